@@ -1,0 +1,38 @@
+"""The argument parser that every command uses."""
+
+import argparse
+from pathlib import Path
+from typing import NoReturn
+
+from search.errors import UsageError
+from search.terminal import default_data
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a wrong call in one line, and takes no abbreviations, which new options would break."""
+
+    def __init__(self, command: str, description: str | None) -> None:
+        super().__init__(prog=f"tse {command}", description=description, allow_abbrev=False)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+    def add_data(self) -> None:
+        """Add `--data` for a command that works on one directory."""
+        self.add_argument(
+            "--data",
+            type=Path,
+            default=default_data(),
+            metavar="DIR",
+            help="the data directory (default: $TSE_DATA, else data)",
+        )
+
+    def add_many_data(self) -> None:
+        """Add a repeatable `--data`; read it as `arguments.data or [default_data()]`."""
+        self.add_argument(
+            "--data",
+            type=Path,
+            action="append",
+            metavar="DIR",
+            help="a data directory; repeat to search several as one (default: $TSE_DATA, else data)",
+        )

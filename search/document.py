@@ -1,0 +1,41 @@
+"""What the index is told about a page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Section:
+    """A heading and the text under it. Newlines in `text` separate blocks; `text` omits the heading."""
+
+    anchor: str = ""  # the URL fragment that leads here, without "#" and not percent-encoded
+    heading: str = ""
+    text: str = ""
+
+
+@dataclass(slots=True)
+class Document:
+    """A page's own content, without its menus and footers. The URL is its key."""
+
+    url: str
+    title: str = ""
+    sections: Sequence[Section] = ()
+    description: str = ""
+    keywords: str = ""
+    alt_text: str = ""  # one image a line
+    language: str = ""  # a lower-case primary subtag such as "de"; empty if unknown
+    filetype: str = "html"  # "html", "pdf", "md" or "txt"
+    adult: bool = False  # by the page's own labels
+
+    @property
+    def text(self) -> str:
+        """The body as a reader meets it: headings and text in order."""
+        return "\n".join(part for section in self.sections for part in (section.heading, section.text) if part)
+
+
+@dataclass(slots=True)
+class LinkSignals:
+    """What other pages say about a page."""
+
+    pagerank: float = 1.0  # scaled so that the mean page has 1
+    anchors: Mapping[str, int] = field(default_factory=dict)  # link text -> how many pages use it

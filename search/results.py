@@ -1,0 +1,71 @@
+"""What a search returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Span = tuple[int, int]
+
+
+@dataclass(slots=True)
+class Hit:
+    """One page. Its text is as crawled: escape it for wherever it is shown."""
+
+    url: str
+    title: str
+    score: float
+    link: str  # the URL, with the fragment of the section that the snippet is from
+    snippet: str = ""
+    marks: Sequence[Span] = ()  # where the snippet matches, as slices of it
+    heading: str = ""  # of the section that the snippet is from
+    duplicates: Sequence["Hit"] = ()  # near-duplicates folded under this hit, without snippets
+    explanation: Mapping[str, float] | None = None  # signal -> its share of the score
+
+    def as_json(self) -> dict[str, Any]:
+        shown: dict[str, Any] = {
+            "url": self.url,
+            "link": self.link,
+            "title": self.title,
+            "snippet": self.snippet,
+            "score": self.score,
+            "heading": self.heading,
+            "marks": self.marks,
+            "duplicates": [{"url": twin.url, "title": twin.title} for twin in self.duplicates],
+        }
+        if self.explanation is not None:
+            shown["explanation"] = self.explanation
+        return shown
+
+
+@dataclass(slots=True)
+class Results:
+    """One page of hits, best first."""
+
+    query: str
+    total: int  # exact; counts folded near-duplicates, and no banned or hidden page
+    hits: list[Hit]
+    more: bool = False  # whether a larger offset would give further hits
+    corrected: str | None = None  # the query that was answered instead
+    relaxed: bool = False  # whether the hits may lack some of the words
+    hidden: int = 0  # matching pages that safe search left out
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "query": self.query,
+            "total": self.total,
+            "corrected": self.corrected,
+            "relaxed": self.relaxed,
+            "hidden": self.hidden,
+            "more": self.more,
+            "hits": [hit.as_json() for hit in self.hits],
+        }
+
+
+@dataclass(slots=True)
+class Overview:
+    """What can be searched: the number of pages, in all and by each value of a filter."""
+
+    pages: int
+    sites: Mapping[str, int]
+    languages: Mapping[str, int]
+    filetypes: Mapping[str, int]

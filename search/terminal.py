@@ -1,0 +1,47 @@
+"""What every command shares: its data directory, its failures and text that is safe to print."""
+
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from search.errors import TseError
+
+# Control characters, and the marks that reorder the rest of a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def default_data() -> Path:
+    return Path(os.environ.get("TSE_DATA") or "data")
+
+
+def printable(text: str) -> str:
+    """The text as one line that cannot drive a terminal."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def say(message: str) -> None:
+    """Print a message, as opposed to a result."""
+    print(printable(message), file=sys.stderr)
+
+
+def exit_status(command: Callable[[], int]) -> int:
+    """Run a command, turning each expected failure into one line and a status."""
+    try:
+        status = command()
+        sys.stdout.flush()
+    except TseError as error:
+        say(f"tse: {error}")
+        return error.exit_status
+    except BrokenPipeError:
+        # The reader has had enough, as with `| head`. Keep the flush at exit from failing too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        say(f"tse: {error.filename}: {error.strerror}" if error.filename else f"tse: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return status

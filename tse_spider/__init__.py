@@ -1,0 +1,1 @@
+"""The crawler: the Scrapy project, the store, link analysis, reports and the `tse` command."""
