@@ -1,0 +1,84 @@
+"""The elements of a page, sorted by what the reader does with them."""
+
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_LAYOUT = "div nav aside header footer section table ul ol menu form center search dialog"
+_FLOW = (
+    "p li dl dd tr blockquote address article figure figcaption caption details summary fieldset legend"
+    " hgroup label button option text"
+)
+_UNSEEN = "style template noembed noframes select datalist textarea rp desc annotation annotation-xml"
+
+# One pass over the tree with this table is four times as fast as CSS selectors for the same tags.
+_GROUP_OF_TAG = {
+    tag: group
+    for group, tags in {
+        "layout": _LAYOUT,
+        "flow": _FLOW,
+        "unseen": _UNSEEN,
+        "mains": "main",
+        "breaks": "br hr",
+        "cells": "td th",
+        "preformatted": "pre xmp listing plaintext",
+        "headings": "h1 h2 h3 h4 h5 h6 dt",
+        "anchors": "a area",
+        "frames": "frame iframe",
+        "images": "img",
+        "inputs": "input",
+        "scripts": "script",
+        "noscripts": "noscript",
+        "head": "title base meta link",
+    }.items()
+    for tag in tags.split()
+}
+
+
+def _groups_by_tag_id() -> dict[int, str]:
+    """Lexbor numbers the standard tags alike in every document."""
+    document = LexborHTMLParser("")
+    return {document.create_node(tag).tag_id: group for tag, group in _GROUP_OF_TAG.items()}
+
+
+_GROUP_OF_TAG_ID = _groups_by_tag_id()
+
+
+@dataclass(slots=True)
+class Elements:
+    """Each list is in document order."""
+
+    layout: list[LexborNode] = field(default_factory=list)  # blocks that may be a menu or a footer
+    flow: list[LexborNode] = field(default_factory=list)  # the other blocks
+    unseen: list[LexborNode] = field(default_factory=list)
+    mains: list[LexborNode] = field(default_factory=list)
+    breaks: list[LexborNode] = field(default_factory=list)
+    cells: list[LexborNode] = field(default_factory=list)
+    preformatted: list[LexborNode] = field(default_factory=list)
+    headings: list[LexborNode] = field(default_factory=list)
+    anchors: list[LexborNode] = field(default_factory=list)
+    frames: list[LexborNode] = field(default_factory=list)
+    images: list[LexborNode] = field(default_factory=list)
+    inputs: list[LexborNode] = field(default_factory=list)
+    scripts: list[LexborNode] = field(default_factory=list)
+    noscripts: list[LexborNode] = field(default_factory=list)
+    head: list[LexborNode] = field(default_factory=list)  # wherever poor markup has put them
+
+
+def sort_elements(root: LexborNode) -> Elements:
+    elements = Elements()
+    groups = {tag_id: getattr(elements, group) for tag_id, group in _GROUP_OF_TAG_ID.items()}
+    for node in root.traverse():
+        if (group := groups.get(node.tag_id)) is not None:
+            group.append(node)
+    return elements
+
+
+def remove(nodes: list[LexborNode]) -> None:
+    """Take nodes out of the page. Afterwards neither they nor their descendants have a parent."""
+    for node in nodes:
+        node.decompose()
+
+
+def remaining(nodes: list[LexborNode]) -> list[LexborNode]:
+    return [node for node in nodes if node.parent is not None]

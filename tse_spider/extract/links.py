@@ -1,0 +1,49 @@
+"""A page's links: resolved, merged and bounded."""
+
+from functools import lru_cache
+
+from tse_spider.extract.content import Content, Link
+from tse_spider.urls import canonical
+
+MAX_LINKS = 50_000  # of one page; the longest index pages of large manuals hold half as many
+_LONGEST_CACHED_HREF = 300
+
+# The pages of a directory share most of their links.
+_cached_canonical = lru_cache(maxsize=1 << 14)(canonical)
+
+
+class LinkList:
+    """One link for each distinct URL and text. A page's links to itself are left out."""
+
+    def __init__(self, url: str, base: str) -> None:
+        self._url = url
+        self._base = base
+        self._directory = canonical(".", base)
+        self._links: dict[tuple[str, str], Link] = {}
+        self._left_out = 0
+
+    def resolve(self, href: str) -> str | None:
+        """Where a reference leads; None if that is not another web page."""
+        href = href.partition("#")[0]
+        if not href:
+            url: str | None = self._base
+        elif href[0] <= " " or href[0] == "?" or href[-1] == ":" or ":?" in href:
+            url = canonical(href, self._base)  # these may keep the base's file name
+        elif len(href) > _LONGEST_CACHED_HREF:
+            url = canonical(href, self._base)
+        else:
+            url = _cached_canonical(href, self._directory)
+        return url if url != self._url else None
+
+    def add(self, url: str, text: str, navigation: bool = False, nofollow: bool = False) -> None:
+        if (known := self._links.get((url, text))) is not None:
+            known.navigation &= navigation
+            known.nofollow &= nofollow
+        elif len(self._links) < MAX_LINKS:
+            self._links[url, text] = Link(url, text, navigation, nofollow)
+        else:
+            self._left_out += 1
+
+    def store_in(self, content: Content) -> None:
+        content.links = list(self._links.values())
+        content.links_left_out = self._left_out

@@ -1,0 +1,53 @@
+"""One spelling for each URL: the WHATWG rules, less the parts that do not name a page."""
+
+import re
+
+from can_ada import URL, parse
+
+_SCHEMES = ("http:", "https:")
+
+# Only names that never select content: `ref`, `id` and `sid` often do.
+_TRACKING = (
+    r"utm_\w+|mtm_\w+|pk_(?:campaign|kwd|source|medium)|_ga|_gl|_hsenc|_hsmi|__hs(?:sc|tc|fp)"
+    r"|gclid|gclsrc|gbraid|wbraid|gad_source|srsltid|dclid|fbclid|msclkid|yclid|twclid|ttclid|igshid"
+    r"|mc_cid|mc_eid|mkt_tok"
+)
+_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid"
+_SESSION_IF_A_TOKEN = r"(?:sid|sessid|session_?id)=(?=\d*[a-z])[\w-]{20,}$"
+_NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=|$)|{_SESSION_IF_A_TOKEN}", re.IGNORECASE)
+_PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
+
+
+def canonical(url: str, base: str | None = None) -> str | None:
+    """The absolute URL without fragment, credentials, or tracking and session parameters.
+
+    Escapes and the order of parameters stay as written, since a server may depend on either.
+    Returns None unless it is a valid http or https URL.
+    """
+    parsed = _parse(url, base)
+    if parsed is None:
+        return None
+    parsed.hash = parsed.username = parsed.password = ""
+    if ";" in parsed.pathname:
+        parsed.pathname = _PATH_SESSION.sub("", parsed.pathname)
+    page, _, query = parsed.href.partition("?")
+    query = "&".join(pair for pair in query.split("&") if not _NOISE_PARAMETER.match(pair))
+    return f"{page}?{query}" if query else page
+
+
+def _parse(url: str, base: str | None) -> URL | None:
+    try:
+        parsed = parse(url) if base is None else parse(base) + url
+    except (ValueError, TypeError):  # the binding raises TypeError for a lone surrogate
+        return None
+    return parsed if parsed.protocol in _SCHEMES else None
+
+
+def origin(url: str) -> str:
+    """The scheme, host and port of a canonical URL, as in `https://example.org:8443`."""
+    return url[: url.index("/", len("https://"))]
+
+
+def host(url: str) -> str:
+    """The host of a canonical URL, without its port. An IPv6 address keeps its brackets."""
+    return parse(url).hostname
