@@ -1,0 +1,71 @@
+"""The URLs in a sitemap: XML or text, gzipped or not.
+
+Real sitemaps are often not well-formed, with a bare `&` or a blank first line, so the locations are picked
+out without an XML parser. That also leaves a document type's entities unexpanded.
+"""
+
+import html
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from w3lib.encoding import html_to_unicode
+
+from tse_spider.urls import canonical
+
+# The protocol's own limits.
+MAX_SITEMAP_URLS = 50_000
+MAX_SITEMAP_BYTES = 50 * 1024 * 1024
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_LAYERS = 2  # a .gz file that the server compressed again
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_ROOT = re.compile(r"<(?P<prefix>[\w.-]{1,40}:|)(?P<name>\w+)")
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+_LINE = re.compile(r"\S[^\r\n]*")
+_URL_LINE = re.compile(r"\s*https?://\S+[ \t]*(?:[\r\n]|\Z)", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Sitemap:
+    pages: list[str] = field(default_factory=list)  # canonical URLs
+    sitemaps: list[str] = field(default_factory=list)  # those that an index names
+    left_out: int = 0  # entries past the limits; a lower bound if the file is past the limit on size
+
+
+def read_sitemap(url: str, body: bytes) -> Sitemap | None:
+    """Returns None if the body is not a sitemap."""
+    try:
+        body = _unzipped(body)
+    except zlib.error:
+        return None
+    is_cut = len(body) > MAX_SITEMAP_BYTES
+    text = html_to_unicode(None, body[:MAX_SITEMAP_BYTES], url=url)[1]
+    if _URL_LINE.match(text):
+        kind, entries = "urlset", (line[0] for line in _LINE.finditer(text))
+    else:
+        text = _COMMENT.sub("", text)
+        root = _ROOT.search(text)
+        if root is None or root["name"] not in ("urlset", "sitemapindex"):
+            return None
+        kind, entries = root["name"], _locations(text, root["prefix"])
+    resolved = (canonical(entry, url) for entry in islice(entries, MAX_SITEMAP_URLS) if entry)
+    urls = list(dict.fromkeys(filter(None, resolved)))
+    left_out = sum(1 for _ in islice(entries, 20 * MAX_SITEMAP_URLS)) + is_cut
+    return Sitemap(urls, [], left_out) if kind == "urlset" else Sitemap([], urls, left_out)
+
+
+def _unzipped(body: bytes) -> bytes:
+    for _ in range(_GZIP_LAYERS):
+        if body.startswith(_GZIP_MAGIC):
+            body = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16).decompress(body, MAX_SITEMAP_BYTES + 1)
+    return body
+
+
+def _locations(text: str, prefix: str) -> Iterator[str]:
+    """The `loc` elements in the root's namespace; those of images and videos have another prefix."""
+    location = rf"<{re.escape(prefix)}loc\s*+>\s*+(?:<!\[CDATA\[([^<]*?)\]\]>|([^<]*+)(?=<))"
+    for match in re.finditer(location, text):
+        yield (match[1] or _ENTITY.sub(lambda entity: html.unescape(entity[0]), match[2] or "")).strip()
