@@ -16,7 +16,7 @@ MAX_ROBOTS_BYTES = 512 * 1024  # the RFC asks for at least 500 KiB; the rest is 
 
 _BYTE_ORDER_MARK = re.compile(rb"\A\xef\xbb?\xbf?")
 _PRINTABLE_ASCII = bytes(range(0x20, 0x7F)) + b"\t"
-_AGENT_LINE = re.compile(r"user[- ]?agent\s*+[:\s]\s*+(\*(?!\S)|[\w-]*)", re.IGNORECASE)
+_AGENT_LINE = re.compile(r"user[- ]?agent(?:\s*+:|\s)\s*+(\*(?![^\s#])|[a-z_-]*)", re.IGNORECASE)
 _RULE_LINE = re.compile(r"(?:allow|di[as]{2,3}ll?[ao]w)\b", re.IGNORECASE)  # with Protego's misspellings
 _ALLOWED_INDEX = re.compile(r"allow\b[^#]*/index\.html(?=\s*(?:#|$))", re.IGNORECASE)
 

@@ -2,6 +2,7 @@
 
 from selectolax.lexbor import LexborNode
 
+from tse_spider.extract.html.marks import BREAK
 from tse_spider.extract.words import MAX_LABEL_LENGTH
 
 _MOST_NODES_BEFORE = 8
@@ -48,7 +49,7 @@ def _name_just_before(node: LexborNode) -> str:
     for _ in range(_MOST_NODES_BEFORE):
         if before is None or (before.is_element_node and before.tag not in _EMPTY_MARKERS):
             break
-        if before.text().replace("\0b", "").strip():
+        if before.text().replace(BREAK, "").strip():
             break
         if before.is_element_node and (name := _name_inside(before)):
             return name

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_LAYOUT = "div nav aside header footer section table ul ol menu form center search dialog"
+_LAYOUT = "div main nav aside header footer section table ul ol menu form center search dialog"
 _FLOW = (
     "p li dl dd tr blockquote address article figure figcaption caption details summary fieldset legend"
-    " hgroup label button option text"
+    " hgroup label button option"
 )
-_UNSEEN = "style template noembed noframes select datalist textarea rp desc annotation annotation-xml"
+_UNSEEN = "style template noembed noframes select datalist textarea rp desc annotation-xml"
 
 # One pass over the tree with this table is four times as fast as CSS selectors for the same tags.
 _GROUP_OF_TAG = {
@@ -18,7 +18,6 @@ _GROUP_OF_TAG = {
         "layout": _LAYOUT,
         "flow": _FLOW,
         "unseen": _UNSEEN,
-        "mains": "main",
         "breaks": "br hr",
         "cells": "td th",
         "preformatted": "pre xmp listing plaintext",
@@ -26,6 +25,7 @@ _GROUP_OF_TAG = {
         "anchors": "a area",
         "frames": "frame iframe",
         "images": "img",
+        "foreign": "svg math",
         "inputs": "input",
         "scripts": "script",
         "noscripts": "noscript",
@@ -51,7 +51,6 @@ class Elements:
     layout: list[LexborNode] = field(default_factory=list)  # blocks that may be a menu or a footer
     flow: list[LexborNode] = field(default_factory=list)  # the other blocks
     unseen: list[LexborNode] = field(default_factory=list)
-    mains: list[LexborNode] = field(default_factory=list)
     breaks: list[LexborNode] = field(default_factory=list)
     cells: list[LexborNode] = field(default_factory=list)
     preformatted: list[LexborNode] = field(default_factory=list)
@@ -59,6 +58,7 @@ class Elements:
     anchors: list[LexborNode] = field(default_factory=list)
     frames: list[LexborNode] = field(default_factory=list)
     images: list[LexborNode] = field(default_factory=list)
+    foreign: list[LexborNode] = field(default_factory=list)
     inputs: list[LexborNode] = field(default_factory=list)
     scripts: list[LexborNode] = field(default_factory=list)
     noscripts: list[LexborNode] = field(default_factory=list)

@@ -1,37 +1,52 @@
 """The links of an HTML page, with their text."""
 
 import re
+from collections.abc import Set
 
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements
-from tse_spider.extract.html.sections import BREAK
+from tse_spider.extract.html.marks import BREAK
 from tse_spider.extract.links import LinkList
-from tse_spider.extract.words import MAX_LABEL_LENGTH, one_line
+from tse_spider.extract.words import one_line
 
 _NOFOLLOW = re.compile(r"\bnofollow\b", re.IGNORECASE)
 _PERMALINK_SIGNS = frozenset(["¶", "§", "#", "🔗", "⚓", "∞", "\u200b", "\uf0c1"])
 
 
-def read_links(elements: Elements, navigation: list[LexborNode], links: LinkList) -> None:
-    """Add the page's links to the list, and take its permalink signs out of its text."""
-    in_navigation = {anchor.mem_id for region in navigation for anchor in region.css("a, area")}
-    for anchor in elements.anchors:
-        attributes = anchor.attributes
-        if not (href := attributes.get("href")):
-            continue
-        text = anchor.text()
-        if url := links.resolve(href):
-            text = " ".join(text.replace(BREAK, " ").split())[:MAX_LABEL_LENGTH] or _label(anchor)
-            relation = attributes.get("rel")
-            nofollow = bool(relation and _NOFOLLOW.search(relation))
-            links.add(url, text, anchor.mem_id in in_navigation, nofollow)
-        elif text.strip() in _PERMALINK_SIGNS:
-            for sign in list(anchor.iter(include_text=True)):  # the link itself may be the heading's anchor
-                sign.decompose()
-    for frame in elements.frames:
-        if url := links.resolve(frame.attrs.sget("src")):
-            links.add(url, one_line(frame.attrs.sget("title")))
+class Hyperlinks:
+    """Reads them from a page whose blocks are marked, and takes permalink signs out of its text."""
+
+    def __init__(self, elements: Elements, links: LinkList) -> None:
+        self.texts: dict[int, str] = {}  # as in the page, by `mem_id`
+        self._links = links
+        self._found: list[tuple[int, str, str, bool]] = []
+        self._read_anchors(elements.anchors)
+        for frame in elements.frames:
+            if url := links.resolve(frame.attrs.sget("src")):
+                self._found.append((frame.mem_id, url, one_line(frame.attrs.sget("title")), False))
+
+    def _read_anchors(self, anchors: list[LexborNode]) -> None:
+        resolve, texts, found = self._links.resolve, self.texts, self._found
+        for anchor in anchors:
+            attributes = anchor.attributes
+            if (href := attributes.get("href")) is None:
+                continue
+            key, text = anchor.mem_id, anchor.text()
+            if url := resolve(href):
+                label = one_line(text.replace(BREAK, " ")) or _label(anchor)
+                nofollow = "rel" in attributes and bool(_NOFOLLOW.search(attributes["rel"] or ""))
+                found.append((key, url, label, nofollow))
+            elif text.strip() in _PERMALINK_SIGNS:
+                for sign in anchor.iter(include_text=True):  # the link itself may be the heading's anchor
+                    sign.decompose()
+                continue
+            texts[key] = text
+
+    def merged(self, in_navigation: Set[int]) -> LinkList:
+        for key, url, label, nofollow in self._found:
+            self._links.add(url, label, key in in_navigation, nofollow)
+        return self._links
 
 
 def _label(anchor: LexborNode) -> str:

@@ -1,47 +1,70 @@
 """The steps of reading an HTML page, in order."""
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from search.document import Section
 from tse_spider.extract.content import Content
 from tse_spider.extract.html.elements import Elements, remaining, remove, sort_elements
 from tse_spider.extract.html.head import Head
-from tse_spider.extract.html.hyperlinks import read_links
-from tse_spider.extract.html.navigation import find_navigation
-from tse_spider.extract.html.sections import mark_blocks, read_sections
+from tse_spider.extract.html.hyperlinks import Hyperlinks
+from tse_spider.extract.html.marks import lines, mark_blocks
+from tse_spider.extract.html.navigation import Navigation
+from tse_spider.extract.html.sections import read_sections
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.words import one_line
 
-_MOST_TEXT_IN_A_SHELL = 200  # characters; a page with scripts and no more than this is filled in by them
+# In characters of text under a page's headings.
+_NEXT_TO_NOTHING = 20
+_LITTLE = 200
 
 
 def read_html(url: str, markup: str) -> Content:
-    tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
-    root = tree.root
+    root = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None  # the parser makes one for any input
     elements = sort_elements(root)
     head = Head(url, root, elements.head)
     content = head.content()
-    remove(elements.head + elements.scripts + elements.unseen)
+    warnings = [notice for notice in elements.noscripts if _asks_for_javascript(notice)]
+    remove(elements.head + elements.scripts + elements.unseen + warnings)
+    if "indexterm" in markup:
+        remove(root.css("span.indexterm, div.indexterm"))
 
-    navigation = find_navigation(elements)
     mark_blocks(elements)
-    links = LinkList(url, head.base)
-    read_links(elements, navigation, links)
-    links.store_in(content)
-    remove(navigation + elements.frames)
-
+    hyperlinks = Hyperlinks(elements, LinkList(url, head.base))
+    remove(elements.frames)
+    navigation = Navigation(elements, hyperlinks.texts)
     content.alt_text = _alt_text(elements)
-    content.asks_for_password = any(
-        field.attrs.sget("type").lower() == "password" for field in remaining(elements.inputs)
-    )
-    content.sections = read_sections(root, elements)
+    content.asks_for_password = any(map(_is_password_field, remaining(elements.inputs)))
+    content.sections = read_sections(root, elements, hyperlinks.texts)
+
+    length = sum(len(section.text) for section in content.sections)
+    if length < _NEXT_TO_NOTHING:
+        content.sections += _table_of_contents(navigation, longer_than=length)
+    is_shell = length < (_LITTLE if warnings else _NEXT_TO_NOTHING) and not remaining(elements.headings)
+    content.needs_javascript = is_shell and bool(elements.scripts) and not elements.frames
     content.title = content.title or next((part.heading for part in content.sections if part.heading), "")
-    content.needs_javascript = bool(elements.scripts) and (
-        sum(len(part.text) for part in content.sections) < _MOST_TEXT_IN_A_SHELL and not content.links
-    )
+    hyperlinks.merged(navigation.links).store_in(content)
     return content
+
+
+def _asks_for_javascript(notice: LexborNode) -> bool:
+    text = notice.text().strip()
+    return len(text) < _LITTLE and "javascript" in text.lower()
+
+
+def _is_password_field(field: LexborNode) -> bool:
+    return field.attrs.sget("type").lower() == "password"
 
 
 def _alt_text(elements: Elements) -> str:
     descriptions = (one_line(image.attrs.sget("alt")) for image in remaining(elements.images))
     return "\n".join(filter(None, dict.fromkeys(descriptions)))
+
+
+def _table_of_contents(navigation: Navigation, longer_than: int) -> list[Section]:
+    """The largest menu of a page with nothing else to say is its content, and no longer navigation."""
+    menu = max(navigation.menus, key=lambda region: region.linked + region.plain, default=None)
+    if menu is None or menu.linked + menu.plain <= longer_than:
+        return []
+    navigation.links.difference_update(menu.links)
+    return [Section(text=lines(" ".join(menu.text.split())))]

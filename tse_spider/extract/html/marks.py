@@ -1,0 +1,31 @@
+"""Marks that keep a page's structure in its text.
+
+They are put into the tree, lexbor joins all text in one call, and the result is split at the marks. Each
+starts with NUL, which an HTML parser never leaves in text, so no page can forge one.
+"""
+
+from tse_spider.extract.html.elements import Elements
+
+BREAK = "\0b"
+HEADING_START = "\0s"
+HEADING_END = "\0e"
+
+
+def mark_blocks(elements: Elements) -> None:
+    """Keep the words of neighbouring blocks apart."""
+    mark = BREAK.encode()
+    for blocks in (elements.layout, elements.flow, elements.preformatted, elements.headings):
+        for block in blocks:
+            block.insert_before(mark)
+            block.insert_after(mark)
+    for line_break in elements.breaks:
+        line_break.insert_before(mark)
+    labels = [label for drawing in elements.foreign for label in drawing.css("text, annotation")]
+    for spaced in (elements.cells, elements.images, labels):
+        for node in spaced:
+            node.insert_before(b" ")
+
+
+def lines(marked: str) -> str:
+    """A line for each block of a text whose white space is already collapsed."""
+    return "\n".join(filter(None, map(str.strip, marked.split(BREAK))))
