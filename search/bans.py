@@ -45,6 +45,11 @@ class BanList:
         return bool(host)
 
 
+def reach_of(pattern: str) -> str | tuple[str, ...]:
+    """Equal for two spellings of one ban."""
+    return tuple(_prefixes_of(pattern)) if "://" in pattern else pattern
+
+
 def _address(url: str) -> str:
     return unquote(url.partition("://")[2])
 

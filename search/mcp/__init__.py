@@ -1,0 +1,1 @@
+"""The search as tools for agents, over the Model Context Protocol."""

@@ -1,0 +1,70 @@
+"""A stored page, or one section of it, in pieces that fit an agent's context."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote, unquote
+
+from search.document import Document, Section
+from search.errors import UsageError
+
+MAX_OUTLINE = 60  # sections
+MAX_HEADING = 120  # characters
+
+
+@dataclass
+class SectionLink:
+    heading: str
+    link: str
+
+
+@dataclass
+class Piece:
+    url: str
+    title: str
+    text: str
+    length: int  # of the whole page or section
+    next_offset: int | None  # None at the end
+    sections: list[SectionLink]  # with the first piece: the page's sections, or those after the one read
+
+
+def read_piece(document: Document, fragment: str, offset: int, most: int) -> Piece:
+    chosen, others = _split_at(document.sections, unquote(fragment))
+    text = "\n\n".join(filter(None, map(_as_markdown, chosen)))
+    if offset > len(text):
+        raise UsageError(f"offset is past the end of the text, which has {len(text)} characters")
+    end = _piece_end(text, offset, most)
+    outline = [
+        SectionLink(section.heading[:MAX_HEADING], f"{document.url}#{quote(section.anchor, safe='=')}")
+        for section in (others if offset == 0 else ())
+        if section.anchor and section.heading
+    ]
+    next_offset = end if end < len(text) else None
+    return Piece(
+        document.url, document.title, text[offset:end], len(text), next_offset, outline[:MAX_OUTLINE]
+    )
+
+
+def _split_at(sections: Sequence[Section], anchor: str) -> tuple[Sequence[Section], Sequence[Section]]:
+    """The sections to read, and those to list. One without an anchor of its own goes with the one before."""
+    if not anchor:
+        return sections, sections
+    start = next((place for place, section in enumerate(sections) if section.anchor == anchor), None)
+    if start is None:
+        raise UsageError(f"the page has no section #{anchor}; read it without a fragment to list them")
+    end = start + 1
+    while end < len(sections) and sections[end].anchor in ("", anchor):
+        end += 1
+    return sections[start:end], sections[end:]
+
+
+def _as_markdown(section: Section) -> str:
+    return f"## {section.heading}\n{section.text}".rstrip() if section.heading else section.text
+
+
+def _piece_end(text: str, offset: int, most: int) -> int:
+    """Stop after a line or a word, if that costs less than half of the piece."""
+    end = offset + most
+    if end >= len(text):
+        return len(text)
+    breaks = (text.rfind(gap, offset + most // 2, end) + 1 for gap in "\n ")
+    return next(filter(None, breaks), end)

@@ -1,0 +1,89 @@
+"""The endpoints for programs. A search takes a fraction of a millisecond, so it runs on the event loop."""
+
+from datetime import UTC, datetime
+from urllib.parse import urlencode, urlsplit
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from search.errors import MissingIndexError, UsageError
+from search.limits import MAX_OFFSET
+from search.web.openapi import openapi_document
+from search.web.replies import error_reply, json_reply, template_reply
+from search.web.service import Service, question_of
+
+
+class Api:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._endpoints = service.endpoints
+
+    async def search(self, request: Request) -> Response:
+        values = self._service.read(self._endpoints.search, request)
+        return json_reply(self._service.ask(question_of(values)).as_json())
+
+    async def atom(self, request: Request) -> Response:
+        values = self._service.read(self._endpoints.search, request)
+        results = self._service.ask(question_of(values))
+        base = self._service.base_url(request)
+        offset, limit = values["offset"], values["limit"]
+        offsets = {"self": offset, "first": 0}
+        if offset:
+            offsets["previous"] = max(offset - limit, 0)
+        if results.more and offset + limit <= MAX_OFFSET:
+            offsets["next"] = offset + limit
+        spelled = self._endpoints.search.spelled
+        return template_reply(
+            "results.xml",
+            media_type="application/atom+xml",
+            title=self._service.options.title,
+            base=base,
+            links={
+                relation: f"{base}api/search.xml?{urlencode(spelled(values | {'offset': start}))}"
+                for relation, start in offsets.items()
+            },
+            results=results,
+            offset=offset,
+            limit=limit,
+            now=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+
+    async def suggest(self, request: Request) -> Response:
+        values = self._service.read(self._endpoints.suggest, request)
+        text = values.pop("q")
+        suggestions = self._service.engine.searcher().suggest(text, **values)
+        return json_reply([text, suggestions], media_type="application/x-suggestions+json")
+
+    async def click(self, request: Request) -> Response:
+        """Hits link straight to their pages and report here on the side, so nothing ever redirects."""
+        url = self._endpoints.click.read(request)["url"]
+        if not self._is_from_our_pages(request):
+            return error_reply("this origin may not report clicks; see --allow-origin", 403)
+        if self._service.engine.searcher().page(url, safe=False) is None:
+            raise UsageError("url is not a page in the index")
+        self._service.learner.count_click(request.client.host if request.client else "", url)
+        return Response(status_code=204)
+
+    async def description(self, request: Request) -> Response:
+        return template_reply(
+            "opensearch.xml",
+            media_type="application/opensearchdescription+xml",
+            title=self._service.options.title,
+            base=self._service.base_url(request),
+        )
+
+    async def openapi(self, request: Request) -> Response:
+        return json_reply(openapi_document(self._endpoints, self._service.base_url(request)))
+
+    async def health(self, request: Request) -> Response:
+        try:
+            return json_reply({"status": "ok", "pages": self._service.engine.searcher().overview().pages})
+        except MissingIndexError:
+            return json_reply({"status": "waiting", "pages": 0})
+
+    def _is_from_our_pages(self, request: Request) -> bool:
+        origin = request.headers.get("origin")
+        if origin is None or request.headers.get("sec-fetch-site") == "same-origin":
+            return True
+        own = urlsplit(self._service.base_url(request))
+        return not {origin, "*"}.isdisjoint({f"{own.scheme}://{own.netloc}", *self._service.options.origins})

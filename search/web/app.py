@@ -1,0 +1,81 @@
+"""The routes, and how a failure becomes a reply."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from search.errors import MissingIndexError, TseError
+from search.web.api import Api
+from search.web.guard import Guard
+from search.web.options import Options
+from search.web.pages import Pages
+from search.web.replies import error_reply, status_of
+from search.web.service import Service
+
+STATIC = Path(__file__).parent / "static"
+
+
+def create_app(options: Options, local: bool) -> ASGIApp:
+    """`local` says that the server listens on loopback only."""
+    service = Service(options)
+    api, pages = Api(service), Pages(service)
+
+    @asynccontextmanager
+    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        with suppress(MissingIndexError):
+            service.engine.searcher()
+        async with service.learner.running():
+            yield
+
+    def failure_reply(request: Request, cause: str, status: int) -> Response:
+        path = request.scope["path"]
+        if path.startswith(("/api/", "/healthz")):
+            return error_reply(cause, status)
+        return pages.problem(cause, status, root="../" * (path.count("/") - 1) or "./")
+
+    async def failed(request: Request, error: Exception) -> Response:
+        assert isinstance(error, TseError)
+        return failure_reply(request, str(error), status_of(error))
+
+    async def refused(request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        reply = failure_reply(request, error.detail, error.status_code)
+        reply.headers.update(error.headers or {})
+        return reply
+
+    starlette = Starlette(
+        routes=_routes(api, pages),
+        exception_handlers={TseError: failed, HTTPException: refused},
+        lifespan=lifespan,
+    )
+    starlette.router.redirect_slashes = False
+    app: ASGIApp = starlette
+    if options.origins:
+        app = CORSMiddleware(app, allow_origins=options.origins, allow_methods=("GET", "POST"))
+    return Guard(app, local, options.public_url)
+
+
+def _routes(api: Api, pages: Pages) -> list[Route | Mount]:
+    return [
+        Route("/api/search", api.search),
+        Route("/", pages.search),
+        Route("/api/suggest", api.suggest),
+        Route("/api/search.xml", api.atom),
+        Route("/api/click", api.click, methods=["POST"]),
+        Route("/saved", pages.saved),
+        Route("/healthz", api.health),
+        Route("/opensearch.xml", api.description),
+        Route("/openapi.json", api.openapi),
+        Route("/widget.js", lambda _: FileResponse(STATIC / "widget.js")),
+        Route("/robots.txt", lambda _: FileResponse(STATIC / "robots.txt")),
+        Mount("/static", StaticFiles(directory=STATIC)),
+    ]

@@ -1,0 +1,90 @@
+"""Serve the search page, the API and the widget."""
+
+from argparse import ArgumentTypeError
+from urllib.parse import SplitResult, urlsplit
+
+from search.arguments import Parser
+from search.terminal import default_data
+from search.web.options import Options
+
+MAX_WORKERS = 256
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def main(argv: list[str]) -> int:
+    options = parse_options(argv)
+    from search.web.server import listen, serve
+
+    with listen(options.host, options.port) as listener:
+        return serve(options, listener)
+
+
+def parse_options(argv: list[str]) -> Options:
+    defaults = Options(data=())
+    parser = Parser("serve", __doc__)
+    parser.add_many_data()
+    add = parser.add_argument
+    add("--host", default=defaults.host, help="the address to listen on (default: %(default)s)")
+    add("--port", type=port, default=defaults.port, help="0 picks a free one (default: %(default)s)")
+    add("--workers", type=workers, default=defaults.workers, metavar="N", help="processes (default: 1)")
+    add("--title", default=defaults.title, help="the name on the page and in browsers")
+    add("--public-url", type=public_url, metavar="URL", help="the address behind a reverse proxy")
+    add(
+        "--allow-origin",
+        type=origin,
+        action="append",
+        default=[],
+        dest="origins",
+        metavar="ORIGIN",
+        help="let pages of this origin read results, as the widget does; repeatable; * is any origin",
+    )
+    add(
+        "--safe-search",
+        choices=("on", "off", "always"),
+        default=defaults.safe_search,
+        help="on and off are defaults that a query can override; always is not (default: %(default)s)",
+    )
+    add(
+        "--no-learning",
+        action="store_false",
+        dest="learning",
+        help="record no queries or clicks, and rank without earlier clicks",
+    )
+    given = vars(parser.parse_args(argv))
+    data = tuple(given["data"] or [default_data()])
+    return Options(**given | {"data": data, "origins": tuple(given["origins"])})
+
+
+def port(text: str) -> int:
+    return _number(text, 0, 65_535)
+
+
+def workers(text: str) -> int:
+    return _number(text, 1, MAX_WORKERS)
+
+
+def origin(text: str) -> str:
+    """The origin of a URL, spelled as browsers send it."""
+    if text == "*":
+        return text
+    url = _web_address(text)
+    authority = url.netloc.lower().removesuffix(f":{DEFAULT_PORTS[url.scheme]}")
+    return f"{url.scheme}://{authority.encode('idna').decode()}"
+
+
+def public_url(text: str) -> str:
+    path = _web_address(text).path
+    return f"{origin(text)}{path.rstrip('/')}/"
+
+
+def _number(text: str, least: int, most: int) -> int:
+    if not (text.isdecimal() and least <= int(text) <= most):
+        raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
+    return int(text)
+
+
+def _web_address(text: str) -> SplitResult:
+    url = urlsplit(text)
+    if url.scheme not in DEFAULT_PORTS or not url.hostname or "*" in url.netloc:
+        raise ArgumentTypeError(f"{text!r} is not an address such as https://example.com")
+    return url

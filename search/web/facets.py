@@ -1,0 +1,62 @@
+"""The filters that are worth offering for a query, with the number of pages behind each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from search.results import Overview, Results
+from search.web.engine import Engine, Question
+
+MAX_COUNTED = 40  # values of one filter, biggest first; each costs a search
+MAX_SHOWN = 10
+
+_FILETYPES = {"html": "Web pages", "pdf": "PDF", "md": "Markdown", "txt": "Plain text"}
+_LANGUAGES = {
+    "ar": "العربية", "ca": "Català", "cs": "Čeština", "da": "Dansk", "de": "Deutsch", "el": "Ελληνικά",
+    "en": "English", "es": "Español", "fa": "فارسی", "fi": "Suomi", "fr": "Français", "he": "עברית",
+    "hi": "हिन्दी", "hr": "Hrvatski", "hu": "Magyar", "id": "Indonesia", "it": "Italiano", "ja": "日本語",
+    "ko": "한국어", "nb": "Norsk", "nl": "Nederlands", "pl": "Polski", "pt": "Português", "ro": "Română",
+    "ru": "Русский", "sv": "Svenska", "th": "ไทย", "tr": "Türkçe", "uk": "Українська", "vi": "Tiếng Việt",
+    "zh": "中文",
+}  # fmt: skip
+
+
+@dataclass(slots=True)
+class Facet:
+    name: str  # of the filter
+    heading: str
+    counts: dict[str, int]  # by value, biggest first
+    labels: Mapping[str, str]  # for the values that do not speak for themselves
+
+
+def facets_of_all(overview: Overview) -> list[Facet]:
+    return [
+        Facet("site", "Site", _biggest(overview.sites, MAX_COUNTED), {}),
+        Facet("lang", "Language", _biggest(overview.languages, MAX_COUNTED), _LANGUAGES),
+        Facet("filetype", "Type", _biggest(overview.filetypes, MAX_COUNTED), _FILETYPES),
+    ]
+
+
+def facets_of(engine: Engine, overview: Overview, question: Question, results: Results) -> list[Facet]:
+    """Each count is what choosing that value would show, the other filters staying as they are."""
+    answered = replace(question, text=results.corrected or question.text, typing=False)
+    answered = answered.with_settings(limit=1, offset=0, snippets=False, correct=False, fold=False)
+
+    def count(name: str, value: str) -> int:
+        narrowed = engine.answer(replace(answered, filters=answered.filters | {name: value}))
+        return 0 if narrowed.relaxed and not results.relaxed else narrowed.total
+
+    offered = []
+    for facet in facets_of_all(overview):
+        chosen = question.filters.get(facet.name)
+        if len(facet.counts) > 1 or chosen:
+            facet.counts = _biggest({value: count(facet.name, value) for value in facet.counts}, MAX_SHOWN)
+            if chosen:
+                facet.counts[chosen] = results.total
+            if facet.counts:
+                offered.append(facet)
+    return offered
+
+
+def _biggest(counts: Mapping[str, int], most: int) -> dict[str, int]:
+    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+    return dict([(value, count) for value, count in ranked if value and count][:most])

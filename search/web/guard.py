@@ -1,0 +1,64 @@
+"""What every request passes: the check of its Host, and the headers that confine the reply."""
+
+import re
+from functools import lru_cache
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from search.web.replies import error_reply
+
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = [
+    (b"content-security-policy", CONTENT_SECURITY_POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),  # a result's site does not learn the query
+    (b"cache-control", b"no-cache"),  # a ban takes effect at once
+]
+_HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.ASCII)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+@lru_cache(maxsize=64)
+def _accepts(header: bytes, local: bool, public_host: str | None) -> bool:
+    found = _HOST.fullmatch(header.decode("latin-1").lower())
+    if found is None:
+        return False
+    host = found[1] or found[2]
+    return not local or host == public_host or is_loopback(host)
+
+
+class Guard:
+    """On loopback a foreign Host is refused: it means that some site has pointed its own name at us."""
+
+    def __init__(self, app: ASGIApp, local: bool, public_url: str | None) -> None:
+        self._app = app
+        self._local = local
+        self._public_host = urlsplit(public_url or "").hostname
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_confined(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        app = self._app
+        if scope["type"] == "http" and not self._knows_host(scope):
+            app = error_reply("unknown Host header; behind a proxy, start the server with --public-url", 400)
+        await app(scope, receive, send_confined)
+
+    def _knows_host(self, scope: Scope) -> bool:
+        for name, value in scope["headers"]:
+            if name == b"host":
+                return _accepts(value, self._local, self._public_host)
+        return True  # no browser omits it, but some health checks do

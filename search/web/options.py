@@ -1,0 +1,17 @@
+"""How the owner has set the server up."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    data: tuple[Path, ...]
+    host: str = "127.0.0.1"
+    port: int = 8000
+    workers: int = 1
+    title: str = "TSE"
+    public_url: str | None = None  # where a reverse proxy shows the server; ends with a slash
+    origins: tuple[str, ...] = ()  # whose pages may read results
+    safe_search: str = "on"  # "on" and "off" are defaults that a query can override; "always" is not
+    learning: bool = True

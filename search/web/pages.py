@@ -1,0 +1,135 @@
+"""The pages for people. The script asks for the same HTML while they type, so there is one renderer."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from search.errors import MissingIndexError, QueryError, TseError
+from search.limits import MAX_OFFSET, MAX_QUERY_LENGTH
+from search.results import Hit, Span
+from search.web.facets import facets_of, facets_of_all
+from search.web.parameters import PAGE_SIZE
+from search.web.replies import status_of, template_reply
+from search.web.service import Service, question_of
+
+SUGGESTIONS = 5
+
+
+@dataclass(slots=True)
+class MarkedSection:
+    anchor: str
+    heading: str
+    heading_marks: list[Span]
+    text: str
+    marks: list[Span]
+
+    @property
+    def matches(self) -> int:
+        return len(self.heading_marks) + len(self.marks)
+
+
+class Pages:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._parameters = service.endpoints.page
+
+    async def search(self, request: Request) -> Response:
+        state = self._parameters.defaults
+        try:
+            state = self._service.read(self._parameters, request)
+            return self._results(state) if state["q"].strip() else self._home(state)
+        except MissingIndexError:
+            return self._render("no_index.html", state)
+        except TseError as error:
+            return self._render("problem.html", state, status_of(error), cause=str(error))
+
+    def saved(self, request: Request) -> Response:
+        """Not a coroutine, so that marking a very long page happens in a thread."""
+        values = self._service.read(self._service.endpoints.saved, request)
+        searcher = self._service.engine.searcher()
+        document = searcher.page(values["url"], safe=values["safe"])
+        if document is None:
+            raise HTTPException(404, "there is no saved copy of that page")
+        marks = partial(self._marks, query=values["q"])
+        sections = [
+            MarkedSection(
+                section.anchor, section.heading, marks(section.heading), section.text, marks(section.text)
+            )
+            for section in document.sections
+        ]
+        state = self._parameters.defaults | {"q": values["q"], "safe": values["safe"]}
+        return self._render("saved.html", state, document=document, sections=sections)
+
+    def problem(self, cause: str, status: int, root: str) -> Response:
+        return self._render("problem.html", self._parameters.defaults, status, cause=cause, root=root)
+
+    def _home(self, state: dict[str, Any]) -> Response:
+        overview = self._service.engine.searcher().overview(safe=state["safe"])
+        return self._render("home.html", state, overview=overview, sites=facets_of_all(overview)[0].counts)
+
+    def _results(self, state: dict[str, Any]) -> Response:
+        engine = self._service.engine
+        searcher = engine.searcher()
+        question = question_of(state)
+        offset = (question.settings.pop("page") - 1) * PAGE_SIZE
+        question = question.with_settings(limit=PAGE_SIZE, offset=offset)
+        started = time.perf_counter()
+        results = self._service.ask(question)
+        milliseconds = (time.perf_counter() - started) * 1000
+        answered = results.corrected or results.query
+        suggestions = (
+            searcher.suggest(question.text, SUGGESTIONS + 1, state["safe"]) if question.typing else []
+        )
+        return self._render(
+            "results.html",
+            state,
+            results=results,
+            answered=answered,
+            milliseconds=milliseconds,
+            offset=offset,
+            has_next=results.more and offset + PAGE_SIZE <= MAX_OFFSET,
+            filtered=bool(question.filters),
+            facets=facets_of(engine, searcher.overview(safe=state["safe"]), question, results),
+            suggestions=[text for text in suggestions if text != question.text.strip().lower()][:SUGGESTIONS],
+            marks=partial(self._marks, query=answered),
+            saved_link=partial(self._saved_link, query=answered, safe=state["safe"]),
+        )
+
+    def _marks(self, text: str, query: str) -> list[Span]:
+        try:
+            return self._service.engine.searcher().highlight(text, query) if text and query else []
+        except QueryError:
+            return []
+
+    def _saved_link(self, hit: Hit, query: str, safe: bool) -> str:
+        parameters = self._service.endpoints.saved.spelled({"url": hit.url, "q": query, "safe": safe})
+        anchor = hit.link.partition("#")[2]
+        return f"saved?{urlencode(parameters)}#" + (f"at-{anchor}" if anchor else "first-match")
+
+    def _render(
+        self, template: str, state: dict[str, Any], status: int = 200, root: str = "./", **values: object
+    ) -> Response:
+        """Links are relative to `root`, so that the pages work under any path of a proxy."""
+        lasting = state | {"page": 1, "typing": False}
+
+        def link(**changes: object) -> str:
+            query = urlencode(self._parameters.spelled(lasting | changes))
+            return f"{root}?{query}" if query else root
+
+        return template_reply(
+            template,
+            status,
+            options=self._service.options,
+            longest=MAX_QUERY_LENGTH,
+            state=state,
+            kept=self._parameters.spelled(lasting | {"q": "", "correct": True}),
+            root=root,
+            link=link,
+            **values,
+        )

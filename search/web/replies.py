@@ -1,0 +1,84 @@
+"""Turning values into replies in which crawled and typed text stays text."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote, unquote, urlsplit
+
+import orjson
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+from starlette.responses import Response
+
+from search.errors import TseError, UsageError
+from search.results import Span
+from search.terminal import printable
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def json_reply(value: object, status: int = 200, media_type: str = "application/json") -> Response:
+    return Response(orjson.dumps(value), status, media_type=media_type)
+
+
+def error_reply(cause: str, status: int) -> Response:
+    return json_reply({"error": cause}, status)
+
+
+def template_reply(name: str, status: int = 200, media_type: str = "text/html", **values: object) -> Response:
+    text = _templates.get_template(name).render(values)
+    return Response(_NOT_IN_XML.sub(" ", text), status, media_type=f"{media_type}; charset=utf-8")
+
+
+def status_of(error: TseError) -> int:
+    """A failure is either the request's, or means that the index cannot answer now."""
+    return 400 if isinstance(error, UsageError) else 503
+
+
+def marked(text: str, marks: Iterable[Span]) -> Markup:
+    """The text as HTML, with <mark> around each of the ordered spans."""
+    pieces = []
+    done = 0
+    for start, end in marks:
+        start = max(start, done)
+        if end > start:
+            pieces += [escape(text[done:start]), "<mark>", escape(text[start:end]), "</mark>"]
+            done = end
+    return Markup("".join([*pieces, escape(text[done:])]))
+
+
+def paragraphs(lines: Markup) -> Markup:
+    return Markup("").join(Markup(f"<p>{line}</p>") for line in lines.split("\n") if line.strip())
+
+
+def web_link(url: str) -> str:
+    """The URL, unless following it could do anything but load a web page."""
+    return url if url.startswith(("http://", "https://")) else "#"
+
+
+def breadcrumbs(url: str) -> list[str]:
+    """A URL as people read it: the host, then each step of the path."""
+    parts = urlsplit(url)
+    steps = [parts.netloc, *parts.path.split("/"), parts.query and f"?{parts.query}"]
+    return [printable(unquote(step)) for step in steps if step]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + "s" * (number != 1)
+
+
+_templates = Environment(
+    loader=PackageLoader("search.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters.update(
+    marked=marked,
+    paragraphs=paragraphs,
+    web_link=web_link,
+    breadcrumbs=breadcrumbs,
+    counted=counted,
+    quoted=lambda text: quote(text, safe=""),
+)

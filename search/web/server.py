@@ -1,0 +1,71 @@
+"""Running the app on uvicorn, in one process or several."""
+
+import os
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
+
+from search.errors import MissingIndexError, TseError
+from search.terminal import say
+from search.web.app import create_app
+from search.web.engine import Engine
+from search.web.guard import is_loopback
+from search.web.options import Options
+
+
+class CannotListenError(TseError):
+    """The address is taken, or is not this machine's."""
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Bind before anything slow, so that a taken port is reported at once."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+    except (socket.gaierror, UnicodeError) as error:
+        raise CannotListenError(f"cannot listen on {host!r}: no such address; check --host") from error
+    try:
+        return socket.create_server(address[:2], family=family, backlog=2048)
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise CannotListenError(f"cannot listen on {host}:{port}: {reason}; try another --port") from error
+
+
+def serve(options: Options, listener: socket.socket) -> int:
+    """Answer requests until a signal says to stop."""
+    address, port = listener.getsockname()[:2]
+    try:
+        subject = f"{Engine(options.data).searcher().overview().pages:,} pages"
+    except MissingIndexError as error:
+        say(f"tse: {error}")
+        subject = "an empty page until there is an index,"
+    host = f"[{address}]" if ":" in address else address
+    say(f"Serving {subject} at http://{host}:{port}/ (Ctrl-C stops)")
+    app = partial(create_app, options, local=is_loopback(address))
+    return run(app, listener, options.workers, behind_proxy=options.public_url is not None)
+
+
+def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behind_proxy: bool) -> int:
+    config = uvicorn.Config(
+        app,
+        factory=True,
+        workers=workers,
+        ws="none",
+        log_level="error",
+        access_log=False,  # it would keep visitors' addresses
+        server_header=False,
+        proxy_headers=behind_proxy,
+        timeout_graceful_shutdown=5,
+        timeout_worker_healthcheck=60,
+    )
+    if workers > 1:
+        supervisor = Multiprocess(config, sockets=[listener])
+        supervisor.run()
+        return int(any(worker.exitcode == uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes))
+    with suppress(KeyboardInterrupt):  # uvicorn raises it again after a clean stop
+        uvicorn.Server(config).run([listener])
+    return 0

@@ -1,0 +1,42 @@
+"""What the page and the API share in one server process."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.requests import Request
+
+from search.results import Results
+from search.web.engine import Engine, Question
+from search.web.learning import Learner
+from search.web.options import Options
+from search.web.parameters import FILTERS, Endpoints, Parameters
+
+
+class Service:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.engine = Engine(options.data)
+        self.learner = Learner(options.data, options.learning)
+        self.endpoints = Endpoints(safe_by_default=options.safe_search != "off")
+
+    def read(self, parameters: Parameters, request: Request) -> dict[str, Any]:
+        values = parameters.read(request)
+        if self.options.safe_search == "always":
+            values["safe"] = True
+        return values
+
+    def ask(self, question: Question) -> Results:
+        """Answer, and count the search unless it only continues or narrows another."""
+        results = self.engine.answer(question)
+        if not (question.typing or question.filters or question.settings["offset"]):
+            self.learner.count_search(question.text, results.total)
+        return results
+
+    def base_url(self, request: Request) -> str:
+        return self.options.public_url or str(request.base_url)
+
+
+def question_of(values: Mapping[str, Any]) -> Question:
+    settings = dict(values)
+    filters = {name: value for name in FILTERS if (value := settings.pop(name))}
+    return Question(settings.pop("q"), filters, settings.pop("typing"), settings)

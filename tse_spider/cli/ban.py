@@ -1,0 +1,109 @@
+"""Keep URLs, directories or hosts out of results and crawls, and set the words that flag adult pages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from search.arguments import Parser
+from search.bans import BanList, reach_of
+from search.curation import Curation, edit_rules
+from search.errors import TseError, UsageError
+from search.terminal import printable, say
+from tse_spider.moderation import ban_pattern, read_word_list
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("ban", __doc__)
+    parser.add_data()
+    parser.add_argument(
+        "patterns",
+        nargs="*",
+        metavar="PATTERN",
+        help="a host, with its subdomains; or a URL, with all below it. "
+        "End a URL with * for any that starts so, or with $ for that one alone",
+    )
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--list", action="store_true", help="print the bans")
+    action.add_argument("--remove", action="store_true", help="lift the bans; their pages return at once")
+    action.add_argument(
+        "--adult-words",
+        type=Path,
+        metavar="FILE",
+        help="flag as adult the pages that hold any line of this file; an empty file clears the list",
+    )
+    arguments = parser.parse_intermixed_args(argv)
+    if bool(arguments.patterns) == bool(arguments.list or arguments.adult_words):
+        parser.error("give either patterns, --list or --adult-words")
+    patterns = list(dict.fromkeys(map(ban_pattern, arguments.patterns)))
+    if arguments.list:
+        print_bans(arguments.data)
+    elif arguments.adult_words:
+        set_adult_words(arguments.data, read_word_list(arguments.adult_words))
+    elif arguments.remove:
+        lift(arguments.data, patterns)
+    else:
+        ban(arguments.data, patterns)
+    return 0
+
+
+def print_bans(data: Path) -> None:
+    bans = Curation.load(data).bans
+    for pattern in bans:
+        print(printable(pattern))
+    if not bans:
+        say(f"Nothing is banned in {data}.")
+
+
+def ban(data: Path, patterns: list[str]) -> None:
+    data.mkdir(parents=True, exist_ok=True)
+    with _telling_effect(data, safe=False), edit_rules(data) as rules:
+        rules["bans"] = _without(rules["bans"], patterns) + patterns
+
+
+def lift(data: Path, patterns: list[str]) -> None:
+    bans = Curation.load(data).bans
+    reaches = set(map(reach_of, bans))
+    for pattern in patterns:
+        if reach_of(pattern) not in reaches:
+            url = pattern if "://" in pattern else f"http://{pattern}/"
+            wider = next((other for other in bans if BanList([other]).covers(url)), None)
+            hint = f"the wider ban {wider} covers it" if wider else "see `tse ban --list`"
+            raise UsageError(f"there is no ban {pattern}; {hint}")
+    with _telling_effect(data, safe=False), edit_rules(data) as rules:
+        rules["bans"] = _without(rules["bans"], patterns)
+
+
+def _without(bans: list[str], patterns: list[str]) -> list[str]:
+    reaches = set(map(reach_of, patterns))
+    return [kept for kept in bans if reach_of(kept) not in reaches]
+
+
+def set_adult_words(data: Path, words: list[str]) -> None:
+    data.mkdir(parents=True, exist_ok=True)
+    sample = "".join(f"{word!r}, " for word in words[:3]) + "..." * (len(words) > 3)
+    say(f"Adult words and phrases: {len(words):,}" + (f" ({sample.removesuffix(', ')})" if words else ""))
+    with _telling_effect(data, safe=True), edit_rules(data) as rules:
+        rules["adult_words"] = words
+
+
+@contextmanager
+def _telling_effect(data: Path, safe: bool) -> Iterator[None]:
+    """Say how the number of pages that can be found changed, so that a mistyped rule shows."""
+    before = _findable_pages(data, safe)
+    yield
+    after = _findable_pages(data, safe)
+    if before is None or after is None:
+        say(f"Saved in {data}, which has no index to apply it to yet.")
+    else:
+        change = "no change" if after == before else f"{after - before:+,}"
+        say(f"Saved. Pages that {'safe ' * safe}search can find: {after:,} ({change}).")
+
+
+def _findable_pages(data: Path, safe: bool) -> int | None:
+    from search import Searcher
+
+    try:
+        with Searcher(data) as searcher:
+            return searcher.overview(safe=safe).pages
+    except TseError:
+        return None
