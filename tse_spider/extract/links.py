@@ -1,5 +1,6 @@
 """A page's links: resolved, merged and bounded."""
 
+import re
 from functools import lru_cache
 
 from tse_spider.extract.content import Content, Link
@@ -8,8 +9,13 @@ from tse_spider.urls import canonical
 MAX_LINKS = 50_000  # of one page; the longest index pages of large manuals hold half as many
 _LONGEST_CACHED_HREF = 300
 
-# The pages of a directory share most of their links.
-_cached_canonical = lru_cache(maxsize=1 << 14)(canonical)
+_NO_PATH = re.compile(r"[\0- ]*+(?:https?:)?[\0- ]*+(?:\?|$)", re.IGNORECASE)
+
+
+@lru_cache(maxsize=1 << 14)
+def _in_directory(href: str, directory: str) -> str | None:
+    """The pages of a directory share most of their links. None if the page's own name may matter."""
+    return None if _NO_PATH.match(href) else canonical(href, directory)
 
 
 class LinkList:
@@ -18,7 +24,7 @@ class LinkList:
     def __init__(self, url: str, base: str) -> None:
         self._url = url
         self._base = base
-        self._directory = canonical(".", base)
+        self._directory = base.partition("?")[0].rpartition("/")[0] + "/"
         self._links: dict[tuple[str, str], Link] = {}
         self._left_out = 0
 
@@ -27,12 +33,8 @@ class LinkList:
         href = href.partition("#")[0]
         if not href:
             url: str | None = self._base
-        elif href[0] <= " " or href[0] == "?" or href[-1] == ":" or ":?" in href:
-            url = canonical(href, self._base)  # these may keep the base's file name
-        elif len(href) > _LONGEST_CACHED_HREF:
+        elif len(href) > _LONGEST_CACHED_HREF or not (url := _in_directory(href, self._directory)):
             url = canonical(href, self._base)
-        else:
-            url = _cached_canonical(href, self._directory)
         return url if url != self._url else None
 
     def add(self, url: str, text: str, navigation: bool = False, nofollow: bool = False) -> None:

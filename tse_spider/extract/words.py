@@ -1,17 +1,37 @@
 """The tidying of strings that every reader shares."""
 
 import re
+from urllib.parse import unquote
 
 MAX_LABEL_LENGTH = 300  # of a title, a heading, a link's text or an image's alt text
+MAX_SUMMARY_LENGTH = 1000  # of a description, and of keywords
 
 _LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_][\w-]*)?\s*", re.IGNORECASE | re.ASCII)
+_SPACES = re.compile("   *")  # spelled out, which lets `re` search for the first two as a literal
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def one_line(text: str, limit: int = MAX_LABEL_LENGTH) -> str:
-    return " ".join(text.split())[:limit]
+    return " ".join(text.split(None, limit))[:limit]
+
+
+def collapsed(text: str) -> str:
+    """With one space for each run of white space. On long texts this is twice as fast as `split`."""
+    for space in "\n\t\r\f\xa0":
+        text = text.replace(space, " ")
+    return _SPACES.sub(" ", text)
+
+
+def storable(text: str) -> str:
+    """Without NUL and lone surrogates."""
+    return _UNSTORABLE.sub(" ", text)
 
 
 def primary_language(tag: str) -> str:
     """`de` for `de-AT`; empty for a list of languages or anything else."""
     match = _LANGUAGE_TAG.fullmatch(tag)
     return match[1].lower() if match else ""
+
+
+def file_name(url: str) -> str:
+    return unquote(url.partition("?")[0].rpartition("/")[2])

@@ -1,26 +1,31 @@
 """The URL fragment that leads to a heading."""
 
+from itertools import islice
+
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.marks import BREAK
 from tse_spider.extract.words import MAX_LABEL_LENGTH
 
-_MOST_NODES_BEFORE = 8
+_MOST_NODES = 12  # looked at in a heading, and before it
 _NEAR_ANCESTORS = 4  # a title is often wrapped a few times inside its section
-_EMPTY_MARKERS = ("a", "span", "p", "div")
+_MOST_ANCESTORS = 32
 
 
 def anchor_of(heading: LexborNode) -> str:
     """The heading's id, else one in it, else the nearest that is just before it or encloses it."""
     if name := _name(heading) or _name_inside(heading):
         return name
-    node, level = heading, 0
-    while (parent := node.parent) is not None and node.tag != "body":
+    node = heading
+    for level in range(_MOST_ANCESTORS):
         if level < _NEAR_ANCESTORS and (name := _name_just_before(node)):
             return name
-        if parent.tag != "body" and (name := _name(parent)):
+        parent = node.parent
+        if parent is None or parent.tag == "body":
+            break
+        if name := _name(parent):
             return name
-        node, level = parent, level + 1
+        node = parent
     return ""
 
 
@@ -37,7 +42,7 @@ def _marks_index_entry(node: LexborNode, name: str) -> bool:
 
 
 def _name_inside(node: LexborNode) -> str:
-    for inner in node.css("[id], a[name]"):
+    for inner in islice(node.traverse(), _MOST_NODES):
         if name := _name(inner):
             return name
     return ""
@@ -46,12 +51,16 @@ def _name_inside(node: LexborNode) -> str:
 def _name_just_before(node: LexborNode) -> str:
     """The name of an empty element that only white space separates from the node."""
     before = node.prev
-    for _ in range(_MOST_NODES_BEFORE):
-        if before is None or (before.is_element_node and before.tag not in _EMPTY_MARKERS):
+    for _ in range(_MOST_NODES):
+        if before is None:
             break
-        if before.text().replace(BREAK, "").strip():
-            break
-        if before.is_element_node and (name := _name_inside(before)):
-            return name
+        if (text := before.text_content) is not None:
+            if text != BREAK and not text.isspace():
+                break
+        elif before.is_element_node:
+            if before.tag not in ("a", "span", "p") or before.text_lexbor().strip():
+                break
+            if name := _name_inside(before):
+                return name
         before = before.prev
     return ""

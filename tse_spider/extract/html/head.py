@@ -7,10 +7,9 @@ from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.content import Content
 from tse_spider.extract.directives import PRODUCT_TOKEN, robots_directives
-from tse_spider.extract.words import one_line, primary_language
+from tse_spider.extract.words import MAX_SUMMARY_LENGTH, one_line, primary_language
 from tse_spider.urls import canonical
 
-MAX_SUMMARY_LENGTH = 1000  # of the description, and of the keywords
 MAX_REFRESH_SECONDS = 10  # a later refresh is a time-out or a slide show, not a redirect
 
 _ADULT_RATING = re.compile(r"\s*(?:adult|mature|restricted|rta-5042-1996-1400-1577-rta)\b", re.IGNORECASE)

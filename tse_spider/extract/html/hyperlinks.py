@@ -32,7 +32,7 @@ class Hyperlinks:
             attributes = anchor.attributes
             if (href := attributes.get("href")) is None:
                 continue
-            key, text = anchor.mem_id, anchor.text()
+            key, text = anchor.mem_id, anchor.text_lexbor()
             if url := resolve(href):
                 label = one_line(text.replace(BREAK, " ")) or _label(anchor)
                 nofollow = "rel" in attributes and bool(_NOFOLLOW.search(attributes["rel"] or ""))

@@ -28,11 +28,15 @@ _ARTICLE_PARTS = frozenset(["article", "section", "blockquote", "figure"])
 class Navigation:
     """What was taken out of a page whose blocks are marked."""
 
-    def __init__(self, elements: Elements, link_texts: Mapping[int, str]) -> None:
+    def __init__(self, link_texts: Mapping[int, str]) -> None:
         self.links: set[int] = set()  # by `mem_id`
         self.menus: list[Region] = []  # those that could be all that the page is for
         self._link_texts = link_texts
         self._held_navigation: set[int] = set()
+        self._main: LexborNode | None = None
+        self._kept: set[int] = set()
+
+    def take_from(self, elements: Elements) -> None:
         landmarks = [(node, kind) for node in elements.layout if (kind := landmark_of(node)) is not None]
         self._main = next((node for node, kind in landmarks if kind is Landmark.MAIN), None)
         self._kept = lineage(self._main) | lineage(_main_heading(elements))

@@ -1,5 +1,7 @@
 """The steps of reading an HTML page, in order."""
 
+import re
+
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from search.document import Section
@@ -8,19 +10,21 @@ from tse_spider.extract.html.elements import Elements, remaining, remove, sort_e
 from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.marks import lines, mark_blocks
+from tse_spider.extract.html.markup import check_markup
 from tse_spider.extract.html.navigation import Navigation
 from tse_spider.extract.html.sections import read_sections
 from tse_spider.extract.links import LinkList
-from tse_spider.extract.words import one_line
+from tse_spider.extract.words import collapsed, one_line
 
 # In characters of text under a page's headings.
 _NEXT_TO_NOTHING = 20
 _LITTLE = 200
 
+_EMPTY_XML_ELEMENT = re.compile(r"<(a|iframe|script|style|textarea|title)(\s[^<>]*)?/>")
 
-def read_html(url: str, markup: str) -> Content:
-    root = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS).root
-    assert root is not None  # the parser makes one for any input
+
+def read_html(url: str, markup: str, is_xml: bool = False, has_navigation: bool = True) -> Content:
+    root = _parse(markup, is_xml)
     elements = sort_elements(root)
     head = Head(url, root, elements.head)
     content = head.content()
@@ -32,7 +36,9 @@ def read_html(url: str, markup: str) -> Content:
     mark_blocks(elements)
     hyperlinks = Hyperlinks(elements, LinkList(url, head.base))
     remove(elements.frames)
-    navigation = Navigation(elements, hyperlinks.texts)
+    navigation = Navigation(hyperlinks.texts)
+    if has_navigation:
+        navigation.take_from(elements)
     content.alt_text = _alt_text(elements)
     content.asks_for_password = any(map(_is_password_field, remaining(elements.inputs)))
     content.sections = read_sections(root, elements, hyperlinks.texts)
@@ -45,6 +51,16 @@ def read_html(url: str, markup: str) -> Content:
     content.title = content.title or next((part.heading for part in content.sections if part.heading), "")
     hyperlinks.merged(navigation.links).store_in(content)
     return content
+
+
+def _parse(markup: str, is_xml: bool) -> LexborNode:
+    if is_xml:  # an HTML parser would leave these open, and they would swallow the page
+        markup = _EMPTY_XML_ELEMENT.sub(r"<\1\2></\1>", markup)
+    encoded = markup.encode()
+    check_markup(encoded)
+    root = LexborHTMLParser(encoded, options=LexborDocumentOptions.WO_EVENTS).root
+    assert root is not None  # the parser makes one for any input
+    return root
 
 
 def _asks_for_javascript(notice: LexborNode) -> bool:
@@ -67,4 +83,4 @@ def _table_of_contents(navigation: Navigation, longer_than: int) -> list[Section
     if menu is None or menu.linked + menu.plain <= longer_than:
         return []
     navigation.links.difference_update(menu.links)
-    return [Section(text=lines(" ".join(menu.text.split())))]
+    return [Section(text=lines(collapsed(menu.text)))]

@@ -8,7 +8,7 @@ from search.document import Section
 from tse_spider.extract.html.anchors import anchor_of
 from tse_spider.extract.html.elements import Elements, remaining
 from tse_spider.extract.html.marks import BREAK, HEADING_END, HEADING_START, lines
-from tse_spider.extract.words import MAX_LABEL_LENGTH
+from tse_spider.extract.words import MAX_LABEL_LENGTH, collapsed
 
 
 def read_sections(root: LexborNode, elements: Elements, link_texts: Mapping[int, str]) -> list[Section]:
@@ -23,7 +23,7 @@ def read_sections(root: LexborNode, elements: Elements, link_texts: Mapping[int,
             text = listing.text().replace("\n", BREAK)
             listing.insert_before(text)
             listing.decompose()
-    marked = " ".join(f"{HEADING_END}{root.text()}".split())
+    marked = collapsed(HEADING_END + root.text())
     sections = map(_section, anchors, marked.split(HEADING_START))
     return [section for section in sections if section.heading or section.text]
 
