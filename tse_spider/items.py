@@ -1,0 +1,26 @@
+"""The item that the spider yields for each page."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from tse_spider.extract.content import Content
+
+
+@dataclass
+class _Located:
+    url: str  # a base class of its own, so that it comes first in feeds
+
+
+@dataclass
+class PageItem(Content, _Located):
+    """A page's content and its place in the crawl. Its bytes travel apart: feeds cannot hold them."""
+
+    depth: int = 0
+    fingerprint: str = ""  # pages that share one are duplicates
+    extra: dict[str, Any] = field(default_factory=dict)  # for a user's own pipelines; saved with the page
+
+    @classmethod
+    def of(cls, url: str, content: Content, depth: int = 0) -> Self:
+        return cls(
+            url, depth=depth, **{name: getattr(content, name) for name in Content.__dataclass_fields__}
+        )

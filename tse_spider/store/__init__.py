@@ -1,0 +1,117 @@
+"""The store: one SQLite file of the pages, their links and the frontier. The index is derived from it."""
+
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+from search.errors import TseError
+from tse_spider.store.history import History
+from tse_spider.store.links import Links
+from tse_spider.store.lock import lock_directory
+from tse_spider.store.pages import Pages
+from tse_spider.store.urls import Urls
+
+FORMAT_VERSION = 1
+STORE_FILE = "store.sqlite"
+
+
+class StoreError(TseError):
+    """The store cannot be read or written."""
+
+
+class Store:
+    """A connection for one thread. Any number may read while one, which locks the directory, writes.
+
+    As a context manager it closes itself and turns SQLite's errors into StoreError.
+    """
+
+    def __init__(self, data: Path, *, write: bool = False, create: bool = False) -> None:
+        self.data = data
+        self.path = data / STORE_FILE
+        if create:
+            data.mkdir(parents=True, exist_ok=True)
+        elif not self.path.is_file():
+            raise StoreError(f"{data} holds no crawl; start one with `tse crawl URL`")
+        with ExitStack() as resources, self._explaining():
+            if write or create:
+                resources.enter_context(lock_directory(data))
+            self.db = sqlite3.connect(self.path, isolation_level=None, timeout=30, check_same_thread=False)
+            resources.callback(self.db.close)
+            self._prepare(create)
+            self._resources = resources.pop_all()
+        self.urls = Urls(self.db)
+        self.links = Links(self.db, self.urls)
+        self.pages = Pages(self.db, self.urls, self.links)
+        self.history = History(self.db, data)
+
+    def _prepare(self, create: bool) -> None:
+        (version,) = self.db.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT_VERSION:
+            raise StoreError(f"{self.path} was written by a newer release of TSE; upgrade to use it")
+        if version == 0 and not create:
+            raise StoreError(f"{self.data} holds no crawl; start one with `tse crawl URL`")
+        # A commit survives a kill as soon as it is made, and a power cut after the next sync().
+        self.db.executescript(
+            "PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA wal_autocheckpoint=4000"
+        )
+        if version == 0:
+            schema = Path(__file__).with_name("schema.sql").read_text()
+            self.db.executescript(
+                f"""PRAGMA journal_mode=WAL; BEGIN; {schema}
+                INSERT INTO facts VALUES ('identity', '{uuid.uuid4().hex}');
+                PRAGMA user_version={FORMAT_VERSION}; COMMIT"""
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self.close()
+        if isinstance(error, sqlite3.Error):
+            raise self._explained(error) from error
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. On a store opened for reading, it gives one unchanging view."""
+        with self._explaining():
+            self.db.execute("BEGIN")
+            try:
+                yield
+                self.db.commit()
+            except BaseException:
+                self.urls.ids.clear()
+                self.links.text_ids.clear()
+                self.db.rollback()
+                raise
+
+    def sync(self) -> None:
+        """Make every commit so far survive a power cut. Safe from any thread."""
+        # SQLite keeps no lock on its log, so opening and closing that file disturbs nothing.
+        with Path(f"{self.path}-wal").open("rb") as log:
+            os.fsync(log.fileno())
+
+    def fact(self, name: str) -> str:
+        row = self.db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return str(row[0]) if row else ""
+
+    def set_fact(self, name: str, value: str) -> None:
+        self.db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
+    def _explained(self, error: sqlite3.Error) -> StoreError:
+        lacks_room = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
+        advice = "; if the disk is full, make room and run the same command again" if lacks_room else ""
+        return StoreError(f"{self.path}: {error}{advice}")

@@ -1,0 +1,106 @@
+"""What the crawls did: the latest pass of each seed, its cost, and the servers that it visited."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tse_spider.store.lock import is_locked
+
+# A pass's status, from the least finished to the most.
+STATUSES = {
+    "running": "is running now",
+    "interrupted": "was cut off; the same command resumes it",
+    "stopped": "was stopped; the same command resumes it",
+    "failed": "could reach no seed",
+    "page-limit": "stopped at --max-pages; a larger limit resumes it",
+    "partial": "ended, but some URLs could not be fetched or some removals wait to be confirmed",
+    "complete": "visited every URL within its limits",
+}
+
+
+class Pass(NamedTuple):
+    """The schema explains the counts."""
+
+    id: int
+    seeds: list[str]
+    options: dict[str, Any]
+    status: str
+    job: str
+    started: float
+    ended: float | None
+    stored: int
+    added: int
+    changed: int
+    unchanged: int
+    removed: int
+    withheld: int
+    failed: int
+    reached: int
+
+
+class Effort(NamedTuple):
+    runs: int
+    seconds: float
+    cpu_seconds: float
+    requests: int  # robots.txt and retries included
+    visited: int  # pages, duplicates, redirects and errors
+
+
+class Server(NamedTuple):
+    """A gap runs from the start of one request to the start of the next; None if there was only one."""
+
+    origin: str
+    software: str
+    requests: int
+    gaps: int
+    least_gap: float | None
+    mean_gap: float | None
+    most_gap: float | None
+    trouble: str  # why the crawl gave up on it, if it did
+
+
+class History:
+    def __init__(self, db: sqlite3.Connection, data: Path) -> None:
+        self._db = db
+        self._data = data
+
+    def passes(self) -> list[Pass]:
+        """The latest pass of each remembered seed, oldest first."""
+        seeds = defaultdict(list)
+        for pass_id, url in self._db.execute("SELECT pass, url FROM seeds ORDER BY id"):
+            seeds[pass_id].append(url)
+        live = self._live_passes()
+        rows = self._db.execute(f"SELECT id, {', '.join(Pass._fields[2:])} FROM passes ORDER BY id")
+        passes = (Pass(id_, seeds[id_], json.loads(options), *rest) for id_, options, *rest in rows)
+        return [
+            each._replace(status="interrupted") if each.status == "running" and each.id not in live else each
+            for each in passes
+            if each.seeds
+        ]
+
+    def _live_passes(self) -> set[int]:
+        rows = self._db.execute("SELECT pass FROM pass_runs WHERE run = (SELECT max(id) FROM runs)")
+        return {pass_id for (pass_id,) in rows} if is_locked(self._data) else set()
+
+    def status(self) -> str | None:
+        """That of the least finished pass; None if there is no seed, as after an import alone."""
+        return min((each.status for each in self.passes()), key=list(STATUSES).index, default=None)
+
+    def effort(self) -> Effort:
+        """Summed over the runs that worked on those passes."""
+        row = self._db.execute(
+            """SELECT count(*), total(seconds), total(cpu_seconds),
+                ifnull(sum(requests), 0), ifnull(sum(visited), 0)
+            FROM runs WHERE id IN (SELECT run FROM pass_runs WHERE pass IN (SELECT pass FROM seeds))"""
+        )
+        return Effort(*row.fetchone())
+
+    def servers(self) -> list[Server]:
+        """Those that the passes sent a request to, the busiest first."""
+        rows = self._db.execute(
+            """SELECT origin, software, requests, gaps, gap_least, gap_total / gaps, gap_most, trouble
+            FROM sites WHERE requests AND pass IN (SELECT pass FROM seeds) ORDER BY requests DESC, origin"""
+        )
+        return [Server(*row) for row in rows]

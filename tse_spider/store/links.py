@@ -1,0 +1,89 @@
+"""The link graph, at nine bytes a link."""
+
+import sqlite3
+from array import array
+from collections.abc import Collection, Iterator, Sequence
+
+from tse_spider.extract.content import Link
+from tse_spider.items import PageItem
+from tse_spider.store.memo import Memo
+from tse_spider.store.urls import Urls
+
+# A link's flags.
+NAVIGATION = 1
+NOFOLLOW = 2
+IMPLIED = 4  # not one that a reader sees: a sitemap's entry, rel=canonical or a delayed meta refresh
+SITEMAP = 8  # leads to a sitemap
+
+
+class Links:
+    def __init__(self, db: sqlite3.Connection, urls: Urls) -> None:
+        self._db = db
+        self._urls = urls
+        self.text_ids = Memo(self._add_text)
+
+    def _add_text(self, text: str) -> int:
+        added = self._db.execute("INSERT OR IGNORE INTO texts (text) VALUES (?)", (text,))
+        if added.rowcount:
+            return added.lastrowid or 0
+        return int(self._db.execute("SELECT id FROM texts WHERE text = ?", (text,)).fetchone()[0])
+
+    def text_of(self, text_id: int) -> str:
+        return str(self._db.execute("SELECT text FROM texts WHERE id = ?", (text_id,)).fetchone()[0])
+
+    def save_page(self, item: PageItem) -> None:
+        implied = [url for url in (item.canonical, item.refresh) if url and url != item.url]
+        page_flag = NOFOLLOW * item.nofollow
+        flags = [page_flag | NAVIGATION * link.navigation | NOFOLLOW * link.nofollow for link in item.links]
+        self._save(
+            self._urls.ids[item.url],
+            [link.url for link in item.links] + implied,
+            [link.text for link in item.links] + [""] * len(implied),
+            bytes(flags + [page_flag | IMPLIED] * len(implied)),
+        )
+
+    def save_sitemap(self, source: int, pages: list[str], sitemaps: list[str]) -> None:
+        flags = bytes([IMPLIED] * len(pages) + [IMPLIED | SITEMAP] * len(sitemaps))
+        self._save(source, pages + sitemaps, [""] * len(flags), flags)
+
+    def _save(self, source: int, urls: list[str], texts: list[str], flags: bytes) -> None:
+        targets = array("I", map(self._urls.ids.__getitem__, urls))
+        text_ids = array("I", map(self.text_ids.__getitem__, texts))
+        self._db.execute(
+            "INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", (source, targets, text_ids, flags)
+        )
+        self._db.executemany(
+            "UPDATE urls SET fate = 'nofollow', referrer = ? WHERE id = ? AND fate = 'unvisited'",
+            [(source, target) for target, flag in zip(targets, flags, strict=True) if flag & NOFOLLOW],
+        )
+
+    def remove(self, source: int) -> None:
+        self._db.execute("DELETE FROM links WHERE source = ?", (source,))
+
+    def targets(self, source: int) -> tuple[Sequence[int], bytes]:
+        """The ids that a URL links to, and each link's flags."""
+        row = self._db.execute("SELECT targets, flags FROM links WHERE source = ?", (source,)).fetchone()
+        return (array("I", row[0]), row[1]) if row else ((), b"")
+
+    def of_page(self, source: int) -> list[Link]:
+        rows = self._db.execute("SELECT targets, texts, flags FROM links WHERE source = ?", (source,))
+        return [
+            Link(
+                self._urls.url_of(target), self.text_of(text), bool(flag & NAVIGATION), bool(flag & NOFOLLOW)
+            )
+            for targets, texts, flags in rows
+            for target, text, flag in zip(array("I", targets), array("I", texts), flags, strict=True)
+            if not flag & IMPLIED
+        ]
+
+    def leading_to(self, targets: Collection[int]) -> Iterator[tuple[int, str]]:
+        """Each target's id with the URL of a page or sitemap that links to it, or of a redirect to it.
+
+        This reads the whole graph, so ask about all targets at once.
+        """
+        wanted = set(targets)
+        for source, linked in self._db.execute("SELECT source, targets FROM links"):
+            for target in sorted(wanted.intersection(array("I", linked))):
+                yield target, self._urls.url_of(source)
+        redirects = self._db.execute("SELECT target, url FROM urls WHERE target IS NOT NULL")
+        yield from (redirect for redirect in redirects if redirect[0] in wanted)

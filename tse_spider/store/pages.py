@@ -1,0 +1,224 @@
+"""The pages: each distinct content once, under the best of the URLs that hold it."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import msgspec
+import zstandard
+
+from search.document import Document
+from tse_spider.extract.content import Content
+from tse_spider.items import PageItem
+from tse_spider.store.links import Links
+from tse_spider.store.urls import Urls
+
+Change = Literal["added", "changed", "unchanged", "duplicate"]
+
+LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
+
+_ENCODER = msgspec.msgpack.Encoder(enc_hook=str)
+_AS_DOCUMENT = msgspec.msgpack.Decoder(Document)
+_AS_ITEM = msgspec.msgpack.Decoder(PageItem)
+
+# The best URL for a content. It does not depend on the order in which they were found.
+_BEST_TWIN = """
+    SELECT pages.url, kept FROM pages JOIN urls ON urls.id = pages.url WHERE content = ?
+    ORDER BY standing, instr(urls.url, '?') > 0, urls.url NOT LIKE 'https:%', length(urls.url), urls.url
+    LIMIT 1
+"""
+
+
+@dataclass(slots=True)
+class Original:
+    """A page as it was served, after any transfer compression was undone."""
+
+    body: bytes
+    headers: Sequence[tuple[str, str]] = ()
+    fetched: float = field(default_factory=time.time)
+
+    def header(self, name: str) -> str:
+        return next((value for key, value in self.headers if key.lower() == name), "")
+
+
+class StoredPage(NamedTuple):
+    id: int  # of its URL, so it never changes
+    item: PageItem  # without its links, which `Links.of_page` gives
+    original: Original
+
+
+class Holding(NamedTuple):
+    """How a URL holds its content."""
+
+    content: int
+    kept: bool  # otherwise it is a duplicate
+    etag: str
+    last_modified: str
+    login_wall: bool
+    imported: bool
+
+
+def has_little_text(content: Content) -> bool:
+    return sum(len(section.text) for section in content.sections) < LITTLE_TEXT
+
+
+def is_login_wall(content: Content) -> bool:
+    return content.asks_for_password and has_little_text(content)
+
+
+class Pages:
+    def __init__(self, db: sqlite3.Connection, urls: Urls, links: Links) -> None:
+        self._db = db
+        self._urls = urls
+        self._links = links
+        self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+        self._decompress = zstandard.ZstdDecompressor().decompress
+
+    def __len__(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM pages WHERE kept").fetchone()[0])
+
+    def __iter__(self) -> Iterator[StoredPage]:
+        """The kept pages, one at a time, in the order of discovery."""
+        rows = self._db.execute(
+            """SELECT urls.id, urls.url, coalesce(depth, 0), item, body, headers, fetched
+            FROM pages JOIN urls ON urls.id = pages.url JOIN contents ON contents.id = content
+            WHERE kept ORDER BY pages.url"""
+        )
+        for url_id, url, depth, packed, body, headers, fetched in rows:
+            item = _AS_ITEM.decode(self._decompress(packed))
+            item.url, item.depth = url, depth
+            pairs = [(name, value) for name, value in json.loads(headers)]
+            yield StoredPage(url_id, item, Original(self._decompress(body), pairs, fetched))
+
+    def holding(self, url_id: int) -> Holding | None:
+        query = f"SELECT {', '.join(Holding._fields)} FROM pages WHERE url = ?"
+        row = self._db.execute(query, (url_id,)).fetchone()
+        return Holding(*row) if row else None
+
+    def content_with(self, fingerprint: str) -> int | None:
+        row = self._db.execute("SELECT id FROM contents WHERE fingerprint = ?", (fingerprint,)).fetchone()
+        return row[0] if row else None
+
+    def keeper_of(self, fingerprint: str) -> str | None:
+        """The URL under which this content is kept."""
+        row = self._db.execute(
+            """SELECT urls.url FROM contents JOIN pages ON content = contents.id
+            JOIN urls ON urls.id = pages.url WHERE fingerprint = ? AND kept""",
+            (fingerprint,),
+        ).fetchone()
+        return row[0] if row else None
+
+    def save(self, item: PageItem, original: Original, *, imported: bool = False) -> Change:
+        """Store a page and its links, replacing what its URL held. Call it inside a transaction.
+
+        An item without a fingerprint is nobody's duplicate. An imported page is removed by no crawl.
+        """
+        url_id = self._urls.ids[item.url]
+        before = self.holding(url_id)
+        fingerprint = item.fingerprint or item.url
+        content = self.content_with(fingerprint)
+        if before and before.content != content:
+            self.remove(url_id)
+        was_kept = bool(before and before.content == content and before.kept)
+        self._links.save_page(item)
+        self._urls.set_fate(url_id, "stored", _limit_note(item))
+        self._db.execute("UPDATE urls SET depth = ? WHERE id = ? AND seed IS NULL", (item.depth, url_id))
+        imported = imported or bool(before and before.imported)
+        if content is None:
+            row = (fingerprint, self._packed(item), *self._served(original))
+            content = self._db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
+            self._hold(url_id, content, item, original, kept=True, imported=imported)
+            self._note_change(url_id)
+            return "changed" if before else "added"
+        self._hold(url_id, content, item, original, kept=was_kept, imported=imported)
+        if self._elect(content) == url_id:
+            update = "UPDATE contents SET headers = ?, body = ? WHERE id = ?"
+            self._db.execute(update, (*self._served(original), content))
+        return self._update_item(url_id, content, item) if was_kept else "duplicate"
+
+    def _packed(self, item: PageItem) -> bytes:
+        return self._compress(_ENCODER.encode(replace(item, url="", depth=0, links=[])))
+
+    def _served(self, original: Original) -> tuple[str, bytes]:
+        return json.dumps(original.headers), self._compress(original.body)
+
+    def _hold(
+        self, url_id: int, content: int, item: PageItem, original: Original, *, kept: bool, imported: bool
+    ) -> None:
+        standing = 1 if item.canonical is None else 0 if item.canonical == item.url else 2
+        validators = (original.header("etag"), original.header("last-modified"))
+        traits = (len(item.links), item.needs_javascript, is_login_wall(item))
+        self._db.execute(
+            "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (url_id, content, kept, standing, *validators, original.fetched, *traits, imported),
+        )
+
+    def _update_item(self, url_id: int, content: int, item: PageItem) -> Change:
+        """Equal fingerprints leave room for differences, as in a section's anchor."""
+        update = "UPDATE contents SET item = ?1 WHERE id = ?2 AND item != ?1"
+        if not self._db.execute(update, (self._packed(item), content)).rowcount:
+            return "unchanged"
+        self._note_change(url_id)
+        return "changed"
+
+    def _elect(self, content: int) -> int | None:
+        """Keep the content under its best URL, which is returned; drop it if no URL holds it."""
+        best = self._db.execute(_BEST_TWIN, (content,)).fetchone()
+        if best is None:
+            self._db.execute("DELETE FROM contents WHERE id = ?", (content,))
+            return None
+        url_id, is_kept = best
+        if not is_kept:
+            swap = "UPDATE pages SET kept = NOT kept WHERE content = ? AND (kept OR url = ?) RETURNING url"
+            for (swapped,) in self._db.execute(swap, (content, url_id)).fetchall():
+                self._note_change(swapped)
+        return int(url_id)
+
+    def remove(self, url_id: int) -> None:
+        """The URL holds a page no longer. If it was the kept one, a twin takes its place."""
+        delete = "DELETE FROM pages WHERE url = ? RETURNING content, kept"
+        for content, kept in self._db.execute(delete, (url_id,)).fetchall():
+            if kept:
+                self._note_change(url_id)
+                if heir := self._elect(content):
+                    self.distrust(heir)  # the stored bytes are still those of the page that left
+
+    def make_twin(self, url_id: int, content: int) -> None:
+        """Let a page give up its own content for one that is already stored."""
+        row = self._db.execute("SELECT * FROM pages WHERE url = ?", (url_id,)).fetchone()
+        self.remove(url_id)
+        self._db.execute(
+            f"INSERT INTO pages VALUES (?, ?, 0{', ?' * len(row[3:])})", (url_id, content, *row[3:])
+        )
+        self._elect(content)
+
+    def distrust(self, url_id: int) -> None:
+        """Have the next crawl fetch the page in full."""
+        self._db.execute("UPDATE pages SET etag = '', last_modified = '' WHERE url = ?", (url_id,))
+
+    def _note_change(self, url_id: int) -> None:
+        self._db.execute("INSERT OR REPLACE INTO changes (url) VALUES (?)", (url_id,))
+
+    def last_change(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(number), 0) FROM changes").fetchone()[0])
+
+    def changes(self, after: int, limit: int) -> Iterator[tuple[int, str, Document | None]]:
+        """Each change's number and URL, with what the index should now hold for that URL."""
+        rows = self._db.execute(
+            """SELECT number, urls.url, item FROM changes JOIN urls ON urls.id = changes.url
+            LEFT JOIN pages ON pages.url = changes.url AND kept LEFT JOIN contents ON contents.id = content
+            WHERE number > ? ORDER BY number LIMIT ?""",
+            (after, limit),
+        )
+        for number, url, packed in rows.fetchall():
+            document = None if packed is None else _AS_DOCUMENT.decode(self._decompress(packed))
+            if document:
+                document.url = url
+            yield number, url, document
+
+
+def _limit_note(item: PageItem) -> str:
+    return f"{item.links_left_out} links past the limit were left out" if item.links_left_out else ""

@@ -1,0 +1,131 @@
+-- The store's format. Times are seconds since the epoch. Any change needs a new FORMAT_VERSION.
+
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- 'identity' and 'contact'
+
+-- One process that crawled. Kept up to date as it runs, so a kill loses only the last second.
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    started REAL NOT NULL,
+    seconds REAL NOT NULL DEFAULT 0,
+    cpu_seconds REAL NOT NULL DEFAULT 0,
+    requests INTEGER NOT NULL DEFAULT 0,  -- robots.txt and retries included
+    visited INTEGER NOT NULL DEFAULT 0    -- URLs of the frontier that were fetched
+);
+
+-- One sweep over a group of seeds. A run may work on several, and a pass may take several runs.
+CREATE TABLE passes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    options TEXT NOT NULL,  -- JSON
+    job TEXT NOT NULL,      -- the identity of its JOBDIR, if any
+    status TEXT NOT NULL DEFAULT 'running',
+    started REAL NOT NULL,
+    ended REAL,
+    stored INTEGER NOT NULL DEFAULT 0,    -- pages that it fetched or found unchanged, duplicates aside
+    added INTEGER NOT NULL DEFAULT 0,
+    changed INTEGER NOT NULL DEFAULT 0,
+    unchanged INTEGER NOT NULL DEFAULT 0,
+    removed INTEGER NOT NULL DEFAULT 0,
+    withheld INTEGER NOT NULL DEFAULT 0,  -- pages that seem gone, kept until the user confirms
+    failed INTEGER NOT NULL DEFAULT 0,    -- URLs whose fate is of the FAILED kind
+    reached INTEGER NOT NULL DEFAULT 0    -- URLs that answered with a page, wanted or not
+);
+CREATE TABLE pass_runs (pass INTEGER, run INTEGER, PRIMARY KEY (pass, run)) WITHOUT ROWID;
+
+CREATE TABLE seeds (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    url TEXT NOT NULL UNIQUE,
+    pass INTEGER NOT NULL,  -- its latest, which holds its options
+    roots TEXT NOT NULL     -- JSON: the URLs that its scope is measured from, as redirects left them
+);
+
+-- An origin. The figures are those of the latest pass that sent it a request.
+CREATE TABLE sites (
+    id INTEGER PRIMARY KEY,
+    origin TEXT NOT NULL UNIQUE,
+    pass INTEGER NOT NULL DEFAULT 0,
+    software TEXT NOT NULL DEFAULT '',     -- its Server header
+    requests INTEGER NOT NULL DEFAULT 0,
+    gaps INTEGER NOT NULL DEFAULT 0,       -- how many times between two requests were measured
+    gap_total REAL NOT NULL DEFAULT 0,
+    gap_least REAL,
+    gap_most REAL,
+    trouble TEXT NOT NULL DEFAULT '',      -- why the crawl gave up on it, if it did
+    delay REAL NOT NULL DEFAULT 0,         -- the least gap, Crawl-delay included
+    ready_at REAL NOT NULL DEFAULT 0,      -- no request before this, even from the next run
+    sitemaps TEXT NOT NULL DEFAULT '[]'    -- JSON: those that robots.txt names
+);
+
+-- Every URL ever seen. Rows are never deleted, since links hold their ids.
+CREATE TABLE urls (
+    id INTEGER PRIMARY KEY,
+    url TEXT NOT NULL UNIQUE,
+    fate TEXT NOT NULL,                -- what its latest visit found; see fates.py
+    detail TEXT NOT NULL DEFAULT '',   -- on a page or sitemap, a limit that cut it
+    target INTEGER,                    -- where it redirects to
+    seed INTEGER,                      -- the start of the shortest path to it; NULL if none was followed
+    depth INTEGER,
+    referrer INTEGER                   -- the URL before it on that path
+);
+
+-- The frontier: what each unfinished pass has reached.
+CREATE TABLE visits (
+    pass INTEGER,
+    url INTEGER,
+    site INTEGER,
+    state INTEGER NOT NULL,
+    priority REAL NOT NULL,
+    seed INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    role INTEGER NOT NULL,
+    redirects INTEGER NOT NULL,  -- in a row, on the way here
+    streak INTEGER NOT NULL,     -- links in a row between URLs that differ only in their numbers
+    tries INTEGER NOT NULL DEFAULT 0,
+    inlinks INTEGER NOT NULL DEFAULT 1,
+    PRIMARY KEY (pass, url)
+) WITHOUT ROWID;
+CREATE INDEX queue ON visits (pass, site, priority) WHERE state = 0;
+
+-- Each distinct content once. Items are zstd-compressed MessagePack, and bodies zstd-compressed as fetched.
+CREATE TABLE contents (
+    id INTEGER PRIMARY KEY,
+    fingerprint TEXT NOT NULL UNIQUE,
+    item BLOB NOT NULL,
+    headers TEXT NOT NULL,  -- JSON pairs
+    body BLOB NOT NULL
+);
+
+-- The URLs that hold a content. Exactly one for each content is kept: it is indexed, and the rest are duplicates.
+CREATE TABLE pages (
+    url INTEGER PRIMARY KEY,
+    content INTEGER NOT NULL,
+    kept INTEGER NOT NULL,
+    standing INTEGER NOT NULL,  -- by rel=canonical: 0 names itself, 1 names nothing, 2 names another URL
+    etag TEXT NOT NULL,
+    last_modified TEXT NOT NULL,
+    fetched REAL NOT NULL,
+    link_count INTEGER NOT NULL,
+    needs_javascript INTEGER NOT NULL,
+    login_wall INTEGER NOT NULL,
+    imported INTEGER NOT NULL
+);
+CREATE INDEX twins ON pages (content);
+
+-- Pages that a pass found gone. They are judged together when it ends, since an outage looks the same.
+CREATE TABLE doubts (
+    url INTEGER PRIMARY KEY,
+    pass INTEGER NOT NULL,
+    fingerprint TEXT  -- set if it is not gone, but now shows another URL's content
+);
+
+-- A URL's links as three parallel little-endian arrays: u32 ids of urls, u32 ids of texts, u8 flags.
+CREATE TABLE links (source INTEGER PRIMARY KEY, targets BLOB NOT NULL, texts BLOB NOT NULL, flags BLOB NOT NULL);
+CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
+INSERT INTO texts VALUES (0, '');
+
+-- The latest change to each URL that the index holds or held. The index records the last one that it has seen.
+CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
+
+-- What became of each URL, in the names of fates.py. A page stays 'stored' while its latest visit failed.
+CREATE VIEW outcomes AS
+SELECT urls.*, CASE pages.kept WHEN 1 THEN 'stored' WHEN 0 THEN 'duplicate' ELSE fate END AS outcome
+FROM urls LEFT JOIN pages ON pages.url = urls.id;

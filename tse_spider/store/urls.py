@@ -1,0 +1,83 @@
+"""Every URL that was seen, its id and what became of it."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tse_spider.store.fates import Kind, fate_of, fates_of_kind
+from tse_spider.store.memo import Memo
+
+
+class UrlRecord(NamedTuple):
+    id: int
+    url: str
+    outcome: str  # a name in fates.py
+    fate: (
+        str  # what the latest visit found; on a page, anything but "stored" means that the old copy was kept
+    )
+    detail: str
+    depth: int | None
+    seed: str | None
+    referrer: str | None  # the URL before it on the shortest path from the seed
+    redirects_to: str | None
+    duplicate_of: str | None
+
+
+_RECORDS = """
+    SELECT id, url, outcome, fate, detail, depth,
+        (SELECT url FROM seeds WHERE id = outcomes.seed),
+        (SELECT url FROM urls WHERE id = outcomes.referrer),
+        (SELECT url FROM urls WHERE id = outcomes.target),
+        (SELECT urls.url FROM pages AS copy JOIN pages AS twin USING (content) JOIN urls ON urls.id = twin.url
+         WHERE copy.url = outcomes.id AND NOT copy.kept AND twin.kept)
+    FROM outcomes
+"""
+_NEVER_FETCHED = f"fate IN {fates_of_kind(Kind.IDLE, Kind.REFUSED)}"
+
+
+class Urls:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self.ids = Memo(self._add)  # looking up a new URL adds it
+
+    def _add(self, url: str) -> int:
+        added = self._db.execute("INSERT OR IGNORE INTO urls (url, fate) VALUES (?, 'unvisited')", (url,))
+        return (added.lastrowid if added.rowcount else self.find(url)) or 0
+
+    def find(self, url: str) -> int | None:
+        row = self._db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
+        return row[0] if row else None
+
+    def url_of(self, url_id: int) -> str:
+        return str(self._db.execute("SELECT url FROM urls WHERE id = ?", (url_id,)).fetchone()[0])
+
+    def target_of(self, url_id: int) -> int | None:
+        target: int | None = self._db.execute("SELECT target FROM urls WHERE id = ?", (url_id,)).fetchone()[0]
+        return target
+
+    def set_fate(self, url_id: int, fate: str, detail: str = "", target: int | None = None) -> None:
+        self._db.execute(
+            "UPDATE urls SET fate = ?, detail = ?, target = ? WHERE id = ?", (fate, detail, target, url_id)
+        )
+
+    def suggest_fate(self, url_id: int, fate: str, detail: str = "") -> None:
+        """Set the fate unless a fetch, perhaps from another seed, has already told us more."""
+        self._db.execute(
+            f"UPDATE urls SET fate = ?, detail = ? WHERE id = ? AND {_NEVER_FETCHED}", (fate, detail, url_id)
+        )
+
+    def record(self, url: str) -> UrlRecord | None:
+        row = self._db.execute(f"{_RECORDS} WHERE url = ?", (url,)).fetchone()
+        return UrlRecord(*row) if row else None
+
+    def records(self, *outcomes: str) -> Iterator[UrlRecord]:
+        """Those with any of these outcomes, in the order of discovery."""
+        marks = ", ".join("?" * len(outcomes))
+        return map(UrlRecord._make, self._db.execute(f"{_RECORDS} WHERE outcome IN ({marks})", outcomes))
+
+    def outcomes(self) -> dict[str, int]:
+        """How many URLs have each outcome, the commonest first."""
+        return dict(self._db.execute("SELECT outcome, count(*) FROM outcomes GROUP BY 1 ORDER BY 2 DESC, 1"))
+
+    def skipped(self) -> dict[str, int]:
+        return {name: count for name, count in self.outcomes().items() if fate_of(name).is_skip}
