@@ -45,6 +45,10 @@ class BanList:
         return bool(host)
 
 
+def covering_ban(patterns: Iterable[str], url: str) -> str | None:
+    return next((pattern for pattern in patterns if BanList([pattern]).covers(url)), None)
+
+
 def reach_of(pattern: str) -> str | tuple[str, ...]:
     """Equal for two spellings of one ban."""
     return tuple(_prefixes_of(pattern)) if "://" in pattern else pattern

@@ -51,8 +51,8 @@ def parse_options(argv: list[str]) -> Options:
         help="record no queries or clicks, and rank without earlier clicks",
     )
     given = vars(parser.parse_args(argv))
-    data = tuple(given["data"] or [default_data()])
-    return Options(**given | {"data": data, "origins": tuple(given["origins"])})
+    given.update(data=tuple(given["data"] or [default_data()]), origins=tuple(given["origins"]))
+    return Options(**given)
 
 
 def port(text: str) -> int:

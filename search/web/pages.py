@@ -113,7 +113,7 @@ class Pages:
         return f"saved?{urlencode(parameters)}#" + (f"at-{anchor}" if anchor else "first-match")
 
     def _render(
-        self, template: str, state: dict[str, Any], status: int = 200, root: str = "./", **values: object
+        self, template: str, state: dict[str, Any], status: int = 200, root: str = "./", **values: Any
     ) -> Response:
         """Links are relative to `root`, so that the pages work under any path of a proxy."""
         lasting = state | {"page": 1, "typing": False}

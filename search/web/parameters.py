@@ -101,7 +101,7 @@ class Parameters:
 
     def __init__(self, **kinds: Text | Filter | Number | Choice | Switch) -> None:
         self.kinds = kinds
-        self.defaults = {name: kind.default for name, kind in kinds.items()}
+        self.defaults: dict[str, Any] = {name: kind.default for name, kind in kinds.items()}
         self._required = [name for name, default in self.defaults.items() if default is None]
 
     def read(self, request: Request) -> dict[str, Any]:

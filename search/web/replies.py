@@ -12,6 +12,7 @@ from starlette.responses import Response
 from search.errors import TseError, UsageError
 from search.results import Span
 from search.terminal import printable
+from search.wording import counted
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -60,10 +61,6 @@ def breadcrumbs(url: str) -> list[str]:
     parts = urlsplit(url)
     steps = [parts.netloc, *parts.path.split("/"), parts.query and f"?{parts.query}"]
     return [printable(unquote(step)) for step in steps if step]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
 
 
 _templates = Environment(

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from search.arguments import Parser
-from search.bans import BanList, reach_of
+from search.bans import covering_ban, reach_of
 from search.curation import Curation, edit_rules
 from search.errors import TseError, UsageError
 from search.terminal import printable, say
@@ -65,8 +65,7 @@ def lift(data: Path, patterns: list[str]) -> None:
     reaches = set(map(reach_of, bans))
     for pattern in patterns:
         if reach_of(pattern) not in reaches:
-            url = pattern if "://" in pattern else f"http://{pattern}/"
-            wider = next((other for other in bans if BanList([other]).covers(url)), None)
+            wider = covering_ban(bans, pattern if "://" in pattern else f"http://{pattern}/")
             hint = f"the wider ban {wider} covers it" if wider else "see `tse ban --list`"
             raise UsageError(f"there is no ban {pattern}; {hint}")
     with _telling_effect(data, safe=False), edit_rules(data) as rules:

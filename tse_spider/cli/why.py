@@ -1,0 +1,32 @@
+"""Tell what became of a URL, which pages link to it, and which option would change that."""
+
+import json
+from dataclasses import asdict
+
+from search.arguments import Parser
+from search.errors import UsageError
+from search.terminal import printable
+from tse_spider.report.story import story_lines, story_of
+from tse_spider.store import Store
+from tse_spider.urls import canonical
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("why", __doc__)
+    parser.add_argument("url", metavar="URL")
+    parser.add_data()
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    arguments = parser.parse_args(argv)
+    spellings = _spellings(arguments.url.strip())
+    with Store(arguments.data) as store, store.transaction():
+        story = story_of(store, spellings)
+    print(json.dumps(asdict(story)) if arguments.json else "\n".join(map(printable, story_lines(story))))
+    return 0
+
+
+def _spellings(text: str) -> list[str]:
+    typed = [text] if "://" in text or text.startswith("/") else [f"https://{text}", f"http://{text}"]
+    spellings = [url for url in map(canonical, typed) if url]
+    if not spellings:
+        raise UsageError(f"{text!r} is not a URL such as https://example.org/docs/")
+    return spellings

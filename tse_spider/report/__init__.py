@@ -1,0 +1,1 @@
+"""Explaining a crawl: the report on all of it, and the story of one URL."""

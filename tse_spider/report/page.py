@@ -1,0 +1,30 @@
+"""The report as one HTML page that loads nothing and runs nothing."""
+
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from search.terminal import printable
+from tse_spider.report.findings import Report
+from tse_spider.report.outline import advice, figures, tables, verdict
+
+SIGNATURE = '<!doctype html>\n<meta charset="utf-8">\n<meta name="generator" content="tse report">'
+
+
+def report_page(report: Report, limit: int) -> str:
+    templates = Environment(
+        loader=PackageLoader("tse_spider.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["printable"] = printable
+    return SIGNATURE + templates.get_template("page.html").render(
+        status=report.status,
+        verdict=verdict(report),
+        advice=advice(report),
+        figures=figures(report),
+        tables=tables(report, limit),
+        written=datetime.now().astimezone(),
+    )
