@@ -1,0 +1,8 @@
+"""Bounds on what a search may ask."""
+
+MAX_QUERY_LENGTH = 4096  # characters
+MAX_NESTING = 32  # parentheses within parentheses
+
+# For requests from others. A program that calls Searcher itself may ask for every hit.
+MAX_LIMIT = 100
+MAX_OFFSET = 10_000
