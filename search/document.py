@@ -30,7 +30,9 @@ class Document:
     @property
     def text(self) -> str:
         """The body as a reader meets it: headings and text in order."""
-        return "\n".join(part for section in self.sections for part in (section.heading, section.text) if part)
+        return "\n".join(
+            part for section in self.sections for part in (section.heading, section.text) if part
+        )
 
 
 @dataclass(slots=True)

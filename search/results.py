@@ -27,7 +27,7 @@ class Hit:
             "link": self.link,
             "title": self.title,
             "snippet": self.snippet,
-            "score": self.score,
+            "score": round(self.score, 6),
             "heading": self.heading,
             "marks": self.marks,
             "duplicates": [{"url": twin.url, "title": twin.title} for twin in self.duplicates],

@@ -1,0 +1,92 @@
+"""Query latency beside tantivy-py: `python -m bench queries [CORPUS ...]`.
+
+Both engines parse the query, find the top ten and count all matches exactly. Queries are words that stand
+together in random pages, so common words turn up as often as in the text. Each is asked once of each
+engine, after a warm-up with other queries, in alternating order.
+"""
+
+import os
+import random
+import re
+import sys
+import time
+from collections.abc import Callable
+from statistics import quantiles
+
+import tantivy
+
+from bench.corpus import COPIES, documents, tantivy_index, tse_data
+from search import Searcher
+from search.query.relaxing import STOP_WORDS
+
+# How TSE and Tantivy write each kind.
+KINDS = {
+    "term": ("{0}", "{0}"),
+    "and": ("{0} {1}", "+{0} +{1}"),
+    "or": ("{0} or {1}", "{0} {1}"),
+    "not": ("{0} -{1}", "+{0} -{1}"),
+    "phrase": ('"{0} {1}"', '"{0} {1}"'),
+}
+QUERIES = 1000
+WARM_UP = 200
+
+
+def word_pairs(corpus: str, count: int, seed: int = 1) -> list[tuple[str, str]]:
+    chance = random.Random(seed)
+    per_page = []
+    for document in documents("20k" if corpus in COPIES else corpus):
+        pairs = re.findall(r"(?<!\S)([a-z]{3,}) (?=([a-z]{3,})\s)", document.text)
+        telling = [pair for pair in pairs if STOP_WORDS.isdisjoint(word.encode() for word in pair)]
+        per_page += chance.sample(telling, min(len(telling), 4))
+    return chance.choices(per_page, k=count)
+
+
+def compare(name: str, ours: Callable, theirs: Callable, queries: list[tuple[str, str]]) -> None:
+    times = {ours: [], theirs: []}
+    for start in range(0, len(queries), 50):
+        for engine, side in [(ours, 0), (theirs, 1)][:: 1 if start % 100 else -1]:
+            for query in queries[start : start + 50]:
+                before = time.perf_counter()
+                engine(query[side])
+                times[engine].append((time.perf_counter() - before) * 1e6)
+    (our50, our95), (their50, their95) = (quantiles(spent[WARM_UP:], n=20)[9::9] for spent in times.values())
+    print(
+        f"{name:10} p50 {our50:6.0f} against {their50:6.0f} µs, {their50 / our50:4.1f}x   "
+        f"p95 {our95:6.0f} against {their95:6.0f} µs, {their95 / our95:4.1f}x"
+    )
+
+
+def run(corpus: str) -> None:
+    searcher = Searcher(tse_data(corpus))
+    index = tantivy.Index.open(str(tantivy_index(corpus)))
+    peer = index.searcher()
+    pairs = iter(word_pairs(corpus, (len(KINDS) + 1) * (QUERIES + WARM_UP)))
+    print(f"Queries on {corpus}: TSE against tantivy-py")
+
+    def ours(query: str) -> object:
+        return searcher.search(query, rank="bm25", snippets=False)
+
+    def theirs(query: str) -> object:
+        return peer.search(index.parse_query(query, ["title", "body"]), 10, count=True).hits
+
+    def theirs_with_snippets(text: str) -> object:
+        query = index.parse_query(text, ["title", "body"])
+        generator = tantivy.SnippetGenerator.create(peer, query, index.schema, "body")
+        pages = [peer.doc(address) for _, address in peer.search(query, 10, count=True).hits]
+        return [(page["url"], page["title"], generator.snippet_from_doc(page).fragment()) for page in pages]
+
+    def queries(kinds: list[str]) -> list[tuple[str, str]]:
+        return [
+            tuple(form.format(*pair) for form in KINDS[kinds[number % len(kinds)]])
+            for number, pair in zip(range(QUERIES + WARM_UP), pairs, strict=False)
+        ]
+
+    for kind in KINDS:
+        compare(kind, ours, theirs, queries([kind]))
+    compare("snippets", searcher.search, theirs_with_snippets, queries(["term", "and"]))
+
+
+def main() -> None:
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    for corpus in sys.argv[1:] or COPIES:
+        run(corpus)

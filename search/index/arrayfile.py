@@ -1,0 +1,85 @@
+"""A file of named arrays, read by memory mapping.
+
+arrays, each at a multiple of 8 | JSON: {name: [offset, bytes]} | JSON's length (u64) | XXH3 of all that (u64)
+"""
+
+import json
+import mmap
+import struct
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64, xxh3_64_intdigest
+
+from search.errors import DamagedIndexError
+from search.files import synced_file
+
+Array = NDArray[Any]
+
+_NUMBER = struct.Struct("<Q")
+
+
+def damaged(path: Path, problem: str) -> DamagedIndexError:
+    return DamagedIndexError(f"the index is damaged ({path} {problem}); rebuild it with `tse index`")
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    checksum = xxh3_64()
+    places = {}
+    with synced_file(path) as file:
+
+        def write(data: Any) -> None:
+            checksum.update(data)
+            file.write(data)
+
+        for name, array in arrays.items():
+            places[name] = (file.tell(), array.nbytes)
+            write(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+            write(bytes(-array.nbytes % 8))
+        table = json.dumps(places).encode()
+        write(table + _NUMBER.pack(len(table)))
+        file.write(_NUMBER.pack(checksum.intdigest()))
+
+
+def map_file(path: Path) -> memoryview:
+    """The mapping lasts while any view of it does, even if the file is deleted."""
+    with path.open("rb") as file:
+        if not file.seek(0, 2):
+            return memoryview(b"")
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
+def read_arrays(path: Path, types: Mapping[str, str]) -> dict[str, Array]:
+    """The arrays named in `types`, which gives each one's numpy type code."""
+    content = map_file(path)
+    if len(content) < 16 or xxh3_64_intdigest(content[:-8]) != _NUMBER.unpack(content[-8:])[0]:
+        raise damaged(path, "fails its checksum")
+    try:
+        places = json.loads(bytes(content[-16 - _NUMBER.unpack(content[-16:-8])[0] : -16]))
+        return {
+            name: np.frombuffer(content[places[name][0] :][: places[name][1]], code)
+            for name, code in types.items()
+        }
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise damaged(path, "has a bad table of contents") from error
+
+
+def rises(offsets: Array, count: int, end: int) -> bool:
+    """Whether `offsets` cuts the range from 0 to `end` into `count` slices."""
+    return bool(
+        count >= 0
+        and len(offsets) == count + 1
+        and offsets[0] == 0
+        and offsets[-1] == end
+        and (offsets[:-1] <= offsets[1:]).all()
+    )
+
+
+def offsets_from(sizes: Any, code: str = "i") -> Array:
+    """The offsets of consecutive slices of these sizes, and of their end."""
+    offsets = np.zeros(len(sizes) + 1, code)
+    np.cumsum(sizes, out=offsets[1:], dtype=code)
+    return offsets

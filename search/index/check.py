@@ -1,0 +1,43 @@
+"""Verifies a whole index, including what opening it leaves for later."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from search.index.arrayfile import damaged
+from search.index.commit import open_commit
+from search.index.locations import page_key
+from search.index.postings import POSITIONS_PADDING, Postings, full_counts, positioned_postings
+
+
+@dataclass(frozen=True)
+class IndexContents:
+    checkpoint: str
+    urls: set[str]
+
+
+def check_index(directory: Path) -> IndexContents:
+    """Raises the same errors as opening the index does."""
+    manifest, parts = open_commit(directory)
+    urls: set[str] = set()
+    for part in parts:
+        segment = part.segment
+        for path, postings in ((segment.path, segment.postings), (part.links.path, part.links.postings)):
+            if not _is_orderly(postings):
+                raise damaged(path, "has postings out of order")
+        for page in np.flatnonzero(part.live()).tolist():
+            segment.record(page)
+            url = segment.label(page)[0]
+            if url in urls or page_key(url) != segment.columns.keys[page]:
+                raise damaged(segment.path, f"holds {url} twice or under another key")
+            urls.add(url)
+    return IndexContents(manifest.checkpoint, urls)
+
+
+def _is_orderly(postings: Postings) -> bool:
+    """Whether each term's pages ascend, and there are as many positions as the counts say."""
+    restarts = np.flatnonzero(postings.pages[1:] <= postings.pages[:-1]) + 1
+    occurrences = full_counts(postings, 0, positioned_postings(postings)).sum()
+    varints = np.count_nonzero(postings.positions < 0x80) - POSITIONS_PADDING
+    return bool(np.isin(restarts, postings.posting_starts).all() and occurrences == varints)

@@ -1,0 +1,210 @@
+"""Lets Whoosh read our segments. Class paths here are pickled into commits, so they are part of the format."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from whoosh.codec.base import Codec, FieldCursor, PerDocumentReader, TermsReader
+from whoosh.codec.whoosh3 import W3Segment
+from whoosh.filedb.filestore import RamStorage
+from whoosh.index import TOC
+from whoosh.matching import ListMatcher
+from whoosh.reading import TermInfo, TermNotFound
+
+from search.index.commit import Part, open_part
+from search.index.fields import ANCHOR, EXACT, FIELD_COUNT, NAMES
+from search.index.manifest import INDEX_NAME, SegmentEntry, toc_path
+from search.index.postings import Postings, full_counts, term_at
+from search.index.reading import facet_counts, positions_of, postings_of, terms_with
+from search.index.schema import schema_for
+from search.text.stemming import DEFAULT_STEMMER
+
+
+def table_of_contents(generation: int, parts: Sequence[Part]) -> bytes:
+    """Whoosh's own record of a commit."""
+    stemmers = Counter({DEFAULT_STEMMER: 0})
+    for part in parts:
+        stemmers.update(facet_counts(part.segment.kernel_postings, "stemmer", part.live()))
+    segments = [
+        W3Segment(
+            TseCodec(part.links.path.name),
+            INDEX_NAME,
+            part.segment.page_count,
+            part.segment.name.removeprefix(f"{INDEX_NAME}_"),
+            set(part.deleted),
+        )
+        for part in parts
+    ]
+    storage = RamStorage()
+    TOC(schema_for(stemmers.most_common(1)[0][0]), segments, generation).write(storage, INDEX_NAME)
+    return bytes(storage.files[toc_path(Path(), generation).name])
+
+
+class TseCodec(Codec):  # type: ignore[misc]
+    """For reading only: IndexWriter does the writing."""
+
+    def __init__(self, links: str) -> None:
+        self.links = links
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TseCodec, (self.links,)
+
+    def terms_reader(self, storage: Any, segment: W3Segment) -> "_Terms":
+        return _Terms(self._open(storage, segment))
+
+    def per_document_reader(self, storage: Any, segment: W3Segment) -> "_Pages":
+        return _Pages(self._open(storage, segment), segment)
+
+    def _open(self, storage: Any, segment: W3Segment) -> Part:
+        if "_part" not in vars(self):
+            self._part = open_part(Path(storage.folder), SegmentEntry(segment.segment_id(), self.links))
+        return self._part
+
+
+def _holder(part: Part, fieldname: str) -> tuple[Postings, int]:
+    field = NAMES.index(fieldname)
+    return (part.links if field == ANCHOR else part.segment).kernel_postings, field
+
+
+def _lengths(part: Part, fieldname: str) -> Sequence[int]:
+    if fieldname not in NAMES:
+        return [0] * part.segment.page_count
+    postings, field = _holder(part, fieldname)
+    count = len(postings.lengths) // FIELD_COUNT
+    return postings.lengths[field * count : (field + 1) * count]  # type: ignore[no-any-return]
+
+
+class _Matcher(ListMatcher):  # type: ignore[misc]
+    def __init__(self, postings: Postings, run: range, has_positions: bool, **options: Any) -> None:
+        counts = full_counts(postings, run.start, run.stop).tolist()
+        super().__init__(postings.pages[run.start : run.stop].tolist(), counts, **options)
+        self._postings, self._run, self._has_positions = postings, run, has_positions
+
+    def value(self) -> bytes:
+        if not self._has_positions:
+            return int(self.weight()).to_bytes(4)
+        return bytes(self._format.encode(list(positions_of(self._postings, self._run[self._i]))))
+
+    def copy(self) -> "_Matcher":
+        twin = object.__new__(_Matcher)
+        vars(twin).update(vars(self))
+        return twin
+
+    def replace(self, minquality: float = 0) -> Any:
+        return super().replace()
+
+    def supports_block_quality(self) -> bool:
+        return False
+
+
+class _Cursor(FieldCursor):  # type: ignore[misc]
+    def __init__(self, postings: Postings, field: int) -> None:
+        self._postings, self._field = postings, field
+        self.first()
+
+    def first(self) -> str | None:
+        return self.find("")
+
+    def find(self, string: str) -> str | None:
+        self._term = terms_with(self._postings, self._field, string.encode(), as_prefix=False).start
+        return self.text()
+
+    def next(self) -> str | None:
+        self._term += 1
+        return self.text()
+
+    def is_valid(self) -> bool:
+        return bool(self._term < self._postings.field_starts[self._field + 1])
+
+    def text(self) -> str | None:
+        return term_at(self._postings, self._term).decode() if self.is_valid() else None
+
+
+class _Terms(TermsReader):  # type: ignore[misc]
+    def __init__(self, part: Part) -> None:
+        self._part = part
+
+    def _run(self, fieldname: str, text: bytes) -> range:
+        if fieldname in NAMES:
+            postings, field = _holder(self._part, fieldname)
+            for term in terms_with(postings, field, text, as_prefix=False):
+                return postings_of(postings, term)
+        return range(0)
+
+    def __contains__(self, term: tuple[str, bytes]) -> bool:
+        return bool(self._run(*term))
+
+    def indexed_field_names(self) -> list[str]:
+        return sorted(NAMES)
+
+    def cursor(self, fieldname: str, fieldobj: object) -> _Cursor:
+        return _Cursor(*_holder(self._part, fieldname))
+
+    def terms(self) -> Iterator[tuple[str, bytes]]:
+        return self.terms_from("", b"")
+
+    def terms_from(self, fieldname: str, prefix: bytes) -> Iterator[tuple[str, bytes]]:
+        for name in sorted(name for name in NAMES if name >= fieldname):
+            postings, field = _holder(self._part, name)
+            first = terms_with(postings, field, prefix if name == fieldname else b"", as_prefix=False).start
+            for term in range(first, postings.field_starts[field + 1]):
+                yield name, term_at(postings, term)
+
+    def items(self) -> Iterator[tuple[tuple[str, bytes], TermInfo]]:
+        return self.items_from("", b"")
+
+    def items_from(self, fieldname: str, prefix: bytes) -> Iterator[tuple[tuple[str, bytes], TermInfo]]:
+        return ((term, self.term_info(*term)) for term in self.terms_from(fieldname, prefix))
+
+    def term_info(self, fieldname: str, text: bytes) -> TermInfo:
+        run = self._run(fieldname, text)
+        if not run:
+            raise KeyError(text)
+        postings, _ = _holder(self._part, fieldname)
+        counts, pages = full_counts(postings, run.start, run.stop), postings.pages[run.start : run.stop]
+        lengths = _lengths(self._part, fieldname)
+        seen = [lengths[page] for page in pages]
+        return TermInfo(
+            int(counts.sum()), len(run), min(seen), max(seen), int(counts.max()), pages[0], pages[-1]
+        )
+
+    def doc_frequency(self, fieldname: str, text: bytes) -> int:
+        return len(self._run(fieldname, text))
+
+    def matcher(self, fieldname: str, text: bytes, format_: Any, scorer: Any = None) -> _Matcher:
+        run = self._run(fieldname, text)
+        if not run:
+            raise TermNotFound(f"{fieldname}:{text!r}")
+        postings, field = _holder(self._part, fieldname)
+        return _Matcher(postings, run, field != EXACT, format=format_, scorer=scorer, term=(fieldname, text))
+
+
+class _Pages(PerDocumentReader):  # type: ignore[misc]
+    def __init__(self, part: Part, segment: W3Segment) -> None:
+        self._part = part
+        # Whoosh's segment knows the deletions, including those of a Whoosh writer at work.
+        self.doc_count, self.doc_count_all = segment.doc_count, segment.doc_count_all
+        self.has_deletions, self.is_deleted = segment.has_deletions, segment.is_deleted
+        self.deleted_docs = segment.deleted_docs
+
+    @cached_property
+    def _lengths(self) -> dict[str, Sequence[int]]:
+        return {name: _lengths(self._part, name) for name in (*NAMES, "url")}
+
+    def doc_field_length(self, docnum: int, fieldname: str, default: int = 0) -> int:
+        return self._lengths[fieldname][docnum] or default
+
+    def field_length(self, fieldname: str) -> int:
+        return sum(self._lengths[fieldname])
+
+    def min_field_length(self, fieldname: str) -> int:
+        return min(self._lengths[fieldname])
+
+    def max_field_length(self, fieldname: str) -> int:
+        return max(self._lengths[fieldname])
+
+    def stored_fields(self, docnum: int) -> dict[str, str]:
+        document = self._part.segment.document(docnum)
+        return {"url": document.url, "title": document.title, "body": document.text}

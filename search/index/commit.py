@@ -1,0 +1,59 @@
+"""The segments of the latest commit, opened together."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from search.index.arrayfile import Array, damaged
+from search.index.manifest import Manifest, SegmentEntry, generations, read_manifest
+from search.index.segment import Links, Segment
+
+
+@dataclass(frozen=True)
+class Part:
+    """A segment as one commit has it."""
+
+    segment: Segment
+    links: Links
+    deleted: tuple[int, ...] = ()
+
+    @property
+    def entry(self) -> SegmentEntry:
+        return SegmentEntry(self.segment.name, self.links.path.name, self.deleted)
+
+    @property
+    def live_count(self) -> int:
+        return self.segment.page_count - len(self.deleted)
+
+    def live(self) -> Array:
+        """For each page, whether it is not deleted."""
+        live = np.ones(self.segment.page_count, bool)
+        live[list(self.deleted)] = False
+        return live
+
+
+def open_part(directory: Path, entry: SegmentEntry, known: Part | None = None) -> Part:
+    """`known` is the same segment from an earlier commit, whose files need no second check."""
+    segment = known.segment if known else Segment(directory, entry.name)
+    same_links = known and known.links.path.name == entry.links
+    links = known.links if known and same_links else Links(directory / entry.links, segment.page_count)
+    if entry.deleted and not 0 <= entry.deleted[0] <= entry.deleted[-1] < segment.page_count:
+        raise damaged(segment.path, "lacks a page that is marked deleted")
+    return Part(segment, links, entry.deleted)
+
+
+def open_commit(directory: Path, known: Iterable[Part] = ()) -> tuple[Manifest, list[Part]]:
+    """Starts over if a writer replaces the commit while it is being opened."""
+    opened = {part.segment.name: part for part in known}
+    while True:
+        before = generations(directory)
+        try:
+            manifest = read_manifest(directory)
+            for entry in manifest.segments:
+                opened[entry.name] = open_part(directory, entry, opened.get(entry.name))
+            return manifest, [opened[entry.name] for entry in manifest.segments]
+        except FileNotFoundError as error:
+            if generations(directory) == before:
+                raise damaged(Path(error.filename), "is missing") from error

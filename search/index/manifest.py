@@ -1,0 +1,87 @@
+"""A commit: which segments make up the index, and which of their pages are deleted.
+
+Whoosh keeps this in its table of contents as a pickle, which can run code when loaded. So the same facts
+follow the pickle, where Whoosh does not look, and they are all that we read:
+
+    Whoosh's table of contents | JSON | JSON's length (u64) | XXH3 of all that (u64) | "TSE" | format (u8)
+"""
+
+import json
+import os
+import re
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+from xxhash import xxh3_64_intdigest
+
+from search.errors import DamagedIndexError, MissingIndexError, NewerIndexError
+from search.index.arrayfile import damaged
+
+FORMAT = 1
+INDEX_NAME = "MAIN"
+
+_MAGIC = b"TSE"
+_NUMBER = struct.Struct("<Q")
+_TOC_NAME = re.compile(rf"_{INDEX_NAME}_([0-9]+)\.toc")
+_FILE_NAME = re.compile(rf"{INDEX_NAME}_[0-9a-z.]+")
+
+
+@dataclass(frozen=True)
+class SegmentEntry:
+    name: str
+    links: str  # the name of its links file
+    deleted: tuple[int, ...] = ()  # sorted
+
+
+@dataclass(frozen=True)
+class Manifest:
+    generation: int
+    checkpoint: str
+    segments: tuple[SegmentEntry, ...]
+
+
+def toc_path(directory: Path, generation: int) -> Path:
+    return directory / f"_{INDEX_NAME}_{generation}.toc"
+
+
+def generations(directory: Path) -> list[int]:
+    names = os.listdir(directory) if directory.is_dir() else []  # noqa: PTH208 (a path for each is slow)
+    return sorted(int(found[1]) for found in map(_TOC_NAME.fullmatch, names) if found)
+
+
+def with_manifest(toc: bytes, manifest: Manifest) -> bytes:
+    facts = json.dumps({"checkpoint": manifest.checkpoint, "segments": list(map(vars, manifest.segments))})
+    content = toc + facts.encode() + _NUMBER.pack(len(facts))
+    return content + _NUMBER.pack(xxh3_64_intdigest(content)) + _MAGIC + bytes([FORMAT])
+
+
+def read_manifest(directory: Path) -> Manifest:
+    """The latest commit. Raises FileNotFoundError if a newer one replaces it meanwhile."""
+    found = generations(directory)
+    if not found:
+        raise MissingIndexError(f"no index in {directory}; make one with `tse crawl URL` or `tse index`")
+    path = toc_path(directory, found[-1])
+    content = path.read_bytes()
+    if len(content) < 20 or content[-4:-1] != _MAGIC:
+        raise DamagedIndexError(
+            f"the index is damaged, or another program wrote to it ({path}); rebuild it with `tse index`"
+        )
+    if content[-1] > FORMAT:
+        raise NewerIndexError(
+            f"the index in {directory} has the newer format {content[-1]}, "
+            f"and this release reads format {FORMAT}; upgrade TSE"
+        )
+    if xxh3_64_intdigest(content[:-12]) != _NUMBER.unpack(content[-12:-4])[0]:
+        raise damaged(path, "fails its checksum")
+    try:
+        facts = json.loads(content[-20 - _NUMBER.unpack(content[-20:-12])[0] : -20])
+        return Manifest(found[-1], str(facts["checkpoint"]), tuple(map(_entry, facts["segments"])))
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        raise damaged(path, "is inconsistent") from error
+
+
+def _entry(facts: dict[str, str]) -> SegmentEntry:
+    if not (_FILE_NAME.fullmatch(facts["name"]) and _FILE_NAME.fullmatch(facts["links"])):
+        raise ValueError("a file outside the index")
+    return SegmentEntry(facts["name"], facts["links"], tuple(sorted(set(map(int, facts["deleted"])))))

@@ -1,0 +1,181 @@
+"""The inverted index of one segment, and the routines that read it.
+
+Terms are sorted by field and then by bytes. Each has a run of postings, one for each page that holds it,
+in page order. A posting is a page number and a count, and outside the EXACT field also that many positions:
+gaps from the one before, as varints. The runs lie end to end, so a range of terms is one run too.
+"""
+
+from typing import Final, NamedTuple
+
+import numpy as np
+
+from search.index.arrayfile import Array, rises
+from search.index.fields import EXACT, FIELD_COUNT
+from search.jit import Buffer, routine
+
+MAX_PAGES: Final = 1 << 16  # in a segment, so that a page number takes two bytes
+LARGE: Final = 255  # a count of this or more is in `large_counts`
+STRIDE: Final = 8  # postings from one entry of `position_starts` to the next
+POSITIONS_PADDING: Final = 8  # zero bytes after the last varint
+
+
+class Postings(NamedTuple):
+    field_starts: Buffer  # field -> its first term
+    term_starts: Buffer  # term -> its offset in term_text
+    term_text: Buffer
+    posting_starts: Buffer  # term -> its first posting
+    pages: Buffer  # posting -> page
+    counts: Buffer  # posting -> occurrences, up to LARGE
+    large_postings: Buffer  # the postings that reach LARGE, sorted
+    large_counts: Buffer
+    position_starts: Buffer  # posting / STRIDE -> its offset in positions
+    positions: Buffer
+    lengths: Buffer  # field * pages + page -> words
+
+    @classmethod
+    def empty(cls, page_count: int) -> "Postings":
+        sizes = (FIELD_COUNT + 1, 1, 0, 1, 0, 0, 0, 0, 1, POSITIONS_PADDING, FIELD_COUNT * page_count)
+        return cls(*map(np.zeros, sizes, TYPES.values()))
+
+
+TYPES = dict(zip(Postings._fields, "iiBiHBiiiBi", strict=True))
+
+
+def for_kernels(postings: Postings) -> Postings:
+    return Postings(*map(memoryview, postings))
+
+
+def is_safe(postings: Postings, page_count: int) -> bool:
+    """Whether the routines below stay inside the arrays, whatever else these hold."""
+    terms = len(postings.term_starts) - 1
+    if not (
+        rises(postings.field_starts, FIELD_COUNT, terms)
+        and rises(postings.term_starts, terms, len(postings.term_text))
+        and rises(postings.posting_starts, terms, len(postings.pages))
+    ):
+        return False
+    strides = -(-positioned_postings(postings) // STRIDE)
+    return bool(
+        len(postings.counts) == len(postings.pages)
+        and len(postings.lengths) == FIELD_COUNT * page_count
+        and len(postings.large_counts) == len(postings.large_postings)
+        and rises(postings.position_starts, strides, len(postings.positions) - POSITIONS_PADDING)
+        and postings.pages.max(initial=0) < page_count
+        and postings.counts.min(initial=1) > 0
+        and postings.large_counts.min(initial=LARGE) >= LARGE
+        and postings.lengths.min() >= 0
+    )
+
+
+def positioned_postings(postings: Postings) -> int:
+    """How many postings have positions. They come first."""
+    return int(postings.posting_starts[postings.field_starts[EXACT]])
+
+
+def term_at(postings: Postings, term: int) -> bytes:
+    return bytes(postings.term_text[postings.term_starts[term] : postings.term_starts[term + 1]])
+
+
+def full_counts(postings: Postings, first: int, end: int) -> Array:
+    """The counts of a run of postings, with the large ones filled in."""
+    counts = np.asarray(postings.counts[first:end], np.int32)
+    low, high = np.searchsorted(postings.large_postings, np.array((first, end), np.int32))
+    counts[np.asarray(postings.large_postings[low:high]) - first] = postings.large_counts[low:high]
+    return counts
+
+
+@routine
+def _compare(postings: Postings, term: int, text: Buffer, start: int, end: int, as_prefix: bool) -> int:
+    """The sign of the term minus text[start:end]; `as_prefix` makes it 0 for all that begin so."""
+    term_start = postings.term_starts[term]
+    surplus: int = postings.term_starts[term + 1] - term_start - (end - start)
+    for i in range(end - start + min(surplus, 0)):
+        if postings.term_text[term_start + i] != text[start + i]:
+            return 1 if postings.term_text[term_start + i] > text[start + i] else -1
+    return min(surplus, 0) if as_prefix else surplus
+
+
+@routine
+def find_terms(
+    postings: Postings, field: int, text: Buffer, start: int, end: int, as_prefix: bool
+) -> tuple[int, int]:
+    """The range of a field's terms that equal text[start:end], or begin with it."""
+    first = postings.field_starts[field] + 0
+    high = field_end = postings.field_starts[field + 1] + 0
+    while first < high:
+        middle = (first + high) >> 1
+        if _compare(postings, middle, text, start, end, as_prefix) < 0:
+            first = middle + 1
+        else:
+            high = middle
+    last = first
+    high = field_end if as_prefix else min(first + 1, field_end)
+    while last < high:
+        middle = (last + high) >> 1
+        if _compare(postings, middle, text, start, end, as_prefix) > 0:
+            high = middle
+        else:
+            last = middle + 1
+    return first, last
+
+
+@routine
+def seek(numbers: Buffer, at: int, end: int, target: int) -> int:
+    """The first place from `at` on whose number is at least `target`, else `end`. Quick when it is near."""
+    step = 1
+    while at + step < end and numbers[at + step] < target:
+        at += step
+        step <<= 1
+    if at >= end or numbers[at] >= target:
+        return at
+    step = min(step, end - at)
+    while step > 1:
+        half = step >> 1
+        at += half * (numbers[at + half] < target)
+        step -= half
+    return at + 1
+
+
+@routine
+def count_at(postings: Postings, posting: int) -> int:
+    count: int = postings.counts[posting] + 0
+    if count == LARGE:
+        place = seek(postings.large_postings, 0, len(postings.large_postings), posting)
+        if place < len(postings.large_counts):
+            count = postings.large_counts[place] + 0
+    return count
+
+
+@routine
+def skip_positions(positions: Buffer, at: int, count: int) -> int:
+    end = len(positions) - POSITIONS_PADDING
+    while count > 0 and at < end:
+        count -= positions[at] < 0x80
+        at += 1
+    return at
+
+
+@routine
+def positions_offset(postings: Postings, posting: int, known_posting: int, known_offset: int) -> int:
+    """Where a posting's positions start, given that of an earlier posting (or -1) to count on from."""
+    if known_posting < posting - posting % STRIDE:
+        known_posting = posting - posting % STRIDE
+        known_offset = postings.position_starts[posting // STRIDE] + 0
+    skipped = 0
+    for earlier in range(known_posting, posting):
+        skipped += count_at(postings, earlier)
+    return skip_positions(postings.positions, known_offset, skipped)
+
+
+@routine
+def read_gap(positions: Buffer, at: int) -> tuple[int, int]:
+    """A varint and where the next starts. One and two bytes are equally common, so they share a path."""
+    more = positions[at] >> 7
+    gap = positions[at] & 0x7F | (positions[at + 1] & 0x7F) * more << 7
+    at += 1 + more
+    shift = 14
+    while positions[at - 1] >= 0x80 and shift < 35:
+        gap |= (positions[at] & 0x7F) << shift
+        shift += 7
+        at += 1
+    return gap, at

@@ -1,0 +1,44 @@
+"""Reads postings from Python, for the callers that need no kernel's speed."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from search.index.arrayfile import Array
+from search.index.fields import FACET
+from search.index.postings import Postings, count_at, find_terms, positions_offset, read_gap, term_at
+
+
+def terms_with(postings: Postings, field: int, text: bytes, *, as_prefix: bool) -> range:
+    return range(*find_terms(postings, field, text, 0, len(text), as_prefix))
+
+
+def postings_of(postings: Postings, term: int) -> range:
+    return range(postings.posting_starts[term], postings.posting_starts[term + 1])
+
+
+def positions_of(postings: Postings, posting: int) -> Iterator[int]:
+    at = positions_offset(postings, posting, -1, 0)
+    position = 0
+    for _ in range(count_at(postings, posting)):
+        gap, at = read_gap(postings.positions, at)
+        position += gap
+        yield position
+
+
+def page_counts(postings: Postings, terms: range, counted: Array) -> Array:
+    """For each term, how many of the pages marked in `counted` hold it."""
+    starts = np.asarray(postings.posting_starts[terms.start : terms.stop + 1])
+    running = np.cumsum(counted[np.asarray(postings.pages[starts[0] : starts[-1]])])
+    return np.diff(np.concatenate(([0], running))[starts - starts[0]])
+
+
+def facet_counts(postings: Postings, facet: str, counted: Array) -> dict[str, int]:
+    """The values of a facet, with how many of the pages marked in `counted` have each."""
+    prefix = f"{facet}:".encode()
+    terms = terms_with(postings, FACET, prefix, as_prefix=True)
+    return {
+        term_at(postings, term).removeprefix(prefix).decode(errors="replace"): count
+        for term, count in zip(terms, page_counts(postings, terms, counted).tolist(), strict=True)
+        if count
+    }

@@ -1,0 +1,73 @@
+"""The stored text of a page, from which snippets and saved views are made.
+
+    description FF keywords FF alt text FF anchor FE anchor … FF heading FD text FE heading FD text …
+
+Each record is one Zstandard frame with its own checksum.
+"""
+
+import threading
+from typing import NamedTuple
+
+import zstandard
+
+from search.document import Document, Section
+from search.text.cutting import ENTRY_END_BYTE, FIELD_END_BYTE, HEADING_END_BYTE
+from search.text.tokens import utf8
+
+FIELD_END = bytes([FIELD_END_BYTE])
+ENTRY_END = bytes([ENTRY_END_BYTE])
+HEADING_END = bytes([HEADING_END_BYTE])
+
+
+class _Codecs(threading.local):
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=-1, write_checksum=True).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codecs = _Codecs()
+
+
+class Record(NamedTuple):
+    description: bytes
+    keywords: bytes
+    alt_text: bytes
+    anchors: bytes
+    body: bytes
+
+    @classmethod
+    def of(cls, document: Document) -> "Record":
+        sections = document.sections
+        return cls(
+            utf8(document.description),
+            utf8(document.keywords),
+            utf8(document.alt_text),
+            ENTRY_END.join([utf8(section.anchor) for section in sections]),
+            ENTRY_END.join(
+                [utf8(section.heading) + HEADING_END + utf8(section.text) for section in sections]
+            ),
+        )
+
+    @classmethod
+    def unpack(cls, frame: memoryview) -> "Record":
+        return cls(*_codecs.decompress(frame).split(FIELD_END, 4))
+
+    def pack(self) -> bytes:
+        return _codecs.compress(FIELD_END.join(self))
+
+    def sections(self) -> list[Section]:
+        if not self.body:
+            return []
+        return [
+            Section(anchor.decode(), *map(bytes.decode, entry.split(HEADING_END, 1)))
+            for anchor, entry in zip(self.anchors.split(ENTRY_END), self.body.split(ENTRY_END), strict=True)
+        ]
+
+    def anchor(self, section: int) -> str:
+        """A section without an anchor borrows the nearest one above it."""
+        return next(filter(None, self.anchors.split(ENTRY_END, section + 1)[section::-1]), b"").decode()
+
+    def heading_before(self, offset: int) -> str:
+        """Of the section that holds this byte of the body."""
+        start = self.body.rfind(ENTRY_END, 0, offset) + 1
+        return self.body[start : self.body.find(HEADING_END, start)].decode()

@@ -1,0 +1,44 @@
+"""The Whoosh schema. It is pickled into every commit, so its class paths are part of the format."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from whoosh.analysis import Analyzer, Token
+from whoosh.fields import ID, KEYWORD, STORED, TEXT, Schema
+
+from search.index import fields
+from search.text.cutting import WORD
+from search.text.stemming import stem
+from search.text.tokens import tokens_of, utf8
+
+
+class WordAnalyzer(Analyzer):  # type: ignore[misc]
+    """Gives Whoosh's query parser the terms that our own gives: folded words, stemmed if asked."""
+
+    def __init__(self, stemmer: str | None) -> None:
+        self.stemmer = stemmer
+
+    def __call__(self, value: str, **options: Any) -> Iterator[Token]:
+        encoded = utf8(value)
+        words = [token for token in tokens_of(encoded) if token[2] == WORD]
+        start = done = 0
+        for position, (low, high, _, form) in enumerate(words):
+            start, done = start + len(encoded[done:low].decode()), low
+            end = start + len(encoded[low:high].decode())
+            term = (stem([form], self.stemmer)[0] if self.stemmer else form).decode()
+            yield Token(True, True, text=term, pos=position, startchar=start, endchar=end)
+
+
+def schema_for(stemmer: str) -> Schema:
+    """Whoosh analyses a query in one way only, so it gets the stemmer that most pages have."""
+    kinds = {
+        fields.FACET: KEYWORD(),
+        fields.LOCATION: ID(),
+        fields.EXACT: TEXT(WordAnalyzer(None), phrase=False),
+    }
+    by_name = {
+        name: kinds.get(field)
+        or TEXT(WordAnalyzer(stemmer), stored=field in (fields.TITLE, fields.BODY), multitoken_query="phrase")
+        for field, name in enumerate(fields.NAMES)
+    }
+    return Schema(url=STORED(), **by_name)

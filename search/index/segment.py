@@ -1,0 +1,141 @@
+"""A segment: up to MAX_PAGES pages in three files that never change.
+
+    NAME.pages      postings, and the columns below
+    NAME.text       a record of each page's text
+    NAME.ID.links   what depends on other pages: postings of inbound link text, and PageRank
+
+Link analysis replaces only the last, so it indexes no page again.
+"""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Final, NamedTuple
+
+import numpy as np
+from zstandard import ZstdError
+
+from search.document import Document
+from search.index import postings as postings_format
+from search.index.arrayfile import Array, damaged, map_file, read_arrays, rises
+from search.index.fields import FIELD_COUNT
+from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
+from search.index.records import Record
+from search.jit import Buffer
+
+SKETCH_BYTES: Final = 64
+WORDS_PER_LANDMARK: Final = 32
+
+ADULT: Final = 1  # bits of Columns.flags
+NOT_HTML: Final = 2
+
+
+class Columns(NamedTuple):
+    """What is known of each page. An array of starts cuts the array after it into one slice a page."""
+
+    keys: Buffer  # see locations.page_key
+    flags: Buffer
+    url_depths: Buffer
+    sketches: Buffer  # SKETCH_BYTES a page; alike for near-duplicates
+    label_starts: Buffer
+    labels: Buffer  # URL, language, file type and title, a line each
+    landmark_starts: Buffer
+    landmarks: Buffer  # the offset in the body of every WORDS_PER_LANDMARK-th word
+    break_starts: Buffer
+    breaks: Buffer  # the positions in the body at which a heading ends, the next starts, and so on
+    record_starts: Buffer  # in the text file
+
+
+COLUMN_TYPES = dict(zip(Columns._fields, "qBBBiBiiiiq", strict=True))
+
+
+class Links:
+    def __init__(self, path: Path, page_count: int) -> None:
+        self.path = path
+        arrays = read_arrays(path, {**postings_format.TYPES, "pageranks": "f"})
+        self.pageranks = arrays.pop("pageranks")
+        self.postings = Postings(**arrays)
+        sound = len(self.pageranks) == page_count and np.isfinite(self.pageranks).all()
+        if not (sound and self.pageranks.min() >= 0 and is_safe(self.postings, page_count)):
+            raise damaged(path, "is inconsistent")
+        self.kernel_postings = for_kernels(self.postings)
+
+
+class Segment:
+    """Opening one verifies all that kernels will touch; a record is verified when it is read."""
+
+    def __init__(self, directory: Path, name: str) -> None:
+        self.name = name
+        self.path = directory / f"{name}.pages"
+        self.text_path = directory / f"{name}.text"
+        arrays = read_arrays(self.path, postings_format.TYPES | COLUMN_TYPES)
+        self.postings = Postings(*(arrays[name] for name in Postings._fields))
+        self.columns = Columns(*(arrays[name] for name in Columns._fields))
+        self.text = map_file(self.text_path)
+        self.page_count = len(self.columns.keys)
+        if not self._is_consistent():
+            raise damaged(self.path, "is inconsistent")
+        if not rises(self.columns.record_starts, self.page_count, len(self.text)):
+            raise damaged(self.text_path, "has the wrong size")
+        self.kernel_postings = for_kernels(self.postings)
+        self.lengths: Array = self.postings.lengths.reshape(FIELD_COUNT, -1)
+        self._views = Columns(*map(memoryview, self.columns))  # quicker than numpy for one value
+
+    def _is_consistent(self) -> bool:
+        columns, count = self.columns, self.page_count
+        return (
+            0 < count <= MAX_PAGES
+            and len(columns.flags) == len(columns.url_depths) == count
+            and len(columns.sketches) == count * SKETCH_BYTES
+            and rises(columns.label_starts, count, len(columns.labels))
+            and rises(columns.landmark_starts, count, len(columns.landmarks))
+            and rises(columns.break_starts, count, len(columns.breaks))
+            and is_safe(self.postings, count)
+        )
+
+    def label(self, page: int) -> list[str]:
+        """URL, language, file type and title."""
+        starts = self._views.label_starts
+        return str(self._views.labels[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 3)
+
+    def landmarks(self, page: int) -> Buffer:
+        return self._views.landmarks[
+            self._views.landmark_starts[page] : self._views.landmark_starts[page + 1]
+        ]
+
+    def breaks(self, page: int) -> Buffer:
+        return self._views.breaks[self._views.break_starts[page] : self._views.break_starts[page + 1]]
+
+    def sketch(self, page: int) -> bytes:
+        return bytes(self._views.sketches[page * SKETCH_BYTES : (page + 1) * SKETCH_BYTES])
+
+    def record(self, page: int) -> Record:
+        starts = self._views.record_starts
+        try:
+            return Record.unpack(self.text[starts[page] : starts[page + 1]])
+        except (ZstdError, TypeError, MemoryError) as error:
+            raise damaged(self.text_path, "fails its checksum") from error
+
+    def document(self, page: int) -> Document:
+        url, language, filetype, title = self.label(page)
+        record = self.record(page)
+        return Document(
+            url,
+            title,
+            record.sections(),
+            record.description.decode(),
+            record.keywords.decode(),
+            record.alt_text.decode(),
+            language,
+            filetype,
+            adult=bool(self.columns.flags[page] & ADULT),
+        )
+
+    @cached_property
+    def _key_order(self) -> Array:
+        return np.argsort(self.columns.keys, kind="stable")
+
+    def pages_with(self, keys: Array) -> Array:
+        """For each key that is here, the page last added under it."""
+        places = np.searchsorted(self.columns.keys, keys, side="right", sorter=self._key_order) - 1
+        pages: Array = self._key_order[places]
+        return pages[self.columns.keys[pages] == keys]  # type: ignore[no-any-return]

@@ -1,0 +1,1 @@
+"""How do pages become segments, and small segments large ones?"""

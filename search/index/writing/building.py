@@ -1,0 +1,128 @@
+"""Writes the files of a segment."""
+
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from search.document import Document, LinkSignals
+from search.files import synced_file
+from search.index.arrayfile import Array, offsets_from, write_arrays
+from search.index.commit import Part
+from search.index.fields import ANCHOR, BODY
+from search.index.locations import site_and_path, url_depth
+from search.index.manifest import INDEX_NAME
+from search.index.postings import MAX_PAGES, Postings
+from search.index.records import Record
+from search.index.segment import ADULT, NOT_HTML, Columns, Links, Segment
+from search.index.writing.inverting import Inverter
+from search.index.writing.page_text import PAGE_FIELDS, link_text, one_line, page_text
+from search.index.writing.surveying import Survey, survey
+from search.text.stemming import stemmer_for
+from search.text.tokens import utf8
+
+BATCH_BYTES = 1 << 18  # of text cut at once: enough to hide Python's overhead, and still in cache
+MAX_WEIGHT = 400 << 20  # see Inverter.weight
+
+
+def new_segment_name() -> str:
+    return f"{INDEX_NAME}_{os.urandom(8).hex()}"
+
+
+def write_segment(directory: Path, name: str, postings: Postings, columns: Columns) -> None:
+    write_arrays(directory / f"{name}.pages", postings._asdict() | columns._asdict())
+
+
+def write_links(segment: Segment, postings: Postings, pageranks: Array) -> Links:
+    path = segment.path.with_name(f"{segment.name}.{os.urandom(4).hex()}.links")
+    write_arrays(path, postings._asdict() | {"pageranks": pageranks})
+    return Links(path, segment.page_count)
+
+
+def build_links(segment: Segment, signals: Iterable[LinkSignals]) -> Links:
+    """`signals` has an entry for each page."""
+    inverter = Inverter(segment.path.parent, [ANCHOR])
+    pageranks = np.empty(segment.page_count, "f")
+    texts: list[bytes] = []
+    stemmers: list[str] = []
+    for page, page_signals in enumerate(signals):
+        pageranks[page] = page_signals.pagerank
+        texts.append(link_text(page_signals.anchors))
+        stemmers.append(stemmer_for(segment.label(page)[1]))
+        if len(texts) == 512 or page == segment.page_count - 1:
+            inverter.add(texts, stemmers)
+            texts, stemmers = [], []
+    return write_links(segment, inverter.finish(), pageranks)
+
+
+class SegmentBuilder:
+    """Takes pages until it is full, or until the writer needs them on disk."""
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._name = new_segment_name()
+        self._files = ExitStack()
+        self._text_file = self._files.enter_context(synced_file(directory / f"{self._name}.text"))
+        self._inverter = Inverter(directory, PAGE_FIELDS)
+        self._files.callback(self._inverter.close)
+        self._live: dict[int, int] = {}  # key -> page
+        self._rows: list[tuple[int, int, int, int]] = []  # key, flags, URL depth, size of record
+        self._labels: list[bytes] = []
+        self._surveys: list[Survey] = []
+        self._texts: list[bytes] = []
+        self._stemmers: list[str] = []
+        self._batch_bytes = 0
+        self.is_full = False
+
+    def add(self, key: int, document: Document) -> None:
+        record = Record.of(document)
+        flags = ADULT * document.adult | NOT_HTML * (document.filetype != "html")
+        depth = min(url_depth(site_and_path(document.url)[1]), 255)
+        self._live[key] = len(self._rows)
+        self._rows.append((key, flags, depth, self._text_file.write(record.pack())))
+        lines = (one_line(document.url), one_line(document.language), one_line(document.filetype))
+        self._labels.append(utf8("\n".join((*lines, document.title))))
+        self._texts.append(page_text(document, record))
+        self._stemmers.append(stemmer_for(document.language))
+        self._batch_bytes += len(self._texts[-1])
+        if self._batch_bytes >= BATCH_BYTES or len(self._rows) == MAX_PAGES:
+            self._end_batch()
+
+    def delete(self, key: int) -> None:
+        self._live.pop(key, None)
+
+    def finish(self) -> Part:
+        self._end_batch()
+        write_segment(self._directory, self._name, self._inverter.finish(), self._columns())
+        self.close()
+        segment = Segment(self._directory, self._name)
+        links = write_links(segment, Postings.empty(segment.page_count), np.ones(segment.page_count, "f"))
+        return Part(segment, links, tuple(sorted({*range(segment.page_count)} - {*self._live.values()})))
+
+    def close(self) -> None:
+        self._files.close()
+
+    def _end_batch(self) -> None:
+        text, spans = self._inverter.add(self._texts, self._stemmers)
+        self._surveys.append(survey(text, spans, len(self._texts), PAGE_FIELDS.index(BODY), len(PAGE_FIELDS)))
+        self._texts, self._stemmers, self._batch_bytes = [], [], 0
+        self.is_full = len(self._rows) == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
+
+    def _columns(self) -> Columns:
+        keys, flags, depths, record_sizes = np.array(self._rows, "q").T
+        surveyed = Survey(*map(np.concatenate, zip(*self._surveys, strict=True)))
+        return Columns(
+            keys=keys,
+            flags=flags.astype("B"),
+            url_depths=depths.astype("B"),
+            sketches=surveyed.sketches,
+            label_starts=offsets_from([len(label) for label in self._labels]),
+            labels=np.frombuffer(b"".join(self._labels), "B"),
+            landmark_starts=offsets_from(surveyed.landmark_counts),
+            landmarks=surveyed.landmarks,
+            break_starts=offsets_from(surveyed.break_counts),
+            breaks=surveyed.breaks,
+            record_starts=offsets_from(record_sizes, "q"),
+        )

@@ -1,0 +1,126 @@
+"""Joins segments by copying their arrays, leaving out deleted pages. No text is analysed again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from search.files import synced_file
+from search.index.arrayfile import Array, offsets_from
+from search.index.commit import Part
+from search.index.fields import EXACT, FIELD_COUNT
+from search.index.postings import LARGE, Postings, count_at, skip_positions
+from search.index.segment import SKETCH_BYTES, Columns, Segment
+from search.index.writing.building import new_segment_name, write_links, write_segment
+from search.index.writing.dictionary import Terms, build_dictionary
+from search.index.writing.forms import gather
+from search.index.writing.layout import CURSOR, OFFSET, POSTING, Layout, finished
+from search.jit import Buffer, Kernel
+
+
+def merge(directory: Path, parts: Sequence[Part]) -> Part:
+    name = new_segment_name()
+    kept = [np.flatnonzero(part.live()) for part in parts]
+    with synced_file(directory / f"{name}.text") as file:
+        for part, pages in zip(parts, kept, strict=True):
+            starts = part.segment.columns.record_starts.tolist()
+            file.writelines(part.segment.text[starts[page] : starts[page + 1]] for page in pages.tolist())
+    columns = _merge_columns([part.segment.columns for part in parts], kept)
+    write_segment(directory, name, _merge_postings([part.segment.postings for part in parts], kept), columns)
+    segment = Segment(directory, name)
+    pageranks = np.concatenate([part.links.pageranks[pages] for part, pages in zip(parts, kept, strict=True)])
+    anchors = _merge_postings([part.links.postings for part in parts], kept)
+    return Part(segment, write_links(segment, anchors, pageranks))
+
+
+def _merge_columns(sources: Sequence[Columns], kept: Sequence[Array]) -> Columns:
+    """Arrays of starts hold sizes until the pieces are joined."""
+    pieces = [
+        Columns(
+            keys=source.keys[pages],
+            flags=source.flags[pages],
+            url_depths=source.url_depths[pages],
+            sketches=source.sketches.reshape(-1, SKETCH_BYTES)[pages].reshape(-1),
+            label_starts=np.diff(source.label_starts)[pages],
+            labels=gather(source.labels, source.label_starts, pages),
+            landmark_starts=np.diff(source.landmark_starts)[pages],
+            landmarks=gather(source.landmarks, source.landmark_starts, pages),
+            break_starts=np.diff(source.break_starts)[pages],
+            breaks=gather(source.breaks, source.break_starts, pages),
+            record_starts=np.diff(source.record_starts)[pages],
+        )
+        for source, pages in zip(sources, kept, strict=True)
+    ]
+    joined = Columns(*map(np.concatenate, zip(*pieces, strict=True)))
+    return joined._replace(
+        label_starts=offsets_from(joined.label_starts),
+        landmark_starts=offsets_from(joined.landmark_starts),
+        break_starts=offsets_from(joined.break_starts),
+        record_starts=offsets_from(joined.record_starts, "q"),
+    )
+
+
+def _field_terms(postings: Postings, field: int) -> Terms:
+    starts = postings.term_starts[postings.field_starts[field] : postings.field_starts[field + 1] + 1]
+    return Terms(postings.term_text[starts[0] : starts[-1]], starts - starts[0])
+
+
+def _merge_postings(sources: Sequence[Postings], kept: Sequence[Array]) -> Postings:
+    dictionary, numbers = build_dictionary(
+        [[_field_terms(source, field) for source in sources] for field in range(FIELD_COUNT)]
+    )
+    new_terms = [np.concatenate(of_source) for of_source in zip(*numbers, strict=True)]
+    new_pages, lengths = [], []
+    for source, pages, first in zip(sources, kept, offsets_from([*map(len, kept)]), strict=False):
+        new_pages.append(np.full(len(source.lengths) // FIELD_COUNT, -1, "i"))
+        new_pages[-1][pages] = first + np.arange(len(pages))
+        lengths.append(source.lengths.reshape(FIELD_COUNT, -1)[:, pages])
+
+    layout = Layout(dictionary)
+    merged = Postings.empty(0)
+    large_postings, large_counts = [], []
+    for filling in (False, True):
+        if filling:
+            merged = layout.set_aside(np.hstack(lengths).ravel())
+        for source, terms, pages in zip(sources, new_terms, new_pages, strict=True):
+            large = np.empty((2, np.count_nonzero(source.counts == LARGE)), "i")
+            filled = _copy(source, terms, pages, layout.cursors, filling, merged, large)
+            large_postings.append(large[0, :filled])
+            large_counts.append(large[1, :filled])
+    return finished(merged, large_postings, large_counts)
+
+
+@Kernel
+def _copy(
+    source: Postings,
+    new_terms: Buffer,
+    new_pages: Buffer,
+    cursors: Buffer,
+    filling: bool,
+    merged: Postings,
+    large: Buffer,
+) -> int:
+    """Either pass of a Layout. Returns how many (posting, count) columns of `large` it filled."""
+    end = filled = 0
+    for term in range(len(new_terms)):
+        cursor = new_terms[term] * CURSOR
+        has_positions = term < source.field_starts[EXACT]
+        posting, offset = cursors[cursor + POSTING] + 0, cursors[cursor + OFFSET] + 0
+        for old in range(source.posting_starts[term], source.posting_starts[term + 1]):
+            count = count_at(source, old)
+            start, end = end, skip_positions(source.positions, end, count * has_positions)
+            page = new_pages[source.pages[old]]
+            if page < 0:
+                continue
+            posting += 1
+            if filling:
+                merged.pages[posting] = page
+                merged.counts[posting] = min(count, LARGE)
+                if count >= LARGE:
+                    large[0, filled], large[1, filled] = posting, count
+                    filled += 1
+                for at in range(end - start):
+                    merged.positions[offset + at] = source.positions[start + at]
+            offset += end - start
+        cursors[cursor + POSTING], cursors[cursor + OFFSET] = posting, offset
+    return filled

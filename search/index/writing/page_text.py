@@ -1,0 +1,62 @@
+"""The text that goes into each field of a page."""
+
+import re
+from collections.abc import Iterable, Mapping
+from urllib.parse import unquote
+
+from search.document import Document
+from search.index import fields
+from search.index.locations import location, site_and_path
+from search.index.records import ENTRY_END, FIELD_END, Record
+from search.text.cutting import VERBATIM_BYTE
+from search.text.stemming import stemmer_for
+from search.text.tokens import utf8
+
+PAGE_FIELDS = tuple(range(fields.ANCHOR))
+MAX_LINK_TEXTS = 256  # for one page; the most used are kept
+
+_VERBATIM = bytes([VERBATIM_BYTE])
+_BOUNDARY = _VERBATIM + fields.BOUNDARY + ENTRY_END
+_NUMBERING = re.compile(r"\s*(?:\w{1,2}\.)+(?:\d{1,2})?\s+")  # "3.2. " or "F.1 "
+
+
+def one_line(text: str) -> str:
+    return text.replace("\n", " ")
+
+
+def page_text(document: Document, record: Record) -> bytes:
+    """PAGE_FIELDS, each followed by FIELD_END."""
+    site, path = site_and_path(document.url)
+    headed = [section for section in document.sections if section.heading]
+    facets = (
+        f"\nsite:{one_line(site)}\nlang:{one_line(document.language)}"
+        f"\nfiletype:{one_line(document.filetype)}\nstemmer:{stemmer_for(document.language)}"
+    )
+    # An id such as "index-3" only marks an entry of the site's own index; it says nothing to a reader.
+    ids = " ".join([section.anchor for section in headed if not section.anchor.startswith("index-")])
+    return FIELD_END.join(
+        (
+            utf8(document.title),
+            record.body,
+            record.description + ENTRY_END + record.keywords,
+            record.alt_text,
+            _bounded([document.title, *[section.heading for section in headed]]),
+            utf8(f"{site} {unquote(path)}"),
+            utf8(ids),
+            utf8(facets).replace(b"\n", _VERBATIM),
+            _VERBATIM + location(site, path),
+            b"",
+        )
+    )
+
+
+def link_text(anchors: Mapping[str, int]) -> bytes:
+    """The ANCHOR field. A text appears once more for each doubling of the pages that use it."""
+    most_used = sorted(anchors.items(), key=lambda anchor: (-anchor[1], anchor[0]))[:MAX_LINK_TEXTS]
+    texts = [text for text, pages in most_used for _ in range(int(pages).bit_length())]
+    return (_bounded(texts) if texts else b"") + FIELD_END
+
+
+def _bounded(entries: Iterable[str]) -> bytes:
+    unnumbered = [entry[found.end() :] if (found := _NUMBERING.match(entry)) else entry for entry in entries]
+    return _BOUNDARY.join([b"", *map(utf8, unnumbered), b""])

@@ -1,0 +1,92 @@
+"""What a piece of a query between its operators asks for."""
+
+import re
+from contextlib import suppress
+
+from search.errors import QueryError
+from search.index.fields import EXACT, FACET, LOCATION, TITLE, URL_WORDS
+from search.index.locations import location, site_and_path
+from search.query.tree import Node, Or, Terms, Text, all_of
+from search.text.cutting import IDENTIFIER, WORD
+from search.text.tokens import tokens_of, utf8
+
+_TEXT_FIELDS = {b"title": TITLE, b"url": URL_WORDS}
+_FILETYPE_ALIASES = {"htm": "html", "xhtml": "html", "markdown": "md", "text": "txt"}
+_POSSESSIVE = re.compile(r"(?<=\w)(?:'|’)s(?=\W*$)".encode())
+_URL = re.compile(rb"(?i)https?://[^#]+")
+
+
+def leaf(name: bytes | None, value: bytes, start: int, quoted: bool) -> Node | None:
+    """`name:value` or just `value`, which is at `start` in the query. None if it holds no word."""
+    if name is None or name in _TEXT_FIELDS:
+        field = _TEXT_FIELDS[name] if name else None
+        if quoted:
+            return phrase(value, field)
+        if url := _URL.match(value):
+            return _pasted_url(url[0], field)
+        return _words(value, start, field)
+    text = value.decode().strip()
+    if name == b"site":
+        return _site(text)
+    text = text.lower().removeprefix(".")
+    text = re.split("[-_]", text)[0] if name == b"lang" else _FILETYPE_ALIASES.get(text, text)
+    return Terms([name + b":" + utf8(text)], (FACET,))
+
+
+def phrase(text: bytes, field: int | None = None) -> Text | None:
+    tokens = tokens_of(text)
+    words = [form for _, _, kind, form in tokens if kind == WORD]
+    identifiers = [form for _, _, kind, form in tokens if kind == IDENTIFIER]
+    return Text(words, identifiers, quoted=True, field=field) if words else None
+
+
+def _words(text: bytes, offset: int, field: int | None) -> Node | None:
+    """Words that spell an identifier, or touch as Chinese ones do, stand together; others stand alone."""
+    runs: list[Text] = []
+    for start, end, kind, form in tokens_of(_POSSESSIVE.sub(b"", text) if b"s" in text[-3:] else text):
+        start, end = start + offset, end + offset
+        if kind == WORD:
+            runs.append(Text([form], (), (start, end), field=field))
+            if len(runs) > 1 and runs[-2].span[1] == start and runs[-2].words[-1].isascii() == form.isascii():
+                _join(runs, runs[-2].span[0], end)
+        elif kind == IDENTIFIER:
+            _join(runs, start, end)
+            runs[-1].identifiers = [*runs[-1].identifiers, form]
+    if not runs:
+        return None
+    last = runs[-1]
+    if text[last.span[1] - offset :] not in (b"*", b".*", b"::*", b"-*"):
+        return all_of(runs)
+    if len(last.words) > 1 and not last.identifiers:  # without spaces, every match is a prefix match
+        return all_of(runs)
+    stub = (last.identifiers or last.words)[-1] + text[last.span[1] - offset : -1]
+    return all_of([*runs[:-1], Terms([stub], (EXACT if field is None else field,), as_prefix=True)])
+
+
+def _join(runs: list[Text], start: int, end: int) -> None:
+    """Make one run of those that end after `start`."""
+    while len(runs) > 1 and runs[-2].span[1] > start:
+        last = runs.pop()
+        runs[-1].words = [*runs[-1].words, *last.words]
+        runs[-1].identifiers = [*runs[-1].identifiers, *last.identifiers]
+    runs[-1].span = (min(start, runs[-1].span[0]), end)
+
+
+def _site(text: str) -> Node:
+    site, path = site_and_path(text.removeprefix("*."))
+    if not site:
+        raise QueryError("site: needs a host, as in site:example.org")
+    with suppress(UnicodeError):  # not a host name, so it will match nothing
+        site = site.encode("idna").decode()
+    if not path:
+        return Terms([location(site, None)], (LOCATION,), as_prefix=True)
+    here = location(site, path.rstrip("/"))
+    beneath = [Terms([here + ending], (LOCATION,), as_prefix=True) for ending in (b"/", b"?", b".")]
+    return Or([Terms([here], (LOCATION,)), *beneath])
+
+
+def _pasted_url(url: bytes, field: int | None) -> Node:
+    """The page itself, and those that mention it; after `url:`, the pages whose URL begins so."""
+    page = Terms([location(*site_and_path(url.decode()))], (LOCATION,), as_prefix=field == URL_WORDS)
+    mention = None if field == URL_WORDS else phrase(url, field)
+    return Or([page, mention]) if mention else page

@@ -1,0 +1,100 @@
+"""Reads a query.
+
+    query  = group { "or" group }
+    group  = item { ["and"] item }
+    item   = ["-"] ( "(" query ")" | [name ":"] ( '"' text '"' | text ) )
+
+People paste code and error messages, so what only looks like syntax is text: an operator with nothing to
+join, a quote or parenthesis without its partner, `f(x)`, `--option`, `-1` and `std::vector`.
+"""
+
+import re
+
+from search.errors import QueryError
+from search.limits import MAX_NESTING, MAX_QUERY_LENGTH
+from search.query.leaves import leaf
+from search.query.tree import Node, Not, Text, all_of, one_of
+from search.text.tokens import utf8
+
+_QUOTE = '(?:"|“|”|„|«|»|＂|「|」)'
+_SPACE = r"(?:\s|" + "\u00a0|\u3000|\u2009|\u202f)"
+_PIECE = re.compile(
+    rf"""(?isx)
+    (?P<minus>-(?![-\d)]))?
+    (?: (?P<open>\()
+      | (?P<close>\))
+      | (?:(?P<name>site|title|url|lang|filetype):(?!:))?
+        (?: {_QUOTE}(?P<quoted>.*?){_QUOTE}
+          | (?P<text>(?:and|or)(?=\()|(?:(?!{_SPACE})(?:[^()]|\([^()\s]*\)|\((?<=[^:]\()))+)
+          | (?(name)|(?!))
+        )
+    ) | {_SPACE}""".encode()
+)
+_OPERATORS = (b"and", b"or")
+
+
+class _Level:
+    """The query, or one pair of parentheses in it, while it is being read."""
+
+    __slots__ = ("excluded", "groups", "operator")
+
+    def __init__(self, excluded: bool) -> None:
+        self.excluded = excluded
+        self.groups: list[list[Node]] = [[]]
+        self.operator: Text | None = None  # waiting for something to join
+
+    def add(self, node: Node | None, excluded: bool) -> None:
+        if node is None:
+            return
+        if self.operator:
+            if self.operator.words[0] == b"or":
+                self.groups.append([])
+            self.operator = None
+        self.groups[-1].append(Not(node) if excluded else node)
+
+    def close(self) -> Node | None:
+        if self.operator:
+            self.groups[-1].append(self.operator)
+        return one_of([all_of(group) for group in self.groups]) if self.groups[0] else None
+
+
+def parse(query: str) -> Node:
+    if len(query) > MAX_QUERY_LENGTH:
+        raise QueryError(f"the query has {len(query):,} characters; the limit is {MAX_QUERY_LENGTH:,}")
+    level = _Level(excluded=False)
+    outer: list[_Level] = []
+    for piece in _PIECE.finditer(utf8(query)):
+        minus, opening, closing, name, quoted, text = piece.groups()
+        if (
+            text
+            and not name
+            and not minus
+            and not level.operator
+            and level.groups[0]
+            and text.lower() in _OPERATORS
+        ):
+            level.operator = Text([text.lower()], span=piece.span())
+        elif text or quoted:
+            node = leaf(name and name.lower(), text or quoted, piece.start("text"), quoted=not text)
+            level.add(node, bool(minus))
+        elif name and len(piece[0]) == len(query.strip()):
+            raise QueryError(f"{name.decode()}: needs a value right after the colon")
+        elif name:  # prose, such as "bad url: no host"
+            level.add(leaf(None, name, piece.start("name"), quoted=False), bool(minus))
+        elif opening:
+            if len(outer) == MAX_NESTING:
+                raise QueryError(f"the query nests parentheses more than {MAX_NESTING} deep")
+            outer.append(level)
+            level = _Level(bool(minus))
+        elif closing and outer:
+            level = _close(level, outer.pop())
+    while outer:
+        level = _close(level, outer.pop())
+    if tree := level.close():
+        return tree
+    raise QueryError("the query has no word to search for" if query.strip() else "the query is empty")
+
+
+def _close(inner: _Level, outer: _Level) -> _Level:
+    outer.add(inner.close(), inner.excluded)
+    return outer

@@ -1,0 +1,65 @@
+"""A parsed query."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Text:
+    """One word, or several that must stand together. Each matches its inflections."""
+
+    words: Sequence[bytes]  # folded
+    identifiers: Sequence[bytes] = ()  # that the words spell, shortest first
+    span: tuple[int, int] = (0, 0)  # in the bytes of the query
+    quoted: bool = False
+    field: int | None = None  # None: wherever a page has words of its own
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether it may be corrected or left out."""
+        return not self.quoted and self.field is None
+
+
+@dataclass(slots=True)
+class Terms:
+    """Terms exactly as the index has them: one, or a phrase, in any of some fields."""
+
+    terms: Sequence[bytes]
+    fields: tuple[int, ...]
+    as_prefix: bool = False
+    slot: int = 0  # see executor.lookups
+
+
+@dataclass(slots=True)
+class And:
+    children: Sequence["Node"]
+
+
+@dataclass(slots=True)
+class Or:
+    children: Sequence["Node"]
+
+
+@dataclass(slots=True)
+class Not:
+    child: "Node"
+
+
+Node = Text | Terms | And | Or | Not
+
+
+def all_of(nodes: Sequence[Node]) -> Node:
+    return nodes[0] if len(nodes) == 1 else And(nodes)
+
+
+def one_of(nodes: Sequence[Node]) -> Node:
+    return nodes[0] if len(nodes) == 1 else Or(nodes)
+
+
+def wanted(node: Node) -> Iterator[Text | Terms]:
+    """The leaves that are not excluded, in the order typed."""
+    if isinstance(node, And | Or):
+        for child in node.children:
+            yield from wanted(child)
+    elif not isinstance(node, Not):
+        yield node

@@ -1,0 +1,133 @@
+"""The way into an index for programs."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from search.answering import Attempt, Options, answer
+from search.document import Document
+from search.errors import QueryError, UsageError
+from search.limits import MAX_QUERY_LENGTH
+from search.query.leaves import phrase
+from search.query.parser import parse
+from search.query.spelling import completions
+from search.query.tree import And, Node, Not, wanted
+from search.results import Hit, Overview, Results, Span
+from search.shards.directories import Directories
+from search.shards.shard import Shard
+from search.snippets.highlight import highlight
+from search.text.tokens import utf8
+
+MATCHES = ("auto", "all", "any")
+RANKS = ("default", "bm25", "count")
+
+Directory = str | os.PathLike[str]
+
+
+class Searcher:
+    """Searches one data directory, or several as one. Each call sees the latest whole commit.
+
+    Safe to share between threads. Failures are subclasses of `search.errors.TseError`.
+    """
+
+    def __init__(self, data: Directory | Iterable[Directory] = "data") -> None:
+        directories = [Path(one) for one in ([data] if isinstance(data, str | os.PathLike) else data)]
+        if not directories:
+            raise UsageError("name at least one data directory")
+        self._source: Directories | None = Directories(directories)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the index files. Searches under way finish first."""
+        self._source = None
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        offset: int = 0,
+        match: str = "auto",
+        rank: str = "default",
+        snippets: bool = True,
+        *,
+        safe: bool = True,
+        fold: bool = True,
+        correct: bool = True,
+        explain: bool = False,
+        within: str = "",
+    ) -> Results:
+        """See docs/searching.md for queries, `match` and `rank`.
+
+        `safe` hides adult pages, `fold` groups near-duplicates under the default ranking, `correct` lets
+        `match="auto"` mend unknown words, and `within` is a second query that every hit must satisfy too.
+        """
+        if limit < 0 or offset < 0:
+            raise UsageError("limit and offset cannot be negative")
+        if match not in MATCHES:
+            raise UsageError(f"match is {match!r}, but must be one of {', '.join(MATCHES)}")
+        if rank not in RANKS:
+            raise UsageError(f"rank is {rank!r}, but must be one of {', '.join(RANKS)}")
+        options = Options(limit, offset, match, rank, snippets, safe, fold, correct, explain, within)
+        return answer(self._shard(), query, options)
+
+    def get_pages(
+        self, positive: Iterable[str] = (), negative: Iterable[str] = (), limit: int = 10
+    ) -> list[Hit]:
+        """The best pages that themselves hold every positive word and no negative one.
+
+        An entry is never query syntax; one of several words is a phrase.
+        """
+        if limit < 0:
+            raise UsageError("limit cannot be negative")
+        tree = And([*_entries(positive), *map(Not, _entries(negative))])
+        options = Options(limit, match="all", fold=False)
+        return Attempt(self._shard(), options, "", tree, tree).results("").hits
+
+    def suggest(self, text: str, limit: int = 8, safe: bool = True) -> list[str]:
+        """Queries that finish the last word of `text`, the most common first. Each has hits."""
+        if len(text) > MAX_QUERY_LENGTH - 128:
+            return []
+        shard = self._shard()
+        queries = completions(shard, text, limit if len(text.split()) == 1 else 4 * limit, safe)
+        if len(text.split()) > 1:
+            options = Options(0, match="all", rank="count", snippets=False, safe=safe)
+            totals = {query: answer(shard, query, options).total for query in queries}
+            queries = sorted(filter(totals.get, queries), key=lambda query: -totals[query])
+        return queries[:limit]
+
+    def page(self, url: str, safe: bool = True) -> Document | None:
+        """The stored text of a page, unless it is unknown, banned or hidden."""
+        return self._shard().page(url, safe)
+
+    def highlight(self, text: str, query: str) -> list[Span]:
+        """The slices of any text that a query's words match."""
+        return highlight(text, list(wanted(parse(query))), self._shard().statistics.stemmers)
+
+    def overview(self, safe: bool = True) -> Overview:
+        return self._shard().overview(safe)
+
+    def warm_up(self) -> None:
+        """Load the compiled kernels now, which takes half a second, instead of in the first search."""
+        self.search("warm or -up", limit=1, match="all")
+
+    def _shard(self) -> Shard:
+        if self._source is None:
+            raise UsageError("the searcher is closed")
+        return self._source.current()
+
+
+def _entries(entries: Iterable[str]) -> list[Node]:
+    nodes: list[Node] = []
+    for entry in sorted([entries] if isinstance(entries, str) else entries):
+        if len(entry) > MAX_QUERY_LENGTH:
+            raise QueryError(f"an entry has {len(entry):,} characters; the limit is {MAX_QUERY_LENGTH:,}")
+        if not (text := phrase(utf8(entry))):
+            raise QueryError(f"{entry!r} has no word to search for")
+        nodes.append(text)
+    return nodes

@@ -1,0 +1,1 @@
+"""Where are the pages? One index, or many that answer as one."""

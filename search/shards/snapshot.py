@@ -1,0 +1,142 @@
+"""One commit of one index, as a shard."""
+
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from search.curation import Curation
+from search.document import Document
+from search.executor.best import PAGE_BITS, Best, room_for
+from search.executor.lookups import GONE, HIDDEN, VISIBLE, Lookups, count_pages
+from search.executor.machine import COLLECT, execute
+from search.executor.planning import UNSCORED, Plan, Statistics
+from search.executor.registers import scratch_for
+from search.index.arrayfile import Array
+from search.index.commit import Part
+from search.index.fields import FIELD_COUNT
+from search.index.reading import facet_counts
+from search.query.leaves import phrase
+from search.query.tree import Or
+from search.results import Hit, Overview
+from search.shards import vocabulary
+from search.shards.shard import Candidate, Job
+from search.shards.view import View, keys_of
+from search.snippets.passage import add_snippets
+from search.text.stemming import DEFAULT_STEMMER
+from search.text.tokens import utf8
+
+_PAGE_MASK = (1 << PAGE_BITS) - 1
+_NOTHING = np.zeros(0, "q")
+
+
+class Snapshot:
+    """See `Shard`. `shadowed` has the keys of pages to leave to another shard."""
+
+    def __init__(self, parts: Sequence[Part], curation: Curation, shadowed: Array = _NOTHING) -> None:
+        boosted = keys_of(curation.click_boosts)
+        self.views = [View(part, curation, boosted, shadowed) for part in parts]
+        self.statistics = Statistics(
+            sum(int(view.live.sum()) for view in self.views),
+            sum((view.field_lengths for view in self.views), np.zeros(FIELD_COUNT, "q")).tolist(),
+            sorted({code for view in self.views for code in view.stemmers}) or [DEFAULT_STEMMER],
+        )
+        self._longest_field = max((view.longest_field for view in self.views), default=0)
+        self._overviews: dict[bool, Overview] = {}
+        if curation.adult_words:
+            self._hide_pages_with(curation.adult_words)
+
+    def keys(self) -> Array:
+        return np.concatenate([_NOTHING, *(view.segment.columns.keys[view.live] for view in self.views)])
+
+    def count(self, lookups: Lookups) -> Sequence[int]:
+        counts, ranges = lookups.zeros(1), lookups.zeros(2)
+        run = count_pages.sized(lookups.slots * len(self.views))
+        for view in self.views:
+            run(view.pages, view.links, lookups.encoded, ranges, view.states_if_any_gone, counts)
+        return counts
+
+    def top(self, job: Job, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
+        best = room_for(max(min(count, self.statistics.pages), 1))
+        self._execute(job, VISIBLE if safe else HIDDEN, best)
+        total = best.totals[VISIBLE]
+        ranked = sorted(zip(best.scores, best.keys, best.addresses, strict=True), reverse=True)
+        return ranked[: min(count, total)], total, best.totals[HIDDEN]
+
+    def rescore(self, job: Job, addresses: Sequence[int]) -> Sequence[float]:
+        in_order = sorted(addresses)
+        best = room_for(len(in_order))._replace(addresses=array("q", in_order))
+        self._execute(job, GONE, best)
+        scores = dict(zip(in_order, best.scores, strict=True))
+        return [scores[address] for address in addresses]
+
+    def _execute(self, job: Job, worst_shown: int, best: Best) -> None:
+        encoded, ranges, program = job.lookups.encoded, job.lookups.zeros(2), array("d", job.program)
+        run, scratch = execute.sized(job.work), scratch_for(self._longest_field)
+        for number, view in enumerate(self.views):
+            run(
+                view.pages,
+                view.links,
+                view.facts,
+                number,
+                encoded,
+                ranges,
+                program,
+                worst_shown,
+                scratch,
+                best,
+            )
+
+    def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]:
+        return [self.views[at >> PAGE_BITS].segment.sketch(at & _PAGE_MASK) for at in addresses]
+
+    def describe(self, candidates: Sequence[Candidate], cues: Job | None) -> list[Hit]:
+        hits = []
+        for score, _, address in candidates:
+            url, _, _, title = self.views[address >> PAGE_BITS].segment.label(address & _PAGE_MASK)
+            hits.append(Hit(url, title, score, url))
+        if cues:
+            places = [(self.views[at >> PAGE_BITS].segment, at & _PAGE_MASK) for _, _, at in candidates]
+            add_snippets(hits, places, cues, scratch_for(self._longest_field))
+        return hits
+
+    def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
+        return sum(
+            (Counter(vocabulary.forms_near(view, form, edits, safe)) for view in self.views), Counter()
+        )
+
+    def forms_from(self, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
+        return sum(
+            (Counter(vocabulary.forms_from(view, prefix, count, safe)) for view in self.views), Counter()
+        )
+
+    def page(self, url: str, safe: bool) -> Document | None:
+        for view in self.views:
+            for page in view.segment.pages_with(keys_of([url])).tolist():
+                if view.shown(safe)[page]:
+                    return view.segment.document(page)
+        return None
+
+    def overview(self, safe: bool) -> Overview:
+        if safe not in self._overviews:
+            sites, languages, filetypes = (
+                sum(
+                    (Counter(facet_counts(view.pages, facet, view.shown(safe))) for view in self.views),
+                    Counter[str](),
+                )
+                for facet in ("site", "lang", "filetype")
+            )
+            del languages[""]
+            self._overviews[safe] = Overview(filetypes.total(), sites, languages, filetypes)
+        return self._overviews[safe]
+
+    def _hide_pages_with(self, phrases: Sequence[str]) -> None:
+        plan = Plan(self.statistics)
+        bound = plan.bind(Or([text for entry in phrases if (text := phrase(utf8(entry)))]))
+        plan.counts = self.count(plan.lookups)
+        plan.match(bound, UNSCORED)
+        plan.emit(COLLECT, 0, 0)
+        job = Job(plan.lookups, plan.program, plan.work)
+        for _, _, address in self.top(job, plan.estimate(bound), safe=True)[0]:
+            self.views[address >> PAGE_BITS].states[address & _PAGE_MASK] = HIDDEN

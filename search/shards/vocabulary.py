@@ -1,0 +1,55 @@
+"""Looks through a segment's words and identifiers, for corrections and suggestions."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from search.index.arrayfile import Array
+from search.index.fields import EXACT
+from search.index.postings import term_at
+from search.index.reading import page_counts, terms_with
+from search.index.segment import Segment
+from search.shards.view import View
+
+_BYTE_BITS = np.uint64(1) << (np.arange(256, dtype="Q") * 11 // 8 % 64)
+_by_length: WeakKeyDictionary[Segment, dict[int, tuple[Array, Array]]] = WeakKeyDictionary()
+
+
+def forms_from(view: View, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
+    terms = terms_with(view.pages, EXACT, prefix, as_prefix=True)
+    pages = page_counts(view.pages, terms, view.shown(safe))
+    most_common = np.argsort(-pages, kind="stable")[:count].tolist()
+    return {term_at(view.pages, terms[place]): int(pages[place]) for place in most_common if pages[place]}
+
+
+def forms_near(view: View, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
+    """An edit changes the length and the set of bytes only so much, which rules out most forms at once."""
+    from rapidfuzz.distance import OSA
+
+    typed = form.decode()
+    reach = edits * max(len(character.encode()) for character in typed)
+    signature = np.bitwise_or.reduce(_BYTE_BITS[np.frombuffer(form, "B")])
+    shown = view.shown(safe)
+    found = {}
+    for length in range(max(len(form) - reach, 1), len(form) + reach + 1):
+        terms, signatures = _forms_of_length(view.segment, length)
+        plausible = np.bitwise_count(signatures ^ signature) <= 2 * reach - abs(length - len(form))
+        for term in terms[plausible].tolist():
+            other = term_at(view.pages, term)
+            if OSA.distance(typed, other.decode(errors="replace"), score_cutoff=edits) <= edits:
+                found[other] = int(page_counts(view.pages, range(term, term + 1), shown)[0])
+    return {other: pages for other, pages in found.items() if pages}
+
+
+def _forms_of_length(segment: Segment, length: int) -> tuple[Array, Array]:
+    """Their term numbers, and for each a bit set of its bytes."""
+    known = _by_length.setdefault(segment, {})
+    if length not in known:
+        postings = segment.postings
+        first = postings.field_starts[EXACT]
+        terms = first + np.flatnonzero(np.diff(postings.term_starts[first:]) == length)
+        starts, signatures = postings.term_starts[terms], np.zeros(len(terms), "Q")
+        for offset in range(length):
+            signatures |= _BYTE_BITS[postings.term_text[starts + offset]]
+        known[length] = terms, signatures
+    return known[length]

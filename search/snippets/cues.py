@@ -1,0 +1,49 @@
+"""What a snippet should look for."""
+
+from collections.abc import Iterator, Sequence
+
+from search.executor.passages import MAX_CUES
+from search.executor.planning import Plan
+from search.index.fields import BODY, EXACT
+from search.query.leaves import phrase
+from search.query.relaxing import STOP_WORDS
+from search.query.tree import Terms, Text
+from search.shards.shard import Job, Shard
+
+_COMPLETIONS = 8
+_STEPS_PER_CUE = 500
+
+
+def cues_for(shard: Shard, leaves: Sequence[Text | Terms]) -> Job:
+    """Rare words are worth more than common ones, and all the words in a row most."""
+    plan = Plan(shard.statistics)
+    sought = list(dict.fromkeys(_sought(shard, plan, leaves)))[:MAX_CUES]
+    cues = [plan.lookups.add(Terms(terms, (BODY,), as_prefix)) for terms, as_prefix in sought]
+    plan.counts = shard.count(plan.lookups)
+    for cue in cues:
+        if pages := plan.pages_with(cue, BODY):
+            plan.program += (cue.slot + BODY, len(cue.terms), plan.rarity(pages) * len(cue.terms) + 0.1)
+    return Job(plan.lookups, plan.program, _STEPS_PER_CUE * len(cues))
+
+
+def telling_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) -> list[Text]:
+    """The texts worth marking: stop words are, only if the query has nothing else."""
+    texts = [leaf for leaf in leaves if isinstance(leaf, Text) and leaf.field in fields]
+    return [text for text in texts if text.quoted or not STOP_WORDS.issuperset(text.words)] or texts
+
+
+def _sought(
+    shard: Shard, plan: Plan, leaves: Sequence[Text | Terms]
+) -> Iterator[tuple[tuple[bytes, ...], bool]]:
+    texts = [leaf for leaf in leaves if isinstance(leaf, Text) and leaf.field is None]
+    phrases = [[word for text in texts for word in text.words]] if len(texts) > 1 else []
+    phrases += (text.words for text in telling_texts(leaves, (None,)))
+    for leaf in leaves:
+        if isinstance(leaf, Terms) and leaf.fields == (EXACT,):
+            yield tuple(leaf.terms), True
+            # A stem can be shorter than the prefix that found it, and an identifier is several words.
+            forms = shard.forms_from(leaf.terms[0], _COMPLETIONS, safe=False)
+            phrases += (text.words for form in forms if (text := phrase(form)))
+    for words in phrases:
+        for stems in plan.stems(words):
+            yield stems, False

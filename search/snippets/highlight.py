@@ -1,0 +1,36 @@
+"""Marks a query's words in a text that has no positions in the index, such as a title or a whole page."""
+
+from collections.abc import Sequence
+
+from search.index.fields import EXACT, TITLE
+from search.query.tree import Terms, Text
+from search.results import Span
+from search.snippets.cues import telling_texts
+from search.snippets.marks import in_characters
+from search.text.cutting import IDENTIFIER, WORD
+from search.text.stemming import stem
+from search.text.tokens import tokens_of, utf8
+
+
+def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]) -> list[Span]:
+    """Slices of `text`, in order and apart."""
+    encoded = utf8(text)
+    tokens = tokens_of(encoded)
+    prefixes = tuple(
+        leaf.terms[0] for leaf in leaves if isinstance(leaf, Terms) and leaf.fields in ((EXACT,), (TITLE,))
+    )
+    found = {(start, end) for start, end, _, form in tokens if form.startswith(prefixes)}
+    tokens = [token for token in tokens if token[2] != IDENTIFIER]
+    words = [place for place, token in enumerate(tokens) if token[2] == WORD]
+    for stemmer in stemmers:
+        stems = stem([form for *_, form in tokens], stemmer)
+        sought = [stem(wanted.words, stemmer) for wanted in telling_texts(leaves, (None, TITLE))]
+        single = {terms[0] for terms in sought if len(terms) == 1}
+        found.update(token[:2] for token, term in zip(tokens, stems, strict=True) if term in single)
+        row = [stems[place] for place in words]
+        for terms in (terms for terms in sought if len(terms) > 1):
+            starts = (
+                at for at, term in enumerate(row) if term == terms[0] and row[at : at + len(terms)] == terms
+            )
+            found.update((tokens[words[at]][0], tokens[words[at + len(terms) - 1]][1]) for at in starts)
+    return in_characters(encoded, sorted(found))

@@ -1,0 +1,1 @@
+"""What are the words of a text? Pages and queries get the same answer."""

@@ -1,0 +1,40 @@
+"""Reduces inflections to one stem, by the rules of a page's language."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+
+import Stemmer
+
+DEFAULT_STEMMER = "en"
+_ALIASES = {"nb": "no", "nn": "no"}
+
+
+@cache
+def stemmer_for(language: str) -> str:
+    """The code of the Snowball stemmer for a language.
+
+    English stands in where there is none: its rules leave other scripts alone, and such pages
+    often hold English terms.
+    """
+    code = _ALIASES.get(language, language)
+    return code if len(code) == 2 and code in Stemmer.algorithms(aliases=True) else DEFAULT_STEMMER
+
+
+class _Stemmers(threading.local):
+    """A Snowball stemmer holds state, so each thread has its own."""
+
+    def __init__(self) -> None:
+        self.by_code: dict[str, Stemmer.Stemmer] = {}
+
+
+_stemmers = _Stemmers()
+
+
+def stem(words: Sequence[bytes], stemmer: str) -> list[bytes]:
+    """The stems of folded words."""
+    by_code = _stemmers.by_code
+    if stemmer not in by_code:
+        by_code[stemmer] = Stemmer.Stemmer(stemmer, 0)
+    stems: list[bytes] = by_code[stemmer].stemWords(words)
+    return stems
