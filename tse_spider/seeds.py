@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from w3lib.encoding import html_to_unicode
-
 from search.errors import TseError, UsageError
+from tse_spider.extract.decoding import decoded
 from tse_spider.urls import canonical, host
 
 MAX_SEEDS_BYTES = 64 * 1024 * 1024
@@ -77,4 +76,4 @@ def _text_of(path: Path) -> str:
         raise TseError(f"cannot read the seeds file {path}: {error.strerror}") from error
     if len(data) > MAX_SEEDS_BYTES:
         raise TseError(f"the seeds file {path} is larger than {MAX_SEEDS_BYTES >> 20} MB")
-    return html_to_unicode(None, data)[1]
+    return decoded(data)

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from w3lib.encoding import html_to_unicode
-
+from tse_spider.extract.decoding import decoded
 from tse_spider.urls import canonical
 
 # The protocol's own limits.
@@ -42,7 +41,8 @@ def read_sitemap(url: str, body: bytes) -> Sitemap | None:
     except zlib.error:
         return None
     is_cut = len(body) > MAX_SITEMAP_BYTES
-    text = html_to_unicode(None, body[:MAX_SITEMAP_BYTES], url=url)[1]
+    text = decoded(body[:MAX_SITEMAP_BYTES], url=url)
+    entries: Iterator[str]
     if _URL_LINE.match(text):
         kind, entries = "urlset", (line[0] for line in _LINE.finditer(text))
     else:

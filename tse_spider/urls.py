@@ -4,6 +4,8 @@ import re
 
 from can_ada import URL, parse
 
+MAX_URL_LENGTH = 8192  # servers refuse longer ones
+
 _SCHEMES = ("http:", "https:")
 
 # Only names that never select content: `ref`, `id` and `sid` often do.
@@ -22,7 +24,7 @@ def canonical(url: str, base: str | None = None) -> str | None:
     """The absolute URL without fragment, credentials, or tracking and session parameters.
 
     Escapes and the order of parameters stay as written, since a server may depend on either.
-    Returns None unless it is a valid http or https URL.
+    Returns None unless it is a valid http or https URL within MAX_URL_LENGTH.
     """
     parsed = _parse(url, base)
     if parsed is None:
@@ -32,10 +34,13 @@ def canonical(url: str, base: str | None = None) -> str | None:
         parsed.pathname = _PATH_SESSION.sub("", parsed.pathname)
     page, _, query = parsed.href.partition("?")
     query = "&".join(pair for pair in query.split("&") if not _NOISE_PARAMETER.match(pair))
-    return f"{page}?{query}" if query else page
+    url = f"{page}?{query}" if query else page
+    return url if len(url) <= MAX_URL_LENGTH else None
 
 
 def _parse(url: str, base: str | None) -> URL | None:
+    if len(url) > MAX_URL_LENGTH:
+        return None
     try:
         parsed = parse(url) if base is None else parse(base) + url
     except (ValueError, TypeError):  # the binding raises TypeError for a lone surrogate

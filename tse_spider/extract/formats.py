@@ -2,9 +2,8 @@
 
 from pathlib import PurePosixPath
 
-from w3lib.encoding import html_to_unicode
-
 from tse_spider.extract.content import Content, UnreadableError
+from tse_spider.extract.decoding import decoded
 from tse_spider.extract.words import file_name, primary_language
 
 _BY_MEDIA_TYPE = {
@@ -52,7 +51,7 @@ def _read(url: str, body: bytes, content_type: str, filetype: str) -> Content:
         from tse_spider.extract.pdf import read_pdf
 
         return read_pdf(url, body)
-    text = html_to_unicode(content_type, body, url=url)[1]
+    text = decoded(body, content_type, url)
     if _is_binary(text[:_SNIFFED_LENGTH]):
         raise UnreadableError("content-type", "the body is binary data, not text")
     if filetype == "html":

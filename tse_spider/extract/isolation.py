@@ -15,13 +15,13 @@ from typing import Any
 
 from tse_spider.extract.content import UnreadableError
 
-MAX_SECONDS = 30  # of CPU time for one file
 
-
-class _Converter:
-    def __init__(self) -> None:
+class Converter:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds  # of CPU time for one file
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
+        atexit.register(self.close)
 
     def convert(self, name: str, body: bytes) -> Any:
         """The named converter's result for the body. Safe to call from any thread."""
@@ -35,13 +35,13 @@ class _Converter:
         process = self._running()
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
-            process.stdin.write(f"{name} {MAX_SECONDS} {len(body)}\n".encode() + body)
+            process.stdin.write(f"{name} {self.seconds} {len(body)}\n".encode() + body)
             process.stdin.flush()
             if (reply := process.stdout.readline()).endswith(b"\n"):
                 return json.loads(reply)
         status = process.wait()
         if status in (-signal.SIGPROF, -signal.SIGALRM):
-            raise UnreadableError("too-large", f"reading the file takes more than {MAX_SECONDS} seconds")
+            raise UnreadableError("too-large", f"reading the file takes more than {self.seconds} seconds")
         raise UnreadableError("damaged", "the file crashed its reader, or needs too much memory")
 
     def _running(self) -> "subprocess.Popen[bytes]":
@@ -63,6 +63,4 @@ class _Converter:
                 self._process = None
 
 
-_converter = _Converter()
-atexit.register(_converter.close)
-convert = _converter.convert
+DOCUMENTS = Converter(seconds=30)

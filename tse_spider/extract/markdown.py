@@ -4,7 +4,7 @@ import re
 
 from tse_spider.extract.content import Content
 from tse_spider.extract.html import read_html
-from tse_spider.extract.isolation import convert
+from tse_spider.extract.isolation import DOCUMENTS
 from tse_spider.extract.text import first_line
 from tse_spider.extract.words import MAX_SUMMARY_LENGTH, one_line, primary_language, storable
 
@@ -18,7 +18,7 @@ def read_markdown(url: str, text: str) -> Content:
     if front_matter := _FRONT_MATTER.match(text):
         fields = {name.lower(): value.strip(" \t\r\"'") for name, value in _FIELD.findall(front_matter[2])}
         text = text[front_matter.end() :]
-    content = read_html(url, convert("markdown", text.encode()), has_navigation=False)
+    content = read_html(url, DOCUMENTS.convert("markdown", text.encode()), has_navigation=False)
     content.title = one_line(fields.get("title", "")) or content.title or first_line(text)
     content.description = one_line(fields.get("description", ""), MAX_SUMMARY_LENGTH)
     content.language = primary_language(fields.get("lang", ""))

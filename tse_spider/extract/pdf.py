@@ -5,7 +5,7 @@ import re
 from search.document import Section
 from tse_spider.extract.content import Content, UnreadableError
 from tse_spider.extract.converters import PdfFile
-from tse_spider.extract.isolation import convert
+from tse_spider.extract.isolation import DOCUMENTS
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.text import first_line
 from tse_spider.extract.words import (
@@ -25,7 +25,7 @@ _NOT_A_TITLE = re.compile(
 
 
 def read_pdf(url: str, body: bytes) -> Content:
-    file: PdfFile = convert("pdf", body)
+    file: PdfFile = DOCUMENTS.convert("pdf", body)
     texts = [_clean(page["text"]) for page in file["pages"]]
     sections = [
         Section(f"page={number}", one_line(_clean(" · ".join(page["bookmarks"]))), _paragraphs(text))

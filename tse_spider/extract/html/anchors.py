@@ -12,21 +12,22 @@ _NEAR_ANCESTORS = 4  # a title is often wrapped a few times inside its section
 _MOST_ANCESTORS = 32
 
 
-def anchor_of(heading: LexborNode) -> str:
-    """The heading's id, else one in it, else the nearest that is just before it or encloses it."""
-    if name := _name(heading) or _name_inside(heading):
+def anchors_of(headings: list[LexborNode]) -> list[str]:
+    """Each heading's id, else one in it, else the nearest that is just before it or encloses it."""
+    known: dict[int, str] = {}
+    return [_name_inside(heading) or _name_around(heading, 0, known) for heading in headings]
+
+
+def _name_around(node: LexborNode, level: int, known: dict[int, str]) -> str:
+    """`known` holds the answer for each enclosing element, which many headings share."""
+    if level < _NEAR_ANCESTORS and (name := _name_just_before(node)):
         return name
-    node = heading
-    for level in range(_MOST_ANCESTORS):
-        if level < _NEAR_ANCESTORS and (name := _name_just_before(node)):
-            return name
-        parent = node.parent
-        if parent is None or parent.tag == "body":
-            break
-        if name := _name(parent):
-            return name
-        node = parent
-    return ""
+    parent = node.parent
+    if parent is None or parent.tag == "body" or level == _MOST_ANCESTORS:
+        return ""
+    if (key := parent.mem_id) not in known:
+        known[key] = _name(parent) or _name_around(parent, level + 1, known)
+    return known[key]
 
 
 def _name(node: LexborNode) -> str:
@@ -42,7 +43,9 @@ def _marks_index_entry(node: LexborNode, name: str) -> bool:
 
 
 def _name_inside(node: LexborNode) -> str:
-    for inner in islice(node.traverse(), _MOST_NODES):
+    if name := _name(node):
+        return name
+    for inner in islice(node.traverse(), 1, _MOST_NODES):
         if name := _name(inner):
             return name
     return ""
@@ -58,9 +61,14 @@ def _name_just_before(node: LexborNode) -> str:
             if text != BREAK and not text.isspace():
                 break
         elif before.is_element_node:
-            if before.tag not in ("a", "span", "p") or before.text_lexbor().strip():
+            if before.tag not in ("a", "span", "p") or not _is_empty(before):
                 break
             if name := _name_inside(before):
                 return name
         before = before.prev
     return ""
+
+
+def _is_empty(node: LexborNode) -> bool:
+    nodes = list(islice(node.traverse(include_text=True, skip_empty=True), _MOST_NODES))
+    return len(nodes) < _MOST_NODES and not any(inner.is_text_node for inner in nodes)

@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.content import Content
 from tse_spider.extract.directives import PRODUCT_TOKEN, robots_directives
+from tse_spider.extract.html.regions import ancestors
 from tse_spider.extract.words import MAX_SUMMARY_LENGTH, one_line, primary_language
 from tse_spider.urls import canonical
 
 MAX_REFRESH_SECONDS = 10  # a later refresh is a time-out or a slide show, not a redirect
 
+_NEAR_ANCESTORS = 8
 _ADULT_RATING = re.compile(r"\s*(?:adult|mature|restricted|rta-5042-1996-1400-1577-rta)\b", re.IGNORECASE)
 _REFRESH = re.compile(
     r"""\s*(\d{1,9})?[\d.]*+[\s;,]++(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.IGNORECASE | re.DOTALL
@@ -79,7 +82,4 @@ class Head:
 
 
 def _is_in(node: LexborNode, tag: str) -> bool:
-    ancestor = node.parent
-    while ancestor is not None and ancestor.tag != tag:
-        ancestor = ancestor.parent
-    return ancestor is not None
+    return any(holder.tag == tag for holder in islice(ancestors(node), _NEAR_ANCESTORS))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Set
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -10,6 +11,8 @@ from tse_spider.extract.html.marks import BREAK
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.words import one_line
 
+_LONGEST_TEXT = 2000  # with its indentation
+_NODES_TO_AN_IMAGE = 24
 _NOFOLLOW = re.compile(r"\bnofollow\b", re.IGNORECASE)
 _PERMALINK_SIGNS = frozenset(["¶", "§", "#", "🔗", "⚓", "∞", "\u200b", "\uf0c1"])
 
@@ -32,7 +35,7 @@ class Hyperlinks:
             attributes = anchor.attributes
             if (href := attributes.get("href")) is None:
                 continue
-            key, text = anchor.mem_id, anchor.text_lexbor()
+            key, text = anchor.mem_id, anchor.text_lexbor()[:_LONGEST_TEXT]
             if url := resolve(href):
                 label = one_line(text.replace(BREAK, " ")) or _label(anchor)
                 nofollow = "rel" in attributes and bool(_NOFOLLOW.search(attributes["rel"] or ""))
@@ -51,7 +54,7 @@ class Hyperlinks:
 
 def _label(anchor: LexborNode) -> str:
     """What stands for the text of a link that has none."""
-    described = anchor.css_first('[alt]:not([alt=""])')
-    if described is not None:
-        return one_line(described.attrs.sget("alt"))
+    for node in islice(anchor.traverse(), _NODES_TO_AN_IMAGE):
+        if node.tag in ("img", "area") and (alt := one_line(node.attrs.sget("alt"))):
+            return alt
     return one_line(anchor.attrs.sget("aria-label") or anchor.attrs.sget("title"))

@@ -12,6 +12,8 @@ _PROSE = 100  # characters
 _HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 _ANY_HEADING = ", ".join(sorted(_HEADINGS))
 _CONTAINERS = frozenset(["div", "table", "tbody", "tr", "td", "ul", "center", "p", "address", "small"])
+_NODES_A_BLOCK = 4  # itself, its two marks and the white space before it
+_MOST_LEVELS = 24
 _LAST_BLOCKS = 2  # a footer is often a row of links and a copyright line
 _MOST_SIBLINGS = 12  # a page's frame has few parts; more are its content
 
@@ -36,6 +38,16 @@ def margins(elements: Elements) -> list[tuple[LexborNode, Place]]:
     ]
 
 
+def follows_heading(node: LexborNode) -> bool:
+    """Whether a heading is among the few blocks before it."""
+    before = node.prev
+    for _ in range(_NODES_A_BLOCK * _MOST_SIBLINGS):
+        if before is None or before.tag in _HEADINGS:
+            return before is not None
+        before = before.prev
+    return False
+
+
 def _longest_block(elements: Elements) -> list[LexborNode]:
     blocks = remaining(elements.flow + elements.cells + elements.layout + elements.preformatted)
     return [max(blocks, key=lambda block: size(block.text(deep=False)))] if blocks else []
@@ -44,7 +56,7 @@ def _longest_block(elements: Elements) -> list[LexborNode]:
 def _path_to(node: LexborNode) -> list[LexborNode]:
     """From a child of the body down to the node."""
     path = [node, *ancestors(node)]
-    return path[-4::-1]  # without the document, `html` and `body`
+    return path[-4::-1][:_MOST_LEVELS]  # without the document, `html` and `body`
 
 
 def _siblings(node: LexborNode) -> list[LexborNode]:

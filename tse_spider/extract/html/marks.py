@@ -4,6 +4,8 @@ They are put into the tree, lexbor joins all text in one call, and the result is
 starts with NUL, which an HTML parser never leaves in text, so no page can forge one.
 """
 
+from selectolax.lexbor import LexborNode
+
 from tse_spider.extract.html.elements import Elements
 
 BREAK = "\0b"
@@ -11,7 +13,7 @@ HEADING_START = "\0s"
 HEADING_END = "\0e"
 
 
-def mark_blocks(elements: Elements) -> None:
+def mark_blocks(root: LexborNode, elements: Elements) -> None:
     """Keep the words of neighbouring blocks apart."""
     mark = BREAK.encode()
     for blocks in (elements.layout, elements.flow, elements.preformatted, elements.headings):
@@ -20,7 +22,7 @@ def mark_blocks(elements: Elements) -> None:
             block.insert_after(mark)
     for line_break in elements.breaks:
         line_break.insert_before(mark)
-    labels = [label for drawing in elements.foreign for label in drawing.css("text, annotation")]
+    labels = root.css("text, annotation") if elements.foreign else []
     for spaced in (elements.cells, elements.images, labels):
         for node in spaced:
             node.insert_before(b" ")

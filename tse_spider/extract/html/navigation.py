@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements, remaining
 from tse_spider.extract.html.landmarks import Landmark, landmark_of
-from tse_spider.extract.html.margins import Place, margins
+from tse_spider.extract.html.margins import Place, follows_heading, margins
 from tse_spider.extract.html.regions import Region, ancestors, lineage
 
 # The most characters outside links that each kind of navigation has.
@@ -30,7 +30,8 @@ class Navigation:
 
     def __init__(self, link_texts: Mapping[int, str]) -> None:
         self.links: set[int] = set()  # by `mem_id`
-        self.menus: list[Region] = []  # those that could be all that the page is for
+        self._menus: list[Region] = []  # those that could be all that the page is for
+        self._contents: list[Region] = []  # long ones under a heading
         self._link_texts = link_texts
         self._held_navigation: set[int] = set()
         self._main: LexborNode | None = None
@@ -60,7 +61,7 @@ class Navigation:
         if kind is Landmark.FOOTER and not any(holder.tag in _ARTICLE_PARTS for holder in ancestors(node)):
             return True
         if self._is_outside_main(node):
-            return kind is not Landmark.BORDER or bool(region.links)
+            return kind is not Landmark.BORDER or node.tag == "aside" or bool(region.links)
         if kind is Landmark.NAVIGATION:
             return region.plain <= max(_LABELS, region.linked)
         if kind is Landmark.MENU and len(region.links) > 1 and not _SENTENCE.search(region.text):
@@ -92,8 +93,19 @@ class Navigation:
         self.links.update(region.links)
         self._held_navigation |= lineage(node)
         if is_menu and not self._is_outside_main(node):
-            self.menus.append(region)
+            self._menus.append(region)
+            if region.linked > _LABELS and follows_heading(node):
+                self._contents.append(region)
         node.decompose()
+
+    def give_back_contents(self, length_of_text: int) -> str:
+        """The marked text of the largest menu of a page that has little else to say: it is the content."""
+        menus = self._menus if length_of_text == 0 else self._contents if length_of_text < _LABELS else []
+        if not menus:
+            return ""
+        menu = max(menus, key=lambda region: region.linked + region.plain)
+        self.links.difference_update(menu.links)
+        return menu.text
 
 
 def _main_heading(elements: Elements) -> LexborNode | None:

@@ -1,8 +1,6 @@
 """The steps of reading an HTML page, in order."""
 
-import re
-
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from search.document import Section
 from tse_spider.extract.content import Content
@@ -10,8 +8,8 @@ from tse_spider.extract.html.elements import Elements, remaining, remove, sort_e
 from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.marks import lines, mark_blocks
-from tse_spider.extract.html.markup import check_markup
 from tse_spider.extract.html.navigation import Navigation
+from tse_spider.extract.html.parsing import parse
 from tse_spider.extract.html.sections import read_sections
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.words import collapsed, one_line
@@ -20,11 +18,9 @@ from tse_spider.extract.words import collapsed, one_line
 _NEXT_TO_NOTHING = 20
 _LITTLE = 200
 
-_EMPTY_XML_ELEMENT = re.compile(r"<(a|iframe|script|style|textarea|title)(\s[^<>]*)?/>")
-
 
 def read_html(url: str, markup: str, is_xml: bool = False, has_navigation: bool = True) -> Content:
-    root = _parse(markup, is_xml)
+    root = parse(markup, is_xml)
     elements = sort_elements(root)
     head = Head(url, root, elements.head)
     content = head.content()
@@ -33,7 +29,7 @@ def read_html(url: str, markup: str, is_xml: bool = False, has_navigation: bool 
     if "indexterm" in markup:
         remove(root.css("span.indexterm, div.indexterm"))
 
-    mark_blocks(elements)
+    mark_blocks(root, elements)
     hyperlinks = Hyperlinks(elements, LinkList(url, head.base))
     remove(elements.frames)
     navigation = Navigation(hyperlinks.texts)
@@ -44,23 +40,13 @@ def read_html(url: str, markup: str, is_xml: bool = False, has_navigation: bool 
     content.sections = read_sections(root, elements, hyperlinks.texts)
 
     length = sum(len(section.text) for section in content.sections)
-    if length < _NEXT_TO_NOTHING:
-        content.sections += _table_of_contents(navigation, longer_than=length)
+    if contents := lines(collapsed(navigation.give_back_contents(length))):
+        content.sections.append(Section(text=contents))
     is_shell = length < (_LITTLE if warnings else _NEXT_TO_NOTHING) and not remaining(elements.headings)
     content.needs_javascript = is_shell and bool(elements.scripts) and not elements.frames
     content.title = content.title or next((part.heading for part in content.sections if part.heading), "")
     hyperlinks.merged(navigation.links).store_in(content)
     return content
-
-
-def _parse(markup: str, is_xml: bool) -> LexborNode:
-    if is_xml:  # an HTML parser would leave these open, and they would swallow the page
-        markup = _EMPTY_XML_ELEMENT.sub(r"<\1\2></\1>", markup)
-    encoded = markup.encode()
-    check_markup(encoded)
-    root = LexborHTMLParser(encoded, options=LexborDocumentOptions.WO_EVENTS).root
-    assert root is not None  # the parser makes one for any input
-    return root
 
 
 def _asks_for_javascript(notice: LexborNode) -> bool:
@@ -75,12 +61,3 @@ def _is_password_field(field: LexborNode) -> bool:
 def _alt_text(elements: Elements) -> str:
     descriptions = (one_line(image.attrs.sget("alt")) for image in remaining(elements.images))
     return "\n".join(filter(None, dict.fromkeys(descriptions)))
-
-
-def _table_of_contents(navigation: Navigation, longer_than: int) -> list[Section]:
-    """The largest menu of a page with nothing else to say is its content, and no longer navigation."""
-    menu = max(navigation.menus, key=lambda region: region.linked + region.plain, default=None)
-    if menu is None or menu.linked + menu.plain <= longer_than:
-        return []
-    navigation.links.difference_update(menu.links)
-    return [Section(text=lines(collapsed(menu.text)))]

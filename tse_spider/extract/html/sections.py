@@ -1,20 +1,23 @@
 """A page's text, cut at its headings."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from search.document import Section
-from tse_spider.extract.html.anchors import anchor_of
+from tse_spider.extract.html.anchors import anchors_of
 from tse_spider.extract.html.elements import Elements, remaining
 from tse_spider.extract.html.marks import BREAK, HEADING_END, HEADING_START, lines
 from tse_spider.extract.words import MAX_LABEL_LENGTH, collapsed
+
+_LINK_WRAPPERS = 4
 
 
 def read_sections(root: LexborNode, elements: Elements, link_texts: Mapping[int, str]) -> list[Section]:
     """The sections of a page whose blocks are marked. This uses the tree up."""
     headings = [node for node in remaining(elements.headings) if not _is_contents_entry(node, link_texts)]
-    anchors = ["", *map(anchor_of, headings)]
+    anchors = ["", *anchors_of(headings)]
     for heading in headings:
         heading.insert_before(HEADING_START)
         heading.insert_after(HEADING_END)
@@ -32,7 +35,7 @@ def _is_contents_entry(heading: LexborNode, link_texts: Mapping[int, str]) -> bo
     """A term that opens with a link and has no anchor names what is elsewhere, so it is plain text here."""
     if heading.tag != "dt" or heading.id:
         return False
-    link = heading.css_first("a")
+    link = next((node for node in islice(heading.traverse(), _LINK_WRAPPERS) if node.tag == "a"), None)
     text = link_texts.get(link.mem_id, "").strip() if link is not None and not link.id else ""
     return bool(text) and heading.text().lstrip().startswith(text)
 

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+
+from tse_spider.extract import extract
+
+
+@pytest.fixture
+def public_data():
+    folder = Path(__file__).parents[3] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public test data is not here")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def read():
+    def read(markup, url="http://site.test/docs/page.html", content_type="text/html"):
+        return extract(url, markup.encode() if isinstance(markup, str) else markup, content_type)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def text_of(read):
+    def text_of(markup, **options):
+        sections = read(markup, **options).sections
+        return "\n".join(part for section in sections for part in (section.heading, section.text) if part)
+
+    return text_of

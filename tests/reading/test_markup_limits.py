@@ -1,0 +1,58 @@
+import pytest
+
+from tse_spider.extract import UnreadableError
+from tse_spider.extract.html.markup import MAX_ATTRIBUTES, MAX_NESTING
+
+MANY = 100_000
+HOSTILE = {
+    "nested blocks": lambda: "<div>" * MANY,
+    "end tags that close nothing": lambda: "<div></span>" * MANY,
+    "end tags in comments": lambda: "<div><!-- > </div> -->" * MANY,
+    "end tags in attributes": lambda: "<div title='> </div>'>" * MANY,
+    "end tags in scripts": lambda: "<div><script></div></script>" * MANY,
+    "end tags that a block stops": lambda: "<span><div></span></div><span>" * MANY,
+    "self-closed blocks": lambda: "<div/>" * MANY,
+    "self-closed tags after a drawing": lambda: "<svg><p>" + "<span/>" * MANY,
+    "nested tables": lambda: "<table><tr><td>" * MANY,
+    "long and deep": lambda: "<span>" * 2000 + "</x>" * MANY,
+    "attributes": lambda: "<p " + " ".join(f"a{n}" for n in range(MANY)) + ">",
+    "attributes that pile up on the body": lambda: "".join(f"<body a{n}>" for n in range(MANY)),
+    "tag names": lambda: "".join(f"<x{n}></x{n}>" for n in range(MANY)),
+    "formatting in each paragraph": lambda: (
+        "<div>" + "".join(f"<b id={n}>" for n in range(900)) + "</div>" + "<p>x" * 9000
+    ),
+    "a long tag in each paragraph": lambda: f"<p><b title={'x' * MANY}>" + "<p>x" * MANY,
+    "a trick that only a real parse shows": lambda: "<dt><svg><foreignObject>" * MANY + "</x>" * MANY,
+    "tags": lambda: "<br>" * 1_000_001,
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE)
+def test_hostile_markup_is_refused_before_it_is_parsed(read, name):
+    with pytest.raises(UnreadableError) as refusal:
+        read(HOSTILE[name]())
+    assert refusal.value.reason == "markup-limit"
+
+
+@pytest.mark.parametrize(
+    "sloppy",
+    [
+        "<p>x",
+        "<li><div>x",
+        "<p><span><font size=2>x",
+        "<a href=a>x ",
+        "<dt>x<dd>",
+        "<table><tr><td><b>x<td><i></table>",
+        "<svg><path/><title/></svg>x ",
+        "<script>a('<div>')</script><!-- <div> -->x ",
+        "<b><i>x</b></i> ",
+        "<h2>x</h3>",
+    ],
+)
+def test_markup_that_is_merely_sloppy_is_read_however_long(text_of, sloppy):
+    assert text_of(sloppy * 3000).count("x") == 3000
+
+
+def test_markup_at_the_limits_is_read(text_of):
+    attributes = " ".join(f"a{number}" for number in range(MAX_ATTRIBUTES))
+    assert text_of("<div>" * (MAX_NESTING - 1) + f"<p {attributes}>deep") == "deep"

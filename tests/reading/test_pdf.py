@@ -1,0 +1,73 @@
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from search.document import Section
+from tests.pdf_files import lines, pdf
+from tse_spider.extract import Link, UnreadableError, extract, isolation
+
+
+def read_pdf(body):
+    return extract("http://site.test/a.pdf", body, "application/pdf")
+
+
+def reason_for(body):
+    with pytest.raises(UnreadableError) as refusal:
+        read_pdf(body)
+    return refusal.value.reason
+
+
+def test_each_page_is_a_section_that_links_to_it():
+    page = read_pdf(
+        pdf(lines("On bees", "and wasps.", "More"), "", lines("hyphen-", "ated"), title="Insects")
+    )
+    assert (page.title, page.language, page.filetype) == ("Insects", "de", "pdf")
+    assert page.sections == [
+        Section("page=1", "Opening", "On bees and wasps.\nMore"),
+        Section("page=3", "", "hyphenated"),
+    ]
+    assert page.links == [Link("http://site.test/next.html", "On bees")]
+
+
+@pytest.mark.parametrize("title", ["", "Microsoft Word - draft3", "paper.dvi"])
+def test_the_first_line_stands_for_a_missing_or_useless_title(title):
+    assert read_pdf(pdf(lines("On bees", "text"), title=title)).title == "On bees"
+
+
+def test_a_pdf_that_cannot_be_read_is_skipped_with_its_reason():
+    locked = (
+        f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'1' * 64}> /U <{'2' * 64}> >> /ID [<00> <00>]"
+    )
+    assert reason_for(pdf(lines("secret"), trailer=locked)) == "encrypted"
+    assert reason_for(pdf("0 0 100 100 re f")) == "pdf-without-text"
+    assert reason_for(b"<html>Not found") == reason_for(b"") == "damaged"
+    assert reason_for(pdf(*[""] * 10_001)) == "too-large"
+
+
+def test_a_pdf_that_would_take_for_ever_is_given_up_and_the_next_is_read(monkeypatch):
+    monkeypatch.setattr(isolation.DOCUMENTS, "seconds", 0.3)
+    each_draws_the_next = [f"/X{level + 1} Do " * 50 for level in range(10)]
+    assert reason_for(pdf("/X0 Do", forms=[*each_draws_the_next, lines("x")])) == "too-large"
+    assert read_pdf(pdf(lines("fine"))).title == "fine"
+
+
+def test_no_damage_to_a_pdf_gets_past_a_reason():
+    sound, chance, outcomes = pdf(lines("On bees"), lines("and wasps")), random.Random(1), set()
+    for _ in range(300):
+        body = bytearray(sound)
+        for _ in range(chance.randrange(30)):
+            body[chance.randrange(len(body))] = chance.randrange(256)
+        try:
+            outcomes.add(read_pdf(bytes(body)).filetype)
+        except UnreadableError as error:
+            outcomes.add(error.reason)
+    assert outcomes == {"pdf", "damaged", "pdf-without-text"}
+
+
+def test_threads_get_their_own_files_back():
+    titles = [f"title {number}" for number in range(20)]
+    with ThreadPoolExecutor(4) as threads:
+        assert [
+            page.title for page in threads.map(read_pdf, (pdf(lines(title)) for title in titles))
+        ] == titles

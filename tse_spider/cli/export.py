@@ -1,0 +1,38 @@
+"""Write the stored pages, or the index, in another format. Nothing that TSE did not write is replaced."""
+
+from pathlib import Path
+
+from search.arguments import Parser
+from search.terminal import say
+from search.wording import counted
+from tse_spider.exchange.exporter import export_index, export_pages
+from tse_spider.exchange.progress import Progress
+from tse_spider.exchange.targets import STANDARD_OUTPUT
+
+FORMATS = {
+    "jsonl": "a line of id, url, depth, title and text for each page",
+    "pages": "a directory of files 1, 2, 3, ... as fetched, and a table of their URLs",
+    "cs50": "a CS50 page directory",
+    "cs50-index": "a CS50 index file: each word with its pages and counts",
+    "warc": "a web archive, gzipped if PATH ends in .gz",
+    "whoosh": "a directory with an index that needs only Whoosh",
+}
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("export", __doc__)
+    formats = "; ".join(f"{name}: {meaning}" for name, meaning in FORMATS.items())
+    parser.add_argument("--format", required=True, choices=FORMATS, help=formats)
+    parser.add_argument("path", type=Path, metavar="PATH", help="where to write; - is standard output")
+    parser.add_data()
+    arguments = parser.parse_args(argv)
+    if arguments.format == "whoosh":
+        export_index(arguments.data, arguments.path)
+        say(f"Exported the index to {arguments.path}")
+        return 0
+    is_piped = arguments.path == STANDARD_OUTPUT
+    with Progress("Exported", is_wanted=not is_piped) as progress:
+        count = export_pages(arguments.data, arguments.format, arguments.path, progress.show)
+    if not is_piped:
+        say(f"Exported {counted(count, 'page')} to {arguments.path}")
+    return 0

@@ -1,0 +1,55 @@
+"""Add the pages of WARC files, CS50 page directories and JSON Lines files (url, title, text)."""
+
+from pathlib import Path
+
+from search.arguments import Parser
+from search.terminal import say
+from search.wording import counted
+from tse_spider.exchange.importer import Importer, Tally
+from tse_spider.exchange.progress import Progress
+from tse_spider.exchange.records import BadRecord
+from tse_spider.exchange.sources import records_in
+from tse_spider.indexer import Indexer
+from tse_spider.store import Store
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("import", __doc__)
+    parser.add_argument(
+        "paths", type=Path, nargs="+", metavar="PATH", help="may be gzipped; - is standard input"
+    )
+    parser.add_data()
+    arguments = parser.parse_intermixed_args(argv)
+    sources = [records_in(path) for path in arguments.paths]  # a wrong path stops all before anything changes
+
+    def complain(record: BadRecord) -> None:
+        progress.clear()
+        say(f"tse: {record.place}: {record.cause}")
+
+    def after_batch() -> None:
+        progress.show(importer.tally.changes.total())
+
+    with Store(arguments.data, create=True) as store, Indexer(store) as indexer, Progress("Read") as progress:
+        importer = Importer(store, complain)
+        for records in sources:
+            importer.add(records, after_batch)
+        indexer.finish()
+    say(_summary(importer.tally))
+    return 1 if importer.tally.bad else 0
+
+
+def _summary(tally: Tally) -> str:
+    sentences = [f"Read {counted(tally.changes.total(), 'page')}"]
+    if tally.changes:
+        sentences[0] += ": " + ", ".join(
+            f"{count:,} {change}" for change, count in sorted(tally.changes.items())
+        )
+    if tally.redirects:
+        sentences.append(f"Noted {counted(tally.redirects, 'redirect')}")
+    if tally.skipped:
+        sentences.append(
+            "Skipped " + ", ".join(f"{count:,} {why}" for why, count in tally.skipped.most_common())
+        )
+    if tally.bad:
+        sentences.append(f"Left out {counted(tally.bad, 'bad record')}")
+    return ". ".join(sentences) + "."

@@ -1,0 +1,41 @@
+"""The formats that a data directory can be written in."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from tse_spider.exchange.cs50 import write_cs50, write_cs50_index
+from tse_spider.exchange.jsonl import write_jsonl
+from tse_spider.exchange.numbered import write_numbered
+from tse_spider.exchange.targets import directory_target, file_target
+from tse_spider.exchange.warc.writer import write_warc
+from tse_spider.store import Store
+from tse_spider.store.pages import StoredPage
+
+_DIRECTORY_WRITERS = {"pages": write_numbered, "cs50": write_cs50}
+_FILE_WRITERS = {"jsonl": write_jsonl, "cs50-index": write_cs50_index}
+
+
+def export_pages(data: Path, format_name: str, path: Path, on_page: Callable[[int], None]) -> int:
+    """Write one unchanging view of the store, even during a crawl. Returns the number of pages."""
+    with Store(data) as store, store.transaction():
+        pages = _reported(store, on_page)
+        if format_name in _DIRECTORY_WRITERS:
+            with directory_target(path, data) as directory:
+                return _DIRECTORY_WRITERS[format_name](pages, directory)
+        with file_target(path, data) as output:
+            if format_name == "warc":
+                return write_warc(store, pages, output, is_gzipped=path.suffix.lower() == ".gz")
+            return _FILE_WRITERS[format_name](pages, output)
+
+
+def export_index(data: Path, path: Path) -> None:
+    from search.index.stock import export_stock
+
+    with directory_target(path, data) as directory:
+        export_stock(data / "index", directory)
+
+
+def _reported(store: Store, on_page: Callable[[int], None]) -> Iterator[StoredPage]:
+    for number, page in enumerate(store.pages):
+        on_page(number)
+        yield page

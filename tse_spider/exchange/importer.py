@@ -1,0 +1,128 @@
+"""Puts records through the extraction, fingerprint and store that crawled pages go through."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from tse_spider.exchange.records import BadRecord, Capture, Record, Redirect, Revisit, Skipped, Transcript
+from tse_spider.exchange.rendition import RENDITION_TYPE, rendition, text_of
+from tse_spider.extract import Content, UnreadableError, extract, robots_directives
+from tse_spider.fingerprint import fingerprint
+from tse_spider.items import PageItem
+from tse_spider.store import Store
+from tse_spider.store.pages import Original, StoredPage
+
+_BATCH = 500  # records in a transaction
+_SAME_MOMENT = 0.001  # seconds; an archive rounds times
+
+
+@dataclass
+class Tally:
+    changes: Counter[str] = field(default_factory=Counter)  # added, changed, unchanged, duplicate
+    skipped: Counter[str] = field(default_factory=Counter)  # by reason
+    redirects: int = 0
+    bad: int = 0
+
+
+class Importer:
+    def __init__(self, store: Store, complain: Callable[[BadRecord], None]) -> None:
+        self.tally = Tally()
+        self._store = store
+        self._complain = complain
+
+    def add(self, records: Iterable[Record], after_batch: Callable[[], None]) -> None:
+        remaining, count = iter(records), _BATCH
+        while count == _BATCH:
+            with self._store.transaction():
+                count = 0
+                for record in islice(remaining, _BATCH):
+                    self._add(record)
+                    count += 1
+            after_batch()
+
+    def _add(self, record: Record) -> None:
+        match record:
+            case Capture():
+                self._add_capture(record)
+            case Transcript():
+                self._add_transcript(record)
+            case Revisit():
+                self._add_revisit(record)
+            case Redirect():
+                self._add_redirect(record)
+            case Skipped():
+                self.tally.skipped[record.reason] += 1
+            case BadRecord():
+                self.tally.bad += 1
+                self._complain(record)
+
+    def _add_capture(self, capture: Capture, copy_of: str | None = None) -> None:
+        url, original = capture.url, capture.original
+        held = self._held(url) if capture.is_dated else None
+        if held and held.original.fetched > original.fetched + _SAME_MOMENT:
+            self.tally.skipped["older-than-stored"] += 1
+            return
+        try:
+            content = _content_of(url, original)
+        except UnreadableError as error:
+            self._skip(url, error.reason, str(error))
+            return
+        content.canonical = content.canonical or copy_of
+        if content.noindex:
+            self._skip(url, "noindex")
+        else:
+            self._save(url, content, original, capture.depth)
+
+    def _add_transcript(self, transcript: Transcript) -> None:
+        """A page that already has these words keeps its headings, links and bytes."""
+        content, held = transcript.content, self._held(transcript.url)
+        if held and (held.item.title, text_of(held.item).split()) == (
+            content.title,
+            text_of(content).split(),
+        ):
+            self.tally.changes["unchanged"] += 1
+            return
+        original = Original(rendition(content), [("Content-Type", RENDITION_TYPE)], transcript.written)
+        self._save(transcript.url, content, original, transcript.depth)
+
+    def _add_revisit(self, revisit: Revisit) -> None:
+        if (same := self._held(revisit.same_as)) is None:
+            self.tally.skipped["revisit-without-original"] += 1
+        elif revisit.same_as != revisit.url:
+            original = replace(same.original, fetched=revisit.fetched)
+            self._add_capture(Capture(revisit.url, original, revisit.depth, is_dated=True), revisit.same_as)
+
+    def _add_redirect(self, redirect: Redirect) -> None:
+        """It lets links to the old URL count for the new one. An import removes no page."""
+        urls = self._store.urls
+        if self._store.pages.holding(source := urls.ids[redirect.url]) is None:
+            urls.set_fate(
+                source, "moved" if redirect.is_permanent else "redirect", target=urls.ids[redirect.target]
+            )
+        self.tally.redirects += 1
+
+    def _held(self, url: str) -> StoredPage | None:
+        url_id = self._store.urls.find(url)
+        return None if url_id is None else self._store.pages.at(url_id)
+
+    def _skip(self, url: str, reason: str, detail: str = "") -> None:
+        self._store.urls.suggest_fate(self._store.urls.ids[url], reason, detail)
+        self.tally.skipped[reason] += 1
+
+    def _save(self, url: str, content: Content, original: Original, depth: int) -> None:
+        item = PageItem.of(url, content, depth)
+        item.fingerprint = fingerprint(item, original.body)
+        self.tally.changes[self._store.pages.save(item, original, imported=True)] += 1
+
+
+def _content_of(url: str, original: Original) -> Content:
+    content = extract(
+        url, original.body, original.header("content-type"), original.header("content-language")
+    )
+    noindex, nofollow = robots_directives(
+        value for name, value in original.headers if name.lower() == "x-robots-tag"
+    )
+    content.noindex |= noindex
+    content.nofollow |= nofollow
+    return content

@@ -1,0 +1,70 @@
+"""What reading a file of pages yields."""
+
+from dataclasses import dataclass
+
+from tse_spider.extract.content import Content
+from tse_spider.store.pages import Original
+
+MAX_RECORD_BYTES = 64 << 20
+MAX_DEPTH = 1_000_000
+TOO_LARGE = f"larger than {MAX_RECORD_BYTES >> 20} MB"
+
+
+@dataclass(slots=True)
+class Capture:
+    """A page as it was served."""
+
+    url: str
+    original: Original
+    depth: int = 0
+    is_dated: bool = False  # `original.fetched` is when it was served, not just when its file was written
+
+
+@dataclass(slots=True)
+class Transcript:
+    """A page of which only the words are known."""
+
+    url: str
+    content: Content
+    depth: int
+    written: float
+
+
+@dataclass(slots=True)
+class Revisit:
+    """A URL that served what another did."""
+
+    url: str
+    same_as: str
+    depth: int
+    fetched: float
+
+
+@dataclass(slots=True)
+class Redirect:
+    url: str
+    target: str
+    is_permanent: bool
+
+
+@dataclass(slots=True)
+class Skipped:
+    """A sound record of something that a crawl would not store either."""
+
+    reason: str
+
+
+@dataclass(slots=True)
+class BadRecord:
+    place: str  # the file, and the line or record in it
+    cause: str
+
+
+Record = Capture | Transcript | Revisit | Redirect | Skipped | BadRecord
+
+
+def depth_in(text: str) -> int | None:
+    """None unless the text is a whole number that a depth can be."""
+    text = text.strip()
+    is_number = text.isascii() and text.isdigit() and len(text) <= len(str(MAX_DEPTH))
+    return int(text) if is_number and int(text) <= MAX_DEPTH else None

@@ -1,0 +1,73 @@
+"""Tells what kind of file a path is from its first bytes, and reads it."""
+
+import gzip
+import io
+import json
+import time
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from search.errors import TseError
+from tse_spider.exchange.cs50 import MARKER, is_page_directory, read_cs50
+from tse_spider.exchange.jsonl import read_jsonl
+from tse_spider.exchange.numbered import TABLE
+from tse_spider.exchange.records import Record
+from tse_spider.exchange.warc.framing import GZIP_MAGIC
+from tse_spider.exchange.warc.reader import read_warc
+
+STANDARD_INPUT = Path("-")
+_SNIFFED_BYTES = 4096
+
+
+def records_in(path: Path) -> Iterator[Record]:
+    """Raises at once if the path is of no known format; the file is read as the result is."""
+    if path == STANDARD_INPUT:
+        return _piped_records("standard input", Path("/dev/stdin"))
+    if path.is_fifo() or path.is_char_device():
+        return _piped_records(str(path), path)
+    if path.is_dir():
+        if not is_page_directory(path) or (path / TABLE).exists():
+            raise TseError(f"{path} is not a CS50 page directory: it has no {MARKER} file")
+        return read_cs50(path)
+    opening = _opening(path)
+    if opening.lstrip().startswith(b"WARC/") or path.name.lower().endswith((".warc", ".warc.gz")):
+        return _warc_records(path)
+    text = opening.decode(json.detect_encoding(opening), "replace").strip()
+    if text.startswith("[") or text.partition("\n")[0].strip() == "{":
+        raise TseError(f"{path} is JSON, but not one object a line; `jq -c '.[]? // .'` converts it")
+    if not text:
+        raise TseError(f"{path} is empty")
+    if path.suffix.lower() not in (".jsonl", ".ndjson") and not any(line[:1] == "{" for line in text.split()):
+        raise TseError(f"{path} is not a WARC file, JSON Lines or a CS50 page directory")
+    return _jsonl_records(path)
+
+
+def _opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        opening = file.read(_SNIFFED_BYTES)
+    try:
+        return zlib.decompressobj(wbits=zlib.MAX_WBITS | 16).decompress(opening, _SNIFFED_BYTES)
+    except zlib.error:
+        return opening
+
+
+def _warc_records(path: Path) -> Iterator[Record]:
+    with path.open("rb") as file:
+        yield from read_warc(str(path), file)
+
+
+def _jsonl_records(path: Path) -> Iterator[Record]:
+    with path.open("rb") as file:
+        yield from read_jsonl(str(path), _unzipped(file), path.stat().st_mtime)
+
+
+def _piped_records(name: str, path: Path) -> Iterator[Record]:
+    with path.open("rb") as file:
+        stream = _unzipped(file)
+        is_warc = stream.peek(_SNIFFED_BYTES).startswith(b"WARC/")
+        yield from read_warc(name, stream) if is_warc else read_jsonl(name, stream, time.time())
+
+
+def _unzipped(file: io.BufferedReader) -> io.BufferedReader:
+    return io.BufferedReader(gzip.GzipFile(fileobj=file)) if file.peek(3).startswith(GZIP_MAGIC) else file
