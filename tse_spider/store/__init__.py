@@ -13,6 +13,7 @@ from tse_spider.store.history import History
 from tse_spider.store.links import Links
 from tse_spider.store.lock import lock_directory
 from tse_spider.store.pages import Pages
+from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
 
 FORMAT_VERSION = 1
@@ -46,6 +47,7 @@ class Store:
         self.urls = Urls(self.db)
         self.links = Links(self.db, self.urls)
         self.pages = Pages(self.db, self.urls, self.links)
+        self.sites = Sites(self.db)
         self.history = History(self.db, data)
 
     def _prepare(self, create: bool) -> None:
@@ -88,6 +90,7 @@ class Store:
             except BaseException:
                 self.urls.ids.clear()
                 self.links.text_ids.clear()
+                self.sites.ids.clear()
                 self.db.rollback()
                 raise
 

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 import zstandard
@@ -17,6 +17,7 @@ from tse_spider.store.links import Links
 from tse_spider.store.urls import Urls
 
 Change = Literal["added", "changed", "unchanged", "duplicate"]
+Page = TypeVar("Page", Document, PageItem)
 
 LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
 
@@ -24,6 +25,10 @@ _ENCODER = msgspec.msgpack.Encoder(enc_hook=str)
 _AS_DOCUMENT = msgspec.msgpack.Decoder(Document)
 _AS_ITEM = msgspec.msgpack.Decoder(PageItem)
 
+_STORED_PAGES = """
+    SELECT urls.id, urls.url, coalesce(depth, 0), item, body, headers, fetched
+    FROM pages CROSS JOIN urls ON urls.id = pages.url CROSS JOIN contents ON contents.id = content
+"""
 # The best URL for a content. It does not depend on the order in which they were found.
 _BEST_TWIN = """
     SELECT pages.url, kept FROM pages JOIN urls ON urls.id = pages.url WHERE content = ?
@@ -61,6 +66,11 @@ class Holding(NamedTuple):
     imported: bool
 
 
+def check_storable(item: PageItem) -> None:
+    """Raises unless each field has its declared type. An item that could not be read back would halt the index."""
+    _AS_ITEM.decode(_ENCODER.encode(item))
+
+
 def has_little_text(content: Content) -> bool:
     return sum(len(section.text) for section in content.sections) < LITTLE_TEXT
 
@@ -82,16 +92,30 @@ class Pages:
 
     def __iter__(self) -> Iterator[StoredPage]:
         """The kept pages, one at a time, in the order of discovery."""
-        rows = self._db.execute(
-            """SELECT urls.id, urls.url, coalesce(depth, 0), item, body, headers, fetched
-            FROM pages JOIN urls ON urls.id = pages.url JOIN contents ON contents.id = content
-            WHERE kept ORDER BY pages.url"""
-        )
-        for url_id, url, depth, packed, body, headers, fetched in rows:
-            item = _AS_ITEM.decode(self._decompress(packed))
-            item.url, item.depth = url, depth
-            pairs = [(name, value) for name, value in json.loads(headers)]
-            yield StoredPage(url_id, item, Original(self._decompress(body), pairs, fetched))
+        return map(self._stored_page, self._db.execute(f"{_STORED_PAGES} WHERE kept ORDER BY pages.url"))
+
+    def at(self, url_id: int) -> StoredPage | None:
+        """The content that a URL holds, whether it is the kept one or a twin."""
+        row = self._db.execute(f"{_STORED_PAGES} WHERE pages.url = ?", (url_id,)).fetchone()
+        return self._stored_page(row) if row else None
+
+    def _stored_page(self, row: tuple[int, str, int, bytes, bytes, str, float]) -> StoredPage:
+        url_id, url, depth, packed, body, headers, fetched = row
+        item = self._unpacked(packed, _AS_ITEM, url)
+        item.depth = depth
+        pairs = [(name, value) for name, value in json.loads(headers)]
+        return StoredPage(url_id, item, Original(self._unzipped(body, url), pairs, fetched))
+
+    def _unpacked(self, packed: bytes, decoder: msgspec.msgpack.Decoder[Page], url: str) -> Page:
+        page = decoder.decode(self._unzipped(packed, url))
+        page.url = url
+        return page
+
+    def _unzipped(self, compressed: bytes, url: str) -> bytes:
+        try:
+            return self._decompress(compressed)
+        except zstandard.ZstdError as error:
+            raise sqlite3.DatabaseError(f"the stored copy of {url} is damaged") from error
 
     def holding(self, url_id: int) -> Holding | None:
         query = f"SELECT {', '.join(Holding._fields)} FROM pages WHERE url = ?"
@@ -214,10 +238,7 @@ class Pages:
             (after, limit),
         )
         for number, url, packed in rows.fetchall():
-            document = None if packed is None else _AS_DOCUMENT.decode(self._decompress(packed))
-            if document:
-                document.url = url
-            yield number, url, document
+            yield number, url, None if packed is None else self._unpacked(packed, _AS_DOCUMENT, url)
 
 
 def _limit_note(item: PageItem) -> str:

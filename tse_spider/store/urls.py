@@ -60,6 +60,13 @@ class Urls:
             "UPDATE urls SET fate = ?, detail = ?, target = ? WHERE id = ?", (fate, detail, target, url_id)
         )
 
+    def confirm(self, url_id: int) -> None:
+        """Its stored page is still right."""
+        update = (
+            "UPDATE urls SET fate = 'stored', detail = '', target = NULL WHERE id = ? AND fate != 'stored'"
+        )
+        self._db.execute(update, (url_id,))
+
     def suggest_fate(self, url_id: int, fate: str, detail: str = "") -> None:
         """Set the fate unless a fetch, perhaps from another seed, has already told us more."""
         self._db.execute(

@@ -1,0 +1,14 @@
+"""Verify the store, the index and their agreement. Changes nothing."""
+
+from search.arguments import Parser
+
+
+def main(argv: list[str]) -> int:
+    parser = Parser("check", __doc__)
+    parser.add_data()
+    data = parser.parse_args(argv).data
+
+    from tse_spider.checking import check_directory
+
+    print(check_directory(data))
+    return 0

@@ -1,0 +1,111 @@
+"""Crawl sites into the data directory. With no seeds, resume or refresh those that it remembers."""
+
+import argparse
+from pathlib import Path
+
+from search.arguments import Parser
+from search.errors import UsageError
+from search.terminal import say
+from tse_spider.seeds import read_seeds, seed_url
+
+DEFAULT_SEEDS = Path("seeds.txt")
+
+# Each option is a setting under another name: the option, its setting, the name of its value, and its help.
+_OPTIONS = (
+    ("--depth", "TSE_DEPTH", "N", "follow at most N links from a seed; 0 is the seeds only (default: 500)"),
+    ("--max-pages", "TSE_MAX_PAGES", "N", "stop when this pass has stored N pages"),
+    ("--scope", "TSE_SCOPE", "SCOPE", "how far to go: directory (the default), host, domain or web"),
+    (
+        "--delay",
+        "DOWNLOAD_DELAY",
+        "SECONDS",
+        "least gap between requests to a host (default: 1); 0 for your own",
+    ),
+    ("--contact", "TSE_CONTACT", "EMAIL", "sent to sites; needed once for any site on another machine"),
+    ("--order", "TSE_ORDER", "ORDER", "breadth (the default), depth, inlinks or the path of a class"),
+    ("--checkpoint", "TSE_CHECKPOINT", "SECONDS", "most work that a power cut can cost (default: 3)"),
+)
+_REPEATABLE = (
+    ("--include", "TSE_INCLUDE", "REGEX", "follow only URLs that match one of these"),
+    ("--exclude", "TSE_EXCLUDE", "REGEX", "leave out URLs that match"),
+    ("--header", "TSE_HEADERS", "'NAME: VALUE'", "send to the seeds' origins only; never stored"),
+)
+_SWITCHES = (
+    ("--allow-private", "TSE_ALLOW_PRIVATE", "also fetch from non-public addresses that no seed names"),
+    (
+        "--confirm-removals",
+        "TSE_CONFIRM_REMOVALS",
+        "remove pages that are gone, even if they are most of a site",
+    ),
+)
+_QUIET = {"LOG_LEVEL": "ERROR", "TSE_PROGRESS": True}
+
+
+def parse_arguments(argv: list[str]) -> argparse.Namespace:
+    parser = Parser("crawl", __doc__)
+    parser.add_argument("urls", nargs="*", metavar="URL", help="a page or sitemap to start from")
+    parser.add_argument("--seeds", type=Path, metavar="FILE", help="a file of seeds, one a line")
+    parser.add_data()
+    for option, setting, value, description in _OPTIONS:
+        parser.add_argument(option, dest=setting, metavar=value, help=description)
+    for option, setting, value, description in _REPEATABLE:
+        parser.add_argument(
+            option, dest=setting, metavar=value, action="append", help=f"{description}; repeatable"
+        )
+    for option, setting, description in _SWITCHES:
+        parser.add_argument(option, dest=setting, action="store_true", default=None, help=description)
+    parser.add_argument(
+        "-s",
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any Scrapy setting; repeatable",
+    )
+    return parser.parse_intermixed_args(argv)
+
+
+def given_settings(arguments: argparse.Namespace) -> dict[str, object]:
+    settings: dict[str, object] = {"TSE_DATA": str(arguments.data)}
+    for pair in arguments.set:
+        name, equals, value = pair.partition("=")
+        if not name or not equals:
+            raise UsageError("-s takes NAME=VALUE")
+        settings[name] = value
+    return settings | {
+        name: value for name, value in vars(arguments).items() if name.isupper() and value is not None
+    }
+
+
+def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
+    from tse_spider.store import STORE_FILE
+
+    urls = [seed_url(url) for url in arguments.urls]
+    is_first_crawl = not urls and not (data / STORE_FILE).exists()
+    if path := arguments.seeds or (DEFAULT_SEEDS if is_first_crawl and DEFAULT_SEEDS.exists() else None):
+        seeds = read_seeds(path)
+        for problem in seeds.problems:
+            say(f"tse: {problem}")
+        urls += seeds.urls
+    return list(dict.fromkeys(urls))
+
+
+def main(argv: list[str]) -> int:
+    arguments = parse_arguments(argv)
+    given = given_settings(arguments)
+    urls = named_seeds(arguments, Path(str(given["TSE_DATA"])))
+
+    from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.settings import Settings
+
+    from tse_spider.crawl.launch import launch
+
+    settings = Settings()
+    settings.setmodule("tse_spider.settings")
+    settings.setdict(_QUIET)
+    try:
+        settings.setdict(given, priority="cmdline")
+        process = AsyncCrawlerProcess(settings)
+    except (ValueError, ImportError) as error:
+        raise UsageError(f"a setting is wrong: {error}") from error
+    return launch(process, urls=urls)

@@ -1,0 +1,1 @@
+"""Scrapy's commands, where TSE changes them."""

@@ -1,0 +1,74 @@
+"""When each host may be sent its next request. Times are those of `time.monotonic`."""
+
+import heapq
+from dataclasses import dataclass, field
+from itertools import count
+from math import inf
+
+PARALLEL_REQUESTS = 8  # to a host whose delay is 0
+_NEGLIGIBLE = 0.02  # seconds; a shorter wait that is not owed costs more than it spares
+
+
+@dataclass(slots=True, eq=False)
+class Host:
+    """A host and port, whatever the scheme."""
+
+    name: str
+    floor: float = 0  # the least gap: the user's delay, or Crawl-delay if that is longer
+    delay: float = 0  # AutoThrottle's figure, which it keeps here as it would in a downloader slot
+    penalty: float = 0  # back-off
+    not_before: float = 0
+    busy: int = 0
+    last_start: float = -inf
+    last_end: float = -inf
+
+    @property
+    def gap(self) -> float:
+        """The wait from the end of one answer to the next request."""
+        return max(self.floor, self.delay, self.penalty) if self.floor or self.penalty else 0
+
+    def due(self) -> float:
+        """Infinite while it waits for an answer."""
+        if self.floor or self.penalty:
+            return inf if self.busy else max(self.not_before, self.last_end + self.gap)
+        if self.busy >= PARALLEL_REQUESTS:
+            return inf
+        spacing = self.delay / PARALLEL_REQUESTS
+        return max(self.not_before, self.last_start + spacing if spacing > _NEGLIGIBLE else 0)
+
+    def relent(self) -> None:
+        self.penalty = self.penalty / 2 if self.penalty > 10 * _NEGLIGIBLE else 0
+
+
+@dataclass
+class Gate:
+    """The hosts that have work, by the time that each is due."""
+
+    _heap: list[tuple[float, int, Host]] = field(default_factory=list)
+    _entries: dict[Host, int] = field(default_factory=dict)  # each host's live entry in the heap
+    _numbers: "count[int]" = field(default_factory=count)
+
+    def __bool__(self) -> bool:
+        return bool(self._entries)
+
+    def offer(self, host: Host) -> None:
+        if host not in self._entries and (due := host.due()) < inf:
+            self._entries[host] = number = next(self._numbers)
+            heapq.heappush(self._heap, (due, number, host))
+
+    def withdraw(self, host: Host) -> None:
+        self._entries.pop(host, None)
+
+    def next_time(self) -> float:
+        while self._heap and self._entries.get(self._heap[0][2]) != self._heap[0][1]:
+            heapq.heappop(self._heap)
+        return self._heap[0][0] if self._heap else inf
+
+    def pop(self, now: float) -> Host | None:
+        while self.next_time() <= now:
+            host = heapq.heappop(self._heap)[2]
+            del self._entries[host]
+            if host.due() <= now:
+                return host
+            self.offer(host)  # it was told to wait longer meanwhile
+        return None

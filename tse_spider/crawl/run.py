@@ -1,0 +1,150 @@
+"""One run of the crawler, which Scrapy's components share through the spider."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from search.curation import Curation, curation_files
+from search.errors import TseError
+from search.terminal import say
+from tse_spider.crawl.addresses import AddressGuard
+from tse_spider.crawl.answers import Answers
+from tse_spider.crawl.assignment import Assignment
+from tse_spider.crawl.dispatcher import Dispatcher
+from tse_spider.crawl.errands import Errands
+from tse_spider.crawl.planning import Group, remembered_groups, require_contact
+from tse_spider.crawl.summary import Summary, summarise
+from tse_spider.frontier.passes import close_pass, open_pass
+from tse_spider.frontier.removals import apply_removals
+from tse_spider.indexer import Indexer
+from tse_spider.manual import MANUAL_URL, serve_manual
+from tse_spider.store import STORE_FILE, Store, StoreError
+from tse_spider.urls import host, origin
+
+
+class Run:
+    """Holds the data directory from its creation until `close`. With no seeds, it crawls the remembered ones."""
+
+    def __init__(self, assignment: Assignment, seeds: list[str], stop: Callable[[], None]) -> None:
+        self.assignment = assignment
+        self.failure: TseError | None = None
+        self.summary: Summary | None = None
+        self._stop = stop
+        self._began = time.monotonic()
+        self._is_over = False
+        self._curation_stamp: object = None
+        groups = [Group(seeds, assignment.options)] if seeds else []
+        if not (assignment.data / STORE_FILE).exists():  # refuse a wrong call before making the directory
+            require_contact(groups or remembered_groups(assignment, []), assignment.contact)
+        with ExitStack() as resources:
+            self.store = resources.enter_context(Store(assignment.data, create=True))
+            groups = groups or remembered_groups(assignment, self.store.history.passes())
+            self.contact = assignment.contact or self.store.fact("contact")
+            require_contact(groups, self.contact)
+            if not self.contact and any(group.options.scope == "web" for group in groups):
+                say("tse: without --contact, links that leave this machine are not followed")
+            if any(seed.startswith(MANUAL_URL) for group in groups for seed in group.seeds):
+                resources.enter_context(serve_manual())
+            self.indexer = resources.enter_context(Indexer(self.store))
+            self._reload_bans()
+            with self.store.transaction():
+                self._begin(groups)
+            self._resources = resources.pop_all()
+
+    def _begin(self, groups: list[Group]) -> None:
+        store, assignment = self.store, self.assignment
+        store.set_fact("contact", self.contact)
+        job, passes = assignment.job(), store.history.passes()
+        self.frontiers = [open_pass(store, *group, job, passes) for group in groups]
+        self.resumes = not {each.id for each in passes}.isdisjoint(frontier.id for frontier in self.frontiers)
+        self._id = store.db.execute("INSERT INTO runs (started) VALUES (?)", (time.time(),)).lastrowid
+        store.db.executemany(
+            "INSERT INTO pass_runs VALUES (?, ?)", ((each.id, self._id) for each in self.frontiers)
+        )
+        self.guard = AddressGuard()
+        for group in groups:
+            for seed in group.seeds:
+                self.guard.name(host(seed))
+        self.private_origins = {
+            origin(url) for seeds, options in groups if options.needs_headers for url in seeds
+        }
+        self.dispatcher = Dispatcher(
+            store,
+            self.frontiers,
+            self.guard,
+            lambda url: self._curation.is_banned(url),
+            has_contact=bool(self.contact),
+            obeys_robots=assignment.obeys_robots,
+            after_kill=any(each.status in ("running", "interrupted") for each in passes),
+        )
+        self.answers = Answers(store, self.dispatcher, assignment)
+        self.errands = Errands(store, self.dispatcher, assignment.patience)
+        for frontier in self.frontiers:
+            self.dispatcher.notice(frontier)
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """One transaction. If it fails, memory is ahead of the store: the run stops, and commits nothing more."""
+        try:
+            with self.store.transaction():
+                yield
+                if self.failure:
+                    raise self.failure
+        except Exception as error:
+            is_expected = self.failure or isinstance(error, StoreError)
+            self.abort(error)
+            if not is_expected:
+                raise
+
+    def abort(self, error: Exception) -> None:
+        if self.failure is None:
+            advice = "; nothing is lost, and the same command resumes"
+            self.failure = (
+                error if isinstance(error, TseError) else TseError(f"the crawl stopped: {error}{advice}")
+            )
+            self._stop()
+
+    def tick(self) -> None:
+        """Call about once a second."""
+        with self.step():
+            self._reload_bans()
+            self._save_figures()
+
+    def _reload_bans(self) -> None:
+        stamp = [path.exists() and path.stat().st_mtime_ns for path in curation_files(self.assignment.data)]
+        if stamp != self._curation_stamp:
+            self._curation, self._curation_stamp = Curation.load(self.assignment.data), stamp
+
+    def _save_figures(self) -> None:
+        dispatcher = self.dispatcher
+        dispatcher.save_sites()
+        self.store.db.execute(
+            "UPDATE runs SET seconds = ?, cpu_seconds = ?, requests = ?, visited = ? WHERE id = ?",
+            (self.seconds, sum(os.times()[:4]), dispatcher.requests, dispatcher.visited, self._id),
+        )
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def find_more_work(self) -> bool:
+        """Call when nothing is left to fetch. If there is no more, the passes are over."""
+        with self.step():
+            for frontier in self.frontiers:
+                if frontier.room > 0:
+                    frontier.add_known_pages()
+                    self.dispatcher.notice(frontier)
+            if not self.dispatcher.gate and not self._is_over:
+                for frontier in self.frontiers:
+                    apply_removals(self.store, frontier, confirmed=self.assignment.confirms_removals)
+                self._is_over = True
+        return bool(self.dispatcher.gate) and not self.failure
+
+    def close(self) -> None:
+        """Call once the index is finished: a pass that is marked as over would be refreshed, not resumed."""
+        with self._resources, self.step():
+            self._save_figures()
+            for frontier in self.frontiers:
+                close_pass(self.store, frontier, is_over=self._is_over)
+            self.summary = summarise(self.store, [each.id for each in self.frontiers], self.seconds)

@@ -1,0 +1,108 @@
+"""What runs beside the crawl: AutoThrottle, checkpoints and the progress line."""
+
+import asyncio
+import shutil
+import sys
+from collections.abc import Awaitable, Callable
+from typing import Any, Self, cast
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.extensions.throttle import AutoThrottle
+
+from search.terminal import say
+from tse_spider.spiders.tse import TseSpider
+
+
+class GateThrottle(AutoThrottle):
+    """Scrapy's AutoThrottle, with its figure kept at the gate, which never goes under a host's own delay."""
+
+    def _min_delay(self) -> float:
+        return 0
+
+    def _start_delay(self) -> float:
+        return 0
+
+    def _get_slot(self, request: Request, spider: Spider) -> tuple[str | None, Any]:
+        ticket = request.meta.get("ticket")
+        return (ticket.site.host.name, ticket.site.host) if ticket else (None, None)
+
+
+class _Periodic:
+    def __init__(self, crawler: Crawler) -> None:
+        self.run = cast(TseSpider, crawler.spider).run
+        self._tasks: list[asyncio.Task[None]] = []
+        crawler.signals.connect(self.open, signals.spider_opened)
+        crawler.signals.connect(self.close, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def open(self) -> None:
+        raise NotImplementedError
+
+    def every(self, seconds: float, action: Callable[[], Awaitable[None]]) -> None:
+        async def repeat() -> None:
+            while True:
+                await asyncio.sleep(seconds)
+                await action()
+
+        self._tasks.append(asyncio.create_task(repeat()))
+
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+
+class Checkpoints(_Periodic):
+    def open(self) -> None:
+        self.every(1, self._tick)
+        self.every(self.run.assignment.checkpoint, self._sync)
+
+    async def _tick(self) -> None:
+        self.run.tick()
+
+    async def _sync(self) -> None:
+        try:
+            await asyncio.to_thread(self.run.store.sync)
+        except OSError as error:
+            self.run.abort(error)
+
+
+class Progress(_Periodic):
+    """One line that redraws itself on a terminal; elsewhere, a new line now and then."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        if not crawler.settings.getbool("TSE_PROGRESS"):
+            raise NotConfigured
+        super().__init__(crawler)
+        self._is_live = sys.stderr.isatty()
+
+    def open(self) -> None:
+        if self.run.resumes:
+            say(f"Resuming: {self._line()}")
+        self.every(0.2 if self._is_live else 10, self._show)
+
+    def _line(self) -> str:
+        run = self.run
+        stored = sum(frontier.stored for frontier in run.frontiers)
+        queued = sum(frontier.queue.lengths.total() for frontier in run.frontiers)
+        doing = f"{queued:,} queued" if queued else "finishing the index"
+        rate = 60 * run.dispatcher.requests / max(run.seconds, 1)
+        return f"{stored:,} pages, {doing}, {run.seconds:.0f} s, {rate:,.0f} requests a minute"
+
+    async def _show(self) -> None:
+        if self._is_live:
+            self._draw(self._line()[: shutil.get_terminal_size().columns - 1])
+        else:
+            say(self._line())
+
+    def close(self) -> None:
+        super().close()
+        if self._is_live:
+            self._draw("")
+
+    def _draw(self, text: str) -> None:
+        print(f"\r\x1b[K{text}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,156 @@
+"""One pass's walk over the link graph. Call every method inside a transaction of the store.
+
+Pages arrive in any order, so a shorter path may turn up to one that is already done. It is then passed on
+through the stored links, and depths end as those of a breadth-first walk, whatever the timing.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+
+from tse_spider.frontier.options import Options
+from tse_spider.frontier.order import load_order
+from tse_spider.frontier.queue import UNREACHED, URGENT, Queue
+from tse_spider.frontier.scope import are_twins, roots_after_redirect
+from tse_spider.frontier.terms import Terms
+from tse_spider.frontier.traps import streak_after
+from tse_spider.frontier.visit import Role, State, Visit
+from tse_spider.store import Store
+from tse_spider.store.links import NOFOLLOW, SITEMAP
+from tse_spider.urls import origin
+
+_LEADS_ON = (State.LINKING, State.REDIRECTING)
+_SWEEP_BATCH = 10_000
+
+
+class Frontier:
+    def __init__(self, store: Store, pass_id: int, options: Options, terms: Terms | None = None) -> None:
+        self.id = pass_id
+        self.options = options
+        self.terms = terms or Terms(store, pass_id, options)
+        self.queue = Queue(store, pass_id, load_order(options.order))
+        self._store = store
+        row = store.db.execute("SELECT stored FROM passes WHERE id = ?", (pass_id,)).fetchone()
+        self.stored: int = row[0] if row else 0
+        self.in_flight = 0
+
+    @property
+    def room(self) -> float:
+        """How many more pages the pass may store."""
+        return float("inf") if self.options.max_pages is None else self.options.max_pages - self.stored
+
+    def count(self, *names: str) -> None:
+        """Add one to each of these counts of the pass."""
+        additions = ", ".join(f"{name} = {name} + 1" for name in names)
+        self._store.db.execute(f"UPDATE passes SET {additions} WHERE id = ?", (self.id,))
+        self.stored += "stored" in names
+
+    def add_seeds(self) -> None:
+        for seed, url in self.terms.seeds.items():
+            self.add(Visit(self._store.urls.ids[url], url, seed, 0, Role.SEED), referrer=None)
+
+    def add_sitemaps(self, seed: Visit) -> None:
+        """Queue those that the robots.txt of a seed's site names."""
+        if self.options.depth != 0:
+            for url in self._store.sites.sitemaps(self._store.sites.ids[origin(seed.url)]):
+                self.add(Visit(self._store.urls.ids[url], url, seed.seed, 0, Role.SITEMAP), seed.id)
+
+    def add(self, visit: Visit, referrer: int | None) -> None:
+        if visit.depth < self.queue.depths[visit.id] and self._reach(visit, referrer):
+            self._spread(visit)
+
+    def add_known_pages(self) -> bool:
+        """Queue the seeds' pages that no link has led to, since only a fetch can tell whether they are gone."""
+        query = """
+            SELECT urls.id, urls.url, seed, depth FROM pages CROSS JOIN urls ON urls.id = pages.url
+            WHERE pages.url > ?2 AND NOT imported AND seed IN (SELECT id FROM seeds WHERE pass = ?1)
+                AND NOT EXISTS (SELECT 1 FROM visits WHERE pass = ?1 AND visits.url = pages.url)
+            ORDER BY pages.url LIMIT ?3"""
+        last = 0
+        while rows := self._store.db.execute(query, (self.id, last, _SWEEP_BATCH)).fetchall():
+            for visit in (Visit(*row) for row in rows):
+                state = State.REFUSED if self.terms.refusal(visit) else State.QUEUED
+                self.queue.put(visit, state, None, URGENT + visit.depth)
+            last = rows[-1][0]
+        return last > 0
+
+    def settle(self, visit: Visit, state: State) -> None:
+        """The visit is over; go on to wherever it leads."""
+        if self.queue.state(visit.id) != State.QUEUED:  # its site was given up while it was being fetched
+            self.queue.try_again(visit, 0)
+        self.queue.take_out(visit, state)
+        if state == State.LINKING:
+            targets, flags = self._store.links.targets(visit.id)
+            self.queue.count_inlinks(
+                {target for target, flag in zip(targets, flags, strict=True) if not flag & NOFOLLOW}
+            )
+        if state in _LEADS_ON:
+            self._spread(self.queue.visit(visit.id))  # read again: its depth may have shrunk meanwhile
+
+    def set_roots(self, seed: int, roots: list[str]) -> None:
+        """Change a seed's scope, and take on the URLs that other seeds' pages had offered too early."""
+        gained = {origin(root) for root in roots if root not in self.terms.roots[seed]}
+        self.terms.set_roots(seed, roots)
+        for site in gained:
+            on_site = "state = ? AND visits.url IN (SELECT id FROM urls WHERE url BETWEEN ? AND ?)"
+            for visit in list(self.queue.visits(on_site, State.REFUSED, f"{site}/", f"{site}0")):
+                if visit.depth != UNREACHED and not self.terms.refusal(visit):
+                    self.queue.put(visit, State.QUEUED, State.REFUSED)
+                    self._store.urls.suggest_fate(visit.id, "queued")
+
+    def _spread(self, start: Visit) -> None:
+        pending = deque([start])
+        while pending:
+            source = pending.popleft()
+            pending.extend(visit for visit in self._shortcuts(source) if self._reach(visit, source.id))
+
+    def _shortcuts(self, source: Visit) -> Iterator[Visit]:
+        """The URLs to which the path through `source` is the shortest so far."""
+        if self.queue.state(source.id) == State.REDIRECTING:
+            yield from self._redirected(source)
+            return
+        depths, url_of = self.queue.depths, self._store.urls.url_of
+        depth = source.depth + 1
+        for target, flag in zip(*self._store.links.targets(source.id), strict=True):
+            if flag & SITEMAP:
+                if source.depth < depths[target]:
+                    yield Visit(
+                        target, url_of(target), source.seed, source.depth, Role.SITEMAP, source.redirects + 1
+                    )
+            elif depth < depths[target] and not flag & NOFOLLOW:
+                url = url_of(target)
+                yield Visit(target, url, source.seed, depth, streak=streak_after(source, url))
+
+    def _redirected(self, source: Visit) -> Iterator[Visit]:
+        target = self._store.urls.target_of(source.id)
+        if target is None:
+            return
+        url, role = self._store.urls.url_of(target), source.role
+        if role == Role.SEED and are_twins(source.url, url):
+            self.set_roots(source.seed, roots_after_redirect(self.terms.roots[source.seed], source.url, url))
+        elif role == Role.SEED:
+            role = Role.PAGE
+        if source.depth < self.queue.depths[target]:
+            yield source._replace(id=target, url=url, role=role, redirects=source.redirects + 1, tries=0)
+
+    def _reach(self, visit: Visit, referrer: int | None) -> bool:
+        """Record the shortest path so far. Returns whether it must be passed on."""
+        before = state = self.queue.state(visit.id)
+        self._claim(visit, referrer)
+        if before == State.DEAD_END and visit.role == Role.SITEMAP:  # it was first taken for a page
+            state = State.QUEUED
+        if state is None or state == State.REFUSED:
+            refusal = self.terms.refusal(visit)
+            state = State.REFUSED if refusal else State.QUEUED
+            self._store.urls.suggest_fate(visit.id, *(refusal[:2] if refusal else ("queued", "")))
+            if refusal and refusal.blames_path:
+                visit = visit._replace(depth=UNREACHED)
+        self.queue.put(visit, state, before, URGENT if visit.role == Role.SEED else None)
+        return state in _LEADS_ON
+
+    def _claim(self, visit: Visit, referrer: int | None) -> None:
+        """The URL now belongs to the visit's seed, unless a seed of another pass has a path as short."""
+        self._store.db.execute(
+            """UPDATE urls SET seed = ?1, depth = ?2, referrer = ?3 WHERE id = ?4
+            AND (seed IS NULL OR depth > ?2 OR (SELECT pass FROM seeds WHERE seeds.id = urls.seed) = ?5)""",
+            (visit.seed, visit.depth, referrer, visit.id, self.id),
+        )

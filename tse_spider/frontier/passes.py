@@ -1,0 +1,91 @@
+"""Beginning, resuming and ending the passes over groups of seeds."""
+
+import json
+import time
+from dataclasses import asdict
+
+import msgspec
+
+from tse_spider.frontier.frontier import Frontier
+from tse_spider.frontier.options import Options
+from tse_spider.frontier.visit import State
+from tse_spider.store import Store
+from tse_spider.store.fates import Kind, fates_of_kind
+from tse_spider.store.history import Pass
+
+
+def options_of(past: Pass) -> Options:
+    return msgspec.convert(past.options, Options)
+
+
+def open_pass(store: Store, seeds: list[str], options: Options, job: str, passes: list[Pass]) -> Frontier:
+    """Resume the pass, among the given ones, that these seeds left unfinished; or else begin one."""
+    wanted = set(seeds)
+    past = next((each for each in passes if seeds[0] in each.seeds and wanted == set(each.seeds)), None)
+    stored_options = json.dumps(asdict(options))
+    if past and _can_resume(past, options, job):
+        update = "UPDATE passes SET status = 'running', ended = NULL, options = ? WHERE id = ?"
+        store.db.execute(update, (stored_options, past.id))
+        retry = "UPDATE visits SET state = ?, tries = 0 WHERE pass = ? AND state = ?"
+        store.db.execute(retry, (State.QUEUED, past.id, State.POSTPONED))
+        return Frontier(store, past.id, options)
+    insert = "INSERT INTO passes (options, job, started) VALUES (?, ?, ?)"
+    pass_id = store.db.execute(insert, (stored_options, job, time.time())).lastrowid or 0
+    store.db.executemany(
+        "INSERT INTO seeds (url, pass, roots) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET pass = ?2",
+        ((url, pass_id, json.dumps([url])) for url in seeds),
+    )
+    for other in passes:
+        if wanted.intersection(other.seeds):
+            discard_frontier(store, other.id)
+    frontier = Frontier(store, pass_id, options)
+    frontier.add_seeds()
+    if options.max_pages is not None:  # known pages go first, so that a refresh does not outgrow the limit
+        frontier.add_known_pages()
+    return frontier
+
+
+def _can_resume(past: Pass, options: Options, job: str) -> bool:
+    if past.ended is not None or job not in ("", past.job) or not options.can_resume(options_of(past)):
+        return False
+    return past.status != "page-limit" or options.max_pages is None or options.max_pages > past.stored
+
+
+def discard_frontier(store: Store, pass_id: int) -> None:
+    """The pass can no longer be resumed."""
+    store.db.execute("DELETE FROM visits WHERE pass = ?", (pass_id,))
+    store.db.execute("DELETE FROM doubts WHERE pass = ?", (pass_id,))
+    store.db.execute("UPDATE passes SET ended = coalesce(ended, ?) WHERE id = ?", (time.time(), pass_id))
+
+
+def close_pass(store: Store, frontier: Frontier, *, is_over: bool) -> None:
+    """Record how the run leaves the pass. Unless it is over, the next run resumes it."""
+    db = store.db
+    reached, withheld, failed = db.execute(
+        f"""UPDATE passes SET failed = (
+            SELECT count(*) FROM visits CROSS JOIN urls ON urls.id = visits.url
+            WHERE pass = ?1 AND state = ?2 AND fate IN {fates_of_kind(Kind.FAILED)}
+        ) WHERE id = ?1 RETURNING reached, withheld, failed""",
+        (frontier.id, State.POSTPONED),
+    ).fetchall()[0]
+    if not is_over:
+        status = "stopped"
+    elif frontier.queue.lengths:
+        status = "page-limit"
+    else:
+        status = "failed" if not reached else "partial" if failed or withheld else "complete"
+        if status == "complete":
+            _retire_unlinked(store, frontier.id)
+        discard_frontier(store, frontier.id)
+    db.execute("UPDATE passes SET status = ? WHERE id = ?", (status, frontier.id))
+
+
+def _retire_unlinked(store: Store, pass_id: int) -> None:
+    """A broken link that was mended, or a URL no longer offered, is not this crawl's to report."""
+    store.db.execute(
+        """UPDATE urls SET fate = 'unlinked', detail = '', target = NULL
+        WHERE seed IN (SELECT id FROM seeds WHERE pass = ?1) AND id NOT IN (SELECT url FROM pages)
+            AND NOT EXISTS (SELECT 1 FROM visits WHERE pass = ?1 AND visits.url = urls.id)
+            AND id NOT IN (SELECT url FROM changes)""",
+        (pass_id,),
+    )

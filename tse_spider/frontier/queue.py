@@ -1,0 +1,116 @@
+"""The rows of one pass in the `visits` table."""
+
+from collections import Counter
+from collections.abc import Container, Iterator
+
+from tse_spider.frontier.order import Order
+from tse_spider.frontier.visit import State, Visit
+from tse_spider.store import Store
+from tse_spider.store.memo import Memo
+from tse_spider.urls import origin
+
+UNREACHED = 2**31  # a depth
+URGENT = -1e15  # priorities
+AFTER_THE_REST = 1e15
+
+_VISITS = """
+    SELECT urls.id, urls.url, visits.seed, visits.depth, role, redirects, streak, tries
+    FROM visits {} CROSS JOIN urls ON urls.id = visits.url WHERE pass = ?
+"""
+_ALL = _VISITS.format("")
+_NEXT = _VISITS.format("INDEXED BY queue") + "AND site = ? AND state = 0 ORDER BY priority, visits.url"
+
+
+class Queue:
+    def __init__(self, store: Store, pass_id: int, order: Order) -> None:
+        self._db = store.db
+        self._site_ids = store.sites.ids
+        self._pass = pass_id
+        self._order = order
+        self.depths = Memo(self._depth)  # the shortest known path to each URL id
+        rows = self._db.execute(
+            "SELECT site, count(*) FROM visits WHERE pass = ? AND state = 0 GROUP BY 1", (pass_id,)
+        )
+        self.lengths = Counter(dict(rows))  # by site
+        self.woken = set(
+            self.lengths
+        )  # sites whose queue was empty and is not; whoever serves them clears it
+
+    def _depth(self, url_id: int) -> int:
+        row = self._db.execute(
+            "SELECT depth FROM visits WHERE pass = ? AND url = ?", (self._pass, url_id)
+        ).fetchone()
+        return row[0] if row else UNREACHED
+
+    def state(self, url_id: int) -> int | None:
+        row = self._db.execute(
+            "SELECT state FROM visits WHERE pass = ? AND url = ?", (self._pass, url_id)
+        ).fetchone()
+        return row[0] if row else None
+
+    def visit(self, url_id: int) -> Visit:
+        return Visit(*self._db.execute(f"{_ALL} AND visits.url = ?", (self._pass, url_id)).fetchone())
+
+    def visits(self, condition: str, *values: object) -> Iterator[Visit]:
+        return map(Visit._make, self._db.execute(f"{_ALL} AND {condition}", (self._pass, *values)))
+
+    def next(self, site: int, busy: Container[str] = ()) -> Visit | None:
+        queued = map(Visit._make, self._db.execute(_NEXT, (self._pass, site)))
+        return next((visit for visit in queued if visit.url not in busy), None)
+
+    def put(self, visit: Visit, state: int, before: int | None, priority: float | None = None) -> None:
+        """Record a new or shorter path to a URL whose state was `before`."""
+        site = self._site_ids[origin(visit.url)] if state != State.REFUSED else None
+        if priority is None:
+            priority = self._order.priority(visit.url, visit.depth, 1)
+        self._db.execute(
+            """INSERT INTO visits VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 0, 1)
+            ON CONFLICT DO UPDATE SET site = ?3, state = ?4, priority = min(priority, ?5), seed = ?6, depth = ?7,
+                role = ?8, redirects = ?9, streak = ?10""",
+            (self._pass, visit.id, site, state, priority, *visit[2:7]),
+        )
+        self.depths.remember(visit.id, visit.depth)
+        if site and state == State.QUEUED != before:
+            self._count(site, 1)
+
+    def take_out(self, visit: Visit, state: State) -> None:
+        self._db.execute(
+            "UPDATE visits SET state = ? WHERE pass = ? AND url = ?", (state, self._pass, visit.id)
+        )
+        self._count(self._site_ids[origin(visit.url)], -1)
+
+    def try_again(self, visit: Visit, priority: float) -> None:
+        if self.state(visit.id) != State.QUEUED:
+            self._count(self._site_ids[origin(visit.url)], 1)
+        self._db.execute(
+            "UPDATE visits SET state = 0, tries = tries + 1, priority = ? WHERE pass = ? AND url = ?",
+            (priority, self._pass, visit.id),
+        )
+
+    def postpone_site(self, site: int, fate: str, detail: str) -> None:
+        """Empty a site's queue. A URL that was tried keeps the fate that it met."""
+        queued = "pass = ?1 AND site = ?2 AND state = 0"
+        self._db.execute(
+            f"UPDATE urls SET fate = ?3, detail = ?4 WHERE id IN (SELECT url FROM visits WHERE {queued} AND NOT tries)",
+            (self._pass, site, fate, detail),
+        )
+        self._db.execute(f"UPDATE visits SET state = ?3 WHERE {queued}", (self._pass, site, State.POSTPONED))
+        del self.lengths[site]
+
+    def count_inlinks(self, targets: set[int]) -> None:
+        if not self._order.counts_inlinks:
+            return
+        where = "WHERE pass = ? AND url = ?"
+        for target in targets:
+            count = f"UPDATE visits SET inlinks = inlinks + 1 {where} AND state = 0 AND NOT tries RETURNING inlinks"
+            for (inlinks,) in self._db.execute(count, (self._pass, target)).fetchall():
+                visit = self.visit(target)
+                priority = self._order.priority(visit.url, visit.depth, inlinks)
+                self._db.execute(f"UPDATE visits SET priority = ? {where}", (priority, self._pass, target))
+
+    def _count(self, site: int, change: int) -> None:
+        if not self.lengths[site]:
+            self.woken.add(site)
+        self.lengths[site] += change
+        if not self.lengths[site]:
+            del self.lengths[site]

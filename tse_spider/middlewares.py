@@ -1,0 +1,104 @@
+"""Downloader middlewares: what each request says about us, and which bodies are worth downloading."""
+
+from importlib.metadata import version
+from typing import Self, cast
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured, StopDownload
+from scrapy.http import Headers, Response
+from scrapy.http.cookies import CookieJar
+
+from tse_spider.crawl.ticket import PageTicket, Probe, RobotsTicket
+from tse_spider.extract import filetype_of
+from tse_spider.frontier.visit import Role
+from tse_spider.robots import MAX_ROBOTS_BYTES
+from tse_spider.spiders.tse import TseSpider
+from tse_spider.urls import origin
+
+_SITEMAP_TYPES = ("xml", "gzip", "octet-stream")
+
+
+class IdentityMiddleware:
+    """Names the crawler and its contact, and gives --header values to the seeds' own origins alone."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        run, settings = cast(TseSpider, crawler.spider).run, crawler.settings
+        agent = settings["USER_AGENT"] or f"tse/{version('tse')}"
+        identity = {"User-Agent": f"{agent} (+mailto:{run.contact})", "From": run.contact}
+        self._common = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
+        self._common.update(identity if run.contact else {"User-Agent": agent})
+        self._private = Headers(run.assignment.headers)
+        self._private_origins = run.private_origins
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        headers = request.headers
+        for name, values in self._common.items():
+            headers.setlistdefault(name, values)
+        if self._private and origin(f"{request.url}/") in self._private_origins:
+            jar_cookies = headers.getlist("Cookie")
+            headers.update(self._private)
+            if jar_cookies and "Cookie" in self._private:
+                headers["Cookie"] = b"; ".join(self._private.getlist("Cookie") + jar_cookies)
+
+
+class HostCookiesMiddleware:
+    """One jar for each host and port, in memory.
+
+    Scrapy's own middleware shares cookies within a domain, for which it downloads the list of public suffixes.
+    """
+
+    def __init__(self) -> None:
+        self._jars: dict[str | None, CookieJar] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("COOKIES_ENABLED"):
+            raise NotConfigured
+        return cls()
+
+    def process_request(self, request: Request) -> None:
+        if jar := self._jars.get(request.meta.get("download_slot")):
+            jar.add_cookie_header(request)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if b"Set-Cookie" in response.headers:
+            self._jars.setdefault(request.meta["download_slot"], CookieJar()).extract_cookies(
+                response, request
+            )
+        return response
+
+
+class UnwantedBodyMiddleware:
+    """Hangs up once the headers show a body that would be thrown away, or robots.txt passes its limit."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        middleware = cls()
+        crawler.signals.connect(middleware.on_headers, signals.headers_received)
+        crawler.signals.connect(middleware.on_bytes, signals.bytes_received)
+        return middleware
+
+    def on_headers(self, headers: Headers, body_length: object, request: Request) -> None:
+        ticket = request.meta.get("ticket")
+        if body_length == 0 or not isinstance(ticket, PageTicket | Probe):
+            return
+        content_type = (headers.get("Content-Type") or b"").decode("latin-1").lower()
+        if isinstance(ticket, Probe) or not _is_wanted(ticket, content_type):
+            raise StopDownload(fail=False)
+
+    def on_bytes(self, data: bytes, request: Request) -> None:
+        ticket = request.meta.get("ticket")
+        if isinstance(ticket, RobotsTicket):
+            ticket.received += len(data)
+            if ticket.received > MAX_ROBOTS_BYTES:
+                raise StopDownload(fail=False)
+
+
+def _is_wanted(ticket: PageTicket, content_type: str) -> bool:
+    may_be_sitemap = ticket.visit.role != Role.PAGE and any(kind in content_type for kind in _SITEMAP_TYPES)
+    return may_be_sitemap or filetype_of(ticket.url, content_type) is not None

@@ -1,0 +1,74 @@
+"""How connections are made: only to addresses that the guard allows, and once for each request."""
+
+# ruff: noqa: N802, N803 (the names are Twisted's)
+
+from collections.abc import Sequence
+from typing import Any, Self, cast
+from urllib.parse import urlsplit
+from urllib.request import getproxies
+
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.resolver import CachingHostnameResolver
+from twisted.internet.interfaces import IHostResolution, IResolutionReceiver
+from zope.interface import implementer
+
+from tse_spider.crawl.addresses import AddressGuard, is_localhost
+from tse_spider.spiders.tse import TseSpider
+
+
+class SingleTryHandler(HTTP11DownloadHandler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._pool.retryAutomatically = False  # Twisted's own retry would not wait for the gate
+
+
+class GuardedResolver(CachingHostnameResolver):
+    """Twisted connects only to what this returns, so no DNS answer can differ between check and use."""
+
+    _crawler: Crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, reactor: Any) -> Self:
+        resolver = super().from_crawler(crawler, reactor)
+        resolver._crawler = crawler
+        return resolver
+
+    def resolveHostName(
+        self,
+        resolutionReceiver: IResolutionReceiver,
+        hostName: str,
+        portNumber: int = 0,
+        addressTypes: Sequence[Any] | None = None,
+        transportSemantics: str = "TCP",
+    ) -> IHostResolution:
+        guard = cast(TseSpider, self._crawler.spider).run.guard
+        if self._is_proxy(hostName):
+            guard.exempt(hostName)
+        receiver = _GuardedReceiver(resolutionReceiver, hostName, guard)
+        name = "localhost" if is_localhost(hostName) else hostName
+        return super().resolveHostName(receiver, name, portNumber, addressTypes, transportSemantics)
+
+    def _is_proxy(self, name: str) -> bool:
+        uses_proxies = self._crawler.settings.getbool("HTTPPROXY_ENABLED")
+        return uses_proxies and any(urlsplit(proxy).hostname == name for proxy in getproxies().values())
+
+
+@implementer(IResolutionReceiver)
+class _GuardedReceiver:
+    def __init__(self, receiver: IResolutionReceiver, name: str, guard: AddressGuard) -> None:
+        self._receiver = receiver
+        self._name = name
+        self._guard = guard
+        self._answers: dict[str, Any] = {}
+
+    def resolutionBegan(self, resolution: IHostResolution) -> None:
+        self._receiver.resolutionBegan(resolution)
+
+    def addressResolved(self, address: Any) -> None:
+        self._answers[address.host] = address
+
+    def resolutionComplete(self) -> None:
+        for allowed in self._guard.allowed(self._name, list(self._answers)):
+            self._receiver.addressResolved(self._answers[allowed])
+        self._receiver.resolutionComplete()

@@ -1,0 +1,118 @@
+"""The three item pipelines. Each is a thin layer over code that imports use too."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any, Self, cast
+
+import msgspec
+from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
+
+from tse_spider.crawl.run import Run
+from tse_spider.crawl.ticket import PageTicket
+from tse_spider.fingerprint import fingerprint
+from tse_spider.items import PageItem
+from tse_spider.spiders.tse import TseSpider
+from tse_spider.store.pages import check_storable
+
+LEAST_INDEX_INTERVAL = 2.0  # seconds between commits of the index
+REST_PER_COMMIT = 4  # and at least this many times as long as the last one took
+
+
+class _RunPipeline:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(cast(TseSpider, crawler.spider).run)
+
+    def ticket_of(self, item: Any) -> PageTicket:
+        url = ItemAdapter(item).get("url")
+        ticket = self.run.dispatcher.pages_in_flight.get(url or "")
+        if ticket is None:
+            raise ValueError(
+                f"{url!r} is not a URL being fetched; a pipeline must leave an item's url as it is"
+            )
+        return ticket
+
+
+def as_page(item: Any) -> PageItem:
+    """A user's pipeline may hand on any kind of item that has a page's fields."""
+    if isinstance(item, PageItem):
+        return item
+    fields = ItemAdapter(item).asdict()
+    extra = {name: fields.pop(name) for name in list(fields) if name not in PageItem.__dataclass_fields__}
+    page = msgspec.convert(fields, PageItem)
+    page.extra |= extra
+    return page
+
+
+class FingerprintPipeline(_RunPipeline):
+    """Drops an item whose content is stored under another URL, after recording it as a twin."""
+
+    def process_item(self, item: Any) -> Any:
+        ticket, page = self.ticket_of(item), as_page(item)
+        assert ticket.original is not None
+        ItemAdapter(item)["fingerprint"] = page.fingerprint = fingerprint(page, ticket.original.body)
+        with self.run.step():
+            keeper = self.run.store.pages.keeper_of(page.fingerprint)
+            if keeper not in (None, page.url):
+                self.run.answers.save(ticket, page)
+        if not ticket.is_open:
+            raise DropItem(f"{page.url} is a duplicate", log_level="DEBUG")
+        return item
+
+
+class SavingPipeline(_RunPipeline):
+    """Commits the page, its links and the end of its visit together."""
+
+    def process_item(self, item: Any) -> Any:
+        ticket, page = self.ticket_of(item), as_page(item)
+        check_storable(page)
+        with self.run.step():
+            self.run.answers.save(ticket, page)
+        return item
+
+
+class IndexingPipeline(_RunPipeline):
+    """Has saved items indexed in batches, off the event loop.
+
+    The indexer reads them from the store, so it also catches up on whatever a crash left out.
+    """
+
+    def open_spider(self) -> None:
+        self._has_news = asyncio.Event()
+        self._has_news.set()
+        self._closing = asyncio.Event()
+        self._worker = asyncio.create_task(self._work())
+
+    def process_item(self, item: Any) -> Any:
+        self._has_news.set()
+        return item
+
+    async def close_spider(self) -> None:
+        self._closing.set()
+        self._has_news.set()
+        await self._worker
+
+    async def _work(self) -> None:
+        clock, rest = asyncio.get_running_loop().time, LEAST_INDEX_INTERVAL
+        try:
+            while await self._wait(rest):
+                began = clock()
+                await asyncio.to_thread(self.run.indexer.catch_up)
+                rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), 10))
+            if not self.run.failure:
+                await asyncio.to_thread(self.run.indexer.finish)
+        except Exception as error:
+            self.run.abort(error)
+
+    async def _wait(self, rest: float) -> bool:
+        """Returns False once the spider is closing."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._closing.wait(), rest)
+        await self._has_news.wait()
+        self._has_news.clear()
+        return not self._closing.is_set()

@@ -1,0 +1,173 @@
+"""The spider. The scheduler makes its requests from the frontier; it turns their answers into items."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from typing import Any, Self
+
+from scrapy import Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import BaseSettings, default_settings
+from twisted.python.failure import Failure
+
+from search.terminal import say
+from tse_spider import settings as project_settings
+from tse_spider.crawl.answers import header_directives
+from tse_spider.crawl.assignment import read_assignment
+from tse_spider.crawl.run import Run
+from tse_spider.crawl.ticket import PageTicket, Probe, RobotsTicket, Ticket
+from tse_spider.crawl.trouble import Trouble, header, trouble_of_error, trouble_of_status
+from tse_spider.extract import UnreadableError, extract, filetype_of, is_slow
+from tse_spider.items import PageItem
+from tse_spider.manual import serve_manual
+from tse_spider.seeds import read_seeds
+from tse_spider.urls import host
+
+_COMPONENT_SETTINGS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS")
+_SLOW_READERS = 2  # files read at once in other processes
+
+
+def is_checking_contracts() -> bool:
+    return bool(os.environ.get("SCRAPY_CHECK"))
+
+
+class TseSpider(Spider):
+    """Takes `seeds`, the path of a seeds file, or `urls`, canonical URLs; an empty list means those remembered."""
+
+    name = "tse"
+    run: Run
+
+    def __init__(self, seeds: str = "seeds.txt", urls: list[str] | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self._seeds_file = seeds
+        self._urls = urls
+        self._resources = ExitStack()
+        self._slow_readers = asyncio.Semaphore(_SLOW_READERS)
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        if is_checking_contracts():  # they fetch one page of the manual, and need no frontier
+            for name in ("SCHEDULER", "TWISTED_DNS_RESOLVER", *_COMPONENT_SETTINGS[1:]):
+                settings.set(name, getattr(default_settings, name), "spider")
+            return
+        for name in _COMPONENT_SETTINGS:  # components given with -s join ours instead of replacing them
+            for component, priority in getattr(project_settings, name).items():
+                settings[name].setdefault(component, priority)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        if is_checking_contracts():
+            spider._resources.enter_context(serve_manual())
+            return spider
+        assignment = read_assignment(crawler.settings)
+        spider.run = Run(assignment, spider._seeds(), spider._stop)
+        spider._resources.callback(spider.run.close)
+        crawler.signals.connect(spider._settle_dropped, signals.item_dropped)
+        crawler.signals.connect(spider._settle_failed, signals.item_error)
+        crawler.signals.connect(spider._settle_failed, signals.spider_error)
+        crawler.signals.connect(spider._settle_unsaved, signals.item_scraped)
+        return spider
+
+    def _seeds(self) -> list[str]:
+        if self._urls is not None:
+            return self._urls
+        seeds = read_seeds(self._seeds_file)
+        for problem in seeds.problems:
+            say(f"tse: {problem}")
+        return seeds.urls
+
+    def _stop(self) -> None:
+        self._stopping = asyncio.ensure_future(
+            self.crawler.engine.close_spider_async(reason="failed", mode="fast")
+        )
+
+    def closed(self, reason: str) -> None:
+        self._resources.close()
+
+    async def start(self) -> AsyncIterator[Any]:
+        """Nothing: the seeds are in the frontier already."""
+        return
+        yield
+
+    async def parse(self, response: Response) -> list[PageItem]:  # type: ignore[override]
+        """Read a page once, into one item. Its links go to the frontier when the item is saved.
+
+        @url http://127.0.0.1:8471/
+        @returns items 1 1
+        @returns requests 0 0
+        @scrapes url title description language sections alt_text links depth
+        """
+        content_type = header(response, "Content-Type")
+        page = (response.url, response.body, content_type, header(response, "Content-Language"))
+        if is_slow(filetype_of(response.url, content_type) or ""):
+            async with self._slow_readers:
+                content = await asyncio.to_thread(extract, *page)
+        else:
+            content = extract(*page)
+        noindex, nofollow = header_directives(response)
+        content.noindex |= noindex
+        content.nofollow |= nofollow
+        return [PageItem.of(response.url, content, response.meta.get("depth", 0))]
+
+    async def receive(self, response: Response) -> list[PageItem]:
+        """The callback of every request from the frontier, whatever the status."""
+        run, ticket = self.run, response.meta["ticket"]
+        ticket.site.record.software = header(response, "Server")[:100] or ticket.site.record.software
+        with run.step():
+            if isinstance(ticket, RobotsTicket):
+                run.errands.robots_answered(ticket, response)
+            elif isinstance(ticket, Probe):
+                run.errands.probed(ticket, trouble_of_status(response) if response.status >= 400 else None)
+            else:
+                run.answers.receive(ticket, response)
+        if not ticket.is_open or run.failure:
+            return []
+        try:
+            ticket.item, *_ = items = await self.parse(response)
+        except UnreadableError as error:
+            self.give_back(ticket, Trouble(error.reason, str(error)))
+            return []
+        with run.step():
+            run.answers.screen(ticket, ticket.item)
+        return items if ticket.is_open else []
+
+    def receive_failure(self, failure: Failure) -> None:
+        ticket = failure.request.meta["ticket"]  # type: ignore[attr-defined]
+        if host(ticket.url).strip("[]") in self.run.guard.refused:
+            self.give_back(ticket, Trouble("private-address", "its name leads to a non-public address"))
+        else:
+            self.give_back(ticket, trouble_of_error(failure.value or Exception()))
+
+    def give_back(self, ticket: Ticket, trouble: Trouble) -> None:
+        with self.run.step():
+            if isinstance(ticket, RobotsTicket):
+                self.run.errands.robots_failed(ticket, trouble)
+            elif isinstance(ticket, Probe):
+                self.run.errands.probed(ticket, trouble)
+            elif isinstance(ticket, PageTicket):
+                self.run.answers.fail(ticket, trouble)
+
+    # An item that is not saved must still end its visit, or the crawl would never finish.
+
+    def _settle_dropped(self, response: Response, exception: Exception) -> None:
+        self._pass_over(response, "dropped", str(exception))
+
+    def _settle_failed(self, response: Response | None, failure: Failure) -> None:
+        self._pass_over(response, "error", repr(failure.value))
+
+    def _settle_unsaved(self, response: Response) -> None:
+        self._pass_over(response, "error", "no saving pipeline took it")
+
+    def _pass_over(self, response: Response | None, fate: str, detail: str) -> None:
+        ticket = response.meta.get("ticket") if isinstance(response, Response) else None
+        if ticket is None or not ticket.is_open:
+            return
+        if isinstance(ticket, PageTicket) and ticket.item:
+            with self.run.step():
+                self.run.answers.pass_over(ticket, ticket.item, fate, detail[:200])
+        else:
+            self.give_back(ticket, Trouble(fate, detail[:200]))

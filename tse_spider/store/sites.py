@@ -1,0 +1,64 @@
+"""What is known about each origin."""
+
+import json
+import sqlite3
+from dataclasses import astuple, dataclass, fields
+
+from tse_spider.store.memo import Memo
+
+
+@dataclass(slots=True)
+class SiteRecord:
+    """The schema explains the fields."""
+
+    software: str = ""
+    requests: int = 0
+    gaps: int = 0
+    gap_total: float = 0
+    gap_least: float | None = None
+    gap_most: float | None = None
+    trouble: str = ""
+    delay: float = 0
+    ready_at: float = 0
+
+    def count_request(self, gap: float | None) -> None:
+        self.requests += 1
+        if gap is not None:
+            self.gaps += 1
+            self.gap_total += gap
+            self.gap_least = gap if self.gap_least is None else min(gap, self.gap_least)
+            self.gap_most = max(gap, self.gap_most or 0)
+
+
+_COLUMNS = [field.name for field in fields(SiteRecord)]
+
+
+class Sites:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self.ids = Memo(self._add)  # looking up a new origin adds it
+
+    def _add(self, origin: str) -> int:
+        self._db.execute("INSERT OR IGNORE INTO sites (origin) VALUES (?)", (origin,))
+        return int(self._db.execute("SELECT id FROM sites WHERE origin = ?", (origin,)).fetchone()[0])
+
+    def load(self, site_id: int, pass_id: int) -> tuple[str, SiteRecord]:
+        """Its origin and record. The figures start from zero unless they are those of this pass."""
+        query = f"SELECT origin, pass, {', '.join(_COLUMNS)} FROM sites WHERE id = ?"
+        origin, counted_for, *values = self._db.execute(query, (site_id,)).fetchone()
+        record = SiteRecord(*values)
+        record.trouble = ""
+        if counted_for != pass_id:
+            record = SiteRecord(delay=record.delay, ready_at=record.ready_at)
+        return origin, record
+
+    def save(self, site_id: int, pass_id: int, record: SiteRecord) -> None:
+        update = f"UPDATE sites SET pass = ?, {' = ?, '.join(_COLUMNS)} = ? WHERE id = ?"
+        self._db.execute(update, (pass_id, *astuple(record), site_id))
+
+    def sitemaps(self, site_id: int) -> list[str]:
+        row = self._db.execute("SELECT sitemaps FROM sites WHERE id = ?", (site_id,)).fetchone()
+        return list(json.loads(row[0]))
+
+    def set_sitemaps(self, site_id: int, urls: list[str]) -> None:
+        self._db.execute("UPDATE sites SET sitemaps = ? WHERE id = ?", (json.dumps(urls), site_id))
