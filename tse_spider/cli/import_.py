@@ -1,5 +1,8 @@
 """Add the pages of WARC files, CS50 page directories and JSON Lines files (url, title, text)."""
 
+import time
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from search.arguments import Parser
@@ -7,10 +10,12 @@ from search.terminal import say
 from search.wording import counted
 from tse_spider.exchange.importer import Importer, Tally
 from tse_spider.exchange.progress import Progress
-from tse_spider.exchange.records import BadRecord
+from tse_spider.exchange.records import BadRecord, Record
 from tse_spider.exchange.sources import records_in
 from tse_spider.indexer import Indexer
 from tse_spider.store import Store
+
+_SECONDS_TO_BE_SEARCHABLE = 10
 
 
 def main(argv: list[str]) -> int:
@@ -22,20 +27,25 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_intermixed_args(argv)
     sources = [records_in(path) for path in arguments.paths]  # a wrong path stops all before anything changes
 
+    tally = _import(chain.from_iterable(sources), arguments.data)
+    say(_summary(tally))
+    return 1 if tally.bad else 0
+
+
+def _import(records: Iterator[Record], data: Path) -> Tally:
     def complain(record: BadRecord) -> None:
         progress.clear()
         say(f"tse: {record.place}: {record.cause}")
 
-    def after_batch() -> None:
-        progress.show(importer.tally.changes.total())
-
-    with Store(arguments.data, create=True) as store, Indexer(store) as indexer, Progress("Read") as progress:
-        importer = Importer(store, complain)
-        for records in sources:
-            importer.add(records, after_batch)
+    with Store(data, create=True) as store, Indexer(store) as indexer, Progress("Read") as progress:
+        importer, indexed_at = Importer(store, complain), time.monotonic()
+        while importer.add_batch(records):
+            progress.show(importer.tally.changes.total())
+            if time.monotonic() - indexed_at > _SECONDS_TO_BE_SEARCHABLE:
+                indexer.catch_up()
+                indexed_at = time.monotonic()
         indexer.finish()
-    say(_summary(importer.tally))
-    return 1 if importer.tally.bad else 0
+    return importer.tally
 
 
 def _summary(tally: Tally) -> str:

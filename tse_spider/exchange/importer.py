@@ -1,9 +1,8 @@
 """Puts records through the extraction, fingerprint and store that crawled pages go through."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from tse_spider.exchange.records import BadRecord, Capture, Record, Redirect, Revisit, Skipped, Transcript
 from tse_spider.exchange.rendition import RENDITION_TYPE, rendition, text_of
@@ -11,7 +10,7 @@ from tse_spider.extract import Content, UnreadableError, extract, robots_directi
 from tse_spider.fingerprint import fingerprint
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.pages import Original, StoredPage
+from tse_spider.store.pages import Original, StoredPage, has_little_text
 
 _BATCH = 500  # records in a transaction
 _SAME_MOMENT = 0.001  # seconds; an archive rounds times
@@ -31,15 +30,14 @@ class Importer:
         self._store = store
         self._complain = complain
 
-    def add(self, records: Iterable[Record], after_batch: Callable[[], None]) -> None:
-        remaining, count = iter(records), _BATCH
-        while count == _BATCH:
-            with self._store.transaction():
-                count = 0
-                for record in islice(remaining, _BATCH):
-                    self._add(record)
-                    count += 1
-            after_batch()
+    def add_batch(self, records: Iterator[Record]) -> bool:
+        """Store the next few records in one transaction. Returns whether there may be more."""
+        with self._store.transaction():
+            for _ in range(_BATCH):
+                if (record := next(records, None)) is None:
+                    return False
+                self._add(record)
+        return True
 
     def _add(self, record: Record) -> None:
         match record:
@@ -69,7 +67,9 @@ class Importer:
             self._skip(url, error.reason, str(error))
             return
         content.canonical = content.canonical or copy_of
-        if content.noindex:
+        if content.refresh and has_little_text(content):
+            self._add_redirect(Redirect(url, content.refresh, is_permanent=True))
+        elif content.noindex:
             self._skip(url, "noindex")
         else:
             self._save(url, content, original, capture.depth)

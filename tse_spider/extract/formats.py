@@ -69,4 +69,5 @@ def _read(url: str, body: bytes, content_type: str, filetype: str) -> Content:
 
 def _is_binary(opening: str) -> bool:
     """Compressed data has this many of these control characters; a stray one in a page does not count."""
-    return sum(map(opening.count, "\0\1\2\3\4\5\6")) > max(3, len(opening) // 100)
+    is_markup = opening.startswith(("<!", "<h", "<?"))
+    return not is_markup and sum(map(opening.count, "\0\1\2\3\4\5\6")) > max(3, len(opening) // 100)

@@ -1,0 +1,168 @@
+import gzip
+import io
+import random
+import subprocess
+import sys
+
+import pytest
+from warcio import ArchiveIterator, StatusAndHeaders, WARCWriter
+
+from tests.pdf_files import lines, pdf
+from tse_spider.exchange.records import BadRecord, Capture
+from tse_spider.exchange.warc import framing, reader
+from tse_spider.exchange.warc.reader import read_warc
+
+
+def response(name, body=b"", status="200 OK", date="2020-01-01T00:00:00Z", zipped=True, **headers):
+    """One record, by a writer that is not ours."""
+    output = io.BytesIO()
+    writer = WARCWriter(output, gzip=zipped)
+    pairs = [
+        (key.replace("_", "-"), value) for key, value in ({"Content_Type": "text/html"} | headers).items()
+    ]
+    record = writer.create_warc_record(
+        f"http://site.test/{name}",
+        "response",
+        io.BytesIO(body),
+        length=len(body),
+        warc_headers_dict={"WARC-Date": date},
+        http_headers=StatusAndHeaders(status, pairs, "HTTP/1.1"),
+    )
+    writer.write_record(record)
+    return output.getvalue()
+
+
+@pytest.fixture
+def archive(tmp_path):
+    def archive(*records):
+        path = tmp_path / "in.warc.gz"
+        path.write_bytes(b"".join(records))
+        return path
+
+    return archive
+
+
+def records_of(data):
+    return list(read_warc("in", io.BufferedReader(io.BytesIO(data))))
+
+
+def test_only_what_a_crawl_would_store_is_imported(collection, archive):
+    zipped = gzip.compress(b"<p>chunked and zipped")
+    chunks = b"%x\r\n%b\r\n0\r\n\r\n" % (len(zipped), zipped)
+    messages = collection.load(
+        archive(
+            response("page", chunks, Content_Encoding="gzip", Transfer_Encoding="chunked"),
+            response("robots.txt", b"User-agent: *", Content_Type="text/plain"),
+            response("gone", b"<p>sorry", "404 Not Found"),
+            response("logo", b"PNG", Content_Type="image/png"),
+            response("private", b"<p>secret", X_Robots_Tag="noindex"),
+            response("stub", b"<meta http-equiv=refresh content='0; url=page'>"),
+            response("bad.pdf", b"%PDF", Content_Type="application/pdf"),
+        )
+    )
+    assert [page["text"] for page in collection.pages().values()] == ["chunked and zipped"]
+    assert "Noted 1 redirect. Skipped 1 not-found, 1 content-type, 1 noindex, 1 damaged." in messages
+
+
+def test_the_latest_capture_wins_in_any_order_and_however_often(collection, archive):
+    path = archive(response("a", b"new", date="2021-01-01T00:00:00Z"), response("a", b"old"))
+    collection.load(path)
+    assert "1 unchanged" in collection.load(path)
+    assert collection.pages()["http://site.test/a"]["text"] == "new"
+
+
+@pytest.mark.parametrize("name", ["out.warc", "out.warc.gz"])
+def test_an_export_is_valid_and_imports_to_the_same_pages_and_results(
+    collection, another, archive, tmp_path, name
+):
+    collection.load(
+        archive(
+            response("", b"<p>Bees: <a href=old>apiary</a> <a href=a>skep</a>", Set_Cookie="session=hunter2"),
+            response("old", status="301 Moved", Location="/hive"),
+            response(
+                "hive", "<h1 id=x>Пчёлы</h1>bees".encode("koi8-r"), Content_Type="text/html; charset=koi8-r"
+            ),
+            response("a", b"<link rel=canonical href=basket><p>Bees in straw"),
+            response("basket", b"<p>Bees in straw"),
+            response("b.pdf", pdf(lines("Cover"), lines("bees dance")), Content_Type="application/pdf"),
+            response("c.md", b"# Honey\nfrom bees", Content_Type="text/plain"),
+        )
+    )
+    path = collection.export("warc", tmp_path / name)
+    checker = [sys.executable, "-c", "from warcio.cli import main; main()", "check", "-v", path]
+    report = subprocess.run(checker, check=True, capture_output=True, text=True).stdout
+    assert report.count("digest pass") >= 7
+    with path.open("rb") as file:
+        assert "hunter2" not in "".join(str(record.http_headers) for record in ArchiveIterator(file))
+
+    another.load(path)
+    assert len(another.pages()) == 5
+    assert {url: page | {"id": 0} for url, page in another.pages().items()} == {
+        url: page | {"id": 0} for url, page in collection.pages().items()
+    }
+    for query, page in [("apiary", "hive"), ("skep", "basket"), ("пчёлы", "hive"), ("honey", "c.md")]:
+        assert f"http://site.test/{page}" in [hit.url for hit in another.search(query)]
+        assert another.search(query) == collection.search(query)
+    assert [hit.link for hit in another.search("dance")] == ["http://site.test/b.pdf#page=2"]
+
+
+def test_a_damaged_record_is_named_and_those_after_it_are_kept(collection, archive):
+    damaged = bytearray(response("b", b"<p>two"))
+    damaged[len(damaged) // 2] ^= 0xFF
+    path = archive(
+        response("a", b"<p>one"), damaged, response("c", b"<p>three"), response("d", b"<p>four")[:-40]
+    )
+    messages = collection.load(path, status=1)
+    assert [line.split(": ")[1] for line in messages.splitlines()[:-1]] == [
+        f"{path}, record {n}" for n in (2, 4)
+    ]
+    assert [page["text"] for page in collection.pages().values()] == ["one", "three"]
+
+
+def test_a_file_zipped_as_a_whole_is_read():
+    plain = response("a", b"one", zipped=False) + response("b", b"two", zipped=False)
+    assert [record.original.body for record in records_of(gzip.compress(plain))] == [b"one", b"two"]
+
+
+def test_a_wrong_length_costs_only_its_record():
+    first = response("a", b"one two three", zipped=False).replace(b"three", b"three and more")
+    bad, good = records_of(first + response("b", b"fine", zipped=False))
+    assert (bad, good.original.body) == (
+        BadRecord("in, record 1", "the record's Content-Length is wrong"),
+        b"fine",
+    )
+
+
+def test_a_huge_record_or_a_compression_bomb_is_skipped(monkeypatch):
+    for module in (framing, reader):
+        monkeypatch.setattr(module, "MAX_RECORD_BYTES", 1000)
+    huge = b"x" * 2000
+    data = (
+        response("a", huge)
+        + response("b", gzip.compress(huge), Content_Encoding="gzip")
+        + response("c", b"ok")
+    )
+    *skipped, kept = records_of(data)
+    assert ([record.reason for record in skipped], kept.original.body) == (["too-large"] * 2, b"ok")
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_no_damage_to_one_record_costs_the_last(zipped):
+    chance = random.Random(1)
+    first, *rest = (response(name, b"<p>text", zipped=zipped) for name in "abc")
+    for _ in range(1000):
+        damaged = bytearray(first)
+        for _ in range(3):
+            damaged[chance.randrange(3, len(damaged))] = chance.randrange(256)
+        last = records_of(bytes(damaged) + b"".join(rest))[-1]
+        assert isinstance(last, Capture)
+        assert last.url == "http://site.test/c"
+
+
+def test_archives_from_common_crawl_and_webrecorder_are_read(collection, public_data):
+    assert collection.load(*sorted((public_data / "warc").glob("*.gz"))) == "Read 2 pages: 2 added.\n"
+    assert {url: (page["title"][:14], page["language"]) for url, page in collection.pages().items()} == {
+        "https://an.wikipedia.org/wiki/Escopete": ("Escopete - Biq", "an"),
+        "http://example.com/": ("Example Domain", ""),
+    }
+    assert [hit.url for hit in collection.search("illustrative examples")] == ["http://example.com/"]
