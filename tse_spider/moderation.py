@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from w3lib.encoding import html_to_unicode
-
 from search.errors import TseError, UsageError
+from tse_spider.extract.decoding import decoded
 from tse_spider.urls import canonical, host
 
 MAX_WORDS = 10_000
@@ -58,4 +57,4 @@ def _read_text(path: Path) -> str:
         data = file.read(MAX_WORD_LIST_BYTES + 1)
     if len(data) > MAX_WORD_LIST_BYTES:
         raise TseError(f"{path} is larger than {MAX_WORD_LIST_BYTES:,} bytes")
-    return html_to_unicode(None, data)[1]
+    return decoded(data)

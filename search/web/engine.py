@@ -1,16 +1,14 @@
 """The server's use of the searcher: waiting for an index, filters, and queries still being typed."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from search import Searcher
-from search.errors import QueryError
 from search.results import Results
 
-_OPEN_QUOTE = re.compile(r'[^"]*(?:"[^"]*"[^"]*)*"[^"]+')
+COMPLETION_ODDS = 2  # a completion must find this many times the pages of the text as typed
 
 
 @dataclass(slots=True)
@@ -40,31 +38,28 @@ class Engine:
         return self._searcher
 
     def answer(self, question: Question) -> Results:
-        """A completed word is reported as `corrected`. Filters appear in neither that nor `query`."""
-        return self._answer_unfinished(question) if question.typing else self._search(question)
+        """A completed query is reported as `corrected`."""
+        finished = self._finished(question) if question.typing else question.text
+        results = self._search(replace(question, text=finished))
+        if finished != question.text:
+            results.query, results.corrected = question.text, results.corrected or finished
+        return results
 
-    def _answer_unfinished(self, question: Question) -> Results:
-        """Prefer the text as typed, then its likeliest ending, and only then a correction."""
-        for text in self._readings(question):
-            try:
-                results = self._search(replace(question, text=text).with_settings(correct=False))
-            except QueryError:
-                continue
-            if results.total and not results.relaxed:
-                return replace(
-                    results, query=question.text, corrected=text if text != question.text else None
-                )
-        return self._search(question)
+    def count(self, question: Question, relaxed: bool = False) -> int:
+        """How many pages match without correction; partial matches count only if `relaxed`."""
+        results = self._search(question.with_settings(limit=0, offset=0, rank="count", correct=False))
+        return 0 if results.relaxed and not relaxed else results.total
 
-    def _readings(self, question: Question) -> list[str]:
+    def _finished(self, question: Question) -> str:
+        """What the visitor will likely have typed in a moment. A fragment is often a rare word, too."""
         text = question.text
-        if _OPEN_QUOTE.fullmatch(text):
-            return [f'{text}"', text]
-        return [text, *self.searcher().suggest(text, limit=1, safe=question.settings["safe"])]
+        if text.count('"') % 2:
+            return text if text.endswith('"') else f'{text}"'
+        for completion in self.searcher().suggest(text, limit=1, safe=question.settings["safe"]):
+            if self.count(replace(question, text=completion)) > COMPLETION_ODDS * self.count(question):
+                return completion
+        return text
 
     def _search(self, question: Question) -> Results:
-        filters = "".join(f" {name}:{value}" for name, value in question.filters.items())
-        results = self.searcher().search(question.text + filters, **question.settings)
-        results.query = question.text
-        results.corrected = results.corrected and results.corrected.removesuffix(filters)
-        return results
+        within = " ".join(f"{name}:{value}" for name, value in question.filters.items())
+        return self.searcher().search(question.text, within=within, **question.settings)

@@ -38,12 +38,10 @@ def facets_of_all(overview: Overview) -> list[Facet]:
 
 def facets_of(engine: Engine, overview: Overview, question: Question, results: Results) -> list[Facet]:
     """Each count is what choosing that value would show, the other filters staying as they are."""
-    answered = replace(question, text=results.corrected or question.text, typing=False)
-    answered = answered.with_settings(limit=1, offset=0, snippets=False, correct=False, fold=False)
+    answered = replace(question, text=results.corrected or question.text)
 
     def count(name: str, value: str) -> int:
-        narrowed = engine.answer(replace(answered, filters=answered.filters | {name: value}))
-        return 0 if narrowed.relaxed and not results.relaxed else narrowed.total
+        return engine.count(replace(answered, filters=answered.filters | {name: value}), results.relaxed)
 
     offered = []
     for facet in facets_of_all(overview):

@@ -12,10 +12,11 @@ from starlette.responses import Response
 
 from search.errors import MissingIndexError, QueryError, TseError
 from search.limits import MAX_OFFSET, MAX_QUERY_LENGTH
-from search.results import Hit, Span
+from search.results import Hit
+from search.web.cards import card_of
 from search.web.facets import facets_of, facets_of_all
 from search.web.parameters import PAGE_SIZE
-from search.web.replies import status_of, template_reply
+from search.web.replies import Marked, status_of, template_reply
 from search.web.service import Service, question_of
 
 SUGGESTIONS = 5
@@ -24,14 +25,12 @@ SUGGESTIONS = 5
 @dataclass(slots=True)
 class MarkedSection:
     anchor: str
-    heading: str
-    heading_marks: list[Span]
-    text: str
-    marks: list[Span]
+    heading: Marked
+    body: Marked
 
     @property
     def matches(self) -> int:
-        return len(self.heading_marks) + len(self.marks)
+        return len(self.heading.marks) + len(self.body.marks)
 
 
 class Pages:
@@ -56,12 +55,9 @@ class Pages:
         document = searcher.page(values["url"], safe=values["safe"])
         if document is None:
             raise HTTPException(404, "there is no saved copy of that page")
-        marks = partial(self._marks, query=values["q"])
+        mark = partial(self._marked, query=values["q"])
         sections = [
-            MarkedSection(
-                section.anchor, section.heading, marks(section.heading), section.text, marks(section.text)
-            )
-            for section in document.sections
+            MarkedSection(part.anchor, mark(part.heading), mark(part.text)) for part in document.sections
         ]
         state = self._parameters.defaults | {"q": values["q"], "safe": values["safe"]}
         return self._render("saved.html", state, document=document, sections=sections)
@@ -97,15 +93,15 @@ class Pages:
             filtered=bool(question.filters),
             facets=facets_of(engine, searcher.overview(safe=state["safe"]), question, results),
             suggestions=[text for text in suggestions if text != question.text.strip().lower()][:SUGGESTIONS],
-            marks=partial(self._marks, query=answered),
+            cards=[card_of(hit, answered, partial(self._marked, query=answered)) for hit in results.hits],
             saved_link=partial(self._saved_link, query=answered, safe=state["safe"]),
         )
 
-    def _marks(self, text: str, query: str) -> list[Span]:
+    def _marked(self, text: str, query: str) -> Marked:
         try:
-            return self._service.engine.searcher().highlight(text, query) if text and query else []
+            return Marked(text, self._service.engine.searcher().highlight(text, query))
         except QueryError:
-            return []
+            return Marked(text, ())
 
     def _saved_link(self, hit: Hit, query: str, safe: bool) -> str:
         parameters = self._service.endpoints.saved.spelled({"url": hit.url, "q": query, "safe": safe})

@@ -1,7 +1,8 @@
 """Turning values into replies in which crawled and typed text stays text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
 import orjson
@@ -35,20 +36,24 @@ def status_of(error: TseError) -> int:
     return 400 if isinstance(error, UsageError) else 503
 
 
-def marked(text: str, marks: Iterable[Span]) -> Markup:
-    """The text as HTML, with <mark> around each of the ordered spans."""
-    pieces = []
-    done = 0
-    for start, end in marks:
-        start = max(start, done)
-        if end > start:
-            pieces += [escape(text[done:start]), "<mark>", escape(text[start:end]), "</mark>"]
+@dataclass(slots=True)
+class Marked:
+    """Text with its matches, which are in order. Templates show it escaped, with <mark> around each."""
+
+    text: str
+    marks: Sequence[Span]
+
+    def __html__(self) -> str:
+        pieces = []
+        done = 0
+        for start, end in self.marks:
+            pieces += [escape(self.text[done:start]), "<mark>", escape(self.text[start:end]), "</mark>"]
             done = end
-    return Markup("".join([*pieces, escape(text[done:])]))
+        return "".join([*pieces, escape(self.text[done:])])
 
 
-def paragraphs(lines: Markup) -> Markup:
-    return Markup("").join(Markup(f"<p>{line}</p>") for line in lines.split("\n") if line.strip())
+def paragraphs(lines: Marked) -> Markup:
+    return Markup("".join(f"<p>{line}</p>" for line in lines.__html__().split("\n") if line.strip()))
 
 
 def web_link(url: str) -> str:
@@ -72,7 +77,6 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
-    marked=marked,
     paragraphs=paragraphs,
     web_link=web_link,
     breadcrumbs=breadcrumbs,

@@ -9,7 +9,6 @@ const SETTLED_MS = 2000; // a query left alone this long counts as a search
 const form = box.form;
 const ghost = document.getElementById("ghost");
 const announcer = document.getElementById("announcer");
-const targets = () => [...document.querySelectorAll(".target")];
 
 let request = new AbortController();
 let typingTimer;
@@ -46,7 +45,6 @@ async function show(url, typing) {
   for (const id of SWAPPED) document.getElementById(id)?.replaceWith(page.getElementById(id));
   document.title = page.title;
   announcer.textContent = document.querySelector("[data-announce]")?.textContent ?? "";
-  shownSearch = url.search;
   uncounted = (typing && document.querySelector("[data-answered]")?.dataset.answered) || "";
   settledTimer = setTimeout(countSearch, SETTLED_MS);
   showEnding();
@@ -63,7 +61,9 @@ function showOffline() {
 async function go(url, { typing = false, fromBox = false } = {}) {
   if (!(await show(url, typing))) return false;
   const continues = (fromBox && wasTyping) || url.href === location.href;
-  history[continues ? "replaceState" : "pushState"]({ typing }, "", url);
+  if (document.querySelector("[data-completed]")) url.searchParams.set("typing", "on");
+  history[continues ? "replaceState" : "pushState"](null, "", url);
+  shownSearch = url.search;
   wasTyping = typing;
   scrollTo(0, 0);
   return true;
@@ -95,12 +95,14 @@ function onInput(event) {
 }
 
 function moveFocus(step) {
-  const stops = [box, ...targets()];
-  const here = document.activeElement.closest(".hit")?.querySelector(".target") ?? box;
-  const next = stops[Math.max(stops.indexOf(here) + step, 0)] ?? document.querySelector("[rel=next]");
-  next?.focus({ preventScroll: true, focusVisible: true });
+  const stops = [box, ...document.querySelectorAll(".target, [rel=next]")];
+  const here = document.activeElement.closest(".hit")?.querySelector(".target") ?? document.activeElement;
+  const next = stops[Math.max(stops.indexOf(here), 0) + step];
+  if (!next) return false;
+  next.focus({ preventScroll: true, focusVisible: true });
   if (next === box) scrollTo(0, 0);
-  else (next?.closest(".hit") ?? next)?.scrollIntoView({ block: "nearest" });
+  else (next.closest(".hit") ?? next).scrollIntoView({ block: "nearest" });
+  return true;
 }
 
 function focusEndOfBox() {
@@ -113,20 +115,25 @@ function setText(text) {
   onInput();
 }
 
-// Returns whether the key was used up.
-function handleKey({ key, target }) {
-  const inBox = target === box;
-  if (key === "ArrowDown" && target.rel === "next") return true;
-  if (key === "ArrowUp" && target.rel === "next") targets().at(-1).focus();
-  else if ((key === "ArrowDown" || key === "ArrowUp") && targets().length) moveFocus(key === "ArrowUp" ? -1 : 1);
-  else if (key === "ArrowRight" && inBox && ghost.dataset.ending && box.selectionStart === box.value.length) {
-    setText(box.value + ghost.dataset.ending);
-  } else if (key === "Escape") inBox ? setText("") : focusEndOfBox();
-  else {
-    if (!inBox && (key === "Backspace" || /^\S$/u.test(key))) focusEndOfBox();
-    return false;
-  }
+function acceptEnding() {
+  const wanted = document.activeElement === box && ghost.dataset.ending && box.selectionStart === box.value.length;
+  if (wanted) setText(box.value + ghost.dataset.ending);
+  return wanted;
+}
+
+function backOut() {
+  if (document.activeElement === box) setText("");
+  else focusEndOfBox();
   return true;
+}
+
+// Each returns whether it used the key up.
+const KEYS = { ArrowDown: () => moveFocus(1), ArrowUp: () => moveFocus(-1), ArrowRight: acceptEnding, Escape: backOut };
+
+function onKey(event) {
+  if (event.defaultPrevented || event.isComposing || isModified(event)) return;
+  if (KEYS[event.key]?.()) event.preventDefault();
+  else if (event.target !== box && /^(\S|Backspace)$/u.test(event.key)) focusEndOfBox();
 }
 
 // Not every browser honours `ping`, so send it ourselves.
@@ -144,7 +151,7 @@ async function followInPlace(link) {
   const { textContent: label } = link.closest(".facets") ? link.firstElementChild : {};
   if (!(await go(url))) return;
   const sameFilter = [...document.querySelectorAll(".facets bdi")].find((name) => name.textContent === label);
-  const successor = paging ? targets()[0] : sameFilter?.parentElement;
+  const successor = paging ? document.querySelector(".target") : sameFilter?.parentElement;
   (successor ?? (box.value ? document.getElementById("main") : box)).focus({ preventScroll: true });
 }
 
@@ -166,20 +173,18 @@ if (location.origin + location.pathname === form.action) {
   box.addEventListener("compositionend", () => onInput());
   document.addEventListener("click", onClick);
   document.addEventListener("auxclick", onClick);
-  document.addEventListener("keydown", (event) => {
-    if (event.defaultPrevented || event.isComposing || isModified(event)) return;
-    if (handleKey(event)) event.preventDefault();
-  });
+  document.addEventListener("keydown", onKey);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     if (matchMedia("(pointer: coarse)").matches) box.blur(); // puts the keyboard away
     go(formUrl(), { fromBox: true });
   });
-  addEventListener("popstate", ({ state }) => {
+  addEventListener("popstate", () => {
     if (location.search === shownSearch) return;
     const url = new URL(location);
     wasTyping = false;
     box.value = url.searchParams.get("q") ?? "";
-    show(url, Boolean(state?.typing));
+    shownSearch = url.search;
+    show(url, false);
   });
 }

@@ -1,0 +1,33 @@
+"""How a hit is laid out on the page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from search.results import Hit
+from search.web.replies import Marked, breadcrumbs
+
+
+@dataclass(slots=True)
+class Card:
+    hit: Hit
+    title: Marked
+    target: str  # where the title leads
+    section: Marked | None  # the heading, unless it would repeat the title
+    snippet: Marked
+
+
+def card_of(hit: Hit, query: str, mark: Callable[[str], Marked]) -> Card:
+    title = mark(hit.title or breadcrumbs(hit.url)[-1])
+    snippet = Marked(hit.snippet, hit.marks)
+    if hit.link == hit.url or hit.heading in title.text:
+        return Card(hit, title, hit.link, None, snippet)
+    # Whoever asks for a page by its title wants its top.
+    matched_words = sum(len(title.text[start:end].split()) for start, end in title.marks)
+    target = hit.url if matched_words >= len(query.split()) else hit.link
+    return Card(hit, title, target, mark(hit.heading), _without_prefix(snippet, f"{hit.heading} "))
+
+
+def _without_prefix(snippet: Marked, prefix: str) -> Marked:
+    cut = len(prefix) if snippet.text.startswith(prefix) else 0
+    marks = [(max(start - cut, 0), end - cut) for start, end in snippet.marks if end > cut]
+    return Marked(snippet.text[cut:], marks)

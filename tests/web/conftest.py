@@ -1,0 +1,104 @@
+import os
+import shutil
+import threading
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+import uvicorn
+
+from search.terminal import exit_status
+from search.web.app import create_app
+from search.web.cli import parse_options
+from search.web.server import listen
+from tests.web.sites import add_pages, eventually
+from tse_spider.cli import dispatch
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def command(data, capsys):
+    """Run a `tse` command on the data directory, in this process: (status, output, messages)."""
+
+    def run(*arguments):
+        status = exit_status(lambda: dispatch([*map(str, arguments), "--data", str(data)]))
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@contextmanager
+def _running_server(arguments):
+    app = create_app(parse_options(arguments), local=True)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1))
+    with listen("127.0.0.1", 0) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            eventually(lambda: server.started or not thread.is_alive(), seconds=120)
+            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def servers():
+    """Close it to stop the test's servers early."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def serve(data, servers):
+    """Index some pages, serve them with these options of `tse serve`, and return a client."""
+
+    def start(pages=None, *arguments):
+        if pages is not None:
+            add_pages(data, pages)
+        return servers.enter_context(_running_server(["--data", str(data), *map(str, arguments)]))
+
+    return start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """For one module only: while Playwright runs, its thread cannot start another event loop."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def tab(browser):
+    """A page that fails its test on a script error or a breach of its content security policy."""
+    errors = []
+    with browser.new_context() as context:
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: errors.append(str(error)))
+        tab.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
+        yield tab
+    assert errors == []
+
+
+@pytest.fixture
+def other_site(tmp_path):
+    """A second loopback origin: (its URL, the folder that it serves)."""
+    folder = tmp_path / "other-site"
+    folder.mkdir()
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        yield f"http://127.0.0.1:{server.server_port}", folder
+        server.shutdown()

@@ -1,0 +1,76 @@
+import asyncio
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mcp import Client, StdioServerParameters
+
+from search import Searcher
+from search.document import Section
+from search.mcp.reading import read_piece
+from search.mcp.tools import create_server
+from tests.web.sites import TSE, add_pages, page
+
+
+def test_an_agent_searches_then_reads_the_section_that_matched(data):
+    sections = [
+        Section(text="Fruit."),
+        Section("crème", "Pie", "Slice an apple."),
+        Section("jam", "Jam", "Boil."),
+    ]
+    add_pages(data, [page("cook", "Cook book", sections=sections)])
+
+    async def session():
+        async with Client(StdioServerParameters(command=TSE, args=["mcp", "--data", str(data)])) as client:
+            tools = (await client.list_tools()).tools
+            (hit,) = (await client.call_tool("search", {"query": "apples"})).structured_content["hits"]
+            return tools, (await client.call_tool("read_page", {"url": hit["link"]})).structured_content
+
+    tools, piece = asyncio.run(session())
+    assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
+        "search": True,
+        "read_page": True,
+    }
+    assert (piece["text"], piece["next_offset"]) == ("## Pie\nSlice an apple.", None)
+    assert piece["sections"] == [{"heading": "Jam", "link": "https://example.com/cook#jam"}]
+
+
+def test_a_wrong_call_tells_the_agent_why_and_reveals_no_hidden_page(data, command):
+    add_pages(
+        data, [page("a", "A", "apple"), page("banned", "B", "apple"), page("adult", "C", "apple", adult=True)]
+    )
+    command("ban", "example.com/banned")
+    calls = [
+        ("read_page", {"url": "https://example.com/banned"}, "no stored page"),
+        ("read_page", {"url": "https://example.com/adult"}, "no stored page"),
+        ("read_page", {"url": "https://example.com/a#nowhere"}, "no section #nowhere"),
+        ("read_page", {"url": "https://example.com/a", "offset": 99}, "past the end"),
+        ("read_page", {"url": "https://example.com/a", "max_chars": 10**6}, "max_chars"),
+        ("search", {"query": "apple", "limit": 0}, "limit"),
+    ]
+
+    async def session(searcher):
+        async with Client(create_server(searcher)) as client:
+            for tool, arguments, cause in calls:
+                reply = await client.call_tool(tool, arguments)
+                assert reply.is_error
+                assert cause in reply.content[0].text
+
+    with Searcher(data) as searcher:
+        asyncio.run(session(searcher))
+
+
+def test_without_an_index_the_command_says_so(command):
+    status, output, message = command("mcp")
+    assert (status, output, message.count("\n")) == (1, "", 1)
+
+
+@settings(derandomize=True, database=None)
+@given(st.text("ab \n😀"), st.integers(1, 12))
+def test_pieces_are_bounded_and_add_up_to_the_page(text, most):
+    pieces, offset = [], 0
+    while offset is not None:
+        piece = read_piece(page("a", "A", text), "", offset, most)
+        pieces.append(piece.text)
+        offset = piece.next_offset
+    assert "".join(pieces) == text
+    assert max(map(len, pieces)) <= most
