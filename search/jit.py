@@ -40,6 +40,10 @@ def routine(function: Callable[P, R]) -> Callable[P, R]:
     return function
 
 
+def prefetch(array: Buffer, index: int) -> None:
+    """Ask the processor for an element that will be needed soon. Any index is harmless."""
+
+
 class Kernel(Generic[P, R]):
     """A function that Python calls to do a whole job."""
 
@@ -83,6 +87,7 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
     from numba.extending import register_jitable
 
     _announce_compiling()
+    _define_prefetch()
     while _unregistered:
         register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
     # Numba's cache notices a change only in the kernel's own file, so the name vouches for the others.
@@ -96,9 +101,31 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
 
 @cache
 def _source_stamp() -> int:
-    """A checksum of every file that holds kernels, routines or their constants."""
+    """A checksum of every file that holds routines or the constants that kernels use."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return zlib.crc32(b"".join(text for text in sources if b"Buffer" in text or b"Final" in text))
+    return zlib.crc32(b"".join(text for text in sources if b"routine" in text or b": Final" in text))
+
+
+@cache
+def _define_prefetch() -> None:
+    from llvmlite import ir
+    from numba import types
+    from numba.core import cgutils
+    from numba.extending import lower_builtin, type_callable
+
+    type_callable(prefetch)(lambda _: lambda array, index: types.none)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        options = [cgutils.int32_t(number) for number in (1, 3, 1)]  # to write, keep close, data
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(option.type for option in options)])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options]
+        )
+        return context.get_dummy_value()
+
+    lower_builtin(prefetch, types.Buffer, types.Integer)(emit)
 
 
 @cache

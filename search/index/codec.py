@@ -1,4 +1,4 @@
-"""Lets Whoosh read our segments. Class paths here are pickled into commits, so they are part of the format."""
+"""Lets Whoosh read our segments. Commits pickle `TseCodec`, so its path is part of the format."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -7,9 +7,10 @@ from search.query.tree import And, Node, Not, Or, Terms, Text, all_of, one_of, w
 
 # English only. In other languages, the rarity of a word does this job less sharply.
 STOP_WORDS = frozenset(
-    b"""a about am an and any are as at be been being but by can could did do does for from had has have how i
-    if in into is it its me my no not of on or our should so some such than that the their them then there
-    these they this those to us was we were what when where which who whom why will with would you your""".split()
+    b"""a about am an and any are as at be been being but by can could did do does for from had has have
+    how i if in into is it its me my no not of on or our should so some such than that the their them then
+    there these they this those to us was we were what when where which who whom why will with would you
+    your""".split()
 )
 _QUESTION_WORDS = frozenset(b"how what why when where which who can does is are should".split())
 _MIN_QUESTION_WORDS = 4  # "where clause" and "is not null" are no questions

@@ -26,7 +26,7 @@ def keys_of(urls: Iterable[str]) -> Array:
 
 class View:
     def __init__(self, part: Part, curation: Curation, boosted: Array, shadowed: Array) -> None:
-        """`boosted` has the keys of `curation.click_boosts`; `shadowed`, of pages that another shard shows."""
+        """`boosted` has the keys of `curation.click_boosts`; `shadowed`, of pages left to another shard."""
         self.part = part
         segment = self.segment = part.segment
         self.pages = segment.kernel_postings

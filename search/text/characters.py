@@ -35,7 +35,7 @@ CLASSES = bytearray(1 << 21)
 
 def learn(text: str) -> None:
     for character in set(text):
-        CLASSES[ord(character)] = _class_of(character)
+        CLASSES[ord(character)] = CLASSES[ord(character)] or _class_of(character)
 
 
 def _class_of(character: str) -> int:

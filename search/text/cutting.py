@@ -27,6 +27,7 @@ PADDING: Final = b"\xfe" * 8  # ends every text, so that kernels may look ahead 
 MAX_WORD_BYTES: Final = 96  # a longer run of letters is several words
 MAX_IDENTIFIER_BYTES: Final = 128
 
+_ASCII = bytes(range(128))
 _SPACE, _HASH, _PLUS, _DASH, _DOT, _COLON, _UNDERSCORE = b" #+-.:_"
 
 
@@ -37,7 +38,7 @@ def cut(text: bytes, spans: Buffer) -> int:
     """
     filled = _cut.sized(len(text))(text, CLASSES, spans)
     if filled < 0:
-        learn(text.decode(errors="ignore"))
+        learn(text.translate(None, _ASCII).decode(errors="ignore"))
         filled = _cut.sized(len(text))(text, CLASSES, spans)
     return max(filled, 0)  # still negative only if the text is not UTF-8
 

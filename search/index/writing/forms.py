@@ -9,12 +9,13 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from search.index.arrayfile import Array
-from search.jit import Buffer, Kernel, routine
+from search.jit import Buffer, Kernel, prefetch, routine
 from search.text.cutting import FIELD_END, IDENTIFIER, PART, VERBATIM
 
 # A token is a form's number times two, plus one if it takes up a position; or else this.
 FIELD_END_TOKEN: Final = -1
 
+LOOK_AHEAD: Final = 16  # tokens; what they will need is fetched from memory meanwhile
 NEWLINE: Final = 10
 _MIXER: Final = np.uint64(0x9E3779B97F4A7C15)
 
@@ -32,6 +33,14 @@ class _Table(NamedTuple):
     seed: Any  # keeps a hostile page from aiming its words at one slot
 
 
+class _Probes(NamedTuple):
+    """For each span, where its form would be and what the slot would hold."""
+
+    slots: Buffer
+    heads: Buffer
+    shapes: Buffer
+
+
 class Forms:
     def __init__(self) -> None:
         self.count = 0
@@ -46,7 +55,9 @@ class Forms:
         """The tokens of a text that holds these fields for each page, with a stemmer for each page."""
         tokens = np.empty(len(spans) // 3, "i")
         self._reserve(len(tokens), 4 * len(text) + len(tokens))
-        self.count = _tokenize(self._table, self.count, text, spans, fields, stemmers, tokens)
+        probes = _Probes(np.empty_like(tokens), np.empty(len(tokens), "Q"), np.empty_like(tokens))
+        _hash_spans(self._table, text, spans, fields, stemmers, probes)
+        self.count = _tokenize(self._table, self.count, text, spans, probes, tokens)
         return tokens
 
     def lines(self, forms: Array) -> bytes:
@@ -76,17 +87,17 @@ def _grown(array: Array, size: int) -> Array:
 
 def gather(values: Array, starts: Array, slices: Array) -> Array:
     """The chosen slices of `values`, end to end."""
-    raw_starts = starts.astype("q") * values.itemsize
-    gathered = np.empty((raw_starts[slices + 1] - raw_starts[slices]).sum(), "B")
-    _gather(np.frombuffer(values.data.toreadonly(), "B"), raw_starts, slices.astype("q"), gathered)
+    lows, highs = starts[slices] * values.itemsize, starts[slices + 1] * values.itemsize
+    gathered = np.empty((highs - lows).sum(), "B")
+    _gather(np.frombuffer(values.data.toreadonly(), "B"), lows, highs, gathered)
     return gathered.view(values.dtype)
 
 
 @Kernel
-def _gather(values: Buffer, starts: Buffer, slices: Buffer, gathered: Buffer) -> None:
+def _gather(values: Buffer, lows: Buffer, highs: Buffer, gathered: Buffer) -> None:
     filled = 0
-    for chosen in slices:
-        for at in range(starts[chosen], starts[chosen + 1]):
+    for i in range(len(lows)):
+        for at in range(lows[i], highs[i]):
             gathered[filled] = values[at]
             filled += 1
 
@@ -139,34 +150,43 @@ def _append(table: _Table, form: int, text: Buffer, start: int, end: int, tag: i
 
 
 @Kernel
-def _tokenize(
-    table: _Table, count: int, text: Buffer, spans: Buffer, fields: Buffer, stemmers: Buffer, tokens: Buffer
-) -> int:
+def _hash_spans(
+    table: _Table, text: Buffer, spans: Buffer, fields: Buffer, stemmers: Buffer, probes: _Probes
+) -> None:
     page = column = 0
-    for i in range(len(tokens)):
+    for i in range(len(probes.slots)):
         start, end, kind = spans[3 * i] + 0, spans[3 * i + 1] + 0, spans[3 * i + 2]
+        stemmed = (kind != VERBATIM) & (kind != IDENTIFIER)
+        tag = fields[column] | kind << 4 | stemmers[page] * stemmed << 6
+        probes.heads[i] = first_eight(text, start, end)
+        probes.shapes[i] = min(end - start, 255) << 16 | tag
+        probes.slots[i] = _home_slot(table, text, start, end, tag)
         if kind == FIELD_END:
-            tokens[i] = FIELD_END_TOKEN
             column += 1
             if column == len(fields):
                 page, column = page + 1, 0
+
+
+@Kernel
+def _tokenize(table: _Table, count: int, text: Buffer, spans: Buffer, probes: _Probes, tokens: Buffer) -> int:
+    for i in range(len(tokens)):
+        prefetch(table.slots, probes.slots[min(i + LOOK_AHEAD, len(tokens) - 1)] + 0)
+        kind = spans[3 * i + 2]
+        if kind == FIELD_END:
+            tokens[i] = FIELD_END_TOKEN
             continue
-        stemmed = (kind != VERBATIM) & (kind != IDENTIFIER)
-        tag = fields[column] | kind << 4 | stemmers[page] * stemmed << 6
-        head = first_eight(text, start, end)
-        shape = min(end - start, 255) << 16 | tag
-        slot = _home_slot(table, text, start, end, tag)
+        slot, shape = probes.slots[i] + 0, probes.shapes[i] + 0
         while True:
             entry = int(np.int64(table.slots[slot + 1]))
             form = (entry & 0xFFFFFFFF) - 1
-            if table.slots[slot] == head and entry >> 32 == shape:
-                if end - start <= 8 or _same_tail(table, form, text, start, end):
+            if table.slots[slot] == probes.heads[i] and entry >> 32 == shape:
+                if shape >> 16 <= 8 or _same_tail(table, form, text, spans[3 * i] + 0, spans[3 * i + 1] + 0):
                     break
             elif entry == 0:
                 form, count = count, count + 1
-                table.slots[slot] = head
+                table.slots[slot] = probes.heads[i]
                 table.slots[slot + 1] = shape << 32 | count
-                _append(table, form, text, start, end, tag)
+                _append(table, form, text, spans[3 * i] + 0, spans[3 * i + 1] + 0, shape & 0xFFFF)
                 break
             slot = slot + 2 & len(table.slots) - 1
         tokens[i] = form << 1 | (kind < PART)

@@ -7,17 +7,25 @@ twice, so memory holds little more than the finished postings.
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from search.index.arrayfile import Array
 from search.index.fields import FIELD_COUNT
 from search.index.postings import LARGE, Postings
-from search.index.writing.forms import FIELD_END_TOKEN, Forms
-from search.index.writing.layout import CURSOR, OFFSET, PAGE, POSITION, POSTING, Layout, finished
+from search.index.writing.forms import LOOK_AHEAD, Forms
+from search.index.writing.layout import COUNT, CURSOR, OFFSET, PLACE, POSTING, Layout, finished
 from search.index.writing.vocabulary import Analysis, analyse, build_vocabulary
-from search.jit import Buffer, Kernel, routine
+from search.jit import Buffer, Kernel, prefetch, routine
 from search.text.cutting import PADDING, cut, room_for
+
+
+class _Progress(NamedTuple):
+    """How far a pass has come, from one batch to the next. Each holds one number."""
+
+    pages: Buffer
+    place: Buffer
 
 
 class Inverter:
@@ -28,7 +36,7 @@ class Inverter:
         self._stemmers: dict[str, int] = {}
         self._spans = np.empty(0, "i")
         self._spill = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
-        self._batches: list[tuple[int, int]] = []  # first page, tokens
+        self._batches: list[int] = []  # their numbers of tokens
         self._page_count = 0
 
     @property
@@ -49,7 +57,7 @@ class Inverter:
         numbers = [self._stemmers.setdefault(stemmer, len(self._stemmers)) for stemmer in stemmers]
         tokens = self._forms.tokenize(text, spans, self._fields, np.array(numbers, "i"))
         self._spill.write(tokens.data)
-        self._batches.append((self._page_count, len(tokens)))
+        self._batches.append(len(tokens))
         self._page_count += len(texts)
         return text, spans
 
@@ -59,69 +67,97 @@ class Inverter:
         self._forms, self._spans = Forms(), np.empty(0, "i")
         layout = Layout(dictionary)
         lengths = np.zeros((FIELD_COUNT, self._page_count), "i")
-        for page, tokens in self._read_batches():
-            _measure(tokens, page, self._fields, terms_of_form, layout.cursors, lengths)
+        progress = _Progress(np.zeros(1, "q"), np.zeros(1, "q"))
+        for tokens in self._read_batches():
+            _measure(tokens, progress, self._fields, terms_of_form, layout.cursors, lengths)
         postings = layout.set_aside(lengths.reshape(-1))
-        large_postings, large_counts = [], []
-        for page, tokens in self._read_batches():
-            excess = np.empty(2 * len(tokens), "i")
-            filled = _fill(tokens, page, len(self._fields), terms_of_form, layout.cursors, postings, excess)
-            large, repeats = np.unique(excess[:filled], return_counts=True)
-            large_postings.append(large)
-            large_counts.append(repeats + (LARGE - 1))
+        progress = _Progress(np.zeros(1, "q"), np.zeros(1, "q"))
+        large = []
+        for tokens in self._read_batches():
+            found = np.empty((2, 2 * len(tokens) // LARGE + 1), "i")
+            filled = _fill(
+                tokens, progress, len(self._fields), terms_of_form, layout.cursors, postings, found
+            )
+            large.append(found[:, :filled])
         self.close()
-        return finished(postings, large_postings, large_counts)
+        return finished(postings, large)
 
     def close(self) -> None:
         self._spill.close()
 
-    def _read_batches(self) -> Iterator[tuple[int, Array]]:
+    def _read_batches(self) -> Iterator[Array]:
         self._spill.seek(0)
-        for page, count in self._batches:
-            yield page, np.frombuffer(self._spill.read(4 * count), "i")
+        for count in self._batches:
+            yield np.frombuffer(self._spill.read(4 * count), "i")
 
 
 @routine
-def _advance(cursors: Buffer, cursor: int, page: int, position: int) -> int:
-    """Move a term's cursor to an occurrence, and return the gap from the one before in that page."""
-    same_page = cursors[cursor + PAGE] == page + 1
-    gap: int = position - cursors[cursor + POSITION] * same_page
-    cursors[cursor + POSTING] += not same_page
-    cursors[cursor + PAGE] = page + 1
-    cursors[cursor + POSITION] = position
-    return gap
+def _advance(cursors: Buffer, cursor: int, place: int, opening: int) -> tuple[int, int]:
+    """Move a term's cursor to an occurrence in a text that starts after the place `opening`.
+
+    Returns the text's count so far, and the gap from its last occurrence or from its start.
+    """
+    last = cursors[cursor + PLACE]
+    is_first = 1 + (opening - last >> 63)  # arithmetic, because a branch would be a coin toss
+    count: int = (cursors[cursor + COUNT] & is_first - 1) + 1
+    cursors[cursor + PLACE] = place
+    cursors[cursor + COUNT] = count
+    cursors[cursor + POSTING] += is_first
+    return count, place - max(last, opening + 1)
+
+
+@routine
+def _cursors_of(token: int, terms_of_form: Buffer) -> tuple[int, int]:
+    """In the token's own field and in EXACT; negative if it has no term there."""
+    form = max(token, 0) >> 1
+    return terms_of_form[2 * form] * CURSOR, terms_of_form[2 * form + 1] * CURSOR
 
 
 @Kernel
 def _measure(
-    tokens: Buffer, page: int, fields: Buffer, terms_of_form: Buffer, cursors: Buffer, lengths: Buffer
+    tokens: Buffer,
+    progress: _Progress,
+    fields: Buffer,
+    terms_of_form: Buffer,
+    cursors: Buffer,
+    lengths: Buffer,
 ) -> None:
-    column, position = 0, -1
-    for token in tokens:
-        if token == FIELD_END_TOKEN:
-            lengths[fields[column], page] = position + 1
-            column, position = column + 1, -1
+    column = 0
+    place = page_opening = field_opening = progress.place[0]
+    for i, token in enumerate(tokens):
+        if token < 0:  # the end of a field
+            lengths[fields[column], progress.pages[0]] = place - field_opening
+            column, field_opening = column + 1, place
             if column == len(fields):
-                page, column = page + 1, 0
+                column, page_opening = 0, place
+                progress.pages[0] += 1
             continue
-        position += token & 1
-        term, exact = terms_of_form[token & ~1], terms_of_form[token | 1]
-        if term >= 0:
-            gap = _advance(cursors, term * CURSOR, page, position)
-            size = 1 + (gap >= 1 << 7) + (gap >= 1 << 14) + (gap >= 1 << 21) + (gap >= 1 << 28)
-            cursors[term * CURSOR + OFFSET] += size
+        for coming in _cursors_of(tokens[min(i + LOOK_AHEAD, len(tokens) - 1)], terms_of_form):
+            prefetch(cursors, coming)
+        place += token & 1
+        cursor, exact = _cursors_of(token, terms_of_form)
+        if cursor >= 0:
+            _, gap = _advance(cursors, cursor, place, field_opening)
+            cursors[cursor + OFFSET] += 1 + (gap >= 1 << 7)
+            if gap >= 1 << 14:
+                cursors[cursor + OFFSET] += 1 + (gap >= 1 << 21) + (gap >= 1 << 28)
         if exact >= 0:
-            _advance(cursors, exact * CURSOR, page, 0)
+            _advance(cursors, exact, place, page_opening)
+    progress.place[0] = place
 
 
 @routine
-def _count(postings: Postings, posting: int, page: int, excess: Buffer, filled: int) -> int:
-    """Count an occurrence. From the LARGE-th on, each is noted in `excess`."""
+def _record(
+    postings: Postings, cursors: Buffer, cursor: int, page: int, count: int, large: Buffer, filled: int
+) -> int:
+    """A count that reaches LARGE notes its cursor in `large`, to be read when the page ends."""
+    posting = max(cursors[cursor + POSTING], 0)
     postings.pages[posting] = page
-    count = postings.counts[posting] + 1
     postings.counts[posting] = min(count, LARGE)
-    excess[filled] = posting
-    return filled + (1 if count >= LARGE else 0)
+    if count != LARGE:
+        return filled
+    large[0, filled] = cursor
+    return filled + 1
 
 
 @routine
@@ -135,30 +171,49 @@ def _write_gap(positions: Buffer, at: int, gap: int) -> int:
     return at + 1 + more
 
 
+@routine
+def _prefetch_postings(postings: Postings, cursors: Buffer, cursor: int, exact: int) -> None:
+    for coming in (cursors[max(cursor, 0) + POSTING] + 1, cursors[max(exact, 0) + POSTING] + 1):
+        prefetch(postings.pages, coming)
+        prefetch(postings.counts, coming)
+    prefetch(postings.positions, cursors[max(cursor, 0) + OFFSET] + 0)
+
+
 @Kernel
 def _fill(
     tokens: Buffer,
-    page: int,
+    progress: _Progress,
     field_count: int,
     terms_of_form: Buffer,
     cursors: Buffer,
     postings: Postings,
-    excess: Buffer,
+    large: Buffer,
 ) -> int:
-    column, position, filled = 0, -1, 0
-    for token in tokens:
-        if token == FIELD_END_TOKEN:
-            column, position = column + 1, -1
+    """Returns how many (posting, count) columns of `large` it filled."""
+    column = settled = filled = 0
+    page = progress.pages[0]
+    place = page_opening = field_opening = progress.place[0]
+    for i, token in enumerate(tokens):
+        if token < 0:
+            column, field_opening = column + 1, place
             if column == field_count:
-                page, column = page + 1, 0
+                for noted in range(settled, filled):
+                    cursor = large[0, noted] + 0
+                    large[0, noted], large[1, noted] = cursors[cursor + POSTING], cursors[cursor + COUNT]
+                page, column, page_opening, settled = page + 1, 0, place, filled
             continue
-        position += token & 1
-        cursor, exact = terms_of_form[token & ~1] * CURSOR, terms_of_form[token | 1] * CURSOR
+        for coming in _cursors_of(tokens[min(i + 2 * LOOK_AHEAD, len(tokens) - 1)], terms_of_form):
+            prefetch(cursors, coming)
+        cursor, exact = _cursors_of(tokens[min(i + LOOK_AHEAD, len(tokens) - 1)], terms_of_form)
+        _prefetch_postings(postings, cursors, cursor, exact)
+        place += token & 1
+        cursor, exact = _cursors_of(token, terms_of_form)
         if cursor >= 0:
-            gap = _advance(cursors, cursor, page, position)
-            filled = _count(postings, cursors[cursor + POSTING], page, excess, filled)
-            cursors[cursor + OFFSET] = _write_gap(postings.positions, cursors[cursor + OFFSET] + 0, gap)
+            count, gap = _advance(cursors, cursor, place, field_opening)
+            filled = _record(postings, cursors, cursor, page, count, large, filled)
+            cursors[cursor + OFFSET] = _write_gap(postings.positions, max(cursors[cursor + OFFSET], 0), gap)
         if exact >= 0:
-            _advance(cursors, exact, page, 0)
-            filled = _count(postings, cursors[exact + POSTING], page, excess, filled)
+            count, _ = _advance(cursors, exact, place, page_opening)
+            filled = _record(postings, cursors, exact, page, count, large, filled)
+    progress.pages[0], progress.place[0] = page, place
     return filled

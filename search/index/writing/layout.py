@@ -18,8 +18,8 @@ from search.jit import Buffer, Kernel
 
 # Each term has a cursor of four numbers. The first pass counts up POSTING and OFFSET from zero;
 # in the second they are the term's latest posting, and where its next position goes.
-PAGE: Final = 0  # the latest page, plus one
-POSITION: Final = 1
+PLACE: Final = 0  # of the latest occurrence, counting words through the whole segment from one
+COUNT: Final = 1  # in the latest page
 POSTING: Final = 2
 OFFSET: Final = 3
 CURSOR: Final = 4
@@ -36,7 +36,7 @@ class Layout:
         posting_starts = offsets_from(cursors[:, POSTING])
         position_starts = offsets_from(cursors[:, OFFSET])
         kept = np.flatnonzero(cursors[:, POSTING])
-        cursors[:, PAGE] = 0
+        cursors[:, PLACE] = 0
         cursors[:, POSTING] = posting_starts[:-1] - 1
         cursors[:, OFFSET] = position_starts[:-1]
         terms = self._dictionary.terms
@@ -58,14 +58,14 @@ class Layout:
         )
 
 
-def finished(postings: Postings, large_postings: list[Array], large_counts: list[Array]) -> Postings:
-    """End the second pass, adding the tables that depend on it."""
-    large = np.concatenate(large_postings, dtype="i")
-    order = np.argsort(large)
+def finished(postings: Postings, large: list[Array]) -> Postings:
+    """End the second pass, adding the tables that depend on it. `large` has (posting, count) columns."""
+    large_postings, large_counts = np.hstack(large)
+    order = np.argsort(large_postings)
     positioned = positioned_postings(postings)
     postings = postings._replace(
-        large_postings=large[order],
-        large_counts=np.concatenate(large_counts, dtype="i")[order],
+        large_postings=large_postings[order],
+        large_counts=large_counts[order],
         position_starts=np.empty(-(-positioned // STRIDE) + 1, "i"),
     )
     _find_position_starts(postings, positioned, postings.position_starts)

@@ -78,16 +78,15 @@ def _merge_postings(sources: Sequence[Postings], kept: Sequence[Array]) -> Posti
 
     layout = Layout(dictionary)
     merged = Postings.empty(0)
-    large_postings, large_counts = [], []
+    large = []
     for filling in (False, True):
         if filling:
             merged = layout.set_aside(np.hstack(lengths).ravel())
         for source, terms, pages in zip(sources, new_terms, new_pages, strict=True):
-            large = np.empty((2, np.count_nonzero(source.counts == LARGE)), "i")
-            filled = _copy(source, terms, pages, layout.cursors, filling, merged, large)
-            large_postings.append(large[0, :filled])
-            large_counts.append(large[1, :filled])
-    return finished(merged, large_postings, large_counts)
+            found = np.empty((2, np.count_nonzero(source.counts == LARGE)), "i")
+            filled = _copy(source, terms, pages, layout.cursors, filling, merged, found)
+            large.append(found[:, :filled])
+    return finished(merged, large)
 
 
 @Kernel

@@ -17,7 +17,7 @@ MAX_LINK_TEXTS = 256  # for one page; the most used are kept
 
 _VERBATIM = bytes([VERBATIM_BYTE])
 _BOUNDARY = _VERBATIM + fields.BOUNDARY + ENTRY_END
-_NUMBERING = re.compile(r"\s*(?:\w{1,2}\.)+(?:\d{1,2})?\s+")  # "3.2. " or "F.1 "
+_NUMBERING = re.compile(rb"\0(?:(?:\d{1,2}|[A-Z])\.)+\d{0,2}(?:\s|\xc2\xa0)+(?=[^\0])")  # "3.2. " or "F.1 "
 
 
 def one_line(text: str) -> str:
@@ -58,5 +58,5 @@ def link_text(anchors: Mapping[str, int]) -> bytes:
 
 
 def _bounded(entries: Iterable[str]) -> bytes:
-    unnumbered = [entry[found.end() :] if (found := _NUMBERING.match(entry)) else entry for entry in entries]
-    return _BOUNDARY.join([b"", *map(utf8, unnumbered), b""])
+    lines = utf8("\0".join(["", *entries, ""]))
+    return _NUMBERING.sub(b"\0", lines).replace(b"\0", _BOUNDARY)

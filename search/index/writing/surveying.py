@@ -1,4 +1,4 @@
-"""What the order of a body's words gives besides postings: landmarks and breaks for snippets, and a sketch."""
+"""Reads a body's words in order, for the landmarks and breaks that snippets need, and for its sketch."""
 
 from typing import Final, NamedTuple
 
