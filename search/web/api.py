@@ -6,7 +6,7 @@ from urllib.parse import urlencode, urlsplit
 from starlette.requests import Request
 from starlette.responses import Response
 
-from search.errors import MissingIndexError, UsageError
+from search.errors import MissingIndexError
 from search.limits import MAX_OFFSET
 from search.web.openapi import openapi_document
 from search.web.replies import error_reply, json_reply, template_reply
@@ -51,7 +51,7 @@ class Api:
     async def suggest(self, request: Request) -> Response:
         values = self._service.read(self._endpoints.suggest, request)
         text = values.pop("q")
-        suggestions = self._service.engine.searcher().suggest(text, **values)
+        suggestions = self._service.engine.suggest(text, **values)
         return json_reply([text, suggestions], media_type="application/x-suggestions+json")
 
     async def click(self, request: Request) -> Response:
@@ -60,7 +60,7 @@ class Api:
         if not self._is_from_our_pages(request):
             return error_reply("this origin may not report clicks; see --allow-origin", 403)
         if self._service.engine.searcher().page(url, safe=False) is None:
-            raise UsageError("url is not a page in the index")
+            return error_reply("url is not a page in the index", 404)
         self._service.learner.count_click(request.client.host if request.client else "", url)
         return Response(status_code=204)
 

@@ -18,7 +18,7 @@ from search.web.api import Api
 from search.web.guard import Guard
 from search.web.options import Options
 from search.web.pages import Pages
-from search.web.replies import error_reply, status_of
+from search.web.replies import error_reply
 from search.web.service import Service
 
 STATIC = Path(__file__).parent / "static"
@@ -44,7 +44,7 @@ def create_app(options: Options, local: bool) -> ASGIApp:
 
     async def failed(request: Request, error: Exception) -> Response:
         assert isinstance(error, TseError)
-        return failure_reply(request, str(error), status_of(error))
+        return failure_reply(request, *service.explain(error))
 
     async def refused(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from search import Searcher
+from search.errors import QueryError
 from search.results import Results
 
+SUGGESTIONS = 8
 COMPLETION_ODDS = 2  # a completion must find this many times the pages of the text as typed
 
 
@@ -45,6 +47,12 @@ class Engine:
             results.query, results.corrected = question.text, results.corrected or finished
         return results
 
+    def suggest(self, text: str, safe: bool, limit: int = SUGGESTIONS) -> list[str]:
+        try:
+            return self.searcher().suggest(text, limit, safe)
+        except QueryError:  # half-typed syntax
+            return []
+
     def count(self, question: Question, relaxed: bool = False) -> int:
         """How many pages match without correction; partial matches count only if `relaxed`."""
         results = self._search(question.with_settings(limit=0, offset=0, rank="count", correct=False))
@@ -55,7 +63,7 @@ class Engine:
         text = question.text
         if text.count('"') % 2:
             return text if text.endswith('"') else f'{text}"'
-        for completion in self.searcher().suggest(text, limit=1, safe=question.settings["safe"]):
+        for completion in self.suggest(text, question.settings["safe"])[:1]:
             if self.count(replace(question, text=completion)) > COMPLETION_ODDS * self.count(question):
                 return completion
         return text

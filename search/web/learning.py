@@ -1,6 +1,7 @@
 """Counting searches and clicks in memory, and saving them off the request path."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_network
@@ -8,21 +9,22 @@ from pathlib import Path
 
 from search.curation import BOOSTS_FILE
 from search.errors import TseError
-from search.terminal import say
 from search.usage import Ballot, Tally, refresh_boosts, save_tally, today
 
 SAVE_SECONDS = 2
+VOTE_SECONDS = 30  # saved votes make every searcher weigh its pages again
 
 
 class Learner:
     """With several data directories, the first one keeps the counts."""
 
-    def __init__(self, data: Sequence[Path], enabled: bool) -> None:
+    def __init__(self, data: Sequence[Path], enabled: bool, complain: Callable[[str], None]) -> None:
         self.enabled = enabled
         self._data = data
         self._tally = Tally()
         self._ballot = Ballot()
-        self._complaint = ""
+        self._complain = complain
+        self._votes_due = 0.0
 
     def count_search(self, query: str, total: int) -> None:
         if self.enabled:
@@ -60,12 +62,16 @@ class Learner:
             with suppress(TimeoutError):
                 await asyncio.wait_for(stopping.wait(), SAVE_SECONDS)
             last = stopping.is_set()
-            await self._save()
+            await self._save(with_votes=last or time.monotonic() >= self._votes_due)
             if last:
                 return
 
-    async def _save(self) -> None:
+    async def _save(self, with_votes: bool) -> None:
         tally, self._tally = self._tally, Tally()
+        if not with_votes:
+            tally.votes, self._tally.votes = self._tally.votes, tally.votes
+        if tally.votes:
+            self._votes_due = time.monotonic() + VOTE_SECONDS
         if tally.searches or tally.votes:
             await self._attempt(lambda: save_tally(self._data[0], tally))
 
@@ -74,9 +80,7 @@ class Learner:
         try:
             await asyncio.to_thread(write)
         except (TseError, OSError) as error:
-            if str(error) != self._complaint:
-                self._complaint = str(error)
-                say(f"tse: searches and clicks are not being saved: {error}")
+            self._complain(f"searches and clicks are not being saved: {error}")
 
 
 def _subscriber(address: str) -> str:

@@ -50,7 +50,7 @@ _SCHEMAS = {
     "Suggestions": _typed(
         "array",
         "The text, then its completions.",
-        prefixItems=[_STRING, {"type": "array", "items": _STRING}],
+        items={"oneOf": [_STRING, {"type": "array", "items": _STRING}]},
         minItems=2,
         maxItems=2,
     ),
@@ -95,6 +95,7 @@ def openapi_document(endpoints: Endpoints, base_url: str) -> Json:
     click = {
         "204": {"description": "Noted."},
         "403": _reply("Sent by a page of an origin that is not allowed.", _named("Error")),
+        "404": _reply("The index has no such page.", _named("Error")),
     }
     health = {"200": _reply("The server is up.", _named("Health"))}
     return {

@@ -16,10 +16,10 @@ from search.results import Hit
 from search.web.cards import card_of
 from search.web.facets import facets_of, facets_of_all
 from search.web.parameters import PAGE_SIZE
-from search.web.replies import Marked, status_of, template_reply
+from search.web.replies import Marked, template_reply
 from search.web.service import Service, question_of
 
-SUGGESTIONS = 5
+SHOWN_SUGGESTIONS = 5
 
 
 @dataclass(slots=True)
@@ -46,7 +46,8 @@ class Pages:
         except MissingIndexError:
             return self._render("no_index.html", state)
         except TseError as error:
-            return self._render("problem.html", state, status_of(error), cause=str(error))
+            cause, status = self._service.explain(error)
+            return self._render("problem.html", state, status, cause=cause)
 
     def saved(self, request: Request) -> Response:
         """Not a coroutine, so that marking a very long page happens in a thread."""
@@ -79,9 +80,7 @@ class Pages:
         results = self._service.ask(question)
         milliseconds = (time.perf_counter() - started) * 1000
         answered = results.corrected or results.query
-        suggestions = (
-            searcher.suggest(question.text, SUGGESTIONS + 1, state["safe"]) if question.typing else []
-        )
+        suggestions = engine.suggest(question.text, state["safe"]) if question.typing else []
         return self._render(
             "results.html",
             state,
@@ -92,7 +91,9 @@ class Pages:
             has_next=results.more and offset + PAGE_SIZE <= MAX_OFFSET,
             filtered=bool(question.filters),
             facets=facets_of(engine, searcher.overview(safe=state["safe"]), question, results),
-            suggestions=[text for text in suggestions if text != question.text.strip().lower()][:SUGGESTIONS],
+            suggestions=[text for text in suggestions if text != question.text.strip().lower()][
+                :SHOWN_SUGGESTIONS
+            ],
             cards=[card_of(hit, answered, partial(self._marked, query=answered)) for hit in results.hits],
             saved_link=partial(self._saved_link, query=answered, safe=state["safe"]),
         )

@@ -10,6 +10,7 @@ from starlette.requests import Request
 
 from search.errors import UsageError
 from search.limits import MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH
+from search.web.engine import SUGGESTIONS
 
 PAGE_SIZE = 10
 MAX_URL_LENGTH = 8192
@@ -21,14 +22,17 @@ class Text:
     description: str
     longest: int
     default: str | None = None  # None: required
+    shortest: int = 0
 
     def read(self, name: str, text: str) -> str:
+        if len(text) < self.shortest:
+            raise UsageError(f"{name} is empty")
         if len(text) > self.longest:
             raise UsageError(f"{name} is longer than {self.longest:,} characters")
         return text
 
     def schema(self) -> dict[str, Any]:
-        return {"type": "string", "maxLength": self.longest}
+        return {"type": "string", "minLength": self.shortest, "maxLength": self.longest}
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,11 @@ class Filter:
 
     description: str
     default: str = ""
-    PATTERN = r'^[^\s"()]{0,255}$'
+    PATTERN = r"^([A-Za-z0-9_\[][A-Za-z0-9._:/%~\[\]-]{0,254})?$"
 
     def read(self, name: str, text: str) -> str:
         if not re.fullmatch(self.PATTERN, text):
-            raise UsageError(f"{name} must be at most 255 characters, without spaces, quotes or parentheses")
+            raise UsageError(f"{name} must be one plain value in ASCII, such as example.com, de or pdf")
         return text
 
     def schema(self) -> dict[str, Any]:
@@ -137,7 +141,6 @@ class Endpoints:
     """The parameters of every endpoint, given the server's default for safe search."""
 
     def __init__(self, safe_by_default: bool) -> None:
-        query = Text("The query.", MAX_QUERY_LENGTH)
         optional_query = Text("The query.", MAX_QUERY_LENGTH, default="")
         url = Text("The url of a hit.", MAX_URL_LENGTH)
         safe = Switch("Leave out adult pages.", safe_by_default)
@@ -150,7 +153,11 @@ class Endpoints:
             "typing": Switch("The last word may be unfinished. The search is not counted.", False),
         }
         self.search = Parameters(
-            q=query,
+            q=Text(
+                "The query. One without a word, or with broken syntax, gets a 400.",
+                MAX_QUERY_LENGTH,
+                shortest=1,
+            ),
             limit=Number("The most hits to return.", 1, MAX_LIMIT, PAGE_SIZE),
             offset=Number("How many hits to skip.", 0, MAX_OFFSET, 0),
             rank=Choice("How to order the hits.", ("default", "bm25", "count"), "default"),
@@ -161,7 +168,9 @@ class Endpoints:
         page_number = Number("Which page of hits.", 1, MAX_OFFSET // PAGE_SIZE + 1, 1)
         self.page = Parameters(q=optional_query, **shared, page=page_number)
         self.suggest = Parameters(
-            q=query, limit=Number("The most to return.", 1, MAX_SUGGESTIONS, 8), safe=safe
+            q=Text("What has been typed.", MAX_QUERY_LENGTH),
+            limit=Number("The most to return.", 1, MAX_SUGGESTIONS, SUGGESTIONS),
+            safe=safe,
         )
         self.saved = Parameters(url=url, q=optional_query, safe=safe)
         self.click = Parameters(url=url)

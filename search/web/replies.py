@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import Response
 
-from search.errors import TseError, UsageError
 from search.results import Span
 from search.terminal import printable
 from search.wording import counted
@@ -29,11 +28,6 @@ def error_reply(cause: str, status: int) -> Response:
 def template_reply(name: str, status: int = 200, media_type: str = "text/html", **values: object) -> Response:
     text = _templates.get_template(name).render(values)
     return Response(_NOT_IN_XML.sub(" ", text), status, media_type=f"{media_type}; charset=utf-8")
-
-
-def status_of(error: TseError) -> int:
-    """A failure is either the request's, or means that the index cannot answer now."""
-    return 400 if isinstance(error, UsageError) else 503
 
 
 @dataclass(slots=True)

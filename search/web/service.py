@@ -1,11 +1,14 @@
 """What the page and the API share in one server process."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from starlette.requests import Request
 
+from search.errors import MissingIndexError, TseError, UsageError
 from search.results import Results
+from search.terminal import say
 from search.web.engine import Engine, Question
 from search.web.learning import Learner
 from search.web.options import Options
@@ -16,7 +19,8 @@ class Service:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.engine = Engine(options.data)
-        self.learner = Learner(options.data, options.learning)
+        self._complain = lru_cache(lambda trouble: say(f"tse: {trouble}"))  # once for each
+        self.learner = Learner(options.data, options.learning, self._complain)
         self.endpoints = Endpoints(safe_by_default=options.safe_search != "off")
 
     def read(self, parameters: Parameters, request: Request) -> dict[str, Any]:
@@ -31,6 +35,15 @@ class Service:
         if not (question.typing or question.filters or question.settings["offset"]):
             self.learner.count_search(question.text, results.total)
         return results
+
+    def explain(self, error: TseError) -> tuple[str, int]:
+        """A cause and a status for the visitor. Only the owner is told of troubles that name files."""
+        if isinstance(error, UsageError):
+            return str(error), 400
+        if isinstance(error, MissingIndexError):
+            return "there is no index yet", 503
+        self._complain(str(error))
+        return "the index cannot be read; the server's terminal tells why", 503
 
     def base_url(self, request: Request) -> str:
         return self.options.public_url or str(request.base_url)

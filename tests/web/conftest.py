@@ -2,8 +2,6 @@ import os
 import shutil
 import threading
 from contextlib import ExitStack, contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
@@ -91,14 +89,3 @@ def tab(browser):
         tab.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
         yield tab
     assert errors == []
-
-
-@pytest.fixture
-def other_site(tmp_path):
-    """A second loopback origin: (its URL, the folder that it serves)."""
-    folder = tmp_path / "other-site"
-    folder.mkdir()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
-        yield f"http://127.0.0.1:{server.server_port}", folder
-        server.shutdown()

@@ -140,6 +140,16 @@ def test_a_server_started_before_the_first_crawl_finds_its_pages(serve, data):
     assert client.get("/healthz").json() == {"status": "ok", "pages": 2}
 
 
+def test_the_servers_own_trouble_is_told_to_its_owner_and_not_to_visitors(serve, data, capsys):
+    client = serve(numbered_pages(1))
+    (data / "curation.json").write_text("{")
+    eventually(lambda: client.get("/healthz").status_code == 503)
+    assert str(data) not in client.get("/?q=apple").text + client.get("/api/search?q=apple").text
+    assert capsys.readouterr().err.count("curation.json is damaged") == 1
+    (data / "curation.json").unlink()
+    eventually(lambda: client.get("/healthz").status_code == 200)
+
+
 def test_no_request_fails_while_commits_arrive(serve, data):
     pages = numbered_pages(60)
     client = serve(pages[:4])

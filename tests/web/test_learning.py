@@ -48,7 +48,7 @@ def test_a_visitor_has_one_vote_and_leaves_no_trace(serve, servers, data):
 
 def test_a_click_never_redirects_and_counts_only_for_our_pages(serve, servers, data):
     client = serve(numbered_pages(1))
-    assert click(client, "https://other.example/").status_code == 400
+    assert click(client, "https://other.example/").status_code == 404
     assert click(client, Origin="https://other.example").status_code == 403
     assert client.get("/api/click", params={"url": URL}).status_code == 405
     servers.close()

@@ -23,9 +23,8 @@ def test_the_page_works_without_javascript(browser, serve):
         expect(tab.locator(".hit mark")).to_have_text(["apple"] * 2)
 
 
-def test_results_follow_typing_and_the_keyboard_reaches_the_section(tab, serve, other_site, data):
-    origin, folder = other_site
-    (folder / "nuts.html").write_text("<title>Nuts</title>")
+def test_results_follow_typing_and_the_keyboard_reaches_the_section(tab, serve, serve_site, data):
+    origin = serve_site({"*": "<title>Nuts</title>"}).url.rstrip("/")
     sections = [Section(text="About nuts."), Section("cracking", "Cracking", "Crack a walnut gently.")]
     client = serve([page(f"{origin}/nuts.html", "Nuts", sections=sections), *numbered_pages(2)])
     box = visit(tab, client)

@@ -1,28 +1,32 @@
+import pytest
 from playwright.sync_api import expect
 
 from search.curation import Curation
+from tests.loopback import Reply
 from tests.web.sites import MARKUP, eventually, numbered_pages, page
 
 
-def embed(tab, other_site, client, attributes=""):
-    origin, folder = other_site
+@pytest.fixture
+def other_site(serve_site):
+    hiding = "input, a, p, mark { display: none !important } body { font-size: 50px }"
+    return serve_site({"/host.css": Reply(hiding, content_type="text/css"), "/nuts": "<title>Nuts</title>"})
+
+
+def embed(tab, site, client, attributes=""):
     server = client.base_url
-    (folder / "host.css").write_text(
-        "input, a, p, mark { display: none !important } body { font-size: 50px }"
+    site.routes["/"] = Reply(
+        f"""<link rel="stylesheet" href="host.css"><b>Host</b><div id="slot"></div>
+        <script src="{server}/widget.js" async {attributes}></script>""",
+        headers={"Content-Security-Policy": f"default-src 'self'; script-src {server}; connect-src {server}"},
     )
-    (folder / "index.html").write_text(
-        f"""<meta http-equiv="Content-Security-Policy"
-                  content="default-src 'self'; script-src {server}; connect-src {server}">
-        <link rel="stylesheet" href="host.css"><b>Host</b><div id="slot"></div>
-        <script src="{server}/widget.js" async {attributes}></script>"""
-    )
-    tab.goto(origin)
+    tab.goto(site.url)
     return tab.get_by_role("combobox")
 
 
 def test_one_tag_gives_another_site_live_results_styled_apart(tab, serve, other_site, data):
-    origin, _ = other_site
-    client = serve([page(f"{origin}/host.css", MARKUP, f"😀 a walnut {MARKUP}")], "--allow-origin", origin)
+    client = serve(
+        [page(other_site / "nuts", MARKUP, f"😀 a walnut {MARKUP}")], "--allow-origin", other_site.url
+    )
     box = embed(tab, other_site, client)
     box.press_sequentially("waln")
     hit = tab.get_by_role("option")
@@ -34,8 +38,8 @@ def test_one_tag_gives_another_site_live_results_styled_apart(tab, serve, other_
     expect(hit).to_be_hidden()
     box.press("ArrowDown")
     box.press("Enter")
-    expect(tab).to_have_url(f"{origin}/host.css")
-    assert list(eventually(lambda: Curation.load(data).click_boosts)) == [f"{origin}/host.css"]
+    expect(tab).to_have_url(other_site / "nuts")
+    assert list(eventually(lambda: Curation.load(data).click_boosts)) == [other_site / "nuts"]
 
 
 def test_attributes_place_and_narrow_the_widget(tab, serve, other_site):

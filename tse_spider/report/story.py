@@ -93,6 +93,11 @@ def _chain(store: Store, start: UrlRecord, link: str) -> Iterator[UrlRecord]:
 def _traits(store: Store, record: UrlRecord) -> Iterator[str]:
     if store.db.execute("SELECT 1 FROM seeds WHERE url = ?", (record.url,)).fetchone():
         yield "It is a seed."
+    twins = (
+        "SELECT count(*) - 1 FROM pages WHERE content = (SELECT content FROM pages WHERE url = ? AND kept)"
+    )
+    if (duplicates := store.db.execute(twins, (record.id,)).fetchone()[0]) > 0:
+        yield f"It also stands for {counted(duplicates, 'duplicate')}."
     traits = "SELECT imported, needs_javascript, login_wall FROM pages WHERE url = ?"
     notes = (
         "It was imported.",

@@ -11,7 +11,7 @@
     :host { display: block; max-width: var(--tse-width, 32rem); }
     form {
       all: initial; position: relative; display: block;
-      color-scheme: ${{ light: "light", dark: "dark" }[settings.theme] ?? "light dark"};
+      color-scheme: ${{ light: "light", dark: "dark" }[settings.theme] ?? "inherit"};
       font: 15px/1.45 var(--tse-font, system-ui, sans-serif); color: var(--ink);
       --accent: var(--tse-accent, light-dark(#2350cc, #93b2ff));
       --paper: light-dark(#fff, #161a21); --ink: light-dark(#191d26, #eceff5);
