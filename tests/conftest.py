@@ -1,0 +1,32 @@
+import pytest
+
+from tests.loopback import Site
+from tests.processes import Command
+
+
+@pytest.fixture
+def serve_site():
+    """Call it with a Site's arguments."""
+    sites = []
+
+    def serve(*arguments, **keywords):
+        sites.append(Site(*arguments, **keywords))
+        return sites[-1]
+
+    yield serve
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture
+def start_command(tmp_path):
+    """Starts `tse` or `scrapy` in tmp_path, so the data directory is tmp_path / "data"."""
+    commands = []
+
+    def start(*argv, **keywords):
+        commands.append(Command(argv, tmp_path, **keywords))
+        return commands[-1]
+
+    yield start
+    for command in commands:
+        command.kill()

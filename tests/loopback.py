@@ -1,0 +1,122 @@
+"""Tiny sites on loopback, which keep a log of what they are asked."""
+
+import itertools
+import socket
+import threading
+import time
+import zlib
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    body: str | bytes = ""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    content_type: str = "text/html; charset=utf-8"
+
+
+@dataclass
+class Hit:
+    path: str
+    headers: Message
+    time: float
+    status: int | None = None
+
+
+HANG_UP = object()  # in place of a reply
+_HUBS = itertools.count()
+
+
+def page(title, *links, text=None, head=""):
+    anchors = " ".join(f'<a href="{link}">link</a>' for link in links)
+    return f"<!doctype html><head><title>{title}</title>{head}</head><p>{text or f'About {title}.'} {anchors}"
+
+
+def redirect(location, status=301, **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Reply(status=status, headers={"Location": location, **headers})
+
+
+def text(body, **fields):
+    return Reply(body, content_type="text/plain", **fields)
+
+
+def hub(count):
+    """A front page that links to `count` others, none of them a duplicate of another hub's."""
+    name = f"hub{next(_HUBS)}"
+    leaves = {f"/p{number}": page(f"{name} leaf{number}") for number in range(count)}
+    return {"/": page(f"{name} front", *leaves), **leaves}
+
+
+class Site(ThreadingHTTPServer):
+    """`routes` maps a path to HTML, a Reply, or a function from a Hit to either; "*" stands for any other.
+
+    They may be changed at any time. Pages carry an ETag and answer conditional requests.
+    """
+
+    request_queue_size = 128
+
+    def __init__(self, routes, address="127.0.0.1", tls=None):
+        super().__init__((address, 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.routes = routes
+        self.hits = []
+        self.url = f"http{'s' if tls else ''}://{address}:{self.server_port}/"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __truediv__(self, path):
+        return self.url + path.removeprefix("/")
+
+    def close(self):
+        if self.socket.fileno() >= 0:
+            self.socket.shutdown(socket.SHUT_RDWR)  # wakes the thread that waits on it
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """Crawlers hang up on bodies that they do not want."""
+
+    @property
+    def paths(self):
+        """What was asked for, in order, robots.txt aside."""
+        return [hit.path for hit in self.hits if hit.path != "/robots.txt"]
+
+    @property
+    def gaps(self):
+        return [later.time - earlier.time for earlier, later in itertools.pairwise(self.hits)]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    server_version, sys_version = "Loopback/1", ""
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        hit = Hit(self.path, self.headers, time.monotonic())
+        self.server.hits.append(hit)
+        routes = self.server.routes
+        reply = routes.get(self.path) or (self.path != "/robots.txt" and routes.get("*")) or Reply(status=404)
+        reply = reply(hit) if callable(reply) else reply
+        if reply is HANG_UP:
+            self.close_connection = True
+        else:
+            self._send(hit, reply if isinstance(reply, Reply) else Reply(reply))
+
+    def _send(self, hit, reply):
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        tag = f'"{zlib.crc32(body):x}"'
+        hit.status = 304 if reply.status == 200 and self.headers["If-None-Match"] == tag else reply.status
+        self.send_response(hit.status)
+        headers = {"Content-Type": reply.content_type, "Content-Length": len(body), "ETag": tag}
+        for name, value in (headers | reply.headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        if hit.status != 304:
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
