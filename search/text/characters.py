@@ -11,7 +11,7 @@ LOWER: Final = 4  # includes letters without case
 UPPER: Final = 5
 DIGIT: Final = 6
 
-_UNSPACED_SCRIPTS = (
+UNSPACED_SCRIPTS = (
     range(0x0E00, 0x0F00),  # Thai, Lao
     range(0x1000, 0x10A0),  # Myanmar
     range(0x1100, 0x1160),  # the Hangul jamo that start a syllable
@@ -46,7 +46,7 @@ def _class_of(character: str) -> int:
         return DIGIT
     if category[0] != "L":
         return SEPARATOR
-    if any(ord(character) in script for script in _UNSPACED_SCRIPTS):
+    if any(ord(character) in script for script in UNSPACED_SCRIPTS):
         return SYLLABLE
     return UPPER if category in ("Lu", "Lt") else LOWER
 
