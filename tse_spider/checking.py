@@ -10,7 +10,8 @@ from tse_spider.store import STORE_FILE, Store, StoreError
 # Each query counts rows that must not exist.
 _FAULTS = {
     "contents that are not kept under exactly one URL": """
-        SELECT count(*) FROM contents WHERE (SELECT total(kept) FROM pages WHERE content = contents.id) != 1""",
+        SELECT count(*) FROM contents
+        WHERE (SELECT total(kept) FROM pages WHERE content = contents.id) != 1""",
     "pages without their content or URL": """
         SELECT count(*) FROM pages
         WHERE content NOT IN (SELECT id FROM contents) OR url NOT IN (SELECT id FROM urls)""",
@@ -18,7 +19,8 @@ _FAULTS = {
         SELECT count(*) FROM pages WHERE kept AND url NOT IN (SELECT url FROM changes)""",
     "pages without their links": "SELECT count(*) FROM pages WHERE url NOT IN (SELECT source FROM links)",
     "damaged lists of links": """
-        SELECT count(*) FROM links WHERE length(targets) != 4 * length(flags) OR length(texts) != length(targets)""",
+        SELECT count(*) FROM links
+        WHERE length(targets) != 4 * length(flags) OR length(texts) != length(targets)""",
 }
 
 
@@ -68,6 +70,7 @@ def _check_agreement(store: Store, change: int, indexed: set[str]) -> int:
         indexed.discard(url)
     if wrong := wrong + sorted(indexed):
         raise TseError(
-            f"the index and the store disagree on {len(wrong):,} pages, such as {wrong[0]}; `tse index` rebuilds it"
+            f"the index and the store disagree on {len(wrong):,} pages, such as {wrong[0]};"
+            " `tse index` rebuilds it"
         )
     return behind

@@ -7,7 +7,7 @@ from xxhash import xxh3_128
 
 from tse_spider.extract.content import Content
 
-_IMAGE_SOURCE = re.compile(rb"""<(?:img|IMG)\s[^<>]{0,500}?\b(?:src|SRC)=["']?([^"'\s>?]{1,500})""")
+_IMAGE_SOURCE = re.compile(rb"""<(?:img|IMG)\s[^<>]{0,500}?\b(?:src|SRC)=["']?([^"'\s>]{1,500})""")
 
 
 def fingerprint(content: Content, body: bytes) -> str:
@@ -19,8 +19,7 @@ def fingerprint(content: Content, body: bytes) -> str:
     labels = (content.title, content.description, content.keywords, content.alt_text)
     kind = (content.filetype, content.language, content.adult)
     has_text = any(text for _, text in sections)
-    # By file name, since a copy in another directory spells the same path differently.
-    images = [source.rpartition(b"/")[2] for source in _IMAGE_SOURCE.findall(body)]
+    images = _IMAGE_SOURCE.findall(body)
     return xxh3_128(
         msgspec.msgpack.encode((kind, labels, sections, images if has_text else body))
     ).hexdigest()

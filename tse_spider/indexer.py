@@ -24,7 +24,7 @@ def indexed_change(store: Store, checkpoint: str) -> int:
 
 
 class Indexer:
-    """Sees only what the store has committed. One thread at a time may use it, and that need not be the store's."""
+    """Sees only what the store has committed. Any one thread at a time may use it."""
 
     def __init__(self, store: Store, *, fresh: bool = False) -> None:
         with ExitStack() as resources:
@@ -54,7 +54,8 @@ class Indexer:
     def _take_changes(self) -> bool:
         first, last = self._change, self._store.pages.last_change()
         while self._change < last:
-            for self._change, url, document in self._store.pages.changes(self._change, _BATCH):
+            for change, url, document in self._store.pages.changes(self._change, _BATCH):
+                self._change = change
                 if document:
                     self._writer.add(document)
                 else:

@@ -38,7 +38,7 @@ class IdentityMiddleware:
     def process_request(self, request: Request) -> None:
         headers = request.headers
         for name, values in self._common.items():
-            headers.setlistdefault(name, values)
+            headers.setdefault(name, values)
         if self._private and origin(f"{request.url}/") in self._private_origins:
             jar_cookies = headers.getlist("Cookie")
             headers.update(self._private)
@@ -49,7 +49,7 @@ class IdentityMiddleware:
 class HostCookiesMiddleware:
     """One jar for each host and port, in memory.
 
-    Scrapy's own middleware shares cookies within a domain, for which it downloads the list of public suffixes.
+    Scrapy's own middleware shares cookies within a domain, and so downloads the list of public suffixes.
     """
 
     def __init__(self) -> None:

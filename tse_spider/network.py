@@ -11,7 +11,7 @@ from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.resolver import CachingHostnameResolver
 from twisted.internet.interfaces import IHostResolution, IResolutionReceiver
-from zope.interface import implementer
+from zope.interface import implementer  # type: ignore[import-untyped]
 
 from tse_spider.crawl.addresses import AddressGuard, is_localhost
 from tse_spider.spiders.tse import TseSpider
@@ -45,7 +45,7 @@ class GuardedResolver(CachingHostnameResolver):
         guard = cast(TseSpider, self._crawler.spider).run.guard
         if self._is_proxy(hostName):
             guard.exempt(hostName)
-        receiver = _GuardedReceiver(resolutionReceiver, hostName, guard)
+        receiver: Any = _GuardedReceiver(resolutionReceiver, hostName, guard)
         name = "localhost" if is_localhost(hostName) else hostName
         return super().resolveHostName(receiver, name, portNumber, addressTypes, transportSemantics)
 
@@ -56,7 +56,7 @@ class GuardedResolver(CachingHostnameResolver):
 
 @implementer(IResolutionReceiver)
 class _GuardedReceiver:
-    def __init__(self, receiver: IResolutionReceiver, name: str, guard: AddressGuard) -> None:
+    def __init__(self, receiver: Any, name: str, guard: AddressGuard) -> None:
         self._receiver = receiver
         self._name = name
         self._guard = guard

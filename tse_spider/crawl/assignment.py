@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from search.errors import UsageError
 from search.files import replace_durably
@@ -65,6 +65,7 @@ class Assignment:
 def read_assignment(settings: BaseSettings) -> Assignment:
     headers = _headers(settings["TSE_HEADERS"])
     options = _options(settings, needs_headers=bool(headers))
+    _check_scrapy_numbers(settings)
     contact = str(settings["TSE_CONTACT"] or "").strip()
     if contact and not _EMAIL.fullmatch(contact):
         raise UsageError(f"--contact (TSE_CONTACT) takes an email address, not {contact!r}")
@@ -84,6 +85,16 @@ def read_assignment(settings: BaseSettings) -> Assignment:
         obeys_robots=_flag(settings, "ROBOTSTXT_OBEY"),
         confirms_removals=_flag(settings, "TSE_CONFIRM_REMOVALS"),
     )
+
+
+def _check_scrapy_numbers(settings: BaseSettings) -> None:
+    """Scrapy would meet a wrong one later, with a traceback."""
+    for name, default in vars(default_settings).items():
+        if type(default) in (int, float, bool) and _is_given(settings, name):
+            if isinstance(default, bool) or name.endswith("_ENABLED"):
+                _flag(settings, name)
+            else:
+                _number(settings, name, float, least=-1)
 
 
 def _options(settings: BaseSettings, *, needs_headers: bool) -> Options:
@@ -131,8 +142,10 @@ def _number(
     with suppress(ValueError, TypeError):
         number = kind(settings[name])
     if not least <= number <= most:
-        wanted = f"{'a whole' if kind is int else 'a'} number from {least} {f'to {most}' if number > most else 'up'}"
-        raise UsageError(f"{f'{option} ({name})' if option else name} takes {wanted}, not {settings[name]!r}")
+        label = f"{option} ({name})" if option else name
+        noun = "a whole number" if kind is int else "a number"
+        bound = f"up to {most:g}" if number > most else f"from {least:g} up"
+        raise UsageError(f"{label} takes {noun} {bound}, not {settings[name]!r}")
     return number
 
 

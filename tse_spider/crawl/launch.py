@@ -6,7 +6,7 @@ from typing import Any
 
 from scrapy.crawler import CrawlerProcessBase
 
-from search.errors import TseError
+from search.errors import TseError, UsageError
 from search.terminal import say
 from tse_spider.spiders.tse import TseSpider
 
@@ -22,7 +22,10 @@ def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
     process.start()
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
-        crawling.result()
+        try:
+            crawling.result()
+        except (ImportError, NameError) as error:  # how Scrapy says that a path names nothing
+            raise UsageError(f"cannot load a component: {error}") from error
     run = getattr(crawler.spider, "run", None)
     if run and run.failure:
         raise run.failure

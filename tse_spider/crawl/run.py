@@ -24,7 +24,7 @@ from tse_spider.urls import host, origin
 
 
 class Run:
-    """Holds the data directory from its creation until `close`. With no seeds, it crawls the remembered ones."""
+    """Holds the data directory until `close`. With no seeds, it crawls the remembered ones."""
 
     def __init__(self, assignment: Assignment, seeds: list[str], stop: Callable[[], None]) -> None:
         self.assignment = assignment
@@ -85,7 +85,7 @@ class Run:
 
     @contextmanager
     def step(self) -> Iterator[None]:
-        """One transaction. If it fails, memory is ahead of the store: the run stops, and commits nothing more."""
+        """One transaction. If it fails, memory is ahead of the store: the run stops and commits no more."""
         try:
             with self.store.transaction():
                 yield

@@ -65,7 +65,8 @@ def _skips(store: Store, pass_ids: list[int]) -> Iterator[str]:
     for name, count, detail, _ in rows:
         if name in _LIMITS:
             example = f" ({detail})" if detail else ""
-            yield f"Limit: {counted(count, 'URL')} skipped as {name}{example}; to lift it: {fate_of(name).remedy}."
+            remedy = fate_of(name).remedy
+            yield f"Limit: {counted(count, 'URL')} skipped as {name}{example}; to lift it: {remedy}."
     cut = store.db.execute(
         "SELECT count(*), min(url) FROM urls WHERE fate IN ('stored', 'sitemap') AND detail != ''"
     )
@@ -104,8 +105,8 @@ def _end_of_redirects(store: Store, url: str) -> UrlRecord | None:
 def _kept(store: Store, passes: list[Pass]) -> Iterator[str]:
     if withheld := sum(each.withheld for each in passes):
         yield (
-            f"most of a site seems to be gone, so {counted(withheld, 'page')} that it no longer serves and any"
-            " not tried were kept; if they really are gone, run the same command with --confirm-removals"
+            f"most of a site seems to be gone, so {counted(withheld, 'page')} that it no longer serves"
+            " stayed; if they really are gone, run the same command with --confirm-removals"
         )
     elif pages := len(store.pages):
         yield f"the {counted(pages, 'stored page')} can still be searched"

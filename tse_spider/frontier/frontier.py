@@ -59,7 +59,7 @@ class Frontier:
             self._spread(visit)
 
     def add_known_pages(self) -> bool:
-        """Queue the seeds' pages that no link has led to, since only a fetch can tell whether they are gone."""
+        """Queue the seeds' pages that no link has led to: only a fetch can tell if they are gone."""
         query = """
             SELECT urls.id, urls.url, seed, depth FROM pages CROSS JOIN urls ON urls.id = pages.url
             WHERE pages.url > ?2 AND NOT imported AND seed IN (SELECT id FROM seeds WHERE pass = ?1)

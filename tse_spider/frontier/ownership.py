@@ -26,7 +26,7 @@ def forget_seed(store: Store, url: str) -> int:
 
 
 def disown(store: Store, urls: Iterable[tuple[int, str]], fate: str, others: list[Pass]) -> int:
-    """Give these URL ids, each with a detail, to the other passes' seeds; those that none reaches meet the fate.
+    """Give these URL ids, each with a detail, to the other passes' seeds; the unreached meet the fate.
 
     Returns how many pages fewer there are.
     """
@@ -55,7 +55,7 @@ def _drop(store: Store, table: str) -> None:
 
 
 def _replay(store: Store, past: Pass) -> None:
-    """Walk the stored links as that pass would. It claims the URLs that have no seed, and lists all it takes on."""
+    """Walk the stored links as that pass would. It claims URLs without a seed, and lists all it reaches."""
     options = replace(options_of(past), order="breadth")
     frontier = Frontier(store, _REPLAY, options, Terms(store, past.id, options))
     frontier.add_seeds()

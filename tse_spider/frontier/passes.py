@@ -81,7 +81,10 @@ def close_pass(store: Store, frontier: Frontier, *, is_over: bool) -> None:
 
 
 def _retire_unlinked(store: Store, pass_id: int) -> None:
-    """A broken link that was mended, or a URL no longer offered, is not this crawl's to report."""
+    """A broken link that was mended, or a URL no longer offered, is not this crawl's to report.
+
+    A URL that once held a page keeps the reason why it left.
+    """
     store.db.execute(
         """UPDATE urls SET fate = 'unlinked', detail = '', target = NULL
         WHERE seed IN (SELECT id FROM seeds WHERE pass = ?1) AND id NOT IN (SELECT url FROM pages)

@@ -65,8 +65,8 @@ class Queue:
             priority = self._order.priority(visit.url, visit.depth, 1)
         self._db.execute(
             """INSERT INTO visits VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 0, 1)
-            ON CONFLICT DO UPDATE SET site = ?3, state = ?4, priority = min(priority, ?5), seed = ?6, depth = ?7,
-                role = ?8, redirects = ?9, streak = ?10""",
+            ON CONFLICT DO UPDATE SET site = ?3, state = ?4, priority = min(priority, ?5),
+                seed = ?6, depth = ?7, role = ?8, redirects = ?9, streak = ?10""",
             (self._pass, visit.id, site, state, priority, *visit[2:7]),
         )
         self.depths.remember(visit.id, visit.depth)
@@ -91,7 +91,8 @@ class Queue:
         """Empty a site's queue. A URL that was tried keeps the fate that it met."""
         queued = "pass = ?1 AND site = ?2 AND state = 0"
         self._db.execute(
-            f"UPDATE urls SET fate = ?3, detail = ?4 WHERE id IN (SELECT url FROM visits WHERE {queued} AND NOT tries)",
+            f"""UPDATE urls SET fate = ?3, detail = ?4
+            WHERE id IN (SELECT url FROM visits WHERE {queued} AND NOT tries)""",
             (self._pass, site, fate, detail),
         )
         self._db.execute(f"UPDATE visits SET state = ?3 WHERE {queued}", (self._pass, site, State.POSTPONED))
@@ -101,8 +102,8 @@ class Queue:
         if not self._order.counts_inlinks:
             return
         where = "WHERE pass = ? AND url = ?"
+        count = f"UPDATE visits SET inlinks = inlinks + 1 {where} AND NOT (state OR tries) RETURNING inlinks"
         for target in targets:
-            count = f"UPDATE visits SET inlinks = inlinks + 1 {where} AND state = 0 AND NOT tries RETURNING inlinks"
             for (inlinks,) in self._db.execute(count, (self._pass, target)).fetchall():
                 visit = self.visit(target)
                 priority = self._order.priority(visit.url, visit.depth, inlinks)

@@ -71,7 +71,8 @@ def _losses(store: Store, frontier: Frontier) -> dict[int, tuple[int, bool]]:
     """For each seed with doubted pages: how many contents it would lose, and whether that is suspect."""
     doubted = store.db.execute(
         """SELECT seed, count(fingerprint), count(DISTINCT content) FILTER (WHERE NOT EXISTS (
-            SELECT 1 FROM pages AS twin WHERE twin.content = pages.content AND twin.url NOT IN (SELECT url FROM doubts)
+            SELECT 1 FROM pages AS twin
+            WHERE twin.content = pages.content AND twin.url NOT IN (SELECT url FROM doubts)
         ))
         FROM doubts JOIN pages USING (url) JOIN visits USING (pass, url) WHERE pass = ? GROUP BY seed""",
         (frontier.id,),
@@ -96,7 +97,8 @@ def _losses(store: Store, frontier: Frontier) -> dict[int, tuple[int, bool]]:
 def _remove_doubted(store: Store, frontier: Frontier, seed: int) -> None:
     rows = store.db.execute(
         """DELETE FROM doubts WHERE pass = ?1
-        AND (SELECT seed FROM visits WHERE pass = ?1 AND visits.url = doubts.url) = ?2 RETURNING url, fingerprint""",
+        AND (SELECT seed FROM visits WHERE pass = ?1 AND visits.url = doubts.url) = ?2
+        RETURNING url, fingerprint""",
         (frontier.id, seed),
     )
     for url_id, fingerprint in rows.fetchall():

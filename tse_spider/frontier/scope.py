@@ -28,13 +28,11 @@ def are_twins(seed: str, target: str) -> bool:
 def roots_after_redirect(roots: list[str], source: str, target: str) -> list[str]:
     """A seed's roots once it is seen to redirect to its twin."""
     same_place = origin(target) + source[len(origin(source)) :]
-    if target == f"{same_place}/":  # `/docs` looked like a page in `/`, but is a directory
-        gained = [target]
-        roots = [root for root in roots if root not in (source, same_place)]
-    elif directory(source).startswith(directory(target)):  # a detour to `/login` must not open the whole site
-        gained = [same_place]
-    else:
-        gained = [same_place, target]
+    if source in roots and target == f"{same_place}/":  # `/docs` looked like a page in `/`, but is not
+        return list(dict.fromkeys([*(root for root in roots if root not in (source, same_place)), target]))
+    gained = [same_place] if source in roots else []
+    if not directory(roots[0]).startswith(directory(target)):  # a detour to /login must not open the site
+        gained.append(target)
     return list(dict.fromkeys(roots + gained))
 
 

@@ -56,7 +56,7 @@ class Terms:
         return self._limit(visit)
 
     def _scope_advice(self, visit: Visit) -> str:
-        # Naming the domain scope needs the list of public suffixes, which is too slow to load for every crawl.
+        # Naming the domain scope needs the list of public suffixes, too slow to load for every crawl.
         if not visit.redirects:
             return "--scope host would allow it" if self.scope.holds_site_of(visit.url) else ""
         return f"--scope {narrowest_scope(self.seeds[visit.seed], visit.url)} would allow it"

@@ -10,13 +10,13 @@ ANCHOR = np.dtype([("page", "i4"), ("text", "u4"), ("count", "i4")])
 
 OTHER_SITE_WEIGHT = 4
 BOILERPLATE_WEIGHT = 1 / 16
-# A link is site-wide if more than this share of a site's pages, and at least this many, have it with one text.
+# A link is site-wide if over this share of a site's pages, and at least this many, have it with one text.
 SITE_WIDE_SHARE = 0.5
 SITE_WIDE_PAGES = 8
 
 
 def count_votes(links: Records, sites: NDArray[np.int32]) -> tuple[Records, Records]:
-    """Edges and anchors, the latter sorted by page, for all links to some pages, given in the order of sources."""
+    """Edges, and anchors sorted by page, from all the links to some pages in the order of their sources."""
     # A stable sort leaves the links with one target and text in the order of sources, and so site by site.
     key = links["target"].astype(np.int64) << 32 | links["text"]
     order = np.argsort(key, kind="stable")

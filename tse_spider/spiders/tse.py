@@ -34,7 +34,7 @@ def is_checking_contracts() -> bool:
 
 
 class TseSpider(Spider):
-    """Takes `seeds`, the path of a seeds file, or `urls`, canonical URLs; an empty list means those remembered."""
+    """Takes `seeds`, the path of a seeds file, or `urls`: canonical URLs, or none for those remembered."""
 
     name = "tse"
     run: Run
@@ -52,10 +52,6 @@ class TseSpider(Spider):
         if is_checking_contracts():  # they fetch one page of the manual, and need no frontier
             for name in ("SCHEDULER", "TWISTED_DNS_RESOLVER", *_COMPONENT_SETTINGS[1:]):
                 settings.set(name, getattr(default_settings, name), "spider")
-            return
-        for name in _COMPONENT_SETTINGS:  # components given with -s join ours instead of replacing them
-            for component, priority in getattr(project_settings, name).items():
-                settings[name].setdefault(component, priority)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -63,6 +59,9 @@ class TseSpider(Spider):
         if is_checking_contracts():
             spider._resources.enter_context(serve_manual())
             return spider
+        for name in _COMPONENT_SETTINGS:  # components given with -s join ours instead of replacing them
+            for component, priority in getattr(project_settings, name).items():
+                crawler.settings[name].setdefault(component, priority)
         assignment = read_assignment(crawler.settings)
         spider.run = Run(assignment, spider._seeds(), spider._stop)
         spider._resources.callback(spider.run.close)
@@ -93,7 +92,7 @@ class TseSpider(Spider):
         return
         yield
 
-    async def parse(self, response: Response) -> list[PageItem]:  # type: ignore[override]
+    async def parse(self, response: Response) -> list[PageItem]:
         """Read a page once, into one item. Its links go to the frontier when the item is saved.
 
         @url http://127.0.0.1:8471/

@@ -67,7 +67,7 @@ class Holding(NamedTuple):
 
 
 def check_storable(item: PageItem) -> None:
-    """Raises unless each field has its declared type. An item that could not be read back would halt the index."""
+    """Raises unless each field has its declared type. An unreadable item would halt the index."""
     _AS_ITEM.decode(_ENCODER.encode(item))
 
 

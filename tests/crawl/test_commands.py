@@ -1,0 +1,124 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from search.errors import TseError
+from search.index.writer import IndexWriter
+from tests.loopback import hub
+from tse_spider.checking import check_directory
+from tse_spider.cli import dispatch
+from tse_spider.indexer import Indexer
+from tse_spider.items import PageItem
+from tse_spider.store import FORMAT_VERSION, STORE_FILE, Store
+from tse_spider.store.pages import Original
+
+
+def fill(data):
+    with Store(data, create=True) as store, Indexer(store) as indexer:
+        for name in ("apple", "pear"):
+            store.pages.save(PageItem(f"http://localhost/{name}", title=name), Original(name.encode() * 99))
+        indexer.finish()
+
+
+def tamper(data, statement):
+    with closing(sqlite3.connect(data / STORE_FILE)) as db:
+        db.executescript(statement)
+
+
+def test_a_seeds_file_names_its_bad_line_and_the_rest_are_crawled(serve_site, crawl, tmp_path):
+    one, two = serve_site(hub(0)), serve_site(hub(0))
+    lines = ["\ufeff# my sites", "", one.url, "not a url", f"127.0.0.1:{two.server_port}  # bare"]
+    (tmp_path / "mine.txt").write_text("\r\n".join(lines))
+    said = crawl("--seeds", "mine.txt", "--data", "data")
+    assert "mine.txt, line 4" in said
+    assert crawl.urls() == {one.url, two.url}
+    assert said.splitlines()[-1].startswith("Next: tse search")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        ("", 2, "name one"),
+        ("--seeds absent.txt", 1, "absent.txt"),
+        ("--seeds /dev/null", 1, "no seed"),
+        ("ftp://localhost/", 2, "http"),
+        ("URL --depth -1", 2, "--depth"),
+        ("URL --depth 1 -s DEPTH_LIMIT=1", 2, "not both"),
+        ("URL --delay nan", 2, "--delay"),
+        ("URL --max-pages 0", 2, "--max-pages"),
+        ("URL --include (", 2, "regular expression"),
+        ("URL --order sideways", 2, "--order"),
+        ("URL --contact nobody", 2, "email"),
+        ("URL --header secret", 2, "NAME: VALUE"),
+        ("URL -s CONCURRENT_REQUESTS=many", 2, "many"),
+        ('URL -s ITEM_PIPELINES={"absent.Pipeline":1}', 2, "absent"),
+        ("URL --data /dev/null/data", 1, "/dev/null/data"),
+    ],
+)
+def test_a_wrong_call_gets_one_line_and_fetches_nothing(serve_site, crawl, arguments, status, cause):
+    site = serve_site(hub(0))
+    said = crawl.run("tse", "crawl", *arguments.replace("URL", site.url).split(), status=status)
+    assert cause in said
+    assert said.count("\n") == 1
+    assert "secret" not in said
+    assert not site.hits
+
+
+def test_a_damaged_index_is_reported_and_rebuilt(serve_site, crawl):
+    fill(crawl.data)
+    segment = next((crawl.data / "index").glob("*.pages"))
+    segment.write_bytes(segment.read_bytes()[:-40])
+    for command in (["check"], ["crawl", serve_site({}).url]):
+        assert "tse index" in crawl.run("tse", *command, status=1)
+    assert "Indexed 2 pages" in crawl.run("tse", "index")
+    assert "2 pages" in crawl.run("tse", "check")
+    assert crawl.search("pear") == ["http://localhost/pear"]
+
+
+def test_an_index_from_elsewhere_is_not_overwritten(tmp_path):
+    fill(tmp_path / "theirs")
+    shutil.copytree(tmp_path / "theirs/index", tmp_path / "mine/index")
+    assert "2 pages" in check_directory(tmp_path / "mine")
+    with pytest.raises(TseError, match="was not made from"):
+        fill(tmp_path / "mine")
+
+
+@pytest.mark.parametrize(
+    ("statement", "complaint"),
+    [
+        (f"PRAGMA user_version = {FORMAT_VERSION + 1}", "newer release"),
+        ("UPDATE contents SET body = substr(body, 1, 12) WHERE id = 1", "apple is damaged"),
+        ("UPDATE pages SET kept = 0", "not kept under exactly one URL"),
+        ("DELETE FROM links", "without their links"),
+        ("DELETE FROM pages WHERE url = 1; DELETE FROM contents WHERE id = 1", "disagree on 1"),
+    ],
+)
+def test_check_finds_each_kind_of_fault(tmp_path, statement, complaint):
+    fill(tmp_path)
+    tamper(tmp_path, statement)
+    with pytest.raises(TseError, match=complaint):
+        check_directory(tmp_path)
+
+
+def test_check_finds_an_index_that_lacks_a_page_or_is_missing(tmp_path):
+    fill(tmp_path)
+    with IndexWriter(tmp_path / "index") as writer:
+        writer.delete("http://localhost/pear")
+        writer.commit(writer.checkpoint)
+    with pytest.raises(TseError, match="pear"):
+        check_directory(tmp_path)
+    shutil.rmtree(tmp_path / "index")
+    with pytest.raises(TseError, match="tse index"):
+        check_directory(tmp_path)
+
+
+@pytest.mark.parametrize("command", [["check"], ["index"], ["forget", "--list"]])
+def test_commands_say_when_there_is_no_store_or_not_a_store(tmp_path, command):
+    with pytest.raises(TseError, match="holds no crawl"):
+        dispatch([*command, "--data", str(tmp_path / "absent")])
+    assert not (tmp_path / "absent").exists()
+    (tmp_path / STORE_FILE).write_text("something else entirely" * 10)
+    with pytest.raises(TseError, match="not a database"):
+        dispatch([*command, "--data", str(tmp_path)])
