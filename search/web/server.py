@@ -29,10 +29,12 @@ def listen(host: str, port: int) -> socket.socket:
     except (socket.gaierror, UnicodeError) as error:
         raise CannotListenError(f"cannot listen on {host!r}: no such address; check --host") from error
     try:
-        return socket.create_server(address[:2], family=family, backlog=2048)
+        listener = socket.create_server(address[:2], family=family, backlog=2048)
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise CannotListenError(f"cannot listen on {host}:{port}: {reason}; try another --port") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # a reply is written in two parts
+    return listener
 
 
 def serve(options: Options, listener: socket.socket) -> int:
@@ -54,6 +56,7 @@ def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behin
         app,
         factory=True,
         workers=workers,
+        loop="asyncio",  # uvloop accepts one connection a turn, so under load new visitors wait for seconds
         ws="none",
         log_level="error",
         access_log=False,  # it would keep visitors' addresses
