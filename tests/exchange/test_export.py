@@ -1,3 +1,4 @@
+import gzip
 import subprocess
 import sys
 
@@ -54,6 +55,11 @@ def test_a_failed_export_leaves_the_last_one_and_no_litter(filled, tmp_path, mon
     monkeypatch.setitem(exporter._FILE_WRITERS, "jsonl", fill_the_disk)
     assert filled.run("export", "--format", "jsonl", path).status == 1
     assert contents(path.parent) == before
+
+
+def test_a_file_named_gz_is_gzipped(filled, tmp_path):
+    zipped, plain = (filled.export("jsonl", tmp_path / name).read_bytes() for name in ("a.gz", "a"))
+    assert gzip.decompress(zipped) == plain
 
 
 def test_a_directory_cannot_go_to_standard_output(filled):

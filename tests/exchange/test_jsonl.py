@@ -58,6 +58,7 @@ def test_importing_an_export_does_not_flatten_the_pages(collection, page_directo
         lambda text: text.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: text.replace('"url"', '"URL"').replace("\n", ",\n\ufeff").encode(),
+        lambda text: "# pages\n" + text.replace('sting."', 'sting.", "title": NaN'),
         lambda text: gzip.compress(text.encode()),
     ],
 )

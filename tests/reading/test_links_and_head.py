@@ -53,6 +53,17 @@ def test_a_page_describes_itself(read):
     assert (page.title, page.description, page.keywords, page.language) == ("A B", "About", "x, y", "de")
 
 
+@pytest.mark.parametrize(
+    ("directory", "language"), [("pt-BR", "pt"), ("zh_CN", "zh"), ("it", ""), ("to-do", "")]
+)
+def test_a_locale_in_the_url_stands_for_an_undeclared_language(read, directory, language):
+    assert read("text", url=f"http://site.test/{directory}/a").language == language
+
+
+def test_the_language_may_be_declared_around_the_content(read):
+    assert read("<a lang=en href=en>English</a><div lang=ja><h1>章</h1></div>").language == "ja"
+
+
 @pytest.mark.parametrize(("header", "language"), [("fr-CA", "fr"), ("fr, en", ""), ("", "")])
 def test_the_language_header_counts_if_it_names_one(header, language):
     assert extract("http://site.test/", b"<p>text", "text/html", header).language == language

@@ -51,8 +51,19 @@ def test_a_section_links_to_its_heading(read, markup):
     assert read(markup).sections[-1] == Section("here", "T", "")
 
 
+def test_a_named_anchor_starts_a_section_but_never_splits_a_sentence(read):
+    page = read("<p>one <a name=x></a>two</p><a name=y></a><hr>three<p><a id=z>four</a><h3>Five</h3>")
+    assert page.sections == [
+        Section("", "", "one two"),
+        Section("y", "", "three"),
+        Section("z", "", "four"),
+        Section("z", "Five", ""),
+    ]
+
+
 def test_index_entries_and_permalink_signs_are_not_text(text_of):
-    markup = "<h2>C#<a href=#c> # </a></h2>See § 3<span class=indexterm>secret</span><a href=#n>1</a>"
+    markup = "<h2>C#[<a href=e>edit</a>]<a href=#c> # </a></h2>"
+    markup += "See § 3<span class=indexterm>secret</span><a href=#n>1</a>"
     assert text_of(markup) == "C#\nSee § 31"
 
 

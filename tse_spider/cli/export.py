@@ -14,7 +14,7 @@ FORMATS = {
     "pages": "a directory of files 1, 2, 3, ... as fetched, and a table of their URLs",
     "cs50": "a CS50 page directory",
     "cs50-index": "a CS50 index file: each word with its pages and counts",
-    "warc": "a web archive, gzipped if PATH ends in .gz",
+    "warc": "a web archive",
     "whoosh": "a directory with an index that needs only Whoosh",
 }
 
@@ -23,7 +23,9 @@ def main(argv: list[str]) -> int:
     parser = Parser("export", __doc__)
     formats = "; ".join(f"{name}: {meaning}" for name, meaning in FORMATS.items())
     parser.add_argument("--format", required=True, choices=FORMATS, help=formats)
-    parser.add_argument("path", type=Path, metavar="PATH", help="where to write; - is standard output")
+    parser.add_argument(
+        "path", type=Path, metavar="PATH", help="where to write; - is standard output; .gz compresses"
+    )
     parser.add_data()
     arguments = parser.parse_args(argv)
     if arguments.format == "whoosh":

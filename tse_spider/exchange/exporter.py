@@ -1,5 +1,7 @@
 """The formats that a data directory can be written in."""
 
+import gzip
+import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -7,7 +9,7 @@ from tse_spider.exchange.cs50 import write_cs50, write_cs50_index
 from tse_spider.exchange.jsonl import write_jsonl
 from tse_spider.exchange.numbered import write_numbered
 from tse_spider.exchange.targets import directory_target, file_target
-from tse_spider.exchange.warc.writer import write_warc
+from tse_spider.exchange.warc.writer import COMPRESSION, write_warc
 from tse_spider.store import Store
 from tse_spider.store.pages import StoredPage
 
@@ -23,9 +25,13 @@ def export_pages(data: Path, format_name: str, path: Path, on_page: Callable[[in
             with directory_target(path, data) as directory:
                 return _DIRECTORY_WRITERS[format_name](pages, directory)
         with file_target(path, data) as output:
-            if format_name == "warc":
-                return write_warc(store, pages, output, is_gzipped=path.suffix.lower() == ".gz")
-            return _FILE_WRITERS[format_name](pages, output)
+            is_gzipped = path.suffix.lower() == ".gz"
+            if format_name == "warc":  # which compresses each record by itself
+                return write_warc(store, pages, output, is_gzipped)
+            if not is_gzipped:
+                return _FILE_WRITERS[format_name](pages, output)
+            with io.BufferedWriter(gzip.GzipFile("", "wb", COMPRESSION, output)) as zipped:
+                return _FILE_WRITERS[format_name](pages, zipped)
 
 
 def export_index(data: Path, path: Path) -> None:

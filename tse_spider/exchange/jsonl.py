@@ -16,6 +16,11 @@ from tse_spider.extract.words import collapsed, one_line, primary_language, stor
 from tse_spider.store.pages import StoredPage
 from tse_spider.urls import canonical
 
+# Some readers end a line at these, and U+009B drives a terminal.
+_ESCAPES = [(character.encode(), b"\\u%04x" % ord(character)) for character in "\x85\x9b\u2028\u2029"]
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # pandas writes NaN for null
+_NOT_DATA = ("#", "//", "```")
+
 
 class _BadLineError(Exception):
     pass
@@ -27,14 +32,10 @@ def write_jsonl(pages: Iterable[StoredPage], output: IO[bytes]) -> int:
     for number, (_, item, _) in enumerate(pages, start=1):
         fields = {"id": number, "url": item.url, "depth": item.depth, "title": item.title}
         line = orjson.dumps(fields | {"text": text_of(item), "language": item.language})
-        # Some readers end a line at these, and U+0085 begins the controls that drive a terminal.
         for raw, escaped in _ESCAPES:
             line = line.replace(raw, escaped)
         output.write(line + b"\n")
     return number
-
-
-_ESCAPES = [(character.encode(), b"\\u%04x" % ord(character)) for character in "\x85\x9b\u2028\u2029"]
 
 
 def read_jsonl(name: str, stream: io.BufferedReader, written: float) -> Iterator[Record]:
@@ -48,7 +49,8 @@ def read_jsonl(name: str, stream: io.BufferedReader, written: float) -> Iterator
                     _skip_rest(line, lines)
                     raise _BadLineError(f"the line is {TOO_LARGE}")
                 # Marks in mid-file come from joining files; the rest from pasting the lines of an array.
-                if line := line.strip("\ufeff\x1a\x1e\xa0 \t\n,"):
+                line = line.strip("\ufeff\x1a\x1e\xa0 \t\n,")
+                if line and not line.startswith(_NOT_DATA):
                     yield _transcript(_fields(line), written)
             except _BadLineError as error:
                 yield BadRecord(f"{name}, line {number}", str(error))
@@ -64,7 +66,7 @@ def _skip_rest(line: str, lines: IO[str]) -> None:
 def _fields(line: str) -> dict[str, Any]:
     try:
         line.encode()
-        fields = json.loads(line, strict=False)
+        fields = _DECODER.decode(line)
     except UnicodeEncodeError:
         raise _BadLineError("not UTF-8; save the file as UTF-8") from None
     except json.JSONDecodeError as error:

@@ -1,5 +1,6 @@
 """Which bodies are indexed, and by which reader. Readers are imported when first needed."""
 
+import re
 from pathlib import PurePosixPath
 
 from tse_spider.extract.content import Content, UnreadableError
@@ -18,6 +19,7 @@ _BY_MEDIA_TYPE = {
 _BY_SUFFIX = {".md": "md", ".markdown": "md", ".pdf": "pdf", ".txt": "txt"}
 _VAGUE_MEDIA_TYPES = ("", "text/plain", "application/octet-stream", "binary/octet-stream")
 _SNIFFED_LENGTH = 1024
+_LOCALE_DIRECTORY = re.compile(r"/([a-z]{2})[-_][A-Z]{2}/")
 
 
 def filetype_of(url: str, content_type: str) -> str | None:
@@ -42,8 +44,14 @@ def extract(url: str, body: bytes, content_type: str, content_language: str = ""
         raise UnreadableError("content-type", f"{content_type} is not a type that is indexed")
     content = _read(url, body, content_type, filetype)
     content.filetype = filetype
-    content.language = content.language or primary_language(content_language)
+    content.language = content.language or primary_language(content_language) or _locale_in(url)
     return content
+
+
+def _locale_in(url: str) -> str:
+    """The language of a directory such as `/pt-BR/`. One such as `/it/` could mean anything."""
+    locale = _LOCALE_DIRECTORY.search(url)
+    return locale[1] if locale else ""
 
 
 def _read(url: str, body: bytes, content_type: str, filetype: str) -> Content:

@@ -18,7 +18,7 @@ from tse_spider.exchange.warc import DEPTH_FIELD, lasting_headers
 from tse_spider.store import Store
 from tse_spider.store.pages import StoredPage
 
-_COMPRESSION = 3  # warcio's writer always takes 9, which is five times as slow and 10% smaller
+COMPRESSION = 3  # warcio's writer always takes 9, the slowest
 _HTTP_RESPONSE = "application/http; msgtype=response"
 _REVISIT_PROFILE = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _REDIRECT_STATUS = {"moved": "301 Moved Permanently", "redirect": "302 Found"}
@@ -29,7 +29,7 @@ Fields = Iterable[tuple[str, str]]
 
 def write_warc(store: Store, pages: Iterable[StoredPage], output: IO[bytes], is_gzipped: bool) -> int:
     def write(record: bytes) -> None:
-        output.write(gzip.compress(record, _COMPRESSION, mtime=0) if is_gzipped else record)
+        output.write(gzip.compress(record, COMPRESSION, mtime=0) if is_gzipped else record)
 
     about = _lines([("software", f"tse/{version('tse')}"), ("format", "WARC File Format 1.1")])
     write(_record("warcinfo", time.time(), [("Content-Type", "application/warc-fields")], about))

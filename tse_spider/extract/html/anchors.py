@@ -10,12 +10,32 @@ from tse_spider.extract.words import MAX_LABEL_LENGTH
 _MOST_NODES = 12  # looked at in a heading, and before it
 _NEAR_ANCESTORS = 4  # a title is often wrapped a few times inside its section
 _MOST_ANCESTORS = 32
+_BLOCK_PARENTS = frozenset(["body", "main", "article", "section", "div", "p", "li", "dd", "td", "blockquote"])
 
 
 def anchors_of(headings: list[LexborNode]) -> list[str]:
     """Each heading's id, else one in it, else the nearest that is just before it or encloses it."""
     known: dict[int, str] = {}
     return [_name_inside(heading) or _name_around(heading, 0, known) for heading in headings]
+
+
+def block_anchors(anchors: list[LexborNode]) -> list[tuple[LexborNode, str]]:
+    """Those `a` elements that name the start of a block, with their names."""
+    return [(node, name) for node in anchors if (name := _name(node)) and _starts_block(node)]
+
+
+def _starts_block(node: LexborNode) -> bool:
+    parent = node.parent
+    if parent is None or parent.tag not in _BLOCK_PARENTS:
+        return False
+    before = node.prev
+    for _ in range(_MOST_NODES):
+        if before is None or before.text_content == BREAK or before.tag == "hr":
+            return True
+        if not (before.is_empty_text_node or before.is_comment_node or _is_empty(before)):
+            break
+        before = before.prev
+    return False
 
 
 def _name_around(node: LexborNode, level: int, known: dict[int, str]) -> str:

@@ -2,19 +2,20 @@
 
 import re
 from collections import defaultdict
-from itertools import islice
+from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.content import Content
 from tse_spider.extract.directives import PRODUCT_TOKEN, robots_directives
+from tse_spider.extract.html.elements import Elements
 from tse_spider.extract.html.regions import ancestors
 from tse_spider.extract.words import MAX_SUMMARY_LENGTH, one_line, primary_language
 from tse_spider.urls import canonical
 
 MAX_REFRESH_SECONDS = 10  # a later refresh is a time-out or a slide show, not a redirect
 
-_NEAR_ANCESTORS = 8
+_MOST_ANCESTORS = 12
 _ADULT_RATING = re.compile(r"\s*(?:adult|mature|restricted|rta-5042-1996-1400-1577-rta)\b", re.IGNORECASE)
 _REFRESH = re.compile(
     r"""\s*(\d{1,9})?[\d.]*+[\s;,]++(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.IGNORECASE | re.DOTALL
@@ -22,11 +23,12 @@ _REFRESH = re.compile(
 
 
 class Head:
-    def __init__(self, url: str, root: LexborNode, nodes: list[LexborNode]) -> None:
+    def __init__(self, url: str, root: LexborNode, elements: Elements) -> None:
         self._url = url
         self._root = root
+        self._headings = elements.headings
         self._values: defaultdict[str, list[str]] = defaultdict(list)  # by meta name, or by "<tag>"
-        for node in nodes:
+        for node in elements.head:
             self._note(node)
         self.base = canonical(self._first("<base>"), url) or url
 
@@ -68,9 +70,13 @@ class Head:
         )
 
     def _language(self) -> str:
-        attributes = self._root.attributes
-        declared = attributes.get("lang") or attributes.get("xml:lang")
-        return primary_language(declared or self._first("content-language", "language", "dc.language"))
+        """Some pages declare it only on a block around their content."""
+        around_content = islice(ancestors(self._headings[0]), _MOST_ANCESTORS) if self._headings else ()
+        for node in chain([self._root], self._root.iter(), around_content):
+            attributes = node.attributes
+            if declared := attributes.get("lang") or attributes.get("xml:lang"):
+                return primary_language(declared)
+        return primary_language(self._first("content-language", "language", "dc.language"))
 
     def _refresh(self) -> str | None:
         match = _REFRESH.match(self._first("refresh"))
@@ -82,4 +88,4 @@ class Head:
 
 
 def _is_in(node: LexborNode, tag: str) -> bool:
-    return any(holder.tag == tag for holder in islice(ancestors(node), _NEAR_ANCESTORS))
+    return any(holder.tag == tag for holder in islice(ancestors(node), _MOST_ANCESTORS))

@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborNode
 
 class Landmark(Enum):
     MAIN = auto()
-    NAVIGATION = auto()  # declared by a tag or a role
-    MENU = auto()  # only named so
+    NAVIGATION = auto()  # beyond doubt
+    MENU = auto()  # by a name that content may have too
     FOOTER = auto()
     BORDER = auto()  # a header or a sidebar, which as often holds content
 
@@ -34,6 +34,7 @@ _BY_ROLE = {
     "complementary": Landmark.BORDER,
 }
 _BY_NAME = {
+    Landmark.NAVIGATION: re.compile("breadcrumb"),
     Landmark.MENU: re.compile(r"\bnav(?!al|y)|nav\b|menu|crumb|\bpager\b|pagination|toolbar|\bskip"),
     Landmark.FOOTER: re.compile(r"(?:^| )(?:(?:site|page|main|global|print)[-.]?)?footer(?: |$)"),
     Landmark.BORDER: re.compile(r"side-?bar|footer|header|masthead|banner|topbar"),

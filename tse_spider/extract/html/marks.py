@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from tse_spider.extract.html.elements import Elements
 
 BREAK = "\0b"
-HEADING_START = "\0s"
+SECTION_START = "\0s"
 HEADING_END = "\0e"
 
 

@@ -22,7 +22,7 @@ _LITTLE = 200
 def read_html(url: str, markup: str, is_xml: bool = False, has_navigation: bool = True) -> Content:
     root = parse(markup, is_xml)
     elements = sort_elements(root)
-    head = Head(url, root, elements.head)
+    head = Head(url, root, elements)
     content = head.content()
     warnings = [notice for notice in elements.noscripts if _asks_for_javascript(notice)]
     remove(elements.head + elements.scripts + elements.unseen + warnings)

@@ -1,34 +1,47 @@
-"""A page's text, cut at its headings."""
+"""A page's text, cut at its headings and at the named anchors that stand for headings."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from search.document import Section
-from tse_spider.extract.html.anchors import anchors_of
+from tse_spider.extract.html.anchors import anchors_of, block_anchors
 from tse_spider.extract.html.elements import Elements, remaining
-from tse_spider.extract.html.marks import BREAK, HEADING_END, HEADING_START, lines
+from tse_spider.extract.html.marks import BREAK, HEADING_END, SECTION_START, lines
 from tse_spider.extract.words import MAX_LABEL_LENGTH, collapsed
 
 _LINK_WRAPPERS = 4
+_HEADING_BUTTON = re.compile(r"\[ ?(?:edit|source) ?\]$")
 
 
 def read_sections(root: LexborNode, elements: Elements, link_texts: Mapping[int, str]) -> list[Section]:
     """The sections of a page whose blocks are marked. This uses the tree up."""
-    headings = [node for node in remaining(elements.headings) if not _is_contents_entry(node, link_texts)]
-    anchors = ["", *anchors_of(headings)]
-    for heading in headings:
-        heading.insert_before(HEADING_START)
-        heading.insert_after(HEADING_END)
+    anchors = _mark_sections(elements, link_texts)
     for listing in elements.preformatted:
         if listing.parent is not None:
             text = listing.text().replace("\n", BREAK)
             listing.insert_before(text)
             listing.decompose()
-    marked = collapsed(HEADING_END + root.text())
-    sections = map(_section, anchors, marked.split(HEADING_START))
-    return [section for section in sections if section.heading or section.text]
+    marked = collapsed(f"0:{HEADING_END}{root.text()}")
+    return list(_sections(marked.split(SECTION_START), anchors))
+
+
+def _mark_sections(elements: Elements, link_texts: Mapping[int, str]) -> list[str]:
+    """Start each section with a mark and `N:`. Returns the anchors by those numbers; 0 is the page's top."""
+    headings = [node for node in remaining(elements.headings) if not _is_contents_entry(node, link_texts)]
+    anchors = ["", *anchors_of(headings)]
+    taken = set(anchors)
+    others = block_anchors([node for node in elements.anchors if node.mem_id not in link_texts])
+    for number, heading in enumerate(headings, start=1):
+        heading.insert_before(f"{SECTION_START}{number}:")
+        heading.insert_after(HEADING_END)
+    for node, name in others:
+        if name not in taken:
+            node.insert_before(f"{SECTION_START}{len(anchors)}:{HEADING_END}")
+            anchors.append(name)
+    return anchors
 
 
 def _is_contents_entry(heading: LexborNode, link_texts: Mapping[int, str]) -> bool:
@@ -40,14 +53,19 @@ def _is_contents_entry(heading: LexborNode, link_texts: Mapping[int, str]) -> bo
     return bool(text) and heading.text().lstrip().startswith(text)
 
 
-def _section(anchor: str, marked: str) -> Section:
-    heading, _, text = marked.partition(HEADING_END)
-    text = lines(text.replace(HEADING_END, BREAK))  # the ends of headings that enclose this one
-    heading = lines(heading)
-    if len(heading) > MAX_LABEL_LENGTH:
-        heading, overflow = _cut(heading)
-        text = f"{overflow}\n{text}".strip()
-    return Section(anchor, heading.replace("\n", " "), text)
+def _sections(parts: list[str], anchors: list[str]) -> Iterator[Section]:
+    anchor = ""
+    for part in parts:
+        number, _, marked = part.partition(":")
+        anchor = anchors[int(number)] or anchor  # the last one is nearer than the top of the page
+        heading, _, text = marked.partition(HEADING_END)
+        text = lines(text.replace(HEADING_END, BREAK))  # the ends of headings that enclose this one
+        heading = lines(heading)
+        if len(heading) > MAX_LABEL_LENGTH:
+            heading, overflow = _cut(heading)
+            text = f"{overflow}\n{text}".strip()
+        if heading or text:
+            yield Section(anchor, _HEADING_BUTTON.sub("", heading.replace("\n", " ")).rstrip(), text)
 
 
 def _cut(heading: str) -> tuple[str, str]:
