@@ -6,6 +6,7 @@ from search import Searcher
 from search.bans import BanList
 from search.curation import Curation, publish
 from search.errors import TseError
+from tests.loopback import hub
 from tests.web.sites import add_pages, eventually, numbered_pages, page
 from tse_spider.moderation import ban_pattern, read_word_list
 
@@ -152,3 +153,13 @@ def test_a_bad_word_list_is_refused_by_line_and_the_old_one_stays(command, data,
     status, _, message = command("ban", "--adult-words", words)
     assert (status, "line 2" in message) == (1, True)
     assert Curation.load(data).adult_words == ("casino",)
+
+
+def test_a_ban_made_during_a_crawl_keeps_pages_out_of_it(serve_site, start_command, command):
+    site = serve_site(hub(30) | {"/p29": '<a href="/private/a">a</a> <a href="/open">b</a>', "*": "<p>last"})
+    crawl = start_command("tse", "crawl", site.url, "--delay", 0.08)
+    eventually(lambda: site.paths)
+    assert command("ban", site / "private/", site / "p28")[0] == 0
+    assert crawl.wait().status == 0
+    assert "/open" in site.paths
+    assert not {"/private/a", "/p28"} & set(site.paths)

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from search.curation import Curation
 from search.document import Section
 from search.usage import query_counts
+from tests.loopback import Reply
 from tests.web.sites import MARKUP, eventually, numbered_pages, page
 
 
@@ -129,6 +130,33 @@ def test_the_page_fits_a_phone_and_loads_nothing_from_elsewhere(tab, serve):
         visit(tab, client, path)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 320
     assert all(url.startswith(f"{client.base_url}/") for url in requested)
+
+
+def test_the_page_works_under_a_path_of_a_proxy(tab, serve, serve_site):
+    def forward(hit):
+        if not hit.path.startswith("/find/"):
+            return Reply(status=404)
+        reply = client.get(hit.path.removeprefix("/find"))
+        return Reply(reply.content, reply.status_code, content_type=reply.headers["content-type"])
+
+    proxy = serve_site({"*": forward})
+    client = serve(numbered_pages(1), "--public-url", proxy / "find")
+    tab.goto(proxy / "find/")
+    tab.keyboard.type("apple")
+    tab.get_by_role("link", name="Saved text").click()
+    tab.get_by_role("navigation").get_by_role("link", name="Back to the results").click()
+    expect(tab).to_have_url(proxy / "find/?q=apple")
+    assert [hit.path for hit in proxy.hits if hit.status == 404] == []
+
+
+def test_a_click_counts_without_javascript(browser, serve, serve_site, data):
+    site = serve_site({"/": "<title>Nuts</title>"})
+    client = serve([page(site.url, "Nuts", "walnut")])
+    with browser.new_context(java_script_enabled=False) as context:
+        tab = context.new_page()
+        visit(tab, client, "/?q=walnut")
+        tab.locator(".target").click()
+        assert list(eventually(lambda: Curation.load(data).click_boosts)) == [site.url]
 
 
 def test_the_page_says_when_the_server_has_gone(tab, serve, servers):

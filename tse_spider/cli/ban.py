@@ -92,7 +92,7 @@ def _telling_effect(data: Path, safe: bool) -> Iterator[None]:
     yield
     after = _findable_pages(data, safe)
     if before is None or after is None:
-        say(f"Saved in {data}, which has no index to apply it to yet.")
+        say(f"Saved in {data}, which has no usable index to apply it to yet.")
     else:
         change = "no change" if after == before else f"{after - before:+,}"
         say(f"Saved. Pages that {'safe ' * safe}search can find: {after:,} ({change}).")
