@@ -1,11 +1,11 @@
 import json
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 
 from search import Searcher
 from search.terminal import exit_status
+from tests.public_data import public_data  # noqa: F401
 from tse_spider.cli import dispatch
 
 
@@ -57,14 +57,6 @@ def collection(tmp_path, capfd):
 @pytest.fixture
 def another(tmp_path, capfd):
     return Collection(tmp_path / "another", capfd)
-
-
-@pytest.fixture
-def public_data():
-    folder = Path(__file__).parents[3] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the public test data is not here")
-    return folder
 
 
 @pytest.fixture

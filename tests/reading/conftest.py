@@ -1,16 +1,7 @@
-from pathlib import Path
-
 import pytest
 
+from tests.public_data import public_data  # noqa: F401
 from tse_spider.extract import extract
-
-
-@pytest.fixture
-def public_data():
-    folder = Path(__file__).parents[3] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the public test data is not here")
-    return folder
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from search.document import Section
 from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Record, Transcript, depth_in
 from tse_spider.exchange.rendition import text_of
 from tse_spider.extract.content import Content
-from tse_spider.extract.words import collapsed, one_line, primary_language, storable
+from tse_spider.extract.words import BREAK, collapsed, lines, one_line, primary_language, storable
 from tse_spider.store.pages import StoredPage
 from tse_spider.urls import canonical
 
@@ -39,14 +39,14 @@ def write_jsonl(pages: Iterable[StoredPage], output: IO[bytes]) -> int:
 
 
 def read_jsonl(name: str, stream: io.BufferedReader, written: float) -> Iterator[Record]:
-    lines = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="surrogateescape")
+    file = io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]), errors="surrogateescape")
     number = 0
     try:
-        while line := lines.readline(MAX_RECORD_BYTES):
+        while line := file.readline(MAX_RECORD_BYTES):
             number += 1
             try:
                 if len(line) == MAX_RECORD_BYTES:
-                    _skip_rest(line, lines)
+                    _skip_rest(line, file)
                     raise _BadLineError(f"the line is {TOO_LARGE}")
                 # Marks in mid-file come from joining files; the rest from pasting the lines of an array.
                 line = line.strip("\ufeff\x1a\x1e\xa0 \t\n,")
@@ -58,9 +58,9 @@ def read_jsonl(name: str, stream: io.BufferedReader, written: float) -> Iterator
         yield BadRecord(f"{name}, line {number + 1}", "the file is damaged or cut short from here on")
 
 
-def _skip_rest(line: str, lines: IO[str]) -> None:
+def _skip_rest(line: str, file: IO[str]) -> None:
     while line and not line.endswith("\n"):
-        line = lines.readline(MAX_RECORD_BYTES)
+        line = file.readline(MAX_RECORD_BYTES)
 
 
 def _fields(line: str) -> dict[str, Any]:
@@ -87,8 +87,7 @@ def _transcript(fields: dict[str, Any], written: float) -> Transcript:
         )
     if "text" not in fields:
         raise _BadLineError('no "text"')
-    lines = (collapsed(line).strip() for line in _string(fields, "text").split("\n"))
-    text = "\n".join(filter(None, lines))
+    text = lines(collapsed(_string(fields, "text").replace("\n", BREAK)))
     content = Content(
         title=one_line(_string(fields, "title")),
         sections=[Section(text=text)] if text else [],

@@ -9,8 +9,10 @@ from tse_spider.extract.isolation import DOCUMENTS
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.text import first_line
 from tse_spider.extract.words import (
+    BREAK,
     MAX_SUMMARY_LENGTH,
     collapsed,
+    lines,
     one_line,
     primary_language,
     storable,
@@ -57,4 +59,4 @@ def _clean(text: str) -> str:
 
 def _paragraphs(text: str) -> str:
     """A PDF has only lines. They are joined unless one ends a sentence, so that phrases are found."""
-    return "\n".join(filter(None, (collapsed(part).strip() for part in _PARAGRAPH_END.split(text))))
+    return lines(collapsed(_PARAGRAPH_END.sub(BREAK, text)))

@@ -4,7 +4,7 @@ import re
 
 from search.document import Section
 from tse_spider.extract.content import Content
-from tse_spider.extract.words import collapsed, one_line, storable
+from tse_spider.extract.words import BREAK, collapsed, lines, one_line, storable
 
 _BLANK_LINE = re.compile(r"\n[ \t\r\f]*+\n|\r\r")
 _FROM_FIRST_WORD = re.compile(r"[^\W_][^\r\n]*")
@@ -13,8 +13,7 @@ _FROM_FIRST_WORD = re.compile(r"[^\W_][^\r\n]*")
 def read_text(text: str) -> Content:
     """A paragraph is a block, so that a phrase is found across wrapped lines."""
     text = storable(text)
-    paragraphs = (collapsed(paragraph).strip() for paragraph in _BLANK_LINE.split(text))
-    body = "\n".join(filter(None, paragraphs))
+    body = lines(collapsed(_BLANK_LINE.sub(BREAK, text)))
     return Content(title=first_line(text), sections=[Section(text=body)] if body else [], filetype="txt")
 
 

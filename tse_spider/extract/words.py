@@ -5,10 +5,10 @@ from urllib.parse import unquote
 
 MAX_LABEL_LENGTH = 300  # of a title, a heading, a link's text or an image's alt text
 MAX_SUMMARY_LENGTH = 1000  # of a description, and of keywords
+BREAK = "\0b"  # marks the end of a block in a text, which never holds a NUL of its own
 
 _LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_][\w-]*)?\s*", re.IGNORECASE | re.ASCII)
 _SPACES = re.compile("   *")  # spelled out, which lets `re` search for the first two as a literal
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def one_line(text: str, limit: int = MAX_LABEL_LENGTH) -> str:
@@ -22,9 +22,14 @@ def collapsed(text: str) -> str:
     return _SPACES.sub(" ", text)
 
 
+def lines(marked: str) -> str:
+    """A line for each block of a text whose white space is already collapsed."""
+    return "\n".join(filter(None, map(str.strip, marked.split(BREAK))))
+
+
 def storable(text: str) -> str:
     """Without NUL and lone surrogates."""
-    return _UNSTORABLE.sub(" ", text)
+    return text.replace("\0", " ").encode(errors="replace").decode()
 
 
 def primary_language(tag: str) -> str:

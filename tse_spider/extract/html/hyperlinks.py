@@ -7,9 +7,8 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements
-from tse_spider.extract.html.marks import BREAK
 from tse_spider.extract.links import LinkList
-from tse_spider.extract.words import one_line
+from tse_spider.extract.words import BREAK, one_line
 
 _LONGEST_TEXT = 2000  # with its indentation
 _NODES_TO_AN_IMAGE = 24

@@ -7,8 +7,8 @@ starts with NUL, which an HTML parser never leaves in text, so no page can forge
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements
+from tse_spider.extract.words import BREAK
 
-BREAK = "\0b"
 SECTION_START = "\0s"
 HEADING_END = "\0e"
 
@@ -26,8 +26,3 @@ def mark_blocks(root: LexborNode, elements: Elements) -> None:
     for spaced in (elements.cells, elements.images, labels):
         for node in spaced:
             node.insert_before(b" ")
-
-
-def lines(marked: str) -> str:
-    """A line for each block of a text whose white space is already collapsed."""
-    return "\n".join(filter(None, map(str.strip, marked.split(BREAK))))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from tse_spider.extract.html.marks import BREAK
+from tse_spider.extract.words import BREAK
 
 
 @dataclass(slots=True)

@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborNode
 from search.document import Section
 from tse_spider.extract.html.anchors import anchors_of, block_anchors
 from tse_spider.extract.html.elements import Elements, remaining
-from tse_spider.extract.html.marks import BREAK, HEADING_END, SECTION_START, lines
-from tse_spider.extract.words import MAX_LABEL_LENGTH, collapsed
+from tse_spider.extract.html.marks import HEADING_END, SECTION_START
+from tse_spider.extract.words import BREAK, MAX_LABEL_LENGTH, collapsed, lines
 
 _LINK_WRAPPERS = 4
 _HEADING_BUTTON = re.compile(r"\[ ?(?:edit|source) ?\]$")
