@@ -13,7 +13,7 @@ from search.limits import MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH
 from search.web.engine import SUGGESTIONS
 
 PAGE_SIZE = 10
-MAX_URL_LENGTH = 8192
+MAX_URL_LENGTH = 5000  # fully escaped, it still fits the 64 KB that uvicorn reads of a request line
 MAX_SUGGESTIONS = 20
 
 
