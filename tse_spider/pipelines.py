@@ -9,7 +9,6 @@ from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from tse_spider.crawl.run import Run
 from tse_spider.crawl.ticket import PageTicket
 from tse_spider.fingerprint import fingerprint
 from tse_spider.items import PageItem
@@ -21,12 +20,12 @@ REST_PER_COMMIT = 4  # and at least this many times as long as the last one took
 
 
 class _RunPipeline:
-    def __init__(self, run: Run) -> None:
-        self.run = run
+    def __init__(self, crawler: Crawler) -> None:
+        self.run = cast(TseSpider, crawler.spider).run
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(cast(TseSpider, crawler.spider).run)
+        return cls(crawler)
 
     def ticket_of(self, item: Any) -> PageTicket:
         url = ItemAdapter(item).get("url")
@@ -68,9 +67,15 @@ class FingerprintPipeline(_RunPipeline):
 class SavingPipeline(_RunPipeline):
     """Commits the page, its links and the end of its visit together."""
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        components = [*crawler.settings["ITEM_PIPELINES"], *crawler.settings["SPIDER_MIDDLEWARES"]]
+        self._may_be_altered = not all(str(each).startswith(__name__) for each in components)
+
     def process_item(self, item: Any) -> Any:
         ticket, page = self.ticket_of(item), as_page(item)
-        check_storable(page)
+        if self._may_be_altered:
+            check_storable(page)
         with self.run.step():
             self.run.answers.save(ticket, page)
         return item
@@ -102,8 +107,10 @@ class IndexingPipeline(_RunPipeline):
         try:
             while await self._wait(rest):
                 began = clock()
+                self.run.commit()
                 await asyncio.to_thread(self.run.indexer.catch_up)
                 rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), 10))
+            self.run.commit()
             if not self.run.failure:
                 await asyncio.to_thread(self.run.indexer.finish)
         except Exception as error:

@@ -38,7 +38,9 @@ _SWITCHES = (
         "remove pages that are gone, even if they are most of a site",
     ),
 )
+# The progress line and the summary take the place of Scrapy's log and statistics.
 _QUIET = {"LOG_LEVEL": "ERROR", "TSE_PROGRESS": True}
+_UNUSED_EXTENSIONS = ("scrapy.extensions.corestats.CoreStats", "scrapy.extensions.logstats.LogStats")
 
 
 def parse_arguments(argv: list[str]) -> argparse.Namespace:
@@ -103,6 +105,7 @@ def main(argv: list[str]) -> int:
     settings = Settings()
     settings.setmodule("tse_spider.settings")
     settings.setdict(_QUIET)
+    settings["EXTENSIONS_BASE"].update(dict.fromkeys(_UNUSED_EXTENSIONS))
     try:
         settings.setdict(given, priority="cmdline")
         process = AsyncCrawlerProcess(settings)

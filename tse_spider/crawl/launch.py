@@ -21,11 +21,12 @@ def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
     gc.freeze()
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
     process.start()
+    gc.freeze()  # and the last collection, at exit, would scan all of them again
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
         try:
             crawling.result()
-        except (ImportError, NameError) as error:  # how Scrapy says that a path names nothing
-            raise UsageError(f"cannot load a component: {error}") from error
+        except (ValueError, ImportError) as error:  # how Scrapy refuses a setting
+            raise UsageError(str(error)) from error
     run = getattr(crawler.spider, "run", None)
     if run and run.failure:
         raise run.failure

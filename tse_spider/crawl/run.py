@@ -1,6 +1,8 @@
 """One run of the crawler, which Scrapy's components share through the spider."""
 
+import asyncio
 import os
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,7 +21,7 @@ from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.removals import apply_removals
 from tse_spider.indexer import Indexer
 from tse_spider.manual import MANUAL_URL, serve_manual
-from tse_spider.store import STORE_FILE, Store, StoreError
+from tse_spider.store import STORE_FILE, Store
 from tse_spider.urls import host, origin
 
 
@@ -33,6 +35,7 @@ class Run:
         self._stop = stop
         self._began = time.monotonic()
         self._is_over = False
+        self._is_closed = False
         self._curation_stamp: object = None
         groups = [Group(seeds, assignment.options)] if seeds else []
         if not (assignment.data / STORE_FILE).exists():  # refuse a wrong call before making the directory
@@ -85,17 +88,30 @@ class Run:
 
     @contextmanager
     def step(self) -> Iterator[None]:
-        """One transaction. If it fails, memory is ahead of the store: the run stops and commits no more."""
+        """Changes that stand or fall together. Those of one turn of the event loop share a commit.
+
+        If a step fails, memory is ahead of the store: the run stops and commits no more.
+        """
         try:
-            with self.store.transaction():
-                yield
-                if self.failure:
-                    raise self.failure
+            if not self.store.db.in_transaction:
+                self.store.db.execute("BEGIN")
+                asyncio.get_running_loop().call_soon(self.commit)
+            yield
+        except sqlite3.Error as error:
+            self.abort(self.store.explained(error))
         except Exception as error:
-            is_expected = self.failure or isinstance(error, StoreError)
+            is_news = self.failure is None
             self.abort(error)
-            if not is_expected:
+            if is_news and not isinstance(error, TseError):
                 raise
+
+    def commit(self) -> None:
+        if not self._is_closed:
+            end = self.store.db.rollback if self.failure else self.store.db.commit
+            try:
+                end()
+            except sqlite3.Error as error:
+                self.abort(self.store.explained(error))
 
     def abort(self, error: Exception) -> None:
         if self.failure is None:
@@ -131,6 +147,11 @@ class Run:
     def find_more_work(self) -> bool:
         """Call when nothing is left to fetch. If there is no more, the passes are over."""
         with self.step():
+            for ticket in list(self.dispatcher.pages_in_flight.values()):
+                if ticket.item:  # a component of the user's own took it on the way
+                    self.answers.pass_over(
+                        ticket, ticket.item, "error", "it never reached the saving pipeline"
+                    )
             for frontier in self.frontiers:
                 if frontier.room > 0:
                     frontier.add_known_pages()
@@ -143,8 +164,11 @@ class Run:
 
     def close(self) -> None:
         """Call once the index is finished: a pass that is marked as over would be refreshed, not resumed."""
-        with self._resources, self.step():
+        with self.step():
             self._save_figures()
             for frontier in self.frontiers:
                 close_pass(self.store, frontier, is_over=self._is_over)
             self.summary = summarise(self.store, [each.id for each in self.frontiers], self.seconds)
+        self.commit()
+        self._is_closed = True
+        self._resources.close()

@@ -68,7 +68,6 @@ class TseSpider(Spider):
         crawler.signals.connect(spider._settle_dropped, signals.item_dropped)
         crawler.signals.connect(spider._settle_failed, signals.item_error)
         crawler.signals.connect(spider._settle_failed, signals.spider_error)
-        crawler.signals.connect(spider._settle_unsaved, signals.item_scraped)
         return spider
 
     def _seeds(self) -> list[str]:
@@ -157,9 +156,6 @@ class TseSpider(Spider):
 
     def _settle_failed(self, response: Response | None, failure: Failure) -> None:
         self._pass_over(response, "error", repr(failure.value))
-
-    def _settle_unsaved(self, response: Response) -> None:
-        self._pass_over(response, "error", "no saving pipeline took it")
 
     def _pass_over(self, response: Response | None, fate: str, detail: str) -> None:
         ticket = response.meta.get("ticket") if isinstance(response, Response) else None

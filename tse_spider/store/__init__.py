@@ -74,7 +74,7 @@ class Store:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.close()
         if isinstance(error, sqlite3.Error):
-            raise self._explained(error) from error
+            raise self.explained(error) from error
 
     def close(self) -> None:
         self._resources.close()
@@ -112,9 +112,9 @@ class Store:
         try:
             yield
         except sqlite3.Error as error:
-            raise self._explained(error) from error
+            raise self.explained(error) from error
 
-    def _explained(self, error: sqlite3.Error) -> StoreError:
+    def explained(self, error: sqlite3.Error) -> StoreError:
         lacks_room = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
         advice = "; if the disk is full, make room and run the same command again" if lacks_room else ""
         return StoreError(f"{self.path}: {error}{advice}")
