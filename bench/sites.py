@@ -25,6 +25,9 @@ SITES = {
 OTHER_SITES = {
     "handbook": ("debian-handbook", "doc/debian-handbook/html"),
     "django": ("python-django-doc", "doc/python-django-doc/html"),
+    "octave": ("octave-doc", "doc/octave/octave.html"),
+    "zsh": ("zsh-doc", "doc/zsh-common/html"),
+    "asymptote": ("asymptote-doc", "doc/asymptote/html"),
     "git": ("git-doc", "doc/git-doc"),
 }
 

@@ -34,6 +34,9 @@ class Options(NamedTuple):
     within: str = ""
 
 
+_COUNT_ONLY = Options(limit=0, match="all", rank="count")
+
+
 class Attempt:
     """The result of one reading of the query."""
 
@@ -100,11 +103,18 @@ def answer(shard: Shard, query: str, options: Options) -> Results:
         if mended and len(mended) <= MAX_QUERY_LENGTH:
             tree = parse(mended)
             attempt = Attempt(shard, options, mended, tree, tree)
-    if (attempt.found_nothing or is_question(query)) and (loose := relaxed(tree)) != tree:
+    needs_relaxing = attempt.found_nothing or (is_question(query) and not _is_quotation(shard, attempt))
+    if needs_relaxing and (loose := relaxed(tree)) != tree:
         second = Attempt(shard, options, attempt.query, tree, loose)
         if not second.found_nothing:
             return second.results(query, was_relaxed=True)
     return attempt.results(query)
+
+
+def _is_quotation(shard: Shard, attempt: Attempt) -> bool:
+    """Whether some page has the query word for word, as it would a pasted error message."""
+    whole = phrase(utf8(attempt.query))
+    return bool(whole and Attempt(shard, _COUNT_ONLY, "", whole, whole).ranker.total)
 
 
 def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:

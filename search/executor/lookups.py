@@ -8,7 +8,7 @@ from array import array
 from functools import cache
 from typing import Final
 
-from search.index.fields import ANCHOR, FIELD_COUNT
+from search.index.fields import FIELD_COUNT, LINK_FIELDS
 from search.index.postings import Postings, find_terms
 from search.jit import Buffer, Kernel, routine
 from search.query.tree import Terms
@@ -58,7 +58,7 @@ def locate(pages: Postings, links: Postings, encoded: Buffer, ranges: Buffer) ->
             end += 1
         for field in range(FIELD_COUNT):
             if wanted >> field & 1:
-                postings = links if field == ANCHOR else pages
+                postings = links if field in LINK_FIELDS else pages
                 first, last = find_terms(postings, field, encoded, start, end, wanted >= _AS_PREFIX)
                 ranges[2 * (slot + field)], ranges[2 * (slot + field) + 1] = first, last
         at, slot = end + 1, slot + FIELD_COUNT
@@ -82,7 +82,7 @@ def count_pages(
     for slot in range(len(counts)):
         if ranges[2 * slot] == ranges[2 * slot + 1]:
             continue
-        postings = links if slot % FIELD_COUNT == ANCHOR else pages
+        postings = links if slot % FIELD_COUNT in LINK_FIELDS else pages
         first, end = run_of(postings, ranges, slot)
         gone = 0
         if len(states):

@@ -7,16 +7,18 @@ GATHER gives each page that holds a term or phrase `count` times, in a field of 
     weight * count / (slope * count + base + per_word * length)
 
 which is BM25 with a slope of 1, and a plain or length-normalised count with a slope of 0. Its source only
-names the pages of interest; what it does for others is unspecified. The other operations empty their source.
+names the pages of interest; what it does for others is unspecified. The operations from UNITE to REPORT
+empty their source.
 """
 
 from typing import Final, NamedTuple
 
 from search.executor.best import PAGE_BITS, Best, offer
+from search.executor.closeness import best_place, credit_word, read_boundaries
 from search.executor.lookups import GONE, locate, run_of
 from search.executor.phrases import all_hold, occurrences, rewind
 from search.executor.registers import PRESENT, SPAN, Scratch, add, boost, clear, narrow, unite
-from search.index.fields import ANCHOR, FIELD_COUNT
+from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS
 from search.index.postings import Postings, count_at, seek
 from search.jit import Buffer, Kernel, routine
 
@@ -32,6 +34,10 @@ SUBTRACT: Final = 6
 BOOST: Final = 7  # with `weight`, and `base` as the score that earns half of it
 COLLECT: Final = 8  # offer the source's pages to `best`; times their priors if `weight` is set
 REPORT: Final = 9  # write the source's scores, times their priors, beside the pages that `best` lists
+# Raise register 0 by `weight` times closeness.best_place, with `slope` as its strictness. `slot` is the
+# field's BOUNDARY, and the next `words` instructions are OPERANDs: each has a word's slot and its share.
+TOGETHER: Final = 10
+OPERAND: Final = 11
 
 _PROBE_COST: Final = 12  # looking a page up in a run costs about as much as reading this many postings
 
@@ -68,24 +74,23 @@ def execute(
     for at in range(0, len(program), INSTRUCTION):
         operation, target, source = int(program[at]), int(program[at + 1]), int(program[at + 2])
         weight, base = program[at + 5], program[at + 7]
+        slot, words = int(program[at + 3]), int(program[at + 4])
+        postings = links if slot % FIELD_COUNT in LINK_FIELDS else pages
         if operation == GATHER:
-            slot, words = int(program[at + 3]), int(program[at + 4])
-            postings = links if slot % FIELD_COUNT == ANCHOR else pages
             lengths_start = slot % FIELD_COUNT * len(facts.keys)
             scoring = _Scoring(lengths_start, weight, program[at + 6], base, program[at + 8])
             if words == 1:
                 _gather_term(scratch, target, source, postings, ranges, slot, scoring)
             else:
                 _gather_phrase(scratch, target, source, postings, ranges, slot, words, scoring)
-            continue
-        if operation == EVERYTHING:
+        elif operation == TOGETHER:
+            _raise_together(scratch, postings, ranges, program, at)
+        elif operation == EVERYTHING:
             for page in range(len(facts.keys)):
                 scratch.sizes[target] = add(scratch, target * SPAN, scratch.sizes[target], page, PRESENT)
-            continue
-        if operation == CHOSEN:
+        elif operation == CHOSEN:
             _choose(scratch, target, segment, best)
-            continue
-        if operation == UNITE:
+        elif operation == UNITE:
             unite(scratch, target, source)
         elif operation == BOOST:
             boost(scratch, target, source, weight, base)
@@ -93,9 +98,24 @@ def execute(
             _collect(scratch, source, facts, weight != 0, worst_shown, segment, best)
         elif operation == REPORT:
             _report(scratch, source, facts, segment, best)
-        else:
+        elif operation != OPERAND:
             narrow(scratch, target, source, operation != SUBTRACT, operation == INTERSECT_LEAST)
-        clear(scratch, source)
+        if UNITE <= operation <= REPORT:
+            clear(scratch, source)
+
+
+@routine
+def _raise_together(scratch: Scratch, postings: Postings, ranges: Buffer, program: Buffer, at: int) -> None:
+    slot, words = int(program[at + 3]), int(program[at + 4])
+    for i in range(scratch.sizes[0]):
+        page = scratch.members[i] + 0
+        boundaries = read_boundaries(scratch, postings, ranges, slot, page)
+        if boundaries or slot % FIELD_COUNT == BODY:
+            for word in range(at + INSTRUCTION, at + INSTRUCTION * (words + 1), INSTRUCTION):
+                credit_word(
+                    scratch, postings, ranges, int(program[word + 3]), page, program[word + 5], boundaries
+                )
+            scratch.scores[page] += program[at + 5] * best_place(scratch, boundaries, program[at + 6])
 
 
 @routine

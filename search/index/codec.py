@@ -14,7 +14,7 @@ from whoosh.matching import ListMatcher
 from whoosh.reading import TermInfo, TermNotFound
 
 from search.index.commit import Part, open_part
-from search.index.fields import ANCHOR, EXACT, FIELD_COUNT, NAMES
+from search.index.fields import EXACT, FIELD_COUNT, LINK_FIELDS, NAMES
 from search.index.manifest import INDEX_NAME, SegmentEntry, toc_path
 from search.index.postings import Postings, full_counts, term_at
 from search.index.reading import facet_counts, positions_of, postings_of, terms_with
@@ -65,7 +65,7 @@ class TseCodec(Codec):  # type: ignore[misc]
 
 def _holder(part: Part, fieldname: str) -> tuple[Postings, int]:
     field = NAMES.index(fieldname)
-    return (part.links if field == ANCHOR else part.segment).kernel_postings, field
+    return (part.links if field in LINK_FIELDS else part.segment).kernel_postings, field
 
 
 def _lengths(part: Part, fieldname: str) -> Sequence[int]:

@@ -11,9 +11,10 @@ URL_WORDS: Final = 5
 SECTION_ID: Final = 6
 FACET: Final = 7  # verbatim: "site:…", "lang:…", "filetype:…" and "stemmer:…"
 LOCATION: Final = 8  # verbatim: the URL, arranged so that a site or a directory is a prefix
-ANCHOR: Final = 9  # the text of inbound links, between BOUNDARY terms; kept in a file of its own
-EXACT: Final = 10  # the words and identifiers of OWN_FIELDS, folded but not stemmed; has no positions
-FIELD_COUNT: Final = 11
+ANCHOR: Final = 9  # the text of inbound links, between BOUNDARY terms
+EXACT_ANCHOR: Final = 10  # the same, not stemmed
+EXACT: Final = 11  # the words and identifiers of OWN_FIELDS, folded but not stemmed; has no positions
+FIELD_COUNT: Final = 12
 
 NAMES = (
     "title",
@@ -26,9 +27,12 @@ NAMES = (
     "facet",
     "location",
     "anchor",
+    "exact_anchor",
     "exact",
 )
 
 OWN_FIELDS = (TITLE, BODY, META, ALT)  # a page holds a word if one of these does
+LINK_FIELDS: Final = (ANCHOR, EXACT_ANCHOR)  # kept in a file of their own
 
 BOUNDARY = b"|"  # lets a phrase ask for a whole heading or a whole link text
+LINE_END = b""  # shares the position of the last word of each line

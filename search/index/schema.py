@@ -34,6 +34,7 @@ def schema_for(stemmer: str) -> Schema:
     kinds = {
         fields.FACET: KEYWORD(),
         fields.LOCATION: ID(),
+        fields.EXACT_ANCHOR: TEXT(WordAnalyzer(None), multitoken_query="phrase"),
         fields.EXACT: TEXT(WordAnalyzer(None), phrase=False),
     }
     by_name = {

@@ -17,7 +17,6 @@ from zstandard import ZstdError
 from search.document import Document
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, damaged, map_file, read_arrays, rises
-from search.index.fields import FIELD_COUNT
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.records import Record
 from search.jit import Buffer
@@ -77,7 +76,6 @@ class Segment:
         if not rises(self.columns.record_starts, self.page_count, len(self.text)):
             raise damaged(self.text_path, "has the wrong size")
         self.kernel_postings = for_kernels(self.postings)
-        self.lengths: Array = self.postings.lengths.reshape(FIELD_COUNT, -1)
         self._views = Columns(*map(memoryview, self.columns))  # quicker than numpy for one value
 
     def _is_consistent(self) -> bool:

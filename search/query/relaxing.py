@@ -4,23 +4,26 @@ from itertools import pairwise
 
 from search.index.fields import EXACT
 from search.query.tree import And, Node, Not, Or, Terms, Text, all_of, one_of, wanted
+from search.text.tokens import utf8
 
 # English only. In other languages, the rarity of a word does this job less sharply.
 STOP_WORDS = frozenset(
-    b"""a about am an and any are as at be been being but by can could did do does for from had has have
-    how i if in into is it its me my no not of on or our should so some such than that the their them then
-    there these they this those to us was we were what when where which who whom why will with would you
-    your""".split()
+    b"""a about after already also am an and another any are as at be been before being but by can could did
+    do does each every for from had has have he her here him his how i if in into is it its itself just let
+    many may me might more most much must my no nor not of on or other our same shall she should so some
+    still such than that the their them then there these they this those to too us very was we were what
+    when where which while who whom why will with without would you your""".split()
 )
-_QUESTION_WORDS = frozenset(b"how what why when where which who can does is are should".split())
-_MIN_QUESTION_WORDS = 4  # "where clause" and "is not null" are no questions
+_MIN_SENTENCE_WORDS = 4  # "where clause" and "is not null" are no sentences
 
 
 def is_question(query: str) -> bool:
-    words = query.lower().encode(errors="replace").split()
-    if len(words) < _MIN_QUESTION_WORDS:
-        return len(words) > 1 and query.rstrip().endswith(("?", "？", "؟"))
-    return words[0] in _QUESTION_WORDS or query.rstrip().endswith(("?", "？", "؟"))
+    """Whether it is worded for a person rather than as keywords: a question, or any other sentence."""
+    words = utf8(query).lower().split()
+    if len(words) > 1 and query.rstrip().endswith(("?", "？", "؟")):
+        return True
+    prose = [word for word in words if word not in (b"and", b"or")]
+    return len(prose) >= _MIN_SENTENCE_WORDS and not STOP_WORDS.isdisjoint(prose)
 
 
 def any_words(node: Node) -> Node:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from search.executor.machine import CHOSEN, COLLECT, REPORT
 from search.executor.planning import UNSCORED, Plan
 from search.executor.registers import PRESENT
-from search.index.fields import NAMES
 from search.query.tree import Node, Terms, Text
 from search.ranking import weights
 from search.ranking.folding import fold
 from search.ranking.plain import PLAIN_RANKINGS
-from search.ranking.signals import Signal, Signals
+from search.ranking.signals import Signal, Signals, by_field, label
 from search.shards.shard import Candidate, Job, Shard
 
 _STEPS_PER_RESCORED_SIGNAL = 2000
@@ -53,6 +52,7 @@ class DefaultRanker:
         plan = self.plan = Plan(shard.statistics)
         self.bound = plan.bind(tree, anchors)
         self._signals = Signals(plan, leaves, typed)
+        self._rescored: set[int] = set()
         plan.counts = shard.count(plan.lookups)
         plan.match(self.bound, UNSCORED)
         for signal in self._signals.broad:
@@ -67,6 +67,7 @@ class DefaultRanker:
             self._job, max(count, weights.RESCORED), self._safe
         )
         head = candidates[: weights.RESCORED]
+        self._rescored = {address for _, _, address in head}
         gains = self._rescore(self._signals.fine, head)
         rescored = [
             (score + gain, key, address) for (score, key, address), gain in zip(head, gains, strict=True)
@@ -86,32 +87,25 @@ class DefaultRanker:
     def explain(self, candidate: Candidate) -> dict[str, float]:
         """Each signal's share of the score, named with the fields that it was found in, and the prior's."""
         prior = self._rescore([], [candidate])[0] / PRESENT
-        shares: dict[str, float] = {}
-        for signal in self._signals.broad + self._signals.fine:
-            share = self._rescore([signal], [candidate])[0]
-            if share > _NEGLIGIBLE and prior * sum(shares.values()) + share <= candidate[0] * (
-                1 + _NEGLIGIBLE
-            ):
-                fields = signal.spellings[0].fields
-                found = [
-                    NAMES[field]
-                    for field in fields
-                    if self._rescore([signal], [candidate], field)[0] > _NEGLIGIBLE
-                ]
-                shares[f"{signal.label} in {', '.join(found)}"] = share / prior
-        return shares | {
-            f"prior x{prior:.3f} (PageRank, URL depth, file type, clicks)": candidate[0]
-            - sum(shares.values())
-        }
 
-    def _rescore(
-        self, signals: Sequence[Signal], candidates: Sequence[Candidate], only_field: int | None = None
-    ) -> Sequence[float]:
+        def share_of(signal: Signal) -> float:
+            return self._rescore([signal], [candidate])[0] / prior
+
+        shares: dict[str, float] = {}
+        for signal in self._signals.broad + (self._signals.fine if candidate[2] in self._rescored else []):
+            if (share := share_of(signal)) > _NEGLIGIBLE:
+                found = [name for name, alone in by_field(signal).items() if share_of(alone) > _NEGLIGIBLE]
+                name = f"{label(signal)} in {', '.join(found)}" if found else label(signal)
+                shares[name] = shares.get(name, 0) + share
+        name = f"prior x{prior:.3f} (PageRank, URL depth, file type, clicks)"
+        return shares | {name: candidate[0] - sum(shares.values())}
+
+    def _rescore(self, signals: Sequence[Signal], candidates: Sequence[Candidate]) -> Sequence[float]:
         plan = self.plan
         plan.program = []
         plan.emit(CHOSEN, 0, 0)
         for signal in signals:
-            self._signals.emit(signal, only_field)
+            self._signals.emit(signal)
         plan.emit(REPORT, 0, 0)
         job = Job(plan.lookups, plan.program, _STEPS_PER_RESCORED_SIGNAL * len(signals))
         return self._shard.rescore(job, [address for _, _, address in candidates])

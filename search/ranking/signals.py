@@ -1,117 +1,186 @@
-"""The default ranking: a sum of signals, times the page's prior.
-
-Each signal is BM25F: occurrences are weighted by field, added up, and then saturated.
-"""
+"""The default ranking: a sum of signals, times the page's prior."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from search.executor.machine import BOOST
+from search.executor.machine import BOOST, OPERAND, TOGETHER
 from search.executor.planning import Plan
-from search.index.fields import (
-    ALT,
-    ANCHOR,
-    BODY,
-    BOUNDARY,
-    EXACT,
-    FACET,
-    HEADING,
-    LOCATION,
-    META,
-    SECTION_ID,
-    TITLE,
-    URL_WORDS,
-)
+from search.index import fields
+from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING, LINE_END, NAMES
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Terms, Text
 from search.ranking import weights
 
-_WORD_FIELDS = (TITLE, BODY, META, ALT, HEADING, URL_WORDS, SECTION_ID, ANCHOR)
-_IDENTIFIER_FIELDS = (TITLE, HEADING, URL_WORDS, SECTION_ID, ANCHOR, EXACT)
-_PAIR_FIELDS = (TITLE, BODY, HEADING, ANCHOR)
-_MAX_PAIRS = 32
+_LABELS = (fields.TITLE, HEADING, fields.URL_WORDS, fields.SECTION_ID, ANCHOR)
+_WORD_FIELDS = (*_LABELS, BODY, fields.META, fields.ALT)
+_IDENTIFIER_FIELDS = (*_LABELS, EXACT)
+_PHRASE_FIELDS = (BODY, HEADING, ANCHOR)
+_MAX_CLOSE_WORDS = 32  # of a long query, only so many count in the signals that read positions
+_MAX_LINE_STARTS = 4
 
 
-class Signal(NamedTuple):
+class Occurrences(NamedTuple):
+    """A BM25F signal: occurrences are weighted by field, added up, and then saturated."""
+
     kind: str
-    text: bytes  # what it looks for, to be shown
-    spellings: Sequence[Terms]  # one for each way that the index's languages stem it
+    words: Sequence[bytes]
+    spellings: Sequence[Terms]  # one for each way that the index's languages stem the words
     worth: float
-    words: Sequence["Signal"] = ()  # whose rarity it shares; if none, it has its own
+    has_own_rarity: bool = False  # else, that of its words together
 
-    @property
-    def label(self) -> str:
-        return f"{self.kind} {self.text.decode(errors='replace')!r}"
+
+class Closeness(NamedTuple):
+    """A signal of how much of the query is in one heading, one link text or a few words of the body."""
+
+    kind: str
+    field: int
+
+
+Signal = Occurrences | Closeness
 
 
 class Signals:
     """Binds a query's signals to a plan: `broad` ones for every match, `fine` ones for the best few."""
 
     def __init__(self, plan: Plan, leaves: Sequence[Text | Terms], typed: Sequence[bytes]) -> None:
-        """`typed` is the query's words as one phrase, for a heading or link text to equal."""
+        """`typed` is the query's words as one phrase."""
         self._plan = plan
         texts = [leaf for leaf in leaves if isinstance(leaf, Text)]
         sequence = [word for text in texts for word in text.words]
-        self.words = {
-            word: self._stemmed("word", [word], _WORD_FIELDS, _worth(word) * weights.WORD * repeats)
+        self._words = {
+            word: self._stemmed("word", [word], _WORD_FIELDS, _worth(word) * repeats, True)
             for word, repeats in Counter(sequence).items()
         }
-        self.broad = [*self.words.values(), *self._unstemmed(leaves, texts)]
-        self.fine = [
-            self._stemmed("adjacent", pair, _PAIR_FIELDS, weights.ADJACENT)
-            for pair in list(dict.fromkeys(pairwise(sequence)))[:_MAX_PAIRS]
-        ]
-        if sequence:
-            whole = [BOUNDARY, *typed, BOUNDARY]
-            self.fine += (
-                self._stemmed("whole heading", whole, (HEADING,), weights.WHOLE_HEADING),
-                self._stemmed("whole link text", whole, (ANCHOR,), weights.WHOLE_LINK_TEXT),
-            )
+        self._forms = {word: plan.lookups.add(Terms([word], (EXACT, EXACT_ANCHOR))) for word in self._words}
+        self._boundary = plan.lookups.add(Terms([BOUNDARY], (HEADING, EXACT_ANCHOR)))
+        self._rarities: dict[bytes, float] = {}
+        self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, texts)]
+        self.fine: list[Signal] = list(self._positional(texts, sequence, typed)) if sequence else []
 
-    def _stemmed(self, kind: str, words: Sequence[bytes], fields: tuple[int, ...], worth: float) -> Signal:
-        spellings = [self._plan.lookups.add(Terms(stems, fields)) for stems in self._plan.stems(words)]
-        shared = [] if kind == "word" else [self.words[word] for word in words if word in self.words]
-        return Signal(kind, b" ".join(words).strip(BOUNDARY + b" "), spellings, worth, shared)
+    def _stemmed(
+        self,
+        kind: str,
+        words: Sequence[bytes],
+        where: tuple[int, ...],
+        worth: float,
+        own_rarity: bool = False,
+    ) -> Occurrences:
+        spellings = [self._plan.lookups.add(Terms(stems, where)) for stems in self._plan.stems(words)]
+        return Occurrences(kind, words, spellings, worth, own_rarity)
 
     def _unstemmed(self, leaves: Sequence[Text | Terms], texts: Sequence[Text]) -> Iterator[Signal]:
         add = self._plan.lookups.add
-        for word, signal in self.words.items():
-            if word not in STOP_WORDS:
-                yield Signal("exact form", word, [add(Terms([word], (EXACT,)))], weights.EXACT_FORM, [signal])
+        for word, form in self._forms.items():
+            if word not in STOP_WORDS or len(self._forms) == 1:
+                yield Occurrences("exact form", [word], [form], weights.EXACT_FORM)
         for name in dict.fromkeys(name for text in texts for name in text.identifiers):
-            yield Signal("identifier", name, [add(Terms([name], _IDENTIFIER_FIELDS))], weights.IDENTIFIER)
+            terms = add(Terms([name], _IDENTIFIER_FIELDS))
+            yield Occurrences("identifier", [name], [terms], weights.IDENTIFIER, True)
         for leaf in leaves:
-            if not isinstance(leaf, Terms) or leaf.fields == (FACET,):
+            if not isinstance(leaf, Terms) or leaf.fields == (fields.FACET,):
                 continue
-            if leaf.fields != (LOCATION,):
-                prefix = add(Terms(leaf.terms, _IDENTIFIER_FIELDS, as_prefix=True))
-                yield Signal("prefix", leaf.terms[0], [prefix], weights.WORD)
+            if leaf.fields != (fields.LOCATION,):
+                terms = add(Terms(leaf.terms, _IDENTIFIER_FIELDS, as_prefix=True))
+                yield Occurrences("prefix", leaf.terms, [terms], 1.0, True)
             elif not leaf.as_prefix and len(leaves) == 2 and texts:  # a pasted URL, and its words
-                yield Signal("URL", b"", [add(Terms(leaf.terms, leaf.fields))], 2.0 * len(texts[0].words))
+                terms = add(Terms(leaf.terms, leaf.fields))
+                yield Occurrences("URL", [], [terms], weights.PASTED_URL * len(texts[0].words), True)
 
-    def rarity(self, signal: Signal) -> float:
-        """Counts a stop word for less. A word is as common as it is in the field that has it most."""
-        if signal.words:
-            return sum(self.rarity(word) * _worth(word.text) for word in signal.words)
-        counts = self._plan.counts
-        return self._plan.rarity(
-            sum(max([counts[terms.slot + field] for field in terms.fields]) for terms in signal.spellings)
-        )
+    def _positional(
+        self, texts: Sequence[Text], sequence: Sequence[bytes], typed: Sequence[bytes]
+    ) -> Iterator[Signal]:
+        for pair in list(dict.fromkeys(pairwise(sequence)))[:_MAX_CLOSE_WORDS]:
+            yield self._stemmed("adjacent", pair, _PHRASE_FIELDS, weights.ADJACENT)
+        if len(typed) > 2:
+            yield self._stemmed("whole query", typed, _PHRASE_FIELDS, weights.WHOLE_QUERY)
+        if len(texts) <= _MAX_LINE_STARTS:
+            for text in texts:
+                yield self._stemmed("start of a line", [LINE_END, *text.words], (BODY,), weights.LINE_START)
+        yield Closeness("one heading", HEADING)
+        yield Closeness("one link text", EXACT_ANCHOR)
+        if len(self._words) > 1:
+            yield Closeness("close together", BODY)
 
-    def emit(self, signal: Signal, only_field: int | None = None) -> None:
+    def emit(self, signal: Signal) -> None:
         """Raise the pages in register 0."""
+        if isinstance(signal, Closeness):
+            self._emit_closeness(signal.field)
+            return
         plan = self._plan
         before = len(plan.program)
         for terms in signal.spellings:
             for field in terms.fields:
-                if plan.pages_with(terms, field) and only_field in (None, field):
+                if plan.pages_with(terms, field):
                     discount = weights.LENGTH_DISCOUNT[field]
                     scoring = (weights.FIELD[field], 0.0, 1 - discount, discount * plan.per_word(field))
                     plan.gather(terms, field, 1, 0, scoring)
         if len(plan.program) > before:
-            plan.emit(BOOST, 0, 1, signal.worth * self.rarity(signal), weights.HALF_SATURATION)
+            rarity = self._rarity(signal) if signal.has_own_rarity else sum(map(self._weight, signal.words))
+            plan.emit(BOOST, 0, 1, signal.worth * rarity, weights.HALF_SATURATION)
+
+    def _emit_closeness(self, field: int) -> None:
+        plan = self._plan
+        words = [word for word in self._words if field != BODY or word not in STOP_WORDS][:_MAX_CLOSE_WORDS]
+        total = sum(map(self._weight, words))
+        shares = [
+            (terms.slot + field, self._weight(word) / total)
+            for word in words
+            for terms in ([self._forms[word]] if field == EXACT_ANCHOR else self._words[word].spellings)
+            if plan.pages_with(terms, field)
+        ]
+        if shares:
+            worth, strictness = weights.CLOSENESS[field]
+            plan.program += (
+                TOGETHER,
+                0,
+                0,
+                self._boundary.slot + field,
+                len(shares),
+                worth * total,
+                strictness,
+                0,
+                0,
+            )
+            for slot, share in shares:
+                plan.program += (OPERAND, 0, 0, slot, 1, share, 0, 0, 0)
+
+    def _rarity(self, signal: Occurrences) -> float:
+        """A term is as common as it is in the field that has it most."""
+        counts = self._plan.counts
+        return self._plan.rarity(
+            sum([max(counts[terms.slot : terms.slot + fields.FIELD_COUNT]) for terms in signal.spellings])
+        )
+
+    def _weight(self, word: bytes) -> float:
+        """What a word of the query tells; nothing for the other terms of a phrase."""
+        if word not in self._rarities:
+            self._rarities[word] = (
+                self._rarity(self._words[word]) * _worth(word) if word in self._words else 0.0
+            )
+        return self._rarities[word]
+
+
+def by_field(signal: Signal) -> dict[str, Signal]:
+    """The signal as it would be in each of its fields alone."""
+    if isinstance(signal, Closeness):
+        return {}
+    return {
+        NAMES[field]: signal._replace(
+            spellings=[
+                Terms(terms.terms, (field,), terms.as_prefix, terms.slot) for terms in signal.spellings
+            ]
+        )
+        for field in signal.spellings[0].fields
+    }
+
+
+def label(signal: Signal) -> str:
+    words = (
+        b" ".join(signal.words).strip().decode(errors="replace") if isinstance(signal, Occurrences) else ""
+    )
+    return f"{signal.kind} {words!r}" if words else signal.kind
 
 
 def _worth(word: bytes) -> float:

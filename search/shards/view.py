@@ -11,7 +11,7 @@ from search.executor.lookups import GONE, HIDDEN, VISIBLE
 from search.executor.machine import PageFacts
 from search.index.arrayfile import Array
 from search.index.commit import Part
-from search.index.fields import ANCHOR, FIELD_COUNT
+from search.index.fields import FIELD_COUNT
 from search.index.locations import page_key
 from search.index.reading import facet_counts
 from search.index.segment import ADULT, Segment
@@ -49,15 +49,12 @@ class View:
 
     @cached_property
     def field_lengths(self) -> Array:
-        lengths: Array = self.segment.lengths.sum(axis=1, where=self.live)
-        lengths[ANCHOR] = self.part.links.postings.lengths.reshape(FIELD_COUNT, -1)[ANCHOR].sum(
-            where=self.live
-        )
-        return lengths
+        both = (self.segment.postings, self.part.links.postings)
+        return sum(postings.lengths.reshape(FIELD_COUNT, -1) for postings in both).sum(1, where=self.live)  # type: ignore[no-any-return]
 
     @property
     def longest_field(self) -> int:
-        return int(max(self.segment.lengths.max(), self.part.links.postings.lengths.max()))
+        return int(max(self.segment.postings.lengths.max(), self.part.links.postings.lengths.max()))
 
     @property
     def stemmers(self) -> Iterable[str]:

@@ -11,7 +11,7 @@ from search.document import Document, LinkSignals
 from search.files import synced_file
 from search.index.arrayfile import Array, offsets_from, write_arrays
 from search.index.commit import Part
-from search.index.fields import ANCHOR, BODY
+from search.index.fields import BODY, LINK_FIELDS
 from search.index.locations import site_and_path, url_depth
 from search.index.manifest import INDEX_NAME
 from search.index.postings import MAX_PAGES, Postings
@@ -43,7 +43,7 @@ def write_links(segment: Segment, postings: Postings, pageranks: Array) -> Links
 
 def build_links(segment: Segment, signals: Iterable[LinkSignals]) -> Links:
     """`signals` has an entry for each page."""
-    inverter = Inverter(segment.path.parent, [ANCHOR])
+    inverter = Inverter(segment.path.parent, LINK_FIELDS)
     pageranks = np.empty(segment.page_count, "f")
     texts: list[bytes] = []
     stemmers: list[str] = []

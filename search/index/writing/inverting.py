@@ -16,7 +16,7 @@ from search.index.fields import FIELD_COUNT
 from search.index.postings import LARGE, Postings
 from search.index.writing.forms import LOOK_AHEAD, Forms
 from search.index.writing.layout import COUNT, CURSOR, OFFSET, PLACE, POSTING, Layout, finished
-from search.index.writing.vocabulary import Analysis, analyse, build_vocabulary
+from search.index.writing.vocabulary import build_vocabulary
 from search.jit import Buffer, Kernel, prefetch, routine
 from search.text.cutting import PADDING, cut, room_for
 
@@ -29,9 +29,8 @@ class _Progress(NamedTuple):
 
 
 class Inverter:
-    def __init__(self, directory: Path, fields: Sequence[int], analysis: Analysis = analyse) -> None:
+    def __init__(self, directory: Path, fields: Sequence[int]) -> None:
         self._fields = np.array(fields, "i")
-        self._analysis = analysis
         self._forms = Forms()
         self._stemmers: dict[str, int] = {}
         self._spans = np.empty(0, "i")
@@ -63,7 +62,7 @@ class Inverter:
 
     def finish(self) -> Postings:
         self._forms.close()
-        dictionary, terms_of_form = build_vocabulary(self._forms, list(self._stemmers), self._analysis)
+        dictionary, terms_of_form = build_vocabulary(self._forms, list(self._stemmers))
         self._forms, self._spans = Forms(), np.empty(0, "i")
         layout = Layout(dictionary)
         lengths = np.zeros((FIELD_COUNT, self._page_count), "i")

@@ -27,20 +27,21 @@ def one_line(text: str) -> str:
 def page_text(document: Document, record: Record) -> bytes:
     """PAGE_FIELDS, each followed by FIELD_END."""
     site, path = site_and_path(document.url)
-    headed = [section for section in document.sections if section.heading]
     facets = (
         f"\nsite:{one_line(site)}\nlang:{one_line(document.language)}"
         f"\nfiletype:{one_line(document.filetype)}\nstemmer:{stemmer_for(document.language)}"
     )
     # An id such as "index-3" only marks an entry of the site's own index; it says nothing to a reader.
-    ids = " ".join([section.anchor for section in headed if not section.anchor.startswith("index-")])
+    ids = " ".join({part.anchor: None for part in document.sections if not part.anchor.startswith("index-")})
     return FIELD_END.join(
         (
             utf8(document.title),
             record.body,
             record.description + ENTRY_END + record.keywords,
             record.alt_text,
-            _bounded([document.title, *[section.heading for section in headed]]),
+            _bounded(
+                [document.title, *[section.heading for section in document.sections if section.heading]]
+            ),
             utf8(f"{site} {unquote(path)}"),
             utf8(ids),
             utf8(facets).replace(b"\n", _VERBATIM),
@@ -51,10 +52,10 @@ def page_text(document: Document, record: Record) -> bytes:
 
 
 def link_text(anchors: Mapping[str, int]) -> bytes:
-    """The ANCHOR field. A text appears once more for each doubling of the pages that use it."""
+    """LINK_FIELDS. A text appears once more for each doubling of the pages that use it."""
     most_used = sorted(anchors.items(), key=lambda anchor: (-anchor[1], anchor[0]))[:MAX_LINK_TEXTS]
     texts = [text for text, pages in most_used for _ in range(int(pages).bit_length())]
-    return (_bounded(texts) if texts else b"") + FIELD_END
+    return ((_bounded(texts) if texts else b"") + FIELD_END) * len(fields.LINK_FIELDS)
 
 
 def _bounded(entries: Iterable[str]) -> bytes:

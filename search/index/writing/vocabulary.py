@@ -1,37 +1,35 @@
 """Decides under which terms each form is indexed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from search.index.arrayfile import Array
-from search.index.fields import BODY, EXACT, FIELD_COUNT, OWN_FIELDS
+from search.index.fields import BODY, EXACT, EXACT_ANCHOR, FIELD_COUNT, OWN_FIELDS
 from search.index.writing.dictionary import Dictionary, Terms, build_dictionary
 from search.index.writing.forms import Forms, untag
 from search.text.cutting import IDENTIFIER, PART, VERBATIM
 from search.text.folding import fold
 from search.text.stemming import stem
 
-# Given forms (a line each), their field, kind and stemmer: fields, each with a term for every line.
-Analysis = Callable[[bytes, int, int, str], Iterator[tuple[int, bytes]]]
-
 _FORMS_AT_ONCE = 20_000
 
 
-def analyse(lines: bytes, field: int, kind: int, stemmer: str) -> Iterator[tuple[int, bytes]]:
+def _analyse(lines: bytes, field: int, kind: int, stemmer: str) -> Iterator[tuple[int, bytes]]:
+    """Given forms, a line each: the fields that they go to, each with a term for every line."""
     if kind == VERBATIM:
         yield field, lines
         return
     folded = fold(lines.decode()).encode()
     if field in OWN_FIELDS and kind != PART:
         yield EXACT, folded
-    if kind != IDENTIFIER:
+    if kind != IDENTIFIER and field != EXACT_ANCHOR:
         yield field, b"\n".join(stem(folded.split(b"\n"), stemmer))
     elif field != BODY:  # there, EXACT serves as well and saves the positions
         yield field, folded
 
 
-def build_vocabulary(forms: Forms, stemmers: Sequence[str], analysis: Analysis) -> tuple[Dictionary, Array]:
+def build_vocabulary(forms: Forms, stemmers: Sequence[str]) -> tuple[Dictionary, Array]:
     """The dictionary, and two terms for each form: in its own field and in EXACT. Either may be -1."""
     pieces: list[list[Terms]] = [[] for _ in range(FIELD_COUNT)]
     owners: list[list[Array]] = [[] for _ in range(FIELD_COUNT)]
@@ -40,7 +38,7 @@ def build_vocabulary(forms: Forms, stemmers: Sequence[str], analysis: Analysis) 
         tagged = np.flatnonzero(forms.tags == tag)
         for start in range(0, len(tagged), _FORMS_AT_ONCE):
             some = tagged[start : start + _FORMS_AT_ONCE]
-            for target, lines in analysis(forms.lines(some), field, kind, stemmers[stemmer]):
+            for target, lines in _analyse(forms.lines(some), field, kind, stemmers[stemmer]):
                 pieces[target].append(Terms.from_lines(lines))
                 owners[target].append(some)
 

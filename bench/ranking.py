@@ -1,0 +1,137 @@
+"""Ranking quality beside stock Whoosh, tantivy-py and bm25s: `python -m bench ranking`.
+
+Each site is crawled with `tse crawl`. The peers index the titles and text of the same pages, require all
+words and fall back to any of them.
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from statistics import mean
+
+from bench import judgments
+from bench.corpus import build_tantivy, build_tse
+from bench.sites import serve, site_folder
+from search import Searcher
+from search.document import Document
+from search.errors import QueryError
+from search.index.check import check_index
+
+Engine = Callable[[str], list[str]]  # query -> URLs
+
+
+def crawl(site: str, data: Path) -> None:
+    with serve(site_folder(site), judgments.robots(site)) as url:
+        command = [Path(sys.executable).with_name("tse"), "crawl", url, "--delay", "0", "--data", data]
+        subprocess.run(command, check=True, capture_output=True)
+
+
+def tse(data: Path, match: str = "auto") -> Engine:
+    searcher = Searcher(data)
+
+    def search(query: str) -> list[str]:
+        with suppress(QueryError):
+            return [hit.url for hit in searcher.search(query, match=match, snippets=False).hits]
+        return []
+
+    return search
+
+
+def _words(query: str) -> list[str]:
+    return re.findall(r"[^\W_]+", query.lower())
+
+
+def tantivy(pages: list[Document], folder: Path) -> Engine:
+    from tantivy import Index
+
+    build_tantivy(folder, pages)
+    index = Index.open(str(folder))
+    searcher = index.searcher()
+
+    def search(query: str, sign: str = "+") -> list[str]:
+        parsed = index.parse_query(" ".join(sign + word for word in _words(query)), ["title", "body"])
+        urls = [searcher.doc(address)["url"][0] for _, address in searcher.search(parsed, 10).hits]
+        return urls if urls or not sign else search(query, "")
+
+    return search
+
+
+def whoosh(pages: list[Document], folder: Path) -> Engine:
+    from whoosh import analysis, fields, index, qparser
+
+    text = fields.TEXT(analysis.StemmingAnalyzer(), phrase=False)
+    folder.mkdir()
+    stock = index.create_in(folder, fields.Schema(url=fields.STORED, title=text, body=text))
+    with stock.writer(limitmb=1024) as writer:
+        for page in pages:
+            writer.add_document(url=page.url, title=page.title, body=page.text)
+    searcher, parser = stock.searcher(), qparser.MultifieldParser(["title", "body"], stock.schema)
+
+    def search(query: str) -> list[str]:
+        words = re.findall(r"\w+(?:\.?\w+)*", query.lower())
+        hits = searcher.search(parser.parse(" ".join(words))) or searcher.search(
+            parser.parse(" OR ".join(words))
+        )
+        return [hit["url"] for hit in hits]
+
+    return search
+
+
+def bm25s(pages: list[Document]) -> Engine:
+    import bm25s
+    import Stemmer
+
+    def tokens(texts: list[str]) -> list[list[str]]:
+        stemmer = Stemmer.Stemmer("english")
+        return bm25s.tokenize(texts, stopwords="en", stemmer=stemmer, return_ids=False, show_progress=False)
+
+    model = bm25s.BM25(k1=1.2, b=0.75)
+    model.index(tokens([f"{page.title} {page.text}" for page in pages]), show_progress=False)
+    return lambda query: [pages[at].url for at in model.retrieve(tokens([query]), show_progress=False)[0][0]]
+
+
+def mrr(engine: Engine, queries: judgments.Judged) -> float:
+    return mean(judgments.reciprocal_rank(engine(query), right) for query, right in queries)
+
+
+def ndcg(engine: Engine, queries: list[tuple[str, dict[str, int]]]) -> float:
+    return mean(judgments.ndcg(engine(query), grades) for query, grades in queries)
+
+
+def _measure_site(site: str, scratch: Path) -> None:
+    crawl(site, scratch)
+    pages = list(map(Searcher(scratch).page, sorted(check_index(scratch / "index").urls)))
+    engines = {
+        "TSE": tse(scratch),
+        "Whoosh": whoosh(pages, scratch / "w"),
+        "tantivy-py": tantivy(pages, scratch / "t"),
+    }
+    endings = {"postgres": ("", ".typo", ".questions")}.get(
+        site, ("",) if site in judgments.MANUALS else ("", ".typo")
+    )
+    for name in (site + ending for ending in endings):
+        queries = judgments.judged(name)
+        print(
+            f"{name:20} MRR@10 ",
+            *(f"{label} {mrr(engine, queries):.3f} " for label, engine in engines.items()),
+        )
+
+
+def _measure_collection(name: str, scratch: Path) -> None:
+    pages, queries = list(judgments.collection_documents(name)), judgments.collection_queries(name)
+    build_tse(scratch, pages)
+    print(
+        f"{name:20} nDCG@10 TSE {ndcg(tse(scratch, 'any'), queries):.3f}  bm25s {ndcg(bm25s(pages), queries):.3f}"
+    )
+
+
+def main() -> None:
+    if not judgments.TEST_DATA.is_dir():
+        sys.exit("Set TSE_TEST_DATA to the folder of judged queries; see docs/performance.md.")
+    for name in sys.argv[1:] or (*judgments.JUDGED_SITES, *judgments.MANUALS, *judgments.COLLECTIONS):
+        with tempfile.TemporaryDirectory() as scratch:
+            (_measure_collection if name in judgments.COLLECTIONS else _measure_site)(name, Path(scratch))

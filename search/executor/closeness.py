@@ -1,0 +1,78 @@
+"""Measures how much of a query is found in one place: one heading, one link text, or a few words of the body."""
+
+from typing import Final
+
+from search.executor.lookups import run_of
+from search.executor.registers import SPAN, Scratch, add, clear
+from search.index.postings import (
+    MAX_PAGES,
+    POSITIONS_PADDING,
+    Postings,
+    count_at,
+    positions_offset,
+    read_gap,
+    seek,
+)
+from search.jit import Buffer, routine
+
+STEP: Final = 4  # words; in the body, a place starts at each step and is two steps long
+
+# Two registers, whose "pages" are places here.
+_SHARES: Final = 1
+_WORDS: Final = 2
+
+
+@routine
+def _read_positions(postings: Postings, ranges: Buffer, slot: int, page: int, positions: Buffer) -> int:
+    first, end = run_of(postings, ranges, slot)
+    posting = seek(postings.pages, first, end, page)
+    if posting == end or postings.pages[posting] != page:
+        return 0
+    at, position = positions_offset(postings, posting, -1, 0), 0
+    count = min(count_at(postings, posting), len(positions))
+    for i in range(count):
+        gap, at = read_gap(postings.positions, min(at, len(postings.positions) - POSITIONS_PADDING))
+        positions[i] = position = position + gap & 0x7FFFFFFF
+    return count
+
+
+@routine
+def read_boundaries(scratch: Scratch, postings: Postings, ranges: Buffer, slot: int, page: int) -> int:
+    """Leaves them in `scratch.matches`, and returns their number."""
+    return _read_positions(postings, ranges, slot, page, scratch.matches)
+
+
+@routine
+def credit_word(
+    scratch: Scratch, postings: Postings, ranges: Buffer, slot: int, page: int, share: float, boundaries: int
+) -> None:
+    """Add a word's share of the query, once, to each place that holds it. No boundaries means the body."""
+    shares, words, done = scratch.sizes[_SHARES], scratch.sizes[_WORDS], -1
+    for i in range(_read_positions(postings, ranges, slot, page, scratch.found)):
+        if boundaries:
+            first = last = seek(scratch.matches, max(done, 0), boundaries, scratch.found[i])
+        else:
+            first, last = scratch.found[i] // STEP, scratch.found[i] // STEP + 1
+        for place in range(max(first, done + 1), min(last + 1, MAX_PAGES)):
+            shares = add(scratch, _SHARES * SPAN, shares, place, share)
+            if boundaries:
+                words = add(scratch, _WORDS * SPAN, words, place, 1.0)
+            done = place
+    scratch.sizes[_SHARES], scratch.sizes[_WORDS] = shares, words
+
+
+@routine
+def best_place(scratch: Scratch, boundaries: int, strictness: float) -> float:
+    """From 0 to 1: the square of a place's share, less `strictness` of that for words not in the query."""
+    best = 0.0
+    for i in range(scratch.sizes[_SHARES]):
+        place = scratch.members[_SHARES * SPAN + i] + 0
+        share = min(scratch.scores[_SHARES * SPAN + place], 1.0)
+        purity = 1.0
+        if 0 < place < boundaries:
+            length = max(scratch.matches[place] - scratch.matches[place - 1] - 1, 1)
+            purity = min(scratch.scores[_WORDS * SPAN + place] / length, 1.0)
+        best = max(best, share * share * (1 - strictness + strictness * purity))
+    clear(scratch, _SHARES)
+    clear(scratch, _WORDS)
+    return best
