@@ -34,7 +34,7 @@ class Options(NamedTuple):
     within: str = ""
 
 
-_COUNT_ONLY = Options(limit=0, match="all", rank="count")
+_COUNT_ONLY = Options(limit=0, match="all", rank="bm25")
 
 
 class Attempt:

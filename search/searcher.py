@@ -96,7 +96,7 @@ class Searcher:
         shard = self._shard()
         queries = completions(shard, text, limit if len(text.split()) == 1 else 4 * limit, safe)
         if len(text.split()) > 1:
-            options = Options(0, match="all", rank="count", snippets=False, safe=safe)
+            options = Options(0, match="all", rank="bm25", snippets=False, safe=safe)
             totals = {query: answer(shard, query, options).total for query in queries}
             queries = sorted(filter(totals.get, queries), key=lambda query: -totals[query])
         return queries[:limit]

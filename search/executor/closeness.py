@@ -63,7 +63,9 @@ def credit_word(
 
 @routine
 def best_place(scratch: Scratch, boundaries: int, strictness: float) -> float:
-    """From 0 to 1: the square of a place's share, less `strictness` of that for words not in the query."""
+    """From 0 to 1: a place's share. That of a heading or link text is squared, since half a name tells little,
+    and loses up to `strictness` of itself for words that are not in the query.
+    """
     best = 0.0
     for i in range(scratch.sizes[_SHARES]):
         place = scratch.members[_SHARES * SPAN + i] + 0
@@ -72,7 +74,7 @@ def best_place(scratch: Scratch, boundaries: int, strictness: float) -> float:
         if 0 < place < boundaries:
             length = max(scratch.matches[place] - scratch.matches[place - 1] - 1, 1)
             purity = min(scratch.scores[_WORDS * SPAN + place] / length, 1.0)
-        best = max(best, share * share * (1 - strictness + strictness * purity))
+        best = max(best, share * (share if boundaries else 1.0) * (1 - strictness + strictness * purity))
     clear(scratch, _SHARES)
     clear(scratch, _WORDS)
     return best

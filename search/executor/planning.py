@@ -101,7 +101,7 @@ class Plan:
         return log(1 + (max(self.statistics.pages - pages, 0) + 0.5) / (pages + 0.5))
 
     def per_word(self, field: int) -> float:
-        """One over the field's mean length. The EXACT field keeps no lengths."""
+        """One over the field's mean length."""
         total = self.statistics.field_lengths[field]
         return self.statistics.pages / total if total else 0.0
 
@@ -119,8 +119,8 @@ class Plan:
         """Add the pages that match a bound query to the target, using the registers above it."""
         if type(node) is Terms:
             for field in node.fields:
-                if self.counts[node.slot + field]:
-                    self.gather(node, field, target, within, scorer.score(self, node, field))
+                if self.counts[node.slot + field] and (scoring := scorer.score(self, node, field)):
+                    self.gather(node, field, target, within, scoring)
         elif isinstance(node, Or):
             for child in node.children:
                 if isinstance(child, Terms | Or):
@@ -157,7 +157,7 @@ def _counts_words(node: Node) -> bool:
 
 
 class Scorer(NamedTuple):
-    score: Callable[[Plan, Terms, int], Scoring]
+    score: Callable[[Plan, Terms, int], Scoring | None]  # None: a match in this field does not count
     takes_least: bool = False  # whether `and` takes the least of its scores instead of their sum
 
 

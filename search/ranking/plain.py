@@ -21,8 +21,11 @@ def _bm25(plan: Plan, terms: Terms, field: int) -> Scoring:
     return rarity * (K1 + 1), 1.0, K1 * (1 - B), K1 * B * plan.per_word(field)
 
 
-def _count(plan: Plan, terms: Terms, field: int) -> Scoring:
-    return (1.0, 0.0, 1.0, 0.0) if field in _SCORED_FIELDS else NO_SCORE
+def _count(plan: Plan, terms: Terms, field: int) -> Scoring | None:
+    """A page that holds a word only outside its title and body has no occurrences, so it is no match."""
+    if field in _SCORED_FIELDS:
+        return 1.0, 0.0, 1.0, 0.0
+    return None if TITLE in terms.fields else NO_SCORE
 
 
 PLAIN_RANKINGS = {"bm25": Scorer(_bm25), "count": Scorer(_count, takes_least=True)}

@@ -93,11 +93,18 @@ class Signals:
     ) -> Iterator[Signal]:
         for pair in list(dict.fromkeys(pairwise(sequence)))[:_MAX_CLOSE_WORDS]:
             yield self._stemmed("adjacent", pair, _PHRASE_FIELDS, weights.ADJACENT)
+            yield self._stemmed("adjacent", pair[::-1], _PHRASE_FIELDS, weights.REVERSED)
+        yield self._stemmed(
+            "whole label", [BOUNDARY, *typed, BOUNDARY], (HEADING, ANCHOR), weights.WHOLE_LABEL
+        )
         if len(typed) > 2:
             yield self._stemmed("whole query", typed, _PHRASE_FIELDS, weights.WHOLE_QUERY)
         if len(texts) <= _MAX_LINE_STARTS:
             for text in texts:
                 yield self._stemmed("start of a line", [LINE_END, *text.words], (BODY,), weights.LINE_START)
+                yield self._stemmed(
+                    "start of a label", [BOUNDARY, *text.words], (HEADING, ANCHOR), weights.LABEL_START
+                )
         yield Closeness("one heading", HEADING)
         yield Closeness("one link text", EXACT_ANCHOR)
         if len(self._words) > 1:
@@ -118,7 +125,9 @@ class Signals:
                     plan.gather(terms, field, 1, 0, scoring)
         if len(plan.program) > before:
             rarity = self._rarity(signal) if signal.has_own_rarity else sum(map(self._weight, signal.words))
-            plan.emit(BOOST, 0, 1, signal.worth * rarity, weights.HALF_SATURATION)
+            plan.emit(
+                BOOST, 0, 1, signal.worth * rarity, weights.HALF_SATURATION.get(signal.kind, weights.K1)
+            )
 
     def _emit_closeness(self, field: int) -> None:
         plan = self._plan
@@ -178,7 +187,9 @@ def by_field(signal: Signal) -> dict[str, Signal]:
 
 def label(signal: Signal) -> str:
     words = (
-        b" ".join(signal.words).strip().decode(errors="replace") if isinstance(signal, Occurrences) else ""
+        b" ".join(signal.words).strip(b" " + BOUNDARY).decode(errors="replace")
+        if isinstance(signal, Occurrences)
+        else ""
     )
     return f"{signal.kind} {words!r}" if words else signal.kind
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from search.index.arrayfile import Array
-from search.index.fields import FIELD_COUNT
+from search.index.fields import EXACT, FIELD_COUNT, OWN_FIELDS
 from search.index.postings import LARGE, Postings
 from search.index.writing.forms import LOOK_AHEAD, Forms
 from search.index.writing.layout import COUNT, CURSOR, OFFSET, PLACE, POSTING, Layout, finished
@@ -69,6 +69,7 @@ class Inverter:
         progress = _Progress(np.zeros(1, "q"), np.zeros(1, "q"))
         for tokens in self._read_batches():
             _measure(tokens, progress, self._fields, terms_of_form, layout.cursors, lengths)
+        lengths[EXACT] = lengths[list(OWN_FIELDS)].sum(axis=0)
         postings = layout.set_aside(lengths.reshape(-1))
         progress = _Progress(np.zeros(1, "q"), np.zeros(1, "q"))
         large = []
