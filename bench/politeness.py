@@ -66,7 +66,10 @@ async def observe(crawler: str, folder: Path) -> Log:
 def row(crawler: str, log: Log) -> str:
     gaps = [later - earlier for times in log.values() for earlier, later in pairwise(times)]
     begin = min(times[0] for times in log.values()) + WARM_UP
-    rate = sum(begin <= moment < begin + SECONDS for times in log.values() for moment in times) / SECONDS
+    windows = [[moment for moment in times if begin <= moment < begin + SECONDS] for times in log.values()]
+    # By gaps, since a count flatters each host by up to one request; time left waiting counts against it.
+    paces = [(len(hits) - 1) / max(hits[-1] - hits[0], SECONDS - 2 * DELAY) for hits in windows if hits]
+    rate = sum(paces)
     short = sum(gap < DELAY for gap in gaps)
     share = rate / (HOSTS / DELAY)
     return (

@@ -59,11 +59,12 @@ class Site(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, routes, address="127.0.0.1", tls=None):
+    def __init__(self, routes, address="127.0.0.1", tls=None, version="HTTP/1.1"):
         super().__init__((address, 0), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.routes = routes
+        self.version = version
         self.hits = []
         self.url = f"http{'s' if tls else ''}://{address}:{self.server_port}/"
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -91,9 +92,17 @@ class Site(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
     server_version, sys_version = "Loopback/1", ""
     disable_nagle_algorithm = True
+
+    @property
+    def protocol_version(self):
+        return self.server.version
+
+    def finish(self):
+        super().finish()
+        if self.protocol_version == "HTTP/1.0":
+            time.sleep(0.05)  # a busy server is slow to hang up
 
     def do_GET(self):
         hit = Hit(self.path, self.headers, time.monotonic())

@@ -10,9 +10,12 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.throttle import AutoThrottle
+from scrapy.http import Response
 
 from search.terminal import say
 from tse_spider.spiders.tse import TseSpider
+
+_OK = Response("http://localhost/")
 
 
 class GateThrottle(AutoThrottle):
@@ -23,6 +26,10 @@ class GateThrottle(AutoThrottle):
 
     def _start_delay(self) -> float:
         return 0
+
+    def _adjust_delay(self, slot: Any, latency: float, response: Response) -> None:
+        """Scrapy lets only a 200 shorten the delay, so in a refresh one slow answer would hold for good."""
+        super()._adjust_delay(slot, latency, _OK if response.status == 304 else response)
 
     def _get_slot(self, request: Request, spider: Spider) -> tuple[str | None, Any]:
         ticket = request.meta.get("ticket")

@@ -7,8 +7,10 @@ from typing import Any, Self, cast
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
+from scrapy import Request
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.resolver import CachingHostnameResolver
 from twisted.internet.interfaces import IHostResolution, IResolutionReceiver
 from zope.interface import implementer  # type: ignore[import-untyped]
@@ -17,10 +19,24 @@ from tse_spider.crawl.addresses import AddressGuard, is_localhost
 from tse_spider.spiders.tse import TseSpider
 
 
-class SingleTryHandler(HTTP11DownloadHandler):
+class GatedHandler(HTTP11DownloadHandler):
+    """Keeps Twisted from asking again at once when a connection drops, unless the host is owed no gap."""
+
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._pool.retryAutomatically = False  # Twisted's own retry would not wait for the gate
+        self._closing_hosts: set[str] = set()
+        self._unpooled = HTTP11DownloadHandler(crawler)
+        self._unpooled._pool.persistent = False
+
+    async def download_request(self, request: Request) -> Response:
+        slot, ticket = request.meta["download_slot"], request.meta.get("ticket")
+        if slot in self._closing_hosts:
+            return await self._unpooled.download_request(request)
+        self._pool.retryAutomatically = ticket is None or not ticket.site.host.gap
+        response = await super().download_request(request)
+        if response.protocol == "HTTP/1.0":  # such a server hangs up after each answer, without saying so
+            self._closing_hosts.add(slot)
+        return response
 
 
 class GuardedResolver(CachingHostnameResolver):

@@ -51,8 +51,8 @@ REMOTE_CONTROL_ENABLED = False
 HTTPPROXY_ENABLED = False  # a proxy resolves names itself, out of the address guard's sight
 TWISTED_DNS_RESOLVER = "tse_spider.network.GuardedResolver"
 DOWNLOAD_HANDLERS = {
-    "http": "tse_spider.network.SingleTryHandler",
-    "https": "tse_spider.network.SingleTryHandler",
+    "http": "tse_spider.network.GatedHandler",
+    "https": "tse_spider.network.GatedHandler",
     **dict.fromkeys(("data", "file", "ftp", "s3")),
 }
 

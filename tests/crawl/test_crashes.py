@@ -73,7 +73,7 @@ def test_kills_lose_nothing_and_repeat_little(site, crawl, ends_undisturbed, job
         check_directory(crawl.data)
     with Store(crawl.data) as store:
         assert store.history.status() == "interrupted"
-    assert ends_undisturbed(*job) <= 8 * len(kills)
+    assert ends_undisturbed(*job) <= 16 * len(kills)
 
 
 def test_kills_inside_index_commits_and_merges_lose_nothing(site, crawl, ends_undisturbed):
@@ -91,7 +91,7 @@ def test_kills_inside_index_commits_and_merges_lose_nothing(site, crawl, ends_un
         )
         assert running.wait().status == -signal.SIGKILL, moment
         check_directory(crawl.data)
-    assert ends_undisturbed() <= 8 * len(moments)
+    assert ends_undisturbed() <= 16 * len(moments)
 
 
 def test_ctrl_c_stops_with_everything_searchable(site, crawl, ends_undisturbed):
@@ -105,7 +105,7 @@ def test_ctrl_c_stops_with_everything_searchable(site, crawl, ends_undisturbed):
         assert (stopped.status, "Traceback" in stopped.err) == (1, False)
         assert "the same command resumes" in stopped.err
         assert crawl.paths() == set(crawl.depths())
-    assert ends_undisturbed() <= 8
+    assert ends_undisturbed() <= 16
 
 
 def test_a_full_disk_gets_one_line_and_loses_nothing(site, crawl, ends_undisturbed):
@@ -113,7 +113,7 @@ def test_a_full_disk_gets_one_line_and_loses_nothing(site, crawl, ends_undisturb
     assert said.count("\n") == 1
     assert "disk is full" in said
     assert 0 < len(crawl.depths()) < PAGES
-    assert ends_undisturbed() <= 16
+    assert ends_undisturbed() <= 32
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")

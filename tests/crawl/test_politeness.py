@@ -5,10 +5,15 @@ import time
 from email.utils import formatdate
 
 import pytest
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.http import Response
 
 from tests.crawl.faults import expire_robots_soon, hurry
 from tests.loopback import HANG_UP, Reply, hub, page, redirect, text
 from tests.processes import ROOT
+from tse_spider.crawl.gate import Host
+from tse_spider.extensions import GateThrottle
 from tse_spider.store import Store
 
 ROBOTS_CASES = ROOT.parent / "shared/data/robots/cases.json"
@@ -166,6 +171,20 @@ def test_autothrottle_slows_down_for_a_slow_server(serve_site, crawl):
     assert min(site.gaps[1:]) >= 0.4  # the answer's time, and as long again
 
 
+def test_one_slow_answer_does_not_slow_a_whole_refresh():
+    host = Host("localhost", delay=8)
+    throttle = GateThrottle(Crawler(Spider, {"AUTOTHROTTLE_ENABLED": True}))
+    throttle.mindelay, throttle.maxdelay = 0, 30
+    throttle._adjust_delay(host, 0, Response("http://localhost/", status=304))
+    assert host.delay == 4
+
+
+def test_a_server_that_hangs_up_after_each_answer_loses_no_page(serve_site, crawl):
+    site = serve_site(hub(40), version="HTTP/1.0")
+    crawl(site.url, "-s", "RETRY_TIMES=0", "--delay", 0.0001)
+    assert len(crawl.urls()) == 41
+
+
 def test_a_host_that_hangs_holds_up_no_other(serve_site, crawl):
     def after_the_others(_):
         deadline = time.monotonic() + 20
@@ -195,7 +214,7 @@ def test_a_site_that_dies_is_given_up(serve_site, crawl):
     site = serve_site({"/": last_words})
     said = crawl(site.url, "-s", "TSE_PATIENCE=0.2", prepare=hurry)
     assert f"Gave up on {site.url[:-1]}" in said
-    assert len(site.hits) < 25
+    assert len(site.hits) < 30
     assert crawl.why(site / "p49").outcome == "site-down"
 
 

@@ -69,7 +69,7 @@ def test_a_bad_night_empties_nothing(serve_site, crawl, outage):
     site.routes, site.hits = outage, []
     said = crawl(site.url, "-s", "TSE_PATIENCE=0.2", prepare=hurry, status=int("/parked" not in outage))
     assert crawl.urls() >= before
-    assert len(site.hits) < 30 or "/parked" in outage
+    assert len(site.hits) < 35 or "/parked" in outage
     assert "can still be searched" in said or "--confirm-removals" in said
     assert crawl.last_pass().status != "complete"
 

@@ -129,14 +129,14 @@ class Answers:
             frontier.set_roots(
                 visit.seed, sorted({*frontier.terms.roots[visit.seed], f"{origin(visit.url)}/"})
             )
-        ticket.site.answered()
+        ticket.site.answered(ticket.started)
         self._end(ticket, State.LINKING)
 
     def redirect(self, ticket: PageTicket, target: str | None, fate: str, sets_cookie: bool = False) -> None:
         if target is None:
             self.fail(ticket, Trouble("bad-redirect", ""))
             return
-        ticket.site.answered()
+        ticket.site.answered(ticket.started)
         record_redirect(self._store, ticket, target, fate, sets_cookie=sets_cookie)
         self._dispatcher.release(ticket)
 
@@ -146,7 +146,7 @@ class Answers:
         if trouble.backs_off:
             gives_up = site.strike(ticket.started, trouble.retry_after, self._assignment.patience)
         else:
-            site.answered()
+            site.answered(ticket.started)
             gives_up = bool(ticket.holding) and site.miss() and not self._assignment.confirms_removals
         if visit.tries < ceil(trouble.retries * self._assignment.retries):
             frontier.queue.try_again(visit, AFTER_THE_REST + visit.tries)
@@ -165,7 +165,7 @@ class Answers:
 
     def _succeed(self, ticket: PageTicket, *counts: str) -> None:
         ticket.site.last_good = ticket.url
-        ticket.site.answered()
+        ticket.site.answered(ticket.started)
         ticket.frontier.count("reached", *counts)
         self._end(ticket, State.LINKING)
 

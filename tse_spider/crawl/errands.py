@@ -3,7 +3,7 @@
 from scrapy.http import Response
 
 from tse_spider.crawl.dispatcher import Dispatcher
-from tse_spider.crawl.site import MAX_WAIT, Site
+from tse_spider.crawl.site import MAX_WAIT
 from tse_spider.crawl.ticket import Probe, RobotsTicket
 from tse_spider.crawl.trouble import Trouble, header, trouble_of_status
 from tse_spider.robots import MAX_ROBOTS_BYTES, RobotsRules
@@ -32,7 +32,7 @@ class Errands:
             self._follow(ticket, target)
         else:  # a file that is "unavailable" restricts nothing
             body = response.body[: MAX_ROBOTS_BYTES + 1] if 200 <= response.status < 300 else b""
-            self._adopt(ticket.owner, RobotsRules(body), ticket.url)
+            self._adopt(ticket, RobotsRules(body))
         self._dispatcher.release(ticket)
 
     def _follow(self, ticket: RobotsTicket, target: str) -> None:
@@ -46,11 +46,12 @@ class Errands:
         site.host.floor = max(site.host.floor, owner.host.floor)
         self._dispatcher.add_errand(RobotsTicket(target, site, owner=owner, redirects=ticket.redirects + 1))
 
-    def _adopt(self, site: Site, rules: RobotsRules, url: str) -> None:
+    def _adopt(self, ticket: RobotsTicket, rules: RobotsRules) -> None:
+        site = ticket.owner
         site.is_asked = False
         site.adopt(rules)
-        site.answered()
-        sitemaps = (canonical(sitemap, url) for sitemap in rules.sitemaps[:MAX_ROBOTS_SITEMAPS])
+        site.answered(ticket.started)
+        sitemaps = (canonical(sitemap, ticket.url) for sitemap in rules.sitemaps[:MAX_ROBOTS_SITEMAPS])
         self._store.sites.set_sitemaps(site.id, [sitemap for sitemap in sitemaps if sitemap])
         delay = rules.crawl_delay or 0
         if delay > max(MAX_WAIT, site.host.floor):
@@ -76,7 +77,7 @@ class Errands:
         site = ticket.site
         site.is_asked = False
         if trouble is None or not trouble.backs_off:
-            site.answered()
+            site.answered(ticket.started)
         elif site.strike(ticket.started, trouble.retry_after, self._patience):
             self._dispatcher.give_up(site, "site-down", trouble.detail)
         self._dispatcher.release(ticket)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from math import inf
 
-PARALLEL_REQUESTS = 8  # to a host whose delay is 0
+PARALLEL_REQUESTS = 16  # to a host whose delay is 0
 _NEGLIGIBLE = 0.02  # seconds; a shorter wait that is not owed costs more than it spares
 
 

@@ -51,9 +51,10 @@ class Site:
         self.rules = rules
         self.rules_expire = time.monotonic() + ROBOTS_LIFETIME
 
-    def answered(self) -> None:
-        self.strikes = 0
-        self.host.relent()
+    def answered(self, started: float) -> None:
+        if started > self.last_strike:  # an older request says nothing of how the server is now
+            self.strikes = 0
+            self.host.relent()
 
     def strike(self, started: float, retry_after: float, patience: float) -> bool:
         """Back off after a request that was sent at `started`. Returns whether to give up."""

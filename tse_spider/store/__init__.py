@@ -58,12 +58,12 @@ class Store:
             raise StoreError(f"{self.data} holds no crawl; start one with `tse crawl URL`")
         # A commit survives a kill as soon as it is made, and a power cut after the next sync().
         self.db.executescript(
-            "PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA wal_autocheckpoint=4000"
+            "PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA wal_autocheckpoint=2000"
         )
         if version == 0:
             schema = Path(__file__).with_name("schema.sql").read_text()
             self.db.executescript(
-                f"""PRAGMA journal_mode=WAL; BEGIN; {schema}
+                f"""PRAGMA page_size=8192; PRAGMA journal_mode=WAL; BEGIN; {schema}
                 INSERT INTO facts VALUES ('identity', '{uuid.uuid4().hex}');
                 PRAGMA user_version={FORMAT_VERSION}; COMMIT"""
             )
