@@ -101,9 +101,9 @@ class FrontierScheduler(BaseScheduler):
             if self._alarm:
                 self._alarm.cancel()
             self._alarm_time = when
-            self._alarm = asyncio.get_event_loop().call_later(when - time.monotonic(), self._wake)
+            self._alarm = asyncio.get_event_loop().call_later(when - time.monotonic(), self.wake)
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
         """Left alone, the engine asks for requests only after an answer, or every five seconds."""
         self._alarm_time = inf
         if slot := self._crawler.engine._slot:

@@ -2,9 +2,10 @@
 
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tse_spider.crawl.addresses import AddressGuard, is_loopback, literal_address
+from tse_spider.crawl.assignment import Assignment
 from tse_spider.crawl.gate import Gate, Host
 from tse_spider.crawl.site import MAX_WAIT, Site
 from tse_spider.crawl.ticket import PageTicket, Probe, RobotsTicket, Ticket
@@ -26,22 +27,21 @@ class Dispatcher:
     def __init__(
         self,
         store: Store,
-        frontiers: list[Frontier],
+        frontiers: Sequence[Frontier],
         guard: AddressGuard,
         is_banned: Callable[[str], bool],
+        assignment: Assignment,
         *,
-        has_contact: bool,
-        obeys_robots: bool,
         after_kill: bool,
     ) -> None:
         self._store = store
         self._frontiers = frontiers
         self._guard = guard
         self._is_banned = is_banned
-        self._has_contact = has_contact
-        self._obeys_robots = obeys_robots
+        self._assignment = assignment
         self._after_kill = after_kill
-        self._seed_hosts = {host(url) for frontier in frontiers for url in frontier.terms.seeds.values()}
+        seeds = (url for frontier in frontiers for url in frontier.terms.seeds.values())
+        self._seed_hosts = {host(url).removeprefix("www.") for url in seeds}
         self._hosts: dict[str, Host] = {}
         self._lanes: defaultdict[Host, deque[Lane]] = defaultdict(deque)
         self._errands: defaultdict[Host, deque[RobotsTicket]] = defaultdict(deque)
@@ -63,7 +63,7 @@ class Dispatcher:
             if refusal := site.given_up or self.barrier(site):
                 frontier.queue.postpone_site(site.id, *refusal)
                 continue
-            is_ours = is_loopback(name) or not self._seed_hosts.isdisjoint({name, name.removeprefix("www.")})
+            is_ours = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
             site.host.floor = max(site.host.floor, frontier.options.delay, 0 if is_ours else STRANGERS_DELAY)
             if (frontier, site) not in self._lanes[site.host]:
                 self._lanes[site.host].append((frontier, site))
@@ -74,7 +74,7 @@ class Dispatcher:
         name = host(f"{site.origin}/")
         if literal_address(name) and not self._guard.allowed(name, [name]):
             return "private-address", ""
-        if not self._has_contact and not is_loopback(name):
+        if not self._assignment.contact and not is_loopback(name):
             return "no-contact", ""
         wait = site.host.not_before - time.monotonic()
         if wait > max(MAX_WAIT, site.record.delay):
@@ -88,7 +88,7 @@ class Dispatcher:
         if site_id not in self.sites:
             origin, record = self._store.sites.load(site_id, pass_id)
             name = authority(f"{origin}/")
-            gated = self._hosts.setdefault(name, Host(name))
+            gated = self._hosts.setdefault(name, Host(name, self._assignment.parallel_requests))
             # A run that was killed may have sent a request that it never recorded.
             wait = max(record.ready_at - time.time(), record.delay if self._after_kill else 0)
             gated.not_before = max(gated.not_before, time.monotonic() + wait)
@@ -125,6 +125,7 @@ class Dispatcher:
         while visit := frontier.queue.next(site.id, self.pages_in_flight):
             if self._is_banned(visit.url):
                 self._store.urls.set_fate(visit.id, "banned")
+                self._store.pages.demote(visit.id)  # or the ban would hide its twins too
                 frontier.settle(visit, State.POSTPONED)
             elif errand := self._errand_for(site):
                 site.is_asked = True
@@ -135,7 +136,7 @@ class Dispatcher:
         return None
 
     def _errand_for(self, site: Site) -> Ticket | None:
-        if self._obeys_robots and site.rules_expire < time.monotonic():
+        if self._assignment.obeys_robots and site.rules_expire < time.monotonic():
             return RobotsTicket(f"{site.origin}/robots.txt", site, owner=site)
         return Probe(site.last_good, site) if site.last_good and site.needs_probe else None
 

@@ -4,8 +4,9 @@ import asyncio
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 from search.curation import Curation, curation_files
 from search.errors import TseError
@@ -16,19 +17,23 @@ from tse_spider.crawl.assignment import Assignment
 from tse_spider.crawl.dispatcher import Dispatcher
 from tse_spider.crawl.errands import Errands
 from tse_spider.crawl.planning import Group, remembered_groups, require_contact
-from tse_spider.crawl.summary import Summary, summarise
+from tse_spider.crawl.summary import Summary
+from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.removals import apply_removals
 from tse_spider.indexer import Indexer
 from tse_spider.manual import MANUAL_URL, serve_manual
 from tse_spider.store import STORE_FILE, Store
+from tse_spider.store.history import Pass
 from tse_spider.urls import host, origin
 
 
 class Run:
-    """Holds the data directory until `close`. With no seeds, it crawls the remembered ones."""
+    """Holds the data directory until `close`. With no groups, it crawls the remembered ones."""
 
-    def __init__(self, assignment: Assignment, seeds: list[str], stop: Callable[[], None]) -> None:
+    indexer_type = Indexer
+
+    def __init__(self, assignment: Assignment, groups: list[Group], stop: Callable[[], None]) -> None:
         self.assignment = assignment
         self.failure: TseError | None = None
         self.summary: Summary | None = None
@@ -37,7 +42,6 @@ class Run:
         self._is_over = False
         self._is_closed = False
         self._curation_stamp: object = None
-        groups = [Group(seeds, assignment.options)] if seeds else []
         if not (assignment.data / STORE_FILE).exists():  # refuse a wrong call before making the directory
             require_contact(groups or remembered_groups(assignment, []), assignment.contact)
         with ExitStack() as resources:
@@ -49,7 +53,7 @@ class Run:
                 say("tse: without --contact, links that leave this machine are not followed")
             if any(seed.startswith(MANUAL_URL) for group in groups for seed in group.seeds):
                 resources.enter_context(serve_manual())
-            self.indexer = resources.enter_context(Indexer(self.store))
+            self.indexer = resources.enter_context(self.indexer_type(self.store))
             self._reload_bans()
             with self.store.transaction():
                 self._begin(groups)
@@ -58,8 +62,8 @@ class Run:
     def _begin(self, groups: list[Group]) -> None:
         store, assignment = self.store, self.assignment
         store.set_fact("contact", self.contact)
-        job, passes = assignment.job(), store.history.passes()
-        self.frontiers = [open_pass(store, *group, job, passes) for group in groups]
+        passes = store.history.passes()
+        self.frontiers = self._open_passes(groups, passes)
         self.resumes = not {each.id for each in passes}.isdisjoint(frontier.id for frontier in self.frontiers)
         self._id = store.db.execute("INSERT INTO runs (started) VALUES (?)", (time.time(),)).lastrowid
         store.db.executemany(
@@ -77,14 +81,17 @@ class Run:
             self.frontiers,
             self.guard,
             lambda url: self._curation.is_banned(url),
-            has_contact=bool(self.contact),
-            obeys_robots=assignment.obeys_robots,
+            replace(assignment, contact=self.contact),
             after_kill=any(each.status in ("running", "interrupted") for each in passes),
         )
         self.answers = Answers(store, self.dispatcher, assignment)
         self.errands = Errands(store, self.dispatcher, assignment.patience)
         for frontier in self.frontiers:
             self.dispatcher.notice(frontier)
+
+    def _open_passes(self, groups: list[Group], passes: list[Pass]) -> Sequence[Frontier]:
+        job = self.assignment.job()
+        return [open_pass(self.store, *group, job, passes) for group in groups]
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -147,11 +154,7 @@ class Run:
     def find_more_work(self) -> bool:
         """Call when nothing is left to fetch. If there is no more, the passes are over."""
         with self.step():
-            for ticket in list(self.dispatcher.pages_in_flight.values()):
-                if ticket.item:  # a component of the user's own took it on the way
-                    self.answers.pass_over(
-                        ticket, ticket.item, "error", "it never reached the saving pipeline"
-                    )
+            self._settle_lost_items()
             for frontier in self.frontiers:
                 if frontier.room > 0:
                     frontier.add_known_pages()
@@ -162,13 +165,28 @@ class Run:
                 self._is_over = True
         return bool(self.dispatcher.gate) and not self.failure
 
+    def _settle_lost_items(self) -> None:
+        for ticket in list(self.dispatcher.pages_in_flight.values()):
+            if ticket.item:  # a component of the user's own took it on the way
+                self.answers.pass_over(ticket, ticket.item, "error", "it never reached the saving pipeline")
+
     def close(self) -> None:
         """Call once the index is finished: a pass that is marked as over would be refreshed, not resumed."""
         with self.step():
             self._save_figures()
-            for frontier in self.frontiers:
-                close_pass(self.store, frontier, is_over=self._is_over)
-            self.summary = summarise(self.store, [each.id for each in self.frontiers], self.seconds)
+            self._close_passes()
         self.commit()
         self._is_closed = True
         self._resources.close()
+
+    def _close_passes(self) -> None:
+        sites = self.dispatcher.sites.values()
+        # Sites that died or never answered, as opposed to those that answer and serve no page.
+        dead = {site.origin for site in sites if site.given_up and (site.last_good or not site.rules)}
+        stranded = [each for each in self.frontiers if each.terms.has_every_seed_on(dead)]
+        for frontier in self.frontiers:
+            close_pass(self.store, frontier, is_over=self._is_over, is_stranded=frontier in stranded)
+        troubles = {site.origin: site.record.trouble for site in sites if site.record.trouble}
+        is_cut_off = stranded == self.frontiers and not any(site.last_good for site in sites)
+        pass_ids = [each.id for each in self.frontiers]
+        self.summary = Summary(self.store, pass_ids, self.seconds, troubles, is_cut_off)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 
 import msgspec
@@ -18,17 +19,24 @@ def options_of(past: Pass) -> Options:
     return msgspec.convert(past.options, Options)
 
 
-def open_pass(store: Store, seeds: list[str], options: Options, job: str, passes: list[Pass]) -> Frontier:
+def open_pass(
+    store: Store,
+    seeds: list[str],
+    options: Options,
+    job: str,
+    passes: list[Pass],
+    make_frontier: Callable[[Store, int, Options], Frontier] = Frontier,
+) -> Frontier:
     """Resume the pass, among the given ones, that these seeds left unfinished; or else begin one."""
     wanted = set(seeds)
     past = next((each for each in passes if seeds[0] in each.seeds and wanted == set(each.seeds)), None)
     stored_options = json.dumps(asdict(options))
-    if past and _can_resume(past, options, job):
+    if past and can_resume(past, options, job):
         update = "UPDATE passes SET status = 'running', ended = NULL, options = ? WHERE id = ?"
         store.db.execute(update, (stored_options, past.id))
         retry = "UPDATE visits SET state = ?, tries = 0 WHERE pass = ? AND state = ?"
         store.db.execute(retry, (State.QUEUED, past.id, State.POSTPONED))
-        return Frontier(store, past.id, options)
+        return make_frontier(store, past.id, options)
     insert = "INSERT INTO passes (options, job, started) VALUES (?, ?, ?)"
     pass_id = store.db.execute(insert, (stored_options, job, time.time())).lastrowid or 0
     store.db.executemany(
@@ -38,14 +46,14 @@ def open_pass(store: Store, seeds: list[str], options: Options, job: str, passes
     for other in passes:
         if wanted.intersection(other.seeds):
             discard_frontier(store, other.id)
-    frontier = Frontier(store, pass_id, options)
+    frontier = make_frontier(store, pass_id, options)
     frontier.add_seeds()
     if options.max_pages is not None:  # known pages go first, so that a refresh does not outgrow the limit
         frontier.add_known_pages()
     return frontier
 
 
-def _can_resume(past: Pass, options: Options, job: str) -> bool:
+def can_resume(past: Pass, options: Options, job: str) -> bool:
     if past.ended is not None or job not in ("", past.job) or not options.can_resume(options_of(past)):
         return False
     return past.status != "page-limit" or options.max_pages is None or options.max_pages > past.stored
@@ -58,26 +66,34 @@ def discard_frontier(store: Store, pass_id: int) -> None:
     store.db.execute("UPDATE passes SET ended = coalesce(ended, ?) WHERE id = ?", (time.time(), pass_id))
 
 
-def close_pass(store: Store, frontier: Frontier, *, is_over: bool) -> None:
-    """Record how the run leaves the pass. Unless it is over, the next run resumes it."""
-    db = store.db
-    reached, withheld, failed = db.execute(
+def close_pass(store: Store, frontier: Frontier, *, is_over: bool, is_stranded: bool) -> None:
+    """Record how the run leaves the pass. It is stranded if the sites of all its seeds have died."""
+    status = final_status(store, frontier)
+    if is_stranded and status == "partial":
+        status = "stranded"
+    set_status(store, frontier.id, status if is_over else "stopped")
+
+
+def final_status(store: Store, frontier: Frontier) -> str:
+    """Count the pass's failures, and tell its status if there is nothing more that it may fetch."""
+    reached, withheld, failed = store.db.execute(
         f"""UPDATE passes SET failed = (
             SELECT count(*) FROM visits CROSS JOIN urls ON urls.id = visits.url
-            WHERE pass = ?1 AND state = ?2 AND fate IN {fates_of_kind(Kind.FAILED)}
+            WHERE pass = ?1 AND state != ?2 AND fate IN {fates_of_kind(Kind.FAILED)}
         ) WHERE id = ?1 RETURNING reached, withheld, failed""",
-        (frontier.id, State.POSTPONED),
+        (frontier.id, State.REFUSED),
     ).fetchall()[0]
-    if not is_over:
-        status = "stopped"
-    elif frontier.queue.lengths:
-        status = "page-limit"
-    else:
-        status = "failed" if not reached else "partial" if failed or withheld else "complete"
-        if status == "complete":
-            _retire_unlinked(store, frontier.id)
-        discard_frontier(store, frontier.id)
-    db.execute("UPDATE passes SET status = ? WHERE id = ?", (status, frontier.id))
+    if frontier.queue.lengths:
+        return "page-limit"
+    return "failed" if not reached else "partial" if failed or withheld else "complete"
+
+
+def set_status(store: Store, pass_id: int, status: str) -> None:
+    if status == "complete":
+        _retire_unlinked(store, pass_id)
+    if status not in ("stopped", "stranded", "page-limit"):  # which the next run resumes
+        discard_frontier(store, pass_id)
+    store.db.execute("UPDATE passes SET status = ? WHERE id = ?", (status, pass_id))
 
 
 def _retire_unlinked(store: Store, pass_id: int) -> None:

@@ -11,6 +11,7 @@ class State(IntEnum):
     DEAD_END = 3
     LINKING = 4  # its stored links are followed
     REDIRECTING = 5  # its stored target is followed
+    ELSEWHERE = 6  # another shard of a cluster has been told of it
 
 
 class Role(IntEnum):

@@ -15,7 +15,8 @@ from twisted.python.failure import Failure
 from search.terminal import say
 from tse_spider import settings as project_settings
 from tse_spider.crawl.answers import header_directives
-from tse_spider.crawl.assignment import read_assignment
+from tse_spider.crawl.assignment import Assignment, read_assignment
+from tse_spider.crawl.planning import Group
 from tse_spider.crawl.run import Run
 from tse_spider.crawl.ticket import PageTicket, Probe, RobotsTicket, Ticket
 from tse_spider.crawl.trouble import Trouble, header, trouble_of_error, trouble_of_status
@@ -62,13 +63,16 @@ class TseSpider(Spider):
         for name in _COMPONENT_SETTINGS:  # components given with -s join ours instead of replacing them
             for component, priority in getattr(project_settings, name).items():
                 crawler.settings[name].setdefault(component, priority)
-        assignment = read_assignment(crawler.settings)
-        spider.run = Run(assignment, spider._seeds(), spider._stop)
+        spider.run = spider._open_run(read_assignment(crawler.settings))
         spider._resources.callback(spider.run.close)
         crawler.signals.connect(spider._settle_dropped, signals.item_dropped)
         crawler.signals.connect(spider._settle_failed, signals.item_error)
         crawler.signals.connect(spider._settle_failed, signals.spider_error)
         return spider
+
+    def _open_run(self, assignment: Assignment) -> Run:
+        seeds = self._seeds()
+        return Run(assignment, [Group(seeds, assignment.options)] if seeds else [], self._stop)
 
     def _seeds(self) -> list[str]:
         if self._urls is not None:

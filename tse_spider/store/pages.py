@@ -158,7 +158,7 @@ class Pages:
             self._note_change(url_id)
             return "changed" if before else "added"
         self._hold(url_id, content, item, original, kept=was_kept, imported=imported)
-        if self._elect(content) == url_id:
+        if self.elect(content) == url_id:
             update = "UPDATE contents SET headers = ?, body = ? WHERE id = ?"
             self._db.execute(update, (*self._served(original), content))
         return self._update_item(url_id, content, item) if was_kept else "duplicate"
@@ -173,7 +173,9 @@ class Pages:
         self, url_id: int, content: int, item: PageItem, original: Original, *, kept: bool, imported: bool
     ) -> None:
         standing = 1 if item.canonical is None else 0 if item.canonical == item.url else 2
-        validators = (original.header("etag"), original.header("last-modified"))
+        modified = original.header("last-modified")
+        # A page served in the second of its last change may change again within it, unnoticed.
+        validators = (original.header("etag"), modified if modified != original.header("date") else "")
         traits = (len(item.links), item.needs_javascript, is_login_wall(item))
         self._db.execute(
             "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -188,7 +190,7 @@ class Pages:
         self._note_change(url_id)
         return "changed"
 
-    def _elect(self, content: int) -> int | None:
+    def elect(self, content: int) -> int | None:
         """Keep the content under its best URL, which is returned; drop it if no URL holds it."""
         best = self._db.execute(_BEST_TWIN, (content,)).fetchone()
         if best is None:
@@ -207,7 +209,7 @@ class Pages:
         for content, kept in self._db.execute(delete, (url_id,)).fetchall():
             if kept:
                 self._note_change(url_id)
-                if heir := self._elect(content):
+                if heir := self.elect(content):
                     self.distrust(heir)  # the stored bytes are still those of the page that left
 
     def make_twin(self, url_id: int, content: int) -> None:
@@ -217,7 +219,14 @@ class Pages:
         self._db.execute(
             f"INSERT INTO pages VALUES (?, ?, 0{', ?' * len(row[3:])})", (url_id, content, *row[3:])
         )
-        self._elect(content)
+        self.elect(content)
+
+    def demote(self, url_id: int) -> None:
+        """Let any twin stand in for the page until it is next fetched."""
+        demote = "UPDATE pages SET standing = 3 WHERE url = ? AND standing < 3 RETURNING content"
+        for (content,) in self._db.execute(demote, (url_id,)).fetchall():
+            self.distrust(url_id)
+            self.distrust(self._elect(content) or url_id)
 
     def distrust(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""
