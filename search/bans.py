@@ -49,6 +49,16 @@ def covering_ban(patterns: Iterable[str], url: str) -> str | None:
     return next((pattern for pattern in patterns if BanList([pattern]).covers(url)), None)
 
 
+def in_words(pattern: str) -> str:
+    if "://" not in pattern:
+        return f"the host {pattern} and its subdomains"
+    if pattern.endswith("*"):
+        return f"every URL that starts with {pattern[:-1]}"
+    if pattern.endswith("$"):
+        return f"{pattern[:-1]} alone"
+    return f"{pattern} and everything below it"
+
+
 def reach_of(pattern: str) -> str | tuple[str, ...]:
     """Equal for two spellings of one ban."""
     return tuple(_prefixes_of(pattern)) if "://" in pattern else pattern

@@ -11,6 +11,7 @@ MAX_WORDS = 10_000
 MAX_PHRASE = 100  # characters
 MAX_WORD_LIST_BYTES = 2_000_000
 
+_FILE_EXTENSION = re.compile(r"\*?\.\w+")
 _BARE_HOST = re.compile(r"(?:\*?\.)?(\[[0-9a-fA-F:.]+\]|[\w.-]+)")
 _COLUMN_NAME = re.compile(r"(\w+ )?((key ?)?word|term|phrase)s?( ?list)?:?")
 
@@ -18,6 +19,10 @@ _COLUMN_NAME = re.compile(r"(\w+ )?((key ?)?word|term|phrase)s?( ?list)?:?")
 def ban_pattern(text: str) -> str:
     """The pattern as `search.bans` takes it, spelled as the crawler spells URLs."""
     typed = text.strip()
+    if _FILE_EXTENSION.fullmatch(typed):
+        raise UsageError(
+            f"cannot ban {text!r}: a ban names a host or a URL; to skip a type, crawl with --exclude"
+        )
     if bare := _BARE_HOST.fullmatch(typed):
         if (url := canonical(f"http://{bare[1]}/")) and (name := host(url).strip(".")):
             return name

@@ -50,7 +50,7 @@ def test_a_ban_covers_what_it_names_and_no_more(typed, covered, spared):
 
 
 @pytest.mark.parametrize(
-    "typed", ["", "*", ".", "/docs/", "ftp://a.test/", "a.test/*/b", "a.test/b#c", "a b"]
+    "typed", ["", "*", ".", "*.pdf", "/docs/", "ftp://a.test/", "a.test/*/b", "a.test/b#c", "a b"]
 )
 def test_an_unclear_pattern_is_refused_and_nothing_is_saved(command, data, typed):
     status, _, message = command("ban", "good.test", typed)
@@ -74,6 +74,19 @@ def test_a_ban_reaches_a_running_server_and_lifting_it_restores_the_pages(serve,
     assert command("ban", "--list")[1] == "http://example.com/private/\n"
     assert "3 (+1)" in command("ban", "--remove", "https://example.com/private")[2]
     eventually(lambda: visible() == (3, ["zeppelin"], 200))
+
+
+@pytest.mark.parametrize(
+    ("typed", "told"),
+    [
+        ("drafts", "the host drafts and its subdomains"),
+        ("a.test/drafts", "http://a.test/drafts and everything below it"),
+        ("a.test/draft-*", "every URL that starts with http://a.test/draft-"),
+        ("a.test/$", "http://a.test/ alone"),
+    ],
+)
+def test_a_ban_says_how_it_was_understood(command, typed, told):
+    assert f"Banning {told}.\n" in command("ban", typed)[2]
 
 
 def test_lifting_a_ban_that_does_not_exist_names_the_one_in_the_way(command):

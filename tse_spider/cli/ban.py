@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from search.arguments import Parser
-from search.bans import covering_ban, reach_of
+from search.bans import covering_ban, in_words, reach_of
 from search.curation import Curation, edit_rules
 from search.errors import TseError, UsageError
 from search.terminal import printable, say
@@ -56,6 +56,8 @@ def print_bans(data: Path) -> None:
 
 def ban(data: Path, patterns: list[str]) -> None:
     data.mkdir(parents=True, exist_ok=True)
+    for pattern in patterns:
+        say(f"Banning {in_words(pattern)}.")
     with _telling_effect(data, safe=False), edit_rules(data) as rules:
         rules["bans"] = _without(rules["bans"], patterns) + patterns
 
