@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from urllib.parse import quote, unquote
 
 from search.document import Document, Section
@@ -33,15 +34,21 @@ def read_piece(document: Document, fragment: str, offset: int, most: int) -> Pie
     if offset > len(text):
         raise UsageError(f"offset is past the end of the text, which has {len(text)} characters")
     end = _piece_end(text, offset, most)
-    outline = [
-        SectionLink(section.heading[:MAX_HEADING], f"{document.url}#{quote(section.anchor, safe='=')}")
-        for section in (others if offset == 0 else ())
-        if section.anchor and section.heading
-    ]
+    outline = _outline(document.url, others) if offset == 0 else []
     next_offset = end if end < len(text) else None
-    return Piece(
-        document.url, document.title, text[offset:end], len(text), next_offset, outline[:MAX_OUTLINE]
-    )
+    return Piece(document.url, document.title, text[offset:end], len(text), next_offset, outline)
+
+
+def _outline(url: str, sections: Sequence[Section]) -> list[SectionLink]:
+    """Sections that share an anchor are read together, so only the first of them is listed."""
+    headings: dict[str, str] = {}
+    for section in sections:
+        if section.anchor and section.heading:
+            headings.setdefault(section.anchor, section.heading)
+    return [
+        SectionLink(heading[:MAX_HEADING], f"{url}#{quote(anchor, safe='=')}")
+        for anchor, heading in islice(headings.items(), MAX_OUTLINE)
+    ]
 
 
 def _split_at(sections: Sequence[Section], anchor: str) -> tuple[Sequence[Section], Sequence[Section]]:

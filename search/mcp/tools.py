@@ -89,6 +89,8 @@ class Tools:
         with _told_to_agent():
             document = self._searcher.page(address, safe=safe)
             if document is None:
+                if safe and self._searcher.page(address, safe=False):
+                    raise UsageError("safe search hides that page; safe=false reads it")
                 raise UsageError("no stored page has that URL; use a url or link that search returned")
             return read_piece(document, fragment, offset, max_chars)
 

@@ -16,6 +16,7 @@ def test_an_agent_searches_then_reads_the_section_that_matched(data):
         Section(text="Fruit."),
         Section("crème", "Pie", "Slice an apple."),
         Section("jam", "Jam", "Boil."),
+        Section("jam", "Jars", "Seal."),
     ]
     add_pages(data, [page("cook", "Cook book", sections=sections)])
 
@@ -41,7 +42,7 @@ def test_a_wrong_call_tells_the_agent_why_and_reveals_no_hidden_page(data, comma
     command("ban", "example.com/banned")
     calls = [
         ("read_page", {"url": "https://example.com/banned"}, "no stored page"),
-        ("read_page", {"url": "https://example.com/adult"}, "no stored page"),
+        ("read_page", {"url": "https://example.com/adult"}, "safe search hides"),
         ("read_page", {"url": "https://example.com/a#nowhere"}, "no section #nowhere"),
         ("read_page", {"url": "https://example.com/a", "offset": 99}, "past the end"),
         ("read_page", {"url": "https://example.com/a", "max_chars": 10**6}, "max_chars"),
