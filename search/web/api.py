@@ -1,4 +1,4 @@
-"""The endpoints for programs. A search takes a fraction of a millisecond, so it runs on the event loop."""
+"""The endpoints for programs. A search is too brief to be worth a thread, so it runs on the event loop."""
 
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit

@@ -18,16 +18,21 @@ class Card:
 
 def card_of(hit: Hit, query: str, mark: Callable[[str], Marked]) -> Card:
     title = mark(hit.title or breadcrumbs(hit.url)[-1])
-    snippet = Marked(hit.snippet, hit.marks)
-    if hit.link == hit.url or hit.heading in title.text:
+    whole = Marked(hit.snippet, hit.marks)
+    snippet = _without_heading(whole, hit.heading)
+    if hit.heading in title.text:
         return Card(hit, title, hit.link, None, snippet)
+    if hit.link == hit.url:  # the heading has no anchor to link to, so it stays in the snippet
+        return Card(hit, title, hit.url, None, whole)
     # Whoever asks for a page by its title wants its top.
     matched_words = sum(len(title.text[start:end].split()) for start, end in title.marks)
     target = hit.url if matched_words >= len(query.split()) else hit.link
-    return Card(hit, title, target, mark(hit.heading), _without_prefix(snippet, f"{hit.heading} "))
+    return Card(hit, title, target, mark(hit.heading), snippet)
 
 
-def _without_prefix(snippet: Marked, prefix: str) -> Marked:
-    cut = len(prefix) if snippet.text.startswith(prefix) else 0
+def _without_heading(snippet: Marked, heading: str) -> Marked:
+    """A snippet may open with its section's heading, or with what follows the heading's number."""
+    openings = (f"{heading} ", f"{heading.rpartition('. ')[2]} ")
+    cut = next((len(opening) for opening in openings if snippet.text.startswith(opening)), 0)
     marks = [(max(start - cut, 0), end - cut) for start, end in snippet.marks if end > cut]
     return Marked(snippet.text[cut:], marks)

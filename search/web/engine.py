@@ -1,29 +1,39 @@
 """The server's use of the searcher: waiting for an index, filters, and queries still being typed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from search import Searcher
 from search.errors import QueryError
 from search.results import Results
 
 SUGGESTIONS = 8
+MAX_COMPLETED = 200  # characters; longer text was pasted, and each candidate ending costs a search of it
 COMPLETION_ODDS = 2  # a completion must find this many times the pages of the text as typed
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Question:
-    """A search as a visitor puts it."""
+    """A search as a visitor puts it. From `limit` on, the fields are those of `Searcher.search`."""
 
     text: str
-    filters: dict[str, str] = field(default_factory=dict)  # such as site -> example.com
-    typing: bool = False
-    settings: dict[str, Any] = field(default_factory=dict)  # keyword arguments of `Searcher.search`
+    filters: Mapping[str, str]  # such as site -> example.com
+    typing: bool  # the last word may be unfinished
+    limit: int
+    offset: int
+    match: str
+    safe: bool
+    correct: bool
+    fold: bool
+    rank: str = "default"
+    snippets: bool = True
+    explain: bool = False
 
-    def with_settings(self, **settings: Any) -> "Question":
-        return replace(self, settings=self.settings | settings)
+    @property
+    def within(self) -> str:
+        """The filters in query syntax."""
+        return " ".join(f"{name}:{value}" for name, value in self.filters.items())
 
 
 class Engine:
@@ -42,32 +52,50 @@ class Engine:
     def answer(self, question: Question) -> Results:
         """A completed query is reported as `corrected`."""
         finished = self._finished(question) if question.typing else question.text
+        if finished == question.text:
+            return self._search(question)
         results = self._search(replace(question, text=finished))
-        if finished != question.text:
-            results.query, results.corrected = question.text, results.corrected or finished
+        results.query, results.corrected = question.text, results.corrected or finished
         return results
 
     def suggest(self, text: str, safe: bool, limit: int = SUGGESTIONS) -> list[str]:
+        if len(text) > MAX_COMPLETED:
+            return []
         try:
             return self.searcher().suggest(text, limit, safe)
         except QueryError:  # half-typed syntax
             return []
 
+    def completion(self, question: Question) -> str | None:
+        """The text with its last word finished, if that finds far more. A fragment is often a word, too."""
+        for completion in self.suggest(question.text, question.safe)[:1]:
+            if self.count(replace(question, text=completion)) > COMPLETION_ODDS * self.count(question):
+                return completion
+        return None
+
     def count(self, question: Question, relaxed: bool = False) -> int:
         """How many pages match without correction; partial matches count only if `relaxed`."""
-        results = self._search(question.with_settings(limit=0, offset=0, rank="count", correct=False))
+        results = self._search(replace(question, limit=0, offset=0, rank="count", correct=False))
         return 0 if results.relaxed and not relaxed else results.total
 
     def _finished(self, question: Question) -> str:
-        """What the visitor will likely have typed in a moment. A fragment is often a rare word, too."""
+        """What the visitor will likely have typed in a moment."""
         text = question.text
         if text.count('"') % 2:
             return text if text.endswith('"') else f'{text}"'
-        for completion in self.suggest(text, question.settings["safe"])[:1]:
-            if self.count(replace(question, text=completion)) > COMPLETION_ODDS * self.count(question):
-                return completion
-        return text
+        return self.completion(question) or text
 
     def _search(self, question: Question) -> Results:
-        within = " ".join(f"{name}:{value}" for name, value in question.filters.items())
-        return self.searcher().search(question.text, within=within, **question.settings)
+        return self.searcher().search(
+            question.text,
+            limit=question.limit,
+            offset=question.offset,
+            match=question.match,
+            rank=question.rank,
+            snippets=question.snippets,
+            safe=question.safe,
+            fold=question.fold,
+            correct=question.correct,
+            explain=question.explain,
+            within=question.within,
+        )

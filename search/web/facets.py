@@ -36,15 +36,15 @@ def facets_of_all(overview: Overview) -> list[Facet]:
     ]
 
 
-def facets_of(engine: Engine, overview: Overview, question: Question, results: Results) -> list[Facet]:
+def facets_of(engine: Engine, question: Question, results: Results) -> list[Facet]:
     """Each count is what choosing that value would show, the other filters staying as they are."""
     answered = replace(question, text=results.corrected or question.text)
 
     def count(name: str, value: str) -> int:
-        return engine.count(replace(answered, filters=answered.filters | {name: value}), results.relaxed)
+        return engine.count(replace(answered, filters={**answered.filters, name: value}), results.relaxed)
 
     offered = []
-    for facet in facets_of_all(overview):
+    for facet in facets_of_all(engine.searcher().overview(question.safe)):
         chosen = question.filters.get(facet.name)
         if len(facet.counts) > 1 or chosen:
             facet.counts = _biggest({value: count(facet.name, value) for value in facet.counts}, MAX_SHOWN)

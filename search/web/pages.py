@@ -12,14 +12,17 @@ from starlette.responses import Response
 
 from search.errors import MissingIndexError, QueryError, TseError
 from search.limits import MAX_OFFSET, MAX_QUERY_LENGTH
-from search.results import Hit
+from search.results import Hit, Results
 from search.web.cards import card_of
+from search.web.engine import Question
 from search.web.facets import facets_of, facets_of_all
 from search.web.parameters import PAGE_SIZE
 from search.web.replies import Marked, template_reply
 from search.web.service import Service, question_of
 
 SHOWN_SUGGESTIONS = 5
+
+State = dict[str, Any]  # the page's parameters, as in its URL
 
 
 @dataclass(slots=True)
@@ -51,52 +54,59 @@ class Pages:
 
     def saved(self, request: Request) -> Response:
         """Not a coroutine, so that marking a very long page happens in a thread."""
-        values = self._service.read(self._service.endpoints.saved, request)
-        searcher = self._service.engine.searcher()
-        document = searcher.page(values["url"], safe=values["safe"])
+        state = self._service.read(self._service.endpoints.saved, request)
+        document = self._service.engine.searcher().page(state.pop("url"), safe=state["safe"])
         if document is None:
             raise HTTPException(404, "there is no saved copy of that page")
-        mark = partial(self._marked, query=values["q"])
+        mark = partial(self._marked, query=state["q"])
         sections = [
             MarkedSection(part.anchor, mark(part.heading), mark(part.text)) for part in document.sections
         ]
-        state = self._parameters.defaults | {"q": values["q"], "safe": values["safe"]}
         return self._render("saved.html", state, document=document, sections=sections)
 
     def problem(self, cause: str, status: int, root: str) -> Response:
         return self._render("problem.html", self._parameters.defaults, status, cause=cause, root=root)
 
-    def _home(self, state: dict[str, Any]) -> Response:
+    def _home(self, state: State) -> Response:
         overview = self._service.engine.searcher().overview(safe=state["safe"])
         return self._render("home.html", state, overview=overview, sites=facets_of_all(overview)[0].counts)
 
-    def _results(self, state: dict[str, Any]) -> Response:
+    def _results(self, state: State) -> Response:
         engine = self._service.engine
-        searcher = engine.searcher()
         question = question_of(state)
-        offset = (question.settings.pop("page") - 1) * PAGE_SIZE
-        question = question.with_settings(limit=PAGE_SIZE, offset=offset)
         started = time.perf_counter()
         results = self._service.ask(question)
         milliseconds = (time.perf_counter() - started) * 1000
         answered = results.corrected or results.query
-        suggestions = engine.suggest(question.text, state["safe"]) if question.typing else []
+        mark = partial(self._marked, query=answered)
         return self._render(
             "results.html",
             state,
+            linked_query=answered if question.typing else None,
             results=results,
             answered=answered,
             milliseconds=milliseconds,
-            offset=offset,
-            has_next=results.more and offset + PAGE_SIZE <= MAX_OFFSET,
+            offset=question.offset,
+            has_next=results.more and question.offset + PAGE_SIZE <= MAX_OFFSET,
             filtered=bool(question.filters),
-            facets=facets_of(engine, searcher.overview(safe=state["safe"]), question, results),
-            suggestions=[text for text in suggestions if text != question.text.strip().lower()][
-                :SHOWN_SUGGESTIONS
-            ],
-            cards=[card_of(hit, answered, partial(self._marked, query=answered)) for hit in results.hits],
-            saved_link=partial(self._saved_link, query=answered, safe=state["safe"]),
+            facets=facets_of(engine, question, results),
+            suggestions=self._suggestions(question),
+            completion=self._missed_completion(question, results),
+            cards=[card_of(hit, answered, mark) for hit in results.hits],
+            saved_link=partial(self._saved_link, state | {"q": answered, "typing": False}),
         )
+
+    def _suggestions(self, question: Question) -> list[str]:
+        offered = self._service.engine.suggest(question.text, question.safe) if question.typing else []
+        return [text for text in offered if text != question.text.strip().lower()][:SHOWN_SUGGESTIONS]
+
+    def _missed_completion(self, question: Question, results: Results) -> str | None:
+        """A way back to the good results, for whoever pressed Enter in the middle of a word."""
+        found_little = results.corrected or results.relaxed or results.total < PAGE_SIZE
+        if question.typing or not (question.correct and found_little):
+            return None
+        completion = self._service.engine.completion(question)
+        return None if completion == results.corrected else completion
 
     def _marked(self, text: str, query: str) -> Marked:
         try:
@@ -104,16 +114,25 @@ class Pages:
         except QueryError:
             return Marked(text, ())
 
-    def _saved_link(self, hit: Hit, query: str, safe: bool) -> str:
-        parameters = self._service.endpoints.saved.spelled({"url": hit.url, "q": query, "safe": safe})
+    def _saved_link(self, state: State, hit: Hit) -> str:
+        parameters = self._service.endpoints.saved.spelled({"url": hit.url, **state})
         anchor = hit.link.partition("#")[2]
         return f"saved?{urlencode(parameters)}#" + (f"at-{anchor}" if anchor else "first-match")
 
     def _render(
-        self, template: str, state: dict[str, Any], status: int = 200, root: str = "./", **values: Any
+        self,
+        template: str,
+        state: State,
+        status: int = 200,
+        root: str = "./",
+        linked_query: str | None = None,
+        **values: Any,
     ) -> Response:
-        """Links are relative to `root`, so that the pages work under any path of a proxy."""
-        lasting = state | {"page": 1, "typing": False}
+        """Links are relative to `root`, so that the pages work under any path of a proxy.
+
+        They carry `linked_query`, if given, in place of the text in the box.
+        """
+        lasting = state | {"q": linked_query or state["q"], "page": 1, "typing": False}
 
         def link(**changes: object) -> str:
             query = urlencode(self._parameters.spelled(lasting | changes))

@@ -172,5 +172,5 @@ class Endpoints:
             limit=Number("The most to return.", 1, MAX_SUGGESTIONS, SUGGESTIONS),
             safe=safe,
         )
-        self.saved = Parameters(url=url, q=optional_query, safe=safe)
+        self.saved = Parameters(url=url, **self.page.kinds)  # the rest is the way back to the results
         self.click = Parameters(url=url)

@@ -16,6 +16,7 @@ from search.web.app import create_app
 from search.web.engine import Engine
 from search.web.guard import is_loopback
 from search.web.options import Options
+from search.wording import counted
 
 
 class CannotListenError(TseError):
@@ -41,7 +42,7 @@ def serve(options: Options, listener: socket.socket) -> int:
     """Answer requests until a signal says to stop."""
     address, port = listener.getsockname()[:2]
     try:
-        subject = f"{Engine(options.data).searcher().overview().pages:,} pages"
+        subject = counted(Engine(options.data).searcher().overview().pages, "page")
     except MissingIndexError as error:
         say(f"tse: {error}")
         subject = "an empty page until there is an index,"

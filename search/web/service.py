@@ -12,7 +12,7 @@ from search.terminal import say
 from search.web.engine import Engine, Question
 from search.web.learning import Learner
 from search.web.options import Options
-from search.web.parameters import FILTERS, Endpoints, Parameters
+from search.web.parameters import FILTERS, PAGE_SIZE, Endpoints, Parameters
 
 
 class Service:
@@ -30,10 +30,10 @@ class Service:
         return values
 
     def ask(self, question: Question) -> Results:
-        """Answer, and count the search unless it only continues or narrows another."""
+        """Answer, and count the search unless it only continues another."""
         results = self.engine.answer(question)
-        if not (question.typing or question.filters or question.settings["offset"]):
-            self.learner.count_search(question.text, results.total)
+        if not (question.typing or question.offset):
+            self.learner.count_search(f"{question.text} {question.within}".rstrip(), results.total)
         return results
 
     def explain(self, error: TseError) -> tuple[str, int]:
@@ -50,6 +50,9 @@ class Service:
 
 
 def question_of(values: Mapping[str, Any]) -> Question:
-    settings = dict(values)
-    filters = {name: value for name in FILTERS if (value := settings.pop(name))}
-    return Question(settings.pop("q"), filters, settings.pop("typing"), settings)
+    """From the parameters of the API, or of the page, which counts in pages instead of hits."""
+    rest = dict(values)
+    filters = {name: value for name in FILTERS if (value := rest.pop(name))}
+    if "page" in rest:
+        rest.update(limit=PAGE_SIZE, offset=(rest.pop("page") - 1) * PAGE_SIZE)
+    return Question(rest.pop("q"), filters, **rest)

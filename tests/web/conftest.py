@@ -41,7 +41,8 @@ def _running_server(arguments):
         thread.start()
         try:
             eventually(lambda: server.started or not thread.is_alive(), seconds=120)
-            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+            # There is no TLS here, and loading certificates would take longer than most tests.
+            with httpx.Client(base_url=url, timeout=60, trust_env=False, verify=False) as client:
                 yield client
         finally:
             server.should_exit = True
@@ -56,8 +57,10 @@ def servers():
 
 
 @pytest.fixture
-def serve(data, servers):
+def serve(data, servers, monkeypatch):
     """Index some pages, serve them with these options of `tse serve`, and return a client."""
+    for interval in ("SAVE_SECONDS", "VOTE_SECONDS"):
+        monkeypatch.setattr(f"search.web.learning.{interval}", 0.05)
 
     def start(pages=None, *arguments):
         if pages is not None:

@@ -59,9 +59,11 @@ def test_searches_are_counted_but_not_keystrokes_or_later_pages(serve, servers, 
     client = serve(numbered_pages(1))
     for path in ("/?q=Apple", "/api/search?q=apple+", "/?q=zzzzzz", "/?q=app&typing=on", "/?q=apple&page=2"):
         client.get(path)
+    client.get("/?q=apple&lang=de")
     servers.close()
     counts = query_counts(data, 10)
-    assert (counts.frequent, counts.fruitless) == ([("apple", 2), ("zzzzzz", 1)], [("zzzzzz", 1)])
+    assert counts.fruitless == [("apple lang:de", 1), ("zzzzzz", 1)]
+    assert counts.frequent == [("apple", 2), *counts.fruitless]
 
 
 def test_one_switch_turns_learning_off_and_loses_nothing(serve, servers, data):

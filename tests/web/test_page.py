@@ -1,3 +1,6 @@
+import html
+import re
+
 from playwright.sync_api import expect
 
 from search.curation import Curation
@@ -45,11 +48,13 @@ def test_results_follow_typing_and_the_keyboard_reaches_the_section(tab, serve, 
 
 
 def test_a_title_that_holds_the_query_leads_to_the_top_of_its_page(tab, serve):
-    sections = [Section(text="Start."), Section("kinds", "Kinds", "The walnut is a nut, and a walnut tree.")]
+    sections = [Section(text="Start."), Section("kinds", "1.2. Walnut kinds", "It is a nut.")]
     visit(tab, serve([page("a", "Walnut", sections=sections)]), "/?q=walnut")
     expect(tab.locator(".target")).to_have_attribute("href", "https://example.com/a")
-    expect(tab.get_by_role("link", name="Kinds")).to_have_attribute("href", "https://example.com/a#kinds")
-    expect(tab.locator(".hit p")).not_to_contain_text("Kinds")
+    expect(tab.get_by_role("link", name="Walnut kinds")).to_have_attribute(
+        "href", "https://example.com/a#kinds"
+    )
+    expect(tab.locator(".hit p")).to_have_text("It is a nut.")
 
 
 def test_keys_lead_back_to_the_box(tab, serve):
@@ -80,11 +85,32 @@ def test_filters_live_in_the_url_and_survive_typing_back_and_reload(tab, serve):
     expect(box).to_have_value("apple")
 
 
-def test_a_correction_can_be_declined(tab, serve):
-    visit(tab, serve([page("a", "Nuts", "walnut")]), "/?q=walnnut")
+def test_a_correction_can_be_declined_and_a_half_word_is_offered_its_ending(tab, serve):
+    box = visit(tab, serve([page("a", "Nuts", "walnut")]), "/?q=walnnut")
     expect(tab.locator("h1")).to_have_text("1 result for walnut")
     tab.get_by_role("link", name="walnnut").click()
     expect(tab.get_by_role("heading", name="No page matches")).to_be_visible()
+    box.fill("wal")
+    box.press("Enter")
+    expect(tab.locator(".notice")).to_have_text("Did you mean walnut?")
+
+
+def test_links_keep_the_results_that_were_on_show(serve):
+    client = serve([*numbered_pages(12), page("adult", "Adult", "apple", adult=True)])
+
+    def follow(path, label):
+        target = re.search(f'href="([^"]*)"[^>]*>{label}<', client.get(path).text)[1]
+        return "/" + html.unescape(target).removeprefix("./")
+
+    assert follow("/?q=app&typing=on&match=all", "Turn it off") == "/?q=apple&match=all&safe=off"
+    second_page = "/?q=apple&site=example.com&page=2"
+    assert follow(follow(second_page, "Saved text"), "Back to the results") == second_page
+
+
+def test_pasted_text_is_not_completed(serve):
+    client = serve(numbered_pages(1))
+    for words, offered in ((2, 1), (100, 0)):
+        assert len(client.get("/api/suggest", params={"q": "note " * words + "app"}).json()[1]) == offered
 
 
 def test_near_duplicates_fold_and_unfold(tab, serve):

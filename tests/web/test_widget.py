@@ -9,7 +9,10 @@ from tests.web.sites import MARKUP, eventually, numbered_pages, page
 @pytest.fixture
 def other_site(serve_site):
     hiding = "input, a, p, mark { display: none !important } body { font-size: 50px }"
-    return serve_site({"/host.css": Reply(hiding, content_type="text/css"), "/nuts": "<title>Nuts</title>"})
+    sidebar = "#slot { width: 150px; height: 50px; overflow: clip; transform: scale(1) }"
+    return serve_site(
+        {"/host.css": Reply(hiding + sidebar, content_type="text/css"), "/nuts": "<title>Nuts</title>"}
+    )
 
 
 def embed(tab, site, client, attributes=""):
@@ -42,7 +45,7 @@ def test_one_tag_gives_another_site_live_results_styled_apart(tab, serve, other_
     assert list(eventually(lambda: Curation.load(data).click_boosts)) == [other_site / "nuts"]
 
 
-def test_attributes_place_and_narrow_the_widget(tab, serve, other_site):
+def test_the_widget_can_be_narrowed_and_placed_in_a_box_that_clips(tab, serve, other_site):
     client = serve([*numbered_pages(5), page("https://b.test/", "Apple", "apple")], "--allow-origin", "*")
     embed(tab, other_site, client, 'data-target="#slot" data-site="example.com" data-limit="2"').fill("apple")
     expect(tab.locator("#slot").get_by_role("option")).to_have_count(3)

@@ -13,7 +13,7 @@ const announcer = document.getElementById("announcer");
 let request = new AbortController();
 let typingTimer;
 let settledTimer;
-let uncounted = ""; // the query on show, if the server has not counted it
+let uncounted = null; // the parameters of the search on show, if the server has not counted it
 let shownSearch = location.search;
 let wasTyping = false;
 
@@ -45,7 +45,8 @@ async function show(url, typing) {
   for (const id of SWAPPED) document.getElementById(id)?.replaceWith(page.getElementById(id));
   document.title = page.title;
   announcer.textContent = document.querySelector("[data-announce]")?.textContent ?? "";
-  uncounted = (typing && document.querySelector("[data-answered]")?.dataset.answered) || "";
+  const answered = typing && document.querySelector("[data-answered]")?.dataset.answered;
+  uncounted = answered ? { ...Object.fromEntries(url.searchParams), q: answered } : null;
   settledTimer = setTimeout(countSearch, SETTLED_MS);
   showEnding();
   return true;
@@ -71,10 +72,10 @@ async function go(url, { typing = false, fromBox = false } = {}) {
 
 function countSearch() {
   if (uncounted) {
-    const query = new URLSearchParams({ q: uncounted, limit: 1, snippets: "off" });
+    const query = new URLSearchParams({ ...uncounted, limit: 1, snippets: "off" });
     fetch(new URL(`api/search?${query}`, form.action), { keepalive: true }).catch(() => {});
   }
-  uncounted = "";
+  uncounted = null;
 }
 
 function showEnding() {

@@ -6,11 +6,12 @@
   const server = new URL(".", script.src);
   const TYPING_PAUSE_MS = 60;
   const SETTLED_MS = 2000; // a query left alone this long counts as a search
+  const PANEL = { width: 480, height: 240, gap: 6, margin: 8 }; // in pixels: the least size wanted, and spacing
 
   const STYLES = `
     :host { display: block; max-width: var(--tse-width, 32rem); }
     form {
-      all: initial; position: relative; display: block;
+      all: initial; display: block;
       color-scheme: ${{ light: "light", dark: "dark" }[settings.theme] ?? "inherit"};
       font: 15px/1.45 var(--tse-font, system-ui, sans-serif); color: var(--ink);
       --accent: var(--tse-accent, light-dark(#2350cc, #93b2ff));
@@ -24,8 +25,7 @@
     }
     input:focus { outline: 2px solid var(--accent); outline-offset: -1px; }
     .panel {
-      position: absolute; z-index: 2147483647; top: calc(100% + 6px); left: 0;
-      width: max(100%, min(480px, 100vw - 16px)); max-height: 75vh; padding: 6px; overflow-y: auto;
+      inset: auto; margin: 0; padding: 6px; color: inherit; overscroll-behavior: contain;
       border: 1px solid var(--line); border-radius: 12px; background: var(--paper); box-shadow: 0 12px 32px #0003;
     }
     a { display: block; padding: 8px 10px; border-radius: 8px; color: inherit; text-decoration: none; }
@@ -57,7 +57,9 @@
   });
   const status = element("div", { role: "status" });
   const list = element("div", { id: "hits", role: "listbox", "aria-label": "Results" });
-  const panel = element("div", { class: "panel", hidden: "" }, status, list);
+  // A popover lies above the whole page, where no sidebar or header can clip or cover it.
+  const panel = element("div", { class: "panel", popover: "manual" }, status, list);
+  const isOpen = () => panel.matches(":popover-open");
   const form = element("form", { role: "search" }, input, panel);
 
   let request = new AbortController();
@@ -120,11 +122,25 @@
   }
 
   function open(wanted) {
-    panel.hidden = !(wanted && input.value.trim());
-    input.setAttribute("aria-expanded", !panel.hidden);
-    panel.style.left = "0";
-    const overhang = panel.getBoundingClientRect().right - document.documentElement.clientWidth + 8;
-    if (overhang > 0) panel.style.left = `${-overhang}px`;
+    panel.togglePopover(Boolean(wanted && input.value.trim()));
+    input.setAttribute("aria-expanded", isOpen());
+    if (isOpen()) place();
+  }
+
+  // Under the box, or over it when there is little room below, and always inside the window.
+  function place() {
+    const box = input.getBoundingClientRect();
+    const { clientWidth } = document.documentElement;
+    const width = Math.max(box.width, Math.min(PANEL.width, clientWidth - 2 * PANEL.margin));
+    const below = innerHeight - box.bottom;
+    const over = below < PANEL.height && box.top > below;
+    Object.assign(panel.style, {
+      width: `${width}px`,
+      maxHeight: `${(over ? box.top : below) - PANEL.gap - PANEL.margin}px`,
+      left: `${Math.max(Math.min(box.left, clientWidth - PANEL.margin - width), 0)}px`,
+      top: over ? "auto" : `${box.bottom + PANEL.gap}px`,
+      bottom: over ? `${innerHeight - box.top + PANEL.gap}px` : "auto",
+    });
   }
 
   function choose(position) {
@@ -136,7 +152,7 @@
 
   function countSearch() {
     if (uncounted) {
-      const url = serverUrl("api/search", { q: uncounted, limit: 1, snippets: "off" });
+      const url = searchUrl("api/search", { q: uncounted, limit: 1, snippets: "off" });
       fetch(url, { keepalive: true }).catch(() => {});
     }
     uncounted = "";
@@ -175,16 +191,17 @@
     if (step) {
       open(true);
       choose(Math.min(Math.max(chosen + step, -1), list.children.length - 1));
-    } else if (event.key === "Escape" && !panel.hidden) open(false);
+    } else if (event.key === "Escape" && isOpen()) open(false);
     else return;
     event.preventDefault();
   });
   input.addEventListener("focus", () => open(Boolean(status.textContent)));
   input.addEventListener("blur", () => open(false));
+  for (const type of ["scroll", "resize"]) addEventListener(type, () => isOpen() && place(), { capture: true });
   panel.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus in the box
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (chosen >= 0 && !panel.hidden) list.children[chosen].click();
+    if (chosen >= 0 && isOpen()) list.children[chosen].click();
     else if (input.value.trim()) location.assign(searchUrl("", { q: input.value }));
   });
 
@@ -196,6 +213,7 @@
     root.adoptedStyleSheets = [sheet];
     root.append(form);
     const target = settings.target && document.querySelector(settings.target);
+    if (settings.target && !target) console.warn(`TSE: no element matches data-target="${settings.target}"`);
     if (target) target.append(host);
     else if (document.body.contains(script)) script.after(host);
     else document.body.prepend(host);
