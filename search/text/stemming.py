@@ -1,13 +1,17 @@
 """Reduces inflections to one stem, by the rules of a page's language."""
 
+import re
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 import Stemmer
 
 DEFAULT_STEMMER = "en"
 _ALIASES = {"nb": "no", "nn": "no"}
+# Snowball knows these endings only with the accents that folding removes: installées, configurações.
+_PLAINER_ENDINGS = {"fr": (re.compile(rb"ees?$"), b"e"), "pt": (re.compile(rb"oes$"), b"ao")}
 
 
 @cache
@@ -18,7 +22,11 @@ def stemmer_for(language: str) -> str:
     often hold English terms.
     """
     code = _ALIASES.get(language, language)
-    return code if len(code) == 2 and code in Stemmer.algorithms(aliases=True) else DEFAULT_STEMMER
+    if len(code) == 2 and code.isascii() and code.isalpha():
+        with suppress(KeyError):  # Snowball takes these codes, but lists only the names of its languages
+            Stemmer.Stemmer(code)
+            return code
+    return DEFAULT_STEMMER
 
 
 class _Stemmers(threading.local):
@@ -36,5 +44,8 @@ def stem(words: Sequence[bytes], stemmer: str) -> list[bytes]:
     by_code = _stemmers.by_code
     if stemmer not in by_code:
         by_code[stemmer] = Stemmer.Stemmer(stemmer, 0)
+    if stemmer in _PLAINER_ENDINGS:
+        ending, plainer = _PLAINER_ENDINGS[stemmer]
+        words = [ending.sub(plainer, word) for word in words]
     stems: list[bytes] = by_code[stemmer].stemWords(words)
     return stems
