@@ -8,7 +8,7 @@ from typing import Self
 from search.answering import Attempt, Options, answer
 from search.document import Document
 from search.errors import QueryError, UsageError
-from search.limits import MAX_QUERY_LENGTH
+from search.limits import MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH
 from search.query.leaves import phrase
 from search.query.parser import parse
 from search.query.spelling import completions
@@ -73,6 +73,8 @@ class Searcher:
             raise UsageError(f"match is {match!r}, but must be one of {', '.join(MATCHES)}")
         if rank not in RANKS:
             raise UsageError(f"rank is {rank!r}, but must be one of {', '.join(RANKS)}")
+        if explain and len(query) > MAX_EXPLAINED_LENGTH:
+            raise QueryError(f"a query can be explained only up to {MAX_EXPLAINED_LENGTH} characters")
         options = Options(limit, offset, match, rank, snippets, safe, fold, correct, explain, within)
         return answer(self._shard(), query, options)
 
@@ -94,10 +96,13 @@ class Searcher:
         if len(text) > MAX_QUERY_LENGTH - 128:
             return []
         shard = self._shard()
-        queries = completions(shard, text, limit if len(text.split()) == 1 else 4 * limit, safe)
-        if len(text.split()) > 1:
+        queries = completions(shard, text, limit if text.isalnum() else 4 * limit, safe)
+        if not text.isalnum():  # what precedes the word may leave it no page
             options = Options(0, match="all", rank="bm25", snippets=False, safe=safe)
-            totals = {query: answer(shard, query, options).total for query in queries}
+            try:
+                totals = {query: answer(shard, query, options).total for query in queries}
+            except QueryError:
+                return []
             queries = sorted(filter(totals.get, queries), key=lambda query: -totals[query])
         return queries[:limit]
 

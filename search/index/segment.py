@@ -93,7 +93,10 @@ class Segment:
     def label(self, page: int) -> list[str]:
         """URL, language, file type and title."""
         starts = self._views.label_starts
-        return str(self._views.labels[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 3)
+        lines = str(self._views.labels[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 3)
+        if len(lines) < 4:
+            raise damaged(self.path, "is inconsistent")
+        return lines
 
     def landmarks(self, page: int) -> Buffer:
         return self._views.landmarks[

@@ -2,7 +2,7 @@
 
     query  = group { "or" group }
     group  = item { ["and"] item }
-    item   = ["-"] ( "(" query ")" | [name ":"] ( '"' text '"' | text ) )
+    item   = ["-"] [name ":"] ( "(" query ")" | '"' text '"' | text )
 
 People paste code and error messages, so what only looks like syntax is text: an operator with nothing to
 join, a quote or parenthesis without its partner, `f(x)`, `--option`, `-1` and `std::vector`.
@@ -21,10 +21,10 @@ _SPACE = r"(?:\s|" + "\u00a0|\u3000|\u2009|\u202f)"
 _PIECE = re.compile(
     rf"""(?isx)
     (?P<minus>-(?![-\d)]))?
-    (?: (?P<open>\()
-      | (?P<close>\))
+    (?: (?P<close>\))
       | (?:(?P<name>site|title|url|lang|filetype):(?!:))?
-        (?: {_QUOTE}(?P<quoted>.*?){_QUOTE}
+        (?: (?P<open>\()
+          | {_QUOTE}(?P<quoted>.*?){_QUOTE}
           | (?P<text>(?:and|or)(?=\()|(?:(?!{_SPACE})(?:[^()]|\([^()\s]*\)|\((?<=[^:]\()))+)
           | (?(name)|(?!))
         )
@@ -36,10 +36,11 @@ _OPERATORS = (b"and", b"or")
 class _Level:
     """The query, or one pair of parentheses in it, while it is being read."""
 
-    __slots__ = ("excluded", "groups", "operator")
+    __slots__ = ("excluded", "groups", "name", "operator")
 
-    def __init__(self, excluded: bool) -> None:
+    def __init__(self, excluded: bool, name: bytes | None = None) -> None:
         self.excluded = excluded
+        self.name = name  # as in title:(a or b)
         self.groups: list[list[Node]] = [[]]
         self.operator: Text | None = None  # waiting for something to join
 
@@ -64,7 +65,7 @@ def parse(query: str) -> Node:
     level = _Level(excluded=False)
     outer: list[_Level] = []
     for piece in _PIECE.finditer(utf8(query)):
-        minus, opening, closing, name, quoted, text = piece.groups()
+        minus, closing, name, opening, quoted, text = piece.groups()
         if (
             text
             and not name
@@ -75,17 +76,19 @@ def parse(query: str) -> Node:
         ):
             level.operator = Text([text.lower()], span=piece.span())
         elif text or quoted:
-            node = leaf(name and name.lower(), text or quoted, piece.start("text"), quoted=not text)
+            node = leaf(
+                name.lower() if name else level.name, text or quoted, piece.start("text"), quoted=not text
+            )
             level.add(node, bool(minus))
-        elif name and len(piece[0]) == len(query.strip()):
-            raise QueryError(f"{name.decode()}: needs a value right after the colon")
-        elif name:  # prose, such as "bad url: no host"
-            level.add(leaf(None, name, piece.start("name"), quoted=False), bool(minus))
         elif opening:
             if len(outer) == MAX_NESTING:
                 raise QueryError(f"the query nests parentheses more than {MAX_NESTING} deep")
             outer.append(level)
-            level = _Level(bool(minus))
+            level = _Level(bool(minus), name.lower() if name else level.name)
+        elif name and len(piece[0]) == len(query.strip()):
+            raise QueryError(f"{name.decode()}: needs a value right after the colon")
+        elif name:  # prose, such as "bad url: no host"
+            level.add(leaf(None, name, piece.start("name"), quoted=False), bool(minus))
         elif closing and outer:
             level = _close(level, outer.pop())
     while outer:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from search.executor.planning import Plan
+from search.executor.machine import COLLECT
+from search.executor.planning import UNSCORED, Plan
 from search.index.fields import EXACT
 from search.query.tree import Node, Terms, Text, wanted
-from search.shards.shard import Shard
+from search.shards.shard import Job, Shard
 from search.text.cutting import WORD
 from search.text.folding import fold
 from search.text.tokens import tokens_of, utf8
@@ -48,9 +49,19 @@ def _suspects(shard: Shard, texts: list[Text], nothing_matches: bool) -> Iterato
     wholes = [plan.lookups.add(Terms(text.identifiers[-1:] or text.words[:1], (EXACT,))) for text in texts]
     plan.counts = shard.count(plan.lookups)
     for text, whole in list(zip(texts, wholes, strict=True))[: 4 * MAX_CORRECTIONS]:
-        unknown = {word for word in text.words if not plan.estimate(words[word])}
+        unknown = {word for word in text.words if not _occurs(shard, plan, words[word])}
         if unknown or (nothing_matches and text.identifiers and not plan.estimate(whole)):
             yield text, unknown
+
+
+def _occurs(shard: Shard, plan: Plan, word: Node) -> bool:
+    """Counts alone cannot tell among several languages: a stem may be there, but in another's pages."""
+    if isinstance(word, Terms):
+        return plan.estimate(word) > 0
+    plan.program, plan.work = [], 0
+    plan.match(word, UNSCORED)
+    plan.emit(COLLECT, 0, 0)
+    return shard.top(Job(plan.lookups, plan.program, plan.work), 0, safe=False)[1] > 0
 
 
 def _nearest(shard: Shard, form: bytes, safe: bool) -> bytes | None:

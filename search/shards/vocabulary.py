@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from search.index.arrayfile import Array
+from search.index.arrayfile import Array, damaged
 from search.index.fields import EXACT
 from search.index.postings import term_at
 from search.index.reading import page_counts, terms_with
@@ -19,7 +19,7 @@ def forms_from(view: View, prefix: bytes, count: int, safe: bool) -> dict[bytes,
     terms = terms_with(view.pages, EXACT, prefix, as_prefix=True)
     pages = page_counts(view.pages, terms, view.shown(safe))
     most_common = np.argsort(-pages, kind="stable")[:count].tolist()
-    return {term_at(view.pages, terms[place]): int(pages[place]) for place in most_common if pages[place]}
+    return {_form(view, terms[place]): int(pages[place]) for place in most_common if pages[place]}
 
 
 def forms_near(view: View, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
@@ -35,10 +35,19 @@ def forms_near(view: View, form: bytes, edits: int, safe: bool) -> dict[bytes, i
         terms, signatures = _forms_of_length(view.segment, length)
         plausible = np.bitwise_count(signatures ^ signature) <= 2 * reach - abs(length - len(form))
         for term in terms[plausible].tolist():
-            other = term_at(view.pages, term)
-            if OSA.distance(typed, other.decode(errors="replace"), score_cutoff=edits) <= edits:
+            other = _form(view, term)
+            if OSA.distance(typed, other.decode(), score_cutoff=edits) <= edits:
                 found[other] = int(page_counts(view.pages, range(term, term + 1), shown)[0])
     return {other: pages for other, pages in found.items() if pages}
+
+
+def _form(view: View, term: int) -> bytes:
+    form = term_at(view.pages, term)
+    try:
+        form.decode()
+    except UnicodeDecodeError as error:
+        raise damaged(view.segment.path, "has a word that is not text") from error
+    return form
 
 
 def _forms_of_length(segment: Segment, length: int) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from search.executor.passages import find_passage
 from search.executor.registers import Scratch
+from search.index.arrayfile import damaged
 from search.index.records import ENTRY_END, HEADING_END
 from search.index.segment import WORDS_PER_LANDMARK, Segment
 from search.results import Hit, Span
@@ -51,7 +52,11 @@ def add_snippets(
         marked = sorted(
             (start - skipped, end - skipped) for start, end in zip(near[::2], near[1::2], strict=True)
         )
-        start, end = _excerpt(hit, text, first - skipped, position - skipped, marked, first == section_start)
+        opens = first == section_start
+        try:
+            start, end = _excerpt(hit, text, first - skipped, position - skipped, marked, opens)
+        except (IndexError, UnicodeDecodeError) as error:
+            raise damaged(segment.path, "has positions outside its text") from error
         if landmarks[0] + end < len(record.body) - 1 and hit.snippet[-1] not in ".!?。":
             hit.snippet += ELLIPSIS
         if count:
