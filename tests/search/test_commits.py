@@ -1,0 +1,72 @@
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from search import Searcher
+from search.document import LinkSignals
+from search.errors import TseError
+from search.index.writer import IndexWriter
+from tests.search.indexes import found, page, url_of, write
+
+
+def test_searches_in_threads_see_whole_commits_in_order(tmp_path):
+    def edition(number):
+        return [page(str(name), f"common edition{number}") for name in range(20)]
+
+    shared, finished = Searcher(write(tmp_path, edition(0))), threading.Event()
+
+    def watch(open_searcher):
+        seen = []
+        while not finished.wait(0.001):
+            results = open_searcher().search("common", 100, fold=False)
+            (snippet,) = {hit.snippet for hit in results.hits}
+            assert results.total == len(results.hits) == 20
+            seen.append(int(snippet.removeprefix("common edition")))
+        return seen
+
+    with ThreadPoolExecutor() as pool, IndexWriter(tmp_path / "index") as writer:
+        watchers = [pool.submit(watch, each) for each in [lambda: shared] * 2 + [lambda: Searcher(tmp_path)]]
+        try:
+            for number in range(1, 25):
+                for document in edition(number):
+                    writer.add(document)
+                    if number % 8 == 0 and document.url.endswith("5"):
+                        writer.relink(lambda _: LinkSignals())  # writes and merges, but commits nothing
+                writer.commit()
+                assert shared.search(f"edition{number}").total == 20
+        finally:
+            finished.set()
+    for seen in (watcher.result() for watcher in watchers):
+        assert seen == sorted(seen) and len(set(seen)) > 1
+
+
+@pytest.mark.parametrize("fresh", [False, True])
+def test_what_is_not_committed_is_never_seen_and_leaves_no_file(tmp_path, fresh):
+    searcher = Searcher(write(tmp_path, [page("old", "apple")]))
+    files = set((tmp_path / "index").iterdir())
+    with IndexWriter(tmp_path / "index", fresh=fresh) as writer:
+        writer.delete(url_of("old"))
+        writer.add(page("new", "apple"))
+        writer.relink(lambda _: LinkSignals())
+        assert found(searcher, "apple") == {"old"}
+    assert found(Searcher(tmp_path), "apple") == {"old"}
+    assert set((tmp_path / "index").iterdir()) == files
+
+
+def test_one_writer_at_a_time_and_the_next_learns_the_checkpoint(tmp_path):
+    with IndexWriter(tmp_path) as writer:
+        writer.commit("página 7")
+        with pytest.raises(TseError, match="another process"):
+            IndexWriter(tmp_path)
+    with IndexWriter(tmp_path) as writer:
+        assert writer.checkpoint == "página 7"
+
+
+def test_an_empty_index_answers_and_a_copied_index_is_enough(tmp_path):
+    searcher = Searcher(write(tmp_path / "data", []))
+    assert (searcher.search("apple").total, searcher.search("-apple").total) == (0, 0)
+    write(tmp_path / "data", [page("a", "apple pie")])
+    shutil.copytree(tmp_path / "data/index", tmp_path / "copy")
+    assert Searcher(tmp_path / "copy").search("apple").hits[0].snippet == "apple pie"

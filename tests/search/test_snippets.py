@@ -1,0 +1,60 @@
+import pytest
+
+from tests.search.indexes import fetched, marked, page, prose, url_of
+
+
+@pytest.mark.parametrize("words_before", [0, 1, 31, 32, 33, 9000, 70_000])
+def test_the_snippet_shows_the_only_match_wherever_it_is(searcher_of, words_before):
+    (hit,) = searcher_of(a=f"{prose(words_before)} Nëedles {prose(100)}").search("needle").hits
+    assert marked(hit) == ["Nëedles"]
+    assert len(hit.snippet) < 400
+
+
+def test_the_snippet_is_the_passage_with_most_of_the_words(searcher_of):
+    text = f"vacuum {prose(100)} freeze {prose(100)} Then vacuum will freeze rows. {prose(100)} vacuum"
+    assert marked(searcher_of(a=text).search("freeze vacuum").hits[0]) == ["vacuum", "freeze"]
+
+
+def test_a_tag_in_a_code_sample_is_shown_as_text(searcher_of):
+    searcher = searcher_of(fetched("a", "<p>Write <code>&lt;details&gt;</code> &amp; more"))
+    assert searcher.search("details").hits[0].snippet == "Write <details> & more"
+
+
+@pytest.mark.parametrize(
+    ("markup", "fragment"),
+    [
+        ('<h2 id="usage">Usage</h2><p>needle', "#usage"),
+        ('<section id="usage"><h2>Usage</h2><p>needle</section>', "#usage"),
+        ('<a name="usage"></a><h2>Usage</h2><p>needle', "#usage"),
+        ('<h2 id="usage">The needle</h2><p>text', "#usage"),
+        ('<h2 id="é 100%">Usage</h2><p>needle', "#%C3%A9%20100%25"),
+    ],
+)
+def test_a_hit_links_to_the_section_of_its_snippet(searcher_of, markup, fragment):
+    body = f'<meta charset=utf-8><h1 id="top">Top</h1><p>{prose(90)}</p>{markup}<h2 id="next">Next</h2><p>end'
+    assert searcher_of(fetched("a", body)).search("needle").hits[0].link == url_of("a") + fragment
+
+
+def test_every_section_can_be_linked_to(searcher_of):
+    sections = [(f"s{n}", "Head" * (n % 2), f"{prose(n * 7 % 50)} word{n} " * (n % 5 > 0)) for n in range(40)]
+    searcher = searcher_of(page("a", sections))
+    for number in (number for number in range(40) if number % 5):
+        (hit,) = searcher.search(f"word{number}").hits
+        assert (hit.link, marked(hit)) == (url_of(f"a#s{number}"), [f"word{number}"])
+
+
+def test_a_match_outside_the_body_shows_the_description_or_the_start(searcher_of):
+    searcher = searcher_of(
+        page("a", "Body text.", "Apple", description="A summary"),
+        page("b", "Body text.", "Pear"),
+        page("c", [], "Plum"),
+        page("d", "* * *", "Fig"),
+    )
+    snippets = [searcher.search(query).hits[0].snippet for query in ("apple", "pear", "plum", "fig")]
+    assert snippets == ["A summary", "Body text.", "", ""]
+
+
+def test_prefixes_and_phrases_are_marked_and_exclusions_are_not(searcher_of):
+    searcher = searcher_of(a="😀 The running cat sat on a catalog")
+    assert marked(searcher.search('runni* "cat sat" -"a cat"').hits[0]) == ["running", "cat sat"]
+    assert searcher.highlight("😀 Cats ran", "cat -ran") == [(2, 6)]
