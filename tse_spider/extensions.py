@@ -85,6 +85,7 @@ class Progress(_Periodic):
         if not crawler.settings.getbool("TSE_PROGRESS"):
             raise NotConfigured
         super().__init__(crawler)
+        self._crawler = crawler
         self._is_live = sys.stderr.isatty()
 
     def open(self) -> None:
@@ -97,6 +98,8 @@ class Progress(_Periodic):
         stored = sum(frontier.stored for frontier in run.frontiers)
         queued = sum(frontier.queue.lengths.total() for frontier in run.frontiers)
         doing = f"{queued:,} queued" if queued else "finishing the index"
+        if not self._crawler.crawling:
+            doing = "stopping (Ctrl-C again to hurry)"
         rate = 60 * run.dispatcher.requests / max(run.seconds, 1)
         return f"{stored:,} pages, {doing}, {run.seconds:.0f} s, {rate:,.0f} requests a minute"
 

@@ -94,6 +94,7 @@ class UnwantedBodyMiddleware:
     def on_bytes(self, data: bytes, request: Request) -> None:
         ticket = request.meta.get("ticket")
         if isinstance(ticket, RobotsTicket):
+            request.meta.pop("download_maxsize", None)  # the usual limit applies to decompression
             ticket.received += len(data)
             if ticket.received > MAX_ROBOTS_BYTES:
                 raise StopDownload(fail=False)

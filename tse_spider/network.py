@@ -70,6 +70,11 @@ class GuardedResolver(CachingHostnameResolver):
         return uses_proxies and any(urlsplit(proxy).hostname == name for proxy in getproxies().values())
 
 
+def _is_ipv6(address: str) -> bool:
+    """These go last: Twisted waits 0.3 s before it tries another address, even after a refusal."""
+    return ":" in address
+
+
 @implementer(IResolutionReceiver)
 class _GuardedReceiver:
     def __init__(self, receiver: Any, name: str, guard: AddressGuard) -> None:
@@ -85,6 +90,6 @@ class _GuardedReceiver:
         self._answers[address.host] = address
 
     def resolutionComplete(self) -> None:
-        for allowed in self._guard.allowed(self._name, list(self._answers)):
+        for allowed in self._guard.allowed(self._name, sorted(self._answers, key=_is_ipv6)):
             self._receiver.addressResolved(self._answers[allowed])
         self._receiver.resolutionComplete()

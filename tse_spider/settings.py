@@ -26,6 +26,7 @@ TSE_PROGRESS = False
 # Politeness. The scheduler enforces all of it, for robots.txt, retries and redirects too.
 ROBOTSTXT_OBEY = True
 DOWNLOAD_DELAY = 1.0
+CONCURRENT_REQUESTS_PER_DOMAIN = 16  # only when the delay is 0; otherwise one at a time
 AUTOTHROTTLE_ENABLED = True
 AUTOTHROTTLE_MAX_DELAY = 30.0
 RETRY_TIMES = 2

@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+from search.curation import edit_rules
 from tests.loopback import Reply, page, text
 from tse_spider.extract import extract
 from tse_spider.fingerprint import fingerprint
@@ -95,6 +96,16 @@ def test_a_twin_takes_the_place_of_a_kept_copy_that_changes_or_goes(serve_site, 
     assert crawl.paths() == {"/", "/a", "/aa", "/bb", "/c"}
     assert crawl.search("apple") == [site / "aa"]
     assert crawl.why(site / "cc").duplicate_of == site / "c"
+
+
+def test_a_twin_stands_in_for_a_banned_copy_from_the_next_crawl(serve_site, crawl):
+    site = serve_site({"/": page("front", "/a", "/aa"), "/a": page("apple"), "/aa": page("apple")})
+    crawl(site.url)
+    for bans, found in (([site / "a"], "aa"), ([], "a")):
+        with edit_rules(crawl.data) as rules:
+            rules["bans"][:] = bans
+        crawl()
+        assert crawl.search("apple") == [site / found]
 
 
 def test_pages_may_trade_their_contents(serve_site, crawl):

@@ -172,7 +172,7 @@ def test_autothrottle_slows_down_for_a_slow_server(serve_site, crawl):
 
 
 def test_one_slow_answer_does_not_slow_a_whole_refresh():
-    host = Host("localhost", delay=8)
+    host = Host("localhost", 1, delay=8)
     throttle = GateThrottle(Crawler(Spider, {"AUTOTHROTTLE_ENABLED": True}))
     throttle.mindelay, throttle.maxdelay = 0, 30
     throttle._adjust_delay(host, 0, Response("http://localhost/", status=304))
@@ -216,6 +216,20 @@ def test_a_site_that_dies_is_given_up(serve_site, crawl):
     assert f"Gave up on {site.url[:-1]}" in said
     assert len(site.hits) < 30
     assert crawl.why(site / "p49").outcome == "site-down"
+
+
+def test_a_crawl_whose_site_died_resumes_where_it_was(serve_site, crawl):
+    routes = hub(40)
+    site = serve_site({"*": lambda hit: routes[hit.path] if len(site.hits) < 20 else HANG_UP})
+    patience = ("--delay", 0.001, "-s", "TSE_PATIENCE=0.1")
+    assert "Not complete" in crawl(site.url, *patience, prepare=hurry)
+    stored = crawl.paths()
+    site.routes["/robots.txt"] = HANG_UP
+    assert "could reach no seed" in crawl(site.url, *patience, prepare=hurry, status=1)
+    site.routes, site.hits = routes, []
+    crawl(site.url)
+    assert set(site.paths) == set(routes) - stored
+    assert crawl.last_pass().status == "complete"
 
 
 def test_pages_say_what_may_be_indexed_and_followed(serve_site, crawl):

@@ -45,7 +45,7 @@ def test_a_page_leaves_only_on_evidence(serve_site, crawl):
     site.routes["/"] = page("front", *(f"/p{number}" for number in range(1, 18)))  # two are now orphans
     said = crawl(site.url, "--exclude", "p6")
     assert crawl.paths() == {"/", "/login", *(f"/p{number}" for number in range(7, 20))}
-    assert "7 removed" in said
+    assert "7 removed, 5 kept as they were" in said
     assert crawl.search("leaf13") == [site / "p13"]
     assert crawl.why(site / "p10")[2:4] == ("stored", "server-error")
     assert crawl.last_pass().status == "partial"

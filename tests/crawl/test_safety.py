@@ -133,9 +133,11 @@ def test_limits_on_a_response_are_enforced_and_named(serve_site, crawl):
         }
     )
     limits = ("DOWNLOAD_MAXSIZE=1000000", "DOWNLOAD_TIMEOUT=0.7", "RETRY_TIMES=0")
-    said = crawl(site.url, *(f"-s{limit}" for limit in limits))
+    bombing = serve_site({"/robots.txt": site.routes["/bomb"], "/": page("never")})
+    said = crawl(site.url, bombing.url, *(f"-s{limit}" for limit in limits))
     assert crawl.skipped() == {
         "too-large": 2,
+        "robots-unreachable": 1,
         "timeout": 1,
         "content-type": 1,
         "long-url": 1,

@@ -14,7 +14,7 @@ from tse_spider.crawl.dispatcher import Dispatcher
 from tse_spider.crawl.redirects import record_redirect
 from tse_spider.crawl.site import FIRST_BACK_OFF
 from tse_spider.crawl.ticket import PageTicket
-from tse_spider.crawl.trouble import Trouble, header, trouble_of_status
+from tse_spider.crawl.trouble import Trouble, header, location_of, trouble_of_status
 from tse_spider.extract import filetype_of, robots_directives
 from tse_spider.frontier.queue import AFTER_THE_REST
 from tse_spider.frontier.removals import EVIDENCE, doubt
@@ -24,7 +24,7 @@ from tse_spider.sitemaps import Sitemap, read_sitemap
 from tse_spider.store import Store
 from tse_spider.store.fates import Kind, fate_of
 from tse_spider.store.pages import Original, has_little_text, is_login_wall
-from tse_spider.urls import canonical, origin
+from tse_spider.urls import origin
 
 _REDIRECTS = {301: "moved", 308: "moved", 302: "redirect", 303: "redirect", 307: "redirect"}
 
@@ -43,8 +43,7 @@ class Answers:
     def receive(self, ticket: PageTicket, response: Response) -> None:
         """Settle the visit, unless the response holds a page for the spider to parse."""
         if response.status in _REDIRECTS:
-            location = (response.headers.get("Location") or b"").decode(errors="replace")
-            target = canonical(location, ticket.url) if location else None
+            target = location_of(response, ticket.url)
             self.redirect(ticket, target, _REDIRECTS[response.status], "Set-Cookie" in response.headers)
         elif response.status == 304 and ticket.holding:
             self._unchanged(ticket, response)

@@ -48,6 +48,7 @@ class Assignment:
     checkpoint: float
     patience: float
     retries: int
+    parallel_requests: int
     obeys_robots: bool
     confirms_removals: bool
 
@@ -82,6 +83,7 @@ def read_assignment(settings: BaseSettings) -> Assignment:
         checkpoint=_number(settings, "TSE_CHECKPOINT", float, "--checkpoint", least=0.01),
         patience=_number(settings, "TSE_PATIENCE", float),
         retries=_number(settings, "RETRY_TIMES", int),
+        parallel_requests=_number(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", int, least=1),
         obeys_robots=_flag(settings, "ROBOTSTXT_OBEY"),
         confirms_removals=_flag(settings, "TSE_CONFIRM_REMOVALS"),
     )

@@ -5,7 +5,7 @@ from scrapy.http import Response
 from tse_spider.crawl.dispatcher import Dispatcher
 from tse_spider.crawl.site import MAX_WAIT
 from tse_spider.crawl.ticket import Probe, RobotsTicket
-from tse_spider.crawl.trouble import Trouble, header, trouble_of_status
+from tse_spider.crawl.trouble import Trouble, location_of, trouble_of_status
 from tse_spider.robots import MAX_ROBOTS_BYTES, RobotsRules
 from tse_spider.store import Store
 from tse_spider.urls import canonical, origin
@@ -26,8 +26,7 @@ class Errands:
         if response.status >= 500 or response.status == 429:
             self.robots_failed(ticket, trouble_of_status(response))
             return
-        location = header(response, "Location") if 300 <= response.status < 400 else ""
-        target = canonical(location, ticket.url) if location else None
+        target = location_of(response, ticket.url) if 300 <= response.status < 400 else None
         if target and ticket.redirects < MAX_ROBOTS_REDIRECTS:
             self._follow(ticket, target)
         else:  # a file that is "unavailable" restricts nothing

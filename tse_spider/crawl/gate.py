@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import count
 from math import inf
 
-PARALLEL_REQUESTS = 16  # to a host whose delay is 0
 _NEGLIGIBLE = 0.02  # seconds; a shorter wait that is not owed costs more than it spares
 
 
@@ -14,6 +13,7 @@ class Host:
     """A host and port, whatever the scheme."""
 
     name: str
+    parallel: int  # requests at once, when it is owed no gap
     floor: float = 0  # the least gap: the user's delay, or Crawl-delay if that is longer
     delay: float = 0  # AutoThrottle's figure, which it keeps here as it would in a downloader slot
     penalty: float = 0  # back-off
@@ -31,9 +31,9 @@ class Host:
         """Infinite while it waits for an answer."""
         if self.floor or self.penalty:
             return inf if self.busy else max(self.not_before, self.last_end + self.gap)
-        if self.busy >= PARALLEL_REQUESTS:
+        if self.busy >= self.parallel:
             return inf
-        spacing = self.delay / PARALLEL_REQUESTS
+        spacing = self.delay / self.parallel
         return max(self.not_before, self.last_start + spacing if spacing > _NEGLIGIBLE else 0)
 
     def relent(self) -> None:

@@ -2,111 +2,120 @@
 
 import shlex
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from search.terminal import default_data
 from search.wording import counted
 from tse_spider.store import Store
 from tse_spider.store.fates import fate_of
-from tse_spider.store.history import STATUSES, Pass
+from tse_spider.store.history import STATUSES
 from tse_spider.store.urls import UrlRecord
 
 MAX_EXAMPLES = 5
-_LIMITS = ("depth", "trap", "long-url", "too-large", "no-contact", "private-address")
+_LIMITS = ("depth", "trap", "long-url", "too-large", "markup-limit", "no-contact", "private-address")
+_OF_THESE_SEEDS = "seed IN (SELECT id FROM seeds WHERE pass IN (SELECT value FROM json_each(?)))"
 
 
-class Summary(NamedTuple):
-    lines: list[str]
-    succeeded: bool
+class Summary:
+    """`troubles` holds why each site that was given up was; `is_cut_off`, that no seed's site answered."""
 
+    def __init__(
+        self, store: Store, pass_ids: list[int], seconds: float, troubles: dict[str, str], is_cut_off: bool
+    ) -> None:
+        self._store = store
+        self._pass_ids = str(pass_ids)
+        self._passes = [each for each in store.history.passes() if each.id in pass_ids]
+        statuses = {each.status for each in self._passes}
+        self.succeeded = not (is_cut_off or statuses == {"failed"} or "stopped" in statuses)
+        gave_up = _some([f"gave up on {site}: {why}" for site, why in troubles.items()])
+        if is_cut_off or statuses == {"failed"}:
+            causes = self._seed_problems() or gave_up or ["no seed leads to a page within the crawl's limits"]
+            self.lines = [f"tse: could reach no seed: {'; '.join(causes + self._what_remains())}"]
+            return
+        notes = [*(f"seed {problem}" for problem in self._seed_problems()), *gave_up, *self._withheld()]
+        if statuses != {"complete"}:
+            status = "partial" if "failed" in statuses else min(statuses, key=list(STATUSES).index)
+            notes.append(f"not complete: the crawl {STATUSES[status]}")
+        sentences = [self._changes(seconds), *self._skips(), *self._cuts(), *notes]
+        self.lines = [*(f"{each[0].upper()}{each[1:]}." for each in sentences), self._next_commands()]
 
-def summarise(store: Store, pass_ids: list[int], seconds: float) -> Summary:
-    passes = [each for each in store.history.passes() if each.id in pass_ids]
-    statuses = {each.status for each in passes}
-    problems = list(_seed_problems(store, passes))
-    if statuses == {"failed"}:
-        return Summary(
-            [f"tse: could reach no seed: {'; '.join(problems + list(_kept(store, passes)))}"], False
+    def _total(self, name: str) -> int:
+        return sum(getattr(each, name) for each in self._passes)
+
+    def _changes(self, seconds: float) -> str:
+        totals = {name: self._total(name) for name in ("added", "changed", "unchanged", "removed")}
+        query = f"""SELECT count(*) FROM outcomes
+            WHERE outcome = 'stored' AND fate != outcome AND {_OF_THESE_SEEDS}"""
+        totals["kept as they were"] = self._store.db.execute(query, (self._pass_ids,)).fetchone()[0]
+        changes = ", ".join(f"{total:,} {name}" for name, total in totals.items() if total) or "no change"
+        return f"{counted(len(self._store.pages), 'page')} to search after {seconds:.1f} s: {changes}"
+
+    def _skips(self) -> Iterator[str]:
+        rows = self._store.db.execute(
+            f"""SELECT outcome, count(*), max(detail) FROM outcomes
+            WHERE {_OF_THESE_SEEDS} OR outcome = 'nofollow' GROUP BY 1 ORDER BY 2 DESC""",
+            (self._pass_ids,),
         )
-    lines = [_changes(store, passes, seconds), *_skips(store, pass_ids)]
-    lines += [f"Seed {problem}." for problem in problems]
-    troubled = [server for server in store.history.servers() if server.trouble]
-    lines += [f"Gave up on {server.origin}: {server.trouble}." for server in troubled[:MAX_EXAMPLES]]
-    lines += [
-        f"{note[0].upper()}{note[1:]}." for note in _kept(store, passes) if any(p.withheld for p in passes)
-    ]
-    if statuses != {"complete"}:
-        status = "partial" if "failed" in statuses else min(statuses, key=list(STATUSES).index)
-        lines.append(f"Not complete: the crawl {STATUSES[status]}.")
-    data = "" if store.data == default_data() else f" --data {shlex.quote(str(store.data))}"
-    lines.append(f"Next: tse search WORDS{data}   or   tse serve{data}   or   tse report{data}")
-    return Summary(lines, "stopped" not in statuses)
+        skips = [row for row in rows if fate_of(row[0]).is_skip or row[0] == "duplicate"]
+        if skips:
+            counts = ", ".join(f"{count:,} {name}" for name, count, _ in skips)
+            yield f"skipped: {counts}. `tse why URL` explains any of them"
+        for name, count, detail in skips:
+            if name in _LIMITS:
+                example = f" ({detail})" if detail else ""
+                remedy = f"; to lift it: {fate_of(name).remedy}" if fate_of(name).remedy else ""
+                yield f"limit: {counted(count, 'URL')} skipped as {name}{example}{remedy}"
 
-
-def _changes(store: Store, passes: list[Pass], seconds: float) -> str:
-    names = ("added", "changed", "unchanged", "removed")
-    totals = {name: sum(getattr(each, name) for each in passes) for name in names}
-    changes = ", ".join(f"{total:,} {name}" for name, total in totals.items() if total) or "no change"
-    return f"{counted(len(store.pages), 'page')} to search after {seconds:.1f} s: {changes}."
-
-
-def _skips(store: Store, pass_ids: list[int]) -> Iterator[str]:
-    marks = ", ".join("?" * len(pass_ids))
-    rows = store.db.execute(
-        f"""SELECT outcome, count(*), max(detail), count(nullif(detail, '')) FROM outcomes
-        WHERE seed IS NULL AND outcome = 'nofollow' OR seed IN (SELECT id FROM seeds WHERE pass IN ({marks}))
-        GROUP BY 1 ORDER BY 2 DESC""",
-        pass_ids,
-    ).fetchall()
-    if skips := [
-        f"{count:,} {name}" for name, count, *_ in rows if fate_of(name).is_skip or name == "duplicate"
-    ]:
-        yield f"Skipped: {', '.join(skips)}. `tse why URL` explains any of them."
-    for name, count, detail, _ in rows:
-        if name in _LIMITS:
-            example = f" ({detail})" if detail else ""
-            remedy = fate_of(name).remedy
-            yield f"Limit: {counted(count, 'URL')} skipped as {name}{example}; to lift it: {remedy}."
-    cut = store.db.execute(
-        "SELECT count(*), min(url) FROM urls WHERE fate IN ('stored', 'sitemap') AND detail != ''"
-    )
-    for count, url in cut:
+    def _cuts(self) -> Iterator[str]:
+        count, url = self._store.db.execute(
+            f"""SELECT count(*), min(url) FROM urls
+            WHERE fate IN ('stored', 'sitemap') AND detail != '' AND {_OF_THESE_SEEDS}""",
+            (self._pass_ids,),
+        ).fetchone()
         if count:
-            yield f"Limit: links were left out of {counted(count, 'page')} with too many, such as {url}."
+            yield f"limit: links were left out of {counted(count, 'page')} with too many, such as {url}"
 
+    def _seed_problems(self) -> list[str]:
+        ends = ((seed, self._end_of_redirects(seed)) for each in self._passes for seed in each.seeds)
+        return _some([_problem(seed, end) for seed, end in ends if end and fate_of(end.fate).is_skip])
 
-def _seed_problems(store: Store, passes: list[Pass]) -> Iterator[str]:
-    problems = [problem for each in passes for seed in each.seeds if (problem := _seed_problem(store, seed))]
-    yield from problems[:MAX_EXAMPLES]
-    if len(problems) > MAX_EXAMPLES:
-        yield f"list goes on: {len(problems) - MAX_EXAMPLES} more are in `tse report`"
-    if not problems and all(each.status == "failed" for each in passes):
-        yield f"{passes[0].seeds[0]} leads to no page within the crawl's limits (see `tse report`)"
+    def _end_of_redirects(self, url: str) -> UrlRecord | None:
+        seen = set()
+        while (end := self._store.urls.record(url)) and end.fate in ("moved", "redirect") and url not in seen:
+            seen.add(url)
+            url = end.redirects_to or url
+        return end
 
-
-def _seed_problem(store: Store, seed: str) -> str | None:
-    end = _end_of_redirects(store, seed)
-    if end is None or not fate_of(end.fate).is_skip:
-        return None
-    fate = fate_of(end.fate)
-    route = seed if end.url == seed else f"{seed} redirects to {end.url}, which"
-    notes = "; ".join(note for note in (end.detail, fate.remedy if not end.detail else "") if note)
-    return f"{route} {fate.meaning}{f' ({notes})' if notes else ''}"
-
-
-def _end_of_redirects(store: Store, url: str) -> UrlRecord | None:
-    seen = set()
-    while (record := store.urls.record(url)) and record.fate in ("moved", "redirect") and url not in seen:
-        seen.add(url)
-        url = record.redirects_to or url
-    return record
-
-
-def _kept(store: Store, passes: list[Pass]) -> Iterator[str]:
-    if withheld := sum(each.withheld for each in passes):
-        yield (
+    def _withheld(self) -> list[str]:
+        withheld = self._total("withheld")
+        note = (
             f"most of a site seems to be gone, so {counted(withheld, 'page')} that it no longer serves"
             " stayed; if they really are gone, run the same command with --confirm-removals"
         )
-    elif pages := len(store.pages):
-        yield f"the {counted(pages, 'stored page')} can still be searched"
+        return [note] if withheld else []
+
+    def _what_remains(self) -> list[str]:
+        removed, pages = self._total("removed"), len(self._store.pages)
+        notes = [f"removed {counted(removed, 'page')}"] if removed else []
+        return (
+            notes
+            + self._withheld()
+            + [f"{counted(pages, 'stored page')} can still be searched"] * bool(pages)
+        )
+
+    def _next_commands(self) -> str:
+        data = "" if self._store.data == default_data() else f" --data {shlex.quote(str(self._store.data))}"
+        return f"Next: tse search WORDS{data}   or   tse serve{data}   or   tse report{data}"
+
+
+def _problem(seed: str, end: UrlRecord) -> str:
+    fate = fate_of(end.fate)
+    route = seed if end.url == seed else f"{seed} redirects to {end.url}, which"
+    note = end.detail or fate.remedy
+    return f"{route} {fate.meaning} ({note})" if note else f"{route} {fate.meaning}"
+
+
+def _some(notes: list[str]) -> list[str]:
+    if len(notes) <= MAX_EXAMPLES:
+        return notes
+    *shown, last = notes[:MAX_EXAMPLES]
+    return [*shown, f"{last}, and {len(notes) - MAX_EXAMPLES:,} more fared no better (see `tse report`)"]

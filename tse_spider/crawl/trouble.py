@@ -1,12 +1,16 @@
-"""Why a request brought no page, in the terms of fates.py."""
+"""Reading an answer's headers, and why a request brought no page, in the terms of fates.py."""
 
+import string
 import time
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from typing import NamedTuple
+from urllib.parse import quote_from_bytes
 
 from scrapy import exceptions
 from scrapy.http import Response
+
+from tse_spider.urls import canonical
 
 MAX_RETRY_AFTER = 24 * 3600
 
@@ -24,6 +28,12 @@ class Trouble(NamedTuple):
 
 def header(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1")
+
+
+def location_of(response: Response, base: str) -> str | None:
+    """Bytes that are not ASCII go back to the server as they came, escaped."""
+    location = response.headers.get("Location")
+    return canonical(quote_from_bytes(location, string.punctuation + " "), base) if location else None
 
 
 def trouble_of_status(response: Response) -> Trouble:

@@ -78,7 +78,7 @@ class Frontier:
         if self.queue.state(visit.id) != State.QUEUED:  # its site was given up while it was being fetched
             self.queue.try_again(visit, 0)
         self.queue.take_out(visit, state)
-        if state == State.LINKING:
+        if state == State.LINKING and self.queue.order.counts_inlinks:
             targets, flags = self._store.links.targets(visit.id)
             self.queue.count_inlinks(
                 {target for target, flag in zip(targets, flags, strict=True) if not flag & NOFOLLOW}

@@ -26,7 +26,7 @@ class Queue:
         self._db = store.db
         self._site_ids = store.sites.ids
         self._pass = pass_id
-        self._order = order
+        self.order = order
         self.depths = Memo(self._depth)  # the shortest known path to each URL id
         rows = self._db.execute(
             "SELECT site, count(*) FROM visits WHERE pass = ? AND state = 0 GROUP BY 1", (pass_id,)
@@ -62,7 +62,7 @@ class Queue:
         """Record a new or shorter path to a URL whose state was `before`."""
         site = self._site_ids[origin(visit.url)] if state != State.REFUSED else None
         if priority is None:
-            priority = self._order.priority(visit.url, visit.depth, 1)
+            priority = self.order.priority(visit.url, visit.depth, 1)
         self._db.execute(
             """INSERT INTO visits VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 0, 1)
             ON CONFLICT DO UPDATE SET site = ?3, state = ?4, priority = min(priority, ?5),
@@ -99,14 +99,12 @@ class Queue:
         del self.lengths[site]
 
     def count_inlinks(self, targets: set[int]) -> None:
-        if not self._order.counts_inlinks:
-            return
         where = "WHERE pass = ? AND url = ?"
         count = f"UPDATE visits SET inlinks = inlinks + 1 {where} AND NOT (state OR tries) RETURNING inlinks"
         for target in targets:
             for (inlinks,) in self._db.execute(count, (self._pass, target)).fetchall():
                 visit = self.visit(target)
-                priority = self._order.priority(visit.url, visit.depth, inlinks)
+                priority = self.order.priority(visit.url, visit.depth, inlinks)
                 self._db.execute(f"UPDATE visits SET priority = ? {where}", (priority, self._pass, target))
 
     def _count(self, site: int, change: int) -> None:

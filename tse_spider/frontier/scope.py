@@ -1,8 +1,9 @@
 """How far from its seeds a crawl may go."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache
+from itertools import accumulate
 
 from tse_spider.urls import host, origin
 
@@ -41,19 +42,21 @@ class Scope:
 
     def __init__(self, kind: str) -> None:
         self._kind = kind
-        self._directories: defaultdict[str, list[str]] = defaultdict(list)
+        self._directories: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, root: str) -> None:
-        self._directories[self._site(root)].append(self._directory(root))
+        self._directories[self._site(root)][self._directory(root)] += 1
 
     def remove(self, root: str) -> None:
-        self._directories[self._site(root)].remove(self._directory(root))
+        self._directories[self._site(root)][self._directory(root)] -= 1
 
     def holds(self, url: str) -> bool:
-        return directory(url).startswith(tuple(self._directories.get(self._site(url), ())))
+        directories = self._directories.get(self._site(url))
+        ancestors = accumulate(f"{segment}/" for segment in directory(url).split("/")[:-1])
+        return directories is not None and any(directories[ancestor] for ancestor in ancestors)
 
     def holds_site_of(self, url: str) -> bool:
-        return bool(self._directories.get(self._site(url)))
+        return self._site(url) in self._directories
 
     def _site(self, url: str) -> str:
         if self._kind == "web":

@@ -9,6 +9,7 @@ from tse_spider.frontier.options import Options
 from tse_spider.frontier.scope import Scope, narrowest_scope
 from tse_spider.frontier.visit import Role, Visit
 from tse_spider.store import Store
+from tse_spider.urls import origin
 
 
 class Refusal(NamedTuple):
@@ -42,6 +43,9 @@ class Terms:
     def set_roots(self, seed: int, roots: list[str]) -> None:
         self._use_roots(seed, roots)
         self._db.execute("UPDATE seeds SET roots = ? WHERE id = ?", (json.dumps(roots), seed))
+
+    def has_every_seed_on(self, origins: set[str]) -> bool:
+        return all(not origins.isdisjoint(map(origin, roots)) for roots in self.roots.values())
 
     def refusal(self, visit: Visit) -> Refusal | None:
         if visit.redirects > self._options.max_redirects:

@@ -13,6 +13,7 @@ STATUSES = {
     "running": "is running now",
     "interrupted": "was cut off; the same command resumes it",
     "stopped": "was stopped; the same command resumes it",
+    "stranded": "ended early, as its site stopped answering; the same command resumes it",
     "failed": "could reach no seed",
     "page-limit": "stopped at --max-pages; a larger limit resumes it",
     "partial": "ended, but some URLs could not be fetched or some removals wait to be confirmed",

@@ -226,7 +226,7 @@ class Pages:
         demote = "UPDATE pages SET standing = 3 WHERE url = ? AND standing < 3 RETURNING content"
         for (content,) in self._db.execute(demote, (url_id,)).fetchall():
             self.distrust(url_id)
-            self.distrust(self._elect(content) or url_id)
+            self.distrust(self.elect(content) or url_id)
 
     def distrust(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""

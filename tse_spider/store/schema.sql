@@ -99,7 +99,7 @@ CREATE TABLE pages (
     url INTEGER PRIMARY KEY,
     content INTEGER NOT NULL,
     kept INTEGER NOT NULL,
-    standing INTEGER NOT NULL,  -- by rel=canonical: 0 names itself, 1 names nothing, 2 names another URL
+    standing INTEGER NOT NULL,  -- by rel=canonical: 0 names itself, 1 names nothing, 2 another URL; 3 is banned
     etag TEXT NOT NULL,
     last_modified TEXT NOT NULL,
     fetched REAL NOT NULL,
