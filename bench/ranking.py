@@ -124,9 +124,8 @@ def _measure_site(site: str, scratch: Path) -> None:
 def _measure_collection(name: str, scratch: Path) -> None:
     pages, queries = list(judgments.collection_documents(name)), judgments.collection_queries(name)
     build_tse(scratch, pages)
-    print(
-        f"{name:20} nDCG@10 TSE {ndcg(tse(scratch, 'any'), queries):.3f}  bm25s {ndcg(bm25s(pages), queries):.3f}"
-    )
+    ours, theirs = ndcg(tse(scratch, "any"), queries), ndcg(bm25s(pages), queries)
+    print(f"{name:20} nDCG@10 TSE {ours:.3f}  bm25s {theirs:.3f}")
 
 
 def main() -> None:

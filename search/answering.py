@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
+from search.executor.machine import COLLECT
+from search.executor.planning import Plan
 from search.limits import MAX_QUERY_LENGTH
 from search.query.leaves import phrase
 from search.query.parser import parse
 from search.query.relaxing import any_words, is_question, relaxed
 from search.query.spelling import correct
-from search.query.tree import And, Node, Or, Terms, Text, wanted
-from search.ranking.ranker import DefaultRanker, PlainRanker
+from search.query.tree import And, Node, Terms, Text, wanted
+from search.ranking.plain import PLAIN_RANKINGS
+from search.ranking.ranker import DefaultRanker
 from search.results import Hit, Results
 from search.shards.shard import Candidate, Shard
+from search.shards.snapshot import Snapshot
 from search.snippets.cues import cues_for
 from search.text.tokens import utf8
 
 _OPERATOR = re.compile(r"(?i)\b(?:and|or)\b")
 
 
-class Options(NamedTuple):
+@dataclass(slots=True)
+class Options:
     """See `Searcher.search`."""
 
     limit: int = 10
@@ -38,57 +43,73 @@ _COUNT_ONLY = Options(limit=0, match="all", rank="bm25")
 
 
 class Attempt:
-    """The result of one reading of the query."""
+    """The result of one reading of the query. `tree` is the query as parsed; `matching` must be satisfied."""
 
-    __slots__ = ("candidates", "duplicates", "options", "query", "ranker", "shard", "tree")
+    __slots__ = (
+        "candidates",
+        "duplicates",
+        "hidden",
+        "options",
+        "plan",
+        "query",
+        "ranker",
+        "shard",
+        "total",
+        "tree",
+    )
 
     def __init__(self, shard: Shard, options: Options, query: str, tree: Node, matching: Node) -> None:
-        """`tree` is the query as parsed; `matching` is what a page must satisfy."""
         self.shard, self.options, self.query, self.tree = shard, options, query, tree
         if options.within:
             matching = And([matching, parse(options.within)])
         anchors, count = options.match == "auto", options.offset + options.limit
-        self.duplicates: list[list[Candidate]] = []
-        self.ranker: PlainRanker | DefaultRanker
-        if options.rank != "default":
-            self.ranker = PlainRanker(shard, matching, anchors, options.safe, options.rank)
-        else:
-            leaves = list(wanted(tree))
-            self.ranker = DefaultRanker(shard, matching, anchors, options.safe, leaves, _typed(query, leaves))
-            if options.fold:
-                groups = self.ranker.best_folded(count + 1)
-                self.candidates = [group[0] for group in groups]
-                self.duplicates = [group[1:] for group in groups]
-                return
-        self.candidates = self.ranker.best(count)
+        self.duplicates: Sequence[list[Candidate]] = ()
+        self.ranker: DefaultRanker | None = None
+        if options.rank == "default":
+            self._rank_by_signals(matching, anchors, count)
+            return
+        plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[options.rank])
+        bound = plan.bind(matching, anchors)
+        plan.counts = shard.count(plan.lookups)
+        plan.match(bound)
+        plan.emit(COLLECT, 0, 0)
+        self.candidates, self.total, self.hidden = shard.top(plan, count, options.safe)
 
-    @property
-    def found_nothing(self) -> bool:
-        return not (self.ranker.total or self.ranker.hidden)
-
-    @property
-    def may_have_unknown_words(self) -> bool:
-        """If all words were needed and some page matched, none is unknown."""
-        ranker = self.ranker
-        return self.found_nothing or (
-            isinstance(ranker.bound, And | Or) and not all(map(ranker.plan.estimate, wanted(ranker.bound)))
+    def _rank_by_signals(self, matching: Node, anchors: bool, count: int) -> None:
+        leaves = list(wanted(self.tree))
+        ranker = DefaultRanker(
+            self.shard, matching, anchors, self.options.safe, leaves, _typed(self.query, leaves)
         )
+        if self.options.fold:
+            groups = ranker.best_folded(count + 1)
+            self.candidates, self.duplicates = [group[0] for group in groups], [group[1:] for group in groups]
+        else:
+            self.candidates = ranker.best(count)
+        self.ranker, self.plan, self.total, self.hidden = ranker, ranker.plan, ranker.total, ranker.hidden
 
     def results(self, query: str, was_relaxed: bool = False) -> Results:
-        options, ranker, shard = self.options, self.ranker, self.shard
-        end = options.offset + options.limit
-        shown = self.candidates[options.offset : end]
+        options = self.options
+        more = (len(self.candidates) if self.duplicates else self.total) > options.offset + options.limit
+        corrected = None if self.query is query else self.query
+        results = Results(query, self.total, [], more, corrected, was_relaxed, self.hidden)
+        if options.snippets or type(self.shard) is not Snapshot:
+            results.hits = self._hits()
+        else:  # nothing can fail from here on, and a snapshot never changes
+            results.defer_hits(self._hits)
+        return results
+
+    def _hits(self) -> list[Hit]:
+        options, shard = self.options, self.shard
+        page = slice(options.offset, options.offset + options.limit)
+        shown = self.candidates[page]
         cues = cues_for(shard, list(wanted(self.tree))) if options.snippets and shown else None
         hits = shard.describe(shown, cues)
-        if self.duplicates:
-            _fold_under(hits, self.duplicates[options.offset : end], shard)
+        if any(self.duplicates[page]):
+            _fold_under(hits, self.duplicates[page], shard)
         if options.explain:
             for hit, candidate in zip(hits, shown, strict=True):
-                is_default = isinstance(ranker, DefaultRanker)
-                hit.explanation = ranker.explain(candidate) if is_default else {options.rank: hit.score}  # type: ignore[union-attr]
-        more = (len(self.candidates) if self.duplicates else ranker.total) > end
-        corrected = None if self.query is query else self.query
-        return Results(query, ranker.total, hits, more, corrected, was_relaxed, ranker.hidden)
+                hit.explanation = self.ranker.explain(candidate) if self.ranker else {options.rank: hit.score}
+        return hits
 
 
 def answer(shard: Shard, query: str, options: Options) -> Results:
@@ -98,23 +119,25 @@ def answer(shard: Shard, query: str, options: Options) -> Results:
         return Attempt(shard, options, query, tree, matching).results(query)
 
     attempt = Attempt(shard, options, query, tree, tree)
-    if options.correct and attempt.may_have_unknown_words:
-        mended = correct(shard, query, tree, attempt.found_nothing, options.safe)
+    found = attempt.total or attempt.hidden
+    if options.correct and (not found or attempt.plan.has_dead_end):  # else the index has every word
+        mended = correct(shard, query, tree, not found, options.safe)
         if mended and len(mended) <= MAX_QUERY_LENGTH:
             tree = parse(mended)
             attempt = Attempt(shard, options, mended, tree, tree)
-    needs_relaxing = attempt.found_nothing or (is_question(query) and not _is_quotation(shard, attempt))
+            found = attempt.total or attempt.hidden
+    needs_relaxing = not found or (is_question(query) and not _is_quotation(shard, attempt.query))
     if needs_relaxing and (loose := relaxed(tree)) != tree:
         second = Attempt(shard, options, attempt.query, tree, loose)
-        if not second.found_nothing:
+        if second.total or second.hidden:
             return second.results(query, was_relaxed=True)
     return attempt.results(query)
 
 
-def _is_quotation(shard: Shard, attempt: Attempt) -> bool:
+def _is_quotation(shard: Shard, query: str) -> bool:
     """Whether some page has the query word for word, as it would a pasted error message."""
-    whole = phrase(utf8(attempt.query))
-    return bool(whole and Attempt(shard, _COUNT_ONLY, "", whole, whole).ranker.total)
+    whole = phrase(utf8(query))
+    return bool(whole and Attempt(shard, _COUNT_ONLY, "", whole, whole).total)
 
 
 def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:
@@ -126,7 +149,7 @@ def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:
     return words
 
 
-def _fold_under(hits: list[Hit], duplicates: list[list[Candidate]], shard: Shard) -> None:
+def _fold_under(hits: list[Hit], duplicates: Sequence[list[Candidate]], shard: Shard) -> None:
     twins = iter(shard.describe([twin for group in duplicates for twin in group], None))
     for hit, group in zip(hits, duplicates, strict=True):
         hit.duplicates = [next(twins) for _ in group]

@@ -10,6 +10,7 @@ from search.arguments import Parser
 from search.errors import QueryError
 from search.results import Hit, Results, Span
 from search.terminal import default_data, printable, say
+from search.wording import counted
 
 # Interpreting this many kernel steps takes about as long as loading the compiled kernels.
 _STEPS_TO_INTERPRET = 400_000
@@ -111,6 +112,8 @@ def print_results(results: Results, offset: int = 0) -> None:
         say(f"Showing results for: {results.corrected}  (--no-correct searches as typed)")
     if results.relaxed:
         say("Showing the best partial matches.")
+    if results.missing_shards:
+        say(f"These results are incomplete: {counted(results.missing_shards, 'shard')} did not answer.")
     styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for number, hit in enumerate(results.hits, offset + 1):
         print("\n".join(_lines(number, hit, styled)), end="\n\n", flush=True)

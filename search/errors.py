@@ -25,5 +25,9 @@ class DamagedIndexError(TseError):
     """The index cannot be trusted; it can be rebuilt from the store."""
 
 
+class ShardDownError(TseError):
+    """A shard of a cluster does not answer."""
+
+
 class NewerIndexError(TseError):
     """A later release wrote the index."""

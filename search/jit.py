@@ -57,14 +57,14 @@ class Kernel(Generic[P, R]):
         result: R = self._load()(*args)
         return result
 
-    def sized(self, steps: int) -> Callable[P, R]:
+    def sized(self, steps: int | Callable[[], int]) -> Callable[P, R]:
         """The quickest way to do a job of about this many steps.
 
         The compiled form skips numba's type dispatch, so every call must pass the same types.
         """
         global _steps_to_interpret
         if _steps_to_interpret > 0:
-            _steps_to_interpret -= steps
+            _steps_to_interpret -= steps() if callable(steps) else steps
             if _steps_to_interpret > 0:
                 return self._function
         return self._entry_point or self._bind

@@ -1,8 +1,8 @@
 """What a search returns."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 Span = tuple[int, int]
 
@@ -37,7 +37,7 @@ class Hit:
         return shown
 
 
-@dataclass(slots=True)
+@dataclass
 class Results:
     """One page of hits, best first."""
 
@@ -48,6 +48,23 @@ class Results:
     corrected: str | None = None  # the query that was answered instead
     relaxed: bool = False  # whether the hits may lack some of the words
     hidden: int = 0  # matching pages that safe search left out
+    missing_shards: int = 0  # of a cluster; they are down, so the hits and the total lack their pages
+
+    def defer_hits(self, load: Callable[[], list[Hit]]) -> None:
+        """Make the hits when they are first read, since that can cost more than finding them did."""
+        del self.hits
+        self._load_hits = load
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> list[Hit]:
+            if name != "hits":
+                raise AttributeError(name)
+            self.hits = self._load_hits()
+            return self.hits
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -56,6 +73,7 @@ class Results:
             "corrected": self.corrected,
             "relaxed": self.relaxed,
             "hidden": self.hidden,
+            "missing_shards": self.missing_shards,
             "more": self.more,
             "hits": [hit.as_json() for hit in self.hits],
         }
@@ -69,3 +87,4 @@ class Overview:
     sites: Mapping[str, int]
     languages: Mapping[str, int]
     filetypes: Mapping[str, int]
+    missing_shards: int = 0

@@ -1,18 +1,10 @@
-"""Measures how much of a query is found in one place: one heading, one link text, or a few words of the body."""
+"""Measures how much of a query is in one place: a heading, a link text, or a few words of the body."""
 
 from typing import Final
 
 from search.executor.lookups import run_of
 from search.executor.registers import SPAN, Scratch, add, clear
-from search.index.postings import (
-    MAX_PAGES,
-    POSITIONS_PADDING,
-    Postings,
-    count_at,
-    positions_offset,
-    read_gap,
-    seek,
-)
+from search.index.postings import MAX_PAGES, Postings, gap_at, gaps_of, seek
 from search.jit import Buffer, routine
 
 STEP: Final = 4  # words; in the body, a place starts at each step and is two steps long
@@ -28,11 +20,10 @@ def _read_positions(postings: Postings, ranges: Buffer, slot: int, page: int, po
     posting = seek(postings.pages, first, end, page)
     if posting == end or postings.pages[posting] != page:
         return 0
-    at, position = positions_offset(postings, posting, -1, 0), 0
-    count = min(count_at(postings, posting), len(positions))
+    first, end = gaps_of(postings, posting)
+    count, position = min(max(end - first, 0), len(positions)), 0
     for i in range(count):
-        gap, at = read_gap(postings.positions, min(at, len(postings.positions) - POSITIONS_PADDING))
-        positions[i] = position = position + gap & 0x7FFFFFFF
+        positions[i] = position = position + gap_at(postings, first + i) & 0x7FFFFFFF
     return count
 
 
@@ -63,8 +54,10 @@ def credit_word(
 
 @routine
 def best_place(scratch: Scratch, boundaries: int, strictness: float) -> float:
-    """From 0 to 1: a place's share. That of a heading or link text is squared, since half a name tells little,
-    and loses up to `strictness` of itself for words that are not in the query.
+    """The largest share of a place, from 0 to 1.
+
+    That of a heading or link text is squared, since half a name tells little, and loses up to
+    `strictness` of itself for words that are not in the query.
     """
     best = 0.0
     for i in range(scratch.sizes[_SHARES]):

@@ -19,6 +19,7 @@ GONE: Final = 2  # deleted or banned
 
 _AS_PREFIX: Final = 1 << 15
 _TERM_END: Final = 0xFF
+_ZERO = array("q", [0])
 
 
 class Lookups:
@@ -39,7 +40,7 @@ class Lookups:
         return terms
 
     def zeros(self, per_slot: int) -> "array[int]":
-        return array("q", bytes(8 * per_slot * self.slots))
+        return _ZERO * (per_slot * self.slots)
 
 
 @cache

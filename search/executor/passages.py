@@ -67,7 +67,7 @@ def _find_matches(
         for term in range(ranges[2 * slot], ranges[2 * slot + 1]):  # several only for a prefix
             ranges[2 * slot], ranges[2 * slot + 1] = term, term + 1
             rewind(scratch, postings, ranges, slot, words)
-            if all_hold(scratch, postings, ranges, slot, words, page):
+            if all_hold(scratch, postings, words, page):
                 for i in range(min(occurrences(scratch, postings, words), room, len(scratch.found))):
                     matches[count], matches[count + 1] = scratch.found[i], cue
                     count, room = count + 2, room - 1

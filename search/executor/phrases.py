@@ -1,29 +1,28 @@
 """Finds words that stand together.
 
-For each word of the phrase at hand, `scratch.cursors` holds its current posting, and a posting whose
-offset in the positions is known, with that offset.
+For each word of the phrase at hand, `scratch.cursors` holds its current posting and the end of its run.
 """
 
 from search.executor.lookups import run_of
 from search.executor.registers import REGISTERS, Scratch
 from search.index.fields import FIELD_COUNT
-from search.index.postings import POSITIONS_PADDING, Postings, count_at, positions_offset, read_gap, seek
+from search.index.postings import Postings, gap_at, gaps_of, seek
 from search.jit import Buffer, routine
 
 
 @routine
 def rewind(scratch: Scratch, postings: Postings, ranges: Buffer, slot: int, words: int) -> None:
     for word in range(words):
-        scratch.cursors[3 * word] = run_of(postings, ranges, slot + word * FIELD_COUNT)[0]
-        scratch.cursors[3 * word + 1] = -1
+        first, end = run_of(postings, ranges, slot + word * FIELD_COUNT)
+        scratch.cursors[2 * word], scratch.cursors[2 * word + 1] = first, end
 
 
 @routine
-def all_hold(scratch: Scratch, postings: Postings, ranges: Buffer, slot: int, words: int, page: int) -> bool:
+def all_hold(scratch: Scratch, postings: Postings, words: int, page: int) -> bool:
     """Move the cursors forward to a page, and tell whether it holds every word."""
     for word in range(words):
-        end = run_of(postings, ranges, slot + word * FIELD_COUNT)[1]
-        posting = scratch.cursors[3 * word] = seek(postings.pages, scratch.cursors[3 * word], end, page)
+        end = scratch.cursors[2 * word + 1]
+        posting = scratch.cursors[2 * word] = seek(postings.pages, scratch.cursors[2 * word], end, page)
         if posting == end or postings.pages[posting] != page:
             return False
     return True
@@ -36,25 +35,37 @@ def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
     Each word stamps the starts that it agrees with, and only those that bear the stamp of the word
     before. That takes no branch that depends on the positions.
     """
-    marks, cursors = scratch.marks, scratch.cursors
-    mask, end = len(marks) - 1, len(postings.positions) - POSITIONS_PADDING
+    marks, mask = scratch.marks, max(len(scratch.marks) - 1, 0)
     stamp = scratch.sizes[REGISTERS]
-    scratch.sizes[REGISTERS] += words + 1
+    scratch.sizes[REGISTERS] += words
     agreed = 0
     for word in range(words):
-        posting = cursors[3 * word]
-        at = positions_offset(postings, posting, cursors[3 * word + 1], cursors[3 * word + 2])
-        last_start = scratch.found[agreed - 1 & mask] if word else mask
-        start, agreed, left = -word, 0, count_at(postings, posting)
-        while left and at < end and start <= last_start:
-            gap, at = read_gap(postings.positions, at)
-            start, left = start + gap, left - 1
+        first, end = gaps_of(postings, scratch.cursors[2 * word])
+        start, agreed = -word, 0
+        for place in range(first, end):
+            start += gap_at(postings, place)
             agrees = (word == 0) | (marks[start & mask] == stamp + word)
             marks[start & mask] = (stamp + word + 1) * agrees
             scratch.found[agreed & mask] = start & mask
             agreed += agrees
-        if not left:
-            cursors[3 * word + 1], cursors[3 * word + 2] = posting + 1, at
         if not agreed:
             break
     return agreed
+
+
+@routine
+def count_pair(scratch: Scratch, postings: Postings, posting: int, next_posting: int) -> int:
+    """How often one word is right before another, given their postings for one page."""
+    marks, mask = scratch.marks, max(len(scratch.marks) - 1, 0)
+    stamp = scratch.sizes[REGISTERS] = scratch.sizes[REGISTERS] + 1
+    first, end = gaps_of(postings, posting)
+    next_first, next_end = gaps_of(postings, next_posting)
+    position = 1
+    for place in range(first, end):
+        position += gap_at(postings, place)
+        marks[position & mask] = stamp
+    position = count = 0
+    for place in range(next_first, next_end):
+        position += gap_at(postings, place)
+        count += marks[position & mask] == stamp
+    return count

@@ -1,76 +1,74 @@
 """Compiles the matching part of a query to a program."""
 
-from collections.abc import Callable, Sequence
-from math import log
-from typing import NamedTuple
+from array import array
+from collections.abc import Sequence
 
 from search.executor.lookups import Lookups
-from search.executor.machine import EVERYTHING, GATHER, INTERSECT, INTERSECT_LEAST, SUBTRACT, UNITE
-from search.executor.registers import ANYWHERE, PRESENT
+from search.executor.machine import (
+    ALL_FIELDS,
+    EVERYTHING,
+    GATHER,
+    INTERSECT,
+    INTERSECT_LEAST,
+    SUBTRACT,
+    UNITE,
+)
+from search.executor.registers import ANYWHERE
+from search.executor.scoring import SCORED, UNSCORED, Scorer, Statistics, scoring_table
 from search.index.fields import ANCHOR, EXACT, FACET, FIELD_COUNT, OWN_FIELDS, SECTION_ID, TITLE
 from search.query.tree import And, Node, Not, Or, Terms, Text, wanted
 from search.text.stemming import stem
 
-Scoring = tuple[float, float, float, float]  # weight, slope, base and per_word; see machine.py
-
-NO_SCORE: Scoring = (PRESENT, 0.0, 1.0, 0.0)
-_PHRASE_STEPS = 20  # checking a word's positions in a page, against reading one posting
 _WITH_ANCHORS = (*OWN_FIELDS, ANCHOR)
-
-
-class Statistics(NamedTuple):
-    """Of the live pages of all that is searched."""
-
-    pages: int
-    field_lengths: Sequence[int]  # in all
-    stemmers: Sequence[str]
+_NO_COUNTS = array("q")
+_STEPS_PER_POSTING = 4
 
 
 class Plan:
     """Filled in three steps: `bind` the query, set `counts` from the index, and `match`."""
 
-    __slots__ = ("counts", "lookups", "program", "statistics", "work")
+    __slots__ = ("counts", "has_dead_end", "lookups", "program", "scorer", "statistics", "table")
 
-    def __init__(self, statistics: Statistics) -> None:
+    def __init__(self, statistics: Statistics, scorer: Scorer) -> None:
         self.statistics = statistics
+        self.scorer = scorer
+        self.table = scoring_table(statistics, scorer)
         self.lookups = Lookups()
-        self.counts: Sequence[int] = ()  # slot -> pages
+        self.counts = _NO_COUNTS  # slot -> pages
         self.program: list[float] = []
-        self.work = 0  # about how many postings the program reads
+        self.has_dead_end = False  # whether no page can satisfy some branch of an `or`
 
     def bind(self, node: Node, anchors: bool = False) -> Node:
         """The query in index terms, each given its slots. `anchors` lets link text supply a word."""
         if type(node) is Text:
-            return self._bind_text(node, anchors and node.is_loose)
+            return self._bind_text(node, anchors and not node.quoted and node.field is None)
         if type(node) is Terms:
             return self.lookups.add(Terms(node.terms, node.fields, node.as_prefix))
-        if isinstance(node, Not):
+        if type(node) is Not:
             return Not(self.bind(node.child))
-        assert isinstance(node, And | Or)
+        assert type(node) is And or type(node) is Or
         return type(node)([self.bind(child, anchors) for child in node.children])
 
     def _bind_text(self, text: Text, anchors: bool) -> Node:
         fields = _WITH_ANCHORS if anchors else OWN_FIELDS if text.field is None else (text.field,)
         add = self.lookups.add
-        spellings = self.stems(text.words)
+        stemmers = self.statistics.stemmers
         node: Node
-        if len(spellings) == 1:
-            node = add(Terms(next(iter(spellings)), fields))
+        if len(stemmers) == 1 or len(spellings := self.stems(text.words)) == 1:
+            node = add(Terms(stem(text.words, stemmers[0]), fields))
         else:  # a stem counts only in the languages that give it: "cater" is no German form of "cat"
             node = Or(
                 [
-                    And(
-                        [
-                            add(Terms(stems, fields)),
-                            Or([add(Terms([b"stemmer:" + code.encode()], (FACET,))) for code in codes]),
-                        ]
-                    )
+                    And([add(Terms(stems, fields)), self._stemmed_by(codes)])
                     for stems, codes in spellings.items()
                 ]
             )
         if anchors and text.identifiers:  # a section's id is the name under which links reach it
             return Or([node, add(Terms(text.identifiers[-1:], (SECTION_ID,)))])
         return node
+
+    def _stemmed_by(self, codes: Sequence[str]) -> Node:
+        return Or([self.lookups.add(Terms([b"stemmer:" + code.encode()], (FACET,))) for code in codes])
 
     def stems(self, words: Sequence[bytes]) -> dict[tuple[bytes, ...], list[str]]:
         """Each way in which the index's languages stem the words, with the stemmers that do so."""
@@ -92,58 +90,55 @@ class Plan:
             if len(node.terms) == 1:
                 return sum(self.counts[node.slot : node.slot + FIELD_COUNT])
             return sum([self.pages_with(node, field) for field in node.fields])
-        if isinstance(node, Or):
+        if type(node) is Or:
             return sum(map(self.estimate, node.children))
-        return min(map(self.estimate, node.children)) if isinstance(node, And) else self.statistics.pages
-
-    def rarity(self, pages: int) -> float:
-        """BM25's inverse document frequency."""
-        return log(1 + (max(self.statistics.pages - pages, 0) + 0.5) / (pages + 0.5))
-
-    def per_word(self, field: int) -> float:
-        """One over the field's mean length."""
-        total = self.statistics.field_lengths[field]
-        return self.statistics.pages / total if total else 0.0
-
-    def emit(self, operation: int, target: int, source: int, weight: float = 0, base: float = 0) -> None:
-        self.program += (operation, target, source, 0, 0, weight, 0, base, 0)
-
-    def gather(self, terms: Terms, field: int, target: int, within: int, scoring: Scoring) -> None:
-        slot, words = terms.slot + field, len(terms.terms)
-        self.program += (GATHER, target, within, slot, words, *scoring)
-        self.work += (
-            self.counts[slot] if words == 1 else _PHRASE_STEPS * words * self.pages_with(terms, field)
+        return (
+            min(map(self.estimate, node.children), default=1) if type(node) is And else self.statistics.pages
         )
 
-    def match(self, node: Node, scorer: "Scorer", target: int = 0, within: int = ANYWHERE) -> None:
+    def work(self) -> int:
+        """About how many steps the program takes."""
+        return _STEPS_PER_POSTING * (sum(self.counts) + self.statistics.pages // 16)
+
+    def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
+        self.program += (operation, target, source, 0, 0, weight, shape)
+
+    def gather(self, terms: Terms, scoring: int, target: int, within: int, fields: int = ALL_FIELDS) -> None:
+        self.program += (GATHER, target, within, terms.slot, len(terms.terms), scoring, fields)
+
+    def match(self, node: Node, scoring: int = SCORED, target: int = 0, within: int = ANYWHERE) -> None:
         """Add the pages that match a bound query to the target, using the registers above it."""
         if type(node) is Terms:
-            for field in node.fields:
-                if self.counts[node.slot + field] and (scoring := scorer.score(self, node, field)):
-                    self.gather(node, field, target, within, scoring)
-        elif isinstance(node, Or):
-            for child in node.children:
-                if isinstance(child, Terms | Or):
-                    self.match(child, scorer, target, within)
+            self.gather(node, scoring, target, within)
+        elif type(node) is Or:
+            children = sorted(node.children, key=self.estimate)  # the last can cost least; see collecting.py
+            if children and not self.estimate(children[0]):
+                self.has_dead_end = True
+            for child in children:
+                if type(child) is Terms or type(child) is Or:
+                    self.match(child, scoring, target, within)
                 else:
-                    self.match(child, scorer, target + 1, within)
+                    self.match(child, scoring, target + 1, within)
                     self.emit(UNITE, target, target + 1)
         else:
-            self._match_all(node.children if isinstance(node, And) else [node], scorer, target, within)
+            self._match_all(node.children if type(node) is And else [node], scoring, target, within)
 
-    def _match_all(self, nodes: Sequence[Node], scorer: "Scorer", target: int, within: int) -> None:
+    def _match_all(self, nodes: Sequence[Node], scoring: int, target: int, within: int) -> None:
         """The rarest goes first, so that the others need look only at its pages. The target must be empty."""
         needed = [node for node in nodes if type(node) is not Not]
         if len(needed) > 1:
             needed.sort(key=self.estimate)
         if needed:
-            self.match(needed[0], scorer, target, within)
+            self.match(needed[0], scoring, target, within)
         else:
             self.emit(EVERYTHING, target, ANYWHERE)
-            self.work += self.statistics.pages
-        for done, node in enumerate(needed[1:], 1):
-            self.match(node, scorer, target + 1, target)
-            least = scorer.takes_least and _counts_words(node) and any(map(_counts_words, needed[:done]))
+        for done in range(1, len(needed)):
+            self.match(needed[done], scoring, target + 1, target)
+            least = (
+                self.scorer.takes_least
+                and _counts_words(needed[done])
+                and any(map(_counts_words, needed[:done]))
+            )
             self.emit(INTERSECT_LEAST if least else INTERSECT, target, target + 1)
         for node in nodes:
             if type(node) is Not:
@@ -154,11 +149,3 @@ class Plan:
 def _counts_words(node: Node) -> bool:
     """False for filters and exclusions."""
     return any(isinstance(leaf, Terms) and leaf.fields[0] in (TITLE, EXACT) for leaf in wanted(node))
-
-
-class Scorer(NamedTuple):
-    score: Callable[[Plan, Terms, int], Scoring | None]  # None: a match in this field does not count
-    takes_least: bool = False  # whether `and` takes the least of its scores instead of their sum
-
-
-UNSCORED = Scorer(lambda plan, terms, field: NO_SCORE)

@@ -27,6 +27,7 @@ class Scratch(NamedTuple):
     cursors: Buffer  # see phrases.py
     marks: Buffer  # one for each position of the longest page, rounded up to a power of two
     found: Buffer  # as long as `marks`
+    selected: Buffer  # postings; see gathering.py
     matches: Buffer  # see passages.py
 
 
@@ -51,9 +52,10 @@ def scratch_for(longest_page: int) -> Scratch:
             _zeros("f", REGISTERS * SPAN),
             _zeros("H", REGISTERS * SPAN),
             _zeros("q", REGISTERS + 1),
-            _zeros("q", 3 * (MAX_QUERY_LENGTH + 2)),
+            _zeros("q", 2 * (MAX_QUERY_LENGTH + 2)),
             _zeros("q", marks),
             _zeros("i", marks),
+            _zeros("i", SPAN),
             _zeros("i", _MIN_MARKS),
         )
     return scratch

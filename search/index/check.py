@@ -8,7 +8,7 @@ import numpy as np
 from search.index.arrayfile import damaged
 from search.index.commit import open_commit
 from search.index.locations import page_key
-from search.index.postings import POSITIONS_PADDING, Postings, full_counts, positioned_postings
+from search.index.postings import Postings, full_counts, positioned_postings
 
 
 @dataclass(frozen=True)
@@ -39,5 +39,4 @@ def _is_orderly(postings: Postings) -> bool:
     """Whether each term's pages ascend, and there are as many positions as the counts say."""
     restarts = np.flatnonzero(postings.pages[1:] <= postings.pages[:-1]) + 1
     occurrences = full_counts(postings, 0, positioned_postings(postings)).sum()
-    varints = np.count_nonzero(postings.positions < 0x80) - POSITIONS_PADDING
-    return bool(np.isin(restarts, postings.posting_starts).all() and occurrences == varints)
+    return bool(np.isin(restarts, postings.posting_starts).all() and occurrences == len(postings.gaps))

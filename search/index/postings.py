@@ -2,7 +2,9 @@
 
 Terms are sorted by field and then by bytes. Each has a run of postings, one for each page that holds it,
 in page order. A posting is a page number and a count, and outside the EXACT field also that many positions:
-gaps from the one before, as varints. The runs lie end to end, so a range of terms is one run too.
+gaps from the one before. The runs lie end to end, so a range of terms is one run too.
+
+All numbers have a fixed width, so that none needs decoding. The few that do not fit are in side tables.
 """
 
 from typing import Final, NamedTuple
@@ -16,7 +18,7 @@ from search.jit import Buffer, routine
 MAX_PAGES: Final = 1 << 16  # in a segment, so that a page number takes two bytes
 LARGE: Final = 255  # a count of this or more is in `large_counts`
 STRIDE: Final = 8  # postings from one entry of `position_starts` to the next
-POSITIONS_PADDING: Final = 8  # zero bytes after the last varint
+WIDE: Final = 0xFFFF  # a gap of this or more is in `wide_gaps`
 
 
 class Postings(NamedTuple):
@@ -28,17 +30,19 @@ class Postings(NamedTuple):
     counts: Buffer  # posting -> occurrences, up to LARGE
     large_postings: Buffer  # the postings that reach LARGE, sorted
     large_counts: Buffer
-    position_starts: Buffer  # posting / STRIDE -> its offset in positions
-    positions: Buffer
+    position_starts: Buffer  # posting / STRIDE -> its first place in gaps
+    gaps: Buffer  # up to WIDE
+    wide_places: Buffer  # the places in gaps that reach WIDE, sorted
+    wide_gaps: Buffer
     lengths: Buffer  # field * pages + page -> words
 
     @classmethod
     def empty(cls, page_count: int) -> "Postings":
-        sizes = (FIELD_COUNT + 1, 1, 0, 1, 0, 0, 0, 0, 1, POSITIONS_PADDING, FIELD_COUNT * page_count)
+        sizes = (FIELD_COUNT + 1, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, FIELD_COUNT * page_count)
         return cls(*map(np.zeros, sizes, TYPES.values()))
 
 
-TYPES = dict(zip(Postings._fields, "iiBiHBiiiBi", strict=True))
+TYPES = dict(zip(Postings._fields, "iiBiHBiiiHiii", strict=True))
 
 
 def for_kernels(postings: Postings) -> Postings:
@@ -59,7 +63,8 @@ def is_safe(postings: Postings, page_count: int) -> bool:
         len(postings.counts) == len(postings.pages)
         and len(postings.lengths) == FIELD_COUNT * page_count
         and len(postings.large_counts) == len(postings.large_postings)
-        and rises(postings.position_starts, strides, len(postings.positions) - POSITIONS_PADDING)
+        and rises(postings.position_starts, strides, len(postings.gaps))
+        and len(postings.wide_gaps) == len(postings.wide_places)
         and postings.pages.max(initial=0) < page_count
         and postings.counts.min(initial=1) > 0
         and postings.large_counts.min(initial=LARGE) >= LARGE
@@ -137,45 +142,37 @@ def seek(numbers: Buffer, at: int, end: int, target: int) -> int:
 
 
 @routine
+def _overflow(places: Buffer, values: Buffer, place: int, default: int) -> int:
+    found = seek(places, 0, len(places), place)
+    return values[found] + 0 if found < len(values) else default  # type: ignore[no-any-return]
+
+
+@routine
 def count_at(postings: Postings, posting: int) -> int:
     count: int = postings.counts[posting] + 0
-    if count == LARGE:
-        place = seek(postings.large_postings, 0, len(postings.large_postings), posting)
-        if place < len(postings.large_counts):
-            count = postings.large_counts[place] + 0
-    return count
+    return (
+        count if count < LARGE else _overflow(postings.large_postings, postings.large_counts, posting, count)
+    )
 
 
 @routine
-def skip_positions(positions: Buffer, at: int, count: int) -> int:
-    end = len(positions) - POSITIONS_PADDING
-    while count > 0 and at < end:
-        count -= positions[at] < 0x80
-        at += 1
-    return at
+def gap_at(postings: Postings, place: int) -> int:
+    gap: int = postings.gaps[place] + 0
+    return gap if gap < WIDE else _overflow(postings.wide_places, postings.wide_gaps, place, gap)
 
 
 @routine
-def positions_offset(postings: Postings, posting: int, known_posting: int, known_offset: int) -> int:
-    """Where a posting's positions start, given that of an earlier posting (or -1) to count on from."""
-    if known_posting < posting - posting % STRIDE:
-        known_posting = posting - posting % STRIDE
-        known_offset = postings.position_starts[posting // STRIDE] + 0
-    skipped = 0
-    for earlier in range(known_posting, posting):
-        skipped += count_at(postings, earlier)
-    return skip_positions(postings.positions, known_offset, skipped)
-
-
-@routine
-def read_gap(positions: Buffer, at: int) -> tuple[int, int]:
-    """A varint and where the next starts. One and two bytes are equally common, so they share a path."""
-    more = positions[at] >> 7
-    gap = positions[at] & 0x7F | (positions[at + 1] & 0x7F) * more << 7
-    at += 1 + more
-    shift = 14
-    while positions[at - 1] >= 0x80 and shift < 35:
-        gap |= (positions[at] & 0x7F) << shift
-        shift += 7
-        at += 1
-    return gap, at
+def gaps_of(postings: Postings, posting: int) -> tuple[int, int]:
+    """The range of places in `gaps` that holds a posting's positions."""
+    posting = max(posting, 0)
+    opening = posting - posting % STRIDE
+    first = most = 0
+    for i in range(STRIDE - 1):  # always as long, since a loop that varied would cost a wrong guess
+        count = (postings.counts[min(opening + i, posting)] + 0) * (opening + i < posting)
+        first, most = first + count, max(most, count)
+    if most == LARGE:
+        first = 0
+        for earlier in range(opening, posting):
+            first += count_at(postings, earlier)
+    first = max(first + postings.position_starts[posting // STRIDE], 0)
+    return first, min(first + count_at(postings, posting), len(postings.gaps))

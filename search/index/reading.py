@@ -1,12 +1,13 @@
 """Reads postings from Python, for the callers that need no kernel's speed."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 import numpy as np
 
 from search.index.arrayfile import Array
 from search.index.fields import FACET
-from search.index.postings import Postings, count_at, find_terms, positions_offset, read_gap, term_at
+from search.index.postings import Postings, find_terms, gap_at, gaps_of, term_at
 
 
 def terms_with(postings: Postings, field: int, text: bytes, *, as_prefix: bool) -> range:
@@ -18,12 +19,7 @@ def postings_of(postings: Postings, term: int) -> range:
 
 
 def positions_of(postings: Postings, posting: int) -> Iterator[int]:
-    at = positions_offset(postings, posting, -1, 0)
-    position = 0
-    for _ in range(count_at(postings, posting)):
-        gap, at = read_gap(postings.positions, at)
-        position += gap
-        yield position
+    return accumulate(gap_at(postings, place) for place in range(*gaps_of(postings, posting)))
 
 
 def page_counts(postings: Postings, terms: range, counted: Array) -> Array:

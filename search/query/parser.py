@@ -13,22 +13,24 @@ import re
 from search.errors import QueryError
 from search.limits import MAX_NESTING, MAX_QUERY_LENGTH
 from search.query.leaves import leaf
-from search.query.tree import Node, Not, Text, all_of, one_of
+from search.query.tree import Node, Not, Or, Text, all_of
+from search.text.cutting import MAX_WORD_BYTES
 from search.text.tokens import utf8
 
 _QUOTE = '(?:"|“|”|„|«|»|＂|「|」)'
 _SPACE = r"(?:\s|" + "\u00a0|\u3000|\u2009|\u202f)"
 _PIECE = re.compile(
     rf"""(?isx)
-    (?P<minus>-(?![-\d)]))?
-    (?: (?P<close>\))
+    [ ]? (?P<minus>-(?![-\d)]))?
+    (?: (?P<word>[a-z]{{1,{MAX_WORD_BYTES}}}+(?![^\s)])|(?:and|or)(?=\())
+      | (?P<close>\))
       | (?:(?P<name>site|title|url|lang|filetype):(?!:))?
         (?: (?P<open>\()
           | {_QUOTE}(?P<quoted>.*?){_QUOTE}
-          | (?P<text>(?:and|or)(?=\()|(?:(?!{_SPACE})(?:[^()]|\([^()\s]*\)|\((?<=[^:]\()))+)
+          | (?P<text>(?:(?!{_SPACE})(?:[^()]|\([^()\s]*\)|\((?<=[^:]\()))+)
           | (?(name)|(?!))
         )
-    ) | {_SPACE}""".encode()
+    ) | {_SPACE}++""".encode()
 )
 _OPERATORS = (b"and", b"or")
 
@@ -56,7 +58,9 @@ class _Level:
     def close(self) -> Node | None:
         if self.operator:
             self.groups[-1].append(self.operator)
-        return one_of([all_of(group) for group in self.groups]) if self.groups[0] else None
+        if len(self.groups) > 1:
+            return Or([all_of(group) for group in self.groups])
+        return all_of(self.groups[0]) if self.groups[0] else None
 
 
 def parse(query: str) -> Node:
@@ -65,27 +69,25 @@ def parse(query: str) -> Node:
     level = _Level(excluded=False)
     outer: list[_Level] = []
     for piece in _PIECE.finditer(utf8(query)):
-        minus, closing, name, opening, quoted, text = piece.groups()
+        minus, word, closing, name, opening, quoted, text = piece.groups()
         if (
-            text
-            and not name
-            and not minus
-            and not level.operator
+            word
+            and (word := word.lower()) in _OPERATORS
+            and not (minus or level.operator)
             and level.groups[0]
-            and text.lower() in _OPERATORS
         ):
-            level.operator = Text([text.lower()], span=piece.span())
-        elif text or quoted:
-            node = leaf(
-                name.lower() if name else level.name, text or quoted, piece.start("text"), quoted=not text
-            )
-            level.add(node, bool(minus))
+            level.operator = Text([word], (), piece.span(2))
+        elif word and not level.name:  # plain letters need no cutting, and most queries hold nothing else
+            level.add(Text([word], (), piece.span(2)), minus is not None)
+        elif value := word or text or quoted:
+            start = piece.start("word" if word else "text")
+            level.add(leaf(name.lower() if name else level.name, value, start, bool(quoted)), bool(minus))
         elif opening:
             if len(outer) == MAX_NESTING:
                 raise QueryError(f"the query nests parentheses more than {MAX_NESTING} deep")
             outer.append(level)
             level = _Level(bool(minus), name.lower() if name else level.name)
-        elif name and len(piece[0]) == len(query.strip()):
+        elif name and len(piece[0].strip()) == len(query.strip()):
             raise QueryError(f"{name.decode()}: needs a value right after the colon")
         elif name:  # prose, such as "bad url: no host"
             level.add(leaf(None, name, piece.start("name"), quoted=False), bool(minus))

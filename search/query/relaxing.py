@@ -14,15 +14,16 @@ STOP_WORDS = frozenset(
     still such than that the their them then there these they this those to too us very was we were what
     when where which while who whom why will with without would you your""".split()
 )
+_QUESTION_MARKS = ("?", "？", "؟")
 _MIN_SENTENCE_WORDS = 4  # "where clause" and "is not null" are no sentences
 
 
 def is_question(query: str) -> bool:
     """Whether it is worded for a person rather than as keywords: a question, or any other sentence."""
-    words = utf8(query).lower().split()
-    if len(words) > 1 and query.rstrip().endswith(("?", "？", "؟")):
-        return True
-    prose = [word for word in words if word not in (b"and", b"or")]
+    words = query.split()
+    if len(words) < _MIN_SENTENCE_WORDS or words[-1].endswith(_QUESTION_MARKS):
+        return len(words) > 1 and words[-1].endswith(_QUESTION_MARKS)
+    prose = [word for word in utf8(query).lower().split() if word not in (b"and", b"or")]
     return len(prose) >= _MIN_SENTENCE_WORDS and not STOP_WORDS.isdisjoint(prose)
 
 

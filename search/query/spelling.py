@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 
 from search.executor.machine import COLLECT
-from search.executor.planning import UNSCORED, Plan
+from search.executor.planning import Plan
+from search.executor.scoring import PRESENCE
 from search.index.fields import EXACT
 from search.query.tree import Node, Terms, Text, wanted
-from search.shards.shard import Job, Shard
+from search.shards.shard import Shard
 from search.text.cutting import WORD
 from search.text.folding import fold
+from search.text.stemming import stem
 from search.text.tokens import tokens_of, utf8
 
 MIN_LENGTH = 4  # a shorter word is one edit from too many others
@@ -44,7 +46,7 @@ def correct(shard: Shard, query: str, tree: Node, nothing_matches: bool, safe: b
 
 def _suspects(shard: Shard, texts: list[Text], nothing_matches: bool) -> Iterator[tuple[Text, set[bytes]]]:
     """Texts with words that no page has; and if nothing matches, identifiers that no page has."""
-    plan = Plan(shard.statistics)
+    plan = Plan(shard.statistics, PRESENCE)
     words = {word: plan.bind(Text([word]), anchors=True) for text in texts for word in text.words}
     wholes = [plan.lookups.add(Terms(text.identifiers[-1:] or text.words[:1], (EXACT,))) for text in texts]
     plan.counts = shard.count(plan.lookups)
@@ -58,10 +60,10 @@ def _occurs(shard: Shard, plan: Plan, word: Node) -> bool:
     """Counts alone cannot tell among several languages: a stem may be there, but in another's pages."""
     if isinstance(word, Terms):
         return plan.estimate(word) > 0
-    plan.program, plan.work = [], 0
-    plan.match(word, UNSCORED)
+    plan.program = []
+    plan.match(word)
     plan.emit(COLLECT, 0, 0)
-    return shard.top(Job(plan.lookups, plan.program, plan.work), 0, safe=False)[1] > 0
+    return shard.top(plan, 0, safe=False)[1] > 0
 
 
 def _nearest(shard: Shard, form: bytes, safe: bool) -> bytes | None:
@@ -84,6 +86,9 @@ def completions(shard: Shard, text: str, count: int, safe: bool) -> list[str]:
     unfinished = _UNFINISHED.search(text, max(len(text) - 128, 0))
     if not unfinished:
         return []
-    forms = shard.forms_from(utf8(fold(unfinished[0])), count, safe)
-    most_common = sorted(forms, key=lambda form: (-forms[form], form))[:count]
-    return [text[: unfinished.start()] + form.decode() for form in most_common]
+    forms = shard.forms_from(utf8(fold(unfinished[0])), 3 * count, safe)
+    most_common = sorted(forms, key=lambda form: (-forms[form], form))
+    by_stem: dict[bytes, bytes] = {}  # inflections find the same pages, so one will do
+    for form, term in zip(most_common, stem(most_common, shard.statistics.stemmers[0]), strict=True):
+        by_stem.setdefault(term if form.isalpha() else form, form)
+    return [text[: unfinished.start()] + form.decode() for form in by_stem.values()][:count]

@@ -2,25 +2,27 @@
 
 from collections.abc import Sequence
 from operator import eq
+from struct import Struct
 
-BAND = 4  # bytes of a sketch; pages that agree in no band are not compared
 LEAST_LIKENESS = 0.75  # the estimated share of their word triples that two pages have in common
-_BANDS = 8
+_BANDS = Struct("<12I")  # four bytes of a sketch each; pages that agree in no band are not compared
 _MAX_COMPARISONS = 16  # for each band, so that folding stays linear among pages made from one template
 
 
 def fold(sketches: Sequence[bytes], groups_wanted: int) -> list[list[int]]:
     """Groups of places in `sketches`, which is best first. Stops founding groups at `groups_wanted`."""
     groups: list[list[int]] = []
-    by_band: dict[tuple[int, bytes], list[list[int]]] = {}
+    by_band: dict[int, list[list[int]]] = {}
     for place, sketch in enumerate(sketches):
-        bands = [(at, sketch[at : at + BAND]) for at in range(0, BAND * _BANDS, BAND)] if any(sketch) else []
-        similar = (group for band in bands if band in by_band for group in by_band[band][:_MAX_COMPARISONS])
-        if group := next((group for group in similar if _are_alike(sketches[group[0]], sketch)), None):
-            group.append(place)
-        elif len(groups) < groups_wanted:
+        bands = _BANDS.unpack_from(sketch)
+        if not by_band.keys().isdisjoint(bands):
+            similar = (group for band in bands for group in by_band.get(band, ())[:_MAX_COMPARISONS])
+            if group := next((group for group in similar if _are_alike(sketches[group[0]], sketch)), None):
+                group.append(place)
+                continue
+        if len(groups) < groups_wanted:
             groups.append([place])
-            for band in bands:
+            for band in filter(None, bands):
                 by_band.setdefault(band, []).append(groups[-1])
     return groups
 

@@ -1,39 +1,20 @@
-"""Runs one reading of a query on a shard, and puts its matches in order."""
+"""Puts the matches of a query in the default order."""
 
 from collections.abc import Sequence
+from copy import copy
 
-from search.executor.machine import CHOSEN, COLLECT, REPORT
-from search.executor.planning import UNSCORED, Plan
+from search.executor.machine import ALL_FIELDS, CHOSEN, COLLECT, REPORT
+from search.executor.planning import Plan
 from search.executor.registers import PRESENT
+from search.executor.scoring import UNSCORED
+from search.index.fields import NAMES
 from search.query.tree import Node, Terms, Text
 from search.ranking import weights
 from search.ranking.folding import fold
-from search.ranking.plain import PLAIN_RANKINGS
-from search.ranking.signals import Signal, Signals, by_field, label
-from search.shards.shard import Candidate, Job, Shard
+from search.ranking.signals import WEIGHTED_COUNTS, Occurrences, Signal, Signals, label
+from search.shards.shard import Candidate, Shard
 
-_STEPS_PER_RESCORED_SIGNAL = 2000
 _NEGLIGIBLE = 1e-5
-
-
-class PlainRanker:
-    """`--rank bm25` and `--rank count`."""
-
-    __slots__ = ("_job", "_safe", "_shard", "bound", "hidden", "plan", "total")
-
-    def __init__(self, shard: Shard, tree: Node, anchors: bool, safe: bool, rank: str) -> None:
-        self._shard, self._safe = shard, safe
-        plan = self.plan = Plan(shard.statistics)
-        self.bound = plan.bind(tree, anchors)
-        plan.counts = shard.count(plan.lookups)
-        plan.match(self.bound, PLAIN_RANKINGS[rank])
-        plan.emit(COLLECT, 0, 0)
-        self._job = Job(plan.lookups, plan.program, plan.work)
-        self.total = self.hidden = 0
-
-    def best(self, count: int) -> list[Candidate]:
-        candidates, self.total, self.hidden = self._shard.top(self._job, count, self._safe)
-        return candidates
 
 
 class DefaultRanker:
@@ -49,29 +30,27 @@ class DefaultRanker:
         typed: Sequence[bytes],
     ) -> None:
         self._shard, self._safe = shard, safe
-        plan = self.plan = Plan(shard.statistics)
-        self.bound = plan.bind(tree, anchors)
+        plan = self.plan = Plan(shard.statistics, WEIGHTED_COUNTS)
+        bound = plan.bind(tree, anchors)
         self._signals = Signals(plan, leaves, typed)
-        self._rescored: set[int] = set()
         plan.counts = shard.count(plan.lookups)
-        plan.match(self.bound, UNSCORED)
+        plan.match(bound, UNSCORED)
         for signal in self._signals.broad:
             self._signals.emit(signal)
         plan.emit(COLLECT, 0, 0, weight=1)
-        self._job = Job(plan.lookups, plan.program, plan.work)
+        self._broad_plan = copy(plan)
+        self._gains: dict[int, float] = {}  # address -> what the fine signals add
         self.total = self.hidden = 0
 
     def best(self, count: int) -> list[Candidate]:
         """The first RESCORED only gain, and are the same whatever `count` is, so paging is stable."""
-        candidates, self.total, self.hidden = self._shard.top(
-            self._job, max(count, weights.RESCORED), self._safe
-        )
+        wanted = max(count, weights.RESCORED)
+        candidates, self.total, self.hidden = self._shard.top(self._broad_plan, wanted, self._safe)
         head = candidates[: weights.RESCORED]
-        self._rescored = {address for _, _, address in head}
-        gains = self._rescore(self._signals.fine, head)
-        rescored = [
-            (score + gain, key, address) for (score, key, address), gain in zip(head, gains, strict=True)
-        ]
+        if not self._gains:
+            addresses = [address for _, _, address in head]
+            self._gains = dict(zip(addresses, self._rescore(self._signals.fine, addresses), strict=True))
+        rescored = [(score + self._gains.get(address, 0), key, address) for score, key, address in head]
         return sorted(rescored, reverse=True) + candidates[weights.RESCORED :]
 
     def best_folded(self, count: int) -> list[list[Candidate]]:
@@ -86,26 +65,29 @@ class DefaultRanker:
 
     def explain(self, candidate: Candidate) -> dict[str, float]:
         """Each signal's share of the score, named with the fields that it was found in, and the prior's."""
-        prior = self._rescore([], [candidate])[0] / PRESENT
+        score, _, address = candidate
+        prior = self._rescore([], [address])[0] / PRESENT
 
-        def share_of(signal: Signal) -> float:
-            return self._rescore([signal], [candidate])[0] / prior
+        def share_of(signal: Signal, field_bits: int = ALL_FIELDS) -> float:
+            return self._rescore([signal], [address], field_bits)[0] / prior
 
         shares: dict[str, float] = {}
-        for signal in self._signals.broad + (self._signals.fine if candidate[2] in self._rescored else []):
+        for signal in self._signals.broad + (self._signals.fine if address in self._gains else []):
             if (share := share_of(signal)) > _NEGLIGIBLE:
-                found = [name for name, alone in by_field(signal).items() if share_of(alone) > _NEGLIGIBLE]
+                fields = signal.spellings[0].fields if isinstance(signal, Occurrences) else ()
+                found = [NAMES[field] for field in fields if share_of(signal, 1 << field) > _NEGLIGIBLE]
                 name = f"{label(signal)} in {', '.join(found)}" if found else label(signal)
                 shares[name] = shares.get(name, 0) + share
         name = f"prior x{prior:.3f} (PageRank, URL depth, file type, clicks)"
-        return shares | {name: candidate[0] - sum(shares.values())}
+        return shares | {name: score - sum(shares.values())}
 
-    def _rescore(self, signals: Sequence[Signal], candidates: Sequence[Candidate]) -> Sequence[float]:
+    def _rescore(
+        self, signals: Sequence[Signal], addresses: Sequence[int], field_bits: int = ALL_FIELDS
+    ) -> Sequence[float]:
         plan = self.plan
         plan.program = []
         plan.emit(CHOSEN, 0, 0)
         for signal in signals:
-            self._signals.emit(signal)
+            self._signals.emit(signal, field_bits)
         plan.emit(REPORT, 0, 0)
-        job = Job(plan.lookups, plan.program, _STEPS_PER_RESCORED_SIGNAL * len(signals))
-        return self._shard.rescore(job, [address for _, _, address in candidates])
+        return self._shard.rescore(plan, addresses)

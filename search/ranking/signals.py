@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from search.executor.machine import BOOST, OPERAND, TOGETHER
+from search.executor.machine import ALL_FIELDS, BOOST, OPERAND, TOGETHER
 from search.executor.planning import Plan
+from search.executor.scoring import SCORED, FieldScoring, Scorer, rarity
 from search.index import fields
-from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING, LINE_END, NAMES
+from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Terms, Text
 from search.ranking import weights
@@ -18,7 +19,15 @@ _WORD_FIELDS = (*_LABELS, BODY, fields.META, fields.ALT)
 _IDENTIFIER_FIELDS = (*_LABELS, EXACT)
 _PHRASE_FIELDS = (BODY, HEADING, ANCHOR)
 _MAX_CLOSE_WORDS = 32  # of a long query, only so many count in the signals that read positions
-_MAX_LINE_STARTS = 4
+
+WEIGHTED_COUNTS = Scorer(
+    {
+        field: FieldScoring(
+            weight, base=1 - weights.LENGTH_DISCOUNT[field], per_mean=weights.LENGTH_DISCOUNT[field]
+        )
+        for field, weight in weights.FIELD.items()
+    }
+)
 
 
 class Occurrences(NamedTuple):
@@ -57,7 +66,7 @@ class Signals:
         self._boundary = plan.lookups.add(Terms([BOUNDARY], (HEADING, EXACT_ANCHOR)))
         self._rarities: dict[bytes, float] = {}
         self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, texts)]
-        self.fine: list[Signal] = list(self._positional(texts, sequence, typed)) if sequence else []
+        self.fine: list[Signal] = list(self._positional(sequence, typed)) if sequence else []
 
     def _stemmed(
         self,
@@ -88,9 +97,7 @@ class Signals:
                 terms = add(Terms(leaf.terms, leaf.fields))
                 yield Occurrences("URL", [], [terms], weights.PASTED_URL * len(texts[0].words), True)
 
-    def _positional(
-        self, texts: Sequence[Text], sequence: Sequence[bytes], typed: Sequence[bytes]
-    ) -> Iterator[Signal]:
+    def _positional(self, sequence: Sequence[bytes], typed: Sequence[bytes]) -> Iterator[Signal]:
         for pair in list(dict.fromkeys(pairwise(sequence)))[:_MAX_CLOSE_WORDS]:
             yield self._stemmed("adjacent", pair, _PHRASE_FIELDS, weights.ADJACENT)
             yield self._stemmed("adjacent", pair[::-1], _PHRASE_FIELDS, weights.REVERSED)
@@ -99,35 +106,22 @@ class Signals:
         )
         if len(typed) > 2:
             yield self._stemmed("whole query", typed, _PHRASE_FIELDS, weights.WHOLE_QUERY)
-        if len(texts) <= _MAX_LINE_STARTS:
-            for text in texts:
-                yield self._stemmed("start of a line", [LINE_END, *text.words], (BODY,), weights.LINE_START)
-                yield self._stemmed(
-                    "start of a label", [BOUNDARY, *text.words], (HEADING, ANCHOR), weights.LABEL_START
-                )
         yield Closeness("one heading", HEADING)
         yield Closeness("one link text", EXACT_ANCHOR)
         if len(self._words) > 1:
             yield Closeness("close together", BODY)
 
-    def emit(self, signal: Signal) -> None:
+    def emit(self, signal: Signal, field_bits: int = ALL_FIELDS) -> None:
         """Raise the pages in register 0."""
         if isinstance(signal, Closeness):
             self._emit_closeness(signal.field)
             return
-        plan = self._plan
-        before = len(plan.program)
         for terms in signal.spellings:
-            for field in terms.fields:
-                if plan.pages_with(terms, field):
-                    discount = weights.LENGTH_DISCOUNT[field]
-                    scoring = (weights.FIELD[field], 0.0, 1 - discount, discount * plan.per_word(field))
-                    plan.gather(terms, field, 1, 0, scoring)
-        if len(plan.program) > before:
-            rarity = self._rarity(signal) if signal.has_own_rarity else sum(map(self._weight, signal.words))
-            plan.emit(
-                BOOST, 0, 1, signal.worth * rarity, weights.HALF_SATURATION.get(signal.kind, weights.K1)
-            )
+            self._plan.gather(terms, SCORED, 1, 0, field_bits)
+        weight = self._rarity(signal) if signal.has_own_rarity else sum(map(self._weight, signal.words))
+        self._plan.emit(
+            BOOST, 0, 1, signal.worth * weight, weights.HALF_SATURATION.get(signal.kind, weights.K1)
+        )
 
     def _emit_closeness(self, field: int) -> None:
         plan = self._plan
@@ -149,18 +143,15 @@ class Signals:
                 len(shares),
                 worth * total,
                 strictness,
-                0,
-                0,
             )
             for slot, share in shares:
-                plan.program += (OPERAND, 0, 0, slot, 1, share, 0, 0, 0)
+                plan.program += (OPERAND, 0, 0, slot, 1, share, 0)
 
     def _rarity(self, signal: Occurrences) -> float:
         """A term is as common as it is in the field that has it most."""
         counts = self._plan.counts
-        return self._plan.rarity(
-            sum([max(counts[terms.slot : terms.slot + fields.FIELD_COUNT]) for terms in signal.spellings])
-        )
+        pages = sum([max(counts[terms.slot : terms.slot + fields.FIELD_COUNT]) for terms in signal.spellings])
+        return rarity(pages, self._plan.statistics.pages)
 
     def _weight(self, word: bytes) -> float:
         """What a word of the query tells; nothing for the other terms of a phrase."""
@@ -169,20 +160,6 @@ class Signals:
                 self._rarity(self._words[word]) * _worth(word) if word in self._words else 0.0
             )
         return self._rarities[word]
-
-
-def by_field(signal: Signal) -> dict[str, Signal]:
-    """The signal as it would be in each of its fields alone."""
-    if isinstance(signal, Closeness):
-        return {}
-    return {
-        NAMES[field]: signal._replace(
-            spellings=[
-                Terms(terms.terms, (field,), terms.as_prefix, terms.slot) for terms in signal.spellings
-            ]
-        )
-        for field in signal.spellings[0].fields
-    }
 
 
 def label(signal: Signal) -> str:

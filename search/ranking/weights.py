@@ -10,9 +10,9 @@ FIELD = {
     fields.ALT: 1.0,
     fields.HEADING: 2.0,
     fields.URL_WORDS: 2.0,
-    fields.SECTION_ID: 6.0,
+    fields.SECTION_ID: 10.0,
     fields.LOCATION: 100.0,
-    fields.ANCHOR: 12.0,
+    fields.ANCHOR: 16.0,
     fields.EXACT_ANCHOR: 4.0,
     fields.EXACT: 1.0,
 }
@@ -20,7 +20,7 @@ FIELD = {
 # How far a long field discounts its occurrences (BM25's b).
 LENGTH_DISCOUNT = dict.fromkeys(FIELD, 0.5) | {fields.EXACT: 0.2, fields.LOCATION: 0.0}
 
-K1 = 2.5  # the weighted count that earns half of a signal's worth
+K1 = 3.0  # the weighted count that earns half of a signal's worth
 HALF_SATURATION = {"exact form": 5.0, "whole label": 1.0}  # in place of K1
 
 # The most that each signal can earn, where a word of the query can earn its rarity (BM25's IDF).
@@ -29,14 +29,12 @@ IDENTIFIER = 1.5
 EXACT_FORM = 0.2
 ADJACENT = 0.15
 REVERSED = 0.1
-WHOLE_LABEL = 0.3  # a heading or a link text that is the query
+WHOLE_LABEL = 0.5  # a heading or a link text that is the query
 WHOLE_QUERY = 0.4
-LINE_START = 0.2
-LABEL_START = 0.1
 PASTED_URL = 4.0
 
 # The same for closeness, and how much of it a heading or link text loses for having other words too.
-CLOSENESS = {fields.BODY: (0.35, 0.0), fields.HEADING: (0.2, 0.5), fields.EXACT_ANCHOR: (0.4, 0.6)}
+CLOSENESS = {fields.BODY: (0.35, 0.0), fields.HEADING: (0.2, 0.5), fields.EXACT_ANCHOR: (0.5, 0.6)}
 
 # The prior, by which a page's score is multiplied.
 PAGERANK = 0.08  # for each factor of e
@@ -44,4 +42,4 @@ URL_DEPTH = 0.005  # less for each step
 NOT_HTML = 0.7  # so that a text or PDF copy stays under its page
 CLICKS = 0.15  # at most
 
-RESCORED = 50  # how many of the best pages get the signals that read positions
+RESCORED = 30  # how many of the best pages get the signals that read positions

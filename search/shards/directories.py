@@ -9,19 +9,15 @@ from time import time_ns
 import numpy as np
 
 from search.curation import Curation, curation_files
-from search.index.commit import Part, open_commit
-from search.index.manifest import generations, toc_path
-from search.shards.federation import Federation
+from search.errors import TseError
+from search.shards.federation import Federation, Mapper
+from search.shards.layout import is_cluster
+from search.shards.members import Opened, identity, members_of
 from search.shards.shard import Shard
-from search.shards.snapshot import Snapshot
 
 _CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
-_LOOK_EVERY = 1_000_000_000  # ns; for click boosts, and for file systems with a coarser clock
-
-
-def index_of(data: Path) -> Path:
-    """The index of a data directory. An index that was copied alone may be named directly."""
-    return data if generations(data) else data / "index"
+_LOOK_EVERY = 1_000_000_000  # ns; for click boosts, other machines, and file systems with a coarser clock
+_CALLS_IN_FLIGHT = 256
 
 
 class Directories:
@@ -29,9 +25,11 @@ class Directories:
 
     def __init__(self, directories: Sequence[Path]) -> None:
         self._directories = directories
-        self._indexes = [index_of(data) for data in directories]
-        self._watched = [os.fsencode(index.absolute()) for index in self._indexes]
-        self._parts: list[list[Part]] = [[] for _ in directories]
+        self._members = [members_of(data) for data in directories]
+        self._clusters = list(filter(is_cluster, directories))
+        folders = [member.folder for members in self._members for member in members]
+        self._watched = [os.fsencode(each.absolute()) for each in (*folders, *self._clusters) if each]
+        self._mapper = map if all(folders) else _calling_at_once()
         self._lock = threading.Lock()
         self._times: list[int] = []
         self._trusted_until = 0
@@ -47,6 +45,11 @@ class Directories:
             self._look_again(times)
         return self._shard
 
+    def distrust(self) -> None:
+        """Have `current` look again, as after a shard has failed."""
+        with self._lock:
+            self._trusted_until = 0
+
     def _look_again(self, times: list[int]) -> None:
         with self._lock:
             now = time_ns()
@@ -57,31 +60,38 @@ class Directories:
             self._times = times
 
     def _read_version(self) -> list[object]:
-        paths = [toc_path(index, max(generations(index), default=0)) for index in self._indexes]
-        paths += (path for data in self._directories for path in curation_files(data))
-        return [(path, _identity(path)) for path in paths]
+        members = [member for members in self._members for member in members]
+        files = [path for data in self._directories for path in curation_files(data)]
+        return [*self._mapper(lambda at: members[at].version(), range(len(members))), *map(identity, files)]
 
     def _open(self) -> Shard:
-        self._parts = [
-            open_commit(index, known)[1] for index, known in zip(self._indexes, self._parts, strict=True)
-        ]
+        """A cluster may lack some of its shards, but not all."""
+        curation = self._curation()
+        opened: list[Opened] = []
+        missing = 0
+        for members in self._members:  # the first directory that has a URL shows it
+            shadowed = np.concatenate([np.zeros(0, "q"), *(earlier.keys() for earlier in opened)])
+            failures = []
+            for member in members:
+                try:
+                    opened.append(member.open(curation, shadowed))
+                except TseError as error:
+                    failures.append(error)
+            if len(failures) == len(members):
+                raise failures[0]
+            missing += len(failures)
+        return opened[0] if len(opened) == 1 and not missing else Federation(opened, self._mapper, missing)
+
+    def _curation(self) -> Curation:
         rules = [Curation.load(data) for data in self._directories]
-        curation = Curation(
+        return Curation(
             [ban for rule in rules for ban in rule.bans],
             [word for rule in rules for word in rule.adult_words],
             {url: boost for rule in reversed(rules) for url, boost in rule.click_boosts.items()},
         )
-        snapshots = [Snapshot(self._parts[0], curation)]
-        for parts in self._parts[1:]:  # the first directory that has a URL shows it
-            snapshots.append(
-                Snapshot(parts, curation, np.concatenate([earlier.keys() for earlier in snapshots]))
-            )
-        return snapshots[0] if len(snapshots) == 1 else Federation(snapshots)
 
 
-def _identity(path: Path) -> tuple[int, int, int] | None:
-    try:
-        status = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_size
+def _calling_at_once() -> Mapper[object]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(_CALLS_IN_FLIGHT).map

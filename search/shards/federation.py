@@ -1,5 +1,6 @@
 """Many shards as one."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
@@ -7,9 +8,10 @@ from typing import TypeVar
 
 from search.document import Document
 from search.executor.lookups import Lookups
-from search.executor.planning import Statistics
+from search.executor.planning import Plan
+from search.executor.scoring import Statistics
 from search.results import Hit, Overview
-from search.shards.shard import Candidate, Job, Shard
+from search.shards.shard import Candidate, Shard
 
 T = TypeVar("T")
 
@@ -23,14 +25,16 @@ Mapper = Callable[[Callable[[int], T], Iterable[int]], Iterable[T]]
 class Federation:
     """See `Shard`. The shards must not share a URL."""
 
-    def __init__(self, shards: Sequence[Shard], mapper: Mapper[object] = map) -> None:
+    def __init__(self, shards: Sequence[Shard], mapper: Mapper[object] = map, missing: int = 0) -> None:
+        self.missing = missing
         self._shards = shards
         self._mapper = mapper
         parts = [shard.statistics for shard in shards]
         self.statistics = Statistics(
             sum(part.pages for part in parts),
-            [sum(lengths) for lengths in zip(*(part.field_lengths for part in parts), strict=True)],
-            sorted({code for part in parts if part.pages for code in part.stemmers}) or parts[0].stemmers,
+            tuple(map(sum, zip(*(part.field_lengths for part in parts), strict=True))),
+            tuple(sorted({code for part in parts if part.pages for code in part.stemmers}))
+            or parts[0].stemmers,
         )
 
     def _ask_all(self, ask: Callable[[Shard], T]) -> list[T]:
@@ -47,11 +51,11 @@ class Federation:
         by_place: dict[int, T] = dict(zip(chain(*places.values()), chain(*answers), strict=True))  # type: ignore[arg-type]
         return [by_place[place] for place in range(len(addresses))]
 
-    def count(self, lookups: Lookups) -> Sequence[int]:
-        return list(map(sum, zip(*self._ask_all(lambda shard: shard.count(lookups)), strict=True)))
+    def count(self, lookups: Lookups) -> "array[int]":
+        return array("q", map(sum, zip(*self._ask_all(lambda shard: shard.count(lookups)), strict=True)))
 
-    def top(self, job: Job, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
-        lists, totals, hidden = zip(*self._ask_all(lambda shard: shard.top(job, count, safe)), strict=True)
+    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
+        lists, totals, hidden = zip(*self._ask_all(lambda shard: shard.top(plan, count, safe)), strict=True)
         candidates = [
             (score, key, number << _SHARD_SHIFT | address)
             for number, ranked in enumerate(lists)
@@ -59,10 +63,10 @@ class Federation:
         ]
         return sorted(candidates, reverse=True)[:count], sum(totals), sum(hidden)
 
-    def rescore(self, job: Job, addresses: Sequence[int]) -> Sequence[float]:
+    def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         return self._ask_owners(
             addresses,
-            lambda shard, places: shard.rescore(job, [addresses[at] & _LOCAL_MASK for at in places]),
+            lambda shard, places: shard.rescore(plan, [addresses[at] & _LOCAL_MASK for at in places]),
         )
 
     def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]:
@@ -70,7 +74,7 @@ class Federation:
             addresses, lambda shard, places: shard.sketches([addresses[at] & _LOCAL_MASK for at in places])
         )
 
-    def describe(self, candidates: Sequence[Candidate], cues: Job | None) -> list[Hit]:
+    def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
         local = [(score, key, address & _LOCAL_MASK) for score, key, address in candidates]
         return self._ask_owners(
             [address for _, _, address in candidates],
@@ -95,4 +99,5 @@ class Federation:
             sum((Counter(part.sites) for part in parts), Counter()),
             sum((Counter(part.languages) for part in parts), Counter()),
             sum((Counter(part.filetypes) for part in parts), Counter()),
+            self.missing,
         )

@@ -1,41 +1,38 @@
 """What a search needs from some pages. Every argument and result can cross to another process."""
 
+from array import array
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from search.document import Document
 from search.executor.lookups import Lookups
-from search.executor.planning import Statistics
+from search.executor.planning import Plan
+from search.executor.scoring import Statistics
 from search.results import Hit, Overview
 
 # Score, key and address. Tuples sort in the order of rank, worst first. Only the shard can read an address.
 Candidate = tuple[float, int, int]
 
 
-class Job(NamedTuple):
-    lookups: Lookups
-    program: Sequence[float]  # instructions, or for `describe` cues
-    work: int  # about how many postings it reads
-
-
 class Shard(Protocol):
     """Pages as they were at one moment. `safe` leaves out the adult ones."""
 
     statistics: Statistics
+    missing: int  # shards of a cluster that belong here, and are down
 
-    def count(self, lookups: Lookups) -> Sequence[int]:
+    def count(self, lookups: Lookups) -> "array[int]":
         """For each slot, the pages that hold its term."""
 
-    def top(self, job: Job, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
+    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
         """The best matches, best first; how many match; and how many more `safe` hid."""
 
-    def rescore(self, job: Job, addresses: Sequence[int]) -> Sequence[float]:
+    def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         """What a program that starts with CHOSEN and ends with REPORT gives these pages."""
 
     def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]: ...
 
-    def describe(self, candidates: Sequence[Candidate], cues: Job | None) -> list[Hit]:
-        """Hits, with snippets if there are cues."""
+    def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
+        """Hits, with snippets if there are cues: a plan whose program is as passages.py describes."""
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
         """The words and identifiers within some edits, each with the number of pages that hold it."""

@@ -11,8 +11,9 @@ from search.document import Document
 from search.executor.best import PAGE_BITS, Best, room_for
 from search.executor.lookups import GONE, HIDDEN, VISIBLE, Lookups, count_pages
 from search.executor.machine import COLLECT, execute
-from search.executor.planning import UNSCORED, Plan, Statistics
+from search.executor.planning import Plan
 from search.executor.registers import scratch_for
+from search.executor.scoring import PRESENCE, Statistics
 from search.index.arrayfile import Array
 from search.index.commit import Part
 from search.index.fields import FIELD_COUNT
@@ -21,7 +22,7 @@ from search.query.leaves import phrase
 from search.query.tree import Or
 from search.results import Hit, Overview
 from search.shards import vocabulary
-from search.shards.shard import Candidate, Job
+from search.shards.shard import Candidate
 from search.shards.view import View, keys_of
 from search.snippets.passage import add_snippets
 from search.text.stemming import DEFAULT_STEMMER
@@ -34,13 +35,15 @@ _NOTHING = np.zeros(0, "q")
 class Snapshot:
     """See `Shard`. `shadowed` has the keys of pages to leave to another shard."""
 
+    missing = 0
+
     def __init__(self, parts: Sequence[Part], curation: Curation, shadowed: Array = _NOTHING) -> None:
         boosted = keys_of(curation.click_boosts)
         self.views = [View(part, curation, boosted, shadowed) for part in parts]
         self.statistics = Statistics(
             sum(int(view.live.sum()) for view in self.views),
-            sum((view.field_lengths for view in self.views), np.zeros(FIELD_COUNT, "q")).tolist(),
-            sorted({code for view in self.views for code in view.stemmers}) or [DEFAULT_STEMMER],
+            tuple(sum((view.field_lengths for view in self.views), np.zeros(FIELD_COUNT, "q")).tolist()),
+            tuple(sorted({code for view in self.views for code in view.stemmers})) or (DEFAULT_STEMMER,),
         )
         self._longest_field = max((view.longest_field for view in self.views), default=0)
         self._overviews: dict[bool, Overview] = {}
@@ -50,48 +53,38 @@ class Snapshot:
     def keys(self) -> Array:
         return np.concatenate([_NOTHING, *(view.segment.columns.keys[view.live] for view in self.views)])
 
-    def count(self, lookups: Lookups) -> Sequence[int]:
+    def count(self, lookups: Lookups) -> "array[int]":
         counts, ranges = lookups.zeros(1), lookups.zeros(2)
         run = count_pages.sized(lookups.slots * len(self.views))
         for view in self.views:
             run(view.pages, view.links, lookups.encoded, ranges, view.states_if_any_gone, counts)
         return counts
 
-    def top(self, job: Job, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
+    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
         best = room_for(max(min(count, self.statistics.pages), 1))
-        self._execute(job, VISIBLE if safe else HIDDEN, best)
+        self._execute(plan, VISIBLE if safe else HIDDEN, best)
         total = best.totals[VISIBLE]
         ranked = sorted(zip(best.scores, best.keys, best.addresses, strict=True), reverse=True)
         return ranked[: min(count, total)], total, best.totals[HIDDEN]
 
-    def rescore(self, job: Job, addresses: Sequence[int]) -> Sequence[float]:
+    def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         in_order = sorted(addresses)
         best = room_for(len(in_order))._replace(addresses=array("q", in_order))
-        self._execute(job, GONE, best)
+        self._execute(plan, GONE, best, work=10 * len(plan.program) * len(addresses))
         scores = dict(zip(in_order, best.scores, strict=True))
         return [scores[address] for address in addresses]
 
-    def _execute(self, job: Job, worst_shown: int, best: Best) -> None:
-        encoded, ranges, program = job.lookups.encoded, job.lookups.zeros(2), array("d", job.program)
-        run, scratch = execute.sized(job.work), scratch_for(self._longest_field)
+    def _execute(self, plan: Plan, worst_shown: int, best: Best, work: int | None = None) -> None:
+        lookups = plan.lookups
+        job = (lookups.encoded, lookups.zeros(2), plan.counts, plan.table, array("d", plan.program))
+        run, scratch = execute.sized(work or plan.work), scratch_for(self._longest_field)
         for number, view in enumerate(self.views):
-            run(
-                view.pages,
-                view.links,
-                view.facts,
-                number,
-                encoded,
-                ranges,
-                program,
-                worst_shown,
-                scratch,
-                best,
-            )
+            run(view.pages, view.links, view.facts, number, job, worst_shown, scratch, best)
 
     def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]:
         return [self.views[at >> PAGE_BITS].segment.sketch(at & _PAGE_MASK) for at in addresses]
 
-    def describe(self, candidates: Sequence[Candidate], cues: Job | None) -> list[Hit]:
+    def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
         hits = []
         for score, _, address in candidates:
             url, _, _, title = self.views[address >> PAGE_BITS].segment.label(address & _PAGE_MASK)
@@ -132,11 +125,10 @@ class Snapshot:
         return self._overviews[safe]
 
     def _hide_pages_with(self, phrases: Sequence[str]) -> None:
-        plan = Plan(self.statistics)
+        plan = Plan(self.statistics, PRESENCE)
         bound = plan.bind(Or([text for entry in phrases if (text := phrase(utf8(entry)))]))
         plan.counts = self.count(plan.lookups)
-        plan.match(bound, UNSCORED)
+        plan.match(bound)
         plan.emit(COLLECT, 0, 0)
-        job = Job(plan.lookups, plan.program, plan.work)
-        for _, _, address in self.top(job, plan.estimate(bound), safe=True)[0]:
-            self.views[address >> PAGE_BITS].states[address & _PAGE_MASK] = HIDDEN
+        for _, _, address in self.top(plan, plan.estimate(bound), safe=True)[0]:
+            self.views[address >> PAGE_BITS].hide(address & _PAGE_MASK)

@@ -1,5 +1,6 @@
 """A segment as searches see it: without deleted and banned pages, and with priors."""
 
+from array import array
 from collections.abc import Iterable
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -7,8 +8,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from search.curation import Curation
+from search.executor.collecting import PageFacts
 from search.executor.lookups import GONE, HIDDEN, VISIBLE
-from search.executor.machine import PageFacts
 from search.index.arrayfile import Array
 from search.index.commit import Part
 from search.index.fields import FIELD_COUNT
@@ -16,6 +17,7 @@ from search.index.locations import page_key
 from search.index.reading import facet_counts
 from search.index.segment import ADULT, Segment
 from search.ranking.priors import priors
+from search.text.stemming import stemmer_for
 
 _banned: WeakKeyDictionary[Segment, tuple[tuple[str, ...], Array]] = WeakKeyDictionary()
 
@@ -41,8 +43,14 @@ class View:
         adult = np.where(segment.columns.flags & ADULT, HIDDEN, VISIBLE)
         self.states = np.where(self.live, adult, GONE).astype("B")
         self.priors = priors(part, clicks)
-        self.facts = PageFacts(segment.columns.keys.data, self.states.data, self.priors.data)
+        self.facts = PageFacts(
+            segment.columns.keys.data, self.states.data, self.priors.data, array("B", [self.states.max()])
+        )
         self.states_if_any_gone = self.states[: 0 if self.live.all() else None].data
+
+    def hide(self, page: int) -> None:
+        self.states[page] = HIDDEN
+        self.facts.worst_state[0] = max(self.facts.worst_state[0], HIDDEN)
 
     def shown(self, safe: bool) -> Array:
         return np.asarray(self.states == VISIBLE) if safe else self.live
@@ -58,7 +66,7 @@ class View:
 
     @property
     def stemmers(self) -> Iterable[str]:
-        return facet_counts(self.pages, "stemmer", self.live)
+        return map(stemmer_for, facet_counts(self.pages, "stemmer", self.live))  # only ones that exist
 
 
 def _banned_pages(segment: Segment, curation: Curation) -> Array:

@@ -4,26 +4,30 @@ from collections.abc import Iterator, Sequence
 
 from search.executor.passages import MAX_CUES
 from search.executor.planning import Plan
+from search.executor.scoring import PRESENCE, rarity
 from search.index.fields import BODY, EXACT
 from search.query.leaves import phrase
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Terms, Text
-from search.shards.shard import Job, Shard
+from search.shards.shard import Shard
 
 _COMPLETIONS = 8
-_STEPS_PER_CUE = 500
 
 
-def cues_for(shard: Shard, leaves: Sequence[Text | Terms]) -> Job:
+def cues_for(shard: Shard, leaves: Sequence[Text | Terms]) -> Plan:
     """Rare words are worth more than common ones, and all the words in a row most."""
-    plan = Plan(shard.statistics)
+    plan = Plan(shard.statistics, PRESENCE)
     sought = list(dict.fromkeys(_sought(shard, plan, leaves)))[:MAX_CUES]
     cues = [plan.lookups.add(Terms(terms, (BODY,), as_prefix)) for terms, as_prefix in sought]
     plan.counts = shard.count(plan.lookups)
     for cue in cues:
         if pages := plan.pages_with(cue, BODY):
-            plan.program += (cue.slot + BODY, len(cue.terms), plan.rarity(pages) * len(cue.terms) + 0.1)
-    return Job(plan.lookups, plan.program, _STEPS_PER_CUE * len(cues))
+            plan.program += (
+                cue.slot + BODY,
+                len(cue.terms),
+                rarity(pages, shard.statistics.pages) * len(cue.terms) + 0.1,
+            )
+    return plan
 
 
 def telling_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) -> list[Text]:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from search.executor.passages import find_passage
+from search.executor.planning import Plan
 from search.executor.registers import Scratch
 from search.index.arrayfile import damaged
 from search.index.records import ENTRY_END, HEADING_END
 from search.index.segment import WORDS_PER_LANDMARK, Segment
 from search.results import Hit, Span
-from search.shards.shard import Job
 from search.snippets.marks import in_characters
 from search.text.tokens import word_bounds
 
@@ -22,6 +22,7 @@ MIN_BYTES = 200  # decides in scripts where a word is one character
 MAX_BYTES = 600
 ELLIPSIS = "…"
 
+_STEPS_PER_CUE_NUMBER = 100
 _AS_ONE_LINE = bytes.maketrans(b"\n\r\t" + HEADING_END + ENTRY_END, b"     ")
 _SENTENCE_ENDS = (b"\n", b". ", HEADING_END, ENTRY_END, "。".encode())
 _CLOSING = re.compile(rb"[^\w\s\x80-\xff]{0,4}")
@@ -29,40 +30,53 @@ _IN_FRAGMENT = "!$&'()*+,/:;=?@"
 
 
 def add_snippets(
-    hits: Sequence[Hit], places: Sequence[tuple[Segment, int]], cues: Job, scratch: Scratch
+    hits: Sequence[Hit], places: Sequence[tuple[Segment, int]], cues: Plan, scratch: Scratch
 ) -> None:
     ranges, program = cues.lookups.zeros(2), array("d", cues.program)
     for hit, (segment, page) in zip(hits, places, strict=True):
-        breaks = segment.breaks(page)
-        position, passed, count = find_passage.sized(cues.work)(
-            segment.kernel_postings, page, breaks, cues.lookups.encoded, ranges, program, scratch
+        position, passed, count = find_passage.sized(_STEPS_PER_CUE_NUMBER * len(program))(
+            segment.kernel_postings,
+            page,
+            segment.breaks(page),
+            cues.lookups.encoded,
+            ranges,
+            program,
+            scratch,
         )
-        record = segment.record(page)
-        if not count and (summary := record.description or (b"" if record.body else record.alt_text)):
-            hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
-            continue
-        section_start = breaks[passed // 2 * 2 - 1] if passed >= 2 else 0
-        first = max(position - LEAD_WORDS, section_start)
-        landmarks = segment.landmarks(page)[first // WORDS_PER_LANDMARK :]
-        if not landmarks:
-            continue
-        text = record.body[landmarks[0] : landmarks[3] if len(landmarks) > 3 else None]
-        skipped = first - first % WORDS_PER_LANDMARK
-        near = scratch.matches[:count].tolist()
-        marked = sorted(
-            (start - skipped, end - skipped) for start, end in zip(near[::2], near[1::2], strict=True)
-        )
-        opens = first == section_start
+        matches = sorted(zip(scratch.matches[0:count:2], scratch.matches[1:count:2], strict=True))
         try:
-            start, end = _excerpt(hit, text, first - skipped, position - skipped, marked, opens)
+            _add_snippet(hit, segment, page, position, passed, matches)
         except (IndexError, UnicodeDecodeError) as error:
             raise damaged(segment.path, "has positions outside its text") from error
-        if landmarks[0] + end < len(record.body) - 1 and hit.snippet[-1] not in ".!?。":
-            hit.snippet += ELLIPSIS
-        if count:
-            hit.heading = record.heading_before(landmarks[0] + start)
-            if anchor := record.anchor(passed // 2):
-                hit.link = f"{hit.url}#{quote(anchor, safe=_IN_FRAGMENT)}"
+
+
+def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, matches: list[Span]) -> None:
+    """`best` is the position of the best match, and `passed` the number of breaks up to it."""
+    record = segment.record(page)
+    if not matches and (summary := record.description or (b"" if record.body else record.alt_text)):
+        hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
+        return
+    breaks, section = segment.breaks(page), passed // 2
+    opening = breaks[passed - 1] if passed else 0  # of the heading or the text that holds the match
+    if matches and passed % 2 == 0:  # a hit shows its heading anyway, so prefer a match right under it
+        text_start = breaks[passed]
+        text_end = min([*breaks[passed + 1 : passed + 2], text_start + MIN_WORDS // 2])
+        if under := [start for start, _ in matches if text_start <= start < text_end]:
+            best, opening = under[0], text_start
+    first = opening if best - opening <= MIN_WORDS // 2 else best - LEAD_WORDS
+    landmarks = segment.landmarks(page)[first // WORDS_PER_LANDMARK :]
+    if not landmarks:
+        return
+    text = record.body[landmarks[0] : landmarks[3] if len(landmarks) > 3 else None]
+    skipped = first - first % WORDS_PER_LANDMARK
+    marked = [(start - skipped, end - skipped) for start, end in matches]
+    start, end = _excerpt(hit, text, first - skipped, best - skipped, marked, first == opening)
+    if landmarks[0] + end < len(record.body) - 1 and hit.snippet[-1] not in ".!?。":
+        hit.snippet += ELLIPSIS
+    if matches:
+        hit.heading = record.heading_before(landmarks[0] + start)
+        if anchor := record.anchor(section):
+            hit.link = f"{hit.url}#{quote(anchor, safe=_IN_FRAGMENT)}"
 
 
 def _excerpt(hit: Hit, text: bytes, first: int, best: int, marked: Iterable[Span], opens: bool) -> Span:

@@ -4,7 +4,6 @@
                           IDENTIFIER maxPool_size, IDENTIFIER config.maxPool_size
 
 Only words and verbatim terms take up a position; the others share that of the word before them.
-The last word of a line has an empty part, by which a phrase can ask for the start of the next.
 Bytes that UTF-8 never uses give a text its structure, so no content needs escaping.
 """
 
@@ -29,7 +28,7 @@ MAX_WORD_BYTES: Final = 96  # a longer run of letters is several words
 MAX_IDENTIFIER_BYTES: Final = 128
 
 _ASCII = bytes(range(128))
-_NEWLINE, _SPACE, _HASH, _PLUS, _DASH, _DOT, _COLON, _UNDERSCORE = b"\n #+-.:_"
+_SPACE, _HASH, _PLUS, _DASH, _DOT, _COLON, _UNDERSCORE = b" #+-.:_"
 
 
 def cut(text: bytes, spans: Buffer) -> int:
@@ -66,13 +65,6 @@ def _cut(text: Buffer, classes: Buffer, spans: Buffer) -> int:
         if first == UNKNOWN:
             return -1
         if first < SYLLABLE:
-            if (
-                text[start] == _NEWLINE
-                and filled
-                and spans[filled - 1] != FIELD_END
-                and spans[filled - 2] > spans[filled - 3]
-            ):
-                filled = _emit(spans, filled, start, start, PART)
             continue
         if first == SYLLABLE:
             at = _skip_marks(text, at, classes)

@@ -13,9 +13,19 @@ import numpy as np
 
 from search.index.arrayfile import Array
 from search.index.fields import EXACT, FIELD_COUNT, OWN_FIELDS
-from search.index.postings import LARGE, Postings
+from search.index.postings import LARGE, WIDE, Postings
 from search.index.writing.forms import LOOK_AHEAD, Forms
-from search.index.writing.layout import COUNT, CURSOR, OFFSET, PLACE, POSTING, Layout, finished
+from search.index.writing.layout import (
+    COUNT,
+    CURSOR,
+    OFFSET,
+    PLACE,
+    POSTING,
+    Layout,
+    Overflow,
+    finished,
+    note,
+)
 from search.index.writing.vocabulary import build_vocabulary
 from search.jit import Buffer, Kernel, prefetch, routine
 from search.text.cutting import PADDING, cut, room_for
@@ -72,15 +82,13 @@ class Inverter:
         lengths[EXACT] = lengths[list(OWN_FIELDS)].sum(axis=0)
         postings = layout.set_aside(lengths.reshape(-1))
         progress = _Progress(np.zeros(1, "q"), np.zeros(1, "q"))
-        large = []
+        overflows = []
         for tokens in self._read_batches():
-            found = np.empty((2, 2 * len(tokens) // LARGE + 1), "i")
-            filled = _fill(
-                tokens, progress, len(self._fields), terms_of_form, layout.cursors, postings, found
-            )
-            large.append(found[:, :filled])
+            room = Overflow.with_room(2 * len(tokens) // LARGE + 1, len(tokens))
+            filled = _fill(tokens, progress, len(self._fields), terms_of_form, layout.cursors, postings, room)
+            overflows.append(room.cut(*filled))
         self.close()
-        return finished(postings, large)
+        return finished(postings, overflows)
 
     def close(self) -> None:
         self._spill.close()
@@ -137,10 +145,8 @@ def _measure(
         place += token & 1
         cursor, exact = _cursors_of(token, terms_of_form)
         if cursor >= 0:
-            _, gap = _advance(cursors, cursor, place, field_opening)
-            cursors[cursor + OFFSET] += 1 + (gap >= 1 << 7)
-            if gap >= 1 << 14:
-                cursors[cursor + OFFSET] += 1 + (gap >= 1 << 21) + (gap >= 1 << 28)
+            _advance(cursors, cursor, place, field_opening)
+            cursors[cursor + OFFSET] += 1
         if exact >= 0:
             _advance(cursors, exact, place, page_opening)
     progress.place[0] = place
@@ -154,21 +160,7 @@ def _record(
     posting = max(cursors[cursor + POSTING], 0)
     postings.pages[posting] = page
     postings.counts[posting] = min(count, LARGE)
-    if count != LARGE:
-        return filled
-    large[0, filled] = cursor
-    return filled + 1
-
-
-@routine
-def _write_gap(positions: Buffer, at: int, gap: int) -> int:
-    while gap >= 1 << 14:
-        positions[at] = gap & 0x7F | 0x80
-        at, gap = at + 1, gap >> 7
-    more = 1 if gap >= 1 << 7 else 0
-    positions[at + more] = gap >> 7  # overwritten at once if there is no second byte
-    positions[at] = gap & 0x7F | more << 7
-    return at + 1 + more
+    return note(large, filled, cursor, count) if count == LARGE else filled
 
 
 @routine
@@ -176,7 +168,7 @@ def _prefetch_postings(postings: Postings, cursors: Buffer, cursor: int, exact: 
     for coming in (cursors[max(cursor, 0) + POSTING] + 1, cursors[max(exact, 0) + POSTING] + 1):
         prefetch(postings.pages, coming)
         prefetch(postings.counts, coming)
-    prefetch(postings.positions, cursors[max(cursor, 0) + OFFSET] + 0)
+    prefetch(postings.gaps, cursors[max(cursor, 0) + OFFSET] + 0)
 
 
 @Kernel
@@ -187,10 +179,11 @@ def _fill(
     terms_of_form: Buffer,
     cursors: Buffer,
     postings: Postings,
-    large: Buffer,
-) -> int:
-    """Returns how many (posting, count) columns of `large` it filled."""
-    column = settled = filled = 0
+    overflow: Overflow,
+) -> tuple[int, int]:
+    """Returns how many columns it filled in each table of `overflow`."""
+    large = overflow.large
+    column = settled = filled = wide = 0
     page = progress.pages[0]
     place = page_opening = field_opening = progress.place[0]
     for i, token in enumerate(tokens):
@@ -211,9 +204,12 @@ def _fill(
         if cursor >= 0:
             count, gap = _advance(cursors, cursor, place, field_opening)
             filled = _record(postings, cursors, cursor, page, count, large, filled)
-            cursors[cursor + OFFSET] = _write_gap(postings.positions, max(cursors[cursor + OFFSET], 0), gap)
+            offset = max(cursors[cursor + OFFSET], 0)
+            postings.gaps[offset], cursors[cursor + OFFSET] = min(gap, WIDE), offset + 1
+            if gap >= WIDE:
+                wide = note(overflow.wide, wide, offset, gap)
         if exact >= 0:
             count, _ = _advance(cursors, exact, place, page_opening)
             filled = _record(postings, cursors, exact, page, count, large, filled)
     progress.pages[0], progress.place[0] = page, place
-    return filled
+    return filled, wide

@@ -1,28 +1,41 @@
 """Lays out postings in two passes: measure each term, then fill in what was set aside for it."""
 
-from typing import Final
+from typing import Final, NamedTuple, SupportsIndex
 
 import numpy as np
 
 from search.index.arrayfile import Array, offsets_from
-from search.index.postings import (
-    POSITIONS_PADDING,
-    STRIDE,
-    Postings,
-    count_at,
-    positioned_postings,
-    skip_positions,
-)
+from search.index.postings import STRIDE, Postings, count_at, positioned_postings
 from search.index.writing.dictionary import Dictionary
-from search.jit import Buffer, Kernel
+from search.jit import Buffer, Kernel, routine
 
 # Each term has a cursor of four numbers. The first pass counts up POSTING and OFFSET from zero;
-# in the second they are the term's latest posting, and where its next position goes.
+# in the second they are the term's latest posting, and where its next gap goes.
 PLACE: Final = 0  # of the latest occurrence, counting words through the whole segment from one
 COUNT: Final = 1  # in the latest page
 POSTING: Final = 2
 OFFSET: Final = 3
 CURSOR: Final = 4
+
+
+class Overflow(NamedTuple):
+    """Numbers too large for their arrays, as (place, value) columns: counts, and gaps."""
+
+    large: Buffer
+    wide: Buffer
+
+    @classmethod
+    def with_room(cls, large: SupportsIndex, wide: SupportsIndex) -> "Overflow":
+        return cls(np.empty((2, large), "i"), np.empty((2, wide), "i"))
+
+    def cut(self, large: int, wide: int) -> "Overflow":
+        return Overflow(self.large[:, :large].copy(), self.wide[:, :wide].copy())
+
+
+@routine
+def note(table: Buffer, filled: int, place: int, value: int) -> int:
+    table[0, filled], table[1, filled] = place, value
+    return filled + 1
 
 
 class Layout:
@@ -49,34 +62,44 @@ class Layout:
             term_text=terms.text,
             posting_starts=np.append(posting_starts[kept], posting_starts[-1]),
             pages=np.empty(posting_starts[-1], "H"),
-            counts=np.zeros(posting_starts[-1], "B"),
+            counts=np.empty(posting_starts[-1], "B"),
             large_postings=nothing,
             large_counts=nothing,
             position_starts=nothing,
-            positions=np.zeros(position_starts[-1] + POSITIONS_PADDING, "B"),
+            gaps=np.empty(position_starts[-1], "H"),
+            wide_places=nothing,
+            wide_gaps=nothing,
             lengths=lengths,
         )
 
 
-def finished(postings: Postings, large: list[Array]) -> Postings:
-    """End the second pass, adding the tables that depend on it. `large` has (posting, count) columns."""
-    large_postings, large_counts = np.hstack(large)
-    order = np.argsort(large_postings)
+def finished(postings: Postings, overflows: list[Overflow]) -> Postings:
+    """End the second pass, adding the tables that depend on it."""
+    large_postings, large_counts = _sorted([overflow.large for overflow in overflows])
+    wide_places, wide_gaps = _sorted([overflow.wide for overflow in overflows])
     positioned = positioned_postings(postings)
     postings = postings._replace(
-        large_postings=large_postings[order],
-        large_counts=large_counts[order],
+        large_postings=large_postings,
+        large_counts=large_counts,
         position_starts=np.empty(-(-positioned // STRIDE) + 1, "i"),
+        wide_places=wide_places,
+        wide_gaps=wide_gaps,
     )
-    _find_position_starts(postings, positioned, postings.position_starts)
+    _find_position_starts(postings, positioned)
     return postings
 
 
+def _sorted(columns: list[Array]) -> tuple[Array, Array]:
+    places, values = np.hstack(columns)
+    order = np.argsort(places)
+    return places[order], values[order]
+
+
 @Kernel
-def _find_position_starts(postings: Postings, positioned: int, position_starts: Buffer) -> None:
-    position_starts[0] = at = 0
-    for stride in range(len(position_starts) - 1):
-        count = 0
-        for posting in range(stride * STRIDE, min(stride * STRIDE + STRIDE, positioned)):
-            count += count_at(postings, posting)
-        position_starts[stride + 1] = at = skip_positions(postings.positions, at, count)
+def _find_position_starts(postings: Postings, positioned: int) -> None:
+    place = 0
+    for posting in range(positioned):
+        if posting % STRIDE == 0:
+            postings.position_starts[posting // STRIDE] = place
+        place += count_at(postings, posting)
+    postings.position_starts[-1] = place

@@ -9,12 +9,12 @@ from search.files import synced_file
 from search.index.arrayfile import Array, offsets_from
 from search.index.commit import Part
 from search.index.fields import EXACT, FIELD_COUNT
-from search.index.postings import LARGE, Postings, count_at, skip_positions
+from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
 from search.index.segment import SKETCH_BYTES, Columns, Segment
 from search.index.writing.building import new_segment_name, write_links, write_segment
 from search.index.writing.dictionary import Terms, build_dictionary
 from search.index.writing.forms import gather
-from search.index.writing.layout import CURSOR, OFFSET, POSTING, Layout, finished
+from search.index.writing.layout import CURSOR, OFFSET, POSTING, Layout, Overflow, finished, note
 from search.jit import Buffer, Kernel
 
 
@@ -78,15 +78,17 @@ def _merge_postings(sources: Sequence[Postings], kept: Sequence[Array]) -> Posti
 
     layout = Layout(dictionary)
     merged = Postings.empty(0)
-    large = []
+    overflows = []
     for filling in (False, True):
         if filling:
             merged = layout.set_aside(np.hstack(lengths).ravel())
         for source, terms, pages in zip(sources, new_terms, new_pages, strict=True):
-            found = np.empty((2, np.count_nonzero(source.counts == LARGE)), "i")
-            filled = _copy(source, terms, pages, layout.cursors, filling, merged, found)
-            large.append(found[:, :filled])
-    return finished(merged, large)
+            room = Overflow.with_room(
+                np.count_nonzero(source.counts == LARGE), np.count_nonzero(source.gaps == WIDE)
+            )
+            filled = _copy(source, terms, pages, layout.cursors, filling, merged, room)
+            overflows.append(room.cut(*filled))
+    return finished(merged, overflows)
 
 
 @Kernel
@@ -97,17 +99,17 @@ def _copy(
     cursors: Buffer,
     filling: bool,
     merged: Postings,
-    large: Buffer,
-) -> int:
-    """Either pass of a Layout. Returns how many (posting, count) columns of `large` it filled."""
-    end = filled = 0
+    overflow: Overflow,
+) -> tuple[int, int]:
+    """Either pass of a Layout. Returns how many columns it filled in each table of `overflow`."""
+    end = large = wide = 0
     for term in range(len(new_terms)):
         cursor = new_terms[term] * CURSOR
         has_positions = term < source.field_starts[EXACT]
         posting, offset = cursors[cursor + POSTING] + 0, cursors[cursor + OFFSET] + 0
         for old in range(source.posting_starts[term], source.posting_starts[term + 1]):
             count = count_at(source, old)
-            start, end = end, skip_positions(source.positions, end, count * has_positions)
+            start, end = end, min(end + count * has_positions, len(source.gaps))
             page = new_pages[source.pages[old]]
             if page < 0:
                 continue
@@ -116,10 +118,11 @@ def _copy(
                 merged.pages[posting] = page
                 merged.counts[posting] = min(count, LARGE)
                 if count >= LARGE:
-                    large[0, filled], large[1, filled] = posting, count
-                    filled += 1
+                    large = note(overflow.large, large, posting, count)
                 for at in range(end - start):
-                    merged.positions[offset + at] = source.positions[start + at]
+                    merged.gaps[offset + at] = source.gaps[start + at]
+                    if source.gaps[start + at] == WIDE:
+                        wide = note(overflow.wide, wide, offset + at, gap_at(source, start + at))
             offset += end - start
         cursors[cursor + POSTING], cursors[cursor + OFFSET] = posting, offset
-    return filled
+    return large, wide

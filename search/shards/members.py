@@ -1,0 +1,88 @@
+"""The indexes that a data directory is made of: its own, or one for each shard of a cluster."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from search.curation import Curation
+from search.files import replace_durably
+from search.index.arrayfile import Array, damaged
+from search.index.commit import Part, open_commit
+from search.index.manifest import generations, toc_path
+from search.shards.layout import Layout, is_cluster
+from search.shards.shard import Shard
+from search.shards.snapshot import Snapshot
+from search.shards.view import keys_of
+
+# In a shard's index: the keys (i64, little-endian) of pages whose content another shard shows.
+COPIES_FILE = "copies.keys"
+
+
+class Opened(Shard, Protocol):
+    def keys(self) -> Array:
+        """Those of its pages."""
+
+
+class Member(Protocol):
+    folder: Path | None  # on this machine; its time changes with every commit
+
+    def version(self) -> object:
+        """Differs whenever `open` would."""
+
+    def open(self, curation: Curation, shadowed: Array) -> Opened:
+        """`shadowed` has the keys of pages to leave to another member. Raises TseError."""
+
+
+class LocalIndex:
+    def __init__(self, index: Path) -> None:
+        self.folder: Path | None = index
+        self._index = index
+        self._parts: list[Part] = []
+
+    def version(self) -> object:
+        toc = toc_path(self._index, max(generations(self._index), default=0))
+        return toc, identity(toc), identity(self._index / COPIES_FILE)
+
+    def open(self, curation: Curation, shadowed: Array) -> Opened:
+        self._parts = open_commit(self._index, self._parts)[1]
+        return Snapshot(self._parts, curation, np.concatenate([shadowed, read_copies(self._index)]))
+
+
+def index_of(data: Path) -> Path:
+    """The index of a data directory. An index that was copied alone may be named directly."""
+    return data if generations(data) else data / "index"
+
+
+def members_of(data: Path) -> list[Member]:
+    if not is_cluster(data):
+        return [LocalIndex(index_of(data))]
+    layout = Layout.load(data)
+    folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
+    members: list[Member] = [LocalIndex(folder / "index") for folder in folders if folder]
+    if away := [number for number, folder in enumerate(folders) if folder is None]:
+        from search.shards.remote import remote_indexes
+
+        members += remote_indexes(layout, away)
+    return members
+
+
+def save_copies(index: Path, urls: Iterable[str]) -> None:
+    replace_durably(index / COPIES_FILE, keys_of(urls).astype("<i8").tobytes())
+
+
+def read_copies(index: Path) -> Array:
+    path = index / COPIES_FILE
+    content = path.read_bytes() if path.exists() else b""
+    if len(content) % 8:
+        raise damaged(path, "is cut short")
+    return np.frombuffer(content, "<i8")
+
+
+def identity(path: Path) -> tuple[int, int, int] | None:
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
