@@ -66,7 +66,7 @@ def test_wrong_contents_under_a_valid_checksum_never_crash_a_search(index, mode,
     path, chance = only(index, pattern), random.Random(1)
     sound = {name: array.copy() for name, array in read_arrays(path, types).items()}
     refused = 0
-    for name in [name for name in sound if len(sound[name])] * 6:
+    for name in [name for name in sound if len(sound[name])] * 12:
         array = sound[name].copy()
         for at in chance.choices(range(len(array)), k=chance.choice([1, 1, len(array) // 4])):
             wrong = chance.choice([0, -1, 255, 2**31 - 1, int(array[at]) + 1, int(array[at]) // 2])
