@@ -7,7 +7,7 @@ from typing import Final
 
 from search.executor.lookups import run_of
 from search.executor.phrases import all_hold, count_pair, occurrences, rewind
-from search.executor.registers import SPAN, Scratch, add
+from search.executor.registers import SPAN, Scratch, add, clear
 from search.executor.scoring import Scoring, score_of
 from search.index.fields import FIELD_COUNT
 from search.index.postings import MAX_PAGES, Postings, count_at, seek
@@ -70,23 +70,39 @@ def gather_phrase(
     words: int,
     scoring: Scoring,
 ) -> None:
-    """Tries the pages of the rarest word that are of interest."""
-    first, end = run_of(postings, ranges, slot)
-    for word in range(1, words):
-        other_first, other_end = run_of(postings, ranges, slot + word * FIELD_COUNT)
-        if other_end - other_first < end - first:
-            first, end = other_first, other_end
-    previous = SPAN
+    """Reads positions only in the pages of interest that hold the two rarest words."""
+    rarest = _rarest(postings, ranges, slot, words, -1)
+    first, end = run_of(postings, ranges, rarest)
+    spare, size = target + 1, 0  # a register, whose scores say which posting of the rarest word a page has
     for i in range(select(scratch, within, postings, first, end) if within >= 0 else end - first):
-        page = postings.pages[scratch.selected[i] + 0 if within >= 0 else first + i] + 0
-        if page < previous:
-            rewind(scratch, postings, ranges, slot, words)
-        previous = page
-        if all_hold(scratch, postings, words, page):
-            if words == 2:
-                count = count_pair(scratch, postings, scratch.cursors[0], scratch.cursors[2])
-            else:
-                count = occurrences(scratch, postings, words)
-            if count:
-                score = score_of(scoring, postings.lengths, page, count)
-                scratch.sizes[target] = add(scratch, target * SPAN, scratch.sizes[target], page, score)
+        posting = max(scratch.selected[i] + 0 if within >= 0 else first + i, 0)
+        size = add(scratch, spare * SPAN, size, postings.pages[posting] + 0, posting - first + 1.0)
+    scratch.sizes[spare] = size
+    second = _rarest(postings, ranges, slot, words, rarest)
+    second_first, second_end = run_of(postings, ranges, second)
+    previous = SPAN
+    for i in range(select(scratch, spare, postings, second_first, second_end)):
+        posting = max(scratch.selected[i], 0)
+        page = postings.pages[posting] + 0
+        if words == 2:
+            other = min(first + int(scratch.scores[spare * SPAN + page]) - 1, end - 1)
+            count = count_pair(scratch, postings, other, posting, 1 if rarest == slot else -1)
+        else:
+            if page < previous:
+                rewind(scratch, postings, ranges, slot, words)
+            previous = page
+            count = occurrences(scratch, postings, words) if all_hold(scratch, postings, words, page) else 0
+        if count:
+            score = score_of(scoring, postings.lengths, page, count)
+            scratch.sizes[target] = add(scratch, target * SPAN, scratch.sizes[target], page, score)
+    clear(scratch, spare)
+
+
+@routine
+def _rarest(postings: Postings, ranges: Buffer, slot: int, words: int, but: int) -> int:
+    rarest, fewest = slot, len(postings.pages) + 1
+    for candidate in range(slot, slot + words * FIELD_COUNT, FIELD_COUNT):
+        first, end = run_of(postings, ranges, candidate)
+        if candidate != but and end - first < fewest:
+            rarest, fewest = candidate, end - first
+    return rarest

@@ -54,18 +54,23 @@ def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
 
 
 @routine
-def count_pair(scratch: Scratch, postings: Postings, posting: int, next_posting: int) -> int:
-    """How often one word is right before another, given their postings for one page."""
-    marks, mask = scratch.marks, max(len(scratch.marks) - 1, 0)
-    stamp = scratch.sizes[REGISTERS] = scratch.sizes[REGISTERS] + 1
+def count_pair(scratch: Scratch, postings: Postings, posting: int, other: int, distance: int) -> int:
+    """How often one word has another at some distance after it, given their postings for one page."""
+    flags, mask = scratch.flags, max(len(scratch.flags) - 1, 0)
     first, end = gaps_of(postings, posting)
-    next_first, next_end = gaps_of(postings, next_posting)
-    position = 1
+    other_first, other_end = gaps_of(postings, other)
+    position = distance
     for place in range(first, end):
         position += gap_at(postings, place)
-        marks[position & mask] = stamp
+        flags[position & mask] = 1
+    last = position
     position = count = 0
-    for place in range(next_first, next_end):
+    for place in range(other_first, other_end):
         position += gap_at(postings, place)
-        count += marks[position & mask] == stamp
+        count += flags[position & mask]
+        if position >= last:
+            break
+    for place in range(first, end):
+        distance += gap_at(postings, place)
+        flags[distance & mask] = 0
     return count

@@ -26,6 +26,7 @@ class Scratch(NamedTuple):
     sizes: Buffer  # register -> its number of members; the last entry is the latest stamp in `marks`
     cursors: Buffer  # see phrases.py
     marks: Buffer  # one for each position of the longest page, rounded up to a power of two
+    flags: Buffer  # as long as `marks`, but a byte each and kept zero
     found: Buffer  # as long as `marks`
     selected: Buffer  # postings; see gathering.py
     matches: Buffer  # see passages.py
@@ -54,6 +55,7 @@ def scratch_for(longest_page: int) -> Scratch:
             _zeros("q", REGISTERS + 1),
             _zeros("q", 2 * (MAX_QUERY_LENGTH + 2)),
             _zeros("q", marks),
+            _zeros("B", marks),
             _zeros("i", marks),
             _zeros("i", SPAN),
             _zeros("i", _MIN_MARKS),

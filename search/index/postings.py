@@ -20,6 +20,9 @@ LARGE: Final = 255  # a count of this or more is in `large_counts`
 STRIDE: Final = 8  # postings from one entry of `position_starts` to the next
 WIDE: Final = 0xFFFF  # a gap of this or more is in `wide_gaps`
 
+_BYTES: Final = 0x01010101010101  # the lowest bit of each byte, and of each pair of bytes
+_PAIRS: Final = 0x0001000100010001
+
 
 class Postings(NamedTuple):
     field_starts: Buffer  # field -> its first term
@@ -166,13 +169,17 @@ def gaps_of(postings: Postings, posting: int) -> tuple[int, int]:
     """The range of places in `gaps` that holds a posting's positions."""
     posting = max(posting, 0)
     opening = posting - posting % STRIDE
-    first = most = 0
-    for i in range(STRIDE - 1):  # always as long, since a loop that varied would cost a wrong guess
-        count = (postings.counts[min(opening + i, posting)] + 0) * (opening + i < posting)
-        first, most = first + count, max(most, count)
-    if most == LARGE:
+    earlier = -1  # the counts from `opening` to the posting, a byte each; all set if they cannot be had so
+    if opening + STRIDE <= len(postings.counts):
+        earlier = 0
+        for i in range(STRIDE):  # compiles to one load
+            earlier |= postings.counts[opening + i] + 0 << 8 * i
+        earlier &= (1 << 8 * (posting - opening)) - 1
+    if (~earlier - _BYTES) & earlier & _BYTES << 7:  # some byte is LARGE
         first = 0
-        for earlier in range(opening, posting):
-            first += count_at(postings, earlier)
+        for before in range(opening, posting):
+            first += count_at(postings, before)
+    else:
+        first = ((earlier & _PAIRS * 0xFF) + (earlier >> 8 & _PAIRS * 0xFF)) * _PAIRS >> 48 & 0xFFFF
     first = max(first + postings.position_starts[posting // STRIDE], 0)
     return first, min(first + count_at(postings, posting), len(postings.gaps))

@@ -7,7 +7,7 @@ from search.errors import QueryError
 from search.index.fields import EXACT, FACET, LOCATION, TITLE, URL_WORDS
 from search.index.locations import location, site_and_path
 from search.query.tree import Node, Or, Terms, Text, all_of
-from search.text.cutting import IDENTIFIER, WORD
+from search.text.cutting import IDENTIFIER, MAX_WORD_BYTES, WORD
 from search.text.tokens import tokens_of, utf8
 
 _TEXT_FIELDS = {b"title": TITLE, b"url": URL_WORDS}
@@ -34,6 +34,8 @@ def leaf(name: bytes | None, value: bytes, start: int, quoted: bool) -> Node | N
 
 
 def phrase(text: bytes, field: int | None = None) -> Text | None:
+    if text.replace(b" ", b"").isalpha() and len(text) <= MAX_WORD_BYTES:  # plain letters need no cutting
+        return Text(text.lower().split(), quoted=True, field=field)
     tokens = tokens_of(text)
     words = [form for _, _, kind, form in tokens if kind == WORD]
     identifiers = [form for _, _, kind, form in tokens if kind == IDENTIFIER]

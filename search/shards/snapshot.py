@@ -61,11 +61,11 @@ class Snapshot:
         return counts
 
     def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
-        best = room_for(max(min(count, self.statistics.pages), 1))
+        best = room_for((count if count < self.statistics.pages else self.statistics.pages) or 1)
         self._execute(plan, VISIBLE if safe else HIDDEN, best)
-        total = best.totals[VISIBLE]
-        ranked = sorted(zip(best.scores, best.keys, best.addresses, strict=True), reverse=True)
-        return ranked[: min(count, total)], total, best.totals[HIDDEN]
+        scores, keys, addresses, (total, hidden, _) = best
+        ranked = sorted(zip(scores, keys, addresses, strict=False), reverse=True)
+        return ranked[: count if count < total else total], total, hidden
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         in_order = sorted(addresses)
