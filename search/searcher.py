@@ -1,13 +1,13 @@
 """The way into an index for programs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from search.answering import Attempt, Options, answer
 from search.document import Document
-from search.errors import QueryError, UsageError
+from search.errors import QueryError, ShardDownError, UsageError
 from search.limits import MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH
 from search.query.leaves import phrase
 from search.query.parser import parse
@@ -22,7 +22,10 @@ from search.text.tokens import utf8
 MATCHES = ("auto", "all", "any")
 RANKS = ("default", "bm25", "count")
 
+_TRIES = 3  # of a call during which shards go down
+
 Directory = str | os.PathLike[str]
+T = TypeVar("T")
 
 
 class Searcher:
@@ -76,7 +79,7 @@ class Searcher:
         if explain and len(query) > MAX_EXPLAINED_LENGTH:
             raise QueryError(f"a query can be explained only up to {MAX_EXPLAINED_LENGTH} characters")
         options = Options(limit, offset, match, rank, snippets, safe, fold, correct, explain, within)
-        return answer(self._shard(), query, options)
+        return self._ask(lambda shard: answer(shard, query, options))
 
     def get_pages(
         self, positive: Iterable[str] = (), negative: Iterable[str] = (), limit: int = 10
@@ -89,18 +92,20 @@ class Searcher:
             raise UsageError("limit cannot be negative")
         tree = And([*_entries(positive), *map(Not, _entries(negative))])
         options = Options(limit, match="all", fold=False)
-        return Attempt(self._shard(), options, "", tree, tree).results("").hits
+        return self._ask(lambda shard: Attempt(shard, options, "", tree, tree).results("").hits)
 
     def suggest(self, text: str, limit: int = 8, safe: bool = True) -> list[str]:
         """Queries that finish the last word of `text`, the most common first. Each has hits."""
         if len(text) > MAX_QUERY_LENGTH - 128:
             return []
-        shard = self._shard()
-        queries = completions(shard, text, limit if text.isalnum() else 4 * limit, safe)
+        count = limit if text.isalnum() else 4 * limit
+        queries = self._ask(lambda shard: completions(shard, text, count, safe))
         if not text.isalnum():  # what precedes the word may leave it no page
             options = Options(0, match="all", rank="bm25", snippets=False, safe=safe)
             try:
-                totals = {query: answer(shard, query, options).total for query in queries}
+                totals = self._ask(
+                    lambda shard: {each: answer(shard, each, options).total for each in queries}
+                )
             except QueryError:
                 return []
             queries = sorted(filter(totals.get, queries), key=lambda query: -totals[query])
@@ -108,23 +113,30 @@ class Searcher:
 
     def page(self, url: str, safe: bool = True) -> Document | None:
         """The stored text of a page, unless it is unknown, banned or hidden."""
-        return self._shard().page(url, safe)
+        return self._ask(lambda shard: shard.page(url, safe))
 
     def highlight(self, text: str, query: str) -> list[Span]:
         """The slices of any text that a query's words match."""
-        return highlight(text, list(wanted(parse(query))), self._shard().statistics.stemmers)
+        return highlight(text, list(wanted(parse(query))), self._ask(lambda shard: shard.statistics.stemmers))
 
     def overview(self, safe: bool = True) -> Overview:
-        return self._shard().overview(safe)
+        return self._ask(lambda shard: shard.overview(safe))
 
     def warm_up(self) -> None:
         """Load the compiled kernels now, which takes half a second, instead of in the first search."""
         self.search("warm or -up", limit=1, match="all")
 
-    def _shard(self) -> Shard:
-        if self._source is None:
+    def _ask(self, ask: Callable[[Shard], T], tries: int = _TRIES) -> T:
+        """If a shard of a cluster goes down meanwhile, start again without it."""
+        if (source := self._source) is None:
             raise UsageError("the searcher is closed")
-        return self._source.current()
+        try:
+            return ask(source.current())
+        except ShardDownError:
+            source.distrust()
+            if tries == 1:
+                raise
+            return self._ask(ask, tries - 1)
 
 
 def _entries(entries: Iterable[str]) -> list[Node]:

@@ -38,6 +38,7 @@ class Matches:
     corrected: str | None
     relaxed: bool
     hidden: int
+    missing_shards: int
     next_offset: int | None
     hits: list[Match]
 
@@ -66,13 +67,15 @@ class Tools:
 
         Queries may use "exact phrases", -excluded, or, (groups), prefix*, title:word, url:word, site:host,
         lang:de and filetype:pdf. In the reply, corrected is the query that was answered instead, relaxed
-        means that hits may lack some words, and hidden counts the pages that safe search left out.
+        means that hits may lack some words, and hidden counts the pages that safe search left out. If
+        missing_shards is not 0, part of the collection is down and the answer is incomplete.
         """
         with _told_to_agent():
             results = self._searcher.search(query, limit=limit, offset=offset, safe=safe)
         hits = [Match(hit.url, hit.link, hit.title, hit.heading, hit.snippet) for hit in results.hits]
         next_offset = offset + limit if results.more and offset + limit <= MAX_OFFSET else None
-        return Matches(results.total, results.corrected, results.relaxed, results.hidden, next_offset, hits)
+        notes = (results.corrected, results.relaxed, results.hidden, results.missing_shards)
+        return Matches(results.total, *notes, next_offset, hits)
 
     def read_page(
         self,

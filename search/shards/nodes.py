@@ -113,7 +113,7 @@ class Actor:
     def __init__(self, kind: type, place: Place, *arguments: object, restarts: int = 0) -> None:
         self.number = place.number
         options = _on(place.node) | {"max_restarts": restarts, "max_task_retries": restarts}
-        self._handle = ray.remote(kind).options(**options).remote(place.folder, *arguments)
+        self._handle: Any = ray.remote(kind).options(**options).remote(place.folder, *arguments)
 
     def begin(self, method: str, *arguments: object) -> object:
         """Returns what `result` takes."""

@@ -77,7 +77,10 @@ class Api:
 
     async def health(self, request: Request) -> Response:
         try:
-            return json_reply({"status": "ok", "pages": self._service.engine.searcher().overview().pages})
+            overview = self._service.engine.searcher().overview()
+            return json_reply(
+                {"status": "partial" if overview.missing_shards else "ok", "pages": overview.pages}
+            )
         except MissingIndexError:
             return json_reply({"status": "waiting", "pages": 0})
 

@@ -44,6 +44,7 @@ _SCHEMAS = {
         corrected=_typed(["string", "null"], "The query that was answered instead."),
         relaxed=_typed("boolean", "Whether the hits may lack some of the words."),
         hidden=_typed("integer", "Matching pages that safe search left out."),
+        missing_shards=_typed("integer", "Shards that are down. Unless it is 0, the answer is incomplete."),
         more=_typed("boolean", "Whether a larger offset gives further hits."),
         hits=_typed("array", "Best first.", items=_named("Hit")),
     ),
@@ -55,7 +56,9 @@ _SCHEMAS = {
         maxItems=2,
     ),
     "Health": _object(
-        status=_typed("string", "waiting means that there is no index yet.", enum=["ok", "waiting"]),
+        status=_typed(
+            "string", "waiting: no index yet; partial: a shard is down.", enum=["ok", "waiting", "partial"]
+        ),
         pages=_typed("integer", "How many can be found."),
     ),
     "Error": _object(error=_typed("string", "The cause, in one line.")),

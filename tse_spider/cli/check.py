@@ -1,6 +1,7 @@
 """Verify the store, the index and their agreement. Changes nothing."""
 
 from search.arguments import Parser
+from search.shards.layout import is_cluster
 
 
 def main(argv: list[str]) -> int:
@@ -8,7 +9,12 @@ def main(argv: list[str]) -> int:
     parser.add_data()
     data = parser.parse_args(argv).data
 
-    from tse_spider.checking import check_directory
+    if is_cluster(data):
+        from tse_spider.cluster.upkeep import check_cluster
 
-    print(check_directory(data))
+        print(check_cluster(data))
+    else:
+        from tse_spider.checking import check_directory
+
+        print(check_directory(data))
     return 0

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from search.arguments import Parser
 from search.errors import UsageError
+from search.shards.layout import is_cluster
 from search.terminal import say
 from tse_spider.seeds import read_seeds, seed_url
 
@@ -38,9 +39,6 @@ _SWITCHES = (
         "remove pages that are gone, even if they are most of a site",
     ),
 )
-# The progress line and the summary take the place of Scrapy's log and statistics.
-_QUIET = {"LOG_LEVEL": "ERROR", "TSE_PROGRESS": True}
-_UNUSED_EXTENSIONS = ("scrapy.extensions.corestats.CoreStats", "scrapy.extensions.logstats.LogStats")
 
 
 def parse_arguments(argv: list[str]) -> argparse.Namespace:
@@ -56,6 +54,8 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
         )
     for option, setting, description in _SWITCHES:
         parser.add_argument(option, dest=setting, action="store_true", default=None, help=description)
+    parser.add_argument("--shards", type=int, metavar="N", help="share the hosts among N processes")
+    parser.add_argument("--ray", metavar="ADDRESS", help="run the shards on this Ray cluster, not only here")
     parser.add_argument(
         "-s",
         "--set",
@@ -83,7 +83,7 @@ def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
     from tse_spider.store import STORE_FILE
 
     urls = [seed_url(url) for url in arguments.urls]
-    is_first_crawl = not urls and not (data / STORE_FILE).exists()
+    is_first_crawl = not urls and not (data / STORE_FILE).exists() and not is_cluster(data)
     if path := arguments.seeds or (DEFAULT_SEEDS if is_first_crawl and DEFAULT_SEEDS.exists() else None):
         seeds = read_seeds(path)
         for problem in seeds.problems:
@@ -95,20 +95,13 @@ def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
 def main(argv: list[str]) -> int:
     arguments = parse_arguments(argv)
     given = given_settings(arguments)
-    urls = named_seeds(arguments, Path(str(given["TSE_DATA"])))
+    data = Path(str(given["TSE_DATA"]))
+    urls = named_seeds(arguments, data)
+    if arguments.shards is not None or arguments.ray is not None or is_cluster(data):
+        from tse_spider.cluster.driver import crawl_cluster
 
-    from scrapy.crawler import AsyncCrawlerProcess
-    from scrapy.settings import Settings
+        return crawl_cluster(given, urls, arguments.shards, arguments.ray)
 
-    from tse_spider.crawl.launch import launch
+    from tse_spider.crawl.launch import crawler_process, launch
 
-    settings = Settings()
-    settings.setmodule("tse_spider.settings")
-    settings.setdict(_QUIET)
-    settings["EXTENSIONS_BASE"].update(dict.fromkeys(_UNUSED_EXTENSIONS))
-    try:
-        settings.setdict(given, priority="cmdline")
-        process = AsyncCrawlerProcess(settings)
-    except (ValueError, ImportError) as error:
-        raise UsageError(f"a setting is wrong: {error}") from error
-    return launch(process, urls=urls)
+    return launch(crawler_process(given), urls=urls)

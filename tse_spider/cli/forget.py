@@ -1,7 +1,11 @@
 """Remove a seed and the pages that only it reaches. Imported pages stay."""
 
+from pathlib import Path
+
 from search.arguments import Parser
+from search.shards.layout import is_cluster
 from search.terminal import printable, say
+from tse_spider.cluster import whole_store
 from tse_spider.seeds import seed_url
 from tse_spider.store import Store
 
@@ -15,18 +19,27 @@ def main(argv: list[str]) -> int:
     if bool(arguments.urls) == arguments.list:
         parser.error("name a seed, or give --list")
     if arguments.list:
-        with Store(arguments.data) as store:
+        with whole_store(arguments.data) as store:
             for each in store.history.passes():
                 print("\n".join(map(printable, each.seeds)))
         return 0
     seeds = list(dict.fromkeys(map(seed_url, arguments.urls)))
+    removed, left = _forget(arguments.data, seeds)
+    say(f"Forgot {', '.join(seeds)}: {removed:,} pages removed, {left:,} left.")
+    return 0
+
+
+def _forget(data: Path, seeds: list[str]) -> tuple[int, int]:
+    if is_cluster(data):
+        from tse_spider.cluster.upkeep import forget_seeds
+
+        return forget_seeds(data, seeds)
 
     from tse_spider.frontier.ownership import forget_seed
     from tse_spider.indexer import Indexer
 
-    with Store(arguments.data, write=True) as store, Indexer(store) as indexer:
+    with Store(data, write=True) as store, Indexer(store) as indexer:
         with store.transaction():
             removed = sum(forget_seed(store, seed) for seed in seeds)
         indexer.finish()
-        say(f"Forgot {', '.join(seeds)}: {removed:,} pages removed, {len(store.pages):,} left.")
-    return 0
+        return removed, len(store.pages)

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from search.arguments import Parser
 from search.errors import UsageError
 from search.terminal import printable
+from tse_spider.cluster import whole_store
 from tse_spider.report.story import story_lines, story_of
-from tse_spider.store import Store
 from tse_spider.urls import canonical
 
 
@@ -18,7 +18,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     arguments = parser.parse_args(argv)
     spellings = _spellings(arguments.url.strip())
-    with Store(arguments.data) as store, store.transaction():
+    with whole_store(arguments.data) as store, store.transaction():
         story = story_of(store, spellings)
     print(json.dumps(asdict(story)) if arguments.json else "\n".join(map(printable, story_lines(story))))
     return 0

@@ -2,36 +2,79 @@
 
 import asyncio
 import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from scrapy.crawler import CrawlerProcessBase
+from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
+from scrapy.settings import Settings
 
 from search.errors import TseError, UsageError
 from search.terminal import say
+from tse_spider.crawl.run import Run
 from tse_spider.spiders.tse import TseSpider
 
+_CUT_OFF = "the crawl was cut off; the same command resumes it"
 _COLLECTION_THRESHOLDS = (20_000, 20, 100)
+# The progress line and the summary take the place of Scrapy's log and statistics.
+_QUIET = {"LOG_LEVEL": "ERROR", "TSE_PROGRESS": True}
+_UNUSED_EXTENSIONS = ("scrapy.extensions.corestats.CoreStats", "scrapy.extensions.logstats.LogStats")
+
+
+def command_settings(given: dict[str, object]) -> Settings:
+    """Those of `tse crawl`."""
+    settings = Settings()
+    settings.setmodule("tse_spider.settings")
+    settings.setdict(_QUIET)
+    settings["EXTENSIONS_BASE"].update(dict.fromkeys(_UNUSED_EXTENSIONS))
+    with _blaming_settings():
+        settings.setdict(given, priority="cmdline")
+    return settings
+
+
+def crawler_process(given: dict[str, object]) -> CrawlerProcessBase:
+    settings = command_settings(given)
+    with _blaming_settings():
+        return AsyncCrawlerProcess(settings)
+
+
+@contextmanager
+def _blaming_settings() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, ImportError) as error:
+        raise UsageError(f"a setting is wrong: {error}") from error
 
 
 def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
-    """Returns the exit status, or raises what kept the crawl from starting or stopped it."""
-    crawler = process.create_crawler(TseSpider)
+    """Returns the exit status."""
+    summary = run_spider(process, TseSpider, signals=True, **arguments).summary
+    if summary is None:
+        raise TseError(_CUT_OFF)
+    for line in summary.lines:
+        say(line)
+    return 0 if summary.succeeded else 1
+
+
+def run_spider(
+    process: CrawlerProcessBase, spider: type[TseSpider], *, signals: bool, **arguments: Any
+) -> Run:
+    """Raises what kept the crawl from starting or stopped it. Only a main thread can handle `signals`."""
+    crawler = process.create_crawler(spider)
     crawling = process.crawl(crawler, **arguments)
     # Parsing makes many short-lived objects; without this, the collector keeps scanning every module.
     gc.freeze()
     gc.set_threshold(*_COLLECTION_THRESHOLDS)
-    process.start()
+    process.start(install_signal_handlers=signals)
     gc.freeze()  # and the last collection, at exit, would scan all of them again
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
         try:
             crawling.result()
         except (ValueError, ImportError) as error:  # how Scrapy refuses a setting
             raise UsageError(str(error)) from error
-    run = getattr(crawler.spider, "run", None)
-    if run and run.failure:
+    run: Run | None = getattr(crawler.spider, "run", None)
+    if run is None:
+        raise TseError(_CUT_OFF)
+    if run.failure:
         raise run.failure
-    if not run or not run.summary:
-        raise TseError("the crawl was cut off; the same command resumes it")
-    for line in run.summary.lines:
-        say(line)
-    return 0 if run.summary.succeeded else 1
+    return run

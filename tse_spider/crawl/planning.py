@@ -40,6 +40,12 @@ def remembered_groups(assignment: Assignment, passes: list[Pass]) -> list[Group]
     return [group for group in groups if not group.options.needs_headers]
 
 
+def check_contact(groups: list[Group], contact: str) -> None:
+    require_contact(groups, contact)
+    if not contact and any(group.options.scope == "web" for group in groups):
+        say("tse: without --contact, links that leave this machine are not followed")
+
+
 def require_contact(groups: list[Group], contact: str) -> None:
     if contact:
         return

@@ -10,13 +10,13 @@ from dataclasses import replace
 
 from search.curation import Curation, curation_files
 from search.errors import TseError
-from search.terminal import say
 from tse_spider.crawl.addresses import AddressGuard
 from tse_spider.crawl.answers import Answers
 from tse_spider.crawl.assignment import Assignment
 from tse_spider.crawl.dispatcher import Dispatcher
 from tse_spider.crawl.errands import Errands
-from tse_spider.crawl.planning import Group, remembered_groups, require_contact
+from tse_spider.crawl.planning import Group, check_contact, remembered_groups, require_contact
+from tse_spider.crawl.site import Ending
 from tse_spider.crawl.summary import Summary
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass, open_pass
@@ -48,9 +48,7 @@ class Run:
             self.store = resources.enter_context(Store(assignment.data, create=True))
             groups = groups or remembered_groups(assignment, self.store.history.passes())
             self.contact = assignment.contact or self.store.fact("contact")
-            require_contact(groups, self.contact)
-            if not self.contact and any(group.options.scope == "web" for group in groups):
-                say("tse: without --contact, links that leave this machine are not followed")
+            check_contact(groups, self.contact)
             if any(seed.startswith(MANUAL_URL) for group in groups for seed in group.seeds):
                 resources.enter_context(serve_manual())
             self.indexer = resources.enter_context(self.indexer_type(self.store))
@@ -180,13 +178,10 @@ class Run:
         self._resources.close()
 
     def _close_passes(self) -> None:
-        sites = self.dispatcher.sites.values()
-        # Sites that died or never answered, as opposed to those that answer and serve no page.
-        dead = {site.origin for site in sites if site.given_up and (site.last_good or not site.rules)}
+        dead, troubles, had_answers = Ending.of(self.dispatcher.sites.values())
         stranded = [each for each in self.frontiers if each.terms.has_every_seed_on(dead)]
         for frontier in self.frontiers:
             close_pass(self.store, frontier, is_over=self._is_over, is_stranded=frontier in stranded)
-        troubles = {site.origin: site.record.trouble for site in sites if site.record.trouble}
-        is_cut_off = stranded == self.frontiers and not any(site.last_good for site in sites)
+        is_cut_off = stranded == self.frontiers and not had_answers
         pass_ids = [each.id for each in self.frontiers]
         self.summary = Summary(self.store, pass_ids, self.seconds, troubles, is_cut_off)

@@ -2,8 +2,10 @@
 
 import time
 from collections import deque
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from math import inf
+from typing import NamedTuple
 
 from tse_spider.crawl.gate import Host
 from tse_spider.frontier.frontier import Frontier
@@ -76,3 +78,19 @@ class Site:
         """A page that we hold did not answer as one. Returns whether to give up."""
         self.misses += 1
         return self.last_good is None and self.misses >= MAX_MISSES
+
+
+class Ending(NamedTuple):
+    """What a run learnt about its sites."""
+
+    dead: set[str]  # origins that died or never answered, as opposed to those that answer and serve no page
+    troubles: dict[str, str]
+    had_answers: bool
+
+    @classmethod
+    def of(cls, sites: Collection[Site]) -> "Ending":
+        return cls(
+            {site.origin for site in sites if site.given_up and (site.last_good or not site.rules)},
+            {site.origin: site.record.trouble for site in sites if site.record.trouble},
+            any(site.last_good for site in sites),
+        )

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from tse_spider.exchange.jsonl import write_jsonl
 from tse_spider.exchange.numbered import write_numbered
 from tse_spider.exchange.targets import directory_target, file_target
 from tse_spider.exchange.warc.writer import COMPRESSION, write_warc
-from tse_spider.store import Store
+from tse_spider.store import STORE_FILE, Store
+from tse_spider.store.lock import is_locked
 from tse_spider.store.pages import StoredPage
 
 _DIRECTORY_WRITERS = {"pages": write_numbered, "cs50": write_cs50}
@@ -38,7 +40,17 @@ def export_index(data: Path, path: Path) -> None:
     from search.index.stock import export_stock
 
     with directory_target(path, data) as directory:
+        _catch_up(data)
         export_stock(data / "index", directory)
+
+
+def _catch_up(data: Path) -> None:
+    """Index what an interrupted crawl or import stored. One that still runs does so itself."""
+    from tse_spider.indexer import Indexer
+
+    if (data / STORE_FILE).exists() and os.access(data, os.W_OK) and not is_locked(data):
+        with Store(data, write=True) as store, Indexer(store) as indexer:
+            indexer.catch_up()
 
 
 def _reported(store: Store, on_page: Callable[[int], None]) -> Iterator[StoredPage]:

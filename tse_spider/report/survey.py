@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from search.curation import Curation
+from search.shards.layout import is_cluster
 from search.usage import USAGE_FILE, query_counts
+from tse_spider.cluster import whole_store
 from tse_spider.report.findings import Case, Cases, Report, Spread, VisitedServer
 from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.fates import Kind, fates_of_kind
@@ -15,9 +17,9 @@ MAX_SOURCES = 20  # listed for one broken link; a link in a menu is on every pag
 
 def survey(data: Path, limit: int) -> Report:
     """`limit` bounds each list of URLs or queries. Counts are never cut."""
-    if (data / USAGE_FILE).exists() and not (data / STORE_FILE).exists():
+    if (data / USAGE_FILE).exists() and not (data / STORE_FILE).exists() and not is_cluster(data):
         return Report("absent", queries=query_counts(data, limit))
-    with Store(data) as store, store.transaction():
+    with whole_store(data) as store, store.transaction():
         report = Report(store.history.status() or "imported", queries=query_counts(data, limit))
         _count_urls(report, store)
         _measure_effort(report, store)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from search.errors import TseError
+from search.shards.layout import is_cluster
 from tse_spider.store.history import History
 from tse_spider.store.links import Links
 from tse_spider.store.lock import lock_directory
@@ -33,6 +34,11 @@ class Store:
     def __init__(self, data: Path, *, write: bool = False, create: bool = False) -> None:
         self.data = data
         self.path = data / STORE_FILE
+        if is_cluster(data):
+            raise StoreError(
+                f"{data} has shards, which only `tse crawl` adds pages to;"
+                " use another --data, and give both to `tse search`"
+            )
         if create:
             data.mkdir(parents=True, exist_ok=True)
         elif not self.path.is_file():

@@ -106,9 +106,10 @@
     return link;
   }
 
-  function summary({ total, corrected, hidden }) {
+  function summary({ total, corrected, hidden, missing_shards: missing }) {
     const count = total ? `${total.toLocaleString("en")} result${total === 1 ? "" : "s"}` : "No results";
-    return count + (corrected ? ` for “${corrected}”` : "") + (hidden ? `; safe search hid ${hidden}` : "");
+    const notes = (hidden ? `; safe search hid ${hidden}` : "") + (missing ? "; incomplete, try again later" : "");
+    return count + (corrected ? ` for “${corrected}”` : "") + notes;
   }
 
   function show(message, links = []) {

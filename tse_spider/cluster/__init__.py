@@ -1,0 +1,24 @@
+"""One crawl over many shards, each an ordinary data directory that owns some of the hosts.
+
+    driver.py    plans the passes, starts a worker beside each shard, and concludes
+    relay.py     carries links between the workers in rounds, and knows when the crawl is over
+    worker.py    runs the usual spider, with a frontier that posts other shards' links to an outbox
+    atlas.py     gathers the shards' URLs and links into one store, for whatever needs the whole graph
+
+Ray is imported only to crawl, or to reach a shard that is not on this machine.
+"""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from search.shards.layout import is_cluster
+from tse_spider.store import Store
+
+
+def whole_store(data: Path, *, contents: bool = False) -> AbstractContextManager[Store]:
+    """A directory's store, for reading. A cluster's holds the pages' text and bytes only with `contents`."""
+    if not is_cluster(data):
+        return Store(data)
+    from tse_spider.cluster.atlas import cluster_store
+
+    return cluster_store(data, contents=contents)

@@ -1,0 +1,115 @@
+"""`tse check`, `tse index`, `tse forget` and the export of an index, over all of a cluster's shards."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from search.errors import TseError
+from search.shards.members import read_copies
+from search.shards.view import keys_of
+from search.wording import counted
+from tse_spider.checking import check_directory
+from tse_spider.cluster.atlas import gathered
+from tse_spider.cluster.digest import Detail
+from tse_spider.cluster.hashing import Seat, shard_of
+from tse_spider.cluster.keepers import Shards, reach_shards
+from tse_spider.cluster.publishing import publish
+from tse_spider.frontier.ownership import forget_seed
+from tse_spider.frontier.passes import discard_frontier
+from tse_spider.indexer import Indexer
+from tse_spider.store import Store
+from tse_spider.store.lock import lock_directory
+
+_BATCH = 10_000
+
+
+def check_cluster(data: Path) -> str:
+    """Returns a line for each shard and one for the whole, or raises with the first fault."""
+    shards = reach_shards(data)
+    lines, pages = zip(*shards.tell_each("call", [(_check, seat) for seat in shards.seats]), strict=True)
+    total = f"All {counted(len(lines), 'shard')} are sound: {counted(sum(pages), 'page')} to search."
+    return "\n".join([*(f"Shard {number}: {line}" for number, line in enumerate(lines)), total])
+
+
+def _check(folder: Path, seat: Seat) -> tuple[str, int]:
+    line = check_directory(folder)
+    with Store(folder) as store:
+        urls = [page.url for page in store.urls.records("stored")]
+    if stray := next((url for url in urls if not seat.owns(url)), None):
+        raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, seat.shards)}")
+    return line, len(np.setdiff1d(keys_of(urls), read_copies(folder / "index")))
+
+
+def rebuild_indexes(data: Path) -> int:
+    """Returns how many pages can be searched."""
+    with lock_directory(data):
+        return publish(reach_shards(data), fresh=True)
+
+
+@contextmanager
+def whole_index(data: Path) -> Iterator[Path]:
+    """One passing index of all the shards' pages."""
+    with gathered(reach_shards(data), Detail.CONTENTS) as atlas:
+        atlas.db.execute("INSERT OR IGNORE INTO changes (url) SELECT url FROM pages WHERE kept")
+        with Indexer(atlas) as indexer:
+            indexer.finish()
+        yield atlas.data / "index"
+
+
+def forget_seeds(data: Path, seeds: list[str]) -> tuple[int, int]:
+    """Returns how many pages were removed, and how many are left.
+
+    Other seeds may reach a page through any shard, so the atlas forgets first, and the shards follow.
+    """
+    with lock_directory(data):
+        shards = reach_shards(data)
+        with gathered(shards, Detail.LINKS) as atlas:
+            with atlas.transaction():
+                atlas.db.execute("CREATE TABLE before AS SELECT id, seed FROM urls WHERE seed IS NOT NULL")
+                removed = sum(forget_seed(atlas, seed) for seed in seeds)
+            _hand_down_new_owners(atlas, shards)
+        shards.on_all(_drop_seeds, seeds)
+        return removed, publish(shards)
+
+
+def _hand_down_new_owners(atlas: Store, shards: Shards) -> None:
+    cursor = atlas.db.execute(
+        """SELECT urls.url, seeds.url, urls.depth, referrer.url FROM before JOIN urls USING (id)
+        LEFT JOIN seeds ON seeds.id = urls.seed LEFT JOIN urls AS referrer ON referrer.id = urls.referrer
+        WHERE before.seed NOT IN (SELECT id FROM seeds)"""
+    )
+    while rows := cursor.fetchmany(_BATCH):
+        by_shard = defaultdict(list)
+        for row in rows:
+            by_shard[shard_of(row[0], len(shards.seats))].append(row)
+        for number, own in by_shard.items():
+            shards.on(number, _reassign, own)
+
+
+def _reassign(folder: Path, rows: list[tuple[Any, ...]]) -> None:
+    """Give each URL to its new seed, or forget it if it has none."""
+    with Store(folder, write=True) as store, store.transaction():
+        ids = store.urls.ids
+        for url, seed, depth, referrer in rows:
+            store.db.execute(
+                """UPDATE urls SET seed = (SELECT id FROM seeds WHERE url = ?), depth = ?, referrer = ?
+                WHERE id = ?""",
+                (seed, depth, referrer and ids[referrer], ids[url]),
+            )
+            if seed is None:
+                store.pages.remove(ids[url])
+                store.links.remove(ids[url])
+                store.urls.set_fate(ids[url], "forgotten")
+
+
+def _drop_seeds(folder: Path, seeds: list[str]) -> None:
+    with Store(folder, write=True) as store, store.transaction():
+        for seed in seeds:
+            for (pass_id,) in store.db.execute(
+                "DELETE FROM seeds WHERE url = ? RETURNING pass", (seed,)
+            ).fetchall():
+                discard_frontier(store, pass_id)
