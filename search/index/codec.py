@@ -1,5 +1,6 @@
 """Lets Whoosh read our segments. Commits pickle `TseCodec`, so its path is part of the format."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -88,9 +89,7 @@ class _Matcher(ListMatcher):  # type: ignore[misc]
         return bytes(self._format.encode(list(positions_of(self._postings, self._run[self._i]))))
 
     def copy(self) -> "_Matcher":
-        twin = object.__new__(_Matcher)
-        vars(twin).update(vars(self))
-        return twin
+        return copy.copy(self)
 
     def replace(self, minquality: float = 0) -> Any:
         return super().replace()

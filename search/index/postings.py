@@ -49,7 +49,7 @@ TYPES = dict(zip(Postings._fields, "iiBiHBiiiHiii", strict=True))
 
 
 def for_kernels(postings: Postings) -> Postings:
-    return Postings(*map(memoryview, postings))
+    return Postings(*(array.data for array in postings))
 
 
 def is_safe(postings: Postings, page_count: int) -> bool:
@@ -147,7 +147,7 @@ def seek(numbers: Buffer, at: int, end: int, target: int) -> int:
 @routine
 def _overflow(places: Buffer, values: Buffer, place: int, default: int) -> int:
     found = seek(places, 0, len(places), place)
-    return values[found] + 0 if found < len(values) else default  # type: ignore[no-any-return]
+    return values[found] + 0 if found < len(values) else default
 
 
 @routine

@@ -26,7 +26,8 @@ def page_counts(postings: Postings, terms: range, counted: Array) -> Array:
     """For each term, how many of the pages marked in `counted` hold it."""
     starts = np.asarray(postings.posting_starts[terms.start : terms.stop + 1])
     running = np.cumsum(counted[np.asarray(postings.pages[starts[0] : starts[-1]])])
-    return np.diff(np.concatenate(([0], running))[starts - starts[0]])
+    counts: Array = np.diff(np.concatenate(([0], running))[starts - starts[0]])
+    return counts
 
 
 def facet_counts(postings: Postings, facet: str, counted: Array) -> dict[str, int]:

@@ -76,7 +76,7 @@ class Segment:
         if not rises(self.columns.record_starts, self.page_count, len(self.text)):
             raise damaged(self.text_path, "has the wrong size")
         self.kernel_postings = for_kernels(self.postings)
-        self._views = Columns(*map(memoryview, self.columns))  # quicker than numpy for one value
+        self._views = Columns(*(array.data for array in self.columns))  # quicker than numpy for one value
 
     def _is_consistent(self) -> bool:
         columns, count = self.columns, self.page_count

@@ -57,8 +57,9 @@ class View:
 
     @cached_property
     def field_lengths(self) -> Array:
-        both = (self.segment.postings, self.part.links.postings)
-        return sum(postings.lengths.reshape(FIELD_COUNT, -1) for postings in both).sum(1, where=self.live)  # type: ignore[no-any-return]
+        lengths: Array = self.segment.postings.lengths + self.part.links.postings.lengths
+        lengths = lengths.reshape(FIELD_COUNT, -1).sum(axis=1, where=self.live)
+        return lengths
 
     @property
     def longest_field(self) -> int:

@@ -40,7 +40,7 @@ def _sought(
     shard: Shard, plan: Plan, leaves: Sequence[Text | Terms]
 ) -> Iterator[tuple[tuple[bytes, ...], bool]]:
     texts = [leaf for leaf in leaves if isinstance(leaf, Text) and leaf.field is None]
-    phrases = [[word for text in texts for word in text.words]] if len(texts) > 1 else []
+    phrases: list[Sequence[bytes]] = [[word for text in texts for word in text.words]] if len(texts) > 1 else []
     phrases += (text.words for text in telling_texts(leaves, (None,)))
     for leaf in leaves:
         if isinstance(leaf, Terms) and leaf.fields == (EXACT,):

@@ -12,7 +12,7 @@ SMALL_SEGMENTS = 8  # how many may wait for a merge while pages keep coming
 
 def _live_bytes(part: Part) -> float:
     postings = part.segment.postings
-    return sum(array.nbytes for array in postings) * part.live_count / part.segment.page_count  # type: ignore[no-any-return]
+    return sum(array.nbytes for array in postings) * part.live_count / part.segment.page_count
 
 
 def next_merge(parts: Sequence[Part], settling: bool) -> list[Part]:
