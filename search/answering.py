@@ -6,18 +6,18 @@ from dataclasses import dataclass
 
 from search.executor.machine import COLLECT
 from search.executor.planning import Plan
+from search.executor.shard import Candidate, Shard
 from search.limits import MAX_QUERY_LENGTH
 from search.query.leaves import phrase
 from search.query.parser import parse
 from search.query.relaxing import any_words, is_question, relaxed
-from search.query.spelling import correct
 from search.query.tree import And, Node, Terms, Text, wanted
 from search.ranking.plain import PLAIN_RANKINGS
 from search.ranking.ranker import DefaultRanker
 from search.results import Hit, Results
-from search.shards.shard import Candidate, Shard
 from search.shards.snapshot import Snapshot
 from search.snippets.cues import cues_for
+from search.spelling import correct
 from search.text.tokens import utf8
 
 _OPERATOR = re.compile(r"(?i)\b(?:and|or)\b")

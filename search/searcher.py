@@ -8,15 +8,15 @@ from typing import Self, TypeVar
 from search.answering import Attempt, Options, answer
 from search.document import Document
 from search.errors import QueryError, ShardDownError, UsageError
+from search.executor.shard import Shard
 from search.limits import MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH
 from search.query.leaves import phrase
 from search.query.parser import parse
-from search.query.spelling import completions
 from search.query.tree import And, Node, Not, wanted
 from search.results import Hit, Overview, Results, Span
 from search.shards.directories import Directories
-from search.shards.shard import Shard
 from search.snippets.highlight import highlight
+from search.spelling import completions
 from search.text.tokens import utf8
 
 MATCHES = ("auto", "all", "any")

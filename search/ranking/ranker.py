@@ -7,12 +7,12 @@ from search.executor.machine import ALL_FIELDS, CHOSEN, COLLECT, REPORT
 from search.executor.planning import Plan
 from search.executor.registers import PRESENT
 from search.executor.scoring import UNSCORED
+from search.executor.shard import Candidate, Shard
 from search.index.fields import NAMES
 from search.query.tree import Node, Terms, Text
 from search.ranking import weights
 from search.ranking.folding import fold
 from search.ranking.signals import WEIGHTED_COUNTS, Occurrences, Signal, Signals, label
-from search.shards.shard import Candidate, Shard
 
 _NEGLIGIBLE = 1e-5
 

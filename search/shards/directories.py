@@ -10,10 +10,10 @@ import numpy as np
 
 from search.curation import Curation, curation_files
 from search.errors import TseError
+from search.executor.shard import Shard
 from search.shards.federation import Federation, Mapper
 from search.shards.layout import is_cluster
 from search.shards.members import Opened, identity, members_of
-from search.shards.shard import Shard
 
 _CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
 _LOOK_EVERY = 1_000_000_000  # ns; for click boosts, other machines, and file systems with a coarser clock

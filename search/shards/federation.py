@@ -10,8 +10,8 @@ from search.document import Document
 from search.executor.lookups import Lookups
 from search.executor.planning import Plan
 from search.executor.scoring import Statistics
+from search.executor.shard import Candidate, Shard
 from search.results import Hit, Overview
-from search.shards.shard import Candidate, Shard
 
 T = TypeVar("T")
 

@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 
 from search.curation import Curation
+from search.executor.shard import Shard
 from search.files import replace_durably
 from search.index.arrayfile import Array, damaged
 from search.index.commit import Part, open_commit
 from search.index.manifest import generations, toc_path
 from search.shards.layout import Layout, is_cluster
-from search.shards.shard import Shard
 from search.shards.snapshot import Snapshot
 from search.shards.view import keys_of
 

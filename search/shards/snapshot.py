@@ -14,6 +14,7 @@ from search.executor.machine import COLLECT, execute
 from search.executor.planning import Plan
 from search.executor.registers import scratch_for
 from search.executor.scoring import PRESENCE, Statistics
+from search.executor.shard import Candidate
 from search.index.arrayfile import Array
 from search.index.commit import Part
 from search.index.fields import FIELD_COUNT
@@ -22,7 +23,6 @@ from search.query.leaves import phrase
 from search.query.tree import Or
 from search.results import Hit, Overview
 from search.shards import vocabulary
-from search.shards.shard import Candidate
 from search.shards.view import View, keys_of
 from search.snippets.passage import add_snippets
 from search.text.stemming import DEFAULT_STEMMER

@@ -57,9 +57,9 @@ class View:
 
     @cached_property
     def field_lengths(self) -> Array:
-        lengths: Array = self.segment.postings.lengths + self.part.links.postings.lengths
-        lengths = lengths.reshape(FIELD_COUNT, -1).sum(axis=1, where=self.live)
-        return lengths
+        lengths = self.segment.postings.lengths + self.part.links.postings.lengths
+        totals: Array = lengths.reshape(FIELD_COUNT, -1).sum(axis=1, where=self.live)
+        return totals
 
     @property
     def longest_field(self) -> int:

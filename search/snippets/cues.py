@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from search.executor.passages import MAX_CUES
 from search.executor.planning import Plan
 from search.executor.scoring import PRESENCE, rarity
+from search.executor.shard import Shard
 from search.index.fields import BODY, EXACT
 from search.query.leaves import phrase
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Terms, Text
-from search.shards.shard import Shard
 
 _COMPLETIONS = 8
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from search.executor.machine import COLLECT
 from search.executor.planning import Plan
 from search.executor.scoring import PRESENCE
+from search.executor.shard import Shard
 from search.index.fields import EXACT
 from search.query.tree import Node, Terms, Text, wanted
-from search.shards.shard import Shard
 from search.text.cutting import WORD
 from search.text.folding import fold
 from search.text.stemming import stem
