@@ -58,7 +58,7 @@ class Kernel(Generic[P, R]):
         return result
 
     def sized(self, steps: int | Callable[[], int]) -> Callable[P, R]:
-        """The quickest way to do a job of about this many steps.
+        """The quickest way to do a job of about this many steps, each a microsecond if interpreted.
 
         The compiled form skips numba's type dispatch, so every call must pass the same types.
         """

@@ -8,6 +8,7 @@ from search.executor.machine import (
     ALL_FIELDS,
     EVERYTHING,
     GATHER,
+    INSTRUCTION,
     INTERSECT,
     INTERSECT_LEAST,
     SUBTRACT,
@@ -21,7 +22,7 @@ from search.text.stemming import stem
 
 _WITH_ANCHORS = (*OWN_FIELDS, ANCHOR)
 _NO_COUNTS = array("q")
-_STEPS_PER_POSTING = 4
+_STEPS_PER_POSTING = 2
 
 
 class Plan:
@@ -98,7 +99,14 @@ class Plan:
 
     def work(self) -> int:
         """About how many steps the program takes."""
-        return _STEPS_PER_POSTING * (sum(self.counts) + self.statistics.pages // 16)
+        steps = 0
+        for at in range(0, len(self.program), INSTRUCTION):
+            operation, _, _, slot, words = map(int, self.program[at : at + 5])
+            if operation == GATHER:
+                steps += sum(self.counts[slot : slot + words * FIELD_COUNT]) * (1 if words == 1 else 2)
+            elif operation == EVERYTHING:
+                steps += self.statistics.pages
+        return _STEPS_PER_POSTING * steps
 
     def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
         self.program += (operation, target, source, 0, 0, weight, shape)

@@ -4,13 +4,13 @@ from search.index import fields
 
 # How many occurrences in the body one occurrence in each field is worth. A title is a heading as well.
 FIELD = {
-    fields.TITLE: 4.0,
+    fields.TITLE: 8.0,
     fields.BODY: 1.0,
     fields.META: 2.0,
     fields.ALT: 1.0,
     fields.HEADING: 2.0,
     fields.URL_WORDS: 2.0,
-    fields.SECTION_ID: 10.0,
+    fields.SECTION_ID: 4.0,
     fields.LOCATION: 100.0,
     fields.ANCHOR: 16.0,
     fields.EXACT_ANCHOR: 4.0,

@@ -70,7 +70,7 @@ class Snapshot:
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         in_order = sorted(addresses)
         best = room_for(len(in_order))._replace(addresses=array("q", in_order))
-        self._execute(plan, GONE, best, work=10 * len(plan.program) * len(addresses))
+        self._execute(plan, GONE, best, work=5 * len(plan.program) * len(addresses))
         scores = dict(zip(in_order, best.scores, strict=True))
         return [scores[address] for address in addresses]
 
