@@ -4,13 +4,13 @@ from search.index import fields
 
 # How many occurrences in the body one occurrence in each field is worth. A title is a heading as well.
 FIELD = {
-    fields.TITLE: 8.0,
+    fields.TITLE: 3.0,
     fields.BODY: 1.0,
     fields.META: 2.0,
     fields.ALT: 1.0,
     fields.HEADING: 2.0,
     fields.URL_WORDS: 2.0,
-    fields.SECTION_ID: 4.0,
+    fields.SECTION_ID: 6.0,
     fields.LOCATION: 100.0,
     fields.ANCHOR: 16.0,
     fields.EXACT_ANCHOR: 4.0,
@@ -20,11 +20,11 @@ FIELD = {
 # How far a long field discounts its occurrences (BM25's b).
 LENGTH_DISCOUNT = dict.fromkeys(FIELD, 0.5) | {fields.EXACT: 0.2, fields.LOCATION: 0.0}
 
-K1 = 3.0  # the weighted count that earns half of a signal's worth
+K1 = 2.2  # the weighted count that earns half of a signal's worth
 HALF_SATURATION = {"exact form": 5.0, "whole label": 1.0}  # in place of K1
 
 # The most that each signal can earn, where a word of the query can earn its rarity (BM25's IDF).
-STOP_WORD = 0.1
+STOP_WORD = 0.25
 IDENTIFIER = 1.5
 EXACT_FORM = 0.2
 ADJACENT = 0.15
@@ -42,4 +42,4 @@ URL_DEPTH = 0.005  # less for each step
 NOT_HTML = 0.7  # so that a text or PDF copy stays under its page
 CLICKS = 0.15  # at most
 
-RESCORED = 30  # how many of the best pages get the signals that read positions
+RESCORED = 40  # how many of the best pages get the signals that read positions
