@@ -91,7 +91,7 @@ class Attempt:
         options = self.options
         more = (len(self.candidates) if self.duplicates else self.total) > options.offset + options.limit
         corrected = None if self.query is query else self.query
-        results = Results(query, self.total, [], more, corrected, was_relaxed, self.hidden)
+        results = Results(query, self.total, [], more, corrected, was_relaxed, self.hidden, self.shard.missing)
         if options.snippets or type(self.shard) is not Snapshot:
             results.hits = self._hits()
         else:  # nothing can fail from here on, and a snapshot never changes

@@ -55,7 +55,7 @@ def split_address(address: str) -> tuple[str, int]:
 
 def join_ray(address: str) -> None:
     """For the rest of the process's life. A program that already uses Ray keeps its connection."""
-    _switch_on(RAY_BACKEND_LOG_LEVEL="fatal")
+    _switch_on()
     import ray
 
     if ray.is_initialized():
