@@ -1,0 +1,105 @@
+"""Crawl one real site, spread over many hosts, with one and two shards: `python -m bench cluster [SITE]`.
+
+Each directory of the site gets one of 64 loopback hosts, and the links are rewritten to match, so most of
+them cross hosts. The server answers from memory, on the same cores as the crawl. Times are wall-clock: that of
+the whole command, and that from the first request to the last. Ray runs where there is only loopback.
+"""
+
+import argparse
+import asyncio
+import os
+import posixpath
+import re
+import subprocess
+import sys
+import tempfile
+import time
+import zlib
+from contextlib import closing, suppress
+from functools import cache, partial
+from pathlib import Path
+
+import uvloop
+
+from bench import crawlers
+from bench.sites import site_folder
+from search import Searcher
+from tests.cluster.namespace import ISOLATED
+
+HOSTS = 64
+PORT = 8000
+
+_RELATIVE_LINK = re.compile(rb'href="([^"#:?]+)')
+_NOT_FOUND = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
+
+
+def url_of(path: str) -> str:
+    return f"http://127.0.1.{zlib.crc32(posixpath.dirname(path).encode()) % HOSTS + 1}:{PORT}{path}"
+
+
+@cache
+def absolute_link(directory: str, link: bytes) -> bytes:
+    return b'href="' + url_of(posixpath.normpath(posixpath.join(directory, link.decode()))).encode()
+
+
+def replies_of(folder: Path) -> dict[bytes, bytes]:
+    def rewritten(directory: str, link: re.Match[bytes]) -> bytes:
+        return absolute_link(directory, link[1])
+
+    replies = {}
+    for file in folder.rglob("*.html"):
+        path = f"/{file.relative_to(folder)}"
+        body = _RELATIVE_LINK.sub(partial(rewritten, posixpath.dirname(path)), file.read_bytes())
+        head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n" % len(body)
+        replies[path.encode()] = head + body
+    return replies
+
+
+async def measure(replies: dict[bytes, bytes], data: Path, *options: str) -> tuple[float, float]:
+    """The seconds that the command took, and those that it spent fetching."""
+    times = []
+
+    async def talk(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(asyncio.IncompleteReadError, ConnectionError), closing(writer):
+            while request := await reader.readuntil(b"\r\n\r\n"):
+                times.append(time.monotonic())
+                writer.write(replies.get(request.split()[1], _NOT_FOUND))
+
+    scope = ("--scope", "web", "--allow-private", "--include", r"^http://127\.0\.1\.")
+    argv = crawlers.tse([url_of("/index.html")], data, *scope, "--delay", "0", *options)
+    async with await asyncio.start_server(talk, [f"127.0.1.{host + 1}" for host in range(HOSTS)], PORT):
+        began = time.monotonic()
+        process = await asyncio.create_subprocess_exec(*argv, stderr=subprocess.PIPE)
+        said = (await process.communicate())[1]
+        if process.returncode:
+            raise SystemExit(said.decode())
+        return time.monotonic() - began, times[-1] - times[0]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("site", nargs="?", default="java")
+    parser.add_argument("--shards", type=int, nargs="+", default=[0, 1, 2], help="0 is a plain crawl")
+    arguments = parser.parse_args()
+    folder = site_folder(arguments.site)
+    if not os.environ.get("TSE_TEST_ISOLATED"):
+        os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, "-m", "bench", "cluster", *sys.argv[1:]])
+    replies = replies_of(folder)
+    print(
+        "| Shards | Pages | Seconds in all | Seconds fetching | Pages a second, fetching |\n|---|---|---|---|---|"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        uvloop.run(measure(replies, Path(scratch, "warm"), "--max-pages", "20"))
+        for number, shards in enumerate(arguments.shards):
+            data, options = Path(scratch, str(number)), ("--shards", str(shards)) if shards else ()
+            whole, fetching = uvloop.run(measure(replies, data, *options))
+            with Searcher(data) as searcher:
+                pages = searcher.overview().pages
+            row = (
+                shards or "none",
+                f"{pages:,}",
+                f"{whole:.1f}",
+                f"{fetching:.1f}",
+                f"{pages / fetching:,.0f}",
+            )
+            print("|", " | ".join(map(str, row)), "|", flush=True)

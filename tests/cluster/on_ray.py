@@ -1,0 +1,205 @@
+"""A cluster's promises, on real Ray. test_on_ray.py runs this file in a network namespace."""
+
+import json
+import os
+import re
+import signal
+import socket
+import sys
+import tempfile
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+
+from search import Searcher
+from tests.cluster.nodes import ADDRESS, Nodes, descendants, until
+from tests.cluster.web import WORDS, weave
+from tse_spider.cluster.hashing import shard_of
+from tse_spider.store import Store
+
+assert os.environ.get("TSE_TEST_ISOLATED"), "run tests/cluster/test_on_ray.py"
+
+HOSTS, PAGES = map(int, os.environ.get("TSE_TEST_WEB", "12x12").split("x"))
+DELAY = 0.1
+WIDE = ("--scope", "web", "--allow-private")
+ON_RAY = ("--shards", 2, "--ray", ADDRESS)
+QUERIES = ["common", "terms", "amber basalt", '"cobalt dune"', "onyx -kelp", "jaspre", *WORDS[:4]]
+
+
+@pytest.fixture(scope="module")
+def nodes():
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        nodes = Nodes(Path(folder))
+        yield nodes
+        nodes.close()
+
+
+class Tse:
+    def __init__(self, start_command, environment):
+        self._start_command, self._environment = start_command, environment
+
+    def start(self, *argv, **keywords):
+        return self._start_command("tse", *argv, **{"environment": self._environment} | keywords)
+
+    def __call__(self, *argv, status=0, **keywords):
+        finished = self.start(*argv, **keywords).wait()
+        assert finished.status == status, finished
+        assert "Traceback" not in finished.err, finished.err
+        return finished
+
+    def json(self, *argv):
+        return json.loads(self(*argv, "--json").out)
+
+    def depths(self, data):
+        lines = self("export", "--format", "jsonl", "-", "--data", data).out.splitlines()
+        return sorted((page["url"], page["depth"], page["text"]) for page in map(json.loads, lines))
+
+    def serve(self, data, port):
+        self.start("serve", "--data", data, "--port", port, "--no-learning")
+        until(lambda: is_listening(port))
+        return lambda path: urlopen(f"http://127.0.0.1:{port}{path.replace(' ', '+')}").read().decode()
+
+
+@pytest.fixture
+def tse(start_command, nodes):
+    return Tse(start_command, nodes.environment)
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def requests(sites):
+    return sum(len(site.hits) for site in sites)
+
+
+def shard_folders(nodes, data):
+    name = json.loads((data / "cluster.json").read_text())["name"]
+    return [disk / name / str(number) for number, disk in enumerate(nodes.disks)]
+
+
+def ranking(reply):
+    """The scores depend on anchor text and PageRank, and on the statistics of the whole collection."""
+    hits = [(hit["link"], hit["snippet"], pytest.approx(hit["score"], rel=1e-4)) for hit in reply["hits"]]
+    return reply["total"], reply["corrected"], reply["missing_shards"], hits
+
+
+def assert_same_hits(get, single):
+    with Searcher(single) as searcher:
+        for query in QUERIES:
+            found = json.loads(get(f"/api/search?limit=30&q={query}"))
+            assert found["hits"]
+            assert ranking(found) == ranking(searcher.search(query, 30).as_json()), query
+
+
+def test_two_nodes_lose_nothing_to_kills_and_answer_as_one_process(tse, nodes, serve_site, tmp_path):
+    sites = weave(serve_site, HOSTS, PAGES)
+    tse("crawl", sites[0].url, *WIDE, "--delay", 0, "--data", "single")
+    whole = requests(sites)
+    for site in sites:
+        site.hits.clear()
+
+    command = ("crawl", sites[0].url, *WIDE, "--delay", DELAY, *ON_RAY)
+    driver = tse.start(*command)
+    until(lambda: requests(sites) > whole / 4)
+    folders = shard_folders(nodes, tmp_path / "data")
+    killed = (folders[1] / "lock").read_text()
+    os.kill(int(killed), signal.SIGKILL)
+    until(lambda: (folders[1] / "lock").read_text() not in ("", killed) and requests(sites) > whole * 2 / 3)
+    driver.kill()
+    assert "Resuming after" in tse(*command).err
+
+    assert min(gap for site in sites for gap in site.gaps) >= DELAY
+    assert requests(sites) <= whole + 4 * HOSTS  # after each kill, robots.txt and one page again
+    for number, folder in enumerate(folders):
+        with Store(folder) as store:
+            assert {shard_of(page.item.url, 2) for page in store.pages} == {number}
+            assert not store.db.execute("SELECT * FROM outbox").fetchall()
+    assert tse.depths("data") == tse.depths("single")
+    report, expected = tse.json("report"), tse.json("report", "--data", "single")
+    assert expected["duplicates"] == HOSTS - 1
+    for name in ("status", "pages", "duplicates", "skipped", "depths", "queued"):
+        assert report[name] == expected[name], name
+    assert f"{expected['pages']:,} pages to search" in tse("check").out
+
+    get = tse.serve("data", 8001)
+    assert_same_hits(get, tmp_path / "single")
+    tse("ban", sites[1].url)
+    assert json.loads(get(f"/api/search?q=common site:{sites[1].url[7:-1]}"))["total"] == 0
+    tse("ban", "--remove", sites[1].url)
+
+    nodes.kill(1)
+    partial = json.loads(get("/api/search?q=common&limit=100"))
+    assert partial["missing_shards"] == 1
+    assert {shard_of(hit["url"], 2) for hit in partial["hits"]} == {0}
+    assert "These results are incomplete" in get("/?q=common")
+    assert json.loads(get("/healthz"))["status"] == "partial"
+    nodes.start(1)
+    until(lambda: json.loads(get("/healthz"))["status"] == "ok")
+    assert_same_hits(get, tmp_path / "single")
+
+
+def test_the_page_limit_is_exact_though_shards_meet_the_same_content(tse, serve_site):
+    sites = weave(serve_site, HOSTS, PAGES)
+    said = tse("crawl", sites[0].url, *WIDE, "--delay", 0, "--max-pages", 60, *ON_RAY).err
+    assert "60 pages to search" in said
+    assert "60 added" in said
+    assert "a larger limit resumes it" in said
+    assert {shard_of(site.url, 2) for site in sites if "/licence" in site.paths} == {0, 1}
+
+    assert "75 pages to search" in tse("crawl", "--max-pages", 75).err
+    assert all(len(site.paths) == len(set(site.paths)) for site in sites)
+
+
+def test_a_wrong_token_is_refused(tse, nodes):
+    stranger = nodes.environment | {"RAY_AUTH_TOKEN": "wrong"}
+    said = tse("crawl", "http://127.0.0.1:9/", *ON_RAY, environment=stranger, status=1).err
+    assert "needs its token" in said.splitlines()[-1]
+
+
+def listening_addresses(pids):
+    sockets = set()
+    for descriptor in (each for pid in pids for each in Path(f"/proc/{pid}/fd").glob("*")):
+        sockets.add(os.path.realpath(descriptor).rpartition("[")[2].rstrip("]"))
+    rows = [line.split() for name in ("tcp", "tcp6") for line in Path(f"/proc/net/{name}").open()]
+    for row in rows:
+        if row[3] == "0A" and row[9] in sockets:
+            words = re.findall("........", row[1].partition(":")[0])
+            address = ip_address(b"".join(int(word, 16).to_bytes(4, sys.byteorder) for word in words))
+            yield getattr(address, "ipv4_mapped", None) or address
+
+
+def test_shards_on_this_machine_keep_to_loopback_and_refresh_as_one_process(
+    start_command, serve_site, tmp_path
+):
+    sites = weave(serve_site, HOSTS, PAGES)
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        tse = Tse(start_command, {"RAY_TMPDIR": scratch, "HOME": scratch})
+        command = ("crawl", sites[0].url, *WIDE, "--delay", 0)
+        driver = tse.start(*command, "--shards", 2)
+        until(lambda: requests(sites))
+        family = descendants(driver.pid)
+        addresses = list(listening_addresses(family))
+        assert driver.wait().status == 0
+        assert addresses
+        assert all(address.is_loopback for address in addresses)
+        until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in family))
+        tse(*command, "--data", "single")
+
+        del sites[2].routes["/p3"]
+        sites[3].routes["/p5"] += "<p>freshly written"
+        tse("ban", sites[4] / "p2")
+        tse("ban", sites[4] / "p2", "--data", "single")
+        sites[4].hits.clear()
+        said, expected = tse("crawl").err, tse("crawl", "--data", "single").err
+    assert "/p2" not in sites[4].paths
+    assert "1 changed" in said
+    assert (
+        re.sub(r"after .* s", "", said).split("Next")[0]
+        == re.sub(r"after .* s", "", expected).split("Next")[0]
+    )
+    assert tse.depths("data") == tse.depths("single")
+    assert_same_hits(tse.serve("data", 8002), tmp_path / "single")

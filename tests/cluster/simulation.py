@@ -1,0 +1,91 @@
+"""Crawls a graph through the real frontiers, outboxes and stores, without a network or Ray."""
+
+from contextlib import ExitStack
+from functools import partial
+
+from search.document import Section
+from search.shards.layout import Layout
+from tse_spider.cluster.frontier import ShardFrontier
+from tse_spider.cluster.hashing import Seat
+from tse_spider.cluster.keepers import reach_shards
+from tse_spider.cluster.outbox import Outbox, read_letter
+from tse_spider.cluster.passes import conclude, judge
+from tse_spider.cluster.publishing import publish
+from tse_spider.crawl.assignment import read_assignment
+from tse_spider.crawl.launch import command_settings
+from tse_spider.extract.content import Content, Link
+from tse_spider.fingerprint import fingerprint
+from tse_spider.frontier.passes import close_pass, open_pass
+from tse_spider.frontier.visit import State
+from tse_spider.indexer import Indexer
+from tse_spider.items import PageItem
+from tse_spider.store import Store
+from tse_spider.store.pages import Original
+
+
+def options(**settings):
+    return read_assignment(command_settings({"TSE_SCOPE": "web", **settings})).options
+
+
+def fetch(store, frontier, graph, site):
+    """`graph` maps a URL to where it redirects, or to its text and its links as (URL, text) pairs."""
+    visit = frontier.queue.next(site)
+    answer = graph.get(visit.url)
+    if answer is None:
+        store.urls.set_fate(visit.id, "not-found")
+        frontier.settle(visit, State.DEAD_END)
+    elif isinstance(answer, str):
+        store.urls.set_fate(visit.id, "moved", target=store.urls.ids[answer])
+        frontier.settle(visit, State.REDIRECTING)
+    else:
+        links = [Link(url, text, False, False) for url, text in answer[1] if url != visit.url]
+        item = PageItem.of(visit.url, Content(sections=[Section(text=answer[0])], links=links), visit.depth)
+        item.fingerprint = fingerprint(item, b"")
+        change = store.pages.save(item, Original(answer[0].encode()))
+        frontier.count("reached", *(() if change == "duplicate" else ("stored", change)))
+        frontier.settle(visit, State.LINKING)
+
+
+def crawl_alone(data, graph, seeds, terms):
+    with Store(data, create=True) as store, Indexer(store) as indexer:
+        with store.transaction():
+            frontier = open_pass(store, seeds, terms, "", store.history.passes())
+            while frontier.queue.lengths:
+                fetch(store, frontier, graph, min(frontier.queue.lengths))
+            close_pass(store, frontier, is_over=True, is_stranded=False)
+        indexer.finish()
+
+
+def crawl_sharded(data, graph, seeds, terms, shards, chance):
+    """Letters arrive in any order, and some of them twice."""
+    data.mkdir(exist_ok=True)
+    layout, job = Layout("test", None, [f"shards/{number}" for number in range(shards)]), " ".join(seeds)
+    layout.save(data)
+    with ExitStack() as resources:
+        workers = []
+        for number, folder in enumerate(layout.folders):
+            store = resources.enter_context(Store(data / folder, create=True))
+            resources.enter_context(store.transaction())
+            outbox = Outbox(store.db)
+            make = partial(ShardFrontier, Seat(number, shards), outbox)
+            workers.append((store, open_pass(store, seeds, terms, job, store.history.passes(), make), outbox))
+        _interleave(workers, graph, chance)
+    whole = reach_shards(data)
+    statuses = judge(whole, [job], set(), confirms_removals=False)
+    publish(whole)
+    whole.on_all(conclude, statuses)
+
+
+def _interleave(workers, graph, chance):
+    mail = []
+    while mail or any(frontier.queue.lengths for _, frontier, _ in workers):
+        store, frontier, _ = chance.choice(workers)
+        if frontier.queue.lengths:
+            fetch(store, frontier, graph, chance.choice(sorted(frontier.queue.lengths)))
+        if mail and chance.random() < 0.5:
+            recipient, letter = mail.pop(chance.randrange(len(mail)))
+            workers[recipient][1].receive(read_letter(letter))
+        for _, frontier, outbox in workers:
+            for number, *letter in outbox.letters([frontier.id], 0):
+                mail += [letter] * chance.randint(1, 2)
+                outbox.acknowledge([frontier.id], number)
