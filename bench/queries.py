@@ -10,13 +10,15 @@ import random
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from statistics import quantiles
 
 import tantivy
 
 from bench.corpus import COPIES, documents, tantivy_index, tse_data
 from search import Searcher
+from search.document import Document
 from search.query.relaxing import STOP_WORDS
 
 # How TSE and Tantivy write each kind.
@@ -29,12 +31,17 @@ KINDS = {
 }
 QUERIES = 1000
 WARM_UP = 200
+PAIRS = (len(KINDS) + 1) * (QUERIES + WARM_UP)
 
 
 def word_pairs(corpus: str, count: int, seed: int = 1) -> list[tuple[str, str]]:
+    return pairs_in(documents("20k" if corpus in COPIES else corpus), count, seed)
+
+
+def pairs_in(pages: Iterable[Document], count: int, seed: int = 1) -> list[tuple[str, str]]:
     chance = random.Random(seed)
     per_page = []
-    for document in documents("20k" if corpus in COPIES else corpus):
+    for document in pages:
         pairs = re.findall(r"(?<!\S)([a-z]{3,}) (?=([a-z]{3,})\s)", document.text)
         telling = [pair for pair in pairs if STOP_WORDS.isdisjoint(word.encode() for word in pair)]
         per_page += chance.sample(telling, min(len(telling), 4))
@@ -56,12 +63,10 @@ def compare(name: str, ours: Callable, theirs: Callable, queries: list[tuple[str
     )
 
 
-def run(corpus: str) -> None:
-    searcher = Searcher(tse_data(corpus))
-    index = tantivy.Index.open(str(tantivy_index(corpus)))
+def compare_engines(searcher: Searcher, tantivy_folder: Path, pairs: Iterator[tuple[str, str]]) -> None:
+    """Takes PAIRS pairs."""
+    index = tantivy.Index.open(str(tantivy_folder))
     peer = index.searcher()
-    pairs = iter(word_pairs(corpus, (len(KINDS) + 1) * (QUERIES + WARM_UP)))
-    print(f"Queries on {corpus}: TSE against tantivy-py")
 
     def ours(query: str) -> object:
         return searcher.search(query, rank="bm25", snippets=False)
@@ -89,4 +94,5 @@ def run(corpus: str) -> None:
 def main() -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     for corpus in sys.argv[1:] or COPIES:
-        run(corpus)
+        print(f"Queries on {corpus}: TSE against tantivy-py")
+        compare_engines(Searcher(tse_data(corpus)), tantivy_index(corpus), iter(word_pairs(corpus, PAIRS)))

@@ -1,0 +1,160 @@
+"""How costs grow with a generated site: `python -m bench scale SIZE [STEP ...]`; SIZE is like 10k or 1M.
+
+    crawl, recrawl      crawl it from loopback; crawl it again after one page in a hundred was rewritten
+    import, reimport    import it as an archive; import only such rewritten pages
+    tantivy, queries    index its text with tantivy-py; compare latency on that and on the import
+
+A step needs the files of the one before it on its line, which stay in the cache. Private memory leaves out
+the mapped index files, which the system can drop at any time; resident memory counts them.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO
+from urllib.parse import urlsplit
+
+from bench.corpus import build_tantivy
+from bench.queries import PAIRS, compare_engines, pairs_in
+from bench.sites import CACHE
+from bench.synthetic import Site, serve
+from search import Searcher
+from tse_spider.store import Store
+
+ORIGIN = "http://scale.test"
+
+
+def page_count(text: str) -> int:
+    return int(text.lower().replace("k", "000").replace("m", "000000"))
+
+
+def folder(kind: str, size: int) -> Path:
+    return CACHE / "scale" / f"{kind}-{size}"
+
+
+def emptied(path: Path) -> Path:
+    shutil.rmtree(path, ignore_errors=True)
+    path.mkdir(parents=True)
+    return path
+
+
+def next_revision(data: Path, size: int) -> Site:
+    note = data.with_suffix(".revision")
+    site = Site(size, int(note.read_text()) + 1 if note.exists() else 1)
+    note.write_text(str(site.revision))
+    return site
+
+
+def megabytes(paths: Iterable[Path]) -> float:
+    return sum(path.stat().st_size for path in paths) / 1e6
+
+
+def private_memory(pid: int) -> int:
+    """In kB; 0 once the process has ended."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int((status.partition("RssAnon:")[2] or "0").split()[0])
+
+
+def measure(
+    step: str, data: Path, arguments: list[str], feed: Callable[[IO[bytes]], None] | None = None
+) -> None:
+    """Run one `tse` command and print its costs."""
+    report = data.with_suffix(".phases")
+    command = [sys.executable, "-m", "bench", "phases", report, *arguments, "--data", data]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr)
+    feeder = threading.Thread(target=_feed, args=(process.stdin, feed))
+    feeder.start()
+    private = 0
+    while not (ending := os.wait4(process.pid, os.WNOHANG))[0]:
+        private = max(private, private_memory(process.pid))
+        time.sleep(0.05)
+    _, status, usage = ending
+    if status:
+        raise SystemExit(f"{step} failed")
+    with Store(data) as store:
+        pages = len(store.pages)
+    seconds = usage.ru_utime + usage.ru_stime
+    phases = ", ".join(f"{phase} {spent:.2f}" for phase, spent in json.loads(report.read_text()).items())
+    print(
+        f"{step}, {pages:,} pages: {seconds:.1f} CPU s, {seconds / pages * 1e6:.0f} µs a page ({phases} s); "
+        f"peak {private / 1024:.0f} MB private, {usage.ru_maxrss / 1024:.0f} MB resident; "
+        f"store {megabytes(data.glob('store.*')):.0f} MB, index {megabytes(data.glob('index/*')):.0f} MB "
+        f"in {len(list(data.glob('index/*.pages')))} segments",
+        flush=True,
+    )
+
+
+def _feed(pipe: IO[bytes], feed: Callable[[IO[bytes]], None] | None) -> None:
+    with pipe:
+        if feed:
+            feed(pipe)
+
+
+def crawl(size: int) -> None:
+    data = emptied(folder("crawled", size))
+    data.with_suffix(".revision").unlink(missing_ok=True)
+    with serve(Site(size)) as origin:
+        measure("crawl", data, ["crawl", origin, "--delay", "0"])
+
+
+def recrawl(size: int) -> None:
+    data = folder("crawled", size)
+    with Store(data) as store:
+        port = urlsplit(store.history.passes()[0].seeds[0]).port
+    with serve(next_revision(data, size), port):
+        measure("recrawl", data, ["crawl"])
+
+
+def import_(size: int) -> None:
+    data, site = emptied(folder("imported", size)), Site(size)
+    data.with_suffix(".revision").unlink(missing_ok=True)
+    measure("import", data, ["import", "-"], lambda pipe: site.write_warc(range(size), ORIGIN, pipe))
+
+
+def reimport(size: int) -> None:
+    data = folder("imported", size)
+    site = next_revision(data, size)
+    measure("reimport", data, ["import", "-"], lambda pipe: site.write_warc(site.rewritten(), ORIGIN, pipe))
+
+
+def tantivy(size: int) -> None:
+    index, site = emptied(folder("tantivy", size)), Site(size)
+    build_tantivy(index, (site.document(page, ORIGIN) for page in range(size)))
+    print(f"tantivy, {size:,} pages: index {megabytes(index.iterdir()):.0f} MB", flush=True)
+
+
+def queries(size: int) -> None:
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    site, chance = Site(size), random.Random(1)
+    pairs = pairs_in((site.document(chance.randrange(size), ORIGIN) for _ in range(PAIRS)), PAIRS)
+    began = time.process_time()
+    searcher = Searcher(folder("imported", size))
+    pages = searcher.overview().pages
+    print(
+        f"queries, {pages:,} pages, opened in {time.process_time() - began:.2f} CPU s: TSE against tantivy-py"
+    )
+    compare_engines(searcher, folder("tantivy", size), iter(pairs))
+
+
+STEPS = {step.__name__.rstrip("_"): step for step in (crawl, recrawl, import_, tantivy, queries, reimport)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("size", type=page_count)
+    parser.add_argument("steps", nargs="*", metavar="step", help="default: all")
+    arguments = parser.parse_args()
+    for step in arguments.steps or STEPS:
+        if step not in STEPS:
+            parser.error(f"the steps are {', '.join(STEPS)}")
+        STEPS[step](arguments.size)
