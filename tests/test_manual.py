@@ -1,0 +1,64 @@
+"""The manual's examples work as printed, with a loopback site in place of each example host."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import httpx
+import pytest
+
+from tests.loopback import page
+from tests.processes import ROOT
+from tests.web.sites import serving_command
+
+# A cluster's examples need a network namespace, and tests/cluster runs them there.
+PAGES = [ROOT / "README.md", *(path for path in sorted(ROOT.glob("docs/*.md")) if path.name != "cluster.md")]
+EXAMPLE_HOST = re.compile(r"https?://(?:[\w.]*example\.\w+|localhost:8080)/?")
+
+
+def blocks(path, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", path.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def commands(path):
+    lines = (line for block in blocks(path, "sh") for line in block.splitlines())
+    return [line for line in lines if line.startswith(("tse ", "scrapy ", "python -m search "))]
+
+
+@pytest.fixture
+def site(serve_site, start_command, tmp_path):
+    """A crawled site, and the files that the examples take for granted."""
+    site = serve_site({"*": page("Connection pool", text="An apple pie for the connection pool.")})
+    assert start_command("tse", "crawl", site.url, "--delay", 0).wait().status == 0
+    for name in ("docs", "wiki", "blog"):
+        shutil.copytree(tmp_path / "data", tmp_path / name)
+    for name in ("seeds.txt", "mine.txt"):
+        (tmp_path / name).write_text(site.url)
+    (tmp_path / "words.txt").write_text("naughty\n")
+    (tmp_path / "mine.py").write_text("\n".join(blocks(ROOT / "docs/scrapy.md", "python")))
+    shutil.copy(ROOT / "scrapy.cfg", tmp_path)
+    return site
+
+
+@pytest.mark.parametrize("path", list(filter(commands, PAGES)), ids=lambda path: path.name)
+def test_the_commands_of_each_page_succeed_in_order(path, site, start_command, tmp_path):
+    for line in commands(path):
+        line = EXAMPLE_HOST.sub(site.url, line).replace("python -m search", "tse search")
+        argv = shlex.split(line.replace("--delay 6", "--delay 0.06"), comments=True)
+        if argv[1] == "serve":
+            with serving_command(*argv[1:], "--port", 0, cwd=tmp_path) as (_, url):
+                assert httpx.get(f"{url}healthz", trust_env=False, timeout=90).json()["pages"] > 0, line
+        else:
+            finished = start_command(*argv).wait()
+            assert finished.status == 0, (line, finished.err)
+
+
+def test_the_programs_that_search_find_the_page(site, tmp_path):
+    for program in blocks(ROOT / "docs/searching.md", "python"):
+        program = program.replace("-pie", "pie")
+        printed = subprocess.run(
+            [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert site.url in printed.stdout, printed.stderr
