@@ -17,15 +17,15 @@ def pagerank(edges: Iterable[Records], pages: int) -> NDArray[np.float64]:
     if not pages:
         return np.ones(0)
     outflow = np.zeros(pages)
-    for batch in edges:
-        outflow += np.bincount(batch["source"], batch["weight"], pages)
+    for batch in edges:  # bincount would cost every batch a pass over all the pages
+        np.add.at(outflow, batch["source"], batch["weight"].astype(np.float64))
     # A page with nothing but light links passes on little; the rest is spread evenly, as from a dead end.
     share = DAMPING / np.maximum(outflow, 1)
     ranks = np.ones(pages)
     for _ in range(MAX_ITERATIONS):
         offered, inflow = ranks * share, np.zeros(pages)
         for batch in edges:
-            inflow += np.bincount(batch["target"], offered[batch["source"]] * batch["weight"], pages)
+            np.add.at(inflow, batch["target"], offered[batch["source"]] * batch["weight"])
         earlier, ranks = ranks, inflow + (1 - inflow.mean())
         if np.abs(ranks - earlier).mean() < TOLERANCE:
             break

@@ -23,10 +23,9 @@ class Links:
         self.text_ids = Memo(self._add_text)
 
     def _add_text(self, text: str) -> int:
-        added = self._db.execute("INSERT OR IGNORE INTO texts (text) VALUES (?)", (text,))
-        if added.rowcount:
-            return added.lastrowid or 0
-        return int(self._db.execute("SELECT id FROM texts WHERE text = ?", (text,)).fetchone()[0])
+        if known := self._db.execute("SELECT id FROM texts WHERE text = ?", (text,)).fetchone():
+            return int(known[0])
+        return self._db.execute("INSERT INTO texts (text) VALUES (?)", (text,)).lastrowid or 0
 
     def text_of(self, text_id: int) -> str:
         return str(self._db.execute("SELECT text FROM texts WHERE id = ?", (text_id,)).fetchone()[0])

@@ -41,8 +41,9 @@ class Urls:
         self.ids = Memo(self._add)  # looking up a new URL adds it
 
     def _add(self, url: str) -> int:
-        added = self._db.execute("INSERT OR IGNORE INTO urls (url, fate) VALUES (?, 'unvisited')", (url,))
-        return (added.lastrowid if added.rowcount else self.find(url)) or 0
+        """Looks first: in a crawl that has outgrown the memo, most URLs that it lacks are known."""
+        insert = "INSERT INTO urls (url, fate) VALUES (?, 'unvisited')"
+        return self.find(url) or self._db.execute(insert, (url,)).lastrowid or 0
 
     def find(self, url: str) -> int | None:
         row = self._db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
