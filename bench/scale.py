@@ -69,7 +69,7 @@ def measure(
     """Run one `tse` command and print its costs."""
     report = data.with_suffix(".phases")
     command = [sys.executable, "-m", "bench", "phases", report, *arguments, "--data", data]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr)
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, pipesize=1 << 20)
     feeder = threading.Thread(target=_feed, args=(process.stdin, feed))
     feeder.start()
     private = 0
