@@ -15,8 +15,10 @@ from tse_spider.items import PageItem
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.pages import check_storable
 
-LEAST_INDEX_INTERVAL = 2.0  # seconds between commits of the index
-REST_PER_COMMIT = 4  # and at least this many times as long as the last one took
+# Seconds between commits of the index. Large batches cost less for each page, and leave less to merge.
+LEAST_INDEX_INTERVAL = 2.0
+MOST_INDEX_INTERVAL = 10.0
+REST_PER_COMMIT = 4  # times as long as the last one took
 
 
 class _RunPipeline:
@@ -109,7 +111,9 @@ class IndexingPipeline(_RunPipeline):
                 began = clock()
                 self.run.commit()
                 await asyncio.to_thread(self.run.indexer.catch_up)
-                rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), 10))
+                rest = max(
+                    LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), MOST_INDEX_INTERVAL)
+                )
             self.run.commit()
             if not self.run.failure:
                 await asyncio.to_thread(self.run.indexer.finish)
