@@ -37,7 +37,7 @@ def test_pages_bans_and_labels_are_all_there(data, start_command, rebuilt):
     if rebuilt:
         assert start_command("tse", "index").wait().status == 0
     assert start_command("tse", "check").wait().status == 0
-    assert [links(data, query) for query in ('"apple pie"', "max_pool_size", "東京")] == [["/apples#pie"]] * 3
+    assert [links(data, query) for query in ('"apple pie"', "max_pool_size", "東京")] == [["/copy#pie"]] * 3
     assert (links(data, "haus lang:de"), links(data, "pears")) == (["/de"], ["/"])
     assert (links(data, "secret"), Searcher(data).search("racy").hidden) == ([], 1)
 
