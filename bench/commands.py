@@ -1,7 +1,7 @@
 """Each command as a whole process: `python -m bench commands [SITE ...]`.
 
-A site is crawled once; "tiny" is the first ten pages of postgres. Times are wall-clock medians. `tse search`
-stands beside a stock Whoosh script on the same pages, and `tse --help` beside `scrapy --help`.
+A site is crawled once; "tiny" is ten pages of postgres, and "20k" is only searched. Times are wall-clock.
+`tse search` stands beside a stock Whoosh script on the same pages, and `tse --help` beside `scrapy --help`.
 """
 
 import os
@@ -12,8 +12,10 @@ import time
 from pathlib import Path
 from statistics import median
 
+from bench.corpus import COPIES, tse_data
 from bench.queries import word_pairs
 from bench.sites import serve, site_folder
+from search.index.stock import export_stock
 
 BIN = Path(sys.executable).parent
 WHOOSH_SCRIPT = """
@@ -67,6 +69,11 @@ def main() -> None:
         median(milliseconds(BIN / name, "--help") for _ in range(7)) for name in ("tse", "scrapy")
     )
     print(f"tse --help {ours:.0f} ms, scrapy --help {theirs:.0f} ms")
-    for site in sys.argv[1:] or ("tiny", "postgres", "django", "git"):
+    for site in sys.argv[1:] or ("tiny", "postgres", "django", "git", "20k"):
         with tempfile.TemporaryDirectory() as scratch:
-            time_site(site, Path(scratch))
+            if site in COPIES:
+                print(site)
+                export_stock(tse_data(site) / "index", Path(scratch))
+                time_searches(tse_data(site), Path(scratch), site)
+            else:
+                time_site(site, Path(scratch))

@@ -1,8 +1,9 @@
 """Query latency beside tantivy-py: `python -m bench queries [CORPUS ...]`.
 
-Both engines parse the query, find the top ten and count all matches exactly. Queries are words that stand
-together in random pages, so common words turn up as often as in the text. Each is asked once of each
-engine, after a warm-up with other queries, in alternating order.
+Both engines parse the query, find the top ten and count all matches exactly. Neither reads a hit's URL
+until it is asked to, as the last two rows do. Queries are words that stand together in random pages, so
+common words turn up as often as in the text. Each is asked once of each engine, after a warm-up with other
+queries, in alternating order.
 """
 
 import os
@@ -31,7 +32,7 @@ KINDS = {
 }
 QUERIES = 1000
 WARM_UP = 200
-PAIRS = (len(KINDS) + 1) * (QUERIES + WARM_UP)
+PAIRS = (len(KINDS) + 2) * (QUERIES + WARM_UP)
 
 
 def word_pairs(corpus: str, count: int, seed: int = 1) -> list[tuple[str, str]]:
@@ -74,6 +75,12 @@ def compare_engines(searcher: Searcher, tantivy_folder: Path, pairs: Iterator[tu
     def theirs(query: str) -> object:
         return peer.search(index.parse_query(query, ["title", "body"]), 10, count=True).hits
 
+    def ours_with_urls(query: str) -> object:
+        return [hit.url for hit in ours(query).hits]
+
+    def theirs_with_urls(query: str) -> object:
+        return [peer.doc(address)["url"] for _, address in theirs(query)]
+
     def theirs_with_snippets(text: str) -> object:
         query = index.parse_query(text, ["title", "body"])
         generator = tantivy.SnippetGenerator.create(peer, query, index.schema, "body")
@@ -88,6 +95,7 @@ def compare_engines(searcher: Searcher, tantivy_folder: Path, pairs: Iterator[tu
 
     for kind in KINDS:
         compare(kind, ours, theirs, queries([kind]))
+    compare("URLs read", ours_with_urls, theirs_with_urls, queries(["term", "and"]))
     compare("snippets", searcher.search, theirs_with_snippets, queries(["term", "and"]))
 
 
