@@ -1,8 +1,9 @@
 """Crawl one real site, spread over many hosts, with one and two shards: `python -m bench cluster [SITE]`.
 
 Each directory of the site gets one of 64 loopback hosts, and the links are rewritten to match, so most of
-them cross hosts. The server answers from memory, on the same cores as the crawl. Times are wall-clock: that of
-the whole command, and that from the first request to the last. Ray runs where there is only loopback.
+them cross hosts. The server answers from memory, on the same cores as the crawl. It gives the wall-clock time
+of the whole command, that from the first request to the last, and the CPU time of the busiest shard, which
+bounds the second however many cores there are. Ray runs where there is only loopback.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from bench import crawlers
 from bench.sites import site_folder
 from search import Searcher
 from tests.cluster.namespace import ISOLATED
+from tse_spider.store import STORE_FILE, Store
 
 HOSTS = 64
 PORT = 8000
@@ -65,7 +67,7 @@ async def measure(replies: dict[bytes, bytes], data: Path, *options: str) -> tup
                 times.append(time.monotonic())
                 writer.write(replies.get(request.split()[1], _NOT_FOUND))
 
-    scope = ("--scope", "web", "--allow-private", "--include", r"^http://127\.0\.1\.")
+    scope = ("--scope", "web", "--allow-private", "--include", r"^http://127\.0\.1\..*\.html$")
     argv = crawlers.tse([url_of("/index.html")], data, *scope, "--delay", "0", *options)
     async with await asyncio.start_server(talk, [f"127.0.1.{host + 1}" for host in range(HOSTS)], PORT):
         began = time.monotonic()
@@ -76,18 +78,25 @@ async def measure(replies: dict[bytes, bytes], data: Path, *options: str) -> tup
         return time.monotonic() - began, times[-1] - times[0]
 
 
+def busiest(data: Path) -> float:
+    seconds = []
+    for path in data.rglob(STORE_FILE):
+        with Store(path.parent) as store:
+            seconds.append(store.history.effort().cpu_seconds)
+    return max(seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("site", nargs="?", default="java")
+    parser.add_argument("site", nargs="?", default="linux")
     parser.add_argument("--shards", type=int, nargs="+", default=[0, 1, 2], help="0 is a plain crawl")
     arguments = parser.parse_args()
     folder = site_folder(arguments.site)
     if not os.environ.get("TSE_TEST_ISOLATED"):
         os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, "-m", "bench", "cluster", *sys.argv[1:]])
     replies = replies_of(folder)
-    print(
-        "| Shards | Pages | Seconds in all | Seconds fetching | Pages a second, fetching |\n|---|---|---|---|---|"
-    )
+    print("| Shards | Pages | Seconds in all | Seconds fetching | CPU seconds of the busiest shard |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
         uvloop.run(measure(replies, Path(scratch, "warm"), "--max-pages", "20"))
         for number, shards in enumerate(arguments.shards):
@@ -95,11 +104,5 @@ def main() -> None:
             whole, fetching = uvloop.run(measure(replies, data, *options))
             with Searcher(data) as searcher:
                 pages = searcher.overview().pages
-            row = (
-                shards or "none",
-                f"{pages:,}",
-                f"{whole:.1f}",
-                f"{fetching:.1f}",
-                f"{pages / fetching:,.0f}",
-            )
-            print("|", " | ".join(map(str, row)), "|", flush=True)
+            times = " | ".join(f"{seconds:.1f}" for seconds in (whole, fetching, busiest(data)))
+            print(f"| {shards or 'none'} | {pages:,} | {times} |", flush=True)

@@ -1,4 +1,4 @@
-"""`python namespace.py COMMAND...` turns loopback on, as a new network namespace needs, and runs the command."""
+"""`python namespace.py COMMAND...` turns on a new network namespace's loopback, and runs the command."""
 
 import fcntl
 import os

@@ -127,9 +127,6 @@ def test_two_nodes_lose_nothing_to_kills_and_answer_as_one_process(tse, nodes, s
 
     get = tse.serve("data", 8001)
     assert_same_hits(get, tmp_path / "single")
-    tse("ban", sites[1].url)
-    assert json.loads(get(f"/api/search?q=common site:{sites[1].url[7:-1]}"))["total"] == 0
-    tse("ban", "--remove", sites[1].url)
 
     nodes.kill(1)
     partial = json.loads(get("/api/search?q=common&limit=100"))
@@ -138,6 +135,16 @@ def test_two_nodes_lose_nothing_to_kills_and_answer_as_one_process(tse, nodes, s
     assert "These results are incomplete" in get("/?q=common")
     assert json.loads(get("/healthz"))["status"] == "partial"
     nodes.start(1)
+
+    del sites[2].routes["/p3"]
+    sites[3].routes["/p5"] += "<p>freshly written"
+    for data in ("data", "single"):
+        tse("ban", sites[4] / "p2", "--data", data)
+    sites[4].hits.clear()
+    said, alone = (tse("crawl", "--delay", 0, "--data", data).err for data in ("data", "single"))
+    assert "/p2" not in sites[4].paths
+    assert "1 changed" in said
+    assert re.sub("after .* s|Next.*", "", said) == re.sub("after .* s|Next.*", "", alone)
     until(lambda: json.loads(get("/healthz"))["status"] == "ok")
     assert_same_hits(get, tmp_path / "single")
 
@@ -164,42 +171,27 @@ def listening_addresses(pids):
     sockets = set()
     for descriptor in (each for pid in pids for each in Path(f"/proc/{pid}/fd").glob("*")):
         sockets.add(os.path.realpath(descriptor).rpartition("[")[2].rstrip("]"))
-    rows = [line.split() for name in ("tcp", "tcp6") for line in Path(f"/proc/net/{name}").open()]
-    for row in rows:
+    tables = Path("/proc/net/tcp").read_text() + Path("/proc/net/tcp6").read_text()
+    for row in map(str.split, tables.splitlines()):
         if row[3] == "0A" and row[9] in sockets:
             words = re.findall("........", row[1].partition(":")[0])
             address = ip_address(b"".join(int(word, 16).to_bytes(4, sys.byteorder) for word in words))
             yield getattr(address, "ipv4_mapped", None) or address
 
 
-def test_shards_on_this_machine_keep_to_loopback_and_refresh_as_one_process(
-    start_command, serve_site, tmp_path
-):
+def test_shards_on_this_machine_keep_to_loopback_and_stop_when_asked(start_command, serve_site, tmp_path):
     sites = weave(serve_site, HOSTS, PAGES)
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
         tse = Tse(start_command, {"RAY_TMPDIR": scratch, "HOME": scratch})
-        command = ("crawl", sites[0].url, *WIDE, "--delay", 0)
-        driver = tse.start(*command, "--shards", 2)
-        until(lambda: requests(sites))
+        driver = tse.start("crawl", sites[0].url, *WIDE, "--delay", 0.3, "--shards", 2)
+        until(lambda: sum(len(site.paths) for site in sites) > 3)
         family = descendants(driver.pid)
         addresses = list(listening_addresses(family))
-        assert driver.wait().status == 0
-        assert addresses
-        assert all(address.is_loopback for address in addresses)
+        driver.signal(signal.SIGINT)
+        finished = driver.wait()
         until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in family))
-        tse(*command, "--data", "single")
-
-        del sites[2].routes["/p3"]
-        sites[3].routes["/p5"] += "<p>freshly written"
-        tse("ban", sites[4] / "p2")
-        tse("ban", sites[4] / "p2", "--data", "single")
-        sites[4].hits.clear()
-        said, expected = tse("crawl").err, tse("crawl", "--data", "single").err
-    assert "/p2" not in sites[4].paths
-    assert "1 changed" in said
-    assert (
-        re.sub(r"after .* s", "", said).split("Next")[0]
-        == re.sub(r"after .* s", "", expected).split("Next")[0]
-    )
-    assert tse.depths("data") == tse.depths("single")
-    assert_same_hits(tse.serve("data", 8002), tmp_path / "single")
+    assert addresses
+    assert all(address.is_loopback for address in addresses)
+    assert finished.status == 1
+    assert "was stopped; the same command resumes it" in finished.err
+    assert tse.json("search", "common")["total"] == tse.json("report")["pages"] > 0

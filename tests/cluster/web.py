@@ -4,7 +4,7 @@ import random
 
 from tests.loopback import page, redirect, text
 
-WORDS = "amber basalt cobalt dune ember fjord garnet heath isle jasper kelp loam marsh nickel onyx".split()
+WORDS = ["amber", "basalt", "cobalt", "dune", "ember", "fjord", "heath", "jasper", "kelp", "marsh", "onyx"]
 
 
 def weave(serve_site, hosts, pages, seed=1):
@@ -16,7 +16,7 @@ def weave(serve_site, hosts, pages, seed=1):
     def link(url, rel=""):
         return f'<a href="{url}" rel="{rel}">{" ".join(chance.sample(WORDS, 2))}</a> '
 
-    for place, url in enumerate(urls):
+    for place in range(len(urls)):
         site, onward = sites[place % hosts], urls[2 * place + 1 : 2 * place + 3]
         words = " ".join(chance.choices(WORDS, k=chance.randint(3, 12)))
         links = "".join(
