@@ -9,6 +9,7 @@ the mapped index files, which the system can drop at any time; resident memory c
 """
 
 import argparse
+import io
 import json
 import os
 import random
@@ -46,6 +47,16 @@ def emptied(path: Path) -> Path:
     return path
 
 
+def compile_kernels() -> None:
+    """Beforehand, or the smallest size would pay for it and growth would look better than it is."""
+    data, site = emptied(folder("warm", 0)), Site(100)
+    for half in (range(50), range(50, 100)):  # the second makes a merge
+        archive = io.BytesIO()
+        site.write_warc(half, ORIGIN, archive)
+        command = [Path(sys.executable).with_name("tse"), "import", "-", "--data", data]
+        subprocess.run(command, input=archive.getvalue(), capture_output=True, check=True)
+
+
 def next_revision(data: Path, size: int) -> Site:
     note = data.with_suffix(".revision")
     site = Site(size, int(note.read_text()) + 1 if note.exists() else 1)
@@ -70,8 +81,7 @@ def measure(
     report = data.with_suffix(".phases")
     command = [sys.executable, "-m", "bench", "phases", report, *arguments, "--data", data]
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, pipesize=1 << 20)
-    feeder = threading.Thread(target=_feed, args=(process.stdin, feed))
-    feeder.start()
+    threading.Thread(target=_feed, args=(process.stdin, feed)).start()
     private = 0
     while not (ending := os.wait4(process.pid, os.WNOHANG))[0]:
         private = max(private, private_memory(process.pid))
@@ -154,7 +164,8 @@ def main() -> None:
     parser.add_argument("size", type=page_count)
     parser.add_argument("steps", nargs="*", metavar="step", help="default: all")
     arguments = parser.parse_args()
+    if not set(arguments.steps) <= set(STEPS):
+        parser.error(f"the steps are {', '.join(STEPS)}")
+    compile_kernels()
     for step in arguments.steps or STEPS:
-        if step not in STEPS:
-            parser.error(f"the steps are {', '.join(STEPS)}")
         STEPS[step](arguments.size)
