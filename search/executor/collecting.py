@@ -64,12 +64,12 @@ def collect_others(
                 best.totals[min(facts.states[page] + 0, GONE)] += 1
     best.totals[0] += shown
     nearly = best.scores[0] * (1 - 1e-6)  # a register rounds its scores
-    if nearly * scoring.slope >= scoring.weight:
+    if nearly * scoring.slope >= scoring.weight:  # no count can earn as much
         return
     for posting in range(first, end):
         page = postings.pages[posting] + 0
         score = score_of(scoring, postings.lengths, page, count_at(postings, posting))
         if score >= nearly and scratch.scores[page] == 0 and facts.states[page] <= showing.worst_shown:
-            scratch.scores[SPAN - 1] = score
+            scratch.scores[SPAN - 1] = score  # no page's place: this only rounds it as `collect` would
             offer(best, scratch.scores[SPAN - 1] * 1.0, facts.keys[page], showing.segment << PAGE_BITS | page)
             nearly = best.scores[0] * (1 - 1e-6)

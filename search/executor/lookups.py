@@ -88,5 +88,5 @@ def count_pages(
         gone = 0
         if len(states):
             for posting in range(first, end):
-                gone += states[postings.pages[posting]] >> 1
+                gone += states[postings.pages[posting]] == GONE
         counts[slot] += end - first - gone

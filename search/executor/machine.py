@@ -14,10 +14,11 @@ from search.executor.gathering import gather_phrase, gather_term
 from search.executor.lookups import locate, run_of
 from search.executor.registers import PRESENT, SPAN, Scratch, add, boost, clear, narrow, unite
 from search.executor.scoring import scoring_for
-from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS
+from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, TITLE
 from search.index.postings import Postings
 from search.jit import Buffer, Kernel, routine
 
+_TARGET, _SOURCE, _SLOT, _WORDS, _WEIGHT, _SHAPE = range(1, 7)
 INSTRUCTION: Final = 7
 ALL_FIELDS: Final = (1 << FIELD_COUNT) - 1
 
@@ -34,13 +35,14 @@ BOOST: Final = 7  # by up to `weight`, and by half of it where the source's scor
 COLLECT: Final = 8  # offer register 0 to `best`, times the priors if `weight` is set
 REPORT: Final = 9  # write register 0, times the priors, beside the pages that `best` lists
 # Raise register 0 by `weight` times closeness.best_place, with `shape` as its strictness. `slot` is the
-# field's BOUNDARY, and the next `words` instructions are OPERANDs: each has a word's slot and its share.
+# field's BOUNDARY, and the next `words` instructions are OPERANDs: a word's first slot, and its share.
 TOGETHER: Final = 10
 OPERAND: Final = 11
 
-Job = tuple[
-    Buffer, Buffer, Buffer, Buffer, Buffer
-]  # lookups, room for ranges, counts, scoring table, program
+_TITLE_CLOSENESS: Final = 1 / 3  # what a place in the title is worth beside one in the body
+
+# Lookups, room for ranges, counts, scoring table and program.
+Job = tuple[Buffer, Buffer, Buffer, Buffer, Buffer]
 
 
 @Kernel
@@ -58,11 +60,12 @@ def execute(
     showing = Showing(segment, worst_shown)
     locate(pages, links, encoded, ranges)
     for at in range(0, len(program), INSTRUCTION):
-        operation, target, source = int(program[at]), int(program[at + 1]), int(program[at + 2])
+        operation = int(program[at])
+        target, source = int(program[at + _TARGET]), int(program[at + _SOURCE])
         if operation == GATHER:
             _gather(pages, links, facts, showing, job, at, scratch, best)
         elif operation == TOGETHER:
-            postings = links if int(program[at + 3]) % FIELD_COUNT in LINK_FIELDS else pages
+            postings = links if int(program[at + _SLOT]) % FIELD_COUNT in LINK_FIELDS else pages
             _raise_together(scratch, postings, ranges, program, at)
         elif operation == EVERYTHING:
             for page in range(len(facts.keys)):
@@ -72,9 +75,9 @@ def execute(
         elif operation == UNITE:
             unite(scratch, target, source)
         elif operation == BOOST:
-            boost(scratch, target, source, program[at + 5], program[at + 6])
+            boost(scratch, target, source, program[at + _WEIGHT], program[at + _SHAPE])
         elif operation == COLLECT:
-            collect(scratch, facts, showing, program[at + 5] != 0, best)
+            collect(scratch, facts, showing, program[at + _WEIGHT] != 0, best)
         elif operation == REPORT:
             _report(scratch, facts, segment, best)
         elif operation != OPERAND:
@@ -96,20 +99,21 @@ def _gather(
 ) -> None:
     """The body, which has the most postings, goes last. If nothing follows it, it is collected at once."""
     _, ranges, counts, table, program = job
-    target, within, words = int(program[at + 1]), int(program[at + 2]), int(program[at + 4])
+    target, within = int(program[at + _TARGET]), int(program[at + _SOURCE])
+    words, following = int(program[at + _WORDS]), at + INSTRUCTION
     for turn in range(1, FIELD_COUNT + 1):
         field = (BODY + turn) % FIELD_COUNT
-        slot = int(program[at + 3]) + field
-        if ranges[2 * slot] == ranges[2 * slot + 1] or not int(program[at + 6]) >> field & 1:
+        slot = int(program[at + _SLOT]) + field
+        if ranges[2 * slot] == ranges[2 * slot + 1] or not int(program[at + _SHAPE]) >> field & 1:
             continue
         postings = links if field in LINK_FIELDS else pages
-        scoring = scoring_for(table, int(program[at + 5]), counts, slot, words, len(facts.keys))
+        scoring = scoring_for(table, int(program[at + _WEIGHT]), counts, slot, words, len(facts.keys))
         if scoring.weight == 0:
             continue
         if words > 1:
             gather_phrase(scratch, target, within, postings, ranges, slot, words, scoring)
             continue
-        is_last = field == BODY and program[at + INSTRUCTION] == COLLECT and not program[at + INSTRUCTION + 5]
+        is_last = field == BODY and program[following] == COLLECT and not program[following + _WEIGHT]
         added = gather_term(scratch, target, target if is_last else within, postings, ranges, slot, scoring)
         if is_last:
             collect(scratch, facts, showing, False, best)
@@ -121,16 +125,23 @@ def _gather(
 
 @routine
 def _raise_together(scratch: Scratch, postings: Postings, ranges: Buffer, program: Buffer, at: int) -> None:
-    slot, words = int(program[at + 3]), int(program[at + 4])
+    """The title can stand in for the body, or a page would lose much by not repeating it there."""
+    slot, words = int(program[at + _SLOT]), int(program[at + _WORDS])
+    field = slot % FIELD_COUNT
     for i in range(scratch.sizes[0]):
         page = scratch.members[i] + 0
         boundaries = read_boundaries(scratch, postings, ranges, slot, page)
-        if boundaries or slot % FIELD_COUNT == BODY:
+        if not boundaries and field != BODY:
+            continue
+        closeness = 0.0
+        for read in range(TITLE if field == BODY else field, field + 1):  # BODY follows TITLE
             for word in range(at + INSTRUCTION, at + INSTRUCTION * (words + 1), INSTRUCTION):
-                credit_word(
-                    scratch, postings, ranges, int(program[word + 3]), page, program[word + 5], boundaries
-                )
-            scratch.scores[page] += program[at + 5] * best_place(scratch, boundaries, program[at + 6])
+                word_slot, share = int(program[word + _SLOT]) + read, program[word + _WEIGHT]
+                credit_word(scratch, postings, ranges, word_slot, page, share, boundaries)
+            closeness = max(
+                _TITLE_CLOSENESS * closeness, best_place(scratch, boundaries, program[at + _SHAPE])
+            )
+        scratch.scores[page] += program[at + _WEIGHT] * closeness
 
 
 @routine

@@ -16,6 +16,8 @@ MAX_CUES: Final = 32
 WINDOW: Final = 24  # words
 REACH: Final = 128  # matches this near to the best window are reported
 
+_GROUP_BITS: Final = 3  # a window is made of whole groups of eight words
+_GROUPS: Final = WINDOW >> _GROUP_BITS
 _HEADING_GAIN: Final = 1.6  # a section that is named for the words beats one that mentions them
 
 
@@ -37,22 +39,15 @@ def find_passage(
     matches = scratch.matches
     locate(postings, postings, encoded, ranges)
     count = _find_matches(postings, page, ranges, cues, scratch, matches)
-    start, best = 0, 0.0
-    _note_cues(scratch.marks, matches, count)
-    for i in range(0, count, 2):
-        worth = _worth(scratch.marks, matches[i], cues)
-        if worth * _HEADING_GAIN >= best:
-            if seek(breaks, 0, len(breaks), matches[i] + 1) % 2 == 0:
-                worth *= _HEADING_GAIN
-            if worth > best or (worth == best and matches[i] < start):
-                start, best = matches[i] + 0, worth
+    start = _best_window(scratch.marks, matches, count, breaks, cues)
+    start = _in_best_section(start, matches, count, breaks, cues)
     near = 0
     for i in range(0, count, 2):
         if abs(matches[i] - start) < REACH:
             end = matches[i] + int(cues[CUE * matches[i + 1] + 1])
             matches[near], matches[near + 1] = matches[i], end
             near += 2
-    return start, seek(breaks, 0, len(breaks), start + 1), near
+    return start, _breaks_up_to(breaks, start), near
 
 
 @routine
@@ -75,22 +70,67 @@ def _find_matches(
 
 
 @routine
-def _note_cues(marks: Buffer, matches: Buffer, count: int) -> None:
-    """Give each group of eight words a bit for each cue in it. The sign keeps these apart from stamps."""
-    mask = len(marks) - 1
-    for i in range(0, count, 2):
-        for group in range(matches[i] >> 3, (matches[i] >> 3) + WINDOW // 8):
-            marks[group & mask] = -1 << MAX_CUES
-    for i in range(0, count, 2):
-        marks[matches[i] >> 3 & mask] |= 1 << matches[i + 1]
+def _breaks_up_to(breaks: Buffer, position: int) -> int:
+    """Even in a heading, and odd in the text under it."""
+    return seek(breaks, 0, len(breaks), position + 1)
 
 
 @routine
-def _worth(marks: Buffer, start: int, cues: Buffer) -> float:
-    """Of the cues in the window that starts here. Each counts once."""
-    present = 0
-    for group in range(start >> 3, (start >> 3) + WINDOW // 8):
+def _best_window(marks: Buffer, matches: Buffer, count: int, breaks: Buffer, cues: Buffer) -> int:
+    """Where it starts. The earliest wins a tie."""
+    start, best = 0, 0.0
+    _note_cues(marks, matches, count)
+    for i in range(0, count, 2):
+        worth = _worth(_cues_from(marks, matches[i]), cues)
+        if worth * _HEADING_GAIN >= best:
+            if _breaks_up_to(breaks, matches[i]) % 2 == 0:
+                worth *= _HEADING_GAIN
+            if worth > best or (worth == best and matches[i] < start):
+                start, best = matches[i] + 0, worth
+    return start
+
+
+@routine
+def _in_best_section(start: int, matches: Buffer, count: int, breaks: Buffer, cues: Buffer) -> int:
+    """A window that runs into the next section starts there instead, if that part is worth more."""
+    passed = _breaks_up_to(breaks, start)
+    if passed % 2 == 0 or passed >= len(breaks) or breaks[passed] >= start + WINDOW:
+        return start
+    before = after = 0
+    later = start + WINDOW
+    for i in range(0, count, 2):
+        if start <= matches[i] < breaks[passed]:
+            before |= 1 << matches[i + 1]
+        elif start <= matches[i] < start + WINDOW:
+            after |= 1 << matches[i + 1]
+            later = min(later, matches[i] + 0)
+    return later if _worth(after, cues) > _worth(before, cues) else start
+
+
+@routine
+def _note_cues(marks: Buffer, matches: Buffer, count: int) -> None:
+    """Give each group a bit for each cue in it. The sign keeps these apart from stamps."""
+    mask = len(marks) - 1
+    for i in range(0, count, 2):
+        first = matches[i] >> _GROUP_BITS
+        for group in range(first, first + _GROUPS):
+            marks[group & mask] = -1 << MAX_CUES
+    for i in range(0, count, 2):
+        marks[matches[i] >> _GROUP_BITS & mask] |= 1 << matches[i + 1]
+
+
+@routine
+def _cues_from(marks: Buffer, start: int) -> int:
+    """A bit for each cue in the window that starts here."""
+    present, first = 0, start >> _GROUP_BITS
+    for group in range(first, first + _GROUPS):
         present |= marks[group & len(marks) - 1]
+    return present
+
+
+@routine
+def _worth(present: int, cues: Buffer) -> float:
+    """Of the cues whose bits are set."""
     worth = 0.0
     for cue in range(len(cues) // CUE):
         worth += cues[CUE * cue + 2] * (present >> cue & 1)

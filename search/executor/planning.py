@@ -155,5 +155,5 @@ class Plan:
 
 
 def _counts_words(node: Node) -> bool:
-    """False for filters and exclusions."""
+    """Whether it looks in a page's text, whose fields start with TITLE; filters and exclusions do not."""
     return any(isinstance(leaf, Terms) and leaf.fields[0] in (TITLE, EXACT) for leaf in wanted(node))

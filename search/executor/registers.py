@@ -29,7 +29,7 @@ class Scratch(NamedTuple):
     flags: Buffer  # as long as `marks`, but a byte each and kept zero
     found: Buffer  # as long as `marks`
     selected: Buffer  # postings; see gathering.py
-    matches: Buffer  # see passages.py
+    matches: Buffer  # see passages.py; closeness.py keeps a field's boundaries here
 
 
 def _zeros(code: str, count: int) -> memoryview:

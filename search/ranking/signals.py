@@ -128,22 +128,15 @@ class Signals:
         words = [word for word in self._words if field != BODY or word not in STOP_WORDS][:_MAX_CLOSE_WORDS]
         total = sum(map(self._weight, words))
         shares = [
-            (terms.slot + field, self._weight(word) / total)
+            (terms.slot, self._weight(word) / total)
             for word in words
             for terms in ([self._forms[word]] if field == EXACT_ANCHOR else self._words[word].spellings)
-            if plan.pages_with(terms, field)
+            if plan.pages_with(terms, field) or (field == BODY and plan.pages_with(terms, fields.TITLE))
         ]
         if shares:
             worth, strictness = weights.CLOSENESS[field]
-            plan.program += (
-                TOGETHER,
-                0,
-                0,
-                self._boundary.slot + field,
-                len(shares),
-                worth * total,
-                strictness,
-            )
+            boundary = self._boundary.slot + field
+            plan.program += (TOGETHER, 0, 0, boundary, len(shares), worth * total, strictness)
             for slot, share in shares:
                 plan.program += (OPERAND, 0, 0, slot, 1, share, 0)
 
@@ -163,12 +156,10 @@ class Signals:
 
 
 def label(signal: Signal) -> str:
-    words = (
-        b" ".join(signal.words).strip(b" " + BOUNDARY).decode(errors="replace")
-        if isinstance(signal, Occurrences)
-        else ""
-    )
-    return f"{signal.kind} {words!r}" if words else signal.kind
+    if isinstance(signal, Closeness) or not signal.words:
+        return signal.kind
+    words = b" ".join(signal.words).strip(b" " + BOUNDARY).decode(errors="replace")
+    return f"{signal.kind} {words!r}"
 
 
 def _worth(word: bytes) -> float:

@@ -74,3 +74,11 @@ def test_an_explanation_adds_up_to_the_score(searcher_of, rank, query):
         for name, share in hit.explanation.items():
             if name.startswith("prior x"):  # the signals alone must account for all but the prior's factor
                 assert (hit.score - share) * float(name.split()[1][1:]) == pytest.approx(hit.score, rel=2e-3)
+
+
+def test_a_title_beats_a_few_mentions_though_the_body_does_not_repeat_it(searcher_of):
+    searcher = searcher_of(
+        page("titled", prose(60), "Solar panels guide"),
+        page("mentions", f"solar panels {prose(56, seed=1)} solar panels", "Some other notes"),
+    )
+    assert ranked(searcher.search("solar panels")) == ["titled", "mentions"]
