@@ -8,10 +8,10 @@ from search.executor.machine import COLLECT
 from search.executor.planning import Plan
 from search.executor.shard import Candidate, Shard
 from search.limits import MAX_QUERY_LENGTH
-from search.query.leaves import phrase
+from search.query.leaves import pages_meant_by, phrase
 from search.query.parser import parse
 from search.query.relaxing import any_words, is_question, relaxed
-from search.query.tree import And, Node, Terms, Text, wanted
+from search.query.tree import And, Node, Or, Terms, Text, wanted
 from search.ranking.plain import PLAIN_RANKINGS
 from search.ranking.ranker import DefaultRanker
 from search.results import Hit, Results
@@ -49,6 +49,7 @@ class Attempt:
         "candidates",
         "duplicates",
         "hidden",
+        "matching",
         "options",
         "plan",
         "query",
@@ -60,6 +61,7 @@ class Attempt:
 
     def __init__(self, shard: Shard, options: Options, query: str, tree: Node, matching: Node) -> None:
         self.shard, self.options, self.query, self.tree = shard, options, query, tree
+        self.matching = matching
         if options.within:
             matching = And([matching, parse(options.within)])
         anchors, count = options.match == "auto", options.offset + options.limit
@@ -90,8 +92,10 @@ class Attempt:
     def results(self, query: str, was_relaxed: bool = False) -> Results:
         options = self.options
         more = (len(self.candidates) if self.duplicates else self.total) > options.offset + options.limit
-        corrected = None if self.query is query else self.query
-        results = Results(query, self.total, [], more, corrected, was_relaxed, self.hidden, self.shard.missing)
+        corrected = None if self.query == query else self.query
+        results = Results(
+            query, self.total, [], more, corrected, was_relaxed, self.hidden, self.shard.missing
+        )
         if options.snippets or type(self.shard) is not Snapshot:
             results.hits = self._hits()
         else:  # nothing can fail from here on, and a snapshot never changes
@@ -102,14 +106,22 @@ class Attempt:
         options, shard = self.options, self.shard
         page = slice(options.offset, options.offset + options.limit)
         shown = self.candidates[page]
-        cues = cues_for(shard, list(wanted(self.tree))) if options.snippets and shown else None
-        hits = shard.describe(shown, cues)
+        hits = shard.describe(shown, self._cues() if options.snippets and shown else None)
         if any(self.duplicates[page]):
             _fold_under(hits, self.duplicates[page], shard)
         if options.explain:
             for hit, candidate in zip(hits, shown, strict=True):
                 hit.explanation = self.ranker.explain(candidate) if self.ranker else {options.rank: hit.score}
         return hits
+
+    def _cues(self) -> Plan:
+        """A relaxed query may match a mere piece of an identifier, or of a sentence without spaces."""
+        leaves = list(wanted(self.tree))
+        typed = _typed(self.query, leaves) if len(leaves) > 1 else ()
+        if self.matching is not self.tree:
+            parsed = set(map(id, leaves))
+            leaves += [piece for piece in wanted(self.matching) if id(piece) not in parsed]
+        return cues_for(self.shard, leaves, typed)
 
 
 def answer(shard: Shard, query: str, options: Options) -> Results:
@@ -118,6 +130,8 @@ def answer(shard: Shard, query: str, options: Options) -> Results:
         matching = any_words(tree) if options.match == "any" else tree
         return Attempt(shard, options, query, tree, matching).results(query)
 
+    if "/" in query:
+        tree = _as_address(shard, query) or tree
     attempt = Attempt(shard, options, query, tree, tree)
     found = attempt.total or attempt.hidden
     if options.correct and (not found or attempt.plan.has_dead_end):  # else the index has every word
@@ -126,7 +140,9 @@ def answer(shard: Shard, query: str, options: Options) -> Results:
             tree = parse(mended)
             attempt = Attempt(shard, options, mended, tree, tree)
             found = attempt.total or attempt.hidden
-    needs_relaxing = not found or (is_question(query) and not _is_quotation(shard, attempt.query))
+    needs_relaxing = not found or (
+        is_question(attempt.query, tree) and not _is_quotation(shard, attempt.query)
+    )
     if needs_relaxing and (loose := relaxed(tree)) != tree:
         second = Attempt(shard, options, attempt.query, tree, loose)
         if second.total or second.hidden:
@@ -134,10 +150,22 @@ def answer(shard: Shard, query: str, options: Options) -> Results:
     return attempt.results(query)
 
 
+def _as_address(shard: Shard, query: str) -> Node | None:
+    """The page at a pasted URL and those that mention it. Only the index can tell a URL from `conf.d/ssl`."""
+    for page in pages_meant_by(query):
+        if _count(shard, page) and (mention := phrase(utf8(query.partition("#")[0]))):
+            return Or([page, mention])
+    return None
+
+
 def _is_quotation(shard: Shard, query: str) -> bool:
     """Whether some page has the query word for word, as it would a pasted error message."""
     whole = phrase(utf8(query))
-    return bool(whole and Attempt(shard, _COUNT_ONLY, "", whole, whole).total)
+    return bool(whole and _count(shard, whole))
+
+
+def _count(shard: Shard, tree: Node) -> int:
+    return Attempt(shard, _COUNT_ONLY, "", tree, tree).total
 
 
 def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:

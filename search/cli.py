@@ -55,7 +55,10 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         at > end or (word[:1] == "-" and word[:2] != "--" and word != "-h") for at, word in enumerate(argv)
     ]
     words = [f" {word}" if is_word[at] else word for at, word in enumerate(argv) if at != end]
-    return _parser().parse_intermixed_args(words)
+    arguments, unknown = _parser().parse_known_intermixed_args(words)
+    if unknown:
+        _parser().error(f"there is no option {unknown[0]}; to search for it, put -- before the query")
+    return arguments
 
 
 def main(argv: list[str]) -> int:

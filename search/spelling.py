@@ -18,6 +18,7 @@ MIN_LENGTH = 4  # a shorter word is one edit from too many others
 TWO_EDITS_FROM = 8  # characters
 MAX_CORRECTIONS = 8  # in one query
 
+_JOINER = re.compile(rb"[-_.:]")
 _UNFINISHED = re.compile(r"(?:--)?\w[\w.+#-]*(?:::[\w.+#-]*)*$")
 
 
@@ -88,7 +89,14 @@ def completions(shard: Shard, text: str, count: int, safe: bool) -> list[str]:
         return []
     forms = shard.forms_from(utf8(fold(unfinished[0])), 3 * count, safe)
     most_common = sorted(forms, key=lambda form: (-forms[form], form))
-    by_stem: dict[bytes, bytes] = {}  # inflections find the same pages, so one will do
-    for form, term in zip(most_common, stem(most_common, shard.statistics.stemmers[0]), strict=True):
-        by_stem.setdefault(term if form.isalpha() else form, form)
-    return [text[: unfinished.start()] + form.decode() for form in by_stem.values()][:count]
+    for stemmer in shard.statistics.stemmers:
+        most_common = _first_of_each_stem(most_common, stemmer)
+    return [text[: unfinished.start()] + form.decode() for form in most_common[:count]]
+
+
+def _first_of_each_stem(forms: list[bytes], stemmer: str) -> list[bytes]:
+    """Inflections find the same pages, so one will do. Identifiers have none."""
+    by_stem: dict[bytes, bytes] = {}
+    for form, term in zip(forms, stem(forms, stemmer), strict=True):
+        by_stem.setdefault(form if _JOINER.search(form) else term, form)
+    return list(by_stem.values())

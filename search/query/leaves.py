@@ -13,6 +13,7 @@ from search.text.tokens import tokens_of, utf8
 _TEXT_FIELDS = {b"title": TITLE, b"url": URL_WORDS}
 _FILETYPE_ALIASES = {"htm": "html", "xhtml": "html", "markdown": "md", "text": "txt"}
 _POSSESSIVE = re.compile(r"(?<=\w)(?:'|’)s(?=\W*$)".encode())
+_ADDRESS = re.compile(r"(?i)((?:https?://)?\w[\w-]*(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)/[^#\s]*)(?:#\S*)?")
 _URL = re.compile(rb"(?i)https?://[^#]+")
 
 
@@ -75,11 +76,9 @@ def _join(runs: list[Text], start: int, end: int) -> None:
 
 
 def _site(text: str) -> Node:
-    site, path = site_and_path(text.removeprefix("*."))
+    site, path = _ascii_site_and_path(text.removeprefix("*."))
     if not site:
         raise QueryError("site: needs a host, as in site:example.org")
-    with suppress(UnicodeError):  # not a host name, so it will match nothing
-        site = site.encode("idna").decode()
     if not path:
         return Terms([location(site, None)], (LOCATION,), as_prefix=True)
     here = location(site, path.rstrip("/"))
@@ -89,6 +88,24 @@ def _site(text: str) -> Node:
 
 def _pasted_url(url: bytes, field: int | None) -> Node:
     """The page itself, and those that mention it; after `url:`, the pages whose URL begins so."""
-    page = Terms([location(*site_and_path(url.decode()))], (LOCATION,), as_prefix=field == URL_WORDS)
+    page = Terms([location(*_ascii_site_and_path(url.decode()))], (LOCATION,), as_prefix=field == URL_WORDS)
     mention = None if field == URL_WORDS else phrase(url, field)
     return Or([page, mention]) if mention else page
+
+
+def pages_meant_by(query: str) -> list[Terms]:
+    """If the whole query could be a URL, with a scheme or not, where its page may be: likeliest first."""
+    if not (url := _ADDRESS.fullmatch(query.strip())):
+        return []
+    site, path = _ascii_site_and_path(url[1])
+    bare = path.removesuffix("index.html").rstrip("/")
+    paths = dict.fromkeys([path, bare, f"{bare}/".lstrip("/"), f"{bare}/index.html".lstrip("/")])
+    sites = [site, site.removeprefix("www.") if site.startswith("www.") else f"www.{site}"]
+    return [Terms([location(site, path)], (LOCATION,)) for site in sites for path in paths]
+
+
+def _ascii_site_and_path(url: str) -> tuple[str, str]:
+    site, path = site_and_path(url)
+    with suppress(UnicodeError):  # not a host name, so it will match nothing
+        site = site.encode("idna").decode()
+    return site, path

@@ -18,13 +18,18 @@ _QUESTION_MARKS = ("?", "？", "؟")
 _MIN_SENTENCE_WORDS = 4  # "where clause" and "is not null" are no sentences
 
 
-def is_question(query: str) -> bool:
-    """Whether it is worded for a person rather than as keywords: a question, or any other sentence."""
+def is_question(query: str, tree: Node) -> bool:
+    """Whether it is worded for a person rather than as keywords: a question, or any other sentence.
+
+    Only its loose words can tell, not those of a phrase, an exclusion or a filter.
+    """
     words = query.split()
-    if len(words) < _MIN_SENTENCE_WORDS or words[-1].endswith(_QUESTION_MARKS):
-        return len(words) > 1 and words[-1].endswith(_QUESTION_MARKS)
-    prose = [word for word in utf8(query).lower().split() if word not in (b"and", b"or")]
-    return len(prose) >= _MIN_SENTENCE_WORDS and not STOP_WORDS.isdisjoint(prose)
+    if words[-1].endswith(_QUESTION_MARKS):
+        return len(words) > 1
+    if len(words) < _MIN_SENTENCE_WORDS or STOP_WORDS.isdisjoint(utf8(query).lower().split()):
+        return False
+    loose = [leaf for leaf in wanted(tree) if isinstance(leaf, Text) and leaf.is_loose]
+    return len(loose) >= _MIN_SENTENCE_WORDS and any(map(_is_stop_word, loose))
 
 
 def any_words(node: Node) -> Node:

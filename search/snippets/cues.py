@@ -12,21 +12,19 @@ from search.query.relaxing import STOP_WORDS
 from search.query.tree import Terms, Text
 
 _COMPLETIONS = 8
+_LEAST_WORTH = 0.1  # of a word that every page has
 
 
-def cues_for(shard: Shard, leaves: Sequence[Text | Terms]) -> Plan:
-    """Rare words are worth more than common ones, and all the words in a row most."""
+def cues_for(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequence[bytes]) -> Plan:
+    """Rare words are worth more than common ones, and `typed`, which is all of them in a row, most."""
     plan = Plan(shard.statistics, PRESENCE)
-    sought = list(dict.fromkeys(_sought(shard, plan, leaves)))[:MAX_CUES]
+    sought = list(dict.fromkeys(_sought(shard, plan, leaves, typed)))[:MAX_CUES]
     cues = [plan.lookups.add(Terms(terms, (BODY,), as_prefix)) for terms, as_prefix in sought]
     plan.counts = shard.count(plan.lookups)
     for cue in cues:
         if pages := plan.pages_with(cue, BODY):
-            plan.program += (
-                cue.slot + BODY,
-                len(cue.terms),
-                rarity(pages, shard.statistics.pages) * len(cue.terms) + 0.1,
-            )
+            worth = rarity(pages, shard.statistics.pages) * len(cue.terms) + _LEAST_WORTH
+            plan.program += (cue.slot + BODY, len(cue.terms), worth)
     return plan
 
 
@@ -37,10 +35,9 @@ def telling_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) 
 
 
 def _sought(
-    shard: Shard, plan: Plan, leaves: Sequence[Text | Terms]
+    shard: Shard, plan: Plan, leaves: Sequence[Text | Terms], typed: Sequence[bytes]
 ) -> Iterator[tuple[tuple[bytes, ...], bool]]:
-    texts = [leaf for leaf in leaves if isinstance(leaf, Text) and leaf.field is None]
-    phrases: list[Sequence[bytes]] = [[word for text in texts for word in text.words]] if len(texts) > 1 else []
+    phrases = [typed] if len(typed) > 1 else []
     phrases += (text.words for text in telling_texts(leaves, (None,)))
     for leaf in leaves:
         if isinstance(leaf, Terms) and leaf.fields == (EXACT,):

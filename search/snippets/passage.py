@@ -25,7 +25,7 @@ ELLIPSIS = "…"
 _STEPS_PER_CUE_NUMBER = 100
 _AS_ONE_LINE = bytes.maketrans(b"\n\r\t" + HEADING_END + ENTRY_END, b"     ")
 _SENTENCE_ENDS = (b"\n", b". ", HEADING_END, ENTRY_END, "。".encode())
-_CLOSING = re.compile(rb"[^\w\s\x80-\xff]{0,4}")
+_CLOSING = re.compile(r"(?:[!-/:-@\[-^`{-~]|。|！|？|）|」|”|’|»|؟|।){0,4}".encode())
 _IN_FRAGMENT = "!$&'()*+,/:;=?@"
 
 
@@ -71,7 +71,7 @@ def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, 
     skipped = first - first % WORDS_PER_LANDMARK
     marked = [(start - skipped, end - skipped) for start, end in matches]
     start, end = _excerpt(hit, text, first - skipped, best - skipped, marked, first == opening)
-    if landmarks[0] + end < len(record.body) - 1 and hit.snippet[-1] not in ".!?。":
+    if landmarks[0] + end < len(record.body) - 1 and hit.snippet[-1] not in ".!?。！？؟।":
         hit.snippet += ELLIPSIS
     if matches:
         hit.heading = record.heading_before(landmarks[0] + start)

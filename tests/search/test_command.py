@@ -55,6 +55,8 @@ def test_without_a_query_it_reads_one_a_line_and_goes_on_after_a_bad_one(run):
         (["zzzzqqq"], 0, "No page matches"),
         (["site:"], 2, "needs a value"),
         (["apple", "--limit", "-1"], 2, "--limit"),
+        (["--no-color", "apple"], 2, "put -- before"),
+        (["--", "--zzzzqqq"], 0, "No page matches"),
         (["apple", "--rank", "best"], 2, "--rank"),
         (["apple", "--data", "nowhere"], 1, "no index in nowhere"),
     ],

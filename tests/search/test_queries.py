@@ -171,6 +171,34 @@ def test_a_question_or_a_query_that_no_page_satisfies_gets_partial_matches(kitch
     assert kitchen.search("zzzzqqq").as_json()["hits"] == []
 
 
+@pytest.mark.parametrize(
+    "query",
+    ['"bake the apple" cinnamon', 'bake apple -"never a pie"', "the cinnamon lang:en filetype:html"],
+)
+def test_phrases_exclusions_and_filters_do_not_make_a_question(kitchen, query):
+    results = kitchen.search(query)
+    assert (ranked(results), results.relaxed) == ([PIE], False)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("site.test/guide/a.html#top", ["guide/a.html", "notes"]),
+        ("www.site.test/guide/a.html", ["guide/a.html"]),
+        ("https://site.test/guide", ["guide/"]),
+        ("site.test/guide/index.html", ["guide/"]),
+        ("localhost:8000/", ["http://localhost:8000/index.html"]),
+        ("http://bücher.test/", [GERMAN]),
+        ("conf.d/ssl", ["notes"]),
+    ],
+)
+def test_a_pasted_url_finds_its_page_as_a_browser_would(searcher_of, query, expected):
+    names = ("guide/", "guide/a.html", "http://localhost:8000/index.html", GERMAN)
+    notes = "ssl is in conf.d, says site.test/guide/a.html"
+    results = searcher_of(*(page(name, "text") for name in names), notes=notes).search(query)
+    assert (ranked(results), results.corrected, results.relaxed) == (expected, None, False)
+
+
 def test_within_narrows_the_whole_query(kitchen):
     assert found(kitchen, "apple or cherry", within="filetype:pdf") == {TART}
 
@@ -189,6 +217,11 @@ def test_suggestions_finish_the_last_word_and_have_hits(searcher_of):
     assert searcher.suggest("max_p") == ["max_pool_size"]
     assert searcher.suggest("étu") == ["etude"]
     assert searcher.suggest("") == searcher.suggest("zz") == []
+
+
+def test_suggestions_hold_one_inflection_of_a_word_in_any_language(searcher_of):
+    searcher = searcher_of(page("a", "книга книги книгами книжный", language="ru"), b="books")
+    assert searcher.suggest("кни") == ["книга", "книжный"]
 
 
 @pytest.mark.parametrize(

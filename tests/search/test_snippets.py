@@ -58,3 +58,22 @@ def test_prefixes_and_phrases_are_marked_and_exclusions_are_not(searcher_of):
     searcher = searcher_of(a="😀 The running cat sat on a catalog")
     assert marked(searcher.search('runni* "cat sat" -"a cat"').hits[0]) == ["running", "cat sat"]
     assert searcher.highlight("😀 Cats ran", "cat -ran") == [(2, 6)]
+
+
+def test_a_stray_word_at_the_end_of_the_section_before_does_not_take_the_link(searcher_of):
+    sections = [("one", "One", f"{prose(40)} an error."), ("two", "Two", "The error: token expected.")]
+    (hit,) = searcher_of(page("a", sections)).search("error expected token").hits
+    assert (hit.link, hit.snippet) == (url_of("a#two"), "The error: token expected.")
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "marks"),
+    [
+        ("请先安装软件。", "如何安装软件包", ["安装软件"]),
+        ("Set the pool size.", "max_pool_size", ["pool", "size"]),
+        ("Error: no such file or directory.", "No such file or directory", ["no such file or directory"]),
+    ],
+)
+def test_a_partial_match_or_a_pasted_message_is_shown_and_marked(searcher_of, text, query, marks):
+    (hit,) = searcher_of(page("a", [("one", "", prose(90)), ("two", "", text)])).search(query).hits
+    assert (hit.link, hit.snippet, marked(hit)) == (url_of("a#two"), text, marks)
