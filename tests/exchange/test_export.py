@@ -1,10 +1,13 @@
 import gzip
+import signal
 import subprocess
 import sys
 
 import pytest
+from whoosh.index import open_dir
 
 from tse_spider.exchange import exporter
+from tse_spider.indexer import Indexer
 
 FORMATS = ["jsonl", "pages", "cs50", "cs50-index", "warc", "whoosh"]
 PAGES = {"a": b"<title>Bees</title>They buzz \xe9", "b": b"<title>Wasps</title>They sting"}
@@ -70,6 +73,26 @@ def test_a_directory_cannot_go_to_standard_output(filled):
 def test_without_a_crawl_nothing_is_written(collection, tmp_path, format_name):
     outcome = collection.run("export", "--format", format_name, tmp_path / "out")
     assert (outcome.status, len(outcome.err.splitlines()), list(tmp_path.iterdir())) == (1, 1, [])
+
+
+def test_a_terminated_export_leaves_nothing_behind(filled, tmp_path, monkeypatch):
+    monkeypatch.setitem(exporter._FILE_WRITERS, "jsonl", lambda *_: signal.raise_signal(signal.SIGTERM))
+    with pytest.raises(SystemExit, match="143"):
+        filled.run("export", "--format", "jsonl", tmp_path / "exports" / "out")
+    assert list((tmp_path / "exports").iterdir()) == []
+
+
+def test_the_whoosh_export_holds_what_an_interrupted_import_stored(filled, tmp_path, monkeypatch):
+    (more := tmp_path / "more.jsonl").write_text('{"url": "http://site.test/c", "text": "Ants"}')
+    with monkeypatch.context() as patch:
+        patch.setattr(Indexer, "finish", lambda _: signal.raise_signal(signal.SIGINT))
+        assert filled.run("import", more).status == 130
+    assert open_dir(filled.export("whoosh", tmp_path / "out")).doc_count() == 3
+
+
+def test_importing_a_pages_export_names_the_format_to_use(filled, another, tmp_path):
+    outcome = another.run("import", filled.export("pages", tmp_path / "out"))
+    assert (outcome.status, "export as warc" in outcome.err) == (1, True)
 
 
 STOCK_SEARCH = """

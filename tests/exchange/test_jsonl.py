@@ -40,6 +40,12 @@ def test_importing_twice_changes_nothing(collection, file):
     assert (collection.pages(), collection.search("they")) == before
 
 
+def test_indented_lines_outlast_export_and_import(collection, another, page_directory, tmp_path):
+    collection.load(page_directory({"a": "<pre>if x:\n    y</pre>"}))
+    another.load(collection.export("jsonl", tmp_path / "out.jsonl"))
+    assert another.pages()["http://site.test/a"]["text"] == "if x:\n\ty"
+
+
 def test_a_new_text_replaces_the_old(collection, file):
     collection.load(file(WASPS))
     assert "1 changed" in collection.load(file(WASPS.replace("sting", "hum")))
@@ -98,6 +104,7 @@ def test_deep_nesting_is_a_bad_line(collection, file):
         ("", "is empty"),
         (f"[{BEES}]", "one object a line"),
         ("<html>", "not a WARC file"),
+        ("%PDF-1.4\n{\x01 {", "not a WARC file"),
         (None, "No such file"),
     ],
 )

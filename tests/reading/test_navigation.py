@@ -23,6 +23,13 @@ ARTICLE = f"<h1>Bees</h1><p>{PROSE}</p>"
         f"<nav>{LIST}{ARTICLE}",
         f"<div class='page has-sidebar'><div class=sidebar>{LIST}</div>{ARTICLE}</div>",
         f"<header><h1>Bees</h1><nav>{LIST}</nav></header><p>{PROSE}",
+        f"<div id=header><h1>Bees</h1>{LIST}</div><p>{PROSE}",
+        f"<nav><h1>Bees</h1>{LIST}</nav><p>{PROSE}",
+        f"<header><p>Honey Ltd<p>Just another site</p><nav>{LIST}</nav></header>{ARTICLE}",
+        f"{ARTICLE}<aside><h2>Pages</h2>{LIST}</aside>",
+        f"{LINKS}<hr>{ARTICLE}",
+        f"{ARTICLE}<footer>{LINKS}<p>{PROSE * 3} © Honey Ltd</footer>",
+        f"<nav>{LIST}</nav>{ARTICLE}<div class=cookie-banner>We use cookies. <button>Accept</button></div>",
     ],
 )
 def test_menus_stay_out_of_the_text_and_their_links_are_kept(read, markup):
@@ -75,6 +82,25 @@ def test_a_long_table_of_contents_under_a_short_introduction_is_kept(text_of):
 
 def test_a_short_page_keeps_its_own_words_and_not_the_menus(text_of):
     assert text_of(f"<nav>{LIST}</nav><h1>Bees</h1><p>They buzz.") == "Bees\nThey buzz."
+
+
+def test_a_heading_with_a_picture_does_not_get_the_menu_back(text_of):
+    assert text_of(f"<nav>{LIST}</nav><h1>Gallery</h1><img src=a>") == "Gallery"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<h1>Links</h1><p>{LINKS}</p>",
+        f"<p>These are my favourite places:</p><div>{LINKS}</div>",
+        f"<p>My favourites:</p>{LIST}{ARTICLE}",
+        f"Welcome to our <a href=/shop>Shop</a>, open daily.{ARTICLE}",
+        f"<body class=has-navbar><div class=has-header><h1>Places</h1><p>I like these.</p>{LIST}</div>",
+        f"<article><header><h1>Bees</h1><p>{LINKS}</header><p>{PROSE}</article>",
+    ],
+)
+def test_links_that_belong_to_the_text_stay_in_it(text_of, markup):
+    assert "Shop" in text_of(markup)
 
 
 def test_a_link_in_both_menu_and_text_is_not_navigation(read):

@@ -24,7 +24,13 @@ def test_a_section_starts_at_each_heading_and_term(read):
 
 
 def test_code_keeps_its_lines_and_shows_tags_as_text(text_of):
-    assert text_of("<pre>&lt;details&gt;\n  <b>x</b> = 1</pre>") == "<details>\nx = 1"
+    assert text_of("<pre>&lt;details&gt;\n  <b>x</b> = 1</pre>") == "<details>\n\tx = 1"
+
+
+@pytest.mark.parametrize("step", ["  ", "    ", "\t"])
+def test_code_keeps_its_nesting(text_of, step):
+    code = "def f():\n\tif x:\n\t\treturn 1\n\treturn 2\nf()"
+    assert text_of("<pre>{}\n{}\n</pre>".format(code.replace("\t", step), step)) == code
 
 
 def test_what_a_reader_does_not_see_is_not_text(text_of):
@@ -110,6 +116,7 @@ ODD = [
     "<title>",
     "<h1 id=",
     "<nav>",
+    "\n ",
     "<!--",
     "'",
     ">",

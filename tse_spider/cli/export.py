@@ -1,5 +1,7 @@
 """Write the stored pages, or the index, in another format. Nothing that TSE did not write is replaced."""
 
+import signal
+import sys
 from pathlib import Path
 
 from search.arguments import Parser
@@ -19,6 +21,11 @@ FORMATS = {
 }
 
 
+def _leave(number: int, _frame: object) -> None:
+    """Unwind, as on Ctrl-C, so that the half-written export is removed."""
+    sys.exit(128 + number)
+
+
 def main(argv: list[str]) -> int:
     parser = Parser("export", __doc__)
     formats = "; ".join(f"{name}: {meaning}" for name, meaning in FORMATS.items())
@@ -28,13 +35,21 @@ def main(argv: list[str]) -> int:
     )
     parser.add_data()
     arguments = parser.parse_args(argv)
-    if arguments.format == "whoosh":
-        export_index(arguments.data, arguments.path)
-        say(f"Exported the index to {arguments.path}")
-        return 0
-    is_piped = arguments.path == STANDARD_OUTPUT
-    with Progress("Exported", is_wanted=not is_piped) as progress:
-        count = export_pages(arguments.data, arguments.format, arguments.path, progress.show)
-    if not is_piped:
-        say(f"Exported {counted(count, 'page')} to {arguments.path}")
+    previous = signal.signal(signal.SIGTERM, _leave)
+    try:
+        _export(arguments.data, arguments.format, arguments.path)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
     return 0
+
+
+def _export(data: Path, format_name: str, path: Path) -> None:
+    if format_name == "whoosh":
+        export_index(data, path)
+        say(f"Exported the index to {path}")
+        return
+    is_piped = path == STANDARD_OUTPUT
+    with Progress("Exported", is_wanted=not is_piped) as progress:
+        count = export_pages(data, format_name, path, progress.show)
+    if not is_piped:
+        say(f"Exported {counted(count, 'page')} to {path}")

@@ -12,7 +12,7 @@ from search.document import Section
 from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Record, Transcript, depth_in
 from tse_spider.exchange.rendition import text_of
 from tse_spider.extract.content import Content
-from tse_spider.extract.words import BREAK, collapsed, lines, one_line, primary_language, storable
+from tse_spider.extract.words import collapsed, lines, one_line, preformatted, primary_language, storable
 from tse_spider.store.pages import StoredPage
 from tse_spider.urls import canonical
 
@@ -87,7 +87,7 @@ def _transcript(fields: dict[str, Any], written: float) -> Transcript:
         )
     if "text" not in fields:
         raise _BadLineError('no "text"')
-    text = lines(collapsed(_string(fields, "text").replace("\n", BREAK)))
+    text = lines(collapsed(preformatted(_string(fields, "text"))))
     content = Content(
         title=one_line(_string(fields, "title")),
         sections=[Section(text=text)] if text else [],

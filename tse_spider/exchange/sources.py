@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import time
 import zlib
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from tse_spider.exchange.warc.reader import read_warc
 
 STANDARD_INPUT = Path("-")
 _SNIFFED_BYTES = 4096
+_JSON_LINE = re.compile(r'(?:^|[\r\n])\x1e?[ \t]*\{[ \t]*"')
 
 
 def records_in(path: Path) -> Iterator[Record]:
@@ -27,7 +29,9 @@ def records_in(path: Path) -> Iterator[Record]:
     if path.is_fifo() or path.is_char_device():
         return _piped_records(str(path), path)
     if path.is_dir():
-        if not is_page_directory(path) or (path / TABLE).exists():
+        if (path / TABLE).exists():
+            raise TseError(f"{path} is a `pages` export, which is not read back; export as warc instead")
+        if not is_page_directory(path):
             raise TseError(f"{path} is not a CS50 page directory: it has no {MARKER} file")
         return read_cs50(path)
     opening = _opening(path)
@@ -38,7 +42,7 @@ def records_in(path: Path) -> Iterator[Record]:
         raise TseError(f"{path} is JSON, but not one object a line; `jq -c '.[]? // .'` converts it")
     if not text:
         raise TseError(f"{path} is empty")
-    if path.suffix.lower() not in (".jsonl", ".ndjson") and not any(line[:1] == "{" for line in text.split()):
+    if path.suffix.lower() not in (".jsonl", ".ndjson") and not _JSON_LINE.search(text):
         raise TseError(f"{path} is not a WARC file, JSON Lines or a CS50 page directory")
     return _jsonl_records(path)
 

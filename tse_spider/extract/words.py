@@ -6,7 +6,9 @@ from urllib.parse import unquote
 MAX_LABEL_LENGTH = 300  # of a title, a heading, a link's text or an image's alt text
 MAX_SUMMARY_LENGTH = 1000  # of a description, and of keywords
 BREAK = "\0b"  # marks the end of a block in a text, which never holds a NUL of its own
+_INDENT = "\0i"  # marks a tab that starts a preformatted line
 
+_INDENTED_LINE = re.compile(r"\n([ \t]++)(?=[^\s\0])")
 _LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_][\w-]*)?\s*", re.IGNORECASE | re.ASCII)
 _SPACES = re.compile("   *")  # spelled out, which lets `re` search for the first two as a literal
 
@@ -22,9 +24,22 @@ def collapsed(text: str) -> str:
     return _SPACES.sub(" ", text)
 
 
+def preformatted(text: str) -> str:
+    """With its line ends and indentation marked, so that they outlast `collapsed` and `lines`.
+
+    Each depth of indentation becomes one more tab: code keeps its meaning, and snippets stay dense.
+    """
+    parts = _INDENTED_LINE.split(text)
+    if widths := [len(indent.expandtabs()) for indent in parts[1::2]]:
+        marks = {width: BREAK + _INDENT * depth for depth, width in enumerate(sorted({*widths}), start=1)}
+        parts[1::2] = [marks[width] for width in widths]
+    return "".join(parts).replace("\n", BREAK)
+
+
 def lines(marked: str) -> str:
     """A line for each block of a text whose white space is already collapsed."""
-    return "\n".join(filter(None, map(str.strip, marked.split(BREAK))))
+    text = "\n".join(filter(None, map(str.strip, marked.split(BREAK))))
+    return text.replace(_INDENT, "\t") if "\0" in text else text
 
 
 def storable(text: str) -> str:

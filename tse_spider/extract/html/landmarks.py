@@ -36,9 +36,12 @@ _BY_ROLE = {
 _BY_NAME = {
     Landmark.NAVIGATION: re.compile("breadcrumb"),
     Landmark.MENU: re.compile(r"\bnav(?!al|y)|nav\b|menu|crumb|\bpager\b|pagination|toolbar|\bskip"),
-    Landmark.FOOTER: re.compile(r"(?:^| )(?:(?:site|page|main|global|print)[-.]?)?footer(?: |$)"),
+    Landmark.FOOTER: re.compile(
+        r"(?:^| )(?:(?:(?:site|page|main|global|print)[-.]?)?footer|cookie-?(?:banner|bar|consent))(?: |$)"
+    ),
     Landmark.BORDER: re.compile(r"side-?bar|footer|header|masthead|banner|topbar"),
 }
+_BANNER_NAMES = frozenset(["header", "site-header", "masthead", "banner"])
 _LONGEST_NAMES = 200
 
 
@@ -54,6 +57,13 @@ def landmark_of(node: LexborNode) -> Landmark | None:
     if "id" in attributes and tag != "section":  # a section's id is made from its heading
         names = f"{names} {attributes['id']}"
     return _named(names[:_LONGEST_NAMES])
+
+
+def is_banner(node: LexborNode) -> bool:
+    """Whether it plainly claims to head the site. A wrapper named `has-header` does not."""
+    attributes = node.attributes
+    names = f"{attributes.get('id')} {attributes.get('class')} {attributes.get('role')}"
+    return node.tag in ("header", "nav") or not _BANNER_NAMES.isdisjoint(names.lower().split())
 
 
 @lru_cache(maxsize=4096)

@@ -10,18 +10,21 @@ from collections.abc import Mapping
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements, remaining
-from tse_spider.extract.html.landmarks import Landmark, landmark_of
-from tse_spider.extract.html.margins import Place, follows_heading, margins
+from tse_spider.extract.html.landmarks import Landmark, is_banner, landmark_of
+from tse_spider.extract.html.margins import Place, margins
+from tse_spider.extract.html.neighbours import blocks_around, follows_heading, is_introduced, precedes
 from tse_spider.extract.html.regions import Region, ancestors, lineage
 
 # The most characters outside links that each kind of navigation has.
 _LABELS = 200  # of a menu: its captions, and the names of this page and its neighbours
 _SMALL_PRINT = 600  # of a footer, or of anything outside the page's declared main content
-_MENU_ITEM = 16  # characters, on average; the entries of a table of contents are longer
+_LEGAL_NOTICE = 2000  # of a footer that claims a copyright
 _MOST_SUSPECTS = 500  # those of a page that are measured, which bounds the time
 
 _COPYRIGHT = re.compile(r"©|\(c\) *\d{4}|\bcopyright\W+\d{4}|all rights reserved", re.IGNORECASE)
 _SENTENCE = re.compile(r"[^\W\d]{2}[.!?。]\s*(?:\0|$)")
+_ROWS = "li, dt, br, tr + tr"  # links in rows at the end of a page are further reading
+_SEPARATORS = frozenset("|·•-/>»")  # between the links of a menu that has no block of its own
 _ARTICLE_PARTS = frozenset(["article", "section", "blockquote", "figure"])
 
 
@@ -30,18 +33,23 @@ class Navigation:
 
     def __init__(self, link_texts: Mapping[int, str]) -> None:
         self.links: set[int] = set()  # by `mem_id`
-        self._menus: list[Region] = []  # those that could be all that the page is for
+        self._menus: list[tuple[Region, LexborNode | None]] = []  # each with the node that it followed
         self._contents: list[Region] = []  # long ones under a heading
         self._link_texts = link_texts
         self._held_navigation: set[int] = set()
         self._main: LexborNode | None = None
         self._kept: set[int] = set()
+        self._heading: LexborNode | None = None
 
     def take_from(self, elements: Elements) -> None:
         landmarks = [(node, kind) for node in elements.layout if (kind := landmark_of(node)) is not None]
         self._main = next((node for node, kind in landmarks if kind is Landmark.MAIN), None)
-        self._kept = lineage(self._main) | lineage(_main_heading(elements))
+        self._heading = heading = _main_heading(elements)
+        around_heading = lineage(heading)
+        self._kept = lineage(self._main) | around_heading
         self._take_landmarks(landmarks)
+        if heading is not None:
+            self._take_from_banner(heading, [node for node, _ in landmarks if node.mem_id in around_heading])
         self._take_margins(elements)
 
     def _take_landmarks(self, landmarks: list[tuple[LexborNode, Landmark]]) -> None:
@@ -56,9 +64,10 @@ class Navigation:
                 self._take(node, region, is_menu=kind is not Landmark.FOOTER)
 
     def _landmark_is_navigation(self, node: LexborNode, kind: Landmark, region: Region) -> bool:
+        is_footer = kind is Landmark.FOOTER and not _is_in_article(node)
         if region.plain > max(_SMALL_PRINT, region.linked):
-            return False
-        if kind is Landmark.FOOTER and not any(holder.tag in _ARTICLE_PARTS for holder in ancestors(node)):
+            return is_footer and region.plain <= _LEGAL_NOTICE and bool(_COPYRIGHT.search(region.text))
+        if is_footer:
             return True
         if self._is_outside_main(node):
             return kind is not Landmark.BORDER or node.tag == "aside" or bool(region.links)
@@ -66,7 +75,19 @@ class Navigation:
             return region.plain <= max(_LABELS, region.linked)
         if kind is Landmark.MENU and len(region.links) > 1 and not _SENTENCE.search(region.text):
             return region.plain <= max(_LABELS, region.linked)
-        return len(region.links) > 1 and 4 * region.plain <= region.linked
+        is_all_links = len(region.links) > 1 and 4 * region.plain <= region.linked
+        return is_all_links or (region.is_menu_bar and not _is_in_article(node))
+
+    def _take_from_banner(self, heading: LexborNode, holders: list[LexborNode]) -> None:
+        """A banner stays when the site's name in it is the main heading, but a menu beside the name goes."""
+        banner = next(filter(is_banner, reversed(holders)), None)
+        if banner is None or _is_in_article(banner) or self._overlaps_main(banner):
+            return
+        if Region.of(banner, self._link_texts).plain > _LABELS:
+            return
+        for block in blocks_around(heading, banner):
+            if (region := Region.of(block, self._link_texts)).is_menu_bar:
+                self._take(block, region, is_menu=True)
 
     def _take_margins(self, elements: Elements) -> None:
         for node, place in margins(elements)[:_MOST_SUSPECTS]:
@@ -76,36 +97,57 @@ class Navigation:
                     self._take(node, region, is_menu=place is not Place.END)
 
     def _margin_is_navigation(self, node: LexborNode, place: Place, region: Region) -> bool:
-        count = len(region.links)
-        is_link_list = count > 2 and 2 * region.plain <= region.linked
-        if place is Place.START:
-            is_banner = node.mem_id in self._held_navigation and region.plain <= _LABELS
-            return is_link_list or is_banner or (count > 0 and region.plain == 0)
-        if place is Place.END and region.plain <= _LABELS and _COPYRIGHT.search(region.text):
+        is_short = region.plain <= _LABELS
+        if place is Place.END and is_short and _COPYRIGHT.search(region.text):
             return True
-        is_menu = is_link_list and region.linked <= _MENU_ITEM * count
-        return is_menu and (place is Place.BESIDE or node.css_first("li, dt, br, tr + tr") is None)
+        if place is Place.START and is_short and node.mem_id in self._held_navigation:
+            return True
+        if place is Place.START:
+            is_menu = region.is_link_list or (bool(region.links) and region.plain == 0)
+        else:
+            is_menu = region.is_menu_bar and (place is Place.BESIDE or not node.css_first(_ROWS))
+        return is_menu and not is_introduced(node)
 
     def _is_outside_main(self, node: LexborNode) -> bool:
         return self._main is not None and self._main.mem_id not in lineage(node)
+
+    def _overlaps_main(self, node: LexborNode) -> bool:
+        main = self._main
+        return main is not None and (main.mem_id in lineage(node) or node.mem_id in lineage(main))
+
+    def _is_above_heading(self, node: LexborNode | None) -> bool:
+        return node is not None and self._heading is not None and precedes(node, self._heading)
 
     def _take(self, node: LexborNode, region: Region, is_menu: bool) -> None:
         self.links.update(region.links)
         self._held_navigation |= lineage(node)
         if is_menu and not self._is_outside_main(node):
-            self._menus.append(region)
+            self._menus.append((region, node.prev))
             if region.linked > _LABELS and follows_heading(node):
                 self._contents.append(region)
+        if node.tag == "a":
+            _drop_separator_after(node)
         node.decompose()
 
     def give_back_contents(self, length_of_text: int) -> str:
         """The marked text of the largest menu of a page that has little else to say: it is the content."""
-        menus = self._menus if length_of_text == 0 else self._contents if length_of_text < _LABELS else []
+        menus = self._contents if length_of_text < _LABELS else []
+        if length_of_text == 0:
+            menus = [menu for menu, place in self._menus if not self._is_above_heading(place)]
         if not menus:
             return ""
         menu = max(menus, key=lambda region: region.linked + region.plain)
         self.links.difference_update(menu.links)
         return menu.text
+
+
+def _drop_separator_after(link: LexborNode) -> None:
+    if (after := link.next) is not None and (after.text_content or "").strip() in _SEPARATORS:
+        after.decompose()
+
+
+def _is_in_article(node: LexborNode) -> bool:
+    return any(holder.tag in _ARTICLE_PARTS for holder in ancestors(node))
 
 
 def _main_heading(elements: Elements) -> LexborNode | None:

@@ -7,6 +7,8 @@ from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.words import BREAK
 
+_MENU_ITEM = 16  # characters, on average; the entries of a table of contents are longer
+
 
 @dataclass(slots=True)
 class Region:
@@ -23,6 +25,14 @@ class Region:
         links = [link.mem_id for link in node.css("[href]")]
         linked = size("".join([link_texts.get(link, "") for link in links]))
         return cls(text, links, linked, size(text) - linked)
+
+    @property
+    def is_link_list(self) -> bool:
+        return len(self.links) > 2 and 2 * self.plain <= self.linked
+
+    @property
+    def is_menu_bar(self) -> bool:
+        return self.is_link_list and self.linked <= _MENU_ITEM * len(self.links)
 
 
 def size(text: str) -> int:

@@ -10,7 +10,7 @@ from search.document import Section
 from tse_spider.extract.html.anchors import anchors_of, block_anchors
 from tse_spider.extract.html.elements import Elements, remaining
 from tse_spider.extract.html.marks import HEADING_END, SECTION_START
-from tse_spider.extract.words import BREAK, MAX_LABEL_LENGTH, collapsed, lines
+from tse_spider.extract.words import BREAK, MAX_LABEL_LENGTH, collapsed, lines, preformatted
 
 _LINK_WRAPPERS = 4
 _HEADING_BUTTON = re.compile(r"\[ ?(?:edit|source) ?\]$")
@@ -21,8 +21,7 @@ def read_sections(root: LexborNode, elements: Elements, link_texts: Mapping[int,
     anchors = _mark_sections(elements, link_texts)
     for listing in elements.preformatted:
         if listing.parent is not None:
-            text = listing.text().replace("\n", BREAK)
-            listing.insert_before(text)
+            listing.insert_before(preformatted(f"\n{listing.text()}"))
             listing.decompose()
     marked = collapsed(f"0:{HEADING_END}{root.text()}")
     return list(_sections(marked.split(SECTION_START), anchors))
@@ -65,7 +64,13 @@ def _sections(parts: list[str], anchors: list[str]) -> Iterator[Section]:
             heading, overflow = _cut(heading)
             text = f"{overflow}\n{text}".strip()
         if heading or text:
-            yield Section(anchor, _HEADING_BUTTON.sub("", heading.replace("\n", " ")).rstrip(), text)
+            yield Section(anchor, _caption(heading), text)
+
+
+def _caption(heading: str) -> str:
+    """On one line, and without a button such as [edit]."""
+    line = " ".join(heading.split())
+    return _HEADING_BUTTON.sub("", line).rstrip() if line.endswith("]") else line
 
 
 def _cut(heading: str) -> tuple[str, str]:
