@@ -28,6 +28,7 @@ ARTICLE = f"<h1>Bees</h1><p>{PROSE}</p>"
         f"<header><p>Honey Ltd<p>Just another site</p><nav>{LIST}</nav></header>{ARTICLE}",
         f"{ARTICLE}<aside><h2>Pages</h2>{LIST}</aside>",
         f"{LINKS}<hr>{ARTICLE}",
+        f"<h1>Bees</h1><hr><p>{LINKS}</p><p>{PROSE}",
         f"{ARTICLE}<footer>{LINKS}<p>{PROSE * 3} © Honey Ltd</footer>",
         f"<nav>{LIST}</nav>{ARTICLE}<div class=cookie-banner>We use cookies. <button>Accept</button></div>",
     ],
@@ -93,6 +94,9 @@ def test_a_heading_with_a_picture_does_not_get_the_menu_back(text_of):
     [
         f"<h1>Links</h1><p>{LINKS}</p>",
         f"<p>These are my favourite places:</p><div>{LINKS}</div>",
+        f"{LIST}<p>New.</p>",
+        "<p>Bees</p><p><a href=a>Home</a> <a href=b>Shop</a> <a href=c>About</a>",
+        "<table><tr><td><a href=a>Shop</a><td>Open every day<tr><td><a href=b>Mill</a><td>Shut</table>",
         f"<p>My favourites:</p>{LIST}{ARTICLE}",
         f"Welcome to our <a href=/shop>Shop</a>, open daily.{ARTICLE}",
         f"<body class=has-navbar><div class=has-header><h1>Places</h1><p>I like these.</p>{LIST}</div>",

@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 from enum import Enum, auto
 from itertools import islice
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements, remaining
-from tse_spider.extract.html.neighbours import HEADINGS, MOST_SIBLINGS, is_among_words, siblings
+from tse_spider.extract.html.neighbours import (
+    HEADINGS,
+    MOST_SIBLINGS,
+    element_after,
+    is_among_words,
+    siblings,
+)
 from tse_spider.extract.html.regions import ancestors, size
 
 _PROSE = 100  # characters
@@ -21,22 +28,29 @@ _LAST_BLOCKS = 2  # a footer is often a row of links and a copyright line
 
 class Place(Enum):
     START = auto()  # before the content
+    UNDER = auto()  # just under the first heading, which may be the site's name
     BESIDE = auto()  # next to a block that holds prose, as a column is
     END = auto()  # last in the page
 
 
-def margins(elements: Elements) -> list[tuple[LexborNode, Place]]:
-    """No block in the result holds a later one."""
+class Margins(NamedTuple):
+    blocks: list[tuple[LexborNode, Place]]  # none holds a later one
+    longest: int | None  # the size of the block that was taken for the content; None if headings show it
+
+
+def margins(elements: Elements) -> Margins:
     headings = [heading for heading in remaining(elements.headings) if heading.tag != "dt"]
     landmarks = headings or _longest_block(elements)
     if not landmarks:
-        return []
+        return Margins([], None)
     first, last = _path_to(landmarks[0]), _path_to(landmarks[-1])
-    return [
+    blocks = [
+        *((block, Place.UNDER) for heading in headings[:1] for block in _bar_under(heading)),
         *((block, Place.START) for block in _before(first, is_heading=bool(headings))),
         *((block, Place.BESIDE) for block in _beside(last)),
         *((block, Place.END) for block in _at_end(last)),
     ]
+    return Margins(blocks, None if headings else size(landmarks[0].text()))
 
 
 def _longest_block(elements: Elements) -> list[LexborNode]:
@@ -60,6 +74,12 @@ def _before(path: list[LexborNode], is_heading: bool) -> Iterator[LexborNode]:
                 return
             if block.tag in _CONTAINERS or (is_heading and block.tag == "a" and not is_among_words(block)):
                 yield block
+
+
+def _bar_under(heading: LexborNode) -> Iterator[LexborNode]:
+    block = element_after(heading)
+    if block is not None and block.tag in _CONTAINERS and "|" in block.text(deep=False):
+        yield block
 
 
 def _beside(path: list[LexborNode]) -> Iterator[LexborNode]:

@@ -90,23 +90,22 @@ class Navigation:
                 self._take(block, region, is_menu=True)
 
     def _take_margins(self, elements: Elements) -> None:
-        for node, place in margins(elements)[:_MOST_SUSPECTS]:
-            if node.mem_id not in self._kept:
+        blocks, longest = margins(elements)
+        for node, place in blocks[:_MOST_SUSPECTS]:
+            if node.parent is not None and node.mem_id not in self._kept:
                 region = Region.of(node, self._link_texts)
-                if self._margin_is_navigation(node, place, region):
+                if self._is_small_print(node, place, region) or _is_unnamed_menu(
+                    node, place, region, longest
+                ):
                     self._take(node, region, is_menu=place is not Place.END)
 
-    def _margin_is_navigation(self, node: LexborNode, place: Place, region: Region) -> bool:
-        is_short = region.plain <= _LABELS
-        if place is Place.END and is_short and _COPYRIGHT.search(region.text):
-            return True
-        if place is Place.START and is_short and node.mem_id in self._held_navigation:
-            return True
+    def _is_small_print(self, node: LexborNode, place: Place, region: Region) -> bool:
+        """What is left of a banner whose menu was taken, or a closing copyright line."""
+        if region.plain > _LABELS:
+            return False
         if place is Place.START:
-            is_menu = region.is_link_list or (bool(region.links) and region.plain == 0)
-        else:
-            is_menu = region.is_menu_bar and (place is Place.BESIDE or not node.css_first(_ROWS))
-        return is_menu and not is_introduced(node)
+            return node.mem_id in self._held_navigation
+        return place is Place.END and bool(_COPYRIGHT.search(region.text))
 
     def _is_outside_main(self, node: LexborNode) -> bool:
         return self._main is not None and self._main.mem_id not in lineage(node)
@@ -139,6 +138,18 @@ class Navigation:
         menu = max(menus, key=lambda region: region.linked + region.plain)
         self.links.difference_update(menu.links)
         return menu.text
+
+
+def _is_unnamed_menu(node: LexborNode, place: Place, region: Region, longest: int | None) -> bool:
+    if place is Place.UNDER:
+        return region.is_menu_bar and not _is_in_article(node)
+    if longest is not None and region.linked > longest and "|" not in region.text:
+        return False  # with no heading and little text, the links are what the page says
+    if place is Place.START:
+        is_menu = region.is_link_list or (longest is None and bool(region.links) and region.plain == 0)
+    else:
+        is_menu = region.is_menu_bar and (place is Place.BESIDE or not node.css_first(_ROWS))
+    return is_menu and not is_introduced(node)
 
 
 def _drop_separator_after(link: LexborNode) -> None:

@@ -21,6 +21,16 @@ def siblings(node: LexborNode) -> Iterator[LexborNode]:
     return (child for child in (() if parent is None else parent.iter()) if child.is_element_node)
 
 
+def element_after(node: LexborNode) -> LexborNode | None:
+    """The next one beside it that is not a rule."""
+    after = node.next
+    for _ in range(2 * _NODES_A_BLOCK):
+        if after is None or (after.is_element_node and after.tag != "hr"):
+            return after
+        after = after.next
+    return None
+
+
 def follows_heading(node: LexborNode) -> bool:
     """Whether a heading is among the few blocks before it."""
     before = node.prev
