@@ -24,3 +24,17 @@ def saved_urls(folder: Path) -> set[str]:
         return {path.read_bytes().partition(b"\n")[0].decode() for path in (folder / "pages").iterdir()}
     with Store(folder) as store:
         return {record.url for record in store.urls.records("stored")}
+
+
+def link_counts(folder: Path) -> list[int]:
+    """How many links TSE or textbook Scrapy found on each page that it saved."""
+    if not (folder / "pages").is_dir():
+        with Store(folder) as store:
+            return [count for (count,) in store.db.execute("SELECT link_count FROM pages WHERE kept")]
+    from scrapy.http import HtmlResponse
+
+    from bench.peers.textbook import Textbook
+
+    files = (path.read_bytes().partition(b"\n") for path in (folder / "pages").iterdir())
+    links_of = Textbook.rules[0].link_extractor.extract_links
+    return [len(links_of(HtmlResponse(url.decode(), body=body))) for url, _, body in files]

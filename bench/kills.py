@@ -15,6 +15,7 @@ from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from statistics import fmean
 
 from bench import crawlers
 from bench.sites import site_folder
@@ -78,7 +79,9 @@ def compare(crawler: str, url: str, kills: int, scratch: Path) -> str:
     repeats = sum(count - 1 for count in Counter(REQUESTS).values())
     same = crawler == "tse" and depths_and_hits(calm) == depths_and_hits(rough)
     verdict = ("yes" if same else "no") if crawler == "tse" else "not compared"
-    return f"| {crawler} | {landed} | {len(expected):,} | {lost:,} | {repeats:,} | {verdict} |"
+    links = crawlers.link_counts(calm)
+    spread = f"{min(links)} / {fmean(links):.1f} / {max(links)}"
+    return f"| {crawler} | {landed} | {len(expected):,} | {spread} | {lost:,} | {repeats:,} | {verdict} |"
 
 
 def main() -> None:
@@ -87,8 +90,8 @@ def main() -> None:
     ThreadingHTTPServer.request_queue_size = 128
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, tempfile.TemporaryDirectory() as scratch:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        print("| Crawler | Kills | Pages | Lost | Repeated fetches | Same depths and hits |")
-        print("|---|---|---|---|---|---|")
+        print("| Crawler | Kills | Pages | Links per page | Lost | Repeated fetches | Same depths and hits |")
+        print("|---|---|---|---|---|---|---|")
         for crawler in sys.argv[2:] or ["tse", "textbook"]:
             print(
                 compare(crawler, f"http://127.0.0.1:{server.server_port}/", kills, Path(scratch)), flush=True

@@ -13,6 +13,7 @@ from collections import defaultdict
 from contextlib import closing, suppress
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 
 from bench import crawlers
 
@@ -72,13 +73,12 @@ def row(crawler: str, log: Log) -> str:
     rate = sum(paces)
     short = sum(gap < DELAY for gap in gaps)
     share = rate / (HOSTS / DELAY)
-    return (
-        f"| {crawler} | {len(log)} | {len(gaps):,} | {short:,} | {min(gaps):.3f} | {rate:.0f} | {share:.0%} |"
-    )
+    spread = f"{min(gaps):.3f} / {fmean(gaps):.3f} / {max(gaps):.3f}"
+    return f"| {crawler} | {len(log)} | {len(gaps):,} | {short:,} | {spread} | {rate:.0f} | {share:.0%} |"
 
 
 def main() -> None:
-    print("| Crawler | Hosts | Gaps | Short gaps | Least gap, s | Requests a second | Of the ideal |")
+    print("| Crawler | Hosts | Gaps | Short gaps | Least / mean / most, s | Requests/s | Of the ideal |")
     print("|---|---|---|---|---|---|---|")
     for crawler in sys.argv[1:] or ["tse", "textbook"]:
         with tempfile.TemporaryDirectory() as scratch:
