@@ -47,6 +47,12 @@ def test_a_partial_crawl_is_never_called_complete(tse, serve_site):
     assert "complete" not in shown + LexborHTMLParser(tse("report", "--html", "-")).css_first("main").text()
 
 
+def test_the_deepest_pages_share_a_row(tse, serve_site):
+    site = serve_site({f"/{number}": page(f"page{number}", number + 1) for number in range(5)})
+    tse("crawl", site / "0", "--delay", 0)
+    assert ["2", "to", "4", "3"] in map(str.split, tse("report", "--limit", 3).splitlines())
+
+
 def test_a_cut_list_says_how_much_is_missing(tse, serve_site):
     tse("crawl", serve_site({"/": page("front", "/1", "/2", "/3")}).url, "--delay", 0)
     assert "and 2 more (see --limit)" in tse("report", "--limit", 1)

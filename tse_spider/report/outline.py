@@ -8,6 +8,8 @@ from search.wording import counted
 from tse_spider.report.findings import REPORT_STATUSES, Case, Cases, Report, Spread
 from tse_spider.store.fates import fate_of
 
+MAX_DEPTH_BARS = 15
+
 Cell = int | str  # a string may have several lines
 
 
@@ -72,10 +74,9 @@ def figures(report: Report) -> list[tuple[str, str, str]]:
 
 
 def tables(report: Report, limit: int) -> list[Table]:
-    depths = [(str(depth), pages) for depth, pages in report.depths.items()]
     every = [
         _passes(report, limit),
-        Table("Pages by depth", ("Depth", "Pages"), depths[:limit], len(depths), charted=True),
+        _depths(report, min(limit, MAX_DEPTH_BARS)),
         _skips(report),
         _servers(report, limit),
         _broken_links(report.broken_links),
@@ -114,6 +115,14 @@ def _passes(report: Report, limit: int) -> Table:
         for each in report.passes[:limit]
     ]
     return Table("Latest pass", ("Seeds", "Status", *map(str.title, counts)), rows, len(report.passes))
+
+
+def _depths(report: Report, limit: int) -> Table:
+    """The last row sums all deeper ones, of which a long series of pages makes hundreds."""
+    rows = [(str(depth), pages) for depth, pages in report.depths.items()]
+    if len(tail := rows[max(limit - 1, 0) :]) > 1:
+        rows[-len(tail) :] = [(f"{tail[0][0]} to {tail[-1][0]}", sum(pages for _, pages in tail))]
+    return Table("Pages by depth", ("Depth", "Pages"), rows, charted=True)
 
 
 def _skips(report: Report) -> Table:
