@@ -1,8 +1,9 @@
-"""Reading what an owner types to moderate: ban patterns and the list of adult words."""
+"""Reading the ban patterns and adult words that an owner types, and bringing bans to the store."""
 
 import re
 from pathlib import Path
 
+from search.curation import Curation
 from search.errors import TseError, UsageError
 from tse_spider.extract.decoding import decoded
 from tse_spider.urls import canonical, host
@@ -36,6 +37,23 @@ def ban_pattern(text: str) -> str:
         if url and not address.startswith("/"):
             return url + ending
     raise UsageError(f"cannot ban {text!r}: give a host such as example.com, or a URL with its host")
+
+
+def let_twins_stand_in(data: Path) -> None:
+    """Index each content under a URL that is not banned. A crawl that holds the store does this itself."""
+    from tse_spider.indexer import Indexer
+    from tse_spider.store import STORE_FILE, Store
+    from tse_spider.store.lock import is_locked
+
+    if not (data / STORE_FILE).exists() or is_locked(data):
+        return
+    with Store(data, write=True) as store:
+        last_change = store.pages.last_change()
+        with store.transaction():
+            store.pages.honour_bans(Curation.load(data))
+        if store.pages.last_change() > last_change:
+            with Indexer(store) as indexer:
+                indexer.finish()
 
 
 def read_word_list(path: Path) -> list[str]:

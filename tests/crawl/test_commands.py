@@ -54,6 +54,7 @@ def test_a_seeds_file_names_its_bad_line_and_the_rest_are_crawled(serve_site, cr
         ("URL --header secret", 2, "NAME: VALUE"),
         ("URL -s CONCURRENT_REQUESTS=many", 2, "many"),
         ('URL -s ITEM_PIPELINES={"absent.Pipeline":1}', 2, "absent"),
+        ("URL -s TSE_MAXPAGES=1", 2, "TSE_MAX_PAGES"),
         ("URL --data /dev/null/data", 1, "/dev/null/data"),
     ],
 )

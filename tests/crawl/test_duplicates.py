@@ -2,7 +2,6 @@ import itertools
 
 import pytest
 
-from search.curation import edit_rules
 from tests.loopback import Reply, page, text
 from tse_spider.extract import extract
 from tse_spider.fingerprint import fingerprint
@@ -98,14 +97,21 @@ def test_a_twin_takes_the_place_of_a_kept_copy_that_changes_or_goes(serve_site, 
     assert crawl.why(site / "cc").duplicate_of == site / "c"
 
 
-def test_a_twin_stands_in_for_a_banned_copy_from_the_next_crawl(serve_site, crawl):
+def test_a_twin_stands_in_for_a_banned_copy_at_once(serve_site, crawl):
     site = serve_site({"/": page("front", "/a", "/aa"), "/a": page("apple"), "/aa": page("apple")})
     crawl(site.url)
-    for bans, found in (([site / "a"], "aa"), ([], "a")):
-        with edit_rules(crawl.data) as rules:
-            rules["bans"][:] = bans
-        crawl()
+    for option, found in (((), "aa"), (("--remove",), "a")):
+        assert "(no change)" in crawl.run("tse", "ban", *option, site / "a")
         assert crawl.search("apple") == [site / found]
+
+
+def test_a_ban_made_while_the_store_is_held_hides_no_copy_that_is_found_later(serve_site, crawl):
+    mirror, real = serve_site({"/": page("apple")}), serve_site({"/docs/": page("apple")})
+    crawl(mirror.url)
+    with Store(crawl.data, write=True):
+        assert "(-1)" in crawl.run("tse", "ban", mirror.url)
+    crawl(real / "docs/")
+    assert crawl.search("apple") == [real / "docs/"]
 
 
 def test_pages_may_trade_their_contents(serve_site, crawl):

@@ -84,13 +84,14 @@ def test_a_site_that_is_down_keeps_its_pages(serve_site, crawl):
     assert len(crawl.urls()) == 4
 
 
-def test_a_maintenance_notice_replaces_no_more_than_one_page(serve_site, crawl):
+@pytest.mark.parametrize("wording", ["Sorry.", "Sorry, {0.path} is away. Request x{0.time}."])
+def test_a_maintenance_notice_replaces_no_more_than_one_page(serve_site, crawl, wording):
     routes = hub(5)
     site = serve_site(routes)
     crawl(site.url)
-    site.routes = {"*": page("back soon")}
+    site.routes = {"*": lambda hit: page("back soon", text=wording.format(hit))}
     assert "--confirm-removals" in crawl(site.url)
-    assert len(crawl.search("leaf3")) == 1
+    assert len(crawl.search("soon")) == len(crawl.search("leaf3")) == 1
     site.routes = routes
     crawl(site.url)
     assert crawl.paths() == set(routes)

@@ -209,3 +209,21 @@ def test_a_site_may_redirect_to_set_a_cookie(serve_site, crawl, setter):
     crawl(site / "docs/")
     assert crawl.paths() == set(pages)
     assert "/outside" not in site.paths
+
+
+@pytest.mark.parametrize("setter", ["/docs/", "/consent"])
+def test_a_resumed_crawl_gets_its_cookie_again_without_storing_it(serve_site, crawl, setter):
+    pages = {"/docs/": page("docs", "a", "b"), "/docs/a": page("a"), "/docs/b": page("b")}
+
+    def guarded(hit):
+        if hit.path == setter == "/docs/":
+            return Reply(pages[setter], headers={"Set-Cookie": "seen=biscuit"})
+        if hit.path == setter:
+            return redirect("/docs/", 302, Set_Cookie="seen=biscuit; Path=/")
+        return pages[hit.path] if hit.headers["Cookie"] == "seen=biscuit" else redirect(setter, 302)
+
+    site = serve_site({"*": guarded})
+    crawl(site / "docs/", "--max-pages", 1)
+    crawl(site / "docs/")
+    assert crawl.paths() == set(pages)
+    assert not any(b"biscuit" in path.read_bytes() for path in crawl.data.glob("store*"))

@@ -9,7 +9,7 @@ from search.bans import covering_ban, in_words, reach_of
 from search.curation import Curation, edit_rules
 from search.errors import TseError, UsageError
 from search.terminal import printable, say
-from tse_spider.moderation import ban_pattern, read_word_list
+from tse_spider.moderation import ban_pattern, let_twins_stand_in, read_word_list
 
 
 def main(argv: list[str]) -> int:
@@ -58,8 +58,7 @@ def ban(data: Path, patterns: list[str]) -> None:
     data.mkdir(parents=True, exist_ok=True)
     for pattern in patterns:
         say(f"Banning {in_words(pattern)}.")
-    with _telling_effect(data, safe=False), edit_rules(data) as rules:
-        rules["bans"] = _without(rules["bans"], patterns) + patterns
+    _change_bans(data, drop=patterns, add=patterns)
 
 
 def lift(data: Path, patterns: list[str]) -> None:
@@ -70,13 +69,18 @@ def lift(data: Path, patterns: list[str]) -> None:
             wider = covering_ban(bans, pattern if "://" in pattern else f"http://{pattern}/")
             hint = f"the wider ban {wider} covers it" if wider else "see `tse ban --list`"
             raise UsageError(f"there is no ban {pattern}; {hint}")
-    with _telling_effect(data, safe=False), edit_rules(data) as rules:
-        rules["bans"] = _without(rules["bans"], patterns)
+    _change_bans(data, drop=patterns, add=[])
 
 
-def _without(bans: list[str], patterns: list[str]) -> list[str]:
-    reaches = set(map(reach_of, patterns))
-    return [kept for kept in bans if reach_of(kept) not in reaches]
+def _change_bans(data: Path, drop: list[str], add: list[str]) -> None:
+    reaches = set(map(reach_of, drop))
+    with _telling_effect(data, safe=False):
+        with edit_rules(data) as rules:
+            rules["bans"] = [kept for kept in rules["bans"] if reach_of(kept) not in reaches] + add
+        try:
+            let_twins_stand_in(data)
+        except TseError as error:  # the ban itself holds
+            say(f"tse: exact copies of banned pages may stay hidden: {error}")
 
 
 def set_adult_words(data: Path, words: list[str]) -> None:

@@ -3,8 +3,12 @@
 import argparse
 
 from scrapy.commands import crawl
+from scrapy.crawler import CrawlerProcessBase
 
+from search.errors import UsageError
 from search.terminal import exit_status
+
+_MISTAKEN_FOR_SEEDS = {"seed", "url", "urls", "start_url", "start_urls"}
 
 
 class Command(crawl.Command):
@@ -12,6 +16,12 @@ class Command(crawl.Command):
         if args != ["tse"] or (process := self.crawler_process) is None:
             super().run(args, opts)
             return
-        from tse_spider.crawl.launch import launch
+        self.exitcode = exit_status(lambda: _crawl(process, opts.spargs))
 
-        self.exitcode = exit_status(lambda: launch(process, **opts.spargs))
+
+def _crawl(process: CrawlerProcessBase, arguments: dict[str, str]) -> int:
+    from tse_spider.crawl.launch import launch
+
+    if mistaken := _MISTAKEN_FOR_SEEDS.intersection(arguments):
+        raise UsageError(f"the spider takes -a seeds=FILE, not -a {min(mistaken)}; `tse crawl` takes URLs")
+    return launch(process, **arguments)

@@ -11,6 +11,7 @@ from scrapy.http import Response
 
 from tse_spider.crawl.assignment import Assignment
 from tse_spider.crawl.dispatcher import Dispatcher
+from tse_spider.crawl.notices import is_notice
 from tse_spider.crawl.redirects import record_redirect
 from tse_spider.crawl.site import FIRST_BACK_OFF
 from tse_spider.crawl.ticket import PageTicket
@@ -26,6 +27,7 @@ from tse_spider.store.fates import Kind, fate_of
 from tse_spider.store.pages import Original, has_little_text, is_login_wall
 from tse_spider.urls import origin
 
+MAX_COOKIE_SOURCES = 16  # for each site
 _REDIRECTS = {301: "moved", 308: "moved", 302: "redirect", 303: "redirect", 307: "redirect"}
 
 
@@ -42,6 +44,7 @@ class Answers:
 
     def receive(self, ticket: PageTicket, response: Response) -> None:
         """Settle the visit, unless the response holds a page for the spider to parse."""
+        self._note_cookies(ticket, response)
         if response.status in _REDIRECTS:
             target = location_of(response, ticket.url)
             self.redirect(ticket, target, _REDIRECTS[response.status], "Set-Cookie" in response.headers)
@@ -57,6 +60,15 @@ class Answers:
             self.fail(ticket, Trouble("content-type", header(response, "Content-Type")[:100]))
         else:
             ticket.original = Original(response.body, self._harmless_headers(response))
+
+    def _note_cookies(self, ticket: PageTicket, response: Response) -> None:
+        """Cookies end with the run, so one that resumes the pass asks the same URLs for them first."""
+        site, sources = ticket.site, ticket.site.cookie_sources
+        for cookie in response.headers.getlist("Set-Cookie"):
+            name = cookie.partition(b"=")[0].decode("latin-1")
+            if name not in sources and len(sources) < MAX_COOKIE_SOURCES:
+                sources[name] = ticket.url
+                self._store.sites.set_cookie_sources(site.id, site.pass_id, sources)
 
     def _harmless_headers(self, response: Response) -> list[tuple[str, str]]:
         """Without cookies, or any that echo a --header value."""
@@ -82,9 +94,11 @@ class Answers:
         if self._became_a_lookalike(ticket, item):
             doubt(self._store, ticket.frontier, ticket.visit.id, item.fingerprint)
             self._follow_links_only(ticket, item, "duplicate", "it now shows another URL's content")
-            return
-        change = self._store.pages.save(item, ticket.original)
-        self._succeed(ticket, *(() if change == "duplicate" else ("stored", change)))
+        elif not self._assignment.confirms_removals and is_notice(self._store.pages, ticket, item):
+            self.fail(ticket, Trouble("notice", item.title[:100]))
+        else:
+            change = self._store.pages.save(item, ticket.original)
+            self._succeed(ticket, *(() if change == "duplicate" else ("stored", change)))
 
     def _became_a_lookalike(self, ticket: PageTicket, item: PageItem) -> bool:
         """Whether a page gave up its content for one that this pass has met elsewhere, as in an outage."""

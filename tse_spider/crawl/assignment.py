@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from search.errors import UsageError
 from search.files import replace_durably
 from search.terminal import default_data
+from tse_spider import settings as project_settings
 from tse_spider.frontier.options import SCOPES, Options
 from tse_spider.frontier.order import load_order
 
@@ -64,6 +66,7 @@ class Assignment:
 
 
 def read_assignment(settings: BaseSettings) -> Assignment:
+    _check_names(settings)
     headers = _headers(settings["TSE_HEADERS"])
     options = _options(settings, needs_headers=bool(headers))
     _check_scrapy_numbers(settings)
@@ -87,6 +90,15 @@ def read_assignment(settings: BaseSettings) -> Assignment:
         obeys_robots=_flag(settings, "ROBOTSTXT_OBEY"),
         confirms_removals=_flag(settings, "TSE_CONFIRM_REMOVALS"),
     )
+
+
+def _check_names(settings: BaseSettings) -> None:
+    """A mistyped limit must not let the crawl run without it."""
+    known = [name for name in vars(project_settings) if name.startswith("TSE_")]
+    for name in map(str, settings):
+        if name.startswith("TSE_") and name not in known:
+            (nearest,) = get_close_matches(name, known, n=1, cutoff=0)
+            raise UsageError(f"there is no setting {name}; the nearest is {nearest}")
 
 
 def _check_scrapy_numbers(settings: BaseSettings) -> None:

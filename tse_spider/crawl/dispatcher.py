@@ -92,7 +92,9 @@ class Dispatcher:
             # A run that was killed may have sent a request that it never recorded.
             wait = max(record.ready_at - time.time(), record.delay if self._after_kill else 0)
             gated.not_before = max(gated.not_before, time.monotonic() + wait)
-            self.sites[site_id] = Site(site_id, origin, gated, pass_id, record)
+            site = self.sites[site_id] = Site(site_id, origin, gated, pass_id, record)
+            site.cookie_sources = self._store.sites.cookie_sources(site_id, pass_id)
+            site.lost_cookies = list(dict.fromkeys(site.cookie_sources.values()))
         return self.sites[site_id]
 
     def add_errand(self, ticket: RobotsTicket) -> None:
@@ -125,7 +127,6 @@ class Dispatcher:
         while visit := frontier.queue.next(site.id, self.pages_in_flight):
             if self._is_banned(visit.url):
                 self._store.urls.set_fate(visit.id, "banned")
-                self._store.pages.demote(visit.id)  # or the ban would hide its twins too
                 frontier.settle(visit, State.POSTPONED)
             elif errand := self._errand_for(site):
                 site.is_asked = True
@@ -138,12 +139,16 @@ class Dispatcher:
     def _errand_for(self, site: Site) -> Ticket | None:
         if self._assignment.obeys_robots and site.rules_expire < time.monotonic():
             return RobotsTicket(f"{site.origin}/robots.txt", site, owner=site)
+        while site.lost_cookies:
+            url = site.lost_cookies.pop(0)
+            if site.allows(url) and not self._is_banned(url):
+                return Probe(url, site)
         return Probe(site.last_good, site) if site.last_good and site.needs_probe else None
 
     def _may_fetch(self, frontier: Frontier, site: Site, visit: Visit) -> bool:
         if visit.role == Role.SEED:
             frontier.add_sitemaps(visit)
-        if site.rules is None or site.rules.allows(visit.url):
+        if site.allows(visit.url):
             return True
         self._store.urls.set_fate(visit.id, "robots")
         doubt(self._store, frontier, visit.id)

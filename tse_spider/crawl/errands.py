@@ -1,4 +1,4 @@
-"""The answers to requests that are not for pages: robots.txt, by RFC 9309, and probes of a failing site."""
+"""The answers to requests that are not for pages: robots.txt, by RFC 9309, and probes."""
 
 from scrapy.http import Response
 

@@ -41,6 +41,7 @@ class Run:
         self._began = time.monotonic()
         self._is_over = False
         self._is_closed = False
+        self._curation = Curation()
         self._curation_stamp: object = None
         if not (assignment.data / STORE_FILE).exists():  # refuse a wrong call before making the directory
             require_contact(groups or remembered_groups(assignment, []), assignment.contact)
@@ -52,8 +53,8 @@ class Run:
             if any(seed.startswith(MANUAL_URL) for group in groups for seed in group.seeds):
                 resources.enter_context(serve_manual())
             self.indexer = resources.enter_context(self.indexer_type(self.store))
-            self._reload_bans()
             with self.store.transaction():
+                self._reload_bans()
                 self._begin(groups)
             self._resources = resources.pop_all()
 
@@ -135,7 +136,10 @@ class Run:
     def _reload_bans(self) -> None:
         stamp = [path.exists() and path.stat().st_mtime_ns for path in curation_files(self.assignment.data)]
         if stamp != self._curation_stamp:
-            self._curation, self._curation_stamp = Curation.load(self.assignment.data), stamp
+            curation = Curation.load(self.assignment.data)
+            if self._curation_stamp is None or curation.bans != self._curation.bans:
+                self.store.pages.honour_bans(curation)
+            self._curation, self._curation_stamp = curation, stamp
 
     def _save_figures(self) -> None:
         dispatcher = self.dispatcher

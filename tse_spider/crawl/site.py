@@ -20,6 +20,7 @@ MAX_WAIT = 600  # the longest Retry-After or Crawl-delay that a run sits out
 STRIKES_TO_PROBE = 3
 STRIKES_TO_GIVE_UP = 4
 MAX_MISSES = 12  # known pages that may fail before any page has answered
+MAX_BOUNCED = 32  # the latest temporary redirects, which a cookie may yet undo
 
 
 @dataclass(slots=True, eq=False)
@@ -40,14 +41,18 @@ class Site:
     last_strike: float = -inf
     misses: int = 0
     has_redirected_with_cookie: bool = False
-    bounced: deque[tuple[Frontier, Visit]] = field(
-        default_factory=lambda: deque(maxlen=32)
-    )  # latest redirects
+    bounced: deque[tuple[Frontier, Visit]] = field(default_factory=lambda: deque(maxlen=MAX_BOUNCED))
+    cookie_sources: dict[str, str] = field(default_factory=dict)  # the URL that set each, by its name
+    lost_cookies: list[str] = field(default_factory=list)  # those URLs, if an earlier run held the cookies
+    short_texts: dict[int, int] = field(default_factory=dict)  # see notices.py
 
     @property
     def needs_probe(self) -> bool:
         """Asking for a URL that is known to work tells a dead server from a run of bad pages."""
         return self.strikes >= STRIKES_TO_PROBE and self.last_good is not None
+
+    def allows(self, url: str) -> bool:
+        return self.rules is None or self.rules.allows(url)
 
     def adopt(self, rules: RobotsRules) -> None:
         self.rules = rules

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from search.terminal import default_data
 from search.wording import counted
 from tse_spider.store import Store
-from tse_spider.store.fates import fate_of
+from tse_spider.store.fates import Kind, fate_of, fates_of_kind
 from tse_spider.store.history import STATUSES
 from tse_spider.store.urls import UrlRecord
 
@@ -31,7 +31,8 @@ class Summary:
             causes = self._seed_problems() or gave_up or ["no seed leads to a page within the crawl's limits"]
             self.lines = [f"tse: could reach no seed: {'; '.join(causes + self._what_remains())}"]
             return
-        notes = [*(f"seed {problem}" for problem in self._seed_problems()), *gave_up, *self._withheld()]
+        notes = [f"seed {problem}" for problem in self._seed_problems()]
+        notes += [*gave_up, *self._withheld(), *self._failures()]
         if statuses != {"complete"}:
             status = "partial" if "failed" in statuses else min(statuses, key=list(STATUSES).index)
             notes.append(f"not complete: the crawl {STATUSES[status]}")
@@ -73,6 +74,17 @@ class Summary:
         ).fetchone()
         if count:
             yield f"limit: links were left out of {counted(count, 'page')} with too many, such as {url}"
+
+    def _failures(self) -> Iterator[str]:
+        """By their latest visit, so with the pages whose old copy is kept."""
+        rows = self._store.db.execute(
+            f"""SELECT fate, count(*), min(url) FROM urls
+            WHERE fate IN {fates_of_kind(Kind.FAILED)} AND {_OF_THESE_SEEDS} GROUP BY 1 ORDER BY 2 DESC""",
+            (self._pass_ids,),
+        )
+        for name, count, url in rows:
+            fate, others = fate_of(name), f" (and {count - 1:,} more)" if count > 1 else ""
+            yield f"failed: {url}{others} {fate.meaning}; to change that: {fate.remedy}"
 
     def _seed_problems(self) -> list[str]:
         ends = ((seed, self._end_of_redirects(seed)) for each in self._passes for seed in each.seeds)

@@ -19,7 +19,7 @@ class Ticket:
 
 @dataclass(eq=False)
 class Probe(Ticket):
-    """Asks whether a failing site is alive."""
+    """Asks for headers alone: to learn whether a failing site is alive, or to be given a cookie again."""
 
 
 @dataclass(eq=False, kw_only=True)

@@ -70,6 +70,7 @@ FATES = {
     "site-down": Fate(Kind.FAILED, "was not tried, because its site kept failing", _AGAIN),
     "robots-unreachable": Fate(Kind.FAILED, "was not tried, because robots.txt could not be read", _AGAIN),
     "crawl-delay": Fate(Kind.FAILED, "is on a site that asks for a very long delay", "a --delay as long"),
+    "notice": Fate(Kind.FAILED, "now shows the same short notice as other pages", "--confirm-removals"),
     "error": Fate(Kind.FAILED, "made the spider or a pipeline fail", "see the error in the crawl's log"),
 }
 

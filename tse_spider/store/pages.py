@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, TypeVar
 import msgspec
 import zstandard
 
+from search.curation import Curation
 from search.document import Document
 from tse_spider.extract.content import Content
 from tse_spider.items import PageItem
@@ -21,6 +22,7 @@ Page = TypeVar("Page", Document, PageItem)
 
 LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
 
+_BANNED = 3  # added to a page's standing
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=str)
 _AS_DOCUMENT = msgspec.msgpack.Decoder(Document)
 _AS_ITEM = msgspec.msgpack.Decoder(PageItem)
@@ -221,12 +223,19 @@ class Pages:
         )
         self.elect(content)
 
-    def demote(self, url_id: int) -> None:
-        """Let any twin stand in for the page until it is next fetched."""
-        demote = "UPDATE pages SET standing = 3 WHERE url = ? AND standing < 3 RETURNING content"
-        for (content,) in self._db.execute(demote, (url_id,)).fetchall():
-            self.distrust(url_id)
-            self.distrust(self.elect(content) or url_id)
+    def honour_bans(self, curation: Curation) -> None:
+        """Keep each content under a URL that is not banned, if any holds it, or a ban would hide them all."""
+        rows = self._db.execute(
+            """SELECT pages.url, urls.url, content, standing FROM pages
+            CROSS JOIN urls ON urls.id = pages.url WHERE ? OR standing >= ?""",
+            (bool(curation.bans), _BANNED),
+        )
+        misplaced = [row for row in rows if curation.is_banned(row[1]) != (row[3] >= _BANNED)]
+        for url_id, _, _, standing in misplaced:
+            standing += _BANNED if standing < _BANNED else -_BANNED
+            self._db.execute("UPDATE pages SET standing = ? WHERE url = ?", (standing, url_id))
+        for content in {content for _, _, content, _ in misplaced}:
+            self.distrust(self.elect(content) or 0)  # the stored bytes may be a twin's
 
     def distrust(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""

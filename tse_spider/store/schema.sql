@@ -1,6 +1,7 @@
 -- The store's format. Times are seconds since the epoch. Any change needs a new FORMAT_VERSION.
 
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);  -- 'identity' and 'contact'
+-- 'identity', 'contact', and 'cookies SITE' for each site that sets any.
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
 -- One process that crawled. Kept up to date as it runs, so a kill loses only the last second.
 CREATE TABLE runs (
@@ -99,7 +100,7 @@ CREATE TABLE pages (
     url INTEGER PRIMARY KEY,
     content INTEGER NOT NULL,
     kept INTEGER NOT NULL,
-    standing INTEGER NOT NULL,  -- by rel=canonical: 0 names itself, 1 names nothing, 2 another URL; 3 is banned
+    standing INTEGER NOT NULL,  -- by rel=canonical: 0 names itself, 1 names nothing, 2 another URL; 3 more if banned
     etag TEXT NOT NULL,
     last_modified TEXT NOT NULL,
     fetched REAL NOT NULL,

@@ -62,3 +62,13 @@ class Sites:
 
     def set_sitemaps(self, site_id: int, urls: list[str]) -> None:
         self._db.execute("UPDATE sites SET sitemaps = ? WHERE id = ?", (json.dumps(urls), site_id))
+
+    def cookie_sources(self, site_id: int, pass_id: int) -> dict[str, str]:
+        """The URL that first set each cookie in this pass, by its name. Values are never stored."""
+        row = self._db.execute("SELECT value FROM facts WHERE name = ?", (f"cookies {site_id}",)).fetchone()
+        noted_in, sources = json.loads(row[0]) if row else (None, {})
+        return sources if noted_in == pass_id else {}
+
+    def set_cookie_sources(self, site_id: int, pass_id: int, sources: dict[str, str]) -> None:
+        fact = (f"cookies {site_id}", json.dumps([pass_id, sources]))
+        self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", fact)
