@@ -38,15 +38,20 @@ def site(serve_site, start_command, tmp_path):
         (tmp_path / name).write_text(site.url)
     (tmp_path / "words.txt").write_text("naughty\n")
     (tmp_path / "mine.py").write_text("\n".join(blocks(ROOT / "docs/scrapy.md", "python")))
+    (tmp_path / "pages.jsonl").write_text(blocks(ROOT / "docs/import-export.md", "json")[0])
     shutil.copy(ROOT / "scrapy.cfg", tmp_path)
     return site
 
 
 @pytest.mark.parametrize("path", list(filter(commands, PAGES)), ids=lambda path: path.name)
 def test_the_commands_of_each_page_succeed_in_order(path, site, start_command, tmp_path):
+    if path.name == "import-export.md":
+        (tmp_path / "cs50").mkdir()
+        for form, target in (("warc", "crawl.warc.gz"), ("cs50", "cs50/pages")):
+            start_command("tse", "export", "--format", form, target).wait()
     for line in commands(path):
         line = EXAMPLE_HOST.sub(site.url, line).replace("python -m search", "tse search")
-        argv = shlex.split(line.replace("--delay 6", "--delay 0.06"), comments=True)
+        argv = shlex.split(line.partition(" | ")[0].replace("--delay 6", "--delay 0.06"), comments=True)
         if argv[1] == "serve":
             with serving_command(*argv[1:], "--port", 0, cwd=tmp_path) as (_, url):
                 assert httpx.get(f"{url}healthz", trust_env=False, timeout=90).json()["pages"] > 0, line
