@@ -1,5 +1,6 @@
 """Starting or joining Ray. It reads its switches when it is imported, so call one of these first."""
 
+import logging
 import os
 import secrets
 import socket
@@ -14,7 +15,6 @@ from search.errors import TseError, UsageError
 CONNECT_TIMEOUT = 5  # seconds
 
 _SWITCHES = {"RAY_AUTH_MODE": "token", "RAY_USAGE_STATS_ENABLED": "0"}
-_QUIET: dict[str, Any] = {"log_to_driver": False, "logging_level": "CRITICAL"}
 _OBJECT_STORE_BYTES = 256 << 20
 
 
@@ -22,6 +22,14 @@ def _switch_on(**switches: str) -> None:
     if not find_spec("ray"):
         raise TseError("a cluster needs Ray; install it with: pip install 'tse[cluster]'")
     os.environ.update(_SWITCHES | switches)
+
+
+def _connect(address: str, **options: Any) -> None:
+    from ray._private import worker
+
+    # No option keeps Ray's remarks on dead workers off standard output, which is for results.
+    worker.print_to_stdstream = lambda *_, **__: None
+    worker.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
 
 
 @contextmanager
@@ -34,9 +42,7 @@ def local_ray(workers: int) -> Iterator[None]:
 
     # With the dashboard off, this process would still run, only to ask cloud metadata addresses where it is.
     Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
-    ray.init(
-        "local", num_cpus=workers, include_dashboard=False, object_store_memory=_OBJECT_STORE_BYTES, **_QUIET
-    )
+    _connect("local", num_cpus=workers, include_dashboard=False, object_store_memory=_OBJECT_STORE_BYTES)
     try:
         yield
     finally:
@@ -65,7 +71,7 @@ def join_ray(address: str) -> None:
     except OSError as error:
         raise TseError(f"no Ray cluster answers at {address}: {error.strerror or error}") from error
     try:
-        ray.init(address, **_QUIET)
+        _connect(address)
     except ray.exceptions.AuthenticationError as error:
         raise TseError(
             f"the Ray cluster at {address} needs its token: in ~/.ray/auth_token, or RAY_AUTH_TOKEN"

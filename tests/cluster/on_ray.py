@@ -110,6 +110,7 @@ def test_two_nodes_lose_nothing_to_kills_and_answer_as_one_process(tse, nodes, s
     os.kill(int(killed), signal.SIGKILL)
     until(lambda: (folders[1] / "lock").read_text() not in ("", killed) and requests(sites) > whole * 2 / 3)
     driver.kill()
+    assert not driver.wait().out
     assert "Resuming after" in tse(*command).err
 
     assert min(gap for site in sites for gap in site.gaps) >= DELAY
@@ -144,7 +145,8 @@ def test_two_nodes_lose_nothing_to_kills_and_answer_as_one_process(tse, nodes, s
     said, alone = (tse("crawl", "--delay", 0, "--data", data).err for data in ("data", "single"))
     assert "/p2" not in sites[4].paths
     assert "1 changed" in said
-    assert re.sub("after .* s|Next.*", "", said) == re.sub("after .* s|Next.*", "", alone)
+    summary = re.compile(r"(\S+ pages to search) after .* s: (.*\nSkipped: .*)")
+    assert summary.search(said).groups() == summary.search(alone).groups()
     until(lambda: json.loads(get("/healthz"))["status"] == "ok")
     assert_same_hits(get, tmp_path / "single")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from search.arguments import Parser
 from search.terminal import say
 from search.wording import counted
+from tse_spider.cluster import whole_index, whole_store
 from tse_spider.exchange.exporter import export_index, export_pages
 from tse_spider.exchange.progress import Progress
 from tse_spider.exchange.targets import STANDARD_OUTPUT
@@ -45,11 +46,12 @@ def main(argv: list[str]) -> int:
 
 def _export(data: Path, format_name: str, path: Path) -> None:
     if format_name == "whoosh":
-        export_index(data, path)
+        with whole_index(data) as index:
+            export_index(data, index, path)
         say(f"Exported the index to {path}")
         return
     is_piped = path == STANDARD_OUTPUT
-    with Progress("Exported", is_wanted=not is_piped) as progress:
-        count = export_pages(data, format_name, path, progress.show)
+    with whole_store(data, contents=True) as store, Progress("Exported", is_wanted=not is_piped) as progress:
+        count = export_pages(store, format_name, path, progress.show)
     if not is_piped:
         say(f"Exported {counted(count, 'page')} to {path}")

@@ -8,7 +8,7 @@
 Ray is imported only to crawl, or to reach a shard that is not on this machine.
 """
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from search.shards.layout import is_cluster
@@ -22,3 +22,12 @@ def whole_store(data: Path, *, contents: bool = False) -> AbstractContextManager
     from tse_spider.cluster.atlas import cluster_store
 
     return cluster_store(data, contents=contents)
+
+
+def whole_index(data: Path) -> AbstractContextManager[Path]:
+    """The folder of one index that holds all of a directory's pages."""
+    if not is_cluster(data):
+        return nullcontext(data / "index")
+    from tse_spider.cluster.upkeep import cluster_index
+
+    return cluster_index(data)

@@ -51,7 +51,7 @@ def rebuild_indexes(data: Path) -> int:
 
 
 @contextmanager
-def whole_index(data: Path) -> Iterator[Path]:
+def cluster_index(data: Path) -> Iterator[Path]:
     """One passing index of all the shards' pages."""
     with gathered(reach_shards(data), Detail.CONTENTS) as atlas:
         atlas.db.execute("INSERT OR IGNORE INTO changes (url) SELECT url FROM pages WHERE kept")

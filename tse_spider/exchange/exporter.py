@@ -4,11 +4,8 @@ import gzip
 import io
 import os
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from pathlib import Path
 
-from search.shards.layout import is_cluster
-from tse_spider.cluster import whole_store
 from tse_spider.exchange.cs50 import write_cs50, write_cs50_index
 from tse_spider.exchange.jsonl import write_jsonl
 from tse_spider.exchange.numbered import write_numbered
@@ -22,14 +19,14 @@ _DIRECTORY_WRITERS = {"pages": write_numbered, "cs50": write_cs50}
 _FILE_WRITERS = {"jsonl": write_jsonl, "cs50-index": write_cs50_index}
 
 
-def export_pages(data: Path, format_name: str, path: Path, on_page: Callable[[int], None]) -> int:
+def export_pages(store: Store, format_name: str, path: Path, on_page: Callable[[int], None]) -> int:
     """Write one unchanging view of the store, even during a crawl. Returns the number of pages."""
-    with whole_store(data, contents=True) as store, store.transaction():
+    with store.transaction():
         pages = _reported(store, on_page)
         if format_name in _DIRECTORY_WRITERS:
-            with directory_target(path, data) as directory:
+            with directory_target(path, store.data) as directory:
                 return _DIRECTORY_WRITERS[format_name](pages, directory)
-        with file_target(path, data) as output:
+        with file_target(path, store.data) as output:
             is_gzipped = path.suffix.lower() == ".gz"
             if format_name == "warc":  # which compresses each record by itself
                 return write_warc(store, pages, output, is_gzipped)
@@ -39,14 +36,12 @@ def export_pages(data: Path, format_name: str, path: Path, on_page: Callable[[in
                 return _FILE_WRITERS[format_name](pages, zipped)
 
 
-def export_index(data: Path, path: Path) -> None:
+def export_index(data: Path, index: Path, path: Path) -> None:
     from search.index.stock import export_stock
-    from tse_spider.cluster.upkeep import whole_index
 
     with directory_target(path, data) as directory:
         _catch_up(data)
-        with whole_index(data) if is_cluster(data) else nullcontext(data / "index") as index:
-            export_stock(index, directory)
+        export_stock(index, directory)
 
 
 def _catch_up(data: Path) -> None:
