@@ -13,7 +13,7 @@ import numpy as np
 
 from search.index.arrayfile import Array, rises
 from search.index.fields import EXACT, FIELD_COUNT
-from search.jit import Buffer, routine
+from search.jit import Buffer, prefetch, routine
 
 MAX_PAGES: Final = 1 << 16  # in a segment, so that a page number takes two bytes
 LARGE: Final = 255  # a count of this or more is in `large_counts`
@@ -104,6 +104,15 @@ def _compare(postings: Postings, term: int, text: Buffer, start: int, end: int, 
 
 
 @routine
+def _prefetch_probe(postings: Postings, first: int, high: int) -> None:
+    """For a search that may narrow to this range. The terms of a large index are seldom in the cache."""
+    middle = (first + high) >> 1
+    prefetch(postings.term_text, postings.term_starts[middle] + 0)
+    prefetch(postings.term_starts, (first + middle) >> 1)
+    prefetch(postings.term_starts, (middle + 1 + high) >> 1)
+
+
+@routine
 def find_terms(
     postings: Postings, field: int, text: Buffer, start: int, end: int, as_prefix: bool
 ) -> tuple[int, int]:
@@ -112,6 +121,8 @@ def find_terms(
     high = field_end = postings.field_starts[field + 1] + 0
     while first < high:
         middle = (first + high) >> 1
+        _prefetch_probe(postings, first, middle)
+        _prefetch_probe(postings, middle + 1, high)
         if _compare(postings, middle, text, start, end, as_prefix) < 0:
             first = middle + 1
         else:
