@@ -67,6 +67,16 @@ def test_a_wrong_call_gets_one_line_and_fetches_nothing(serve_site, crawl, argum
     assert not site.hits
 
 
+def test_a_directory_that_may_not_be_written_can_be_read(tmp_path, monkeypatch):
+    data = tmp_path / "100% odd?"
+    fill(data)
+    files = set(data.iterdir())
+    monkeypatch.setattr("os.access", lambda *_: False)  # permissions would not bind a test run by root
+    with Store(data) as store:
+        assert len(store.pages) == 2
+        assert set(data.iterdir()) == files
+
+
 def test_a_damaged_index_is_reported_and_rebuilt(serve_site, crawl):
     fill(crawl.data)
     segment = next((crawl.data / "index").glob("*.pages"))

@@ -64,6 +64,7 @@ def test_scrapy_exits_as_tse_does(project, serve_site, crawl):
         return crawl.run("scrapy", "crawl", "tse", *arguments, status=status).splitlines()[-1]
 
     assert "absent.txt" in scrapy("-a", "seeds=absent.txt", status=1)
+    assert "seeds.txt" in scrapy("-o", "seeds.txt/items.jsonl", status=1)
     assert "seeds=FILE" in scrapy("-a", "seed=mine.txt", status=2)
     assert "TSE_SCOPE" in scrapy("-s", "TSE_SCOPE=galaxy", status=2)
     (project / "seeds.txt").write_text(serve_site({}).url)

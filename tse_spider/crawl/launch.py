@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
@@ -48,12 +49,23 @@ def _blaming_settings() -> Iterator[None]:
 
 def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
     """Returns the exit status."""
+    _check_feeds(process.settings)
     summary = run_spider(process, TseSpider, signals=True, **arguments).summary
     if summary is None:
         raise TseError(_CUT_OFF)
     for line in summary.lines:
         say(line)
     return 0 if summary.succeeded else 1
+
+
+def _check_feeds(settings: Settings) -> None:
+    """Scrapy would crawl on without a file that it cannot write, and a refresh does not repeat items."""
+    for name in map(str, settings.getdict("FEEDS")):
+        path = Path(name)
+        is_plain_path = ":" not in name and "%" not in name
+        if is_plain_path and not path.is_fifo():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.open("ab").close()
 
 
 def run_spider(

@@ -25,6 +25,13 @@ class StoreError(TseError):
     """The store cannot be read or written."""
 
 
+def _connect(path: Path) -> sqlite3.Connection:
+    # SQLite makes a log even to read. Where we may not, and no writer has one, the file is read as it lies.
+    is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    uri = path.absolute().as_uri() + "?immutable=1" * is_frozen
+    return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30, check_same_thread=False)
+
+
 class Store:
     """A connection for one thread. Any number may read while one, which locks the directory, writes.
 
@@ -46,7 +53,7 @@ class Store:
         with ExitStack() as resources, self._explaining():
             if write or create:
                 resources.enter_context(lock_directory(data))
-            self.db = sqlite3.connect(self.path, isolation_level=None, timeout=30, check_same_thread=False)
+            self.db = _connect(self.path)
             resources.callback(self.db.close)
             self._prepare(create)
             self._resources = resources.pop_all()
