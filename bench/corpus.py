@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.sites import CACHE, SITES, site_folder
-from search.document import Document
+from search.document import Document, LinkSignals
 
 COPIES = {"20k": 1, "200k": 10}
 
@@ -70,6 +70,39 @@ def build_tantivy(folder: Path, pages: Iterable[Document], stored: bool = True) 
     writer = tantivy.Index(schema.build(), path=str(folder)).writer(heap_size=1 << 30, num_threads=1)
     for document in pages:
         writer.add_document(tantivy.Document(url=document.url, title=document.title, body=document.text))
+    writer.commit()
+    writer.wait_merging_threads()
+
+
+def build_tantivy_alike(folder: Path, pages: Iterable[tuple[Document, LinkSignals]]) -> None:
+    """Like `build_tantivy`, with the text fields that TSE builds, and the page's own text stored."""
+    import tantivy
+
+    schema = tantivy.SchemaBuilder()
+    schema.add_text_field("url", stored=True, tokenizer_name="raw", index_option="basic")
+    for name in ("title", "body", "meta", "alt"):
+        schema.add_text_field(name, stored=True, tokenizer_name="en_stem")
+    for name in ("heading", "url_words", "section_id", "anchor"):
+        schema.add_text_field(name, tokenizer_name="en_stem")
+    schema.add_text_field("exact_anchor")
+    schema.add_text_field("exact", index_option="freq")
+    folder.mkdir(parents=True, exist_ok=True)
+    writer = tantivy.Index(schema.build(), path=str(folder)).writer(heap_size=1 << 30, num_threads=1)
+    for page, signals in pages:
+        meta = f"{page.description}\n{page.keywords}"
+        own = {"title": page.title, "body": page.text, "meta": meta, "alt": page.alt_text}
+        anchors = "\n".join(text for text, uses in signals.anchors.items() for _ in range(uses.bit_length()))
+        document = tantivy.Document(
+            url=page.url,
+            heading="\n".join([page.title, *(section.heading for section in page.sections)]),
+            url_words=page.url.partition("://")[2],
+            section_id=" ".join({section.anchor: None for section in page.sections}),
+            anchor=anchors,
+            exact_anchor=anchors,
+            exact="\n".join(own.values()),
+            **own,
+        )
+        writer.add_document(document)
     writer.commit()
     writer.wait_merging_threads()
 

@@ -1,73 +1,117 @@
-"""Index the same text with TSE and with tantivy-py: `python -m bench indexing [CORPUS]`.
+"""Index the same pages with TSE and with tantivy-py: `python -m bench indexing [CORPUS | crawled] [ROUNDS]`.
 
-Each run is a fresh process on one core. Its CPU time covers adding the pages and committing, but neither
-the imports nor reading the corpus; its peak memory covers everything.
+Each run is a fresh process on one core, and peak memory covers all of it. A corpus compares the writers
+on its titles and bodies. `crawled` compares the whole `tse index` command with tantivy-py given the same
+text fields, on the data directory that `python -m bench exchange crawl` makes, which it runs if need be.
 """
 
 import multiprocessing
 import os
 import resource
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
+from typing import Any, NamedTuple
 
-from bench.corpus import build_tantivy, build_tse, documents
-from search.document import Document
+from bench import exchange
+from bench.corpus import build_tantivy, build_tantivy_alike, build_tse, documents
+from search.document import Document, LinkSignals
 
-ENGINES = {
-    "TSE": build_tse,
-    "tantivy-py, text stored": build_tantivy,
-    "tantivy-py, text not stored": partial(build_tantivy, stored=False),
-}
 ROUNDS = 3
 
 
-def measure(engine: str, corpus: str) -> tuple[float, float, float, float]:
-    """Pages a second, peak memory, and the size with and without the stored text, in MB."""
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    reading, count = 0.0, 0
+class Run(NamedTuple):
+    seconds: float  # of CPU
+    peak: float  # this and the sizes are in MB
+    size: float
+    size_without_text: float
 
-    def pages() -> Iterator[Document]:
-        nonlocal reading, count
-        source = documents(corpus)
+    @classmethod
+    def of(cls, seconds: float, usage: resource.struct_rusage, folder: Path) -> "Run":
+        sizes = {path: path.stat().st_size / 1e6 for path in folder.rglob("*.*")}
+        bare = sum(size for path, size in sizes.items() if path.suffix not in (".text", ".store"))
+        return cls(seconds, usage.ru_maxrss * 1024 / 1e6, sum(sizes.values()), bare)
+
+
+def time_writer(build: Callable[..., None], read: Callable[[], Iterator[Any]]) -> Run:
+    """Times adding the pages and committing, but neither the imports nor reading the pages."""
+    reading = 0.0
+
+    def pages() -> Iterator[Any]:
+        nonlocal reading
+        source = read()
         while True:
             before = time.thread_time()
             batch = list(islice(source, 64))
             reading += time.thread_time() - before
-            count += len(batch)
             if not batch:
                 return
             yield from batch
 
     with tempfile.TemporaryDirectory() as scratch:
-        ENGINES[engine](Path(scratch, "warm"), islice(documents(corpus), 10))
+        build(Path(scratch, "warm"), islice(read(), 10))
         before = time.process_time()
-        ENGINES[engine](Path(scratch, "index"), pages())
+        build(Path(scratch, "index"), pages())
         seconds = time.process_time() - before - reading
-        sizes = {path: path.stat().st_size for path in Path(scratch, "index").rglob("*.*")}
-    bare = sum(size for path, size in sizes.items() if path.suffix not in (".text", ".store"))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    return count / seconds, peak / 1e6, sum(sizes.values()) / 1e6, bare / 1e6
+        return Run.of(seconds, resource.getrusage(resource.RUSAGE_SELF), Path(scratch, "index"))
+
+
+def time_command() -> Run:
+    tse = Path(sys.executable).with_name("tse")
+    subprocess.run([tse, "index", "--data", exchange.CRAWLED], check=True, capture_output=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Run.of(usage.ru_utime + usage.ru_stime, usage, exchange.CRAWLED / "index")
+
+
+def crawled_pages() -> Iterator[tuple[Document, LinkSignals]]:
+    from tse_spider.link_analysis import LinkAnalysis
+    from tse_spider.store import Store
+
+    with Store(exchange.CRAWLED) as store:
+        signals_of = LinkAnalysis(store).signals_of
+        change = 0
+        while changes := list(store.pages.changes(change, 64)):
+            change = changes[-1][0]
+            yield from ((page, signals_of(url)) for _, url, page in changes if page)
+
+
+def contenders(corpus: str) -> dict[str, Callable[[], Run]]:
+    """TSE comes first."""
+    if corpus == "crawled":
+        if not exchange.CRAWLED.exists():
+            exchange.crawl()
+        return {
+            "tse index, all of it: start-up, reading the store, link analysis, every field": time_command,
+            "tantivy-py, writer only, same text fields, text stored; pages and link text come free": partial(
+                time_writer, build_tantivy_alike, crawled_pages
+            ),
+        }
+    builders = {
+        "TSE, writer only: title and body, and all it derives from them and the URL; text stored": build_tse,
+        "tantivy-py, writer only: title and body, text stored": build_tantivy,
+        "tantivy-py, writer only: title and body, body not stored": partial(build_tantivy, stored=False),
+    }
+    return {name: partial(time_writer, build, partial(documents, corpus)) for name, build in builders.items()}
 
 
 def main() -> None:
     corpus = sys.argv[1] if len(sys.argv) > 1 else "20k"
-    pages = sum(1 for _ in documents(corpus))
-    runs = {engine: [] for engine in ENGINES}
+    rounds = int(sys.argv[2]) if len(sys.argv) > 2 else ROUNDS
+    jobs = contenders(corpus)
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        for _ in range(ROUNDS):
-            for engine in ENGINES:
-                runs[engine].append(pool.submit(measure, engine, corpus).result())
-    figures = {engine: list(map(median, zip(*rows, strict=True))) for engine, rows in runs.items()}
-    print(f"Indexing {corpus} ({pages:,} pages), median of {ROUNDS}")
-    for engine, (rate, peak, size, bare) in figures.items():
+        runs = [[pool.submit(job).result() for job in jobs.values()] for _ in range(rounds)]
+    medians = [Run(*map(median, zip(*of_job, strict=True))) for of_job in zip(*runs, strict=True)]
+    print(f"Indexing {corpus}, median of {rounds}")
+    for name, run in zip(jobs, medians, strict=True):
         print(
-            f"{engine:28} {rate:7,.0f} pages/s  TSE is {figures['TSE'][0] / rate:.2f}x  peak {peak:4.0f} MB  "
-            f"size {size:.0f} MB, {bare:.0f} MB without text"
+            f"{name}\n  {run.seconds:.2f} CPU s  TSE is {run.seconds / medians[0].seconds:.2f}x as fast  "
+            f"peak {run.peak:.0f} MB  size {run.size:.0f} MB, {run.size_without_text:.0f} MB without text"
         )

@@ -52,6 +52,13 @@ def map_file(path: Path) -> memoryview:
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
+def evict(mapped: Any) -> None:
+    """Give back the memory that reading a mapped file took, given any view of it. The views stay valid."""
+    owner = (mapped.base if isinstance(mapped, np.ndarray) else mapped).obj
+    if isinstance(owner, mmap.mmap):
+        owner.madvise(mmap.MADV_DONTNEED)
+
+
 def read_arrays(path: Path, types: Mapping[str, str]) -> dict[str, Array]:
     """The arrays named in `types`, which gives each one's numpy type code."""
     content = map_file(path)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from search.index.arrayfile import Array, damaged
+from search.index.arrayfile import Array, damaged, evict
 from search.index.manifest import Manifest, SegmentEntry, generations, read_manifest
 from search.index.segment import Links, Segment
 
@@ -32,6 +32,10 @@ class Part:
         live = np.ones(self.segment.page_count, bool)
         live[list(self.deleted)] = False
         return live
+
+    def evict(self) -> None:
+        for mapped in (self.segment.postings.pages, self.segment.text, self.links.pageranks):
+            evict(mapped)
 
 
 def open_part(directory: Path, entry: SegmentEntry, known: Part | None = None) -> Part:

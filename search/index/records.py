@@ -6,13 +6,13 @@ Each record is one Zstandard frame with its own checksum.
 """
 
 import threading
-from itertools import repeat
 from typing import NamedTuple
 
 import zstandard
 
 from search.document import Document, Section
 from search.text.cutting import ENTRY_END_BYTE, FIELD_END_BYTE, HEADING_END_BYTE
+from search.text.tokens import utf8
 
 FIELD_END = bytes([FIELD_END_BYTE])
 ENTRY_END = bytes([ENTRY_END_BYTE])
@@ -37,12 +37,13 @@ class Record(NamedTuple):
 
     @classmethod
     def of(cls, document: Document) -> "Record":
-        texts = [document.description, document.keywords, document.alt_text]
-        for section in document.sections:
-            texts += (section.anchor, section.heading, section.text)
-        encoded = list(map(str.encode, texts, repeat("utf-8"), repeat("replace")))
-        entries = map(HEADING_END.join, zip(encoded[4::3], encoded[5::3], strict=True))
-        return cls(encoded[0], encoded[1], encoded[2], ENTRY_END.join(encoded[3::3]), ENTRY_END.join(entries))
+        anchors = [section.anchor.encode("utf-8", "replace") for section in document.sections]
+        body: list[bytes] = []
+        for section in document.sections:  # `utf8` is spelled out, because a call for each piece is dear
+            heading = section.heading.encode("utf-8", "replace")
+            body += (ENTRY_END, heading, HEADING_END, section.text.encode("utf-8", "replace"))
+        summaries = utf8(document.description), utf8(document.keywords), utf8(document.alt_text)
+        return cls(*summaries, ENTRY_END.join(anchors), b"".join(body[1:]))
 
     @classmethod
     def unpack(cls, frame: memoryview) -> "Record":

@@ -78,6 +78,7 @@ class IndexWriter:
                 for page, is_live in enumerate(part.live().tolist())
             )
             self._parts[number] = replace(part, links=build_links(part.segment, signals))
+            self._parts[number].evict()
 
     def commit(self, checkpoint: str = "") -> None:
         """Publish all changes at once, durably. `checkpoint` is the caller's note of how far it got."""
@@ -128,10 +129,13 @@ class IndexWriter:
             parts.append(self._builder.finish())
         self._parts = [part for part in parts if part.live_count]
         self._builder, self._outdated = None, set()
+        for part in parts:  # or else the writer's resident memory would grow with the index
+            part.evict()
 
     def _merge(self, settling: bool) -> None:
         while chosen := next_merge(self._parts, settling):
             merged = merge(self._directory, chosen)
+            merged.evict()
             self._parts = [*(part for part in self._parts if part not in chosen), merged]
 
     def _remove_files_outside(self, manifest: Manifest) -> None:

@@ -36,11 +36,11 @@ def cut(text: bytes, spans: Buffer) -> int:
 
     `text` ends with PADDING, and `spans` has room for `room_for(text)` numbers.
     """
-    filled = _cut.sized(len(text))(text, CLASSES, spans)
-    if filled < 0:
-        learn(text.translate(None, _ASCII).decode(errors="ignore"))
-        filled = _cut.sized(len(text))(text, CLASSES, spans)
-    return max(filled, 0)  # still negative only if the text is not UTF-8
+    at, filled = _cut.sized(len(text))(text, CLASSES, spans, 0, 0)
+    if at < len(text) - len(PADDING):
+        learn(text[at:].translate(None, _ASCII).decode(errors="ignore"))
+        at, filled = _cut.sized(len(text))(text, CLASSES, spans, at, filled)
+    return filled  # short only if the text is not UTF-8
 
 
 def room_for(text: bytes) -> int:
@@ -48,10 +48,10 @@ def room_for(text: bytes) -> int:
 
 
 @Kernel
-def _cut(text: Buffer, classes: Buffer, spans: Buffer) -> int:
-    """Returns -1 on meeting a character that `classes` lacks."""
+def _cut(text: Buffer, classes: Buffer, spans: Buffer, at: int, filled: int) -> tuple[int, int]:
+    """Returns how far it got in `text` and in `spans`: to the end, unless `classes` lacks a character."""
     size = len(text) - 8
-    filled = at = 0
+    settled = at, filled  # where the cut can resume
     name_start = path_start = -1  # of the identifiers under way: a name joins by _, a path by . - ::
     while at < size:
         start = at
@@ -60,10 +60,11 @@ def _cut(text: Buffer, classes: Buffer, spans: Buffer) -> int:
             continue
         if text[at] >= VERBATIM_BYTE:
             at, filled = _cut_structure(text, at, spans, filled)
+            settled = at, filled
             continue
         first, at = _character(text, at, classes)
         if first == UNKNOWN:
-            return -1
+            return settled
         if first < SYLLABLE:
             continue
         if first == SYLLABLE:
@@ -94,7 +95,7 @@ def _cut(text: Buffer, classes: Buffer, spans: Buffer) -> int:
                 filled = _emit_identifier(spans, filled, path_start, name_end)
             path_start = -1
         name_start = -1
-    return filled
+    return at, filled
 
 
 @routine

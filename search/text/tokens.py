@@ -11,7 +11,7 @@ Token = tuple[int, int, int, bytes]  # start and end in bytes, kind, folded form
 
 def utf8(text: str) -> bytes:
     """A lone surrogate, which UTF-8 cannot hold, becomes a question mark."""
-    return text.encode(errors="replace")
+    return text.encode("utf-8", "replace")
 
 
 def _spans_of(encoded: bytes) -> memoryview:

@@ -1,6 +1,6 @@
 """Turns the texts of pages into postings.
 
-Text is reduced to tokens as it comes, and these wait in a temporary file. A counting sort then reads them
+Text is tallied as it comes, and the tallies wait in a temporary file. A counting sort then reads them
 twice, so memory holds little more than the finished postings.
 """
 
@@ -14,28 +14,40 @@ import numpy as np
 from search.index.arrayfile import Array
 from search.index.fields import EXACT, FIELD_COUNT, OWN_FIELDS
 from search.index.postings import LARGE, WIDE, Postings
-from search.index.writing.forms import LOOK_AHEAD, Forms
-from search.index.writing.layout import (
-    COUNT,
-    CURSOR,
-    OFFSET,
-    PLACE,
-    POSTING,
-    Layout,
-    Overflow,
-    finished,
-    note,
-)
+from search.index.writing.forms import LOOK_AHEAD, Forms, text_tags, untag
+from search.index.writing.layout import CURSOR, OFFSET, PAGE, PLACE, POSTING, Layout, Overflow, finished, note
+from search.index.writing.tallying import tally
 from search.index.writing.vocabulary import build_vocabulary
 from search.jit import Buffer, Kernel, prefetch, routine
-from search.text.cutting import PADDING, cut, room_for
+from search.text.cutting import PADDING, PART, cut, room_for
 
 
-class _Progress(NamedTuple):
-    """How far a pass has come, from one batch to the next. Each holds one number."""
+class _Entries(NamedTuple):
+    """Those of a Tally."""
 
+    forms: Buffer
+    counts: Buffer
     pages: Buffer
-    place: Buffer
+
+
+class _Spill:
+    """Arrays that wait on disk, each in the narrowest type that holds it."""
+
+    def __init__(self, directory: Path) -> None:
+        self._file = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
+        self._shapes: list[tuple[int, np.dtype[np.unsignedinteger]]] = []
+
+    def append(self, *arrays: Array) -> None:
+        for array in arrays:
+            narrow = array.astype(np.min_scalar_type(array.max(initial=0)))
+            self._shapes.append((self._file.write(narrow.data), narrow.dtype))
+
+    def __iter__(self) -> Iterator[Array]:
+        self._file.seek(0)
+        return (np.frombuffer(self._file.read(size), kind).astype("I") for size, kind in self._shapes)
+
+    def close(self) -> None:
+        self._file.close()
 
 
 class Inverter:
@@ -43,15 +55,17 @@ class Inverter:
         self._fields = np.array(fields, "i")
         self._forms = Forms()
         self._stemmers: dict[str, int] = {}
-        self._spans = np.empty(0, "i")
-        self._spill = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
-        self._batches: list[int] = []  # their numbers of tokens
+        self._spans = np.empty(0, "I")
+        self._entries = _Spill(directory)
+        self._tokens = _Spill(directory)
+        self._lengths: list[Array] = []  # of each batch's texts
         self._page_count = 0
+        self._postings_bytes = 0
 
     @property
     def weight(self) -> int:
         """About how many bytes `finish` will need."""
-        return self._spill.tell() + 100 * self._forms.count
+        return self._postings_bytes + 100 * self._forms.count
 
     def add(self, texts: Sequence[bytes], stemmers: Sequence[str]) -> tuple[Array, Array]:
         """Take a batch of pages, each text holding every field with FIELD_END after it.
@@ -60,156 +74,147 @@ class Inverter:
         """
         joined = b"".join([*texts, PADDING])
         if len(self._spans) < room_for(joined):
-            self._spans = np.empty(2 * room_for(joined), "i")
-        spans = self._spans[: cut(joined, self._spans.data)]
+            self._spans = np.empty(2 * room_for(joined), "I")
+        spans = self._spans[: cut(joined, self._spans.view("i").data)]
         text = np.frombuffer(joined, "B")
+        tallied = tally(text, spans, len(texts) * len(self._fields))
         numbers = [self._stemmers.setdefault(stemmer, len(self._stemmers)) for stemmer in stemmers]
-        tokens = self._forms.tokenize(text, spans, self._fields, np.array(numbers, "i"))
-        self._spill.write(tokens.data)
-        self._batches.append(len(tokens))
+        forms = self._forms.number(text, spans, tallied, text_tags(self._fields, np.array(numbers, "i")))
+        pages = np.arange(self._page_count, self._page_count + len(texts), dtype="I").repeat(
+            len(self._fields)
+        )
+        self._entries.append(forms, tallied.counts, pages.repeat(tallied.text_entries))
+        self._tokens.append(tallied.tokens, tallied.text_tokens)
+        self._lengths.append(tallied.text_words)
         self._page_count += len(texts)
+        self._postings_bytes += 2 * len(tallied.tokens) + 6 * len(forms)
         return text, spans
 
     def finish(self) -> Postings:
         self._forms.close()
         dictionary, terms_of_form = build_vocabulary(self._forms, list(self._stemmers))
-        self._forms, self._spans = Forms(), np.empty(0, "i")
+        steps = untag(self._forms.tags)[1] < PART
+        self._forms, self._spans = Forms(), np.empty(0, "I")
         layout = Layout(dictionary)
-        lengths = np.zeros((FIELD_COUNT, self._page_count), "i")
-        progress = _Progress(np.zeros(1, "q"), np.zeros(1, "q"))
-        for tokens in self._read_batches():
-            _measure(tokens, progress, self._fields, terms_of_form, layout.cursors, lengths)
-        lengths[EXACT] = lengths[list(OWN_FIELDS)].sum(axis=0)
-        postings = layout.set_aside(lengths.reshape(-1))
-        progress = _Progress(np.zeros(1, "q"), np.zeros(1, "q"))
-        overflows = []
-        for tokens in self._read_batches():
-            room = Overflow.with_room(2 * len(tokens) // LARGE + 1, len(tokens))
-            filled = _fill(tokens, progress, len(self._fields), terms_of_form, layout.cursors, postings, room)
-            overflows.append(room.cut(*filled))
-        self.close()
-        return finished(postings, overflows)
+        for entries in self._batches():
+            own, exact = _terms_of(entries, terms_of_form)
+            _measure(own, entries, True, layout.cursors)
+            _measure(exact, entries, False, layout.cursors)
+        postings = layout.set_aside(self._field_lengths())
+        return finished(postings, list(self._fill(postings, layout.cursors, terms_of_form, steps)))
 
     def close(self) -> None:
-        self._spill.close()
+        self._entries.close()
+        self._tokens.close()
 
-    def _read_batches(self) -> Iterator[Array]:
-        self._spill.seek(0)
-        for count in self._batches:
-            yield np.frombuffer(self._spill.read(4 * count), "i")
+    def _batches(self) -> Iterator[_Entries]:
+        arrays = iter(self._entries)
+        return map(_Entries, arrays, arrays, arrays)
+
+    def _field_lengths(self) -> Array:
+        lengths = np.zeros((FIELD_COUNT, self._page_count), "i")
+        lengths[self._fields] = np.concatenate(self._lengths).reshape(self._page_count, -1).T
+        lengths[EXACT] = lengths[list(OWN_FIELDS)].sum(axis=0)
+        return lengths.reshape(-1)
+
+    def _fill(
+        self, postings: Postings, cursors: Array, terms_of_form: Array, steps: Array
+    ) -> Iterator[Overflow]:
+        """`steps` tells for each form whether it takes up a position."""
+        place, arrays = 0, iter(self._tokens)
+        for entries, tokens, text_tokens in zip(self._batches(), arrays, arrays, strict=True):
+            room = Overflow.with_room(2 * len(entries.forms), len(tokens))
+            own, exact = _terms_of(entries, terms_of_form)
+            large = _post(exact, entries, cursors, postings, room.large, 0)
+            large = _post(own, entries, cursors, postings, room.large, large)
+            place, wide = _position(
+                own, steps.take(entries.forms), tokens, text_tokens, place, cursors, postings.gaps, room.wide
+            )
+            yield room.cut(large, wide)
+        self.close()
 
 
-@routine
-def _advance(cursors: Buffer, cursor: int, place: int, opening: int) -> tuple[int, int]:
-    """Move a term's cursor to an occurrence in a text that starts after the place `opening`.
-
-    Returns the text's count so far, and the gap from its last occurrence or from its start.
-    """
-    last = cursors[cursor + PLACE]
-    is_first = 1 + (opening - last >> 63)  # arithmetic, because a branch would be a coin toss
-    count: int = (cursors[cursor + COUNT] & is_first - 1) + 1
-    cursors[cursor + PLACE] = place
-    cursors[cursor + COUNT] = count
-    cursors[cursor + POSTING] += is_first
-    return count, place - max(last, opening + 1)
-
-
-@routine
-def _cursors_of(token: int, terms_of_form: Buffer) -> tuple[int, int]:
-    """In the token's own field and in EXACT; negative if it has no term there."""
-    form = max(token, 0) >> 1
-    return terms_of_form[2 * form] * CURSOR, terms_of_form[2 * form + 1] * CURSOR
+def _terms_of(entries: _Entries, terms_of_form: Array) -> Array:
+    """Two rows: each entry's term in its own field, and in EXACT."""
+    terms = np.empty((2, len(entries.forms)), "i")
+    _look_up(entries.forms, terms_of_form, terms)
+    return terms
 
 
 @Kernel
-def _measure(
-    tokens: Buffer,
-    progress: _Progress,
-    fields: Buffer,
-    terms_of_form: Buffer,
-    cursors: Buffer,
-    lengths: Buffer,
-) -> None:
-    column = 0
-    place = page_opening = field_opening = progress.place[0]
-    for i, token in enumerate(tokens):
-        if token < 0:  # the end of a field
-            lengths[fields[column], progress.pages[0]] = place - field_opening
-            column, field_opening = column + 1, place
-            if column == len(fields):
-                column, page_opening = 0, place
-                progress.pages[0] += 1
-            continue
-        for coming in _cursors_of(tokens[min(i + LOOK_AHEAD, len(tokens) - 1)], terms_of_form):
-            prefetch(cursors, coming)
-        place += token & 1
-        cursor, exact = _cursors_of(token, terms_of_form)
-        if cursor >= 0:
-            _advance(cursors, cursor, place, field_opening)
-            cursors[cursor + OFFSET] += 1
-        if exact >= 0:
-            _advance(cursors, exact, place, page_opening)
-    progress.place[0] = place
+def _look_up(forms: Buffer, terms_of_form: Buffer, terms: Buffer) -> None:
+    for entry, form in enumerate(forms):
+        terms[0, entry], terms[1, entry] = terms_of_form[form, 0], terms_of_form[form, 1]
 
 
 @routine
-def _record(
-    postings: Postings, cursors: Buffer, cursor: int, page: int, count: int, large: Buffer, filled: int
+def _advance(terms: Buffer, entries: _Entries, entry: int, cursors: Buffer) -> int:
+    """Move the cursor of an entry's term to the posting for its page, which other forms may share."""
+    cursor: int = max(terms[entry], 0) * CURSOR
+    page = entries.pages[entry] + 1
+    cursors[cursor + POSTING] += cursors[cursor + PAGE] != page
+    cursors[cursor + PAGE] = page
+    return cursor
+
+
+@routine
+def _cursor_ahead(terms: Buffer, entry: int) -> int:
+    cursor: int = max(terms[min(entry, len(terms) - 1)], 0) * CURSOR
+    return cursor
+
+
+@Kernel
+def _measure(terms: Buffer, entries: _Entries, has_positions: bool, cursors: Buffer) -> None:
+    for entry in range(len(terms)):
+        prefetch(cursors, _cursor_ahead(terms, entry + LOOK_AHEAD))
+        if terms[entry] >= 0:
+            cursor = _advance(terms, entries, entry, cursors)
+            cursors[cursor + OFFSET] += entries.counts[entry] * has_positions
+
+
+@Kernel
+def _post(
+    terms: Buffer, entries: _Entries, cursors: Buffer, postings: Postings, large: Buffer, filled: int
 ) -> int:
-    """A count that reaches LARGE notes its cursor in `large`, to be read when the page ends."""
-    posting = max(cursors[cursor + POSTING], 0)
-    postings.pages[posting] = page
-    postings.counts[posting] = min(count, LARGE)
-    return note(large, filled, cursor, count) if count == LARGE else filled
-
-
-@routine
-def _prefetch_postings(postings: Postings, cursors: Buffer, cursor: int, exact: int) -> None:
-    for coming in (cursors[max(cursor, 0) + POSTING] + 1, cursors[max(exact, 0) + POSTING] + 1):
-        prefetch(postings.pages, coming)
-        prefetch(postings.counts, coming)
-    prefetch(postings.gaps, cursors[max(cursor, 0) + OFFSET] + 0)
+    """Write pages and counts. Returns how many columns of `large` are filled."""
+    for entry in range(len(terms)):
+        prefetch(cursors, _cursor_ahead(terms, entry + 2 * LOOK_AHEAD))
+        coming = _cursor_ahead(terms, entry + LOOK_AHEAD)
+        prefetch(postings.pages, cursors[coming + POSTING] + 1)
+        prefetch(postings.counts, cursors[coming + POSTING] + 1)
+        if terms[entry] >= 0:
+            posting = max(cursors[_advance(terms, entries, entry, cursors) + POSTING], 0)
+            count = postings.counts[posting] + 0 + entries.counts[entry]
+            postings.pages[posting], postings.counts[posting] = entries.pages[entry], min(count, LARGE)
+            if count >= LARGE:
+                filled = note(large, filled, posting, count - LARGE)
+    return filled
 
 
 @Kernel
-def _fill(
+def _position(
+    terms: Buffer,
+    steps: Buffer,
     tokens: Buffer,
-    progress: _Progress,
-    field_count: int,
-    terms_of_form: Buffer,
+    text_tokens: Buffer,
+    place: int,
     cursors: Buffer,
-    postings: Postings,
-    overflow: Overflow,
+    gaps: Buffer,
+    wide: Buffer,
 ) -> tuple[int, int]:
-    """Returns how many columns it filled in each table of `overflow`."""
-    large = overflow.large
-    column = settled = filled = wide = 0
-    page = progress.pages[0]
-    place = page_opening = field_opening = progress.place[0]
-    for i, token in enumerate(tokens):
-        if token < 0:
-            column, field_opening = column + 1, place
-            if column == field_count:
-                for noted in range(settled, filled):
-                    cursor = large[0, noted] + 0
-                    large[0, noted], large[1, noted] = cursors[cursor + POSTING], cursors[cursor + COUNT]
-                page, column, page_opening, settled = page + 1, 0, place, filled
-            continue
-        for coming in _cursors_of(tokens[min(i + 2 * LOOK_AHEAD, len(tokens) - 1)], terms_of_form):
-            prefetch(cursors, coming)
-        cursor, exact = _cursors_of(tokens[min(i + LOOK_AHEAD, len(tokens) - 1)], terms_of_form)
-        _prefetch_postings(postings, cursors, cursor, exact)
-        place += token & 1
-        cursor, exact = _cursors_of(token, terms_of_form)
-        if cursor >= 0:
-            count, gap = _advance(cursors, cursor, place, field_opening)
-            filled = _record(postings, cursors, cursor, page, count, large, filled)
-            offset = max(cursors[cursor + OFFSET], 0)
-            postings.gaps[offset], cursors[cursor + OFFSET] = min(gap, WIDE), offset + 1
-            if gap >= WIDE:
-                wide = note(overflow.wide, wide, offset, gap)
-        if exact >= 0:
-            count, _ = _advance(cursors, exact, place, page_opening)
-            filled = _record(postings, cursors, exact, page, count, large, filled)
-    progress.pages[0], progress.place[0] = page, place
-    return filled, wide
+    """Write gaps. Returns the last place, and how many columns of `wide` are filled."""
+    for term in terms:
+        prefetch(gaps, cursors[max(term, 0) * CURSOR + OFFSET] + 0)
+    end = filled = 0
+    for size in text_tokens:
+        opening, end = place + 1, end + size
+        for entry in tokens[end - size : end]:
+            place += steps[entry]
+            if terms[entry] >= 0:
+                cursor = terms[entry] * CURSOR
+                gap, offset = place - max(cursors[cursor + PLACE], opening), max(cursors[cursor + OFFSET], 0)
+                cursors[cursor + PLACE], cursors[cursor + OFFSET] = place, offset + 1
+                gaps[offset] = min(gap, WIDE)
+                if gap >= WIDE:
+                    filled = note(wide, filled, offset, gap - WIDE)
+    return place, filled

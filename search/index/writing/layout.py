@@ -5,21 +5,21 @@ from typing import Final, NamedTuple, SupportsIndex
 import numpy as np
 
 from search.index.arrayfile import Array, offsets_from
-from search.index.postings import STRIDE, Postings, count_at, positioned_postings
+from search.index.postings import LARGE, STRIDE, WIDE, Postings, count_at, positioned_postings
 from search.index.writing.dictionary import Dictionary
 from search.jit import Buffer, Kernel, routine
 
 # Each term has a cursor of four numbers. The first pass counts up POSTING and OFFSET from zero;
 # in the second they are the term's latest posting, and where its next gap goes.
-PLACE: Final = 0  # of the latest occurrence, counting words through the whole segment from one
-COUNT: Final = 1  # in the latest page
+PAGE: Final = 0  # of the latest posting, counting from one
+PLACE: Final = 1  # of the latest occurrence, counting words through the whole segment from one
 POSTING: Final = 2
 OFFSET: Final = 3
 CURSOR: Final = 4
 
 
 class Overflow(NamedTuple):
-    """Numbers too large for their arrays, as (place, value) columns: counts, and gaps."""
+    """By how much counts exceed LARGE and gaps WIDE, as (place, excess) columns. Excesses add up."""
 
     large: Buffer
     wide: Buffer
@@ -33,8 +33,8 @@ class Overflow(NamedTuple):
 
 
 @routine
-def note(table: Buffer, filled: int, place: int, value: int) -> int:
-    table[0, filled], table[1, filled] = place, value
+def note(table: Buffer, filled: int, place: int, excess: int) -> int:
+    table[0, filled], table[1, filled] = place, excess
     return filled + 1
 
 
@@ -49,7 +49,7 @@ class Layout:
         posting_starts = offsets_from(cursors[:, POSTING])
         position_starts = offsets_from(cursors[:, OFFSET])
         kept = np.flatnonzero(cursors[:, POSTING])
-        cursors[:, PLACE] = 0
+        cursors[:, PAGE] = 0
         cursors[:, POSTING] = posting_starts[:-1] - 1
         cursors[:, OFFSET] = position_starts[:-1]
         terms = self._dictionary.terms
@@ -62,7 +62,7 @@ class Layout:
             term_text=terms.text,
             posting_starts=np.append(posting_starts[kept], posting_starts[-1]),
             pages=np.empty(posting_starts[-1], "H"),
-            counts=np.empty(posting_starts[-1], "B"),
+            counts=np.zeros(posting_starts[-1], "B"),
             large_postings=nothing,
             large_counts=nothing,
             position_starts=nothing,
@@ -75,24 +75,24 @@ class Layout:
 
 def finished(postings: Postings, overflows: list[Overflow]) -> Postings:
     """End the second pass, adding the tables that depend on it."""
-    large_postings, large_counts = _sorted([overflow.large for overflow in overflows])
-    wide_places, wide_gaps = _sorted([overflow.wide for overflow in overflows])
+    large_postings, large_counts = _totals([overflow.large for overflow in overflows])
+    wide_places, wide_gaps = _totals([overflow.wide for overflow in overflows])
     positioned = positioned_postings(postings)
     postings = postings._replace(
         large_postings=large_postings,
-        large_counts=large_counts,
+        large_counts=large_counts + LARGE,
         position_starts=np.empty(-(-positioned // STRIDE) + 1, "i"),
         wide_places=wide_places,
-        wide_gaps=wide_gaps,
+        wide_gaps=wide_gaps + WIDE,
     )
     _find_position_starts(postings, positioned)
     return postings
 
 
-def _sorted(columns: list[Array]) -> tuple[Array, Array]:
-    places, values = np.hstack(columns)
-    order = np.argsort(places)
-    return places[order], values[order]
+def _totals(columns: list[Array]) -> tuple[Array, Array]:
+    places, excesses = np.hstack(columns)
+    distinct, groups = np.unique(places, return_inverse=True)
+    return distinct, np.bincount(groups, excesses).astype("i")
 
 
 @Kernel

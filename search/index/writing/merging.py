@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from search.files import synced_file
-from search.index.arrayfile import Array, offsets_from
+from search.index.arrayfile import Array, evict, offsets_from
 from search.index.commit import Part
 from search.index.fields import EXACT, FIELD_COUNT
 from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
@@ -25,6 +25,7 @@ def merge(directory: Path, parts: Sequence[Part]) -> Part:
         for part, pages in zip(parts, kept, strict=True):
             starts = part.segment.columns.record_starts.tolist()
             file.writelines(part.segment.text[starts[page] : starts[page + 1]] for page in pages.tolist())
+            part.evict()
     columns = _merge_columns([part.segment.columns for part in parts], kept)
     write_segment(directory, name, _merge_postings([part.segment.postings for part in parts], kept), columns)
     segment = Segment(directory, name)
@@ -88,6 +89,7 @@ def _merge_postings(sources: Sequence[Postings], kept: Sequence[Array]) -> Posti
             )
             filled = _copy(source, terms, pages, layout.cursors, filling, merged, room)
             overflows.append(room.cut(*filled))
+            evict(source.pages)
     return finished(merged, overflows)
 
 
@@ -118,11 +120,11 @@ def _copy(
                 merged.pages[posting] = page
                 merged.counts[posting] = min(count, LARGE)
                 if count >= LARGE:
-                    large = note(overflow.large, large, posting, count)
+                    large = note(overflow.large, large, posting, count - LARGE)
                 for at in range(end - start):
                     merged.gaps[offset + at] = source.gaps[start + at]
                     if source.gaps[start + at] == WIDE:
-                        wide = note(overflow.wide, wide, offset + at, gap_at(source, start + at))
+                        wide = note(overflow.wide, wide, offset + at, gap_at(source, start + at) - WIDE)
             offset += end - start
         cursors[cursor + POSTING], cursors[cursor + OFFSET] = posting, offset
     return large, wide

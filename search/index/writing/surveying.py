@@ -6,7 +6,7 @@ import numpy as np
 
 from search.index.arrayfile import Array
 from search.index.segment import SKETCH_BYTES, WORDS_PER_LANDMARK
-from search.index.writing.forms import first_eight, mix
+from search.index.writing.tallying import first_eight, mix
 from search.jit import Buffer, Kernel
 from search.text.cutting import FIELD_END, HEADING_END_BYTE, WORD
 

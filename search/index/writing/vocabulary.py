@@ -47,4 +47,4 @@ def build_vocabulary(forms: Forms, stemmers: Sequence[str]) -> tuple[Dictionary,
     for field in range(FIELD_COUNT):
         for some, terms in zip(owners[field], numbers[field], strict=True):
             terms_of_form[some, int(field == EXACT)] = terms
-    return dictionary, terms_of_form.reshape(-1)
+    return dictionary, terms_of_form
