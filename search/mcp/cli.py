@@ -13,7 +13,7 @@ def main(argv: list[str]) -> int:
     parser.add_many_data()
     arguments = parser.parse_args(argv)
     if find_spec("mcp") is None:
-        raise TseError("this needs the mcp extra: install TSE as tse[mcp], or run `pip install mcp`")
+        raise TseError("this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
     with Searcher(arguments.data or [default_data()]) as searcher:
         from search.mcp.tools import create_server
 

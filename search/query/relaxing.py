@@ -15,7 +15,9 @@ STOP_WORDS = frozenset(
     when where which while who whom why will with without would you your""".split()
 )
 _QUESTION_MARKS = ("?", "？", "؟")
-_MIN_SENTENCE_WORDS = 4  # "where clause" and "is not null" are no sentences
+_QUESTION_WORDS = frozenset(b"how what why when where which who can does should".split())
+_MIN_QUESTION_WORDS = 4  # "where clause" is no question
+_MIN_SENTENCE_WORDS = 5  # and "error in connection pool" is no sentence
 
 
 def is_question(query: str, tree: Node) -> bool:
@@ -26,10 +28,11 @@ def is_question(query: str, tree: Node) -> bool:
     words = query.split()
     if words[-1].endswith(_QUESTION_MARKS):
         return len(words) > 1
-    if len(words) < _MIN_SENTENCE_WORDS or STOP_WORDS.isdisjoint(utf8(query).lower().split()):
+    if len(words) < _MIN_QUESTION_WORDS or STOP_WORDS.isdisjoint(utf8(query).lower().split()):
         return False
     loose = [leaf for leaf in wanted(tree) if isinstance(leaf, Text) and leaf.is_loose]
-    return len(loose) >= _MIN_SENTENCE_WORDS and any(map(_is_stop_word, loose))
+    least = _MIN_QUESTION_WORDS if loose and loose[0].words[0] in _QUESTION_WORDS else _MIN_SENTENCE_WORDS
+    return len(loose) >= least and any(map(_is_stop_word, loose))
 
 
 def any_words(node: Node) -> Node:

@@ -20,7 +20,7 @@ _OBJECT_STORE_BYTES = 256 << 20
 
 def _switch_on(**switches: str) -> None:
     if not find_spec("ray"):
-        raise TseError("a cluster needs Ray; install it with: pip install 'tse[cluster]'")
+        raise TseError("a cluster needs Ray; in TSE's folder, run: pip install '.[cluster]'")
     os.environ.update(_SWITCHES | switches)
 
 

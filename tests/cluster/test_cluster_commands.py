@@ -119,7 +119,7 @@ def test_a_cluster_is_searched_beside_a_plain_directory(data, tmp_path):
         (["crawl", "--shards", "2", "--data", "data/shards/0"], 2, "without shards"),
         (["crawl", "--shards", "2", "--data", "new", A], 2, "--contact"),
         (["crawl", "-s", "JOBDIR=job"], 2, "JOBDIR cannot be used with shards"),
-        (["crawl"], 1, "tse[cluster]"),
+        (["crawl"], 1, ".[cluster]"),
     ],
 )
 def test_a_wrong_call_gets_one_line_and_changes_nothing(data, tse, tmp_path, argv, status, cause):
