@@ -16,7 +16,7 @@ from search.terminal import say
 from tse_spider.spiders.tse import TseSpider
 
 _OK = Response("http://localhost/")
-_NOT_ERRORS = range(200, 400)
+_UNTROUBLED = {*range(200, 400), 404, 410}
 
 
 class GateThrottle(AutoThrottle):
@@ -30,7 +30,7 @@ class GateThrottle(AutoThrottle):
 
     def _adjust_delay(self, slot: Any, latency: float, response: Response) -> None:
         """Scrapy lets only a 200 shorten the delay, so in a refresh one slow answer would hold for good."""
-        super()._adjust_delay(slot, latency, _OK if response.status in _NOT_ERRORS else response)
+        super()._adjust_delay(slot, latency, _OK if response.status in _UNTROUBLED else response)
 
     def _get_slot(self, request: Request, spider: Spider) -> tuple[str | None, Any]:
         ticket = request.meta.get("ticket")
