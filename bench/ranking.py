@@ -41,8 +41,10 @@ def tse(data: Path, match: str = "auto") -> Engine:
     return search
 
 
-def _words(query: str) -> list[str]:
-    return re.findall(r"[^\W_]+", query.lower())
+def _phrases(query: str) -> list[str]:
+    """Each piece of a query without its punctuation, quoted, which is how Tantivy reads `os.path`."""
+    pieces = (" ".join(re.findall(r"[^\W_]+", piece)) for piece in query.split())
+    return [f'"{piece}"' for piece in pieces if piece]
 
 
 def tantivy(pages: list[Document], folder: Path) -> Engine:
@@ -53,7 +55,7 @@ def tantivy(pages: list[Document], folder: Path) -> Engine:
     searcher = index.searcher()
 
     def search(query: str, sign: str = "+") -> list[str]:
-        parsed = index.parse_query(" ".join(sign + word for word in _words(query)), ["title", "body"])
+        parsed = index.parse_query(" ".join(sign + piece for piece in _phrases(query)), ["title", "body"])
         urls = [searcher.doc(address)["url"][0] for _, address in searcher.search(parsed, 10).hits]
         return urls if urls or not sign else search(query, "")
 
