@@ -54,7 +54,7 @@ def map_file(path: Path) -> memoryview:
 
 def evict(mapped: Any) -> None:
     """Give back the memory that reading a mapped file took, given any view of it. The views stay valid."""
-    owner = (mapped.base if isinstance(mapped, np.ndarray) else mapped).obj
+    owner = getattr(mapped, "base", mapped).obj
     if isinstance(owner, mmap.mmap):
         owner.madvise(mmap.MADV_DONTNEED)
 

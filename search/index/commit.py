@@ -48,8 +48,13 @@ def open_part(directory: Path, entry: SegmentEntry, known: Part | None = None) -
     return Part(segment, links, entry.deleted)
 
 
-def open_commit(directory: Path, known: Iterable[Part] = ()) -> tuple[Manifest, list[Part]]:
-    """Starts over if a writer replaces the commit while it is being opened."""
+def open_commit(
+    directory: Path, known: Iterable[Part] = (), resident: bool = True
+) -> tuple[Manifest, list[Part]]:
+    """Starts over if a writer replaces the commit while it is being opened.
+
+    Checking a segment reads all of it. Unless `resident`, that memory is given back before the next.
+    """
     opened = {part.segment.name: part for part in known}
     while True:
         before = generations(directory)
@@ -57,6 +62,8 @@ def open_commit(directory: Path, known: Iterable[Part] = ()) -> tuple[Manifest, 
             manifest = read_manifest(directory)
             for entry in manifest.segments:
                 opened[entry.name] = open_part(directory, entry, opened.get(entry.name))
+                if not resident:
+                    opened[entry.name].evict()
             return manifest, [opened[entry.name] for entry in manifest.segments]
         except FileNotFoundError as error:
             if generations(directory) == before:

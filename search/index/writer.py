@@ -111,7 +111,7 @@ class IndexWriter:
                 with suppress(DamagedIndexError):
                     read_manifest(self._directory)  # refuses a newer format
             else:
-                manifest, self._parts = open_commit(self._directory)
+                manifest, self._parts = open_commit(self._directory, resident=False)
                 self.checkpoint = manifest.checkpoint
         except MissingIndexError:
             if not fresh:

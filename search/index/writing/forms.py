@@ -18,7 +18,7 @@ _NOT_ASCII: Final = 0x80  # a bit of a tag, which keeps the forms that are slow 
 
 def text_tags(fields: Array, stemmers: Array) -> Array:
     """For each text of pages that have these stemmers: the tag of its forms, short of their kind."""
-    return np.add.outer(stemmers << 8, fields).reshape(-1)
+    return np.ravel(np.add.outer(stemmers << 8, fields))
 
 
 def untag(tag: Any) -> tuple[Any, Any, Any]:
