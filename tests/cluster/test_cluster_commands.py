@@ -10,6 +10,7 @@ import pytest
 from whoosh.index import open_dir
 
 from search import Searcher
+from search.curation import edit_rules
 from tests.cluster.simulation import crawl_alone, crawl_sharded, options
 from tse_spider.cluster.hashing import shard_of
 
@@ -63,12 +64,14 @@ def test_why_follows_links_and_duplicates_across_shards(data, tse):
     assert not list(data.glob(".atlas*"))
 
 
-def test_index_mends_a_shard_with_its_links_from_other_shards(data, tse):
+def test_index_mends_a_shard_with_its_links_and_copies_in_other_shards(data, tse):
+    with edit_rules(data) as rules:
+        rules["bans"] = [A + "copy"]
     shutil.rmtree(data / "shards/1/index")
     assert "`tse index`" in tse("check", status=1)
     assert "Indexed 4 pages" in tse("index")
     assert "4 pages to search" in tse("check")
-    assert found(data) == SHOWN
+    assert found(data) == SHOWN - {A + "copy"} | {B + "the-copy"}
     assert B + "far" in found(data, "zebra")
 
 
@@ -99,6 +102,8 @@ def test_a_lost_shard_gives_a_partial_answer_that_says_so(data, tse):
     assert "incomplete: 1 shard did not answer" in tse("search", "common")
     assert json.loads(tse("search", "common", "--json"))["missing_shards"] == 1
     assert "shard 1 is missing" in tse("report", status=1)
+    (data / "shards/1").mkdir()
+    assert "shard 1 is empty" in tse("export", "--format", "jsonl", "-", status=1)
     shutil.rmtree(data / "shards/0")
     assert "no index" in tse("search", "common", status=1)
 

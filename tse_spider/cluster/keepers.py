@@ -9,6 +9,7 @@ from search.errors import ShardDownError, TseError
 from search.shards.layout import Layout
 from search.shards.membership import join_ray
 from tse_spider.cluster.hashing import Seat
+from tse_spider.store import STORE_FILE, Store
 
 T = TypeVar("T")
 
@@ -73,7 +74,7 @@ class Shards:
 
 
 def reach_shards(data: Path) -> Shards:
-    """All the shards of a cluster's data directory. Raises if one cannot be reached."""
+    """All the shards of a cluster's data directory. Raises if one cannot be reached, or was emptied."""
     layout = Layout.load(data)
     folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
     handles: dict[int, Handle] = {number: Here(folder) for number, folder in enumerate(folders) if folder}
@@ -86,7 +87,27 @@ def reach_shards(data: Path) -> Shards:
         places = locate(layout.name, len(folders))
         require_places(layout, [number for number in away if number not in places])
         handles |= {number: Actor(Keeper, places[number], restarts=RESTARTS) for number in away}
-    return Shards(data, [handles[number] for number in range(len(folders))])
+    shards = Shards(data, [handles[number] for number in range(len(folders))])
+    _require_crawled(shards, layout)
+    return shards
+
+
+def _require_crawled(shards: Shards, layout: Layout) -> None:
+    """Every shard takes part in every crawl. Without one that was emptied, the rest would pass for all."""
+    crawled = shards.on_all(_has_crawled)
+    if any(crawled) and not all(crawled):
+        number = crawled.index(False)
+        raise TseError(
+            f"shard {number} is empty: restore {shards.data / layout.folders[number]},"
+            " or let `tse crawl` fetch its hosts again"
+        )
+
+
+def _has_crawled(folder: Path) -> bool:
+    if not (folder / STORE_FILE).exists():
+        return False
+    with Store(folder) as store:
+        return store.db.execute("SELECT 1 FROM passes").fetchone() is not None
 
 
 def require_folders(data: Path, layout: Layout) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from search.curation import Curation
 from search.document import LinkSignals
 from search.shards.members import save_copies
 from tse_spider.cluster.atlas import gathered
@@ -21,7 +22,7 @@ Row = tuple[str, bytes | None]  # a URL with its signals, or None if another sha
 
 def publish(shards: Shards, *, fresh: bool = False) -> int:
     """Bring every index up to date, or with `fresh` rebuild it. Returns how many pages can be searched."""
-    shards.on_all(_clear)
+    shards.on_all(_prepare, Curation.load(shards.data))
     with gathered(shards, Detail.LINKS) as atlas:
         signals_of = LinkAnalysis(atlas).signals_of
         query = """SELECT urls.url, kept FROM indexed JOIN pages USING (url) JOIN urls ON urls.id = pages.url
@@ -38,8 +39,10 @@ def publish(shards: Shards, *, fresh: bool = False) -> int:
     return count
 
 
-def _clear(folder: Path) -> None:
+def _prepare(folder: Path, curation: Curation) -> None:
+    """Bans come first, or the atlas could choose a banned copy to stand for all the others."""
     with Store(folder, create=True) as store, store.transaction():
+        store.pages.honour_bans(curation)
         store.db.execute("DROP TABLE IF EXISTS signals")
         store.db.execute("CREATE TABLE signals (url TEXT PRIMARY KEY, signals BLOB)")
 

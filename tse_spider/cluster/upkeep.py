@@ -31,7 +31,7 @@ def check_cluster(data: Path) -> str:
     """Returns a line for each shard and one for the whole, or raises with the first fault."""
     shards = reach_shards(data)
     lines, pages = zip(*shards.tell_each("call", [(_check, seat) for seat in shards.seats]), strict=True)
-    total = f"All {counted(len(lines), 'shard')} are sound: {counted(sum(pages), 'page')} to search."
+    total = f"Every shard is sound: {counted(sum(pages), 'page')} to search."
     return "\n".join([*(f"Shard {number}: {line}" for number, line in enumerate(lines)), total])
 
 
