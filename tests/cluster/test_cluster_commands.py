@@ -94,6 +94,8 @@ def test_a_ban_reaches_every_shard_at_once(data, tse):
     with Searcher(data) as searcher:
         assert "(-2)" in tse("ban", B + "far", A + "back")
         assert searcher.search("common").total == 2
+    assert "(no change)" in tse("ban", A + "copy")
+    assert found(data, "twice") == {B + "the-copy"}
 
 
 def test_a_lost_shard_gives_a_partial_answer_that_says_so(data, tse):

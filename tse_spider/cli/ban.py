@@ -8,6 +8,7 @@ from search.arguments import Parser
 from search.bans import covering_ban, in_words, reach_of
 from search.curation import Curation, edit_rules
 from search.errors import TseError, UsageError
+from search.shards.layout import is_cluster
 from search.terminal import printable, say
 from tse_spider.moderation import ban_pattern, let_twins_stand_in, read_word_list
 
@@ -78,7 +79,12 @@ def _change_bans(data: Path, drop: list[str], add: list[str]) -> None:
         with edit_rules(data) as rules:
             rules["bans"] = [kept for kept in rules["bans"] if reach_of(kept) not in reaches] + add
         try:
-            let_twins_stand_in(data)
+            if is_cluster(data):
+                from tse_spider.cluster.upkeep import let_copies_stand_in
+
+                let_copies_stand_in(data)
+            else:
+                let_twins_stand_in(data)
         except TseError as error:  # the ban itself holds
             say(f"tse: exact copies of banned pages may stay hidden: {error}")
 

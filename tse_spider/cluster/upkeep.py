@@ -1,4 +1,4 @@
-"""`tse check`, `tse index`, `tse forget` and the export of an index, over all of a cluster's shards."""
+"""`tse check`, `index`, `ban`, `forget` and the export of an index, over all the shards of a cluster."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from search.curation import Curation
 from search.errors import TseError
 from search.shards.members import read_copies
 from search.shards.view import keys_of
@@ -21,8 +22,8 @@ from tse_spider.cluster.publishing import publish
 from tse_spider.frontier.ownership import forget_seed
 from tse_spider.frontier.passes import discard_frontier
 from tse_spider.indexer import Indexer
-from tse_spider.store import Store
-from tse_spider.store.lock import lock_directory
+from tse_spider.store import STORE_FILE, Store
+from tse_spider.store.lock import is_locked, lock_directory
 
 _BATCH = 10_000
 
@@ -48,6 +49,33 @@ def rebuild_indexes(data: Path) -> int:
     """Returns how many pages can be searched."""
     with lock_directory(data):
         return publish(reach_shards(data), fresh=True)
+
+
+def let_copies_stand_in(data: Path) -> None:
+    """After the bans have changed. A crawl that holds the directory does this itself."""
+    if is_locked(data):
+        return
+    with lock_directory(data):
+        shards = reach_shards(data)
+        fingerprints = set[str]().union(*shards.on_all(_honour_bans, Curation.load(data)))
+        if fingerprints and sum(shards.on_all(_count_holders, fingerprints)) > len(fingerprints):
+            publish(shards)  # only if a page has a copy, since this reads the whole graph
+
+
+def _honour_bans(folder: Path, curation: Curation) -> list[str]:
+    """Returns the fingerprints of the pages that are newly banned, or banned no longer."""
+    if not (folder / STORE_FILE).exists():
+        return []
+    with Store(folder, write=True) as store, store.transaction():
+        query = "SELECT fingerprint FROM contents WHERE id = ?"
+        contents = store.pages.honour_bans(curation)
+        return [store.db.execute(query, (content,)).fetchone()[0] for content in contents]
+
+
+def _count_holders(folder: Path, fingerprints: set[str]) -> int:
+    with Store(folder) as store:
+        query = "SELECT count(*) FROM contents JOIN pages ON content = id WHERE fingerprint = ?"
+        return sum(store.db.execute(query, (each,)).fetchone()[0] for each in fingerprints)
 
 
 @contextmanager

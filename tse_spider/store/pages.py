@@ -223,8 +223,11 @@ class Pages:
         )
         self.elect(content)
 
-    def honour_bans(self, curation: Curation) -> None:
-        """Keep each content under a URL that is not banned, if any holds it, or a ban would hide them all."""
+    def honour_bans(self, curation: Curation) -> set[int]:
+        """Keep each content under a URL that is not banned, if any holds it, or a ban would hide them all.
+
+        Returns the contents of the pages that are newly banned, or banned no longer.
+        """
         rows = self._db.execute(
             """SELECT pages.url, urls.url, content, standing FROM pages
             CROSS JOIN urls ON urls.id = pages.url WHERE ? OR standing >= ?""",
@@ -234,8 +237,10 @@ class Pages:
         for url_id, _, _, standing in misplaced:
             standing += _BANNED if standing < _BANNED else -_BANNED
             self._db.execute("UPDATE pages SET standing = ? WHERE url = ?", (standing, url_id))
-        for content in {content for _, _, content, _ in misplaced}:
+        contents = {content for _, _, content, _ in misplaced}
+        for content in contents:
             self.distrust(self.elect(content) or 0)  # the stored bytes may be a twin's
+        return contents
 
     def distrust(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""
