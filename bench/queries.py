@@ -1,7 +1,7 @@
 """Query latency beside tantivy-py: `python -m bench queries [CORPUS ...]`.
 
 Both engines parse the query, find the top ten and count all matches exactly. Neither reads a hit's URL
-until it is asked to, as the last two rows do. Queries are words that stand together in random pages, so
+until it is asked to, as the last three rows do. Queries are words that stand together in random pages, so
 common words turn up as often as in the text. Each is asked once of each engine, after a warm-up with other
 queries, in alternating order.
 """
@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from functools import partial
 from statistics import quantiles
 
 import tantivy
@@ -32,7 +33,7 @@ KINDS = {
 }
 QUERIES = 1000
 WARM_UP = 200
-PAIRS = (len(KINDS) + 2) * (QUERIES + WARM_UP)
+PAIRS = (len(KINDS) + 3) * (QUERIES + WARM_UP)
 
 
 def word_pairs(corpus: str, count: int, seed: int = 1) -> list[tuple[str, str]]:
@@ -96,6 +97,7 @@ def compare_engines(searcher: Searcher, tantivy_folder: Path, pairs: Iterator[tu
     for kind in KINDS:
         compare(kind, ours, theirs, queries([kind]))
     compare("URLs read", ours_with_urls, theirs_with_urls, queries(["term", "and"]))
+    compare("unfolded", partial(searcher.search, fold=False), theirs_with_snippets, queries(["term", "and"]))
     compare("snippets", searcher.search, theirs_with_snippets, queries(["term", "and"]))
 
 

@@ -1,6 +1,6 @@
 """Groups near-duplicates under the best of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from operator import eq
 from struct import Struct
 
@@ -9,27 +9,38 @@ _BANDS = Struct("<12I")  # four bytes of a sketch each; pages that agree in no b
 _MAX_COMPARISONS = 16  # for each band, so that folding stays linear among pages made from one template
 
 
-def fold(sketches: Sequence[bytes], groups_wanted: int) -> list[list[int]]:
-    """Groups of places in `sketches`, which is best first. Stops founding groups at `groups_wanted`."""
+def fold(sketches: Iterable[bytes], groups_wanted: int, at_least: int) -> list[list[int]]:
+    """Groups of places in `sketches`, which is best first.
+
+    It stops founding groups at `groups_wanted`, and stops reading once it has also read `at_least`.
+    """
     groups: list[list[int]] = []
     by_band: dict[int, list[list[int]]] = {}
+    founders: dict[int, bytes] = {}
+    by_sketch: dict[bytes, list[int]] = {}
     for place, sketch in enumerate(sketches):
+        if place >= at_least and len(groups) == groups_wanted:
+            break
+        if group := by_sketch.get(sketch):
+            group.append(place)
+            continue
         bands = _BANDS.unpack_from(sketch)
         if not by_band.keys().isdisjoint(bands):
             similar = (group for band in bands for group in by_band.get(band, ())[:_MAX_COMPARISONS])
-            if group := next((group for group in similar if _are_alike(sketches[group[0]], sketch)), None):
-                group.append(place)
-                continue
-        if len(groups) < groups_wanted:
-            groups.append([place])
+            group = next((group for group in similar if _are_alike(founders[group[0]], sketch)), None)
+        if group is None and len(groups) < groups_wanted:
+            founders[place], group = sketch, []
+            groups.append(group)
             for band in filter(None, bands):
-                by_band.setdefault(band, []).append(groups[-1])
+                by_band.setdefault(band, []).append(group)
+        if group is not None:
+            group.append(place)
+            if any(bands):  # a short page has no sketch
+                by_sketch[sketch] = group
     return groups
 
 
 def _are_alike(one: bytes, other: bytes) -> bool:
-    if one == other:
-        return True
     both_empty = (int.from_bytes(one) | int.from_bytes(other)).to_bytes(len(one)).count(0)
     agreeing: int = sum(map(eq, one, other))
     return agreeing - both_empty >= LEAST_LIKENESS * (len(one) - both_empty)
