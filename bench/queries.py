@@ -12,8 +12,8 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from functools import partial
+from pathlib import Path
 from statistics import quantiles
 
 import tantivy
