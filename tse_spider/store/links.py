@@ -4,7 +4,6 @@ import sqlite3
 from array import array
 from collections.abc import Collection, Iterator, Sequence
 
-from tse_spider.extract.content import Link
 from tse_spider.items import PageItem
 from tse_spider.store.memo import Memo
 from tse_spider.store.urls import Urls
@@ -63,17 +62,6 @@ class Links:
         """The ids that a URL links to, and each link's flags."""
         row = self._db.execute("SELECT targets, flags FROM links WHERE source = ?", (source,)).fetchone()
         return (array("I", row[0]), row[1]) if row else ((), b"")
-
-    def of_page(self, source: int) -> list[Link]:
-        rows = self._db.execute("SELECT targets, texts, flags FROM links WHERE source = ?", (source,))
-        return [
-            Link(
-                self._urls.url_of(target), self.text_of(text), bool(flag & NAVIGATION), bool(flag & NOFOLLOW)
-            )
-            for targets, texts, flags in rows
-            for target, text, flag in zip(array("I", targets), array("I", texts), flags, strict=True)
-            if not flag & IMPLIED
-        ]
 
     def leading_to(self, targets: Collection[int]) -> Iterator[tuple[int, str]]:
         """Each target's id with the URL of a page or sitemap that links to it, or of a redirect to it.

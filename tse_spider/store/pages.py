@@ -53,7 +53,7 @@ class Original:
 
 class StoredPage(NamedTuple):
     id: int  # of its URL, so it never changes
-    item: PageItem  # without its links, which `Links.of_page` gives
+    item: PageItem  # without its links, which `Links` keeps
     original: Original
 
 
