@@ -4,11 +4,12 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from search.arguments import Parser
 from search.errors import QueryError
-from search.results import Hit, Results, Span
+from search.limits import MATCHES, RANKS
+from search.results import Hit, Results, pieces
 from search.terminal import default_data, printable, say
 from search.wording import counted
 
@@ -35,11 +36,11 @@ def _parser() -> Parser:
     option("--offset", type=_whole_number, default=0, metavar="N", help="hits to skip")
     option(
         "--match",
-        choices=("auto", "all", "any"),
+        choices=MATCHES,
         default="auto",
         help="all words, any of them, or all with corrections and a fallback (default: auto)",
     )
-    option("--rank", choices=("default", "bm25", "count"), default="default", help="how to order the hits")
+    option("--rank", choices=RANKS, default="default", help="how to order the hits")
     option("--json", action="store_true", help="print one JSON object for each query")
     option("--explain", action="store_true", help="show what each hit's score is made of")
     option("--unfold", action="store_true", help="list near-duplicates as hits of their own")
@@ -135,18 +136,9 @@ def _lines(number: int, hit: Hit, styled: bool) -> Iterator[str]:
     if hit.snippet:
         yield "   " + "".join(
             style("1;33", piece) if marked else printable(piece)
-            for piece, marked in _pieces(hit.snippet, hit.marks)
+            for piece, marked in pieces(hit.snippet, hit.marks)
         )
     if hit.duplicates:
         yield "   " + style("2", f"+ {len(hit.duplicates)} very similar (--unfold lists them)")
     for signal, share in (hit.explanation or {}).items():
         yield "   " + style("2", f"{share:+8.3f}  {signal}")
-
-
-def _pieces(text: str, marks: Sequence[Span]) -> Iterator[tuple[str, bool]]:
-    done = 0
-    for start, end in marks:
-        yield text[done:start], False
-        yield text[start:end], True
-        done = end
-    yield text[done:], False

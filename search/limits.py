@@ -1,5 +1,8 @@
 """Bounds on what a search may ask."""
 
+MATCHES = ("auto", "all", "any")
+RANKS = ("default", "bm25", "count")
+
 MAX_QUERY_LENGTH = 4096  # characters
 MAX_EXPLAINED_LENGTH = 200  # characters; an explanation takes a search for each signal of each hit
 MAX_NESTING = 32  # parentheses within parentheses

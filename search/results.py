@@ -1,10 +1,20 @@
 """What a search returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 Span = tuple[int, int]
+
+
+def pieces(text: str, marks: Sequence[Span]) -> Iterator[tuple[str, bool]]:
+    """The text cut at its marks, which are in order, and whether each piece is marked."""
+    done = 0
+    for start, end in marks:
+        yield text[done:start], False
+        yield text[start:end], True
+        done = end
+    yield text[done:], False
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from search.answering import Attempt, Options, answer
 from search.document import Document
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
-from search.limits import MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH
+from search.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS
 from search.query.leaves import phrase
 from search.query.parser import parse
 from search.query.tree import And, Node, Not, wanted
@@ -18,9 +18,6 @@ from search.shards.directories import Directories
 from search.snippets.highlight import highlight
 from search.spelling import completions
 from search.text.tokens import utf8
-
-MATCHES = ("auto", "all", "any")
-RANKS = ("default", "bm25", "count")
 
 _TRIES = 3  # of a call during which shards go down
 

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from starlette.requests import Request
 
 from search.errors import UsageError
-from search.limits import MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH
+from search.limits import MATCHES, MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH, RANKS
 from search.web.engine import SUGGESTIONS
 
 PAGE_SIZE = 10
@@ -146,7 +146,7 @@ class Endpoints:
         safe = Switch("Leave out adult pages.", safe_by_default)
         shared: dict[str, Filter | Choice | Switch] = {
             **FILTERS,
-            "match": Choice("Whether a page needs all of the words.", ("auto", "all", "any"), "auto"),
+            "match": Choice("Whether a page needs all of the words.", MATCHES, "auto"),
             "safe": safe,
             "correct": Switch("Correct words that no page holds.", True),
             "fold": Switch("Fold near-duplicates under the best of them.", True),
@@ -160,7 +160,7 @@ class Endpoints:
             ),
             limit=Number("The most hits to return.", 1, MAX_LIMIT, PAGE_SIZE),
             offset=Number("How many hits to skip.", 0, MAX_OFFSET, 0),
-            rank=Choice("How to order the hits.", ("default", "bm25", "count"), "default"),
+            rank=Choice("How to order the hits.", RANKS, "default"),
             snippets=Switch("Find each hit's best passage.", True),
             explain=Switch("Give each signal's share of the score.", False),
             **shared,

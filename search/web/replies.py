@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import Response
 
-from search.results import Span
+from search.results import Span, pieces
 from search.terminal import printable
 from search.wording import counted
 
@@ -38,12 +38,10 @@ class Marked:
     marks: Sequence[Span]
 
     def __html__(self) -> str:
-        pieces = []
-        done = 0
-        for start, end in self.marks:
-            pieces += [escape(self.text[done:start]), "<mark>", escape(self.text[start:end]), "</mark>"]
-            done = end
-        return "".join([*pieces, escape(self.text[done:])])
+        return "".join(
+            f"<mark>{escape(piece)}</mark>" if marked else escape(piece)
+            for piece, marked in pieces(self.text, self.marks)
+        )
 
 
 def paragraphs(lines: Marked) -> Markup:
