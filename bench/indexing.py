@@ -75,11 +75,12 @@ def crawled_pages() -> Iterator[tuple[Document, LinkSignals]]:
     from tse_spider.store import Store
 
     with Store(exchange.CRAWLED) as store:
-        signals_of = LinkAnalysis(store).signals_of
+        analysis = LinkAnalysis(store)
         change = 0
         while changes := list(store.pages.changes(change, 64)):
             change = changes[-1][0]
-            yield from ((page, signals_of(url)) for _, url, page in changes if page)
+            pages = [page for _, _, page in changes if page]
+            yield from zip(pages, analysis.signals_of([page.url for page in pages]), strict=True)
 
 
 def contenders(corpus: str) -> dict[str, Callable[[], Run]]:

@@ -4,17 +4,24 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from search.document import Document, LinkSignals, Section
-from search.index.writer import IndexWriter
-from tse_spider.extract import extract
+from tse_spider.extract import Link, extract
+from tse_spider.indexer import Indexer
+from tse_spider.items import PageItem
+from tse_spider.store import Store
+from tse_spider.store.pages import Original
 
 for module in ("crawl.launch", "extensions", "middlewares", "network", "pipelines", "scheduler"):
     import_module(f"tse_spider.{module}")
 import_module("scrapy.extensions.feedexport")
 
 extract("http://localhost/", b"<p>warm", "text/html")
-with tempfile.TemporaryDirectory() as folder, IndexWriter(Path(folder)) as writer:
-    for url in ("http://localhost/a", "http://localhost/b"):
-        writer.add(Document(url, "warm", [Section(text="warm")]))
-        writer.commit()
-    writer.relink(lambda _: LinkSignals(anchors={"warm": 1}))
+with (
+    tempfile.TemporaryDirectory() as folder,
+    Store(Path(folder), create=True) as store,
+    Indexer(store) as indexer,
+):
+    for name, other in ("ab", "ba"):
+        links = [Link(f"http://localhost/{other}", "warm")]
+        store.pages.save(PageItem(f"http://localhost/{name}", "warm", links=links), Original(b""))
+        indexer.catch_up()
+    indexer.finish()

@@ -1,13 +1,12 @@
 """Keeps the index in step with the store, which it follows by the numbers of its changes."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Self
 
 from search.curation import publish
-from search.document import LinkSignals
 from search.errors import TseError
 from search.index.writer import IndexWriter
+from search.index.writing.link_table import LinkSource
 from tse_spider.link_analysis import LinkAnalysis
 from tse_spider.store import Store
 
@@ -47,10 +46,10 @@ class Indexer:
         if self._take_changes():
             self._commit()
 
-    def finish(self, signals_of: Callable[[str], LinkSignals] | None = None) -> None:
+    def finish(self, source: LinkSource | None = None) -> None:
         """Catch up, and bring the link signals up to date: by default, from this store's own links."""
         self._take_changes()
-        self._writer.relink(signals_of or LinkAnalysis(self._store).signals_of)
+        self._writer.relink(source or LinkAnalysis(self._store).table_for)
         self._commit()
 
     def _take_changes(self) -> bool:

@@ -1,14 +1,30 @@
 """How the index knows a page by its URL."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from urllib.parse import unquote
 
+import numpy as np
+
+from search.index.arrayfile import Array
 from search.text.tokens import utf8
+
+_BLANK_DIGEST = blake2b(digest_size=8)
 
 
 def page_key(url: str) -> int:
     """A signed 64-bit name that stays with a page across segments and indexes. It also breaks ties."""
-    return int.from_bytes(blake2b(utf8(url), digest_size=8).digest(), "little", signed=True)
+    return int.from_bytes(_digest(url), "little", signed=True)
+
+
+def page_keys(urls: Iterable[str]) -> Array:
+    return np.frombuffer(b"".join(map(_digest, urls)), "<i8")
+
+
+def _digest(url: str) -> bytes:
+    digest = _BLANK_DIGEST.copy()  # quicker than setting one up
+    digest.update(utf8(url))
+    return digest.digest()
 
 
 def site_and_path(url: str) -> tuple[str, str]:

@@ -1,7 +1,6 @@
 """Adds, replaces and deletes pages, and commits the result."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,14 +9,16 @@ from typing import Self
 import numpy as np
 from whoosh.filedb.filestore import FileStorage
 
-from search.document import Document, LinkSignals
+from search.document import Document
 from search.errors import DamagedIndexError, MissingIndexError, TseError
 from search.files import replace_durably, sync_directory
 from search.index.codec import table_of_contents
 from search.index.commit import Part, open_commit
 from search.index.locations import page_key
 from search.index.manifest import INDEX_NAME, Manifest, generations, read_manifest, toc_path, with_manifest
-from search.index.writing.building import SegmentBuilder, build_links
+from search.index.writing.building import SegmentBuilder
+from search.index.writing.link_table import LinkSource
+from search.index.writing.linking import relinked
 from search.index.writing.merge_policy import next_merge
 from search.index.writing.merging import merge
 
@@ -68,16 +69,12 @@ class IndexWriter:
         if self._builder:
             self._builder.delete(key)
 
-    def relink(self, signals_of: Callable[[str], LinkSignals]) -> None:
+    def relink(self, source: LinkSource) -> None:
         """Replace the link signals of every page. This ends a crawl, so small segments are merged too."""
         self._flush()
         self._merge(settling=True)
         for number, part in enumerate(self._parts):
-            signals = (
-                signals_of(part.segment.label(page)[0]) if is_live else LinkSignals()
-                for page, is_live in enumerate(part.live().tolist())
-            )
-            self._parts[number] = replace(part, links=build_links(part.segment, signals))
+            self._parts[number] = replace(part, links=relinked(part, source))
             self._parts[number].evict()
 
     def commit(self, checkpoint: str = "") -> None:

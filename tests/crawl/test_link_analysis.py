@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from search.index.writing.link_table import MAX_ANCHORS
 from tse_spider.extract import Link
 from tse_spider.items import PageItem
 from tse_spider.link_analysis import LinkAnalysis, graph
@@ -21,8 +22,7 @@ def analyse(pages, twins=(), redirects=()):
             store.pages.save(PageItem(url, links=links, fingerprint=dict(twins).get(url, url)), Original(b""))
         for url, target in dict(redirects).items():
             store.urls.set_fate(store.urls.ids[url], "moved", target=store.urls.ids[target])
-        analysis = LinkAnalysis(store)
-        return {url: analysis.signals_of(url) for url in pages}
+        return dict(zip(pages, LinkAnalysis(store).signals_of(list(pages)), strict=True))
 
 
 def url(name, site="a"):
@@ -74,3 +74,18 @@ def test_pagerank_is_the_textbooks_whatever_the_order_or_the_partition(targets, 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(graph, "LINKS_PER_PART", 5)
         assert analyse({url(page): pages[url(page)] for page in order}) == signals
+
+
+def test_a_link_is_site_wide_or_not_on_each_site_by_itself():
+    pages = {url("cited"): []}
+    for number in range(30):  # the sites take turns
+        pages[url(number, "small")] = [Link(url("cited"), "proof")] * (number < 16)
+        pages[url(number, "other")] = [Link(url("cited"), "proof")] * (number < 15)
+    assert analyse(pages)[url("cited")].anchors == {"proof": 1 + 15}
+
+
+def test_the_commonest_texts_are_kept_and_the_alphabet_breaks_ties():
+    texts = [f"text {number:03}" for number in range(MAX_ANCHORS + 5)]
+    pages = {url(1): [Link(url(0), text) for text in reversed(texts)], url(2): [Link(url(0), texts[-1])]}
+    anchors = analyse(pages | {url(0): []})[url(0)].anchors
+    assert list(anchors) == [texts[-1], *texts[: MAX_ANCHORS - 1]]

@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 from search.document import Document, LinkSignals, Section
 from search.index.check import check_index
+from search.index.locations import page_key
 from search.index.writer import IndexWriter
+from search.index.writing.link_table import LinkTable
 from search.jit import interpret_up_to
 from tse_spider.extract import extract, filetype_of
 
@@ -42,14 +44,18 @@ def prose(words, seed=0):
     return " ".join(f"{chance.choice('jkqxz')}{chance.randrange(1000)}" for _ in range(words))
 
 
+def relink(writer, signals_of=lambda key: LinkSignals()):
+    writer.relink(lambda keys: LinkTable.of(map(signals_of, keys.tolist())))
+
+
 def write(data, documents, links=None):
     """`links` maps names to their LinkSignals."""
     with IndexWriter(data / "index") as writer:
         for document in documents:
             writer.add(document)
         if links:
-            by_url = {url_of(name): signals for name, signals in links.items()}
-            writer.relink(lambda url: by_url.get(url, LinkSignals()))
+            by_key = {page_key(url_of(name)): signals for name, signals in links.items()}
+            relink(writer, lambda key: by_key.get(key, LinkSignals()))
         writer.commit()
     check_index(data / "index")
     return data

@@ -5,10 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from search import Searcher
-from search.document import LinkSignals
 from search.errors import TseError
 from search.index.writer import IndexWriter
-from tests.search.indexes import found, page, url_of, write
+from tests.search.indexes import found, page, relink, url_of, write
 
 
 def test_searches_in_threads_see_whole_commits_in_order(tmp_path):
@@ -33,7 +32,7 @@ def test_searches_in_threads_see_whole_commits_in_order(tmp_path):
                 for document in edition(number):
                     writer.add(document)
                     if number % 8 == 0 and document.url.endswith("5"):
-                        writer.relink(lambda _: LinkSignals())  # writes and merges, but commits nothing
+                        relink(writer)  # writes and merges, but commits nothing
                 writer.commit()
                 assert shared.search(f"edition{number}").total == 20
         finally:
@@ -49,7 +48,7 @@ def test_what_is_not_committed_is_never_seen_and_leaves_no_file(tmp_path, fresh)
     with IndexWriter(tmp_path / "index", fresh=fresh) as writer:
         writer.delete(url_of("old"))
         writer.add(page("new", "apple"))
-        writer.relink(lambda _: LinkSignals())
+        relink(writer)
         assert found(searcher, "apple") == {"old"}
     assert found(Searcher(tmp_path), "apple") == {"old"}
     assert set((tmp_path / "index").iterdir()) == files

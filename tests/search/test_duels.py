@@ -17,7 +17,7 @@ from search.index.check import check_index
 from search.index.commit import open_commit
 from search.index.writer import IndexWriter
 from tests.search import oracle
-from tests.search.indexes import found, interpreted, marked, page, prose, write
+from tests.search.indexes import found, interpreted, marked, page, prose, relink, write
 from tests.search.oracle import SEEDED, Scan, random_page
 
 
@@ -45,7 +45,7 @@ def lived_in(data, seed, commits, languages=("en",), settle=False):
                     live[document.url] = document
             writer.commit()
         if settle:
-            writer.relink(lambda _: LinkSignals(chance.expovariate(1), {chance.choice(oracle.WORDS): 2}))
+            relink(writer, lambda _: LinkSignals(chance.expovariate(1), {chance.choice(oracle.WORDS): 2}))
             writer.commit()
     assert check_index(data / "index").urls == set(live)
     return History(data, Searcher(data), Scan(live.values()), open_commit(data / "index")[1])

@@ -7,7 +7,7 @@ from typing import cast
 from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
-from search.document import LinkSignals
+from search.index.writing.link_table import LinkSource
 from tse_spider.cluster.frontier import ShardFrontier
 from tse_spider.cluster.messages import Commission, Orders, Progress, Report
 from tse_spider.cluster.outbox import Outbox, read_letter
@@ -23,7 +23,7 @@ from tse_spider.store.history import Pass
 
 
 class ShardIndexer(Indexer):
-    def finish(self, signals_of: Callable[[str], LinkSignals] | None = None) -> None:
+    def finish(self, source: LinkSource | None = None) -> None:
         """Link signals need the whole graph, so they come from the driver once every worker has stopped."""
         self.catch_up()
 

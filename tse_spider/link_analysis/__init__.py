@@ -1,58 +1,79 @@
 """What the links say about each page: PageRank and inbound anchor text.
 
 The results do not depend on the order in which pages were found. Links wait in temporary files and are
-handled a few million at a time, so memory grows with the pages and not with the links.
+handled a million at a time, so private memory grows with the pages and not with the links.
 """
 
-from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
+from collections.abc import Sequence
+
+import numpy as np
+import orjson
 
 from search.document import LinkSignals
+from search.index.arrayfile import Array
+from search.index.locations import page_keys
+from search.index.records import ENTRY_END
+from search.index.writing.forms import gather_between
+from search.index.writing.link_table import LinkTable
 from tse_spider.link_analysis.graph import Graph
 from tse_spider.link_analysis.pagerank import pagerank
 from tse_spider.link_analysis.spool import Spool
-from tse_spider.link_analysis.votes import EDGE, count_votes
+from tse_spider.link_analysis.votes import ANCHOR, EDGE, count_votes
 from tse_spider.store import Store
-from tse_spider.store.memo import MAX_ENTRIES, Memo
 
-MAX_ANCHORS = 200  # distinct texts for one page; the commonest are kept
 _RANK_DECIMALS = 4  # hides the order of additions
-
-
-@dataclass
-class _Anchors:
-    page: memoryview
-    text: memoryview
-    count: memoryview
 
 
 class LinkAnalysis:
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._texts = Memo(store.links.text_of)
-        self._texts.update(store.db.execute("SELECT id, text FROM texts LIMIT ?", (MAX_ENTRIES // 2,)))
+        self._db = store.db
         graph = Graph(store)
-        self._page_of = graph.page_of
-        self._anchors = []  # for each part of the graph, sorted by page
-        with Spool(EDGE, store.data) as edges:
+        self._pages_by_key = np.argsort(graph.keys)
+        self._sorted_keys = graph.keys[self._pages_by_key]
+        # An extra page, with no anchors and the mean rank, stands for any that the graph lacks.
+        self._anchor_starts, self._anchor_ends = np.zeros((2, len(graph.keys) + 1), "q")
+        with Spool(EDGE, store.data) as edges, Spool(ANCHOR, store.data) as anchors:
             for links in graph.parts():
-                part_edges, anchors = count_votes(links, graph.sites)
+                part_edges, part_anchors = count_votes(links, graph.sites)
                 edges.append(part_edges)
-                self._anchors.append(
-                    _Anchors(*(anchors[name].copy().data for name in ("page", "text", "count")))
-                )
-            self._ranks = pagerank(edges, len(graph.sites)).round(_RANK_DECIMALS)
+                self._note_places(part_anchors["page"], len(anchors))
+                anchors.append(part_anchors)
+            self._ranks = np.append(pagerank(edges.mapped(), len(graph.keys)).round(_RANK_DECIMALS), 1)
+            self._anchors = anchors.mapped()
 
-    def signals_of(self, url: str) -> LinkSignals:
-        page = int(self._page_of[self._store.urls.find(url) or 0])
-        if page < 0:
-            return LinkSignals()
-        anchors = self._anchors[page % len(self._anchors)]
-        own = slice(bisect_left(anchors.page, page), bisect_right(anchors.page, page))
-        texts = map(self._texts.__getitem__, anchors.text[own])
-        counts = sorted(zip(texts, anchors.count[own], strict=True), key=_commonest_first)
-        return LinkSignals(float(self._ranks[page]), dict(counts[:MAX_ANCHORS]))
+    def table_for(self, keys: Array) -> LinkTable:
+        pages = self._pages_with(keys)
+        starts, ends = self._anchor_starts[pages], self._anchor_ends[pages]
+        anchors = gather_between(self._anchors, starts, ends)
+        is_used = np.zeros(anchors["text"].max(initial=0) + 1, bool)
+        is_used[anchors["text"]] = True
+        return LinkTable(
+            pageranks=self._ranks[pages],
+            pages=np.arange(len(pages), dtype="i").repeat(ends - starts),
+            texts=is_used.cumsum(dtype="i")[anchors["text"]] - 1,
+            counts=anchors["count"],
+            wordings=self._wordings(np.flatnonzero(is_used)),
+        )
 
+    def signals_of(self, urls: Sequence[str]) -> list[LinkSignals]:
+        return self.table_for(page_keys(urls)).signals()
 
-def _commonest_first(anchor: tuple[str, int]) -> tuple[int, str]:
-    return -anchor[1], anchor[0]
+    def _note_places(self, pages: Array, offset: int) -> None:
+        """Given the page of each of some anchors, sorted, and how many anchors came before."""
+        bounds = np.flatnonzero(np.diff(pages, prepend=-1, append=-1))
+        self._anchor_starts[pages[bounds[:-1]]] = offset + bounds[:-1]
+        self._anchor_ends[pages[bounds[:-1]]] = offset + bounds[1:]
+
+    def _pages_with(self, keys: Array) -> Array:
+        places = np.searchsorted(self._sorted_keys, keys)
+        is_found = places < np.searchsorted(self._sorted_keys, keys, "right")
+        pages = np.full(len(keys), len(self._sorted_keys))
+        pages[is_found] = self._pages_by_key[places[is_found]]
+        return pages
+
+    def _wordings(self, text_ids: Array) -> bytes:
+        query = """SELECT CAST(group_concat(text, ?) AS BLOB)
+            FROM json_each(?) CROSS JOIN texts ON texts.id = value"""
+        ids = orjson.dumps(text_ids.tolist()).decode()
+        (joined,) = self._db.execute(query, (ENTRY_END, ids)).fetchone()
+        return joined + ENTRY_END if joined else b""

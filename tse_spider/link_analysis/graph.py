@@ -4,43 +4,49 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 import numpy as np
-from numpy.typing import NDArray
+import orjson
 
-from tse_spider.frontier.scope import authority
-from tse_spider.link_analysis.spool import Records, Spool
+from search.index.arrayfile import Array, offsets_from
+from search.index.locations import page_keys
+from search.jit import Buffer, Kernel
+from tse_spider.link_analysis.spool import Spool
 from tse_spider.store import Store
 from tse_spider.store.links import IMPLIED, NAVIGATION, NOFOLLOW
 
-LINK = np.dtype([("source", "i4"), ("target", "i4"), ("text", "u4"), ("navigation", "?")])
-LINKS_PER_PART = 1_500_000
-_PAGES_PER_READ = 1000
+LINK = np.dtype([(name, "u4") for name in ("source", "target", "text", "navigation")], align=True)
+LINKS_PER_PART = 1_000_000
+_PAGES_PER_READ = 2000
 _MAX_REDIRECT_DOUBLINGS = 6
 
 
 class Graph:
     def __init__(self, store: Store) -> None:
         self._store = store
-        site_numbers: dict[str, int] = {}
-        rows = store.db.execute("SELECT id, urls.url FROM pages JOIN urls ON id = pages.url WHERE kept")
-        pages = _pairs(
-            (url_id, site_numbers.setdefault(authority(url), len(site_numbers))) for url_id, url in rows
-        )
-        pages = pages[np.argsort(pages[:, 1], kind="stable")]
-        self._url_ids = pages[:, 0]
-        self.sites = pages[:, 1]  # of each page
-        self.page_of = self._pages_by_url_id()  # -1 where a URL leads to no page
+        pages = np.hstack([np.zeros((3, 0), "q"), *self._read_pages()])
+        self._url_ids, self.keys, self.sites = pages.take(np.argsort(pages[2], kind="stable"), axis=1)
+        self._page_of = self._pages_by_url_id()  # -1 where a URL leads to no page
 
-    def _pages_by_url_id(self) -> NDArray[np.int32]:
+    def _read_pages(self) -> Iterator[Array]:
+        """Rows of URL ids, keys and sites. The http and https spellings of a host and port are one site."""
+        numbers: dict[str, int] = {}
+        cursor = self._store.db.execute(
+            "SELECT id, urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept"
+        )
+        while rows := cursor.fetchmany(_PAGES_PER_READ):
+            url_ids, urls = zip(*rows, strict=True)
+            sites = [numbers.setdefault(url.split("/", 3)[2], len(numbers)) for url in urls]
+            yield np.array((url_ids, page_keys(urls), sites))
+
+    def _pages_by_url_id(self) -> Array:
         """A duplicate or a redirect stands for the page that it leads to."""
         db = self._store.db
         size = db.execute("SELECT coalesce(max(id), 0) + 1 FROM urls").fetchone()[0]
-        aliases = _pairs(
-            db.execute(
-                """SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)
-                UNION ALL SELECT copy.url, twin.url FROM pages AS copy JOIN pages AS twin USING (content)
-                WHERE NOT copy.kept AND twin.kept"""
-            )
+        rows = db.execute(
+            """SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)
+            UNION ALL SELECT copy.url, twin.url FROM pages AS copy JOIN pages AS twin USING (content)
+            WHERE NOT copy.kept AND twin.kept"""
         )
+        aliases: Array = np.fromiter(rows, np.dtype((np.int32, 2)))
         leads_to = np.arange(size, dtype=np.int32)
         leads_to[aliases[:, 0]] = aliases[:, 1]
         for _ in range(_MAX_REDIRECT_DOUBLINGS):
@@ -49,40 +55,47 @@ class Graph:
         page_of[self._url_ids] = np.arange(len(self._url_ids))
         return page_of[leads_to]
 
-    def parts(self) -> Iterator[Records]:
-        """Part `p` of `n` holds every link whose target is `p` modulo `n`, in the order of their sources."""
+    def parts(self) -> Iterator[Array]:
+        """Part `p` of `n` holds every link whose target is `p` modulo `n`, by target and then by source."""
         total = self._store.db.execute("SELECT total(length(flags)) FROM links").fetchone()[0]
         count = 1 + int(total) // LINKS_PER_PART
         with ExitStack() as resources:
             spools = [resources.enter_context(Spool(LINK, self._store.data)) for _ in range(count)]
             for first in range(0, len(self._url_ids), _PAGES_PER_READ):
                 links = self._links_from(first)
-                part = (links["target"] % count).astype(np.uint16)
-                ends = np.bincount(part, minlength=count).cumsum()
-                shares = np.split(links[np.argsort(part, kind="stable")], ends[:-1])
-                for spool, share in zip(spools, shares, strict=True):
+                links, ends = _sorted_by(links["target"] % count, links)
+                for spool, share in zip(spools, np.split(links, ends), strict=False):
                     spool.append(share)
             for spool in spools:
-                yield spool.whole()
+                links = spool.mapped()
+                yield _sorted_by(links["target"] // count, links)[0]
 
-    def _links_from(self, first: int) -> Records:
-        query = "SELECT targets, texts, flags FROM links WHERE source = ?"
-        url_ids = self._url_ids[first : first + _PAGES_PER_READ].tolist()
-        rows = [self._store.db.execute(query, (url_id,)).fetchone() or (b"", b"", b"") for url_id in url_ids]
-        targets, texts, flags = (b"".join(column) for column in zip(*rows, strict=True))
-        flag_bits = np.frombuffer(flags, np.uint8)
-        links = np.empty(len(flags), LINK)
-        links["source"] = np.repeat(np.arange(first, first + len(rows)), [len(row[2]) for row in rows])
-        links["target"] = self.page_of[np.frombuffer(targets, "<u4")]
-        links["text"] = np.frombuffer(texts, "<u4")
-        links["navigation"] = flag_bits & NAVIGATION
-        counts = (
-            (links["target"] >= 0)
-            & (links["target"] != links["source"])
-            & (flag_bits & (NOFOLLOW | IMPLIED) == 0)
-        )
-        return links.compress(counts)
+    def _links_from(self, first: int) -> Array:
+        rows = self._store.db.execute(
+            """SELECT ? + key, targets, texts, flags FROM json_each(?) CROSS JOIN links ON source = value""",
+            (first, orjson.dumps(self._url_ids[first : first + _PAGES_PER_READ].tolist()).decode()),
+        ).fetchall()
+        if not rows:
+            return np.empty(0, LINK)
+        sources, targets, texts, flags = zip(*rows, strict=True)
+        flag_bits = np.frombuffer(b"".join(flags), np.uint8)
+        source = np.repeat(sources, list(map(len, flags)))
+        target = self._page_of.take(np.frombuffer(b"".join(targets), "<u4"))
+        links = np.empty(len(source), LINK)
+        links["source"], links["target"] = source, target
+        links["text"], links["navigation"] = np.frombuffer(b"".join(texts), "<u4"), flag_bits & NAVIGATION
+        return links.compress((target >= 0) & (target != source) & (flag_bits & (NOFOLLOW | IMPLIED) == 0))
 
 
-def _pairs(rows: Iterator[tuple[int, int]]) -> NDArray[np.int32]:
-    return np.fromiter(rows, np.dtype((np.int32, 2)))
+def _sorted_by(keys: Array, links: Array) -> tuple[Array, Array]:
+    """A stable counting sort. Also returns where the links of each key end."""
+    places, result = offsets_from(np.bincount(keys))[:-1], np.empty_like(links)
+    _place(keys, links, places, result)
+    return result, places
+
+
+@Kernel
+def _place(keys: Buffer, links: Buffer, places: Buffer, result: Buffer) -> None:
+    for i, key in enumerate(keys):
+        result[places[key]] = links[i]
+        places[key] += 1

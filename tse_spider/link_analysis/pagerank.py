@@ -1,32 +1,38 @@
 """PageRank by power iteration over weighted edges."""
 
-from collections.abc import Iterable
-
 import numpy as np
-from numpy.typing import NDArray
 
-from tse_spider.link_analysis.spool import Records
+from search.index.arrayfile import Array
+from search.jit import Buffer, Kernel
 
 DAMPING = 0.85
 MAX_ITERATIONS = 50
 TOLERANCE = 1e-4  # mean change for a page, whose mean rank is 1
 
 
-def pagerank(edges: Iterable[Records], pages: int) -> NDArray[np.float64]:
-    """Ranks with a mean of 1. `edges` yields the same batches each time that it is iterated."""
-    if not pages:
-        return np.ones(0)
-    outflow = np.zeros(pages)
-    for batch in edges:  # bincount would cost every batch a pass over all the pages
-        np.add.at(outflow, batch["source"], batch["weight"].astype(np.float64))
-    # A page with nothing but light links passes on little; the rest is spread evenly, as from a dead end.
-    share = DAMPING / np.maximum(outflow, 1)
+def pagerank(edges: Array, pages: int) -> Array:
+    """Ranks with a mean of 1."""
     ranks = np.ones(pages)
+    if not len(edges):
+        return ranks
+    sources, targets, weights = edges["source"], edges["target"], edges["weight"]
+
+    def flow(amounts: Array, origins: Array, ends: Array) -> Array:
+        arrived = np.zeros(pages)
+        _flow(amounts, origins, ends, weights, arrived)
+        return arrived
+
+    # A page with nothing but light links passes on little; the rest is spread evenly, as from a dead end.
+    share = DAMPING / np.maximum(flow(ranks, targets, sources), 1)
     for _ in range(MAX_ITERATIONS):
-        offered, inflow = ranks * share, np.zeros(pages)
-        for batch in edges:
-            np.add.at(inflow, batch["target"], offered[batch["source"]] * batch["weight"])
+        inflow = flow(ranks * share, sources, targets)
         earlier, ranks = ranks, inflow + (1 - inflow.mean())
         if np.abs(ranks - earlier).mean() < TOLERANCE:
             break
     return ranks
+
+
+@Kernel
+def _flow(amounts: Buffer, origins: Buffer, ends: Buffer, weights: Buffer, arrived: Buffer) -> None:
+    for edge in range(len(weights)):
+        arrived[ends[edge]] += amounts[origins[edge]] * weights[edge]

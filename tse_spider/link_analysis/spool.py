@@ -1,14 +1,12 @@
 """Arrays that wait on disk."""
 
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Records = NDArray[Any]
+from search.index.arrayfile import Array
 
 
 class Spool:
@@ -17,7 +15,6 @@ class Spool:
     def __init__(self, dtype: np.dtype[Any], folder: Path) -> None:
         self._dtype = dtype
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        self._sizes: list[int] = []
 
     def __enter__(self) -> Self:
         return self
@@ -25,13 +22,14 @@ class Spool:
     def __exit__(self, *_: object) -> None:
         self._file.close()
 
-    def append(self, records: Records) -> None:
-        self._sizes.append(self._file.write(records.tobytes()))
+    def __len__(self) -> int:
+        return self._file.tell() // self._dtype.itemsize
 
-    def __iter__(self) -> Iterator[Records]:
-        self._file.seek(0)
-        return (np.frombuffer(self._file.read(size), self._dtype) for size in self._sizes)
+    def append(self, records: Array) -> None:
+        self._file.write(records.data)
 
-    def whole(self) -> Records:
-        self._file.seek(0)
-        return np.frombuffer(self._file.read(), self._dtype)
+    def mapped(self) -> Array:
+        """All the records. They outlast the spool."""
+        if not self:
+            return np.empty(0, self._dtype)
+        return np.asarray(np.memmap(self._file, self._dtype, "r+"))

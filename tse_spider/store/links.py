@@ -26,9 +26,6 @@ class Links:
             return int(known[0])
         return self._db.execute("INSERT INTO texts (text) VALUES (?)", (text,)).lastrowid or 0
 
-    def text_of(self, text_id: int) -> str:
-        return str(self._db.execute("SELECT text FROM texts WHERE id = ?", (text_id,)).fetchone()[0])
-
     def save_page(self, item: PageItem) -> None:
         implied = [url for url in (item.canonical, item.refresh) if url and url != item.url]
         page_flag = NOFOLLOW * item.nofollow

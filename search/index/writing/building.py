@@ -1,29 +1,28 @@
 """Writes the files of a segment."""
 
 import os
-from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
-from search.document import Document, LinkSignals
+from search.document import Document
 from search.files import synced_file
-from search.index.arrayfile import Array, offsets_from, write_arrays
+from search.index.arrayfile import offsets_from, write_arrays
 from search.index.commit import Part
-from search.index.fields import BODY, LINK_FIELDS
+from search.index.fields import BODY, EXACT
 from search.index.locations import site_and_path, url_depth
 from search.index.manifest import INDEX_NAME
 from search.index.postings import MAX_PAGES, Postings
 from search.index.records import Record
-from search.index.segment import ADULT, NOT_HTML, Columns, Links, Segment
-from search.index.writing.inverting import Inverter
-from search.index.writing.page_text import PAGE_FIELDS, link_text, one_line, page_text
+from search.index.segment import ADULT, NOT_HTML, Columns, Segment
+from search.index.writing.inverting import BATCH_BYTES, Inverter
+from search.index.writing.linking import write_links
+from search.index.writing.page_text import PAGE_FIELDS, one_line, page_text
 from search.index.writing.surveying import Survey, survey
 from search.text.stemming import stemmer_for
 from search.text.tokens import utf8
 
-BATCH_BYTES = 1 << 18  # of text cut at once: enough to hide Python's overhead, and still in cache
 MAX_WEIGHT = 400 << 20  # see Inverter.weight
 
 
@@ -35,28 +34,6 @@ def write_segment(directory: Path, name: str, postings: Postings, columns: Colum
     write_arrays(directory / f"{name}.pages", postings._asdict() | columns._asdict())
 
 
-def write_links(segment: Segment, postings: Postings, pageranks: Array) -> Links:
-    path = segment.path.with_name(f"{segment.name}.{os.urandom(4).hex()}.links")
-    write_arrays(path, postings._asdict() | {"pageranks": pageranks})
-    return Links(path, segment.page_count)
-
-
-def build_links(segment: Segment, signals: Iterable[LinkSignals]) -> Links:
-    """`signals` has an entry for each page."""
-    inverter = Inverter(segment.path.parent, LINK_FIELDS)
-    pageranks = np.empty(segment.page_count, "f")
-    texts: list[bytes] = []
-    stemmers: list[str] = []
-    for page, page_signals in enumerate(signals):
-        pageranks[page] = page_signals.pagerank
-        texts.append(link_text(page_signals.anchors))
-        stemmers.append(stemmer_for(segment.label(page)[1]))
-        if len(texts) == 512 or page == segment.page_count - 1:
-            inverter.add(texts, stemmers)
-            texts, stemmers = [], []
-    return write_links(segment, inverter.finish(), pageranks)
-
-
 class SegmentBuilder:
     """Takes pages until it is full, or until the writer needs them on disk."""
 
@@ -65,7 +42,7 @@ class SegmentBuilder:
         self._name = new_segment_name()
         self._files = ExitStack()
         self._text_file = self._files.enter_context(synced_file(directory / f"{self._name}.text"))
-        self._inverter = Inverter(directory, PAGE_FIELDS)
+        self._inverter = Inverter(directory, PAGE_FIELDS, EXACT)
         self._files.callback(self._inverter.close)
         self._live: dict[int, int] = {}  # key -> page
         self._rows: list[tuple[int, int, int, int]] = []  # key, flags, URL depth, size of record

@@ -17,11 +17,15 @@ class Terms(NamedTuple):
     starts: Array
 
     @classmethod
-    def from_lines(cls, lines: bytes) -> "Terms":
-        """Each line ends with a newline."""
-        ends = np.flatnonzero(np.frombuffer(lines, "B") == ord("\n"))
-        starts = np.concatenate(([0], ends - np.arange(len(ends)))).astype("i")
-        return cls(np.frombuffer(lines.replace(b"\n", b""), "B"), starts)
+    def of(cls, terms: Sequence[bytes]) -> "Terms":
+        return cls(np.frombuffer(b"".join(terms), "B"), offsets_from(list(map(len, terms))))
+
+    @classmethod
+    def from_lines(cls, lines: bytes, end: bytes = b"\n", new_end: bytes = b"") -> "Terms":
+        """Each line ends with the byte `end`, in place of which its term has `new_end`."""
+        ends = np.flatnonzero(np.frombuffer(lines, "B") == ord(end)) + 1
+        starts = np.append(0, ends + (len(new_end) - 1) * np.arange(1, len(ends) + 1)).astype("i")
+        return cls(np.frombuffer(lines.replace(end, new_end), "B"), starts)
 
     @classmethod
     def joined(cls, pieces: Sequence["Terms"]) -> "Terms":

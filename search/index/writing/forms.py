@@ -77,19 +77,23 @@ def _grown(array: Array, size: int) -> Array:
 
 def gather(values: Array, starts: Array, slices: Array) -> Array:
     """The chosen slices of `values`, end to end."""
-    lows, highs = starts[slices] * values.itemsize, starts[slices + 1] * values.itemsize
+    return gather_between(values, starts[slices], starts[slices + 1])
+
+
+def gather_between(values: Array, starts: Array, ends: Array) -> Array:
+    lows, highs = starts.astype("Q") * values.itemsize, ends.astype("Q") * values.itemsize
     gathered = np.empty((highs - lows).sum(), "B")
-    _gather(np.frombuffer(values.data.toreadonly(), "B"), lows, highs, gathered)
+    _gather(np.frombuffer(values.view("B").data.toreadonly(), "B"), lows, highs, gathered)
     return gathered.view(values.dtype)
 
 
 @Kernel
 def _gather(values: Buffer, lows: Buffer, highs: Buffer, gathered: Buffer) -> None:
-    filled = 0
+    filled = np.uint64(0)
     for i in range(len(lows)):
         for at in range(lows[i], highs[i]):
             gathered[filled] = values[at]
-            filled += 1
+            filled += np.uint64(1)
 
 
 @routine

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from search.index.arrayfile import Array
-from search.index.fields import EXACT, FIELD_COUNT, OWN_FIELDS
+from search.index.fields import ANCHOR, EXACT, FIELD_COUNT, OWN_FIELDS
 from search.index.postings import LARGE, WIDE, Postings
 from search.index.writing.forms import LOOK_AHEAD, Forms, text_tags, untag
 from search.index.writing.layout import CURSOR, OFFSET, PAGE, PLACE, POSTING, Layout, Overflow, finished, note
@@ -20,6 +20,8 @@ from search.index.writing.tallying import tally
 from search.index.writing.vocabulary import build_vocabulary
 from search.jit import Buffer, Kernel, prefetch, routine
 from search.text.cutting import PADDING, PART, cut, room_for
+
+BATCH_BYTES = 1 << 18  # of text cut at once: enough to hide Python's overhead, and still in cache
 
 
 class _Entries(NamedTuple):
@@ -51,7 +53,10 @@ class _Spill:
 
 
 class Inverter:
-    def __init__(self, directory: Path, fields: Sequence[int]) -> None:
+    """Besides the fields that it is given, it fills `exact_field` with their words unstemmed."""
+
+    def __init__(self, directory: Path, fields: Sequence[int], exact_field: int) -> None:
+        self._exact_field = exact_field
         self._fields = np.array(fields, "i")
         self._forms = Forms()
         self._stemmers: dict[str, int] = {}
@@ -68,7 +73,7 @@ class Inverter:
         return self._postings_bytes + 100 * self._forms.count
 
     def add(self, texts: Sequence[bytes], stemmers: Sequence[str]) -> tuple[Array, Array]:
-        """Take a batch of pages, each text holding every field with FIELD_END after it.
+        """Take a batch of pages: the stemmer of each, and in `texts` all their fields, each with FIELD_END.
 
         Returns the texts joined and their spans, which are valid until the next call.
         """
@@ -77,16 +82,16 @@ class Inverter:
             self._spans = np.empty(2 * room_for(joined), "I")
         spans = self._spans[: cut(joined, self._spans.view("i").data)]
         text = np.frombuffer(joined, "B")
-        tallied = tally(text, spans, len(texts) * len(self._fields))
+        tallied = tally(text, spans, len(stemmers) * len(self._fields))
         numbers = [self._stemmers.setdefault(stemmer, len(self._stemmers)) for stemmer in stemmers]
         forms = self._forms.number(text, spans, tallied, text_tags(self._fields, np.array(numbers, "i")))
-        pages = np.arange(self._page_count, self._page_count + len(texts), dtype="I").repeat(
+        pages = np.arange(self._page_count, self._page_count + len(stemmers), dtype="I").repeat(
             len(self._fields)
         )
         self._entries.append(forms, tallied.counts, pages.repeat(tallied.text_entries))
         self._tokens.append(tallied.tokens, tallied.text_tokens)
         self._lengths.append(tallied.text_words)
-        self._page_count += len(texts)
+        self._page_count += len(stemmers)
         self._postings_bytes += 2 * len(tallied.tokens) + 6 * len(forms)
         return text, spans
 
@@ -99,7 +104,7 @@ class Inverter:
         for entries in self._batches():
             own, exact = _terms_of(entries, terms_of_form)
             _measure(own, entries, True, layout.cursors)
-            _measure(exact, entries, False, layout.cursors)
+            _measure(exact, entries, self._exact_field != EXACT, layout.cursors)
         postings = layout.set_aside(self._field_lengths())
         return finished(postings, list(self._fill(postings, layout.cursors, terms_of_form, steps)))
 
@@ -114,7 +119,7 @@ class Inverter:
     def _field_lengths(self) -> Array:
         lengths = np.zeros((FIELD_COUNT, self._page_count), "i")
         lengths[self._fields] = np.concatenate(self._lengths).reshape(self._page_count, -1).T
-        lengths[EXACT] = lengths[list(OWN_FIELDS)].sum(axis=0)
+        lengths[self._exact_field] = lengths[[*OWN_FIELDS, ANCHOR]].sum(axis=0)
         return lengths.reshape(-1)
 
     def _fill(
@@ -123,19 +128,21 @@ class Inverter:
         """`steps` tells for each form whether it takes up a position."""
         place, arrays = 0, iter(self._tokens)
         for entries, tokens, text_tokens in zip(self._batches(), arrays, arrays, strict=True):
-            room = Overflow.with_room(2 * len(entries.forms), len(tokens))
+            room = Overflow.with_room(2 * len(entries.forms), 2 * len(tokens))
             own, exact = _terms_of(entries, terms_of_form)
             large = _post(exact, entries, cursors, postings, room.large, 0)
             large = _post(own, entries, cursors, postings, room.large, large)
-            place, wide = _position(
-                own, steps.take(entries.forms), tokens, text_tokens, place, cursors, postings.gaps, room.wide
-            )
+            opening, wide, entry_steps = place, 0, steps.take(entries.forms)
+            for terms in (own,) if self._exact_field == EXACT else (own, exact):
+                place, wide = _position(
+                    terms, entry_steps, tokens, text_tokens, opening, cursors, postings.gaps, room.wide, wide
+                )
             yield room.cut(large, wide)
         self.close()
 
 
 def _terms_of(entries: _Entries, terms_of_form: Array) -> Array:
-    """Two rows: each entry's term in its own field, and in EXACT."""
+    """Two rows: each entry's term in its own field, and in the exact one."""
     terms = np.empty((2, len(entries.forms)), "i")
     _look_up(entries.forms, terms_of_form, terms)
     return terms
@@ -201,11 +208,12 @@ def _position(
     cursors: Buffer,
     gaps: Buffer,
     wide: Buffer,
+    filled: int,
 ) -> tuple[int, int]:
     """Write gaps. Returns the last place, and how many columns of `wide` are filled."""
     for term in terms:
         prefetch(gaps, cursors[max(term, 0) * CURSOR + OFFSET] + 0)
-    end = filled = 0
+    end = 0
     for size in text_tokens:
         opening, end = place + 1, end + size
         for entry in tokens[end - size : end]:

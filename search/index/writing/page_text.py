@@ -1,7 +1,7 @@
 """The text that goes into each field of a page."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from search.document import Document
@@ -13,11 +13,11 @@ from search.text.stemming import stemmer_for
 from search.text.tokens import utf8
 
 PAGE_FIELDS = tuple(range(fields.ANCHOR))
-MAX_LINK_TEXTS = 256  # for one page; the most used are kept
+STEMMER_FACET = "stemmer:"
 
 _VERBATIM = bytes([VERBATIM_BYTE])
-_BOUNDARY = _VERBATIM + fields.BOUNDARY + ENTRY_END
-_NUMBERING = re.compile(rb"\0(?:(?:\d{1,2}|[A-Z])\.)+\d{0,2}(?:\s|\xc2\xa0)+(?=[^\0])")  # "3.2. " or "F.1 "
+BOUNDARY = _VERBATIM + fields.BOUNDARY + ENTRY_END
+_NUMBERING = re.compile(rb"\xfe(?:(?:\d{1,2}|[A-Z])\.)+\d{0,2}(?:\s|\xc2\xa0)+(?=[^\xfe])")
 
 
 def one_line(text: str) -> str:
@@ -29,7 +29,7 @@ def page_text(document: Document, record: Record) -> bytes:
     site, path = site_and_path(document.url)
     facets = (
         f"\nsite:{one_line(site)}\nlang:{one_line(document.language)}"
-        f"\nfiletype:{one_line(document.filetype)}\nstemmer:{stemmer_for(document.language)}"
+        f"\nfiletype:{one_line(document.filetype)}\n{STEMMER_FACET}{stemmer_for(document.language)}"
     )
     # An id such as "index-3" only marks an entry of the site's own index; it says nothing to a reader.
     ids = " ".join({part.anchor: None for part in document.sections if not part.anchor.startswith("index-")})
@@ -51,13 +51,11 @@ def page_text(document: Document, record: Record) -> bytes:
     )
 
 
-def link_text(anchors: Mapping[str, int]) -> bytes:
-    """LINK_FIELDS. A text appears once more for each doubling of the pages that use it."""
-    most_used = sorted(anchors.items(), key=lambda anchor: (-anchor[1], anchor[0]))[:MAX_LINK_TEXTS]
-    texts = [text for text, pages in most_used for _ in range(int(pages).bit_length())]
-    return ((_bounded(texts) if texts else b"") + FIELD_END) * len(fields.LINK_FIELDS)
+def without_numbering(entries: bytes) -> bytes:
+    """Drops such as "3.2. " or "F.1 " from the start of each entry. ENTRY_END comes before and after each."""
+    return _NUMBERING.sub(ENTRY_END, entries)
 
 
 def _bounded(entries: Iterable[str]) -> bytes:
-    lines = utf8("\0".join(["", *entries, ""]))
-    return _NUMBERING.sub(b"\0", lines).replace(b"\0", _BOUNDARY)
+    lines = utf8("\0".join(["", *entries, ""])).replace(b"\0", ENTRY_END)
+    return without_numbering(lines).replace(ENTRY_END, BOUNDARY)

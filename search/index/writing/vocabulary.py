@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from search.index.arrayfile import Array
-from search.index.fields import BODY, EXACT, EXACT_ANCHOR, FIELD_COUNT, OWN_FIELDS
+from search.index.fields import ANCHOR, BODY, EXACT, EXACT_ANCHOR, FIELD_COUNT, OWN_FIELDS
 from search.index.writing.dictionary import Dictionary, Terms, build_dictionary
 from search.index.writing.forms import Forms, untag
-from search.text.cutting import IDENTIFIER, PART, VERBATIM
+from search.text.cutting import IDENTIFIER, PART, VERBATIM, WORD
 from search.text.folding import fold
 from search.text.stemming import stem
 
@@ -17,20 +17,19 @@ _FORMS_AT_ONCE = 20_000
 
 def _analyse(lines: bytes, field: int, kind: int, stemmer: str) -> Iterator[tuple[int, bytes]]:
     """Given forms, a line each: the fields that they go to, each with a term for every line."""
-    if kind == VERBATIM:
-        yield field, lines
-        return
-    folded = fold(lines.decode()).encode()
-    if field in OWN_FIELDS and kind != PART:
+    folded = lines if kind == VERBATIM else fold(lines.decode()).encode()
+    if field == ANCHOR:
+        yield EXACT_ANCHOR, folded
+    elif field in OWN_FIELDS and kind in (WORD, IDENTIFIER):
         yield EXACT, folded
-    if kind != IDENTIFIER and field != EXACT_ANCHOR:
+    if kind in (WORD, PART):
         yield field, b"\n".join(stem(folded.split(b"\n"), stemmer))
     elif field != BODY:  # there, EXACT serves as well and saves the positions
         yield field, folded
 
 
 def build_vocabulary(forms: Forms, stemmers: Sequence[str]) -> tuple[Dictionary, Array]:
-    """The dictionary, and two terms for each form: in its own field and in EXACT. Either may be -1."""
+    """The dictionary, and two terms for each form: in its own field and the exact one. Either may be -1."""
     pieces: list[list[Terms]] = [[] for _ in range(FIELD_COUNT)]
     owners: list[list[Array]] = [[] for _ in range(FIELD_COUNT)]
     for tag in np.flatnonzero(np.bincount(forms.tags)).tolist():
@@ -46,5 +45,5 @@ def build_vocabulary(forms: Forms, stemmers: Sequence[str]) -> tuple[Dictionary,
     terms_of_form = np.full((forms.count, 2), -1, "i")
     for field in range(FIELD_COUNT):
         for some, terms in zip(owners[field], numbers[field], strict=True):
-            terms_of_form[some, int(field == EXACT)] = terms
+            terms_of_form[some, int(field in (EXACT, EXACT_ANCHOR))] = terms
     return dictionary, terms_of_form
