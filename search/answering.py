@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from search.executor.machine import COLLECT
 from search.executor.planning import Plan
 from search.executor.shard import Candidate, Shard
 from search.limits import MAX_QUERY_LENGTH
@@ -73,8 +72,7 @@ class Attempt:
         plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[options.rank])
         bound = plan.bind(matching, anchors)
         plan.counts = shard.count(plan.lookups)
-        plan.match(bound)
-        plan.emit(COLLECT, 0, 0)
+        plan.find(bound)
         self.candidates, self.total, self.hidden = shard.top(plan, count, options.safe)
 
     def _rank_by_signals(self, matching: Node, anchors: bool, count: int) -> None:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from search.executor.machine import COLLECT
 from search.executor.planning import Plan
 from search.executor.scoring import PRESENCE
 from search.executor.shard import Shard
@@ -61,9 +60,7 @@ def _occurs(shard: Shard, plan: Plan, word: Node) -> bool:
     """Counts alone cannot tell among several languages: a stem may be there, but in another's pages."""
     if isinstance(word, Terms):
         return plan.estimate(word) > 0
-    plan.program = []
-    plan.match(word)
-    plan.emit(COLLECT, 0, 0)
+    plan.find(word)
     return shard.top(plan, 0, safe=False)[1] > 0
 
 

@@ -3,7 +3,7 @@
 from typing import Final
 
 from search.executor.lookups import run_of
-from search.executor.registers import SPAN, Scratch, add, clear
+from search.executor.registers import SPAN, Scratch, add, clear_scores
 from search.index.postings import MAX_PAGES, Postings, gap_at, gaps_of, seek
 from search.jit import Buffer, routine
 
@@ -68,6 +68,6 @@ def best_place(scratch: Scratch, boundaries: int, strictness: float) -> float:
             length = max(scratch.matches[place] - scratch.matches[place - 1] - 1, 1)
             purity = min(scratch.scores[_WORDS * SPAN + place] / length, 1.0)
         best = max(best, share * (share if boundaries else 1.0) * (1 - strictness + strictness * purity))
-    clear(scratch, _SHARES)
-    clear(scratch, _WORDS)
+    clear_scores(scratch, _SHARES)
+    clear_scores(scratch, _WORDS)
     return best

@@ -1,75 +1,73 @@
-"""Counts the pages in register 0, and offers them to the best so far."""
+"""Counts the pages in register 0, and offers them to the best so far.
 
-from typing import NamedTuple
+A page is scored where it is first met: among the register's members, or else in the weightiest deferred
+run that has it. It then leaves the set. A page that is passed over could not earn enough later either.
+"""
 
 from search.executor.best import PAGE_BITS, Best, offer
-from search.executor.lookups import GONE
-from search.executor.registers import SPAN, Scratch
-from search.executor.scoring import Scoring, score_of
-from search.index.postings import Postings, count_at
-from search.jit import Buffer, routine
-
-
-class PageFacts(NamedTuple):
-    keys: Buffer
-    states: Buffer
-    priors: Buffer
-    worst_state: Buffer  # one number
-
-
-class Showing(NamedTuple):
-    segment: int
-    worst_shown: int  # the last state of a page that may be a hit
+from search.executor.deferring import ceiling_from, completed, deferred_run, take_deferred
+from search.executor.lookups import Searchable
+from search.executor.registers import PRESENT, Scratch, pages_in
+from search.executor.scoring import least_count, score_of
+from search.executor.sets import exclude, holds, list_pages, size_of, subtract
+from search.index.postings import LARGE, count_at
+from search.jit import routine
 
 
 @routine
-def collect(scratch: Scratch, facts: PageFacts, showing: Showing, with_priors: bool, best: Best) -> None:
-    shown = scratch.sizes[0]
-    to_beat = best.scores[0]
+def collect(
+    scratch: Scratch, segment: Searchable, number: int, safe: bool, with_priors: bool, best: Best
+) -> tuple[int, int]:
+    """Returns how many pages match, and how many more `safe` hid. Priors go with no deferred run."""
+    pages, runs = pages_in(scratch, 0), take_deferred(scratch)
+    subtract(pages, segment.gone)
+    total = unhidden = size_of(pages)
+    if safe and len(segment.adult):
+        subtract(pages, segment.adult)
+        total = size_of(pages)
+    left = total - _offer_members(scratch, segment, number, runs, with_priors, best)
+    for run in range(runs):
+        if left and ceiling_from(scratch, run) >= best.scores[0]:
+            left -= _offer_run(scratch, segment, number, run, runs, best)
+    if left and best.scores[0] < PRESENT**0.5:  # so low that pages which earn nothing may count
+        for page in scratch.listed[: list_pages(pages, scratch.listed)]:
+            score = PRESENT * (segment.priors[page] if with_priors else 1.0)
+            offer(best, score, segment.keys[page], number << PAGE_BITS | page)
+    return total, unhidden - total
+
+
+@routine
+def _offer_members(
+    scratch: Scratch, segment: Searchable, number: int, runs: int, with_priors: bool, best: Best
+) -> int:
+    """Returns how many pages left the set."""
+    pages, ceiling, to_beat, met = pages_in(scratch, 0), ceiling_from(scratch, 0), best.scores[0], 0
     for i in range(scratch.sizes[0]):
-        page = scratch.members[i]
-        score = scratch.scores[page] * (facts.priors[page] if with_priors else 1.0)
-        if facts.states[page] > showing.worst_shown:
-            shown -= 1
-            best.totals[min(facts.states[page] + 0, GONE)] += 1
-        elif score >= to_beat:
-            offer(best, score, facts.keys[page], showing.segment << PAGE_BITS | page)
-            to_beat = best.scores[0]
-    best.totals[0] += shown
+        page = scratch.members[i] + 0
+        score = scratch.scores[page] * (segment.priors[page] if with_priors else 1.0)
+        if score + ceiling >= to_beat and holds(pages, page):
+            exclude(pages, page)
+            score = completed(scratch, segment.pages, 0, runs, page, score, to_beat)
+            offer(best, score, segment.keys[page], number << PAGE_BITS | page)
+            to_beat, met = best.scores[0], met + 1
+    return met
 
 
 @routine
-def collect_others(
-    scratch: Scratch,
-    facts: PageFacts,
-    showing: Showing,
-    postings: Postings,
-    run: tuple[int, int],
-    collected: int,
-    scoring: Scoring,
-    best: Best,
-) -> None:
-    """After `collect`: the pages of one last term that are not in the register, all but `collected` of them.
-
-    They hold nothing else that the query wants, so often none can be among the best, and then their
-    postings are not even read.
-    """
-    first, end = max(run[0], 0), run[1]
-    shown = end - first - collected
-    if facts.worst_state[0] > showing.worst_shown:
-        for posting in range(first, end):
-            page = postings.pages[posting]
-            if facts.states[page] > showing.worst_shown and scratch.scores[page] == 0:
-                shown -= 1
-                best.totals[min(facts.states[page] + 0, GONE)] += 1
-    best.totals[0] += shown
-    nearly = best.scores[0] * (1 - 1e-6)  # a register rounds its scores
-    if nearly * scoring.slope >= scoring.weight:  # no count can earn as much
-        return
-    for posting in range(first, end):
-        page = postings.pages[posting] + 0
-        score = score_of(scoring, postings.lengths, page, count_at(postings, posting))
-        if score >= nearly and scratch.scores[page] == 0 and facts.states[page] <= showing.worst_shown:
-            scratch.scores[SPAN - 1] = score  # no page's place: this only rounds it as `collect` would
-            offer(best, scratch.scores[SPAN - 1] * 1.0, facts.keys[page], showing.segment << PAGE_BITS | page)
-            nearly = best.scores[0] * (1 - 1e-6)
+def _offer_run(scratch: Scratch, segment: Searchable, number: int, run: int, runs: int, best: Best) -> int:
+    """Returns how many pages left the set."""
+    postings, pages, met = segment.pages, pages_in(scratch, 0), 0
+    (first, end), scoring = deferred_run(scratch, run)
+    lengths, later = postings.lengths[scoring.lengths_start :], ceiling_from(scratch, run + 1)
+    least, per_word = least_count(scoring, best.scores[0] - later)
+    for posting in range(max(first, 0), end):
+        page, count = postings.pages[posting] + 0, postings.counts[posting]
+        if holds(pages, page) & ((count >= least + per_word * lengths[page]) | (count == LARGE)):
+            exclude(pages, page)
+            met += 1
+            score = score_of(scoring, postings.lengths, page, count_at(postings, posting))
+            score = completed(scratch, postings, run + 1, runs, page, score, best.scores[0])
+            if score >= best.scores[0]:
+                offer(best, score, segment.keys[page], number << PAGE_BITS | page)
+                least, per_word = least_count(scoring, best.scores[0] - later)
+    return met

@@ -5,62 +5,102 @@
 
 from typing import Final
 
-from search.executor.lookups import run_of
+from search.executor.lookups import Run, run_of
 from search.executor.phrases import all_hold, count_pair, occurrences, rewind
-from search.executor.registers import SPAN, Scratch, add, clear
+from search.executor.registers import FOCUS, FOCUS_LISTED, FOCUS_SIZE, SPAN, Scratch, add, pages_in
 from search.executor.scoring import Scoring, score_of
+from search.executor.sets import exclude_all, holds, include, list_pages, size_of
 from search.index.fields import FIELD_COUNT
 from search.index.postings import MAX_PAGES, Postings, count_at, seek
 from search.jit import Buffer, routine
 
-_PROBE_COST: Final = 20  # looking a page up in a run costs about as much as reading this many postings
+_PROBE_COST: Final = 24  # looking a page up in a run costs about as much as reading this many postings
+_SHORT_RUN: Final = 256  # postings; reading them costs less than counting a set does
 
 
 @routine
-def select(scratch: Scratch, within: int, postings: Postings, first: int, end: int) -> int:
-    """List in `scratch.selected` the postings of one term that are in a register's pages, and count them."""
-    base, count = max(within, 0) * SPAN, 0
-    if scratch.sizes[within] * _PROBE_COST >= end - first:
-        for posting in range(max(first, 0), min(end, first + MAX_PAGES)):
-            scratch.selected[max(count, 0)] = posting
-            count += scratch.scores[base + postings.pages[posting]] != 0
-        return count
-    posting, previous = first, 0
-    for i in range(scratch.sizes[within]):
-        page = scratch.members[base + i] + 0
-        posting, previous = seek(postings.pages, posting if page >= previous else first, end, page), page
-        scratch.selected[count] = posting
-        count += posting < end and postings.pages[posting] == page
+def _scan(pages: Buffer, postings: Postings, run: Run, selected: Buffer) -> int:
+    """List the postings of one term that are in a set of pages, and count them."""
+    count = 0
+    for posting in range(max(run[0], 0), min(run[1], run[0] + MAX_PAGES)):
+        selected[max(count, 0)] = posting
+        count += holds(pages, postings.pages[posting] + 0)
     return count
 
 
 @routine
-def gather_term(
-    scratch: Scratch,
-    target: int,
-    within: int,
-    postings: Postings,
-    ranges: Buffer,
-    slot: int,
-    scoring: Scoring,
-) -> int:
-    """Returns how many postings it added."""
-    first, end = run_of(postings, ranges, slot)
-    base, size = max(target, 0) * SPAN, scratch.sizes[target]
-    selecting = within >= 0 and ranges[2 * slot + 1] - ranges[2 * slot] == 1  # a prefix is in no order
-    count = select(scratch, within, postings, first, end) if selecting else end - first
-    for i in range(count):
-        posting = max(scratch.selected[i] + 0 if selecting else first + i, 0)
-        page = postings.pages[posting] + 0
-        size = add(
-            scratch, base, size, page, score_of(scoring, postings.lengths, page, count_at(postings, posting))
+def _probe(listed: Buffer, postings: Postings, run: Run, selected: Buffer) -> int:
+    """As `_scan`, for a few pages that are listed in order."""
+    posting, count = run[0], 0
+    for page in listed:
+        posting = seek(postings.pages, posting, run[1], page + 0)
+        selected[count] = posting
+        count += posting < run[1] and postings.pages[posting] == page
+    return count
+
+
+@routine
+def _lists_few(scratch: Scratch, within: int, run: Run) -> bool:
+    """Whether the pages of interest are so few that probing beats scanning. If so, `listed` has them."""
+    status = scratch.status
+    if within < 0 or (run[1] - run[0] < _SHORT_RUN and status[FOCUS] != within):
+        return False
+    if status[FOCUS] != within:
+        status[FOCUS], status[FOCUS_SIZE], status[FOCUS_LISTED] = (
+            within,
+            size_of(pages_in(scratch, within)),
+            0,
         )
-    scratch.sizes[target] = size
-    return count
+    if status[FOCUS_SIZE] * _PROBE_COST >= run[1] - run[0]:
+        return False
+    if not status[FOCUS_LISTED]:
+        list_pages(pages_in(scratch, within), scratch.listed)
+        status[FOCUS_LISTED] = 1
+    return True
 
 
 @routine
-def gather_phrase(
+def _select(scratch: Scratch, within: int, postings: Postings, run: Run) -> int:
+    """List in `scratch.selected` the postings of one term that are in a register's pages, and count them."""
+    if _lists_few(scratch, within, run):
+        return _probe(scratch.listed[: scratch.status[FOCUS_SIZE]], postings, run, scratch.selected)
+    return _scan(pages_in(scratch, within), postings, run, scratch.selected)
+
+
+@routine
+def mark_run(scratch: Scratch, target: int, within: int, postings: Postings, run: Run) -> None:
+    """Gives no scores. `within` must be ANYWHERE for the run of a prefix, which is in no order."""
+    pages = pages_in(scratch, target)
+    if _lists_few(scratch, within, run):
+        for i in range(_select(scratch, within, postings, run)):
+            include(pages, postings.pages[scratch.selected[i]] + 0)
+        return
+    # Neighbours share a word, and would wait for each other. So four distant quarters take turns.
+    first = max(run[0], 0)
+    quarter = max(run[1] - first, 0) >> 2
+    for posting in range(first, first + quarter):
+        for turn in range(4):
+            include(pages, postings.pages[max(posting + turn * quarter, 0)] + 0)
+    for posting in range(first + 4 * quarter, run[1]):
+        include(pages, postings.pages[posting] + 0)
+
+
+@routine
+def score_run(
+    scratch: Scratch, target: int, within: int, postings: Postings, run: Run, scoring: Scoring
+) -> None:
+    """As `mark_run`, with scores."""
+    pages, base, size = pages_in(scratch, target), max(target, 0) * SPAN, scratch.sizes[target]
+    for i in range(_select(scratch, within, postings, run) if within >= 0 else run[1] - run[0]):
+        posting = max(scratch.selected[i] + 0 if within >= 0 else run[0] + i, 0)
+        page, count = postings.pages[posting] + 0, count_at(postings, posting)
+        include(pages, page)
+        size = add(scratch, base, size, page, score_of(scoring, postings.lengths, page, count))
+    scratch.sizes[target] = size
+
+
+@routine
+def score_phrase(
     scratch: Scratch,
     target: int,
     within: int,
@@ -72,30 +112,44 @@ def gather_phrase(
 ) -> None:
     """Reads positions only in the pages of interest that hold the two rarest words."""
     rarest = _rarest(postings, ranges, slot, words, -1)
-    first, end = run_of(postings, ranges, rarest)
-    spare, size = target + 1, 0  # a register, whose scores say which posting of the rarest word a page has
-    for i in range(select(scratch, within, postings, first, end) if within >= 0 else end - first):
-        posting = max(scratch.selected[i] + 0 if within >= 0 else first + i, 0)
-        size = add(scratch, spare * SPAN, size, postings.pages[posting] + 0, posting - first + 1.0)
-    scratch.sizes[spare] = size
     second = _rarest(postings, ranges, slot, words, rarest)
-    second_first, second_end = run_of(postings, ranges, second)
-    previous = SPAN
-    for i in range(select(scratch, spare, postings, second_first, second_end)):
+    runs = run_of(postings, ranges, rarest), run_of(postings, ranges, second)
+    pages = pages_in(scratch, target)
+    rewind(scratch, postings, ranges, slot, words)
+    for i in range(_pair_up(scratch, target + 1, within, postings, runs[0], runs[1])):
         posting = max(scratch.selected[i], 0)
         page = postings.pages[posting] + 0
         if words == 2:
-            other = min(first + int(scratch.scores[spare * SPAN + page]) - 1, end - 1)
-            count = count_pair(scratch, postings, other, posting, 1 if rarest == slot else -1)
+            count = count_pair(
+                scratch, postings, scratch.partners[page], posting, 1 if rarest == slot else -1
+            )
         else:
-            if page < previous:
-                rewind(scratch, postings, ranges, slot, words)
-            previous = page
             count = occurrences(scratch, postings, words) if all_hold(scratch, postings, words, page) else 0
         if count:
+            include(pages, page)
             score = score_of(scoring, postings.lengths, page, count)
             scratch.sizes[target] = add(scratch, target * SPAN, scratch.sizes[target], page, score)
-    clear(scratch, spare)
+
+
+@routine
+def _pair_up(scratch: Scratch, spare: int, within: int, postings: Postings, run: Run, other: Run) -> int:
+    """Select the postings of `other` whose pages are of interest and in `run`, and count them.
+
+    `scratch.partners` gets the posting that `run` has for each such page.
+    """
+    pages, listed = pages_in(scratch, spare), scratch.members[spare * SPAN : (spare + 1) * SPAN]
+    count = _select(scratch, within, postings, run) if within >= 0 else min(run[1] - run[0], MAX_PAGES)
+    for i in range(count):
+        posting = max(scratch.selected[i] + 0 if within >= 0 else run[0] + i, 0)
+        listed[i] = page = postings.pages[posting] + 0
+        scratch.partners[page] = posting
+    if count * _PROBE_COST <= other[1] - other[0]:
+        return _probe(listed[:count], postings, other, scratch.selected)
+    for i in range(count):
+        include(pages, listed[i] + 0)
+    count = _scan(pages, postings, other, scratch.selected)
+    exclude_all(pages)
+    return count
 
 
 @routine

@@ -6,20 +6,32 @@ one field. The words of a phrase follow at steps of FIELD_COUNT.
 
 from array import array
 from functools import cache
-from typing import Final
+from typing import Final, NamedTuple
 
+from search.executor.sets import holds
 from search.index.fields import FIELD_COUNT, LINK_FIELDS
-from search.index.postings import Postings, find_terms
-from search.jit import Buffer, Kernel, routine
+from search.index.postings import Postings
+from search.index.term_table import expect, hash_of, look_up, search_for
+from search.jit import Buffer, Kernel, Shelf, prefetch, routine
 from search.query.tree import Terms
 
-VISIBLE: Final = 0  # the states of a page
-HIDDEN: Final = 1  # from safe search
-GONE: Final = 2  # deleted or banned
-
 _AS_PREFIX: Final = 1 << 15
+_IN_LINKS: Final = sum(1 << field for field in LINK_FIELDS)
 _TERM_END: Final = 0xFF
 _ZERO = array("q", [0])
+
+Run = tuple[int, int]  # postings, from the first to the end
+
+
+class Searchable(NamedTuple):
+    """A segment as kernels see it."""
+
+    pages: Postings
+    links: Postings
+    keys: Buffer
+    priors: Buffer
+    gone: Buffer  # the set of its deleted and banned pages
+    adult: Buffer  # the set of those that safe search hides
 
 
 class Lookups:
@@ -49,44 +61,51 @@ def _header(fields: tuple[int, ...], as_prefix: bool) -> bytes:
 
 
 @routine
-def locate(pages: Postings, links: Postings, encoded: Buffer, ranges: Buffer) -> None:
+def locate(segment: Searchable, encoded: Buffer, ranges: Buffer) -> None:
     """Write each slot's range of terms to two numbers of `ranges`."""
+    for i in range(len(ranges)):
+        ranges[i] = 0
     at = slot = 0
     while at < len(encoded):
         wanted = encoded[at] | encoded[at + 1] << 8
         start = end = at + 2
         while encoded[end] != _TERM_END:
             end += 1
-        for field in range(FIELD_COUNT):
-            if wanted >> field & 1:
-                postings = links if field in LINK_FIELDS else pages
-                first, last = find_terms(postings, field, encoded, start, end, wanted >= _AS_PREFIX)
-                ranges[2 * (slot + field)], ranges[2 * (slot + field) + 1] = first, last
+        hashed = hash_of(encoded, start, end)
+        expect(segment.links, hashed)
+        for fields in (wanted & ~_IN_LINKS & ~_AS_PREFIX, wanted & _IN_LINKS):
+            postings = segment.links if fields & _IN_LINKS else segment.pages
+            if wanted >= _AS_PREFIX:
+                search_for(postings, fields, encoded, (start, end), True, ranges, slot)
+            elif fields:
+                look_up(postings, fields, encoded, (start, end), hashed, ranges, slot)
         at, slot = end + 1, slot + FIELD_COUNT
 
 
 @routine
-def run_of(postings: Postings, ranges: Buffer, slot: int) -> tuple[int, int]:
-    """The postings of a slot."""
+def postings_for(segment: Searchable, slot: int) -> Postings:
+    return segment.links if _IN_LINKS >> slot % FIELD_COUNT & 1 else segment.pages
+
+
+@routine
+def run_of(postings: Postings, ranges: Buffer, slot: int) -> Run:
     return postings.posting_starts[ranges[2 * slot]] + 0, postings.posting_starts[ranges[2 * slot + 1]] + 0
 
 
 @Kernel
-def count_pages(
-    pages: Postings, links: Postings, encoded: Buffer, ranges: Buffer, states: Buffer, counts: Buffer
-) -> None:
-    """Add to each slot's count its pages that are not gone, so that a score depends on no history.
-
-    `states` is empty if no page is gone.
-    """
-    locate(pages, links, encoded, ranges)
-    for slot in range(len(counts)):
-        if ranges[2 * slot] == ranges[2 * slot + 1]:
-            continue
-        postings = links if slot % FIELD_COUNT in LINK_FIELDS else pages
-        first, end = run_of(postings, ranges, slot)
-        gone = 0
-        if len(states):
-            for posting in range(first, end):
-                gone += states[postings.pages[posting]] == GONE
-        counts[slot] += end - first - gone
+def count_pages(segments: Shelf[Searchable], encoded: Buffer, ranges: Buffer, counts: Buffer) -> None:
+    """Add to each slot's count its pages that are not gone, so that a score depends on no history."""
+    for number in range(len(segments)):
+        segment = segments[number]
+        locate(segment, encoded, ranges)
+        for slot in range(len(counts)):
+            if ranges[2 * slot] == ranges[2 * slot + 1]:
+                continue
+            postings = postings_for(segment, slot)
+            first, end = run_of(postings, ranges, slot)
+            prefetch(postings.pages, first)  # for the search that follows
+            prefetch(postings.counts, first)
+            gone = 0
+            for posting in range(max(first, 0), end if len(segment.gone) else 0):
+                gone += holds(segment.gone, postings.pages[posting] + 0)
+            counts[slot] += end - first - gone

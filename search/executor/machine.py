@@ -1,32 +1,46 @@
-"""Runs a program on one segment. An instruction is INSTRUCTION numbers:
+"""Runs a program on each segment. An instruction is INSTRUCTION numbers:
 
     operation, target register, source register, slot, words, weight, shape
 
-The operations from UNITE to REPORT empty their source.
+The operations from UNITE to BOOST empty their source. CHOSEN can only come first; COLLECT or REPORT is last.
 """
 
 from typing import Final
 
-from search.executor.best import PAGE_BITS, Best
+from search.executor.best import PAGE_BITS, Best, put_best_first
 from search.executor.closeness import best_place, credit_word, read_boundaries
-from search.executor.collecting import PageFacts, Showing, collect, collect_others
-from search.executor.gathering import gather_phrase, gather_term
-from search.executor.lookups import locate, run_of
-from search.executor.registers import PRESENT, SPAN, Scratch, add, boost, clear, narrow, unite
-from search.executor.scoring import scoring_for
+from search.executor.collecting import collect
+from search.executor.deferring import defer
+from search.executor.gathering import mark_run, score_phrase, score_run
+from search.executor.lookups import Searchable, locate, postings_for, run_of
+from search.executor.registers import (
+    ANYWHERE,
+    FOCUS,
+    PRESENT,
+    SET_WORDS,
+    Scratch,
+    add,
+    add_scores,
+    boost,
+    clear,
+    keep_least_scores,
+    pages_in,
+)
+from search.executor.scoring import DEFERRED, scoring_for
+from search.executor.sets import include, include_all, intersect, subtract, unite, words_for
 from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, TITLE
 from search.index.postings import Postings
-from search.jit import Buffer, Kernel, routine
+from search.jit import Buffer, Kernel, Shelf, routine
 
 _TARGET, _SOURCE, _SLOT, _WORDS, _WEIGHT, _SHAPE = range(1, 7)
 INSTRUCTION: Final = 7
 ALL_FIELDS: Final = (1 << FIELD_COUNT) - 1
 
 # Add the pages that hold `words` terms in a row, in the fields whose bits `shape` has. The source has the
-# pages of interest, and `weight` names a half of the scoring table.
+# pages of interest, and `weight` says how to score them.
 GATHER: Final = 0
 EVERYTHING: Final = 1  # put every page in the target
-CHOSEN: Final = 2  # put the pages that `best` lists in the target
+CHOSEN: Final = 2  # put the pages that `best` lists in register 0
 UNITE: Final = 3
 INTERSECT: Final = 4  # adding the scores
 INTERSECT_LEAST: Final = 5
@@ -47,80 +61,92 @@ Job = tuple[Buffer, Buffer, Buffer, Buffer, Buffer]
 
 @Kernel
 def execute(
-    pages: Postings,
-    links: Postings,
-    facts: PageFacts,
-    segment: int,
+    segments: Shelf[Searchable],
     job: Job,
-    worst_shown: int,
-    scratch: Scratch,
-    best: Best,
-) -> None:
+    safe: bool,
+    scratches: Shelf[Scratch],
+    room: tuple[Buffer, Buffer, Buffer],
+) -> tuple[int, int]:
+    """`room` is that of a Best. Returns how many pages COLLECT found, and how many more `safe` hid."""
     encoded, ranges, _, _, program = job
-    showing = Showing(segment, worst_shown)
-    locate(pages, links, encoded, ranges)
-    for at in range(0, len(program), INSTRUCTION):
-        operation = int(program[at])
-        target, source = int(program[at + _TARGET]), int(program[at + _SOURCE])
-        if operation == GATHER:
-            _gather(pages, links, facts, showing, job, at, scratch, best)
-        elif operation == TOGETHER:
-            postings = links if int(program[at + _SLOT]) % FIELD_COUNT in LINK_FIELDS else pages
-            _raise_together(scratch, postings, ranges, program, at)
-        elif operation == EVERYTHING:
-            for page in range(len(facts.keys)):
-                scratch.sizes[target] = add(scratch, target * SPAN, scratch.sizes[target], page, PRESENT)
-        elif operation == CHOSEN:
-            _choose(scratch, target, segment, best)
-        elif operation == UNITE:
-            unite(scratch, target, source)
-        elif operation == BOOST:
-            boost(scratch, target, source, program[at + _WEIGHT], program[at + _SHAPE])
-        elif operation == COLLECT:
-            collect(scratch, facts, showing, program[at + _WEIGHT] != 0, best)
-        elif operation == REPORT:
-            _report(scratch, facts, segment, best)
-        elif operation != OPERAND:
-            narrow(scratch, target, source, operation != SUBTRACT, operation == INTERSECT_LEAST)
-        if UNITE <= operation <= REPORT:
-            clear(scratch, source)
+    scratch, best = scratches[0], Best(*room)
+    total = hidden = 0
+    for number in range(len(segments)):
+        segment = segments[number]
+        scratch.status[SET_WORDS], scratch.status[FOCUS] = words_for(len(segment.keys)), ANYWHERE
+        if program[0] == CHOSEN and not _choose(scratch, number, best):
+            continue
+        locate(segment, encoded, ranges)
+        for at in range(0, len(program) - INSTRUCTION, INSTRUCTION):
+            _step(scratch, segment, job, at)
+        if program[-INSTRUCTION] == COLLECT:
+            found = collect(scratch, segment, number, safe, program[_WEIGHT - INSTRUCTION] != 0, best)
+            total, hidden = total + found[0], hidden + found[1]
+        else:
+            _report(scratch, segment, number, best)
+        clear(scratch, 0)
+    if program[-INSTRUCTION] == COLLECT:
+        put_best_first(best)
+    return total, hidden
 
 
 @routine
-def _gather(
-    pages: Postings,
-    links: Postings,
-    facts: PageFacts,
-    showing: Showing,
-    job: Job,
-    at: int,
-    scratch: Scratch,
-    best: Best,
-) -> None:
-    """The body, which has the most postings, goes last. If nothing follows it, it is collected at once."""
+def _step(scratch: Scratch, segment: Searchable, job: Job, at: int) -> None:
+    _, ranges, _, _, program = job
+    operation, target, source = int(program[at]), int(program[at + _TARGET]), int(program[at + _SOURCE])
+    if operation == GATHER:
+        _gather(scratch, segment, job, at)
+    elif operation == EVERYTHING:
+        include_all(pages_in(scratch, target), len(segment.keys))
+    elif operation == TOGETHER:
+        _raise_together(scratch, postings_for(segment, int(program[at + _SLOT])), ranges, program, at)
+    elif operation == BOOST:
+        boost(scratch, target, source, program[at + _WEIGHT], program[at + _SHAPE])
+        clear(scratch, source)
+    elif UNITE <= operation <= SUBTRACT:
+        _combine(scratch, operation, target, source)
+        clear(scratch, source)
+
+
+@routine
+def _combine(scratch: Scratch, operation: int, target: int, source: int) -> None:
+    if operation == INTERSECT_LEAST:
+        keep_least_scores(scratch, target, source)
+    elif operation != SUBTRACT:
+        add_scores(scratch, target, source)
+    pages, others = pages_in(scratch, target), pages_in(scratch, source)
+    if operation == UNITE:
+        unite(pages, others)
+    elif operation == SUBTRACT:
+        subtract(pages, others)
+    else:
+        intersect(pages, others)
+    scratch.status[FOCUS] = ANYWHERE
+
+
+@routine
+def _gather(scratch: Scratch, segment: Searchable, job: Job, at: int) -> None:
     _, ranges, counts, table, program = job
-    target, within = int(program[at + _TARGET]), int(program[at + _SOURCE])
-    words, following = int(program[at + _WORDS]), at + INSTRUCTION
-    for turn in range(1, FIELD_COUNT + 1):
-        field = (BODY + turn) % FIELD_COUNT
+    target, words, how = int(program[at + _TARGET]), int(program[at + _WORDS]), int(program[at + _WEIGHT])
+    for field in range(FIELD_COUNT):
         slot = int(program[at + _SLOT]) + field
-        if ranges[2 * slot] == ranges[2 * slot + 1] or not int(program[at + _SHAPE]) >> field & 1:
+        terms = ranges[2 * slot + 1] - ranges[2 * slot]  # several for a prefix, whose run is in no order
+        if not terms or not int(program[at + _SHAPE]) >> field & 1:
             continue
-        postings = links if field in LINK_FIELDS else pages
-        scoring = scoring_for(table, int(program[at + _WEIGHT]), counts, slot, words, len(facts.keys))
+        scoring = scoring_for(table, how, counts, slot, words, len(segment.keys))
         if scoring.weight == 0:
             continue
+        postings = postings_for(segment, slot)
+        run, within = run_of(postings, ranges, slot), int(program[at + _SOURCE]) if terms == 1 else ANYWHERE
+        deferred = how == DEFERRED and scoring.slope > 0 and field not in LINK_FIELDS
         if words > 1:
-            gather_phrase(scratch, target, within, postings, ranges, slot, words, scoring)
-            continue
-        is_last = field == BODY and program[following] == COLLECT and not program[following + _WEIGHT]
-        added = gather_term(scratch, target, target if is_last else within, postings, ranges, slot, scoring)
-        if is_last:
-            collect(scratch, facts, showing, False, best)
-            collect_others(
-                scratch, facts, showing, postings, run_of(postings, ranges, slot), added, scoring, best
-            )
-            clear(scratch, target)
+            score_phrase(scratch, target, within, postings, ranges, slot, words, scoring)
+        elif deferred or scoring.weight == PRESENT:
+            mark_run(scratch, target, within, postings, run)
+            if deferred:
+                defer(scratch, run, scoring)
+        else:
+            score_run(scratch, target, within, postings, run, scoring)
 
 
 @routine
@@ -145,16 +171,19 @@ def _raise_together(scratch: Scratch, postings: Postings, ranges: Buffer, progra
 
 
 @routine
-def _choose(scratch: Scratch, target: int, segment: int, best: Best) -> None:
+def _choose(scratch: Scratch, number: int, best: Best) -> bool:
+    """Returns whether the segment has any of the pages."""
     for address in best.addresses:
-        if address >> PAGE_BITS == segment:
-            page = address - (segment << PAGE_BITS)
-            scratch.sizes[target] = add(scratch, target * SPAN, scratch.sizes[target], page, PRESENT)
+        if address >> PAGE_BITS == number:
+            page = address - (number << PAGE_BITS)
+            include(pages_in(scratch, 0), page)
+            scratch.sizes[0] = add(scratch, 0, scratch.sizes[0], page, PRESENT)
+    return bool(scratch.sizes[0])
 
 
 @routine
-def _report(scratch: Scratch, facts: PageFacts, segment: int, best: Best) -> None:
+def _report(scratch: Scratch, segment: Searchable, number: int, best: Best) -> None:
     for i in range(len(best.addresses)):
-        if best.addresses[i] >> PAGE_BITS == segment:
-            page = best.addresses[i] - (segment << PAGE_BITS)
-            best.scores[i] = scratch.scores[page] * facts.priors[page]
+        if best.addresses[i] >> PAGE_BITS == number:
+            page = best.addresses[i] - (number << PAGE_BITS)
+            best.scores[i] = scratch.scores[page] * segment.priors[page]

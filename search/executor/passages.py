@@ -5,11 +5,11 @@ A cue is CUE numbers: a slot in the body, its number of words, and its worth.
 
 from typing import Final
 
-from search.executor.lookups import locate
+from search.executor.lookups import Searchable, locate
 from search.executor.phrases import all_hold, occurrences, rewind
 from search.executor.registers import Scratch
 from search.index.postings import Postings, seek
-from search.jit import Buffer, Kernel, routine
+from search.jit import Buffer, Kernel, Shelf, routine
 
 CUE: Final = 3
 MAX_CUES: Final = 32
@@ -23,22 +23,24 @@ _HEADING_GAIN: Final = 1.6  # a section that is named for the words beats one th
 
 @Kernel
 def find_passage(
-    postings: Postings,
+    segments: Shelf[Searchable],
+    number: int,
     page: int,
     breaks: Buffer,
     encoded: Buffer,
     ranges: Buffer,
     cues: Buffer,
-    scratch: Scratch,
+    scratches: Shelf[Scratch],
 ) -> tuple[int, int, int]:
     """The position at which the best window starts, the number of breaks up to it, and a count.
 
     That many numbers of `scratch.matches` are (start, end) pairs of the matches near it. The count is 0 if
     the body has no match.
     """
+    segment, scratch = segments[number], scratches[0]
     matches = scratch.matches
-    locate(postings, postings, encoded, ranges)
-    count = _find_matches(postings, page, ranges, cues, scratch, matches)
+    locate(segment, encoded, ranges)
+    count = _find_matches(segment.pages, page, ranges, cues, scratch, matches)
     start = _best_window(scratch.marks, matches, count, breaks, cues)
     start = _in_best_section(start, matches, count, breaks, cues)
     near = 0

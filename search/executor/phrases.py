@@ -4,7 +4,7 @@ For each word of the phrase at hand, `scratch.cursors` holds its current posting
 """
 
 from search.executor.lookups import run_of
-from search.executor.registers import REGISTERS, Scratch
+from search.executor.registers import STAMP, Scratch
 from search.index.fields import FIELD_COUNT
 from search.index.postings import Postings, gap_at, gaps_of, seek
 from search.jit import Buffer, routine
@@ -36,8 +36,8 @@ def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
     before. That takes no branch that depends on the positions.
     """
     marks, mask = scratch.marks, max(len(scratch.marks) - 1, 0)
-    stamp = scratch.sizes[REGISTERS]
-    scratch.sizes[REGISTERS] += words
+    stamp = scratch.status[STAMP]
+    scratch.status[STAMP] += words
     agreed = 0
     for word in range(words):
         first, end = gaps_of(postings, scratch.cursors[2 * word])

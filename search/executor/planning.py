@@ -3,9 +3,11 @@
 from array import array
 from collections.abc import Sequence
 
+from search.executor.deferring import MAX_DEFERRED_TERMS
 from search.executor.lookups import Lookups
 from search.executor.machine import (
     ALL_FIELDS,
+    COLLECT,
     EVERYTHING,
     GATHER,
     INSTRUCTION,
@@ -15,18 +17,20 @@ from search.executor.machine import (
     UNITE,
 )
 from search.executor.registers import ANYWHERE
-from search.executor.scoring import SCORED, UNSCORED, Scorer, Statistics, scoring_table
+from search.executor.scoring import DEFERRED, SCORED, UNSCORED, Scorer, Statistics, scoring_table
 from search.index.fields import ANCHOR, EXACT, FACET, FIELD_COUNT, OWN_FIELDS, SECTION_ID, TITLE
 from search.query.tree import And, Node, Not, Or, Terms, Text, wanted
 from search.text.stemming import stem
 
 _WITH_ANCHORS = (*OWN_FIELDS, ANCHOR)
 _NO_COUNTS = array("q")
+_COLLECTING = (COLLECT, 0, 0, 0, 0, 0, 0)
 _STEPS_PER_POSTING = 2
+_PAGES_PER_STEP = 200  # of an instruction's work on whole sets
 
 
 class Plan:
-    """Filled in three steps: `bind` the query, set `counts` from the index, and `match`."""
+    """Filled in three steps: `bind` the query, set `counts` from the index, and `find` or `match`."""
 
     __slots__ = ("counts", "has_dead_end", "lookups", "program", "scorer", "statistics", "table")
 
@@ -104,8 +108,7 @@ class Plan:
             operation, _, _, slot, words = map(int, self.program[at : at + 5])
             if operation == GATHER:
                 steps += sum(self.counts[slot : slot + words * FIELD_COUNT]) * (1 if words == 1 else 2)
-            elif operation == EVERYTHING:
-                steps += self.statistics.pages
+            steps += self.statistics.pages // (1 if operation == EVERYTHING else _PAGES_PER_STEP)
         return _STEPS_PER_POSTING * steps
 
     def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
@@ -114,19 +117,24 @@ class Plan:
     def gather(self, terms: Terms, scoring: int, target: int, within: int, fields: int = ALL_FIELDS) -> None:
         self.program += (GATHER, target, within, terms.slot, len(terms.terms), scoring, fields)
 
-    def match(self, node: Node, scoring: int = SCORED, target: int = 0, within: int = ANYWHERE) -> None:
+    def find(self, node: Node) -> None:
+        """Write the whole program for a bound query whose scores are those of its matches."""
+        self.program = []
+        self.match(node, DEFERRED if self.lookups.slots <= MAX_DEFERRED_TERMS * FIELD_COUNT else SCORED)
+        self.program += _COLLECTING
+
+    def match(self, node: Node, scoring: int, target: int = 0, within: int = ANYWHERE) -> None:
         """Add the pages that match a bound query to the target, using the registers above it."""
         if type(node) is Terms:
-            self.gather(node, scoring, target, within)
+            self.gather(node, min(scoring, SCORED) if node.as_prefix else scoring, target, within)
         elif type(node) is Or:
-            children = sorted(node.children, key=self.estimate)  # the last can cost least; see collecting.py
-            if children and not self.estimate(children[0]):
-                self.has_dead_end = True
-            for child in children:
+            for child in node.children:
+                if not self.estimate(child):
+                    self.has_dead_end = True
                 if type(child) is Terms or type(child) is Or:
                     self.match(child, scoring, target, within)
                 else:
-                    self.match(child, scoring, target + 1, within)
+                    self.match(child, min(scoring, SCORED), target + 1, within)
                     self.emit(UNITE, target, target + 1)
         else:
             self._match_all(node.children if type(node) is And else [node], scoring, target, within)

@@ -1,15 +1,17 @@
-"""A register is a set of pages with a score each.
+"""A register is a set of pages, and scores for some of them.
 
-`scores` has a place for every page, and is zero outside the set; `members` lists the set, in a few
-ascending runs. So a register costs what its members cost, never what the segment does.
+`scores` has a place for every page and is mostly zero; `members` lists the others, in a few ascending runs.
+So scores cost what their pages cost, never what the segment does. The score of a page that is outside the
+set means nothing.
 """
 
 import mmap
 import threading
 from typing import Final, NamedTuple
 
+from search.executor.sets import MAX_WORDS, exclude_all, holds
 from search.index.postings import MAX_PAGES
-from search.jit import Buffer, routine
+from search.jit import Buffer, Shelf, routine
 from search.limits import MAX_NESTING, MAX_QUERY_LENGTH
 
 REGISTERS: Final = 2 * MAX_NESTING + 16
@@ -17,18 +19,31 @@ SPAN: Final = MAX_PAGES + 16  # of one register; `add` writes one place past the
 PRESENT: Final = 1e-20  # the score of a match that earns nothing
 ANYWHERE: Final = -1  # in place of a register that limits the pages of interest
 
+# The entries of `Scratch.status`.
+SET_WORDS: Final = 0  # in a set of the segment at hand
+STAMP: Final = 1  # the latest in `marks`
+FOCUS: Final = 2  # the register that gathering.py last looked within; ANYWHERE if it has changed since
+FOCUS_SIZE: Final = 3
+FOCUS_LISTED: Final = 4  # whether `listed` has its pages
+DEFERRED_RUNS: Final = 5
+
 _MIN_MARKS = 1 << 16
 
 
 class Scratch(NamedTuple):
+    sets: Buffer
     scores: Buffer
     members: Buffer
-    sizes: Buffer  # register -> its number of members; the last entry is the latest stamp in `marks`
-    cursors: Buffer  # see phrases.py
+    sizes: Buffer  # register -> its number of members
+    status: Buffer
+    listed: Buffer  # pages
+    selected: Buffer  # postings; see gathering.py
+    partners: Buffer  # page -> a posting; see gathering.py
+    deferred: Buffer  # see deferring.py
+    cursors: Buffer  # see phrases.py and deferring.py
     marks: Buffer  # one for each position of the longest page, rounded up to a power of two
     flags: Buffer  # as long as `marks`, but a byte each and kept zero
     found: Buffer  # as long as `marks`
-    selected: Buffer  # postings; see gathering.py
     matches: Buffer  # see passages.py; closeness.py keeps a field's boundaries here
 
 
@@ -38,34 +53,45 @@ def _zeros(code: str, count: int) -> memoryview:
 
 
 class _PerThread(threading.local):
-    scratch: Scratch | None = None
+    shelf: Shelf[Scratch] = Shelf()
+    longest_page = -1
 
 
 _per_thread = _PerThread()
 
 
-def scratch_for(longest_page: int) -> Scratch:
-    """This thread's scratch space. Every kernel leaves the registers empty."""
-    scratch = _per_thread.scratch
-    if scratch is None or len(scratch.marks) <= longest_page:
+def scratch_for(longest_page: int) -> Shelf[Scratch]:
+    """A shelf with this thread's scratch space. Every kernel leaves the registers empty."""
+    if longest_page > _per_thread.longest_page:
         marks = max(1 << longest_page.bit_length(), _MIN_MARKS)
-        scratch = _per_thread.scratch = Scratch(
-            _zeros("f", REGISTERS * SPAN),
-            _zeros("H", REGISTERS * SPAN),
-            _zeros("q", REGISTERS + 1),
-            _zeros("q", 2 * (MAX_QUERY_LENGTH + 2)),
-            _zeros("q", marks),
-            _zeros("B", marks),
-            _zeros("i", marks),
-            _zeros("i", SPAN),
-            _zeros("i", _MIN_MARKS),
+        scratch = Scratch(
+            sets=_zeros("I", REGISTERS * MAX_WORDS),
+            scores=_zeros("f", REGISTERS * SPAN),
+            members=_zeros("H", REGISTERS * SPAN),
+            sizes=_zeros("q", REGISTERS),
+            status=_zeros("q", DEFERRED_RUNS + 1),
+            listed=_zeros("H", SPAN),
+            selected=_zeros("i", SPAN),
+            partners=_zeros("i", SPAN),
+            deferred=_zeros("d", SPAN),
+            cursors=_zeros("q", 2 * (MAX_QUERY_LENGTH + 2)),
+            marks=_zeros("q", marks),
+            flags=_zeros("B", marks),
+            found=_zeros("i", marks),
+            matches=_zeros("i", _MIN_MARKS),
         )
-    return scratch
+        _per_thread.shelf, _per_thread.longest_page = Shelf([scratch]), marks - 1
+    return _per_thread.shelf
+
+
+@routine
+def pages_in(scratch: Scratch, register: int) -> Buffer:
+    return scratch.sets[register * MAX_WORDS : register * MAX_WORDS + scratch.status[SET_WORDS]]
 
 
 @routine
 def add(scratch: Scratch, base: int, size: int, page: int, score: float) -> int:
-    """Add a positive score in the register that starts at `base`, and return its new size."""
+    """Add a positive score in the register that starts at `base`, and return its new number of members."""
     before = scratch.scores[base + page]
     scratch.scores[base + page] = before + score
     scratch.members[base + size] = page
@@ -73,7 +99,7 @@ def add(scratch: Scratch, base: int, size: int, page: int, score: float) -> int:
 
 
 @routine
-def clear(scratch: Scratch, register: int) -> None:
+def clear_scores(scratch: Scratch, register: int) -> None:
     base = max(register, 0) * SPAN
     for i in range(scratch.sizes[register]):
         scratch.scores[base + scratch.members[base + i]] = 0
@@ -81,34 +107,36 @@ def clear(scratch: Scratch, register: int) -> None:
 
 
 @routine
-def unite(scratch: Scratch, target: int, source: int) -> None:
-    size = scratch.sizes[target]
+def clear(scratch: Scratch, register: int) -> None:
+    clear_scores(scratch, register)
+    exclude_all(pages_in(scratch, register))
+
+
+@routine
+def add_scores(scratch: Scratch, target: int, source: int) -> None:
+    pages, size = pages_in(scratch, source), scratch.sizes[target]
     for i in range(scratch.sizes[source]):
-        page = scratch.members[source * SPAN + i]
-        size = add(scratch, target * SPAN, size, page, scratch.scores[source * SPAN + page])
+        page = scratch.members[source * SPAN + i] + 0
+        if holds(pages, page):
+            size = add(scratch, target * SPAN, size, page, scratch.scores[source * SPAN + page])
     scratch.sizes[target] = size
 
 
 @routine
-def narrow(scratch: Scratch, target: int, source: int, keep_shared: bool, take_least: bool) -> None:
-    """Keep the target's pages that the source has, or those that it lacks."""
+def keep_least_scores(scratch: Scratch, target: int, source: int) -> None:
     base, other_base = max(target, 0) * SPAN, max(source, 0) * SPAN
-    size = 0
     for i in range(scratch.sizes[target]):
         page = scratch.members[base + i]
-        own, other = scratch.scores[base + page], scratch.scores[other_base + page]
-        kept = (other != 0) == keep_shared
-        scratch.scores[base + page] = (min(own, other) if take_least else own + other) * kept
-        scratch.members[base + max(size, 0)] = page
-        size += kept
-    scratch.sizes[target] = size
+        least = min(scratch.scores[base + page], scratch.scores[other_base + page])
+        scratch.scores[base + page] = max(least, PRESENT)
 
 
 @routine
 def boost(scratch: Scratch, target: int, source: int, weight: float, half: float) -> None:
-    """Raise the target's pages by up to `weight`: by half of it where the source's score is `half`."""
-    base, other_base = max(target, 0) * SPAN, max(source, 0) * SPAN
+    """Raise the target's scores by up to `weight`: by half of it where the source's score is `half`."""
+    base, other_base, size = max(target, 0) * SPAN, max(source, 0) * SPAN, scratch.sizes[target]
     for i in range(scratch.sizes[source]):
-        page = scratch.members[other_base + i]
-        own, evidence = scratch.scores[base + page], scratch.scores[other_base + page]
-        scratch.scores[base + page] = own + (own != 0) * weight * evidence / (half + evidence)
+        page = scratch.members[other_base + i] + 0
+        evidence = scratch.scores[other_base + page]
+        size = add(scratch, base, size, page, PRESENT + weight * evidence / (half + evidence))
+    scratch.sizes[target] = size

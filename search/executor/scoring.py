@@ -16,8 +16,10 @@ from search.executor.registers import PRESENT
 from search.index.fields import FIELD_COUNT
 from search.jit import Buffer, routine
 
-UNSCORED: Final = 0  # the halves of a scoring table
+# How a match is scored. The first two name the halves of a scoring table.
+UNSCORED: Final = 0
 SCORED: Final = 1
+DEFERRED: Final = 2  # as SCORED, but it may be left to deferring.py: it counts for every hit that has it
 _ROW: Final = 5
 
 
@@ -74,9 +76,9 @@ class Scoring(NamedTuple):
 
 
 @routine
-def scoring_for(table: Buffer, half: int, counts: Buffer, slot: int, words: int, page_count: int) -> Scoring:
+def scoring_for(table: Buffer, how: int, counts: Buffer, slot: int, words: int, page_count: int) -> Scoring:
     field = slot % FIELD_COUNT
-    row = (half * FIELD_COUNT + field) * _ROW
+    row = (min(how, SCORED) * FIELD_COUNT + field) * _ROW
     factor = 0.0 if table[row + 4] else 1.0
     for word in range(words if table[row + 4] else 0):
         factor += rarity(counts[slot + word * FIELD_COUNT], table[row + 4])
@@ -87,3 +89,11 @@ def scoring_for(table: Buffer, half: int, counts: Buffer, slot: int, words: int,
 def score_of(scoring: Scoring, lengths: Buffer, page: int, count: int) -> float:
     length: int = lengths[max(scoring.lengths_start, 0) + page]
     return scoring.weight * count / (scoring.slope * count + scoring.base + scoring.per_word * length)
+
+
+@routine
+def least_count(scoring: Scoring, score: float) -> tuple[float, float]:
+    """To earn a score, a page needs a count of at least the first plus the second times its length."""
+    nearly = score * (1 - 1e-9)
+    factor = nearly / max(scoring.weight - nearly * scoring.slope, 1e-9)
+    return factor * scoring.base, factor * scoring.per_word

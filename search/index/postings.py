@@ -13,7 +13,7 @@ import numpy as np
 
 from search.index.arrayfile import Array, rises
 from search.index.fields import EXACT, FIELD_COUNT
-from search.jit import Buffer, prefetch, routine
+from search.jit import Buffer, routine
 
 MAX_PAGES: Final = 1 << 16  # in a segment, so that a page number takes two bytes
 LARGE: Final = 255  # a count of this or more is in `large_counts`
@@ -28,6 +28,7 @@ class Postings(NamedTuple):
     field_starts: Buffer  # field -> its first term
     term_starts: Buffer  # term -> its offset in term_text
     term_text: Buffer
+    term_table: Buffer  # see term_table.py
     posting_starts: Buffer  # term -> its first posting
     pages: Buffer  # posting -> page
     counts: Buffer  # posting -> occurrences, up to LARGE
@@ -41,11 +42,11 @@ class Postings(NamedTuple):
 
     @classmethod
     def empty(cls, page_count: int) -> "Postings":
-        sizes = (FIELD_COUNT + 1, 1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, FIELD_COUNT * page_count)
+        sizes = (FIELD_COUNT + 1, 1, 0, 1, 1, 0, 0, 0, 0, 1, 0, 0, 0, FIELD_COUNT * page_count)
         return cls(*map(np.zeros, sizes, TYPES.values()))
 
 
-TYPES = dict(zip(Postings._fields, "iiBiHBiiiHiii", strict=True))
+TYPES = dict(zip(Postings._fields, "iiBIiHBiiiHiii", strict=True))
 
 
 def for_kernels(postings: Postings) -> Postings:
@@ -93,7 +94,7 @@ def full_counts(postings: Postings, first: int, end: int) -> Array:
 
 
 @routine
-def _compare(postings: Postings, term: int, text: Buffer, start: int, end: int, as_prefix: bool) -> int:
+def compare_term(postings: Postings, term: int, text: Buffer, start: int, end: int, as_prefix: bool) -> int:
     """The sign of the term minus text[start:end]; `as_prefix` makes it 0 for all that begin so."""
     term_start = postings.term_starts[term]
     surplus: int = postings.term_starts[term + 1] - term_start - (end - start)
@@ -101,15 +102,6 @@ def _compare(postings: Postings, term: int, text: Buffer, start: int, end: int, 
         if postings.term_text[term_start + i] != text[start + i]:
             return 1 if postings.term_text[term_start + i] > text[start + i] else -1
     return min(surplus, 0) if as_prefix else surplus
-
-
-@routine
-def _prefetch_probe(postings: Postings, first: int, high: int) -> None:
-    """For a search that may narrow to this range. The terms of a large index are seldom in the cache."""
-    middle = (first + high) >> 1
-    prefetch(postings.term_text, postings.term_starts[middle] + 0)
-    prefetch(postings.term_starts, (first + middle) >> 1)
-    prefetch(postings.term_starts, (middle + 1 + high) >> 1)
 
 
 @routine
@@ -121,9 +113,7 @@ def find_terms(
     high = field_end = postings.field_starts[field + 1] + 0
     while first < high:
         middle = (first + high) >> 1
-        _prefetch_probe(postings, first, middle)
-        _prefetch_probe(postings, middle + 1, high)
-        if _compare(postings, middle, text, start, end, as_prefix) < 0:
+        if compare_term(postings, middle, text, start, end, as_prefix) < 0:
             first = middle + 1
         else:
             high = middle
@@ -131,7 +121,7 @@ def find_terms(
     high = field_end if as_prefix else min(first + 1, field_end)
     while last < high:
         middle = (last + high) >> 1
-        if _compare(postings, middle, text, start, end, as_prefix) > 0:
+        if compare_term(postings, middle, text, start, end, as_prefix) > 0:
             high = middle
         else:
             last = middle + 1

@@ -2,15 +2,15 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from search.curation import Curation
 from search.document import Document
-from search.executor.best import PAGE_BITS, Best, room_for
-from search.executor.lookups import GONE, HIDDEN, VISIBLE, Lookups, count_pages
-from search.executor.machine import COLLECT, execute
+from search.executor.best import PAGE_BITS, room_for
+from search.executor.lookups import Lookups, count_pages
+from search.executor.machine import execute
 from search.executor.planning import Plan
 from search.executor.registers import scratch_for
 from search.executor.scoring import PRESENCE, Statistics
@@ -19,6 +19,7 @@ from search.index.arrayfile import Array
 from search.index.commit import Part
 from search.index.fields import FIELD_COUNT
 from search.index.reading import facet_counts
+from search.jit import Buffer, Shelf
 from search.query.leaves import phrase
 from search.query.tree import Or
 from search.results import Hit, Overview
@@ -47,6 +48,7 @@ class Snapshot:
         )
         self._longest_field = max((view.longest_field for view in self.views), default=0)
         self._overviews: dict[bool, Overview] = {}
+        self._segments = Shelf(view.searchable() for view in self.views)
         if curation.adult_words:
             self._hide_pages_with(curation.adult_words)
 
@@ -54,32 +56,33 @@ class Snapshot:
         return np.concatenate([_NOTHING, *(view.segment.columns.keys[view.live] for view in self.views)])
 
     def count(self, lookups: Lookups) -> "array[int]":
-        counts, ranges = lookups.zeros(1), lookups.zeros(2)
-        run = count_pages.sized(lookups.slots * len(self.views))
-        for view in self.views:
-            run(view.pages, view.links, lookups.encoded, ranges, view.states_if_any_gone, counts)
+        counts = lookups.zeros(1)
+        if segments := self._segments:
+            count_pages.sized(lookups.slots * len(segments))(
+                segments, lookups.encoded, lookups.zeros(2), counts
+            )
         return counts
 
     def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
         best = room_for((count if count < self.statistics.pages else self.statistics.pages) or 1)
-        self._execute(plan, VISIBLE if safe else HIDDEN, best)
-        scores, keys, addresses, (total, hidden, _) = best
-        ranked = sorted(zip(scores, keys, addresses, strict=False), reverse=True)
-        return ranked[: count if count < total else total], total, hidden
+        total, hidden = self._execute(plan, safe, best, plan.work)
+        return [*zip(*best)][: count if count < total else total], total, hidden  # noqa: B905
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
-        in_order = sorted(addresses)
-        best = room_for(len(in_order))._replace(addresses=array("q", in_order))
-        self._execute(plan, GONE, best, work=5 * len(plan.program) * len(addresses))
-        scores = dict(zip(in_order, best.scores, strict=True))
-        return [scores[address] for address in addresses]
+        scores, keys, _ = room_for(len(addresses))
+        self._execute(
+            plan, False, (scores, keys, array("q", addresses)), 5 * len(plan.program) * len(addresses)
+        )
+        return list(scores)
 
-    def _execute(self, plan: Plan, worst_shown: int, best: Best, work: int | None = None) -> None:
+    def _execute(
+        self, plan: Plan, safe: bool, best: tuple[Buffer, Buffer, Buffer], work: int | Callable[[], int]
+    ) -> tuple[int, int]:
+        if not self._segments:
+            return 0, 0
         lookups = plan.lookups
         job = (lookups.encoded, lookups.zeros(2), plan.counts, plan.table, array("d", plan.program))
-        run, scratch = execute.sized(work or plan.work), scratch_for(self._longest_field)
-        for number, view in enumerate(self.views):
-            run(view.pages, view.links, view.facts, number, job, worst_shown, scratch, best)
+        return execute.sized(work)(self._segments, job, safe, scratch_for(self._longest_field), best)
 
     def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]:
         return [self.views[at >> PAGE_BITS].segment.sketch(at & _PAGE_MASK) for at in addresses]
@@ -90,8 +93,11 @@ class Snapshot:
             url, _, _, title = self.views[address >> PAGE_BITS].segment.label(address & _PAGE_MASK)
             hits.append(Hit(url, title, score, url))
         if cues:
-            places = [(self.views[at >> PAGE_BITS].segment, at & _PAGE_MASK) for _, _, at in candidates]
-            add_snippets(hits, places, cues, scratch_for(self._longest_field))
+            places = [
+                (self.views[at >> PAGE_BITS].segment, at >> PAGE_BITS, at & _PAGE_MASK)
+                for _, _, at in candidates
+            ]
+            add_snippets(hits, places, cues, self._segments, scratch_for(self._longest_field))
         return hits
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
@@ -128,7 +134,7 @@ class Snapshot:
         plan = Plan(self.statistics, PRESENCE)
         bound = plan.bind(Or([text for entry in phrases if (text := phrase(utf8(entry)))]))
         plan.counts = self.count(plan.lookups)
-        plan.match(bound)
-        plan.emit(COLLECT, 0, 0)
+        plan.find(bound)
         for _, _, address in self.top(plan, plan.estimate(bound), safe=True)[0]:
-            self.views[address >> PAGE_BITS].hide(address & _PAGE_MASK)
+            self.views[address >> PAGE_BITS].adult[address & _PAGE_MASK] = True
+        self._segments = Shelf(view.searchable() for view in self.views)

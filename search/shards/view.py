@@ -1,6 +1,5 @@
 """A segment as searches see it: without deleted and banned pages, and with priors."""
 
-from array import array
 from collections.abc import Iterable
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -8,8 +7,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from search.curation import Curation
-from search.executor.collecting import PageFacts
-from search.executor.lookups import GONE, HIDDEN, VISIBLE
+from search.executor.lookups import Searchable
+from search.executor.sets import set_of
 from search.index.arrayfile import Array
 from search.index.commit import Part
 from search.index.fields import FIELD_COUNT
@@ -32,7 +31,6 @@ class View:
         self.part = part
         segment = self.segment = part.segment
         self.pages = segment.kernel_postings
-        self.links = part.links.kernel_postings
         self.live = part.live() & ~_banned_pages(segment, curation)
         clicks = np.zeros(segment.page_count)
         if len(shadowed):
@@ -40,20 +38,15 @@ class View:
         if len(boosted):
             for page in segment.pages_with(boosted).tolist():
                 clicks[page] = min(max(curation.click_boosts.get(segment.label(page)[0], 0), 0), 1)
-        adult = np.where(segment.columns.flags & ADULT, HIDDEN, VISIBLE)
-        self.states = np.where(self.live, adult, GONE).astype("B")
-        self.priors = priors(part, clicks)
-        self.facts = PageFacts(
-            segment.columns.keys.data, self.states.data, self.priors.data, array("B", [self.states.max()])
-        )
-        self.states_if_any_gone = self.states[: 0 if self.live.all() else None].data
+        self.adult = segment.columns.flags & ADULT != 0
+        self._priors = priors(part, clicks)
 
-    def hide(self, page: int) -> None:
-        self.states[page] = HIDDEN
-        self.facts.worst_state[0] = max(self.facts.worst_state[0], HIDDEN)
+    def searchable(self) -> Searchable:
+        keys, gone, adult = self.segment.columns.keys.data, set_of(~self.live), set_of(self.adult)
+        return Searchable(self.pages, self.part.links.kernel_postings, keys, self._priors.data, gone, adult)
 
     def shown(self, safe: bool) -> Array:
-        return np.asarray(self.states == VISIBLE) if safe else self.live
+        return self.live & ~self.adult if safe else self.live
 
     @cached_property
     def field_lengths(self) -> Array:

@@ -6,12 +6,14 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
+from search.executor.lookups import Searchable
 from search.executor.passages import find_passage
 from search.executor.planning import Plan
 from search.executor.registers import Scratch
 from search.index.arrayfile import damaged
 from search.index.records import ENTRY_END, HEADING_END
 from search.index.segment import WORDS_PER_LANDMARK, Segment
+from search.jit import Shelf
 from search.results import Hit, Span
 from search.snippets.marks import in_characters
 from search.text.tokens import word_bounds
@@ -30,18 +32,17 @@ _IN_FRAGMENT = "!$&'()*+,/:;=?@"
 
 
 def add_snippets(
-    hits: Sequence[Hit], places: Sequence[tuple[Segment, int]], cues: Plan, scratch: Scratch
+    hits: Sequence[Hit],
+    places: Sequence[tuple[Segment, int, int]],
+    cues: Plan,
+    segments: Shelf[Searchable],
+    scratches: Shelf[Scratch],
 ) -> None:
-    ranges, program = cues.lookups.zeros(2), array("d", cues.program)
-    for hit, (segment, page) in zip(hits, places, strict=True):
+    """A hit's place is its segment, the number of that on the shelf, and its page."""
+    ranges, program, scratch = cues.lookups.zeros(2), array("d", cues.program), scratches[0]
+    for hit, (segment, number, page) in zip(hits, places, strict=True):
         position, passed, count = find_passage.sized(_STEPS_PER_CUE_NUMBER * len(program))(
-            segment.kernel_postings,
-            page,
-            segment.breaks(page),
-            cues.lookups.encoded,
-            ranges,
-            program,
-            scratch,
+            segments, number, page, segment.breaks(page), cues.lookups.encoded, ranges, program, scratches
         )
         matches = sorted(zip(scratch.matches[0:count:2], scratch.matches[1:count:2], strict=True))
         try:

@@ -6,6 +6,7 @@ import numpy as np
 
 from search.index.arrayfile import Array, offsets_from
 from search.index.postings import LARGE, STRIDE, WIDE, Postings, count_at, positioned_postings
+from search.index.term_table import build_term_table
 from search.index.writing.dictionary import Dictionary
 from search.jit import Buffer, Kernel, routine
 
@@ -60,6 +61,7 @@ class Layout:
             field_starts=np.searchsorted(kept, self._dictionary.field_starts).astype("i"),
             term_starts=terms.starts,
             term_text=terms.text,
+            term_table=build_term_table(terms.text, terms.starts),
             posting_starts=np.append(posting_starts[kept], posting_starts[-1]),
             pages=np.empty(posting_starts[-1], "H"),
             counts=np.zeros(posting_starts[-1], "B"),

@@ -7,16 +7,20 @@ search does, so a short-lived process may ask for small jobs to be interpreted f
 import sys
 import threading
 import zlib
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from itertools import accumulate, chain
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
 
 from search.terminal import say
 
 P = ParamSpec("P")
 R = TypeVar("R")
+T = TypeVar("T")
 
 # Flat numbers of any kind: a memoryview, bytes, an array.array or, in kernels that are never
 # interpreted, a numpy array (whose scalars would wrap around where numba widens them).
@@ -42,6 +46,34 @@ def routine(function: Callable[P, R]) -> Callable[P, R]:
 
 def prefetch(array: Buffer, index: int) -> None:
     """Ask the processor for an element that will be needed soon. Any index is harmless."""
+
+
+def bit_count(word: int) -> int:
+    """Of a word of 32 bits."""
+    return word.bit_count()
+
+
+class Shelf(tuple[T, ...]):
+    """Named tuples of memoryviews, all of one type, that a kernel takes as one argument.
+
+    Passing it costs the same however much it holds. A kernel may ask for its length, which must not be
+    zero, and index it from zero.
+    """
+
+    @cached_property
+    def address(self) -> int:
+        """Of `table`: the number of items, where each starts, then each buffer's address and length."""
+        items = [list(_buffer_words(item)) for item in self]
+        starts = accumulate(map(len, items[:-1]), initial=1 + len(items))
+        table = vars(self).setdefault("table", np.array([len(items), *starts, *chain(*items)], "q"))
+        return int(table.ctypes.data)
+
+
+def _buffer_words(item: Any) -> Iterator[int]:
+    if isinstance(item, tuple):
+        yield from chain(*map(_buffer_words, item))
+    else:
+        yield from (np.asarray(item).ctypes.data, len(item))
 
 
 class Kernel(Generic[P, R]):
@@ -86,8 +118,9 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
     import numba
     from numba.extending import register_jitable
 
+    import search.jit.lowering  # noqa: F401
+
     _announce_compiling()
-    _define_prefetch()
     while _unregistered:
         register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
     # Numba's cache notices a change only in the kernel's own file, so the name vouches for the others.
@@ -101,31 +134,10 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
 
 @cache
 def _source_stamp() -> int:
-    """A checksum of every file that holds routines or the constants that kernels use."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return zlib.crc32(b"".join(text for text in sources if b"routine" in text or b": Final" in text))
-
-
-@cache
-def _define_prefetch() -> None:
-    from llvmlite import ir
-    from numba import types
-    from numba.core import cgutils
-    from numba.extending import lower_builtin, type_callable
-
-    type_callable(prefetch)(lambda _: lambda array, index: types.none)
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        options = [cgutils.int32_t(number) for number in (1, 3, 1)]  # to write, keep close, data
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(option.type for option in options)])
-        builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options]
-        )
-        return context.get_dummy_value()
-
-    lower_builtin(prefetch, types.Buffer, types.Integer)(emit)
+    """A checksum of every file that holds routines, or the constants and extensions that kernels use."""
+    words = (b"routine", b": Final", b"numba")
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return zlib.crc32(b"".join(text for text in sources if any(word in text for word in words)))
 
 
 @cache

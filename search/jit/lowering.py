@@ -1,0 +1,93 @@
+"""Teaches numba what `prefetch`, `bit_count` and `Shelf` mean in machine code. Importing this does it."""
+
+import operator
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from llvmlite import ir
+from numba import typeof, types
+from numba.core import cgutils
+from numba.extending import (
+    NativeValue,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+    typeof_impl,
+    unbox,
+)
+
+from search.jit import Shelf, bit_count, prefetch
+
+_WORD = cgutils.intp_t
+
+
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = signature.args[0]
+    data = context.make_array(array)(context, builder, arguments[0]).data
+    address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+    options = [cgutils.int32_t(number) for number in (int(array.mutable), 3, 1)]  # to write, keep close, data
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *(option.type for option in options)])
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options]
+    )
+    return context.get_dummy_value()
+
+
+def _bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    word = context.cast(builder, arguments[0], signature.args[0], types.uint32)
+    return builder.zext(builder.ctpop(word), _WORD)
+
+
+class ShelfType(types.Type):  # type: ignore[misc]
+    """In machine code, a shelf is the address of its `table`."""
+
+    def __init__(self, item: Any) -> None:
+        self.item = item
+        super().__init__(f"Shelf[{item}]")
+
+
+def _unbox_shelf(_: Any, shelf: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(shelf, "address")
+    pointer = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+def _shelf_length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(builder.bitcast(arguments[0], _WORD.as_pointer()))
+
+
+def _shelf_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    table = builder.bitcast(arguments[0], _WORD.as_pointer())
+    item = builder.gep(table, [builder.load(builder.gep(table, [builder.add(arguments[1], _WORD(1))]))])
+    words = (builder.load(builder.gep(item, [_WORD(at)])) for at in count())
+    return _assembled(context, builder, signature.return_type, words)
+
+
+def _assembled(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        return context.make_tuple(builder, kind, [_assembled(context, builder, part, words) for part in kind])
+    array = context.make_array(kind)(context, builder)
+    size = _WORD(kind.dtype.bitwidth // 8)
+    data = builder.inttoptr(next(words), array.data.type)
+    context.populate_array(array, data=data, shape=[next(words)], strides=[size], itemsize=size, meminfo=None)
+    return array._getvalue()
+
+
+type_callable(prefetch)(lambda _: lambda array, index: types.none)
+lower_builtin(prefetch, types.Buffer, types.Integer)(_prefetch)
+
+type_callable(bit_count)(lambda _: lambda word: types.intp)
+lower_builtin(bit_count, types.Integer)(_bit_count)
+
+register_model(ShelfType)(models.OpaqueModel)
+typeof_impl.register(Shelf)(lambda shelf, _: ShelfType(typeof(shelf[0])))
+unbox(ShelfType)(_unbox_shelf)
+type_callable(len)(lambda _: lambda shelf: types.intp if isinstance(shelf, ShelfType) else None)
+lower_builtin(len, ShelfType)(_shelf_length)
+type_callable(operator.getitem)(
+    lambda _: lambda shelf, at: shelf.item if isinstance(shelf, ShelfType) else None
+)
+lower_builtin(operator.getitem, ShelfType, types.Integer)(_shelf_item)
