@@ -1,79 +1,159 @@
-"""Each command as a whole process: `python -m bench commands [SITE ...]`.
+"""Each command as a whole process, and each request to a server: `python -m bench commands [SITE ...]`.
 
-A site is crawled once; "tiny" is ten pages of postgres, and "20k" is only searched. Times are wall-clock.
-`tse search` stands beside a stock Whoosh script on the same pages, and `tse --help` beside `scrapy --help`.
+"tiny" is ten pages of postgres. "20k" is a copy of what `python -m bench exchange crawl` makes, which is run
+if need be; that benchmark also has the other formats. Times are wall-clock. `tse search` takes turns with a
+stock Whoosh script and a tantivy-py script on the same pages; those print no snippets.
 """
 
-import os
-import subprocess
+import random
+import shutil
 import sys
 import tempfile
-import time
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import count, islice
 from pathlib import Path
 from statistics import median
 
-from bench.corpus import COPIES, tse_data
-from bench.queries import word_pairs
+from bench import exchange
+from bench.corpus import build_tantivy
+from bench.endpoints import Visit, time_http, time_mcp
+from bench.kernels import compile_kernels
+from bench.processes import TSE, run
+from bench.queries import pairs_in
 from bench.sites import serve, site_folder
-from search.index.stock import export_stock
+from bench.tables import print_head, print_row
+from search.document import Document
+from tse_spider.store import Store
 
-BIN = Path(sys.executable).parent
-WHOOSH_SCRIPT = """
-import sys
-from whoosh.index import open_dir
-from whoosh.qparser import MultifieldParser
-index = open_dir(sys.argv[1])
-results = index.searcher().search(MultifieldParser(["title", "body"], index.schema).parse(sys.argv[2]))
-print(len(results), [hit["url"] for hit in results])
-"""
-QUERIES = 15
+SITES = ("tiny", "postgres", "django", "git", "20k")
+SEARCHES = 11
+RUNS = 3  # of a command that changes nothing
+REQUESTS = 25  # of each kind
+SAMPLED_PAGES = 1000  # that queries and URLs are drawn from
 
 
-def milliseconds(*argv: object) -> float:
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    before = time.perf_counter()
-    subprocess.run(list(map(str, argv)), check=True, capture_output=True, env=environment)
-    return 1000 * (time.perf_counter() - before)
+def milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:,.{int(seconds < 0.01)}f}"
 
 
-def time_searches(data: Path, stock: Path, corpus: str) -> None:
-    queries = [" ".join(pair[: 1 + number % 2]) for number, pair in enumerate(word_pairs(corpus, QUERIES))]
-    ours = [milliseconds(BIN / "tse", "search", query, "--data", data) for query in queries]
-    theirs = [milliseconds(sys.executable, "-c", WHOOSH_SCRIPT, stock, query) for query in queries]
-    print(f"  search {median(ours):.0f} ms (worst {max(ours):.0f}), stock Whoosh {median(theirs):.0f} ms")
+def median_seconds(argv: list[object], runs: int) -> float:
+    return median(run(argv).seconds for _ in range(runs))
 
 
-def time_site(site: str, scratch: Path) -> None:
-    corpus, limit = ("postgres", ["--max-pages", 10]) if site == "tiny" else (site, [])
-    data = scratch / "data"
+def stored_documents(data: Path) -> Iterator[Document]:
+    with Store(data) as store:
+        for page in store.pages:
+            yield Document(page.item.url, page.item.title, page.item.sections)
 
-    def show(name: str, *arguments: object) -> None:
-        print(f"  {name} {milliseconds(BIN / 'tse', *arguments, '--data', data):.0f} ms", flush=True)
 
-    print(site)
-    with serve(site_folder(corpus)) as url:
-        show("crawl", "crawl", url, "--delay", 0, *limit)
-        show("refresh", "crawl")
-    show("index", "index")
-    show("check", "check")
-    show("report", "report")
-    show("why", "why", url)
-    show("export jsonl", "export", "--format", "jsonl", "-")
-    show("export whoosh", "export", "--format", "whoosh", scratch / "stock")
-    time_searches(data, scratch / "stock", corpus)
-    show("ban", "ban", f"{url}nothing/")
+def visits_to(documents: list[Document]) -> Iterator[Visit]:
+    """Without end. Queries have one word and two in turn."""
+    chance = random.Random(1)
+    for seed in count():
+        for number, pair in enumerate(pairs_in(documents, SAMPLED_PAGES, seed)):
+            yield Visit(" ".join(pair[: 1 + number % 2]), chance.choice(documents).url)
+
+
+class Trial:
+    """Takes one site through every command. `commands` and `requests` fill with a column of each table."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.commands: dict[str, str] = {}
+        self.requests: dict[str, str] = {}
+        self._scratch, self._data = scratch, scratch / "data"
+
+    def time_all(self, site: str) -> None:
+        seed = self._copy_20k() if site == "20k" else self._crawl(site)
+        with Store(self._data) as store:
+            pages = len(store.pages)
+        sample = list(islice(stored_documents(self._data), 0, None, pages // SAMPLED_PAGES + 1))
+        visits = visits_to(sample)
+        self._time("index")
+        self._time("check", runs=RUNS)
+        self._time("report", runs=RUNS)
+        self._time("report --html", "-", runs=RUNS)
+        self._time("why", sample[-1].url, runs=RUNS)
+        self._time("export --format jsonl", self._scratch / "pages.jsonl")
+        self._time("export --format whoosh", self._scratch / "whoosh")
+        self._time("import", self._scratch / "pages.jsonl", data=self._scratch / "imported")
+        self._search(visits)
+        self._serve(visits)
+        self._time("ban", sample[-1].url)
+        self._time("forget", seed)
+        self.commands = {"Pages": f"{pages:,}"} | self.commands
+
+    def _time(
+        self, command: str, *more: object, runs: int = 1, data: Path | None = None, row: str = ""
+    ) -> None:
+        argv = [TSE, *command.split(), *more, "--data", data or self._data]
+        self.commands[row or f"`tse {command}`"] = milliseconds(median_seconds(argv, runs))
+
+    def _crawl(self, site: str) -> str:
+        folder, limit = ("postgres", ["--max-pages", 10]) if site == "tiny" else (site, [])
+        with serve(site_folder(folder)) as url:
+            self._time("crawl", url, "--delay", 0, *limit)
+            self._time("crawl", row="A refresh")
+        return url
+
+    def _copy_20k(self) -> str:
+        if not exchange.CRAWLED.exists():
+            exchange.crawl()
+        shutil.copytree(exchange.CRAWLED, self._data)
+        with exchange.crawled_sites() as urls:
+            self._time("crawl", row="A refresh")
+        return urls[0]
+
+    def _search(self, visits: Iterator[Visit]) -> None:
+        build_tantivy(self._scratch / "tantivy", stored_documents(self._data))
+        peers = Path(__file__).with_name("peers")
+        commands = {
+            "`tse search`": [TSE, "search", "--data", self._data],
+            "A stock Whoosh script": [sys.executable, peers / "whoosh_search.py", self._scratch / "whoosh"],
+            "A tantivy-py script": [sys.executable, peers / "tantivy_search.py", self._scratch / "tantivy"],
+        }
+        times = defaultdict(list)
+        for visit in islice(visits, SEARCHES):
+            for name, argv in commands.items():
+                times[name].append(run([*argv, visit.query]).seconds)
+        for name, seconds in times.items():
+            self.commands[name] = _spread(median(seconds), max(seconds))
+
+    def _serve(self, visits: Iterator[Visit]) -> None:
+        for command, time_server in (("serve", time_http), ("mcp", time_mcp)):
+            latency = time_server(self._data, visits, REQUESTS)
+            self.commands[f"`tse {command}`, until its first answer"] = milliseconds(latency.first_answer)
+            self.requests |= {name: _spread(*times) for name, times in latency.by_request.items()}
+
+
+def _spread(middle: float, worst: float) -> str:
+    return f"{milliseconds(middle)} ({milliseconds(worst)})"
+
+
+def print_table(heading: str, columns: dict[str, dict[str, str]]) -> None:
+    print()
+    print_head(heading, *columns)
+    for row in max(columns.values(), key=len):
+        print_row(row, *(column.get(row, "") for column in columns.values()))
+
+
+def time_without_site() -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        times = {"tse demo --no-serve": run([TSE, "demo", "--no-serve", "--data", scratch]).seconds}
+    for command in ("tse --help", "scrapy --help", "tse search --help", "tse crawl --help"):
+        program, *arguments = command.split()
+        times[command] = median_seconds([Path(TSE).with_name(program), *arguments], RUNS)
+    return {f"`{command}`": milliseconds(seconds) for command, seconds in times.items()}
 
 
 def main() -> None:
-    ours, theirs = (
-        median(milliseconds(BIN / name, "--help") for _ in range(7)) for name in ("tse", "scrapy")
-    )
-    print(f"tse --help {ours:.0f} ms, scrapy --help {theirs:.0f} ms")
-    for site in sys.argv[1:] or ("tiny", "postgres", "django", "git", "20k"):
+    compile_kernels()
+    print_table("Command", {"Milliseconds": time_without_site()})
+    trials = {}
+    for site in sys.argv[1:] or SITES:
+        print(f"Timing {site}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as scratch:
-            if site in COPIES:
-                print(site)
-                export_stock(tse_data(site) / "index", Path(scratch))
-                time_searches(tse_data(site), Path(scratch), site)
-            else:
-                time_site(site, Path(scratch))
+            trials[site] = Trial(Path(scratch))
+            trials[site].time_all(site)
+    print_table("Milliseconds (and the worst)", {site: trial.commands for site, trial in trials.items()})
+    print_table("Milliseconds (and the worst)", {site: trial.requests for site, trial in trials.items()})

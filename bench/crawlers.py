@@ -3,23 +3,33 @@
 import sys
 from pathlib import Path
 
+from bench.peers import NOT_HTML
+from bench.processes import TSE
 from tse_spider.store import Store
 
 
 def tse(urls: list[str], folder: Path, *options: str) -> list[str]:
-    return [str(Path(sys.executable).with_name("tse")), "crawl", *urls, "--data", str(folder), *options]
+    return [TSE, "crawl", *urls, "--data", str(folder), *options]
 
 
 def textbook(urls: list[str], folder: Path, *settings: str) -> list[str]:
     return [sys.executable, "-m", "bench.peers.textbook", " ".join(urls), str(folder), *settings]
 
 
-def crawlee(url: str, folder: Path, limit: int) -> list[str]:
-    return [sys.executable, "-m", "bench.peers.crawlee_parsel", url, str(folder), str(limit)]
+def crawlee(url: str, folder: Path) -> list[str]:
+    return [sys.executable, "-m", "bench.peers.crawlee_parsel", url, str(folder)]
+
+
+def wget(url: str, folder: Path) -> list[str]:
+    """It leaves the URL's host for no link."""
+    scope = ["--recursive", "--level=inf", "--follow-tags=a,area,frame,iframe", f"--reject-regex={NOT_HTML}"]
+    return ["wget", "--no-config", "--no-proxy", "--quiet", *scope, "-P", str(folder / "mirror"), url]
 
 
 def saved_urls(folder: Path) -> set[str]:
-    """A peer keeps a file for each page, with its URL as the first line."""
+    """wget names each file after its URL; the other peers write the URL as a file's first line."""
+    if (mirror := folder / "mirror").is_dir():
+        return {f"http://{path.relative_to(mirror)}" for path in mirror.rglob("*") if path.is_file()}
     if (folder / "pages").is_dir():
         return {path.read_bytes().partition(b"\n")[0].decode() for path in (folder / "pages").iterdir()}
     with Store(folder) as store:

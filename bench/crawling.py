@@ -1,70 +1,72 @@
-"""Crawl a real site on loopback with TSE and its peers: `python -m bench crawling [SITE ...] [--only PEER]`.
+"""Crawl a real site on loopback with TSE and its peers: `python -m bench crawling [SITE ...] [--peer PEER]`.
 
 Each crawl is a whole process on one core, start-up included; the server has the other core. TSE and textbook
-Scrapy deduplicate, save and index; Crawlee only extracts and saves. All keep to the HTML pages, and a slow
-peer is stopped early on a large site.
+Scrapy deduplicate, save and index; Crawlee only extracts and saves; wget only fetches. All keep to the HTML
+pages and crawl the whole site, except that textbook Scrapy is stopped early on a large one.
 """
 
 import argparse
-import os
-import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
 
 from bench import crawlers
+from bench.kernels import compile_kernels
+from bench.peers import NOT_HTML
+from bench.processes import LAST_CORE, Cost, run
 from bench.sites import serve, site_folder
+from bench.tables import print_head, print_row
 
-TEXTBOOK_PAGES = 500  # on sites other than postgres
-CRAWLEE_PAGES = 2000
-ONLY_HTML = ("--exclude", r"\.(txt|md|pdf|png|svg|gif|jpg|zip|gz)$")
+PEERS = ("textbook", "crawlee", "wget")
+SMALL_SITE = "postgres"
+TEXTBOOK_PAGES = 500  # on any other site
+WGET_MET_A_BROKEN_LINK = 8  # its exit status
 
 
 def command(crawler: str, site: str, url: str, folder: Path) -> list[str]:
-    if crawler == "textbook":
-        return crawlers.textbook(
-            [url], folder, f"CLOSESPIDER_ITEMCOUNT={TEXTBOOK_PAGES * (site != 'postgres')}"
+    match crawler:
+        case "textbook":
+            limit = TEXTBOOK_PAGES * (site != SMALL_SITE)
+            return crawlers.textbook([url], folder, f"CLOSESPIDER_ITEMCOUNT={limit}")
+        case "crawlee":
+            return crawlers.crawlee(url, folder)
+        case "wget":
+            return crawlers.wget(url, folder)
+    return crawlers.tse([url], folder, "--delay", "0", "--exclude", NOT_HTML)
+
+
+def crawl(crawler: str, site: str, url: str) -> tuple[int, Cost]:
+    """The pages that it saved, and what they cost."""
+    statuses = (0, WGET_MET_A_BROKEN_LINK) if crawler == "wget" else (0,)
+    with tempfile.TemporaryDirectory() as scratch:
+        cost = run(command(crawler, site, url, Path(scratch)), LAST_CORE, statuses=statuses)
+        return len(crawlers.saved_urls(Path(scratch))), cost
+
+
+def compare(site: str, names: list[str], rounds: int) -> None:
+    """The crawlers take turns, so that a slow spell of the machine falls on all. TSE comes first."""
+    with serve(site_folder(site)) as url:
+        turns = [{name: crawl(name, site, url) for name in names} for _ in range(rounds)]
+    rates = {}
+    for name in names:
+        pages = turns[0][name][0]
+        cost = Cost(*map(median, zip(*(turn[name][1] for turn in turns), strict=True)))
+        rates[name] = pages / cost.cpu_seconds
+        times = f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}", f"{rates[name]:,.0f}"
+        print_row(
+            site, name, f"{pages:,}", *times, f"{rates['tse'] / rates[name]:.2f}x", round(cost.resident)
         )
-    if crawler == "crawlee":
-        return crawlers.crawlee(url, folder, CRAWLEE_PAGES)
-    return crawlers.tse([url], folder, "--delay", "0", *ONLY_HTML)
-
-
-def measure(argv: list[str]) -> tuple[float, float]:
-    """CPU seconds, and peak memory in MB."""
-    core = {max(os.sched_getaffinity(0))}
-    process = subprocess.Popen(
-        argv, stderr=subprocess.DEVNULL, preexec_fn=lambda: os.sched_setaffinity(0, core)
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{argv} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sites", nargs="*", default=["postgres", "linux"])
-    parser.add_argument("--only", action="append", choices=["tse", "textbook", "crawlee"])
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("sites", nargs="*", default=[SMALL_SITE, "linux"])
+    parser.add_argument("--peer", action="append", choices=PEERS, help="repeatable; default: all")
+    parser.add_argument("--rounds", type=int, help=f"default: 3 on {SMALL_SITE}, else 1")
     arguments = parser.parse_args()
-    print(
-        "| Site | Crawler | Pages | CPU seconds | Pages per CPU-second | Peak MB |\n|---|---|---|---|---|---|"
-    )
+    compile_kernels()
+    costs = "Seconds", "CPU seconds", "Pages per CPU-second", "TSE's rate over it", "Peak MB"
+    print_head("Site", "Crawler", "Pages", *costs)
     for site in arguments.sites:
-        with serve(site_folder(site)) as url, tempfile.TemporaryDirectory() as scratch:
-            measure(crawlers.tse([url], Path(scratch, "warm"), "--delay", "0", "--max-pages", "20"))
-            for crawler in arguments.only or ["tse", "textbook", "crawlee"]:
-                folders = [Path(scratch, f"{crawler}{number}") for number in range(arguments.rounds)]
-                runs = [measure(command(crawler, site, url, folder)) for folder in folders]
-                seconds, memory = map(median, zip(*runs, strict=True))
-                pages = len(crawlers.saved_urls(folders[0]))
-                row = (
-                    site,
-                    crawler,
-                    f"{pages:,}",
-                    f"{seconds:.1f}",
-                    f"{pages / seconds:.0f}",
-                    f"{memory:.0f}",
-                )
-                print("|", " | ".join(row), "|", flush=True)
+        rounds = arguments.rounds or (3 if site == SMALL_SITE else 1)
+        compare(site, ["tse", *(arguments.peer or PEERS)], rounds)

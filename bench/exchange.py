@@ -4,15 +4,16 @@
 A step needs the files of those before it, which are kept in the cache until `crawl` runs again.
 """
 
-import os
 import shutil
-import subprocess
 import sys
-import time
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
+from bench.processes import LAST_CORE, TSE, run
 from bench.sites import CACHE, SITES, serve, site_folder
+from bench.tables import print_head, print_row
 from tse_spider.store import Store
 
 FOLDER = CACHE / "exchange"
@@ -24,7 +25,7 @@ NOT_HTML = r"/_sources/|\.(txt|pdf|md)$"
 
 
 def main() -> None:
-    print("| Step | Pages | Seconds | CPU seconds | Peak MB |\n|---|---|---|---|---|")
+    print_head("Step", "Pages", "Seconds", "CPU seconds", "Peak MB")
     for step in sys.argv[1:] or STEPS:
         verb, _, name = step.partition("-")
         if verb == "crawl":
@@ -43,19 +44,20 @@ def crawl() -> None:
         measure("crawl", CRAWLED, ["crawl", *seeds, "--delay", "0", "--exclude", NOT_HTML])
 
 
+@contextmanager
+def crawled_sites() -> Iterator[list[str]]:
+    """Serve the sites again where `crawl` found them, so that it can be refreshed. Yields their URLs."""
+    with Store(CRAWLED) as store:
+        seeds = [url for (url,) in store.db.execute("SELECT url FROM seeds ORDER BY id")]
+    with ExitStack() as servers:
+        yield [
+            servers.enter_context(serve(site_folder(name), port=urlsplit(seed).port))
+            for name, seed in zip(SITES, seeds, strict=True)
+        ]
+
+
 def measure(step: str, data: Path, arguments: list[str | Path]) -> None:
-    core = min(os.sched_getaffinity(0))
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [Path(sys.executable).with_name("tse"), *arguments, "--data", data],
-        stdout=sys.stderr,
-        preexec_fn=lambda: os.sched_setaffinity(0, {core}),
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        raise SystemExit(f"{step} failed")
+    cost = run([TSE, *arguments, "--data", data], LAST_CORE, shown=True)
     with Store(data) as store:
         pages = len(store.pages)
-    cpu = usage.ru_utime + usage.ru_stime
-    print(f"| {step} | {pages:,} | {seconds:.1f} | {cpu:.1f} | {usage.ru_maxrss // 1024} |", flush=True)
+    print_row(step, f"{pages:,}", f"{cost.seconds:.1f}", f"{cost.cpu_seconds:.1f}", round(cost.resident))

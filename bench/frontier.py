@@ -12,7 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from bench import crawlers
+from bench.processes import megabytes_of, start
 from bench.sites import serve
+from bench.tables import print_head, print_row
 from tse_spider.sitemaps import MAX_SITEMAP_URLS
 from tse_spider.store import Store, StoreError
 
@@ -31,20 +33,14 @@ def count(data: Path, query: str) -> int:
     return 0
 
 
-def peak_memory(process: subprocess.Popen[bytes]) -> float:
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
-
-
 def watch(argv: list[str], data: Path, query: str, goals: list[int], label: str) -> None:
     began = time.monotonic()
-    with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as process:
+    with start(argv, stderr=subprocess.DEVNULL) as process:
         for goal in goals:
             while (reached := count(data, query)) < goal and process.poll() is None:
                 time.sleep(0.2)
-            print(
-                f"| {label.format(reached)} | {time.monotonic() - began:.0f} | {peak_memory(process):.0f} |"
-            )
+            peak = megabytes_of(process.pid, "VmHWM")
+            print_row(label.format(reached), round(time.monotonic() - began), round(peak))
         process.kill()
 
 
@@ -55,6 +51,6 @@ def main() -> None:
         data = Path(scratch, "data")
         argv = crawlers.tse([f"{url}index.xml"], data, "--delay", "0.01")
         goals = [sitemaps * MAX_SITEMAP_URLS * share // 10 for share in (1, 3, 6, 10)]
-        print("| State | Seconds | Peak MB |\n|---|---|---|")
+        print_head("State", "Seconds", "Peak MB")
         watch(argv, data, "SELECT max(id) FROM urls", goals, "{:,} URLs queued")
         watch(argv, data, "SELECT max(visited) FROM runs WHERE id = 2", [300], "Resumed, {:,} fetched")

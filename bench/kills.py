@@ -19,6 +19,7 @@ from statistics import fmean
 
 from bench import crawlers
 from bench.sites import site_folder
+from bench.tables import print_head, print_row
 from search import Searcher
 from tse_spider.checking import check_directory
 from tse_spider.store import Store
@@ -67,7 +68,7 @@ def depths_and_hits(folder: Path) -> object:
         return depths, [(each.total, [hit.url for hit in each.hits]) for each in results]
 
 
-def compare(crawler: str, url: str, kills: int, scratch: Path) -> str:
+def compare(crawler: str, url: str, kills: int, scratch: Path) -> None:
     calm, rough = scratch / f"{crawler}-calm", scratch / f"{crawler}-rough"
     subprocess.run(command(crawler, url, calm), stderr=subprocess.DEVNULL, check=True)
     expected, chance = crawlers.saved_urls(calm), random.Random(1)
@@ -81,7 +82,7 @@ def compare(crawler: str, url: str, kills: int, scratch: Path) -> str:
     verdict = ("yes" if same else "no") if crawler == "tse" else "not compared"
     links = crawlers.link_counts(calm)
     spread = f"{min(links)} / {fmean(links):.1f} / {max(links)}"
-    return f"| {crawler} | {landed} | {len(expected):,} | {spread} | {lost:,} | {repeats:,} | {verdict} |"
+    print_row(crawler, landed, f"{len(expected):,}", spread, f"{lost:,}", f"{repeats:,}", verdict)
 
 
 def main() -> None:
@@ -90,9 +91,7 @@ def main() -> None:
     ThreadingHTTPServer.request_queue_size = 128
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server, tempfile.TemporaryDirectory() as scratch:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        print("| Crawler | Kills | Pages | Links per page | Lost | Repeated fetches | Same depths and hits |")
-        print("|---|---|---|---|---|---|---|")
+        outcomes = "Lost", "Repeated fetches", "Same depths and hits"
+        print_head("Crawler", "Kills", "Pages", "Links per page", *outcomes)
         for crawler in sys.argv[2:] or ["tse", "textbook"]:
-            print(
-                compare(crawler, f"http://127.0.0.1:{server.server_port}/", kills, Path(scratch)), flush=True
-            )
+            compare(crawler, f"http://127.0.0.1:{server.server_port}/", kills, Path(scratch))

@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 from bench import crawlers
+from bench.tables import print_head, print_row
 
 HOSTS = 200
 DELAY = 1.0
@@ -64,7 +65,7 @@ async def observe(crawler: str, folder: Path) -> Log:
     return log
 
 
-def row(crawler: str, log: Log) -> str:
+def report(crawler: str, log: Log) -> None:
     gaps = [later - earlier for times in log.values() for earlier, later in pairwise(times)]
     begin = min(times[0] for times in log.values()) + WARM_UP
     windows = [[moment for moment in times if begin <= moment < begin + SECONDS] for times in log.values()]
@@ -74,12 +75,13 @@ def row(crawler: str, log: Log) -> str:
     short = sum(gap < DELAY for gap in gaps)
     share = rate / (HOSTS / DELAY)
     spread = f"{min(gaps):.3f} / {fmean(gaps):.3f} / {max(gaps):.3f}"
-    return f"| {crawler} | {len(log)} | {len(gaps):,} | {short:,} | {spread} | {rate:.0f} | {share:.0%} |"
+    print_row(crawler, len(log), f"{len(gaps):,}", f"{short:,}", spread, round(rate), f"{share:.0%}")
 
 
 def main() -> None:
-    print("| Crawler | Hosts | Gaps | Short gaps | Least / mean / most, s | Requests/s | Of the ideal |")
-    print("|---|---|---|---|---|---|---|")
+    print_head(
+        "Crawler", "Hosts", "Gaps", "Short gaps", "Least / mean / most, s", "Requests/s", "Of the ideal"
+    )
     for crawler in sys.argv[1:] or ["tse", "textbook"]:
         with tempfile.TemporaryDirectory() as scratch:
-            print(row(crawler, asyncio.run(observe(crawler, Path(scratch)))), flush=True)
+            report(crawler, asyncio.run(observe(crawler, Path(scratch))))

@@ -9,21 +9,19 @@ the mapped index files, which the system can drop at any time; resident memory c
 """
 
 import argparse
-import io
 import json
 import os
 import random
 import shutil
-import subprocess
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
 from urllib.parse import urlsplit
 
 from bench.corpus import build_tantivy
+from bench.kernels import compile_kernels
+from bench.processes import LAST_CORE, Feed, run
 from bench.queries import PAIRS, compare_engines, pairs_in
 from bench.sites import CACHE
 from bench.synthetic import Site, serve
@@ -47,16 +45,6 @@ def emptied(path: Path) -> Path:
     return path
 
 
-def compile_kernels() -> None:
-    """Beforehand, or the smallest size would pay for it and growth would look better than it is."""
-    data, site = emptied(folder("warm", 0)), Site(100)
-    for half in (range(50), range(50, 100)):  # the second makes a merge
-        archive = io.BytesIO()
-        site.write_warc(half, ORIGIN, archive)
-        command = [Path(sys.executable).with_name("tse"), "import", "-", "--data", data]
-        subprocess.run(command, input=archive.getvalue(), capture_output=True, check=True)
-
-
 def next_revision(data: Path, size: int) -> Site:
     note = data.with_suffix(".revision")
     site = Site(size, int(note.read_text()) + 1 if note.exists() else 1)
@@ -68,44 +56,22 @@ def megabytes(paths: Iterable[Path]) -> float:
     return sum(path.stat().st_size for path in paths) / 1e6
 
 
-def private_memory(pid: int) -> int:
-    """In kB; 0 once the process has ended."""
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int((status.partition("RssAnon:")[2] or "0").split()[0])
-
-
-def measure(
-    step: str, data: Path, arguments: list[str], feed: Callable[[IO[bytes]], None] | None = None
-) -> None:
+def measure(step: str, data: Path, arguments: list[str], feed: Feed | None = None) -> None:
     """Run one `tse` command and print its costs."""
     report = data.with_suffix(".phases")
     command = [sys.executable, "-m", "bench", "phases", report, *arguments, "--data", data]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, pipesize=1 << 20)
-    threading.Thread(target=_feed, args=(process.stdin, feed)).start()
-    private = 0
-    while not (ending := os.wait4(process.pid, os.WNOHANG))[0]:
-        private = max(private, private_memory(process.pid))
-        time.sleep(0.05)
-    _, status, usage = ending
-    if status:
-        raise SystemExit(f"{step} failed")
+    cost = run(command, feed=feed, shown=True)
     with Store(data) as store:
         pages = len(store.pages)
-    seconds = usage.ru_utime + usage.ru_stime
+    seconds = cost.cpu_seconds
     phases = ", ".join(f"{phase} {spent:.2f}" for phase, spent in json.loads(report.read_text()).items())
     print(
         f"{step}, {pages:,} pages: {seconds:.1f} CPU s, {seconds / pages * 1e6:.0f} µs a page ({phases} s); "
-        f"peak {private / 1024:.0f} MB private, {usage.ru_maxrss / 1024:.0f} MB resident; "
+        f"peak {cost.private:.0f} MB private, {cost.resident:.0f} MB resident; "
         f"store {megabytes(data.glob('store.*')):.0f} MB, index {megabytes(data.glob('index/*')):.0f} MB "
         f"in {len(list(data.glob('index/*.pages')))} segments",
         flush=True,
     )
-
-
-def _feed(pipe: IO[bytes], feed: Callable[[IO[bytes]], None] | None) -> None:
-    with pipe:
-        if feed:
-            feed(pipe)
 
 
 def crawl(size: int) -> None:
@@ -142,7 +108,7 @@ def tantivy(size: int) -> None:
 
 
 def queries(size: int) -> None:
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.sched_setaffinity(0, LAST_CORE)
     site, chance = Site(size), random.Random(1)
     pairs = pairs_in((site.document(chance.randrange(size), ORIGIN) for _ in range(PAIRS)), PAIRS)
     began = time.process_time()

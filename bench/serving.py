@@ -5,15 +5,12 @@ core and wrk another. Both return ten hits with marked snippets and an exact cou
 endurance: 64 connections for a minute, while a crawl commits to the index that is being searched.
 """
 
-import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 from urllib.parse import urlencode
@@ -22,10 +19,10 @@ from urllib.request import urlopen
 import orjson
 
 from bench.corpus import tantivy_index, tse_data
+from bench.processes import CORES, LAST_CORE, TSE, megabytes_of, run, serving, start
 from bench.queries import word_pairs
 from bench.sites import serve, site_folder
 
-TSE = str(Path(sys.executable).with_name("tse"))
 QUERIES = 20_000
 ROUNDS = 3
 ROUND_SECONDS = 8
@@ -57,9 +54,7 @@ def write_load(scratch: Path) -> None:
 
 def start_load(url: str, scratch: Path, seconds: int, cores: set[int]) -> subprocess.Popen:
     options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout", "10s", "-s", scratch / "load.lua"]
-    load = subprocess.Popen(["wrk", *options, url, "--", scratch / "paths"], stdout=subprocess.PIPE)
-    os.sched_setaffinity(load.pid, cores)
-    return load
+    return start(["wrk", *options, url, "--", scratch / "paths"], cores, stdout=subprocess.PIPE)
 
 
 def figures_of(load: subprocess.Popen) -> dict[str, float]:
@@ -72,36 +67,20 @@ def pages_at(url: str) -> int:
         return orjson.loads(reply.read())["pages"]
 
 
-@contextmanager
-def running(command: list[str | Path], cores: set[int]) -> Iterator[tuple[str, int]]:
-    """Start a server, and yield its URL and its process's id once it answers."""
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            os.sched_setaffinity(server.pid, cores)
-            url = next(
-                found[1] for line in server.stderr if (found := re.match(r"Serving .*(http\S+)", line))
-            )
-            pages_at(url)
-            yield url, server.pid
-        finally:
-            server.terminate()
-
-
 def throughput(scratch: Path) -> None:
-    cores = os.sched_getaffinity(0)
-    server_core, load_core = {max(cores)}, {min(cores)}
+    load_core = {min(CORES)}
     data = scratch / "20k"
     shutil.copytree(tse_data("20k") / "index", data / "index")
     commands = {
         "TSE": [TSE, "serve", "--data", data, "--port", "0"],
-        "tantivy-py": [sys.executable, "-m", "bench.tantivy_server", tantivy_index("20k")],
+        "tantivy-py": [sys.executable, "-m", "bench.peers.tantivy_server", tantivy_index("20k")],
     }
     with ExitStack() as servers:
         urls = {
-            name: servers.enter_context(running(command, server_core))[0]
-            for name, command in commands.items()
+            name: servers.enter_context(serving(command, LAST_CORE))[0] for name, command in commands.items()
         }
         for url in urls.values():
+            pages_at(url)  # waits until it is ready
             figures_of(start_load(url, scratch, 2, load_core))  # warms the page cache
         rounds = [
             {
@@ -120,28 +99,24 @@ def throughput(scratch: Path) -> None:
     print(f"TSE answers {rates['TSE'] / rates['tantivy-py']:.1f}x as many")
 
 
-def private_megabytes(pid: int) -> int:
-    """Without the mapped index files, which belong to the page cache."""
-    return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
-
-
 def endurance(scratch: Path) -> None:
-    cores = os.sched_getaffinity(0)
     data = scratch / "growing"
     crawl = [TSE, "crawl", "--delay", "0", "--data", data]
     with ExitStack() as stack:
         first, *others = (
             stack.enter_context(serve(site_folder(site))) for site in ("postgres", "linux", "cpp", "java")
         )
-        subprocess.run([*crawl, first], check=True, capture_output=True)
-        url, pid = stack.enter_context(running([TSE, "serve", "--data", data, "--port", "0"], cores))
-        crawler = stack.enter_context(subprocess.Popen([*crawl, *others], stderr=subprocess.DEVNULL))
+        run([*crawl, first])
+        url, pid = stack.enter_context(serving([TSE, "serve", "--data", data, "--port", "0"]))
+        pages_at(url)
+        crawler = stack.enter_context(start([*crawl, *others], stderr=subprocess.DEVNULL))
         stack.callback(crawler.kill)
-        load = start_load(url, scratch, ENDURANCE_SECONDS, cores)
+        load = start_load(url, scratch, ENDURANCE_SECONDS, CORES)
         for second in range(5, ENDURANCE_SECONDS + 1, 5):
             time.sleep(5)
             crawling = "crawling" if crawler.poll() is None else "the crawl has ended"
-            print(f"{second:3} s  {pages_at(url):6,} pages  {private_megabytes(pid):4} MB  {crawling}")
+            private = megabytes_of(pid, "RssAnon")
+            print(f"{second:3} s  {pages_at(url):6,} pages  {private:4.0f} MB  {crawling}")
         figures = figures_of(load)
     print("{requests:,} requests, {rate:,.0f} a second, p99 {p99:.0f} ms, {errors} errors".format(**figures))
 

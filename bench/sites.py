@@ -77,9 +77,9 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(folder: Path, robots: str | bytes | Path | None = None) -> Iterator[str]:
+def serve(folder: Path, robots: str | bytes | Path | None = None, port: int = 0) -> Iterator[str]:
     """Serve a folder from another process, and yield its URL, which ends with a slash."""
-    with _Server(("127.0.0.1", 0), partial(_Handler, directory=str(folder))) as server:
+    with _Server(("127.0.0.1", port), partial(_Handler, directory=str(folder))) as server:
         robots = robots.read_bytes() if isinstance(robots, Path) else robots
         server.robots = robots.encode() if isinstance(robots, str) else robots
         process = multiprocessing.get_context("fork").Process(target=server.serve_forever, daemon=True)

@@ -1,6 +1,6 @@
 """Crawlee's ParselCrawler, which extracts and saves each page's text, and builds no index.
 
-Arguments: URL FOLDER [MAX_PAGES].
+Arguments: URL FOLDER.
 """
 
 import asyncio
@@ -14,16 +14,17 @@ from crawlee import ConcurrencySettings
 from crawlee.crawlers import ParselCrawler, ParselCrawlingContext
 from crawlee.storage_clients import MemoryStorageClient
 
-_NOT_HTML = re.compile(r".*\.(txt|md|pdf|png|svg|gif|jpg|zip|gz)$")
+from bench.peers import NOT_HTML
+
+_NOT_HTML = re.compile(f".*{NOT_HTML}")
 
 
-async def crawl(url: str, folder: str, limit: int | None) -> None:
+async def crawl(url: str, folder: str) -> None:
     os.environ["CRAWLEE_LOG_LEVEL"] = "ERROR"
     Path(folder, "pages").mkdir(parents=True)
     # Its queue in memory is faster than its default one, on disk.
     crawler = ParselCrawler(
         storage_client=MemoryStorageClient(),
-        max_requests_per_crawl=limit,
         concurrency_settings=ConcurrencySettings(min_concurrency=8, desired_concurrency=8),
     )
 
@@ -38,4 +39,4 @@ async def crawl(url: str, folder: str, limit: int | None) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(crawl(sys.argv[1], sys.argv[2], int(sys.argv[3]) if sys.argv[3:] else None))
+    asyncio.run(crawl(sys.argv[1], sys.argv[2]))
