@@ -1,9 +1,9 @@
 """Lets Whoosh read our segments. Commits pickle `TseCodec`, so its path is part of the format."""
 
 import copy
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from whoosh.codec.base import Codec, FieldCursor, PerDocumentReader, TermsReader
 from whoosh.codec.whoosh3 import W3Segment
 from whoosh.filedb.filestore import RamStorage
 from whoosh.index import TOC
-from whoosh.matching import ListMatcher
+from whoosh.matching import ListMatcher, Matcher
 from whoosh.reading import TermInfo, TermNotFound
 
 from search.index.commit import Part, open_part
@@ -71,7 +71,7 @@ def _holder(part: Part, fieldname: str) -> tuple[Postings, int]:
 
 def _lengths(part: Part, fieldname: str) -> Sequence[int]:
     if fieldname not in NAMES:
-        return [0] * part.segment.page_count
+        return bytes(part.segment.page_count)
     postings, field = _holder(part, fieldname)
     count = len(postings.lengths) // FIELD_COUNT
     return postings.lengths[field * count : (field + 1) * count]  # type: ignore[no-any-return]
@@ -91,23 +91,29 @@ class _Matcher(ListMatcher):  # type: ignore[misc]
     def copy(self) -> "_Matcher":
         return copy.copy(self)
 
-    def replace(self, minquality: float = 0) -> Any:
-        return super().replace()
+    def all_items(self) -> Iterator[tuple[int, bytes]]:
+        yield from Matcher.all_items(self)
 
     def supports_block_quality(self) -> bool:
         return False
 
+    def max_quality(self) -> float:
+        """Whoosh asks even so. With no bound it skips no page, so a limited search is exact."""
+        return math.inf
+
 
 class _Cursor(FieldCursor):  # type: ignore[misc]
-    def __init__(self, postings: Postings, field: int) -> None:
-        self._postings, self._field = postings, field
+    def __init__(self, part: Part, fieldname: str) -> None:
+        self._part, self._fieldname = part, fieldname
+        self._postings, self._field = _holder(part, fieldname)
         self.first()
 
     def first(self) -> str | None:
         return self.find("")
 
-    def find(self, string: str) -> str | None:
-        self._term = terms_with(self._postings, self._field, string.encode(), as_prefix=False).start
+    def find(self, string: str | bytes) -> str | None:
+        text = string.encode() if isinstance(string, str) else string
+        self._term = terms_with(self._postings, self._field, text, as_prefix=False).start
         return self.text()
 
     def next(self) -> str | None:
@@ -119,6 +125,10 @@ class _Cursor(FieldCursor):  # type: ignore[misc]
 
     def text(self) -> str | None:
         return term_at(self._postings, self._term).decode() if self.is_valid() else None
+
+    def term_info(self) -> TermInfo | None:
+        text = self.text()
+        return None if text is None else _Terms(self._part).term_info(self._fieldname, text.encode())
 
 
 class _Terms(TermsReader):  # type: ignore[misc]
@@ -139,7 +149,7 @@ class _Terms(TermsReader):  # type: ignore[misc]
         return sorted(NAMES)
 
     def cursor(self, fieldname: str, fieldobj: object) -> _Cursor:
-        return _Cursor(*_holder(self._part, fieldname))
+        return _Cursor(self._part, fieldname)
 
     def terms(self) -> Iterator[tuple[str, bytes]]:
         return self.terms_from("", b"")
@@ -188,21 +198,17 @@ class _Pages(PerDocumentReader):  # type: ignore[misc]
         self.has_deletions, self.is_deleted = segment.has_deletions, segment.is_deleted
         self.deleted_docs = segment.deleted_docs
 
-    @cached_property
-    def _lengths(self) -> dict[str, Sequence[int]]:
-        return {name: _lengths(self._part, name) for name in (*NAMES, "url")}
-
     def doc_field_length(self, docnum: int, fieldname: str, default: int = 0) -> int:
-        return self._lengths[fieldname][docnum] or default
+        return _lengths(self._part, fieldname)[docnum] or default
 
     def field_length(self, fieldname: str) -> int:
-        return sum(self._lengths[fieldname])
+        return sum(_lengths(self._part, fieldname))
 
     def min_field_length(self, fieldname: str) -> int:
-        return min(self._lengths[fieldname])
+        return min(_lengths(self._part, fieldname))
 
     def max_field_length(self, fieldname: str) -> int:
-        return max(self._lengths[fieldname])
+        return max(_lengths(self._part, fieldname))
 
     def stored_fields(self, docnum: int) -> dict[str, str]:
         document = self._part.segment.document(docnum)

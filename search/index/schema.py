@@ -18,7 +18,17 @@ class WordAnalyzer(Analyzer):  # type: ignore[misc]
     def __init__(self, stemmer: str | None) -> None:
         self.stemmer = stemmer
 
-    def __call__(self, value: str, **options: Any) -> Iterator[Token]:
+    def __call__(self, value: str, tokenize: bool = True, **options: Any) -> Iterator[Token]:
+        """Whoosh turns `tokenize` off for a wildcard pattern, which must keep what lies between its words."""
+        if tokenize:
+            yield from self._tokens(value)
+            return
+        pattern = value
+        for token in reversed([*self._tokens(value)]):
+            pattern = pattern[: token.startchar] + token.text + pattern[token.endchar :]
+        yield Token(True, True, text=pattern, pos=0, startchar=0, endchar=len(value))
+
+    def _tokens(self, value: str) -> Iterator[Token]:
         encoded = utf8(value)
         words = [token for token in tokens_of(encoded) if token[2] == WORD]
         start = done = 0
