@@ -37,6 +37,8 @@ def check_index(directory: Path) -> IndexContents:
 
 def _is_orderly(postings: Postings) -> bool:
     """Whether each term's pages ascend, and there are as many positions as the counts say."""
-    restarts = np.flatnonzero(postings.pages[1:] <= postings.pages[:-1]) + 1
+    in_order = np.ones(len(postings.pages) + 1, bool)
+    in_order[1:-1] = postings.pages[1:] > postings.pages[:-1]
+    in_order[postings.posting_starts] = True
     occurrences = full_counts(postings, 0, positioned_postings(postings)).sum()
-    return bool(np.isin(restarts, postings.posting_starts).all() and occurrences == len(postings.gaps))
+    return bool(in_order.all() and occurrences == len(postings.gaps))
