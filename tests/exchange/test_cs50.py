@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.pdf_files import lines, pdf
-from tse_spider.exchange import cs50
+from tse_spider.exchange import cs50_index
 
 SETS = ["letters-0", "letters-2", "letters-5", "letters-6", "letters-6-slash-seed"]
 SETS += ["toscrape-0", "toscrape-1", "toscrape-2", "wikipedia-0", "wikipedia-1"]
@@ -32,11 +32,11 @@ def test_a_page_directory_comes_out_as_it_went_in(collection, page_directory, tm
     assert "2 unchanged" in collection.load(exported)
 
 
-@pytest.mark.parametrize("run_postings", [1, cs50.RUN_POSTINGS])
+@pytest.mark.parametrize("run_postings", [1, cs50_index.RUN_POSTINGS])
 def test_the_index_follows_the_courses_word_rule(
     collection, page_directory, tmp_path, monkeypatch, run_postings
 ):
-    monkeypatch.setattr(cs50, "RUN_POSTINGS", run_postings)
+    monkeypatch.setattr(cs50_index, "RUN_POSTINGS", run_postings)
     pages = {
         "a": "<p title=no>The cat's CAT&amp;<script>var</script>",
         "b": "cats<b>cat2cat",

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tse_spider.exchange.cs50 import write_cs50, write_cs50_index
+from tse_spider.exchange.cs50 import write_cs50
+from tse_spider.exchange.cs50_index import write_cs50_index
 from tse_spider.exchange.jsonl import write_jsonl
 from tse_spider.exchange.numbered import write_numbered
 from tse_spider.exchange.targets import directory_target, file_target
