@@ -5,7 +5,7 @@ which counts only when the index has been moved somewhere without the original.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,7 +36,7 @@ class Curation:
     def load(cls, data_dir: Path) -> "Curation":
         """Raises TseError if a file is damaged, since going on would show banned pages."""
         rules = _read_rules(data_dir)
-        boosts = _read(data_dir / BOOSTS_FILE, boosts=dict) or {}
+        boosts = _read(data_dir / BOOSTS_FILE, boosts=_numbers) or {}
         return cls(rules["bans"], rules["adult_words"], boosts.get("boosts"))
 
     def is_banned(self, url: str) -> bool:
@@ -78,12 +78,12 @@ def _rule_files(data_dir: Path) -> tuple[Path, Path]:
 
 def _read_rules(data_dir: Path) -> dict[str, list[str]]:
     for path in _rule_files(data_dir):
-        if rules := _read(path, bans=list, adult_words=list):
+        if rules := _read(path, bans=_texts, adult_words=_texts):
             return rules
     return {"bans": [], "adult_words": []}
 
 
-def _read(path: Path, **fields: type[list[Any]] | type[dict[str, Any]]) -> dict[str, Any] | None:
+def _read(path: Path, **fields: Callable[[Any], object]) -> dict[str, Any] | None:
     """The named fields of a stored file, or None if there is no such file."""
     try:
         stored = json.loads(path.read_bytes())
@@ -94,6 +94,16 @@ def _read(path: Path, **fields: type[list[Any]] | type[dict[str, Any]]) -> dict[
         return None
     except (ValueError, KeyError, TypeError) as error:
         raise TseError(f"{path} is damaged; restore it, or delete it to go on without it") from error
+
+
+def _texts(stored: Any) -> list[str]:
+    if not (isinstance(stored, list) and all(isinstance(each, str) for each in stored)):
+        raise TypeError
+    return stored
+
+
+def _numbers(stored: Any) -> dict[str, float]:
+    return {url: float(number) for url, number in dict(stored).items()}
 
 
 def _write(path: Path, fields: Mapping[str, object]) -> None:

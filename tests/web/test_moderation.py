@@ -109,7 +109,14 @@ def test_bans_outlast_the_index_and_travel_with_it(command, data, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("stored", "cause"), [("{", "damaged"), ("[]", "damaged"), ('{"version": 99}', "later release")]
+    ("stored", "cause"),
+    [
+        ("{", "damaged"),
+        ("[]", "damaged"),
+        ('{"version": 1, "bans": "example.com", "adult_words": []}', "damaged"),
+        ('{"version": 1, "bans": [null], "adult_words": []}', "damaged"),
+        ('{"version": 99}', "later release"),
+    ],
 )
 def test_unreadable_bans_are_never_taken_for_none(tmp_path, stored, cause):
     (tmp_path / "curation.json").write_text(stored)
