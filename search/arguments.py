@@ -2,10 +2,20 @@
 
 import argparse
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from search.errors import UsageError
 from search.terminal import default_data
+
+
+class _Gather(argparse.Action):
+    """Like "append", but the first value replaces the default."""
+
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, values: Any, option_string: object = None
+    ) -> None:
+        earlier = getattr(namespace, self.dest)
+        setattr(namespace, self.dest, (values,) if earlier is self.default else (*earlier, values))
 
 
 class Parser(argparse.ArgumentParser):
@@ -28,11 +38,12 @@ class Parser(argparse.ArgumentParser):
         )
 
     def add_many_data(self) -> None:
-        """Add a repeatable `--data`; read it as `arguments.data or [default_data()]`."""
+        """Add a repeatable `--data`, whose value is a tuple."""
         self.add_argument(
             "--data",
             type=Path,
-            action="append",
+            action=_Gather,
+            default=(default_data(),),
             metavar="DIR",
             help="a data directory; repeat to search several as one (default: $TSE_DATA, else data)",
         )

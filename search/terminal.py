@@ -9,6 +9,9 @@ from pathlib import Path
 
 from search.errors import TseError
 
+# Interpreting this many kernel steps takes about as long as loading the compiled kernels.
+STEPS_TO_INTERPRET = 400_000
+
 # Control characters, and the marks that reorder the rest of a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

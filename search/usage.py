@@ -3,8 +3,6 @@
 Only totals are stored. Nothing here can say who searched, or when.
 """
 
-import hashlib
-import os
 import sqlite3
 import time
 from collections import Counter
@@ -44,32 +42,6 @@ class Tally:
             query = " ".join(query.lower().split())
             self.searches[query] += 1
             self.totals[query] = total
-
-
-class Ballot:
-    """Gives each visitor one vote for each page in a half-life.
-
-    A vote sets one bit, chosen by a keyed hash. The bits and the key exist only in memory.
-    """
-
-    BITS = 1 << 24
-
-    def __init__(self) -> None:
-        self._open()
-
-    def _open(self) -> None:
-        self._key = os.urandom(16)
-        self._cast = bytearray(self.BITS // 8)
-        self._closes = today() + HALF_LIFE_DAYS
-
-    def is_first_vote(self, visitor: str, url: str) -> bool:
-        if today() >= self._closes:
-            self._open()
-        digest = hashlib.blake2b(f"{visitor} {url}".encode(), key=self._key, digest_size=4).digest()
-        byte, bit = divmod(int.from_bytes(digest) % self.BITS, 8)
-        first = not self._cast[byte] >> bit & 1
-        self._cast[byte] |= 1 << bit
-        return first
 
 
 @dataclass(slots=True)

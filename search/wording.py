@@ -1,5 +1,13 @@
-"""Numbers in sentences."""
+"""Numbers as people read and write them."""
+
+_MOST_DIGITS = 18
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + "s" * (number != 1)
+
+
+def whole_number(text: str, least: int = 0, most: int = 10**_MOST_DIGITS) -> int | None:
+    """None unless the text is plain digits, and their number is in the range."""
+    is_number = text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS
+    return int(text) if is_number and least <= int(text) <= most else None

@@ -2,10 +2,10 @@
 
 from importlib.util import find_spec
 
-from search import Searcher
 from search.arguments import Parser
 from search.errors import TseError
-from search.terminal import default_data
+from search.jit import interpret_up_to
+from search.terminal import STEPS_TO_INTERPRET
 
 
 def main(argv: list[str]) -> int:
@@ -14,7 +14,10 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_args(argv)
     if find_spec("mcp") is None:
         raise TseError("this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
-    with Searcher(arguments.data or [default_data()]) as searcher:
+    from search.searcher import Searcher
+
+    interpret_up_to(STEPS_TO_INTERPRET)  # many sessions ask for little or nothing
+    with Searcher(arguments.data) as searcher:
         from search.mcp.tools import create_server
 
         create_server(searcher).run()

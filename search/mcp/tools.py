@@ -15,6 +15,7 @@ from search import Searcher
 from search.errors import TseError, UsageError
 from search.limits import MAX_OFFSET, MAX_QUERY_LENGTH
 from search.mcp.reading import Piece, read_piece
+from search.paging import next_offset
 
 MAX_HITS = 50
 MAX_PIECE = 50_000  # characters
@@ -73,9 +74,8 @@ class Tools:
         with _told_to_agent():
             results = self._searcher.search(query, limit=limit, offset=offset, safe=safe)
         hits = [Match(hit.url, hit.link, hit.title, hit.heading, hit.snippet) for hit in results.hits]
-        next_offset = offset + limit if results.more and offset + limit <= MAX_OFFSET else None
         notes = (results.corrected, results.relaxed, results.hidden, results.missing_shards)
-        return Matches(results.total, *notes, next_offset, hits)
+        return Matches(results.total, *notes, next_offset(results, offset, limit), hits)
 
     def read_page(
         self,

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from search.errors import MissingIndexError
-from search.limits import MAX_OFFSET
+from search.paging import next_offset
 from search.web.openapi import openapi_document
 from search.web.replies import error_reply, json_reply, template_reply
 from search.web.service import Service, question_of
@@ -20,18 +20,18 @@ class Api:
 
     async def search(self, request: Request) -> Response:
         values = self._service.read(self._endpoints.search, request)
-        return json_reply(self._service.ask(question_of(values)).as_json())
+        return json_reply(self._service.ask(question_of(values)).results.as_json())
 
     async def atom(self, request: Request) -> Response:
         values = self._service.read(self._endpoints.search, request)
-        results = self._service.ask(question_of(values))
+        results = self._service.ask(question_of(values)).results
         base = self._service.base_url(request)
         offset, limit = values["offset"], values["limit"]
         offsets = {"self": offset, "first": 0}
         if offset:
             offsets["previous"] = max(offset - limit, 0)
-        if results.more and offset + limit <= MAX_OFFSET:
-            offsets["next"] = offset + limit
+        if following := next_offset(results, offset, limit):
+            offsets["next"] = following
         spelled = self._endpoints.search.spelled
         return template_reply(
             "results.xml",

@@ -15,6 +15,7 @@ from starlette.types import ASGIApp
 
 from search.errors import MissingIndexError, TseError
 from search.web.api import Api
+from search.web.engine import Engine
 from search.web.guard import Guard
 from search.web.options import Options
 from search.web.pages import Pages
@@ -24,15 +25,15 @@ from search.web.service import Service
 STATIC = Path(__file__).parent / "static"
 
 
-def create_app(options: Options, local: bool) -> ASGIApp:
+def create_app(options: Options, engine: Engine, local: bool) -> ASGIApp:
     """`local` says that the server listens on loopback only."""
-    service = Service(options)
+    service = Service(options, engine)
     api, pages = Api(service), Pages(service)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         with suppress(MissingIndexError):
-            service.engine.searcher()
+            engine.searcher()
         async with service.learner.running():
             yield
 

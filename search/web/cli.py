@@ -4,8 +4,8 @@ from argparse import ArgumentTypeError
 from urllib.parse import SplitResult, urlsplit
 
 from search.arguments import Parser
-from search.terminal import default_data
 from search.web.options import Options
+from search.wording import whole_number
 
 MAX_WORKERS = 256
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -51,7 +51,7 @@ def parse_options(argv: list[str]) -> Options:
         help="record no queries or clicks, and rank without earlier clicks",
     )
     given = vars(parser.parse_args(argv))
-    given.update(data=tuple(given["data"] or [default_data()]), origins=tuple(given["origins"]))
+    given["origins"] = tuple(given["origins"])
     return Options(**given)
 
 
@@ -78,9 +78,9 @@ def public_url(text: str) -> str:
 
 
 def _number(text: str, least: int, most: int) -> int:
-    if not (text.isdecimal() and least <= int(text) <= most):
+    if (number := whole_number(text, least, most)) is None:
         raise ArgumentTypeError(f"{text!r} is not a whole number from {least} to {most}")
-    return int(text)
+    return number
 
 
 def _web_address(text: str) -> SplitResult:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from search import Searcher
 from search.errors import QueryError
@@ -36,6 +37,11 @@ class Question:
         return " ".join(f"{name}:{value}" for name, value in self.filters.items())
 
 
+class Answer(NamedTuple):
+    results: Results
+    suggestions: list[str]  # for a query that is being typed
+
+
 class Engine:
     def __init__(self, data: Sequence[Path]) -> None:
         self._data = list(data)
@@ -49,14 +55,16 @@ class Engine:
             self._searcher = searcher
         return self._searcher
 
-    def answer(self, question: Question) -> Results:
+    def answer(self, question: Question) -> Answer:
         """A completed query is reported as `corrected`."""
-        finished = self._finished(question) if question.typing else question.text
-        if finished == question.text:
-            return self._search(question)
+        if not question.typing:
+            return Answer(self._search(question), [])
+        suggestions = self.suggest(question.text, question.safe)
+        finished = self._finished(question, suggestions)
         results = self._search(replace(question, text=finished))
-        results.query, results.corrected = question.text, results.corrected or finished
-        return results
+        if finished != question.text:
+            results.query, results.corrected = question.text, results.corrected or finished
+        return Answer(results, suggestions)
 
     def suggest(self, text: str, safe: bool, limit: int = SUGGESTIONS) -> list[str]:
         if len(text) > MAX_COMPLETED:
@@ -66,9 +74,9 @@ class Engine:
         except QueryError:  # half-typed syntax
             return []
 
-    def completion(self, question: Question) -> str | None:
+    def completion(self, question: Question, suggestions: Sequence[str]) -> str | None:
         """The text with its last word finished, if that finds far more. A fragment is often a word, too."""
-        for completion in self.suggest(question.text, question.safe)[:1]:
+        for completion in suggestions[:1]:
             if self.count(replace(question, text=completion)) > COMPLETION_ODDS * self.count(question):
                 return completion
         return None
@@ -78,12 +86,12 @@ class Engine:
         results = self._search(replace(question, limit=0, offset=0, rank="count", correct=False))
         return 0 if results.relaxed and not relaxed else results.total
 
-    def _finished(self, question: Question) -> str:
+    def _finished(self, question: Question, suggestions: Sequence[str]) -> str:
         """What the visitor will likely have typed in a moment."""
         text = question.text
         if text.count('"') % 2:
             return text if text.endswith('"') else f'{text}"'
-        return self.completion(question) or text
+        return self.completion(question, suggestions) or text
 
     def _search(self, question: Question) -> Results:
         return self.searcher().search(

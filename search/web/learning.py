@@ -4,12 +4,12 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from ipaddress import ip_network
 from pathlib import Path
 
 from search.curation import BOOSTS_FILE
 from search.errors import TseError
-from search.usage import Ballot, Tally, refresh_boosts, save_tally, today
+from search.usage import Tally, refresh_boosts, save_tally, today
+from search.web.ballot import Ballot
 
 SAVE_SECONDS = 2
 VOTE_SECONDS = 30  # saved votes make every searcher weigh its pages again
@@ -31,7 +31,7 @@ class Learner:
             self._tally.count_search(query, total)
 
     def count_click(self, address: str, url: str) -> None:
-        if self.enabled and self._ballot.is_first_vote(_subscriber(address), url):
+        if self.enabled and self._ballot.is_first_vote(address, url):
             self._tally.votes[url] += 1
 
     @asynccontextmanager
@@ -81,11 +81,3 @@ class Learner:
             await asyncio.to_thread(write)
         except (TseError, OSError) as error:
             self._complain(f"searches and clicks are not being saved: {error}")
-
-
-def _subscriber(address: str) -> str:
-    """One IPv6 customer has a whole /64 to choose addresses from."""
-    if ":" in address and "." not in address:
-        with suppress(ValueError):
-            return str(ip_network(f"{address}/64", strict=False))
-    return address

@@ -11,7 +11,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from search.errors import MissingIndexError, QueryError, TseError
-from search.limits import MAX_OFFSET, MAX_QUERY_LENGTH
+from search.limits import MAX_QUERY_LENGTH
+from search.paging import next_offset
 from search.results import Hit, Results
 from search.web.cards import card_of
 from search.web.engine import Question
@@ -75,9 +76,9 @@ class Pages:
         engine = self._service.engine
         question = question_of(state)
         started = time.perf_counter()
-        results = self._service.ask(question)
+        results, suggestions = self._service.ask(question)
         milliseconds = (time.perf_counter() - started) * 1000
-        answered = results.corrected or results.query
+        typed, answered = question.text.strip().lower(), results.corrected or results.query
         mark = partial(self._marked, query=answered)
         return self._render(
             "results.html",
@@ -87,25 +88,22 @@ class Pages:
             answered=answered,
             milliseconds=milliseconds,
             offset=question.offset,
-            has_next=results.more and question.offset + PAGE_SIZE <= MAX_OFFSET,
+            has_next=next_offset(results, question.offset, PAGE_SIZE) is not None,
             filtered=bool(question.filters),
             facets=facets_of(engine, question, results),
-            suggestions=self._suggestions(question),
+            suggestions=[text for text in suggestions if text != typed][:SHOWN_SUGGESTIONS],
             completion=self._missed_completion(question, results),
             cards=[card_of(hit, answered, mark) for hit in results.hits],
             saved_link=partial(self._saved_link, state | {"q": answered, "typing": False}),
         )
-
-    def _suggestions(self, question: Question) -> list[str]:
-        offered = self._service.engine.suggest(question.text, question.safe) if question.typing else []
-        return [text for text in offered if text != question.text.strip().lower()][:SHOWN_SUGGESTIONS]
 
     def _missed_completion(self, question: Question, results: Results) -> str | None:
         """A way back to the good results, for whoever pressed Enter in the middle of a word."""
         found_little = results.corrected or results.relaxed or results.total < PAGE_SIZE
         if question.typing or not (question.correct and found_little):
             return None
-        completion = self._service.engine.completion(question)
+        engine = self._service.engine
+        completion = engine.completion(question, engine.suggest(question.text, question.safe))
         return None if completion == results.corrected else completion
 
     def _marked(self, text: str, query: str) -> Marked:

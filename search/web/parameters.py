@@ -11,6 +11,7 @@ from starlette.requests import Request
 from search.errors import UsageError
 from search.limits import MATCHES, MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH, RANKS
 from search.web.engine import SUGGESTIONS
+from search.wording import whole_number
 
 PAGE_SIZE = 10
 MAX_URL_LENGTH = 5000  # fully escaped, it still fits the 64 KB that uvicorn reads of a request line
@@ -60,11 +61,9 @@ class Number:
     default: int
 
     def read(self, name: str, text: str) -> int:
-        if not (
-            text.isascii() and text.isdigit() and len(text) < 10 and self.least <= int(text) <= self.most
-        ):
+        if (number := whole_number(text, self.least, self.most)) is None:
             raise UsageError(f"{name} must be a whole number from {self.least} to {self.most:,}")
-        return int(text)
+        return number
 
     def schema(self) -> dict[str, Any]:
         return {"type": "integer", "minimum": self.least, "maximum": self.most, "default": self.default}

@@ -41,14 +41,17 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(options: Options, listener: socket.socket) -> int:
     """Answer requests until a signal says to stop."""
     address, port = listener.getsockname()[:2]
+    engine = Engine(options.data)
     try:
-        subject = counted(Engine(options.data).searcher().overview().pages, "page")
+        subject = counted(engine.searcher().overview().pages, "page")
     except MissingIndexError as error:
         say(f"tse: {error}")
         subject = "an empty page until there is an index,"
     host = f"[{address}]" if ":" in address else address
     say(f"Serving {subject} at http://{host}:{port}/ (Ctrl-C stops)")
-    app = partial(create_app, options, local=is_loopback(address))
+    if options.workers > 1:  # each opens the index for itself, and finds the kernels compiled
+        engine = Engine(options.data)
+    app = partial(create_app, options, engine, local=is_loopback(address))
     return run(app, listener, options.workers, behind_proxy=options.public_url is not None)
 
 

@@ -7,18 +7,17 @@ from typing import Any
 from starlette.requests import Request
 
 from search.errors import MissingIndexError, TseError, UsageError
-from search.results import Results
 from search.terminal import say
-from search.web.engine import Engine, Question
+from search.web.engine import Answer, Engine, Question
 from search.web.learning import Learner
 from search.web.options import Options
 from search.web.parameters import FILTERS, PAGE_SIZE, Endpoints, Parameters
 
 
 class Service:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, engine: Engine) -> None:
         self.options = options
-        self.engine = Engine(options.data)
+        self.engine = engine
         self._complain = lru_cache(lambda trouble: say(f"tse: {trouble}"))  # once for each
         self.learner = Learner(options.data, options.learning, self._complain)
         self.endpoints = Endpoints(safe_by_default=options.safe_search != "off")
@@ -29,12 +28,12 @@ class Service:
             values["safe"] = True
         return values
 
-    def ask(self, question: Question) -> Results:
+    def ask(self, question: Question) -> Answer:
         """Answer, and count the search unless it only continues another."""
-        results = self.engine.answer(question)
+        answer = self.engine.answer(question)
         if not (question.typing or question.offset):
-            self.learner.count_search(f"{question.text} {question.within}".rstrip(), results.total)
-        return results
+            self.learner.count_search(f"{question.text} {question.within}".rstrip(), answer.results.total)
+        return answer
 
     def explain(self, error: TseError) -> tuple[str, int]:
         """A cause and a status for the visitor. Only the owner is told of troubles that name files."""

@@ -10,6 +10,7 @@ import uvicorn
 from search.terminal import exit_status
 from search.web.app import create_app
 from search.web.cli import parse_options
+from search.web.engine import Engine
 from search.web.server import listen
 from tests.web.sites import add_pages, eventually
 from tse_spider.cli import dispatch
@@ -33,7 +34,8 @@ def command(data, capsys):
 
 @contextmanager
 def _running_server(arguments):
-    app = create_app(parse_options(arguments), local=True)
+    options = parse_options(arguments)
+    app = create_app(options, Engine(options.data), local=True)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1))
     with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

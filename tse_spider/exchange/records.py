@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from search.wording import whole_number
 from tse_spider.extract.content import Content
 from tse_spider.store.pages import Original
 
@@ -65,6 +66,4 @@ Record = Capture | Transcript | Revisit | Redirect | Skipped | BadRecord
 
 def depth_in(text: str) -> int | None:
     """None unless the text is a whole number that a depth can be."""
-    text = text.strip()
-    is_number = text.isascii() and text.isdigit() and len(text) <= len(str(MAX_DEPTH))
-    return int(text) if is_number and int(text) <= MAX_DEPTH else None
+    return whole_number(text.strip(), most=MAX_DEPTH)
