@@ -2,10 +2,9 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import msgspec
-from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
@@ -15,10 +14,13 @@ from tse_spider.items import PageItem
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.pages import check_storable
 
+if TYPE_CHECKING:
+    from itemadapter import ItemAdapter
+
 # Seconds between commits of the index. Large batches cost less for each page, and leave less to merge.
 LEAST_INDEX_INTERVAL = 2.0
 MOST_INDEX_INTERVAL = 10.0
-REST_PER_COMMIT = 4  # times as long as the last one took
+REST_PER_COMMIT = 10  # times as long as the last one took
 
 
 class _RunPipeline:
@@ -29,13 +31,10 @@ class _RunPipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def ticket_of(self, item: Any) -> PageTicket:
-        url = ItemAdapter(item).get("url")
-        ticket = self.run.dispatcher.pages_in_flight.get(url or "")
+    def ticket_of(self, page: PageItem) -> PageTicket:
+        ticket = self.run.dispatcher.pages_in_flight.get(page.url)
         if ticket is None:
-            raise ValueError(
-                f"{url!r} is not a URL being fetched; a pipeline must leave an item's url as it is"
-            )
+            raise ValueError(f"{page.url!r} is not being fetched; a pipeline must not change an item's url")
         return ticket
 
 
@@ -43,20 +42,29 @@ def as_page(item: Any) -> PageItem:
     """A user's pipeline may hand on any kind of item that has a page's fields."""
     if isinstance(item, PageItem):
         return item
-    fields = ItemAdapter(item).asdict()
+    fields = _adapted(item).asdict()
     extra = {name: fields.pop(name) for name in list(fields) if name not in PageItem.__dataclass_fields__}
     page = msgspec.convert(fields, PageItem)
     page.extra |= extra
     return page
 
 
+def _adapted(item: Any) -> "ItemAdapter":
+    from itemadapter import ItemAdapter  # slow, as it imports every item library that is installed
+
+    return ItemAdapter(item)
+
+
 class FingerprintPipeline(_RunPipeline):
     """Drops an item whose content is stored under another URL, after recording it as a twin."""
 
     def process_item(self, item: Any) -> Any:
-        ticket, page = self.ticket_of(item), as_page(item)
+        page = as_page(item)
+        ticket = self.ticket_of(page)
         assert ticket.original is not None
-        ItemAdapter(item)["fingerprint"] = page.fingerprint = fingerprint(page, ticket.original.body)
+        page.fingerprint = fingerprint(page, ticket.original.body)
+        if item is not page:
+            _adapted(item)["fingerprint"] = page.fingerprint
         with self.run.step():
             keeper = self.run.store.pages.keeper_of(page.fingerprint)
             if keeper not in (None, page.url):
@@ -75,7 +83,8 @@ class SavingPipeline(_RunPipeline):
         self._may_be_altered = not all(str(each).startswith(__name__) for each in components)
 
     def process_item(self, item: Any) -> Any:
-        ticket, page = self.ticket_of(item), as_page(item)
+        page = as_page(item)
+        ticket = self.ticket_of(page)
         if self._may_be_altered:
             check_storable(page)
         with self.run.step():

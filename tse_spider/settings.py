@@ -38,7 +38,6 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"
 DOWNLOAD_MAXSIZE = 32 * 1024 * 1024  # before and after decompression
 DOWNLOAD_WARNSIZE = 0
 DOWNLOAD_TIMEOUT = 30
-DNS_TIMEOUT = 15
 REDIRECT_MAX_TIMES = 20
 URLLENGTH_LIMIT = 2083
 CONCURRENT_REQUESTS = 256  # over all hosts; enough that slow ones do not hold up the rest

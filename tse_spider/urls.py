@@ -18,6 +18,7 @@ _SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid"
 _SESSION_IF_A_TOKEN = r"(?:sid|sessid|session_?id)=(?=\d*[a-z])[\w-]{20,}$"
 _NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=|$)|{_SESSION_IF_A_TOKEN}", re.IGNORECASE)
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
+_MAY_HOLD_NOISE = re.compile("[#@;?]")
 
 
 def canonical(url: str, base: str | None = None) -> str | None:
@@ -29,23 +30,30 @@ def canonical(url: str, base: str | None = None) -> str | None:
     parsed = _parse(url, base)
     if parsed is None:
         return None
+    url = parsed.href
+    if not url.startswith(_SCHEMES):
+        return None
+    if _MAY_HOLD_NOISE.search(url):
+        url = _without_noise(parsed)
+    return url if len(url) <= MAX_URL_LENGTH else None
+
+
+def _without_noise(parsed: URL) -> str:
     parsed.hash = parsed.username = parsed.password = ""
     if ";" in parsed.pathname:
         parsed.pathname = _PATH_SESSION.sub("", parsed.pathname)
     page, _, query = parsed.href.partition("?")
     query = "&".join(pair for pair in query.split("&") if not _NOISE_PARAMETER.match(pair))
-    url = f"{page}?{query}" if query else page
-    return url if len(url) <= MAX_URL_LENGTH else None
+    return f"{page}?{query}" if query else page
 
 
 def _parse(url: str, base: str | None) -> URL | None:
     if len(url) > MAX_URL_LENGTH:
         return None
     try:
-        parsed = parse(url) if base is None else parse(base) + url
+        return parse(url) if base is None else parse(base) + url
     except (ValueError, TypeError):  # the binding raises TypeError for a lone surrogate
         return None
-    return parsed if parsed.protocol in _SCHEMES else None
 
 
 def origin(url: str) -> str:

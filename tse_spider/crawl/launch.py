@@ -27,6 +27,8 @@ def command_settings(given: dict[str, object]) -> Settings:
     settings = Settings()
     settings.setmodule("tse_spider.settings")
     settings.setdict(_QUIET)
+    # Scrapy's logger would otherwise make two records for each page, only for the handler to drop them.
+    settings["LOG_LEVELS"]["scrapy"] = given.get("LOG_LEVEL", settings["LOG_LEVEL"])
     settings["EXTENSIONS_BASE"].update(dict.fromkeys(_UNUSED_EXTENSIONS))
     with _blaming_settings():
         settings.setdict(given, priority="cmdline")

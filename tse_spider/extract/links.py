@@ -12,7 +12,7 @@ _LONGEST_CACHED_HREF = 300
 _NO_PATH = re.compile(r"[\0- ]*+(?:https?:)?[\0- ]*+(?:\?|$)", re.IGNORECASE)
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 16)
 def _in_directory(href: str, directory: str) -> str | None:
     """The pages of a directory share most of their links. None if the page's own name may matter."""
     return None if _NO_PATH.match(href) else canonical(href, directory)

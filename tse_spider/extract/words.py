@@ -14,6 +14,8 @@ _SPACES = re.compile("   *")  # spelled out, which lets `re` search for the firs
 
 
 def one_line(text: str, limit: int = MAX_LABEL_LENGTH) -> str:
+    if text.isprintable() and "  " not in text:  # as most are
+        return text.strip()[:limit]
     return " ".join(text.split(None, limit))[:limit]
 
 

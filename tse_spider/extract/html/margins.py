@@ -50,7 +50,7 @@ def margins(elements: Elements) -> Margins:
         *((block, Place.BESIDE) for block in _beside(last)),
         *((block, Place.END) for block in _at_end(last)),
     ]
-    return Margins(blocks, None if headings else size(landmarks[0].text()))
+    return Margins(blocks, None if headings else size(landmarks[0].text_lexbor()))
 
 
 def _longest_block(elements: Elements) -> list[LexborNode]:
@@ -92,7 +92,7 @@ def _beside(path: list[LexborNode]) -> Iterator[LexborNode]:
             for block in row
             if block.mem_id != step.mem_id and block.tag in _CONTAINERS and not block.css_first(_ANY_HEADING)
         ]
-        if columns and step.tag != "p" and size(step.text()) > _PROSE:
+        if columns and step.tag != "p" and size(step.text_lexbor()) > _PROSE:
             yield from columns
 
 

@@ -4,6 +4,8 @@ They are put into the tree, lexbor joins all text in one call, and the result is
 starts with NUL, which an HTML parser never leaves in text, so no page can forge one.
 """
 
+from collections.abc import Callable
+
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements
@@ -12,17 +14,21 @@ from tse_spider.extract.words import BREAK
 SECTION_START = "\0s"
 HEADING_END = "\0e"
 
+# Cython would choose among the overloads at each call, which takes as long as the insertion.
+insert_before: Callable[[LexborNode, bytes], None] = LexborNode.insert_before["bytes"]  # type: ignore[index]
+insert_after: Callable[[LexborNode, bytes], None] = LexborNode.insert_after["bytes"]  # type: ignore[index]
+
 
 def mark_blocks(root: LexborNode, elements: Elements) -> None:
     """Keep the words of neighbouring blocks apart."""
     mark = BREAK.encode()
     for blocks in (elements.layout, elements.flow, elements.preformatted, elements.headings):
         for block in blocks:
-            block.insert_before(mark)
-            block.insert_after(mark)
+            insert_before(block, mark)
+            insert_after(block, mark)
     for line_break in elements.breaks:
-        line_break.insert_before(mark)
+        insert_before(line_break, mark)
     labels = root.css("text, annotation") if elements.foreign else []
     for spaced in (elements.cells, elements.images, labels):
         for node in spaced:
-            node.insert_before(b" ")
+            insert_before(node, b" ")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
+from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
 
@@ -18,7 +19,7 @@ _WORD = re.compile(r"(?<!\0)\w")  # a mark's letter is none
 def siblings(node: LexborNode) -> Iterator[LexborNode]:
     """The node and the elements beside it."""
     parent = node.parent
-    return (child for child in (() if parent is None else parent.iter()) if child.is_element_node)
+    return filter(attrgetter("is_element_node"), () if parent is None else parent.iter())
 
 
 def element_after(node: LexborNode) -> LexborNode | None:

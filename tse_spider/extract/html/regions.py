@@ -21,7 +21,7 @@ class Region:
 
     @classmethod
     def of(cls, node: LexborNode, link_texts: Mapping[int, str]) -> "Region":
-        text = node.text()
+        text = node.text_lexbor()
         links = [link.mem_id for link in node.css("[href]")]
         linked = size("".join([link_texts.get(link, "") for link in links]))
         return cls(text, links, linked, size(text) - linked)

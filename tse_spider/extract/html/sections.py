@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 from search.document import Section
 from tse_spider.extract.html.anchors import anchors_of, block_anchors
 from tse_spider.extract.html.elements import Elements, remaining
-from tse_spider.extract.html.marks import HEADING_END, SECTION_START
+from tse_spider.extract.html.marks import HEADING_END, SECTION_START, insert_after, insert_before
 from tse_spider.extract.words import BREAK, MAX_LABEL_LENGTH, collapsed, lines, preformatted
 
 _LINK_WRAPPERS = 4
@@ -21,9 +21,9 @@ def read_sections(root: LexborNode, elements: Elements, link_texts: Mapping[int,
     anchors = _mark_sections(elements, link_texts)
     for listing in elements.preformatted:
         if listing.parent is not None:
-            listing.insert_before(preformatted(f"\n{listing.text()}"))
+            insert_before(listing, preformatted(f"\n{listing.text_lexbor()}").encode())
             listing.decompose()
-    marked = collapsed(f"0:{HEADING_END}{root.text()}")
+    marked = collapsed(f"0:{HEADING_END}{root.text_lexbor()}")
     return list(_sections(marked.split(SECTION_START), anchors))
 
 
@@ -34,11 +34,11 @@ def _mark_sections(elements: Elements, link_texts: Mapping[int, str]) -> list[st
     taken = set(anchors)
     others = block_anchors([node for node in elements.anchors if node.mem_id not in link_texts])
     for number, heading in enumerate(headings, start=1):
-        heading.insert_before(f"{SECTION_START}{number}:")
-        heading.insert_after(HEADING_END)
+        insert_before(heading, f"{SECTION_START}{number}:".encode())
+        insert_after(heading, HEADING_END.encode())
     for node, name in others:
         if name not in taken:
-            node.insert_before(f"{SECTION_START}{len(anchors)}:{HEADING_END}")
+            insert_before(node, f"{SECTION_START}{len(anchors)}:{HEADING_END}".encode())
             anchors.append(name)
     return anchors
 
@@ -49,7 +49,7 @@ def _is_contents_entry(heading: LexborNode, link_texts: Mapping[int, str]) -> bo
         return False
     link = next((node for node in islice(heading.traverse(), _LINK_WRAPPERS) if node.tag == "a"), None)
     text = link_texts.get(link.mem_id, "").strip() if link is not None and not link.id else ""
-    return bool(text) and heading.text().lstrip().startswith(text)
+    return bool(text) and heading.text_lexbor().lstrip().startswith(text)
 
 
 def _sections(parts: list[str], anchors: list[str]) -> Iterator[Section]:
