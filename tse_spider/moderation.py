@@ -5,7 +5,7 @@ from pathlib import Path
 
 from search.curation import Curation
 from search.errors import TseError, UsageError
-from tse_spider.extract.decoding import decoded
+from tse_spider.extract.decoding import read_text_file
 from tse_spider.urls import canonical, host
 
 MAX_WORDS = 10_000
@@ -59,7 +59,7 @@ def let_twins_stand_in(data: Path) -> None:
 def read_word_list(path: Path) -> list[str]:
     """One word or phrase a line, or several apart by commas, semicolons or tabs. # starts a comment."""
     words: dict[str, None] = {}
-    for number, line in enumerate(_read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text_file(path, MAX_WORD_LIST_BYTES).splitlines(), 1):
         for cell in re.split(r"[,;\t]", re.sub(r'(^|\s)"?#.*', "", line)):
             word = " ".join(cell.lower().split()).strip("\"'“”‘’ ")
             if "\ufffd" in word or "\0" in word:
@@ -73,11 +73,3 @@ def read_word_list(path: Path) -> list[str]:
     if len(words) > MAX_WORDS:
         raise TseError(f"{path} holds more than {MAX_WORDS:,} words")
     return list(words)
-
-
-def _read_text(path: Path) -> str:
-    with path.open("rb") as file:
-        data = file.read(MAX_WORD_LIST_BYTES + 1)
-    if len(data) > MAX_WORD_LIST_BYTES:
-        raise TseError(f"{path} is larger than {MAX_WORD_LIST_BYTES:,} bytes")
-    return decoded(data)

@@ -13,10 +13,20 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.resolver import CachingHostnameResolver
 from twisted.internet.interfaces import IHostResolution, IResolutionReceiver
+from twisted.web.client import URI
 from zope.interface import implementer  # type: ignore[import-untyped]
 
 from tse_spider.crawl.addresses import AddressGuard, is_localhost
 from tse_spider.spiders.tse import TseSpider
+
+
+def _request_target(uri: Any) -> bytes:
+    params, query = uri.params and b";" + uri.params, uri.query and b"?" + uri.query
+    return bytes((uri.path or b"/") + params + query)
+
+
+# Twisted's own goes through urlunparse, which in recent Pythons turns the path //a into ////a.
+URI.originForm = property(_request_target)  # type: ignore[assignment]
 
 
 class GatedHandler(HTTP11DownloadHandler):

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from search.errors import TseError, UsageError
-from tse_spider.extract.decoding import decoded
+from search.terminal import say
+from tse_spider.extract.decoding import read_text_file
 from tse_spider.urls import canonical, host
 
 MAX_SEEDS_BYTES = 64 * 1024 * 1024
 
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # `host:8000` has none
-_CREDENTIALS = re.compile(r"(?:https?:/*)?[^/?#]*@", re.IGNORECASE)
+_CREDENTIALS = re.compile(r"(?:[^/?#]*:/+|//)?[^/?#]*@")
+_BEFORE_AT = re.compile(r"[^/\s]*@")
+_DAMAGE = re.compile("[\0-\x1f\x7f\ufffd]")  # canonical() would drop or escape these without a word
 _HOST_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*\.?|\[[\da-f:]+\]")
 _LOCAL_HOST = re.compile(r"(?:.+\.)?localhost|[\d.]+|\[.*\]")
 _BARE_HOST = re.compile(r"localhost\b|\[|[^/?#.:]+[.:][^/?#.]", re.IGNORECASE)
@@ -32,12 +35,14 @@ def seed_url(text: str) -> str:
     text = text.strip(_WRAPPING)
     if _CREDENTIALS.match(text):
         raise UsageError("a seed cannot hold a user name or password; use --header 'Authorization: ...'")
-    shown = repr(text[:100])
+    shown = repr(_BEFORE_AT.sub("...@", text[:1000])[:100])
     has_scheme = _SCHEME.match(text)
     if has_scheme and has_scheme[0].lower() not in ("http:", "https:"):
         raise UsageError(f"{shown} is not an http or https URL")
     if len(text.split()) > 1 or _TWO_URLS.match(text):
         raise UsageError(f"{shown} is not one URL (write a space in a URL as %20)")
+    if damage := _DAMAGE.search(text):
+        raise UsageError(f"{shown} holds {damage[0]!r}, which is not part of a URL")
     url = canonical(text) if has_scheme else _with_scheme(text.removeprefix("//"))
     if url is None or not _HOST_NAME.fullmatch(host(url)):
         raise UsageError(f"{shown} is not a URL such as https://example.org/docs/")
@@ -56,7 +61,7 @@ def _with_scheme(text: str) -> str | None:
 def read_seeds(path: Path | str) -> SeedsFile:
     """One seed a line; `#` starts a comment. Raises if the file cannot be read or holds no seed."""
     seeds = SeedsFile()
-    for number, line in enumerate(_text_of(Path(path)).splitlines(), start=1):
+    for number, line in enumerate(read_text_file(Path(path), MAX_SEEDS_BYTES).splitlines(), start=1):
         if entry := _COMMENT.sub("", line.strip(_WRAPPING)).strip(_WRAPPING):
             try:
                 seeds.urls.append(seed_url(entry))
@@ -68,12 +73,9 @@ def read_seeds(path: Path | str) -> SeedsFile:
     return seeds
 
 
-def _text_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_SEEDS_BYTES + 1)
-    except OSError as error:
-        raise TseError(f"cannot read the seeds file {path}: {error.strerror}") from error
-    if len(data) > MAX_SEEDS_BYTES:
-        raise TseError(f"the seeds file {path} is larger than {MAX_SEEDS_BYTES >> 20} MB")
-    return decoded(data)
+def seeds_in(path: Path | str) -> list[str]:
+    """The file's seeds, after a message on each line that is not one."""
+    seeds = read_seeds(path)
+    for problem in seeds.problems:
+        say(f"tse: {problem}")
+    return seeds.urls

@@ -8,7 +8,10 @@ import html
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from gzip import BadGzipFile, GzipFile
+from io import BytesIO
 from itertools import islice
 
 from tse_spider.extract.decoding import decoded
@@ -36,10 +39,7 @@ class Sitemap:
 
 def read_sitemap(url: str, body: bytes) -> Sitemap | None:
     """Returns None if the body is not a sitemap."""
-    try:
-        body = _unzipped(body)
-    except zlib.error:
-        return None
+    body = _unzipped(body)
     is_cut = len(body) > MAX_SITEMAP_BYTES
     text = decoded(body[:MAX_SITEMAP_BYTES], url=url)
     entries: Iterator[str]
@@ -60,8 +60,17 @@ def read_sitemap(url: str, body: bytes) -> Sitemap | None:
 def _unzipped(body: bytes) -> bytes:
     for _ in range(_GZIP_LAYERS):
         if body.startswith(_GZIP_MAGIC):
-            body = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16).decompress(body, MAX_SITEMAP_BYTES + 1)
+            body = _gunzipped(body)
     return body
+
+
+def _gunzipped(zipped: bytes) -> bytes:
+    """Up to the limit, or to where the file is cut or damaged."""
+    stream, text = GzipFile(fileobj=BytesIO(zipped)), BytesIO()
+    with suppress(EOFError, BadGzipFile, zlib.error):
+        while text.tell() <= MAX_SITEMAP_BYTES and (part := stream.read1()):
+            text.write(part)
+    return text.getvalue()
 
 
 def _locations(text: str, prefix: str) -> Iterator[str]:

@@ -1,5 +1,7 @@
+import fcntl
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -12,6 +14,7 @@ from tse_spider.cli import dispatch
 from tse_spider.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.store import FORMAT_VERSION, STORE_FILE, Store
+from tse_spider.store.lock import is_locked
 from tse_spider.store.pages import Original
 
 
@@ -133,3 +136,19 @@ def test_commands_say_when_there_is_no_store_or_not_a_store(tmp_path, command):
     (tmp_path / STORE_FILE).write_text("something else entirely" * 10)
     with pytest.raises(TseError, match="not a database"):
         dispatch([*command, "--data", str(tmp_path)])
+
+
+def test_an_old_sqlite_is_named_before_anything_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(TseError, match=r"needs 3\.35 or newer"):
+        Store(tmp_path / "data", create=True)
+    assert not (tmp_path / "data").exists()
+
+
+def test_a_report_that_looks_at_the_lock_does_not_turn_a_writer_away(tmp_path, monkeypatch):
+    fill(tmp_path)
+    with (tmp_path / "lock").open() as looking:
+        fcntl.flock(looking, fcntl.LOCK_SH)
+        monkeypatch.setattr(time, "sleep", lambda _: looking.close())
+        with Store(tmp_path, write=True):
+            assert is_locked(tmp_path)

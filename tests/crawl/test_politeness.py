@@ -13,6 +13,7 @@ from tests.crawl.faults import expire_robots_soon, hurry
 from tests.loopback import HANG_UP, Reply, hub, page, redirect, text
 from tests.processes import ROOT
 from tse_spider.crawl.gate import Host
+from tse_spider.crawl.headers import retry_after
 from tse_spider.extensions import GateThrottle
 from tse_spider.store import Store
 
@@ -167,8 +168,25 @@ def test_autothrottle_slows_down_for_a_slow_server(serve_site, crawl):
         return page(hit.path, "/a", "/b")
 
     site = serve_site({"*": slowly})
-    crawl(site.url, "--delay", 0.01)
+    said = crawl(site.url, "--delay", 0.01, "-s", "AUTOTHROTTLE_DEBUG=1", "-s", "LOG_LEVEL=INFO")
     assert min(site.gaps[1:]) >= 0.4  # the answer's time, and as long again
+    assert "conc: 1 | delay:" in said
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [
+        ("Sun, 06 Nov 1994 08:50:07 GMT", 30),
+        ("Sunday, 06-Nov-94 08:50:07 GMT", 30),
+        ("Sun Nov  6 08:50:07 1994", 30),
+        ("Sun, 06 Nov 1994 08:00:00 GMT", 0),
+        ("120", 120),
+        ("soon", 0),
+    ],
+)
+def test_retry_after_goes_by_the_servers_clock(value, seconds):
+    headers = {"Date": "Sun, 06 Nov 1994 08:49:37 GMT", "Retry-After": value}
+    assert retry_after(Response("http://localhost/", headers=headers)) == seconds
 
 
 def test_one_slow_answer_does_not_slow_a_whole_refresh():

@@ -34,6 +34,9 @@ def test_a_seed_means_what_its_author_meant(typed, url):
         "./docs",
         "/srv/a.html",
         "a.org,http://b.org",
+        'http://a.org/",\0',
+        "http://a.org/\x1b[0m",
+        "http://a.org/caf\ufffd",
     ],
 )
 def test_what_is_not_one_url_is_refused(typed):
@@ -41,9 +44,10 @@ def test_what_is_not_one_url_is_refused(typed):
         seed_url(typed)
 
 
-def test_a_password_in_a_seed_is_refused_and_not_shown():
-    with pytest.raises(UsageError, match="--header") as refusal:
-        seed_url("https://me:hunter2@example.org/")
+@pytest.mark.parametrize("start", ["https://", "", "//", "htps://", "ftp://", "a.org/ https://"])
+def test_a_password_in_a_seed_is_refused_and_not_shown(start):
+    with pytest.raises(UsageError, match="not one URL" if " " in start else "--header") as refusal:
+        seed_url(f"{start}me:hunter2@example.org/")
     assert "hunter2" not in str(refusal.value)
 
 

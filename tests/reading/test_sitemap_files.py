@@ -25,6 +25,9 @@ def test_entries_are_resolved_however_they_are_written():
     [
         lambda text: gzip.compress(text.encode()),
         lambda text: gzip.compress(gzip.compress(text.encode())),
+        lambda text: gzip.compress(text[:9].encode()) + gzip.compress(text[9:].encode()),
+        lambda text: gzip.compress(text.encode())[:-4],
+        lambda text: gzip.compress(text.encode()) + b"<!-- made in 2 ms -->",
         lambda text: text.encode("utf-16"),
         lambda text: text.encode("utf-8-sig"),
     ],

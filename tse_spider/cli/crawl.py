@@ -6,8 +6,7 @@ from pathlib import Path
 from search.arguments import Parser
 from search.errors import UsageError
 from search.shards.layout import is_cluster
-from search.terminal import say
-from tse_spider.seeds import read_seeds, seed_url
+from tse_spider.seeds import seed_url, seeds_in
 
 DEFAULT_SEEDS = Path("seeds.txt")
 
@@ -85,10 +84,7 @@ def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
     urls = [seed_url(url) for url in arguments.urls]
     is_first_crawl = not urls and not (data / STORE_FILE).exists() and not is_cluster(data)
     if path := arguments.seeds or (DEFAULT_SEEDS if is_first_crawl and DEFAULT_SEEDS.exists() else None):
-        seeds = read_seeds(path)
-        for problem in seeds.problems:
-            say(f"tse: {problem}")
-        urls += seeds.urls
+        urls += seeds_in(path)
     return list(dict.fromkeys(urls))
 
 

@@ -11,12 +11,13 @@ from scrapy.http import Response
 
 from tse_spider.crawl.assignment import Assignment
 from tse_spider.crawl.dispatcher import Dispatcher
+from tse_spider.crawl.headers import header, header_directives, location_of
 from tse_spider.crawl.notices import is_notice
 from tse_spider.crawl.redirects import record_redirect
 from tse_spider.crawl.site import FIRST_BACK_OFF
 from tse_spider.crawl.ticket import PageTicket
-from tse_spider.crawl.trouble import Trouble, header, location_of, trouble_of_status
-from tse_spider.extract import filetype_of, robots_directives
+from tse_spider.crawl.trouble import Trouble, trouble_of_status
+from tse_spider.extract import filetype_of
 from tse_spider.frontier.queue import AFTER_THE_REST
 from tse_spider.frontier.removals import EVIDENCE, doubt
 from tse_spider.frontier.visit import Role, State
@@ -29,11 +30,6 @@ from tse_spider.urls import origin
 
 MAX_COOKIE_SOURCES = 16  # for each site
 _REDIRECTS = {301: "moved", 308: "moved", 302: "redirect", 303: "redirect", 307: "redirect"}
-
-
-def header_directives(response: Response) -> tuple[bool, bool]:
-    """Whether X-Robots-Tag says noindex, and nofollow."""
-    return robots_directives(value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
 
 
 class Answers:

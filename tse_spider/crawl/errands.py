@@ -3,9 +3,10 @@
 from scrapy.http import Response
 
 from tse_spider.crawl.dispatcher import Dispatcher
+from tse_spider.crawl.headers import location_of
 from tse_spider.crawl.site import MAX_WAIT
 from tse_spider.crawl.ticket import Probe, RobotsTicket
-from tse_spider.crawl.trouble import Trouble, location_of, trouble_of_status
+from tse_spider.crawl.trouble import Trouble, trouble_of_status
 from tse_spider.robots import MAX_ROBOTS_BYTES, RobotsRules
 from tse_spider.store import Store
 from tse_spider.urls import canonical, origin

@@ -27,6 +27,11 @@ class Host:
         """The wait from the end of one answer to the next request."""
         return max(self.floor, self.delay, self.penalty) if self.floor or self.penalty else 0
 
+    @property
+    def transferring(self) -> range:
+        """AutoThrottle logs the length of this."""
+        return range(self.busy)
+
     def due(self) -> float:
         """Infinite while it waits for an answer."""
         if self.floor or self.penalty:

@@ -12,18 +12,17 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings, default_settings
 from twisted.python.failure import Failure
 
-from search.terminal import say
 from tse_spider import settings as project_settings
-from tse_spider.crawl.answers import header_directives
 from tse_spider.crawl.assignment import Assignment, read_assignment
+from tse_spider.crawl.headers import header, header_directives
 from tse_spider.crawl.planning import Group
 from tse_spider.crawl.run import Run
 from tse_spider.crawl.ticket import PageTicket, Probe, RobotsTicket, Ticket
-from tse_spider.crawl.trouble import Trouble, header, trouble_of_error, trouble_of_status
+from tse_spider.crawl.trouble import Trouble, trouble_of_error, trouble_of_status
 from tse_spider.extract import UnreadableError, extract, filetype_of, is_slow
 from tse_spider.items import PageItem
 from tse_spider.manual import serve_manual
-from tse_spider.seeds import read_seeds
+from tse_spider.seeds import seeds_in
 from tse_spider.urls import host
 
 _COMPONENT_SETTINGS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS")
@@ -71,16 +70,8 @@ class TseSpider(Spider):
         return spider
 
     def _open_run(self, assignment: Assignment) -> Run:
-        seeds = self._seeds()
+        seeds = seeds_in(self._seeds_file) if self._urls is None else self._urls
         return Run(assignment, [Group(seeds, assignment.options)] if seeds else [], self._stop)
-
-    def _seeds(self) -> list[str]:
-        if self._urls is not None:
-            return self._urls
-        seeds = read_seeds(self._seeds_file)
-        for problem in seeds.problems:
-            say(f"tse: {problem}")
-        return seeds.urls
 
     def _stop(self) -> None:
         self._stopping = asyncio.ensure_future(

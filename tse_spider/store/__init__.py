@@ -19,6 +19,7 @@ from tse_spider.store.urls import Urls
 
 FORMAT_VERSION = 1
 STORE_FILE = "store.sqlite"
+LEAST_SQLITE = (3, 35)  # for RETURNING, and ON CONFLICT without a target
 
 
 class StoreError(TseError):
@@ -41,6 +42,9 @@ class Store:
     def __init__(self, data: Path, *, write: bool = False, create: bool = False) -> None:
         self.data = data
         self.path = data / STORE_FILE
+        if sqlite3.sqlite_version_info < LEAST_SQLITE:
+            needed = ".".join(map(str, LEAST_SQLITE))
+            raise StoreError(f"this Python has SQLite {sqlite3.sqlite_version}; TSE needs {needed} or newer")
         if is_cluster(data):
             raise StoreError(
                 f"{data} has shards, which only `tse crawl` adds pages to;"

@@ -2,33 +2,42 @@
 
 import fcntl
 import os
+import time
 from pathlib import Path
 from typing import TextIO
 
 from search.errors import TseError
 
+_TRIES = 25  # `is_locked` in another process holds the lock too, for a moment
+_PAUSE = 0.01
+
 
 def lock_directory(data: Path) -> TextIO:
     """Hold the directory until the returned file is closed or the process dies, however it dies."""
     file = (data / "lock").open("a+")
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        with file:
-            file.seek(0)
-            holder = file.read().strip()
-        raise TseError(f"{data} is in use by process {holder}; wait for it, or use another --data") from None
-    file.truncate(0)
-    print(os.getpid(), file=file, flush=True)
-    return file
+    for _ in range(_TRIES):
+        if _take(file, fcntl.LOCK_EX):
+            file.truncate(0)
+            print(os.getpid(), file=file, flush=True)
+            return file
+        time.sleep(_PAUSE)
+    with file:
+        file.seek(0)
+        holder = file.read().strip()
+    raise TseError(f"{data} is in use by process {holder}; wait for it, or use another --data")
 
 
 def is_locked(data: Path) -> bool:
     try:
         with (data / "lock").open() as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
+            return not _take(file, fcntl.LOCK_SH)
     except FileNotFoundError:
-        pass
-    return False
+        return False
+
+
+def _take(file: TextIO, kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

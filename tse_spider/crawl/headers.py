@@ -1,0 +1,45 @@
+"""What the headers of an answer say."""
+
+import string
+import time
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+from urllib.parse import quote_from_bytes
+
+from scrapy.http import Response
+
+from tse_spider.extract import robots_directives
+from tse_spider.urls import canonical
+
+MAX_RETRY_AFTER = 24 * 3600
+
+
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
+
+
+def header_directives(response: Response) -> tuple[bool, bool]:
+    """Whether X-Robots-Tag says noindex, and nofollow."""
+    return robots_directives(value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
+
+
+def location_of(response: Response, base: str) -> str | None:
+    """Bytes that are not ASCII go back to the server as they came, escaped."""
+    location = response.headers.get("Location")
+    return canonical(quote_from_bytes(location, string.punctuation + " "), base) if location else None
+
+
+def retry_after(response: Response) -> float:
+    """In seconds. A date is measured by the server's own clock, which may be far from ours."""
+    wait = 0.0
+    with suppress(ValueError, OverflowError):
+        if until := _date(response, "Retry-After"):
+            wait = until - (_date(response, "Date") or time.time())
+        else:
+            wait = float(header(response, "Retry-After"))
+    return min(wait, MAX_RETRY_AFTER) if wait > 0 else 0
+
+
+def _date(response: Response, name: str) -> float | None:
+    date = parsedate_tz(header(response, name))
+    return mktime_tz(date) if date else None
