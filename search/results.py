@@ -47,8 +47,14 @@ class Hit:
         return shown
 
 
-@dataclass
-class Results:
+class _Deferring:
+    __slots__ = ("_load_hits",)  # in a base class, so that it is no field
+
+    _load_hits: Callable[[], list[Hit]]
+
+
+@dataclass(slots=True)
+class Results(_Deferring):
     """One page of hits, best first."""
 
     query: str
@@ -73,8 +79,8 @@ class Results:
             self.hits = self._load_hits()
             return self.hits
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Results, tuple(getattr(self, field.name) for field in fields(self))
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -8,7 +8,6 @@ from typing import Self, TypeVar
 from search.answering import Attempt, Options, answer
 from search.document import Document
 from search.errors import QueryError, ShardDownError, UsageError
-from search.executor.shard import Shard
 from search.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS
 from search.query.leaves import phrase
 from search.query.parser import parse
@@ -76,7 +75,7 @@ class Searcher:
         if explain and len(query) > MAX_EXPLAINED_LENGTH:
             raise QueryError(f"a query can be explained only up to {MAX_EXPLAINED_LENGTH} characters")
         options = Options(limit, offset, match, rank, snippets, safe, fold, correct, explain, within)
-        return self._ask(lambda shard: answer(shard, query, options))
+        return self._ask(answer, query, options)
 
     def get_pages(
         self, positive: Iterable[str] = (), negative: Iterable[str] = (), limit: int = 10
@@ -96,7 +95,7 @@ class Searcher:
         if len(text) > MAX_QUERY_LENGTH - 128:
             return []
         count = limit if text.isalnum() else 4 * limit
-        queries = self._ask(lambda shard: completions(shard, text, count, safe))
+        queries = self._ask(completions, text, count, safe)
         if not text.isalnum():  # what precedes the word may leave it no page
             options = Options(0, match="all", rank="bm25", snippets=False, safe=safe)
             try:
@@ -123,17 +122,17 @@ class Searcher:
         """Load the compiled kernels now, which takes half a second, instead of in the first search."""
         self.search("warm or -up", limit=1, match="all")
 
-    def _ask(self, ask: Callable[[Shard], T], tries: int = _TRIES) -> T:
-        """If a shard of a cluster goes down meanwhile, start again without it."""
+    def _ask(self, ask: Callable[..., T], *arguments: object, tries: int = _TRIES) -> T:
+        """Call `ask` with the shard first. If part of a cluster goes down meanwhile, start again without it."""
         if (source := self._source) is None:
             raise UsageError("the searcher is closed")
         try:
-            return ask(source.current())
+            return ask(source.current(), *arguments)
         except ShardDownError:
             source.distrust()
             if tries == 1:
                 raise
-            return self._ask(ask, tries - 1)
+            return self._ask(ask, *arguments, tries=tries - 1)
 
 
 def _entries(entries: Iterable[str]) -> list[Node]:

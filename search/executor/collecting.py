@@ -60,7 +60,7 @@ def _offer_run(scratch: Scratch, segment: Searchable, number: int, run: int, run
     (first, end), scoring = deferred_run(scratch, run)
     lengths, later = postings.lengths[scoring.lengths_start :], ceiling_from(scratch, run + 1)
     least, per_word = least_count(scoring, best.scores[0] - later)
-    for posting in range(max(first, 0), end):
+    for posting in range(first, end):
         page, count = postings.pages[posting] + 0, postings.counts[posting]
         if holds(pages, page) & ((count >= least + per_word * lengths[page]) | (count == LARGE)):
             exclude(pages, page)

@@ -53,7 +53,7 @@ def ceiling_from(scratch: Scratch, number: int) -> float:
 
 @routine
 def deferred_run(scratch: Scratch, number: int) -> tuple[Run, Scoring]:
-    rows, at = scratch.deferred, max(number, 0) * _ROW
+    rows, at = scratch.deferred, number * _ROW
     scoring = Scoring(
         rows[at + _WEIGHT],
         rows[at + _SLOPE],

@@ -11,10 +11,11 @@ from search.executor.registers import FOCUS, FOCUS_LISTED, FOCUS_SIZE, SPAN, Scr
 from search.executor.scoring import Scoring, score_of
 from search.executor.sets import exclude_all, holds, include, list_pages, size_of
 from search.index.fields import FIELD_COUNT
-from search.index.postings import MAX_PAGES, Postings, count_at, seek
+from search.index.postings import MAX_PAGES, Postings, count_at, expect_gaps, seek
 from search.jit import Buffer, routine
 
 _PROBE_COST: Final = 24  # looking a page up in a run costs about as much as reading this many postings
+_AHEAD: Final = 4  # pages whose positions are fetched from memory while one is read
 _SHORT_RUN: Final = 256  # postings; reading them costs less than counting a set does
 
 
@@ -22,8 +23,8 @@ _SHORT_RUN: Final = 256  # postings; reading them costs less than counting a set
 def _scan(pages: Buffer, postings: Postings, run: Run, selected: Buffer) -> int:
     """List the postings of one term that are in a set of pages, and count them."""
     count = 0
-    for posting in range(max(run[0], 0), min(run[1], run[0] + MAX_PAGES)):
-        selected[max(count, 0)] = posting
+    for posting in range(run[0], min(run[1], run[0] + MAX_PAGES)):
+        selected[count] = posting
         count += holds(pages, postings.pages[posting] + 0)
     return count
 
@@ -76,11 +77,10 @@ def mark_run(scratch: Scratch, target: int, within: int, postings: Postings, run
             include(pages, postings.pages[scratch.selected[i]] + 0)
         return
     # Neighbours share a word, and would wait for each other. So four distant quarters take turns.
-    first = max(run[0], 0)
-    quarter = max(run[1] - first, 0) >> 2
+    first, quarter = run[0], run[1] - run[0] >> 2
     for posting in range(first, first + quarter):
         for turn in range(4):
-            include(pages, postings.pages[max(posting + turn * quarter, 0)] + 0)
+            include(pages, postings.pages[posting + turn * quarter] + 0)
     for posting in range(first + 4 * quarter, run[1]):
         include(pages, postings.pages[posting] + 0)
 
@@ -90,9 +90,9 @@ def score_run(
     scratch: Scratch, target: int, within: int, postings: Postings, run: Run, scoring: Scoring
 ) -> None:
     """As `mark_run`, with scores."""
-    pages, base, size = pages_in(scratch, target), max(target, 0) * SPAN, scratch.sizes[target]
+    pages, base, size = pages_in(scratch, target), target * SPAN, scratch.sizes[target]
     for i in range(_select(scratch, within, postings, run) if within >= 0 else run[1] - run[0]):
-        posting = max(scratch.selected[i] + 0 if within >= 0 else run[0] + i, 0)
+        posting = scratch.selected[i] + 0 if within >= 0 else run[0] + i
         page, count = postings.pages[posting] + 0, count_at(postings, posting)
         include(pages, page)
         size = add(scratch, base, size, page, score_of(scoring, postings.lengths, page, count))
@@ -116,8 +116,12 @@ def score_phrase(
     runs = run_of(postings, ranges, rarest), run_of(postings, ranges, second)
     pages = pages_in(scratch, target)
     rewind(scratch, postings, ranges, slot, words)
-    for i in range(_pair_up(scratch, target + 1, within, postings, runs[0], runs[1])):
-        posting = max(scratch.selected[i], 0)
+    pairs = _pair_up(scratch, target + 1, within, postings, runs[0], runs[1])
+    for i in range(pairs):
+        coming = scratch.selected[min(i + _AHEAD, pairs - 1)]
+        expect_gaps(postings, coming)
+        expect_gaps(postings, scratch.partners[postings.pages[coming]])
+        posting = scratch.selected[i] + 0
         page = postings.pages[posting] + 0
         if words == 2:
             count = count_pair(
@@ -140,7 +144,7 @@ def _pair_up(scratch: Scratch, spare: int, within: int, postings: Postings, run:
     pages, listed = pages_in(scratch, spare), scratch.members[spare * SPAN : (spare + 1) * SPAN]
     count = _select(scratch, within, postings, run) if within >= 0 else min(run[1] - run[0], MAX_PAGES)
     for i in range(count):
-        posting = max(scratch.selected[i] + 0 if within >= 0 else run[0] + i, 0)
+        posting = scratch.selected[i] + 0 if within >= 0 else run[0] + i
         listed[i] = page = postings.pages[posting] + 0
         scratch.partners[page] = posting
     if count * _PROBE_COST <= other[1] - other[0]:

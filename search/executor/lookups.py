@@ -106,6 +106,6 @@ def count_pages(segments: Shelf[Searchable], encoded: Buffer, ranges: Buffer, co
             prefetch(postings.pages, first)  # for the search that follows
             prefetch(postings.counts, first)
             gone = 0
-            for posting in range(max(first, 0), end if len(segment.gone) else 0):
+            for posting in range(first, end if len(segment.gone) else 0):
                 gone += holds(segment.gone, postings.pages[posting] + 0)
             counts[slot] += end - first - gone

@@ -3,11 +3,15 @@
 For each word of the phrase at hand, `scratch.cursors` holds its current posting and the end of its run.
 """
 
+from typing import Final
+
 from search.executor.lookups import run_of
-from search.executor.registers import STAMP, Scratch
+from search.executor.registers import PAIR_STAMP, STAMP, Scratch
 from search.index.fields import FIELD_COUNT
 from search.index.postings import Postings, gap_at, gaps_of, seek
 from search.jit import Buffer, routine
+
+_STEP: Final = 4
 
 
 @routine
@@ -35,7 +39,7 @@ def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
     Each word stamps the starts that it agrees with, and only those that bear the stamp of the word
     before. That takes no branch that depends on the positions.
     """
-    marks, mask = scratch.marks, max(len(scratch.marks) - 1, 0)
+    marks, mask = scratch.marks, len(scratch.marks) - 1
     stamp = scratch.status[STAMP]
     scratch.status[STAMP] += words
     agreed = 0
@@ -55,22 +59,32 @@ def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
 
 @routine
 def count_pair(scratch: Scratch, postings: Postings, posting: int, other: int, distance: int) -> int:
-    """How often one word has another at some distance after it, given their postings for one page."""
-    flags, mask = scratch.flags, max(len(scratch.flags) - 1, 0)
+    """How often one word has another at some distance after it, given their postings for one page.
+
+    Gaps are read _STEP at a time, so that the processor can guess how often the loops turn.
+    """
+    marks, mask, stamp = scratch.pair_marks, len(scratch.pair_marks) - 1, _next_pair_stamp(scratch)
     first, end = gaps_of(postings, posting)
-    other_first, other_end = gaps_of(postings, other)
-    position = distance
-    for place in range(first, end):
-        position += gap_at(postings, place)
-        flags[position & mask] = 1
-    last = position
+    last = distance
+    for step in range(first, end, _STEP):
+        for place in range(step, step + _STEP):
+            last += gap_at(postings, min(place, end - 1)) * (place < end)
+            marks[last & mask] = stamp
+    first, end = gaps_of(postings, other)
     position = count = 0
-    for place in range(other_first, other_end):
-        position += gap_at(postings, place)
-        count += flags[position & mask]
-        if position >= last:
-            break
-    for place in range(first, end):
-        distance += gap_at(postings, place)
-        flags[distance & mask] = 0
+    while first < end and position <= last:
+        for place in range(first, first + _STEP):
+            position += gap_at(postings, min(place, end - 1))
+            count += (marks[position & mask] == stamp) & (place < end)
+        first += _STEP
     return count
+
+
+@routine
+def _next_pair_stamp(scratch: Scratch) -> int:
+    if scratch.status[PAIR_STAMP] == 0xFFFF:
+        scratch.status[PAIR_STAMP] = 0
+        for position in range(len(scratch.pair_marks)):
+            scratch.pair_marks[position] = 0
+    scratch.status[PAIR_STAMP] += 1
+    return int(scratch.status[PAIR_STAMP])

@@ -25,7 +25,8 @@ STAMP: Final = 1  # the latest in `marks`
 FOCUS: Final = 2  # the register that gathering.py last looked within; ANYWHERE if it has changed since
 FOCUS_SIZE: Final = 3
 FOCUS_LISTED: Final = 4  # whether `listed` has its pages
-DEFERRED_RUNS: Final = 5
+PAIR_STAMP: Final = 5  # the latest in `pair_marks`
+DEFERRED_RUNS: Final = 6
 
 _MIN_MARKS = 1 << 16
 
@@ -42,7 +43,7 @@ class Scratch(NamedTuple):
     deferred: Buffer  # see deferring.py
     cursors: Buffer  # see phrases.py and deferring.py
     marks: Buffer  # one for each position of the longest page, rounded up to a power of two
-    flags: Buffer  # as long as `marks`, but a byte each and kept zero
+    pair_marks: Buffer  # as long as `marks`, but two bytes each
     found: Buffer  # as long as `marks`
     matches: Buffer  # see passages.py; closeness.py keeps a field's boundaries here
 
@@ -76,7 +77,7 @@ def scratch_for(longest_page: int) -> Shelf[Scratch]:
             deferred=_zeros("d", SPAN),
             cursors=_zeros("q", 2 * (MAX_QUERY_LENGTH + 2)),
             marks=_zeros("q", marks),
-            flags=_zeros("B", marks),
+            pair_marks=_zeros("H", marks),
             found=_zeros("i", marks),
             matches=_zeros("i", _MIN_MARKS),
         )
@@ -100,7 +101,7 @@ def add(scratch: Scratch, base: int, size: int, page: int, score: float) -> int:
 
 @routine
 def clear_scores(scratch: Scratch, register: int) -> None:
-    base = max(register, 0) * SPAN
+    base = register * SPAN
     for i in range(scratch.sizes[register]):
         scratch.scores[base + scratch.members[base + i]] = 0
     scratch.sizes[register] = 0
@@ -124,7 +125,7 @@ def add_scores(scratch: Scratch, target: int, source: int) -> None:
 
 @routine
 def keep_least_scores(scratch: Scratch, target: int, source: int) -> None:
-    base, other_base = max(target, 0) * SPAN, max(source, 0) * SPAN
+    base, other_base = target * SPAN, source * SPAN
     for i in range(scratch.sizes[target]):
         page = scratch.members[base + i]
         least = min(scratch.scores[base + page], scratch.scores[other_base + page])
@@ -134,7 +135,7 @@ def keep_least_scores(scratch: Scratch, target: int, source: int) -> None:
 @routine
 def boost(scratch: Scratch, target: int, source: int, weight: float, half: float) -> None:
     """Raise the target's scores by up to `weight`: by half of it where the source's score is `half`."""
-    base, other_base, size = max(target, 0) * SPAN, max(source, 0) * SPAN, scratch.sizes[target]
+    base, other_base, size = target * SPAN, source * SPAN, scratch.sizes[target]
     for i in range(scratch.sizes[source]):
         page = scratch.members[other_base + i] + 0
         evidence = scratch.scores[other_base + page]

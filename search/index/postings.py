@@ -13,7 +13,7 @@ import numpy as np
 
 from search.index.arrayfile import Array, rises
 from search.index.fields import EXACT, FIELD_COUNT
-from search.jit import Buffer, routine
+from search.jit import Buffer, prefetch, routine
 
 MAX_PAGES: Final = 1 << 16  # in a segment, so that a page number takes two bytes
 LARGE: Final = 255  # a count of this or more is in `large_counts`
@@ -166,6 +166,11 @@ def gap_at(postings: Postings, place: int) -> int:
 
 
 @routine
+def expect_gaps(postings: Postings, posting: int) -> None:
+    prefetch(postings.gaps, postings.position_starts[posting // STRIDE] + STRIDE)
+
+
+@routine
 def gaps_of(postings: Postings, posting: int) -> tuple[int, int]:
     """The range of places in `gaps` that holds a posting's positions."""
     posting = max(posting, 0)
@@ -182,5 +187,5 @@ def gaps_of(postings: Postings, posting: int) -> tuple[int, int]:
             first += count_at(postings, before)
     else:
         first = ((earlier & _PAIRS * 0xFF) + (earlier >> 8 & _PAIRS * 0xFF)) * _PAIRS >> 48 & 0xFFFF
-    first = max(first + postings.position_starts[posting // STRIDE], 0)
+    first += postings.position_starts[posting // STRIDE]
     return first, min(first + count_at(postings, posting), len(postings.gaps))

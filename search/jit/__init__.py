@@ -57,7 +57,7 @@ class Shelf(tuple[T, ...]):
     """Named tuples of memoryviews, all of one type, that a kernel takes as one argument.
 
     Passing it costs the same however much it holds. A kernel may ask for its length, which must not be
-    zero, and index it from zero.
+    zero. No index into it, or into its buffers, may be negative.
     """
 
     @cached_property

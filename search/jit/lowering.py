@@ -40,6 +40,34 @@ def _bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     return builder.zext(builder.ctpop(word), _WORD)
 
 
+class ShelvedBuffer(types.MemoryView):  # type: ignore[misc]
+    """No index counts from its end, which spares every access three instructions."""
+
+
+def _shelved(kind: Any) -> Any:
+    if isinstance(kind, types.BaseNamedTuple):
+        return types.BaseTuple.from_types([*map(_shelved, kind)], kind.instance_class)
+    return ShelvedBuffer(kind.dtype, 1, "C", readonly=not kind.mutable)
+
+
+def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, index, builder.extract_value(array.shape, 0))
+    return builder.gep(array.data, [index], inbounds=True)
+
+
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(_element(context, builder, signature, arguments))
+
+
+def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    value = context.cast(builder, arguments[2], signature.args[2], signature.args[0].dtype)
+    builder.store(value, _element(context, builder, signature, arguments))
+    return context.get_dummy_value()
+
+
 class ShelfType(types.Type):  # type: ignore[misc]
     """In machine code, a shelf is the address of its `table`."""
 
@@ -82,8 +110,12 @@ lower_builtin(prefetch, types.Buffer, types.Integer)(_prefetch)
 type_callable(bit_count)(lambda _: lambda word: types.intp)
 lower_builtin(bit_count, types.Integer)(_bit_count)
 
+register_model(ShelvedBuffer)(models.ArrayModel)
+lower_builtin(operator.getitem, ShelvedBuffer, types.Integer)(_load)
+lower_builtin(operator.setitem, ShelvedBuffer, types.Integer, types.Any)(_store)
+
 register_model(ShelfType)(models.OpaqueModel)
-typeof_impl.register(Shelf)(lambda shelf, _: ShelfType(typeof(shelf[0])))
+typeof_impl.register(Shelf)(lambda shelf, _: ShelfType(_shelved(typeof(shelf[0]))))
 unbox(ShelfType)(_unbox_shelf)
 type_callable(len)(lambda _: lambda shelf: types.intp if isinstance(shelf, ShelfType) else None)
 lower_builtin(len, ShelfType)(_shelf_length)
