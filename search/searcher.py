@@ -123,7 +123,7 @@ class Searcher:
         self.search("warm or -up", limit=1, match="all")
 
     def _ask(self, ask: Callable[..., T], *arguments: object, tries: int = _TRIES) -> T:
-        """Call `ask` with the shard first. If part of a cluster goes down meanwhile, start again without it."""
+        """`ask` takes the shard first. If part of a cluster goes down meanwhile, start again without it."""
         if (source := self._source) is None:
             raise UsageError("the searcher is closed")
         try:

@@ -48,7 +48,7 @@ def _suspects(shard: Shard, texts: list[Text], nothing_matches: bool) -> Iterato
     """Texts with words that no page has; and if nothing matches, identifiers that no page has."""
     plan = Plan(shard.statistics, PRESENCE)
     words = {word: plan.bind(Text([word]), anchors=True) for text in texts for word in text.words}
-    wholes = [plan.lookups.add(Terms(text.identifiers[-1:] or text.words[:1], (EXACT,))) for text in texts]
+    wholes = [plan.lookups.add(text.identifiers[-1:] or text.words[:1], (EXACT,)) for text in texts]
     plan.counts = shard.count(plan.lookups)
     for text, whole in list(zip(texts, wholes, strict=True))[: 4 * MAX_CORRECTIONS]:
         unknown = {word for word in text.words if not _occurs(shard, plan, words[word])}

@@ -4,7 +4,7 @@ Each term gets FIELD_COUNT consecutive slots, and `terms.slot + field` names the
 one field. The words of a phrase follow at steps of FIELD_COUNT.
 """
 
-from array import array
+from collections.abc import Sequence
 from functools import cache
 from typing import Final, NamedTuple
 
@@ -18,7 +18,6 @@ from search.query.tree import Terms
 _AS_PREFIX: Final = 1 << 15
 _IN_LINKS: Final = sum(1 << field for field in LINK_FIELDS)
 _TERM_END: Final = 0xFF
-_ZERO = array("q", [0])
 
 Run = tuple[int, int]  # postings, from the first to the end
 
@@ -43,16 +42,12 @@ class Lookups:
         self.encoded = b""
         self.slots = 0
 
-    def add(self, terms: Terms) -> Terms:
-        terms.slot = self.slots
-        header = _header(terms.fields, terms.as_prefix)
-        for term in terms.terms:
+    def add(self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False) -> Terms:
+        slot, header = self.slots, _header(fields, as_prefix)
+        for term in terms:
             self.encoded += header + term + b"\xff"
             self.slots += FIELD_COUNT
-        return terms
-
-    def zeros(self, per_slot: int) -> "array[int]":
-        return _ZERO * (per_slot * self.slots)
+        return Terms(terms, fields, as_prefix, slot)
 
 
 @cache

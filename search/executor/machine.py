@@ -30,7 +30,7 @@ from search.executor.scoring import DEFERRED, scoring_for
 from search.executor.sets import include, include_all, intersect, subtract, unite, words_for
 from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, TITLE
 from search.index.postings import Postings
-from search.jit import Buffer, Kernel, Shelf, routine
+from search.jit import Buffer, Kernel, Shelf, forward, routine
 
 _TARGET, _SOURCE, _SLOT, _WORDS, _WEIGHT, _SHAPE = range(1, 7)
 INSTRUCTION: Final = 7
@@ -62,14 +62,15 @@ Job = tuple[Buffer, Buffer, Buffer, Buffer, Buffer]
 @Kernel
 def execute(
     segments: Shelf[Searchable],
-    job: Job,
+    given: Job,
     safe: bool,
     scratches: Shelf[Scratch],
     room: tuple[Buffer, Buffer, Buffer],
 ) -> tuple[int, int]:
     """`room` is that of a Best. Returns how many pages COLLECT found, and how many more `safe` hid."""
+    job, scratch, best = forward(given), scratches[0], Best(*forward(room))
     encoded, ranges, _, _, program = job
-    scratch, best = scratches[0], Best(*room)
+    last = len(program) - INSTRUCTION
     total = hidden = 0
     for number in range(len(segments)):
         segment = segments[number]
@@ -77,15 +78,15 @@ def execute(
         if program[0] == CHOSEN and not _choose(scratch, number, best):
             continue
         locate(segment, encoded, ranges)
-        for at in range(0, len(program) - INSTRUCTION, INSTRUCTION):
+        for at in range(0, last, INSTRUCTION):
             _step(scratch, segment, job, at)
-        if program[-INSTRUCTION] == COLLECT:
-            found = collect(scratch, segment, number, safe, program[_WEIGHT - INSTRUCTION] != 0, best)
+        if program[last] == COLLECT:
+            found = collect(scratch, segment, number, safe, program[last + _WEIGHT] != 0, best)
             total, hidden = total + found[0], hidden + found[1]
         else:
             _report(scratch, segment, number, best)
         clear(scratch, 0)
-    if program[-INSTRUCTION] == COLLECT:
+    if program[last] == COLLECT:
         put_best_first(best)
     return total, hidden
 

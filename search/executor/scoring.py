@@ -87,7 +87,7 @@ def scoring_for(table: Buffer, how: int, counts: Buffer, slot: int, words: int, 
 
 @routine
 def score_of(scoring: Scoring, lengths: Buffer, page: int, count: int) -> float:
-    length: int = lengths[max(scoring.lengths_start, 0) + page]
+    length: int = lengths[scoring.lengths_start + page]
     return scoring.weight * count / (scoring.slope * count + scoring.base + scoring.per_word * length)
 
 

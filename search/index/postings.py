@@ -17,7 +17,8 @@ from search.jit import Buffer, prefetch, routine
 
 MAX_PAGES: Final = 1 << 16  # in a segment, so that a page number takes two bytes
 LARGE: Final = 255  # a count of this or more is in `large_counts`
-STRIDE: Final = 8  # postings from one entry of `position_starts` to the next
+_STRIDE_BITS: Final = 3
+STRIDE: Final = 1 << _STRIDE_BITS  # postings from one entry of `position_starts` to the next
 WIDE: Final = 0xFFFF  # a gap of this or more is in `wide_gaps`
 
 _BYTES: Final = 0x01010101010101  # the lowest bit of each byte, and of each pair of bytes
@@ -167,14 +168,13 @@ def gap_at(postings: Postings, place: int) -> int:
 
 @routine
 def expect_gaps(postings: Postings, posting: int) -> None:
-    prefetch(postings.gaps, postings.position_starts[posting // STRIDE] + STRIDE)
+    prefetch(postings.gaps, postings.position_starts[posting >> _STRIDE_BITS] + STRIDE)
 
 
 @routine
 def gaps_of(postings: Postings, posting: int) -> tuple[int, int]:
     """The range of places in `gaps` that holds a posting's positions."""
-    posting = max(posting, 0)
-    opening = posting - posting % STRIDE
+    opening = posting & -STRIDE
     earlier = -1  # the counts from `opening` to the posting, a byte each; all set if they cannot be had so
     if opening + STRIDE <= len(postings.counts):
         earlier = 0
@@ -187,5 +187,5 @@ def gaps_of(postings: Postings, posting: int) -> tuple[int, int]:
             first += count_at(postings, before)
     else:
         first = ((earlier & _PAIRS * 0xFF) + (earlier >> 8 & _PAIRS * 0xFF)) * _PAIRS >> 48 & 0xFFFF
-    first += postings.position_starts[posting // STRIDE]
+    first += postings.position_starts[posting >> _STRIDE_BITS]
     return first, min(first + count_at(postings, posting), len(postings.gaps))

@@ -53,11 +53,16 @@ def bit_count(word: int) -> int:
     return word.bit_count()
 
 
+def forward(buffers: T) -> T:
+    """A tuple of buffers, with the promise that no index into them is negative. That is quicker."""
+    return buffers
+
+
 class Shelf(tuple[T, ...]):
     """Named tuples of memoryviews, all of one type, that a kernel takes as one argument.
 
     Passing it costs the same however much it holds. A kernel may ask for its length, which must not be
-    zero. No index into it, or into its buffers, may be negative.
+    zero, and for an item, which comes as from `forward`.
     """
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Teaches numba what `prefetch`, `bit_count` and `Shelf` mean in machine code. Importing this does it."""
+"""Teaches numba what the helpers of this package mean in machine code. Importing this does it."""
 
 import operator
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from numba.extending import (
     unbox,
 )
 
-from search.jit import Shelf, bit_count, prefetch
+from search.jit import Shelf, bit_count, forward, prefetch
 
 _WORD = cgutils.intp_t
 
@@ -40,14 +40,18 @@ def _bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> An
     return builder.zext(builder.ctpop(word), _WORD)
 
 
-class ShelvedBuffer(types.MemoryView):  # type: ignore[misc]
+class ForwardBuffer(types.MemoryView):  # type: ignore[misc]
     """No index counts from its end, which spares every access three instructions."""
 
 
-def _shelved(kind: Any) -> Any:
-    if isinstance(kind, types.BaseNamedTuple):
-        return types.BaseTuple.from_types([*map(_shelved, kind)], kind.instance_class)
-    return ShelvedBuffer(kind.dtype, 1, "C", readonly=not kind.mutable)
+def _forward_type(kind: Any) -> Any:
+    if isinstance(kind, types.BaseTuple):
+        return types.BaseTuple.from_types([*map(_forward_type, kind)], getattr(kind, "instance_class", None))
+    return ForwardBuffer(kind.dtype, 1, "C", readonly=not kind.mutable)
+
+
+def _forward(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return context.make_tuple(builder, signature.return_type, cgutils.unpack_tuple(builder, arguments[0]))
 
 
 def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -110,12 +114,14 @@ lower_builtin(prefetch, types.Buffer, types.Integer)(_prefetch)
 type_callable(bit_count)(lambda _: lambda word: types.intp)
 lower_builtin(bit_count, types.Integer)(_bit_count)
 
-register_model(ShelvedBuffer)(models.ArrayModel)
-lower_builtin(operator.getitem, ShelvedBuffer, types.Integer)(_load)
-lower_builtin(operator.setitem, ShelvedBuffer, types.Integer, types.Any)(_store)
+type_callable(forward)(lambda _: _forward_type)
+lower_builtin(forward, types.BaseTuple)(_forward)
+register_model(ForwardBuffer)(models.ArrayModel)
+lower_builtin(operator.getitem, ForwardBuffer, types.Integer)(_load)
+lower_builtin(operator.setitem, ForwardBuffer, types.Integer, types.Any)(_store)
 
 register_model(ShelfType)(models.OpaqueModel)
-typeof_impl.register(Shelf)(lambda shelf, _: ShelfType(_shelved(typeof(shelf[0]))))
+typeof_impl.register(Shelf)(lambda shelf, _: ShelfType(_forward_type(typeof(shelf[0]))))
 unbox(ShelfType)(_unbox_shelf)
 type_callable(len)(lambda _: lambda shelf: types.intp if isinstance(shelf, ShelfType) else None)
 lower_builtin(len, ShelfType)(_shelf_length)

@@ -20,11 +20,11 @@ from search.text.tokens import utf8
 _QUOTE = '(?:"|“|”|„|«|»|＂|「|」)'
 _SPACE = r"(?:\s|" + "\u00a0|\u3000|\u2009|\u202f)"
 _PIECE = re.compile(
-    rf"""(?isx)
+    rf"""(?sx)
     [ ]? (?P<minus>-(?![-\d)]))?
-    (?: (?P<word>[a-z]{{1,{MAX_WORD_BYTES}}}+(?![^\s)])|(?:and|or)(?=\())
+    (?: (?P<word>[a-zA-Z]{{1,{MAX_WORD_BYTES}}}+(?![^\s)])|(?i:and|or)(?=\())
       | (?P<close>\))
-      | (?:(?P<name>site|title|url|lang|filetype):(?!:))?
+      | (?:(?P<name>(?i:site|title|url|lang|filetype)):(?!:))?
         (?: (?P<open>\()
           | {_QUOTE}(?P<quoted>.*?){_QUOTE}
           | (?P<text>(?:(?!{_SPACE})(?:[^()]|\([^()\s]*\)|\((?<=[^:]\()))+)
@@ -40,35 +40,38 @@ class _Level:
 
     __slots__ = ("excluded", "groups", "name", "operator")
 
-    def __init__(self, excluded: bool, name: bytes | None = None) -> None:
+    def __init__(self, excluded: bool = False, name: bytes | None = None) -> None:
         self.excluded = excluded
         self.name = name  # as in title:(a or b)
         self.groups: list[list[Node]] = [[]]
-        self.operator: Text | None = None  # waiting for something to join
+        self.operator: re.Match[bytes] | None = None  # waiting for something to join
 
     def add(self, node: Node | None, excluded: bool) -> None:
         if node is None:
             return
         if self.operator:
-            if self.operator.words[0] == b"or":
+            if self.operator[2].lower() == b"or":
                 self.groups.append([])
             self.operator = None
         self.groups[-1].append(Not(node) if excluded else node)
 
     def close(self) -> Node | None:
         if self.operator:
-            self.groups[-1].append(self.operator)
+            self.groups[-1].append(Text([self.operator[2].lower()], (), self.operator.span(2)))
         if len(self.groups) > 1:
-            return Or([all_of(group) for group in self.groups])
+            return Or([*map(all_of, self.groups)])
         return all_of(self.groups[0]) if self.groups[0] else None
 
 
 def parse(query: str) -> Node:
     if len(query) > MAX_QUERY_LENGTH:
         raise QueryError(f"the query has {len(query):,} characters; the limit is {MAX_QUERY_LENGTH:,}")
-    level = _Level(excluded=False)
+    encoded = utf8(query)
+    if encoded.isalpha() and len(encoded) <= MAX_WORD_BYTES:  # the commonest query of all
+        return Text([encoded.lower()], (), (0, len(encoded)))
+    level = _Level()
     outer: list[_Level] = []
-    for piece in _PIECE.finditer(utf8(query)):
+    for piece in _PIECE.finditer(encoded):
         minus, word, closing, name, opening, quoted, text = piece.groups()
         if (
             word
@@ -76,7 +79,7 @@ def parse(query: str) -> Node:
             and not (minus or level.operator)
             and level.groups[0]
         ):
-            level.operator = Text([word], (), piece.span(2))
+            level.operator = piece
         elif word and not level.name:  # plain letters need no cutting, and most queries hold nothing else
             level.add(Text([word], (), piece.span(2)), minus is not None)
         elif value := word or text or quoted:

@@ -93,7 +93,7 @@ class DefaultRanker:
         self, signals: Sequence[Signal], addresses: Sequence[int], field_bits: int = ALL_FIELDS
     ) -> Sequence[float]:
         plan = self.plan
-        plan.program = []
+        plan.program = b""
         plan.emit(CHOSEN, 0, 0)
         for signal in signals:
             self._signals.emit(signal, field_bits)

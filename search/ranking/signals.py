@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from search.executor.machine import ALL_FIELDS, BOOST, OPERAND, TOGETHER
-from search.executor.planning import Plan
+from search.executor.planning import Plan, instruction
 from search.executor.scoring import SCORED, FieldScoring, Scorer, rarity
 from search.index import fields
 from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING
@@ -62,8 +62,8 @@ class Signals:
             word: self._stemmed("word", [word], _WORD_FIELDS, _worth(word) * repeats, True)
             for word, repeats in Counter(sequence).items()
         }
-        self._forms = {word: plan.lookups.add(Terms([word], (EXACT, EXACT_ANCHOR))) for word in self._words}
-        self._boundary = plan.lookups.add(Terms([BOUNDARY], (HEADING, EXACT_ANCHOR)))
+        self._forms = {word: plan.lookups.add([word], (EXACT, EXACT_ANCHOR)) for word in self._words}
+        self._boundary = plan.lookups.add([BOUNDARY], (HEADING, EXACT_ANCHOR))
         self._rarities: dict[bytes, float] = {}
         self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, texts)]
         self.fine: list[Signal] = list(self._positional(sequence, typed)) if sequence else []
@@ -76,7 +76,7 @@ class Signals:
         worth: float,
         own_rarity: bool = False,
     ) -> Occurrences:
-        spellings = [self._plan.lookups.add(Terms(stems, where)) for stems in self._plan.stems(words)]
+        spellings = [self._plan.lookups.add(stems, where) for stems in self._plan.stems(words)]
         return Occurrences(kind, words, spellings, worth, own_rarity)
 
     def _unstemmed(self, leaves: Sequence[Text | Terms], texts: Sequence[Text]) -> Iterator[Signal]:
@@ -85,16 +85,16 @@ class Signals:
             if word not in STOP_WORDS or len(self._forms) == 1:
                 yield Occurrences("exact form", [word], [form], weights.EXACT_FORM)
         for name in dict.fromkeys(name for text in texts for name in text.identifiers):
-            terms = add(Terms([name], _IDENTIFIER_FIELDS))
+            terms = add([name], _IDENTIFIER_FIELDS)
             yield Occurrences("identifier", [name], [terms], weights.IDENTIFIER, True)
         for leaf in leaves:
             if not isinstance(leaf, Terms) or leaf.fields == (fields.FACET,):
                 continue
             if leaf.fields != (fields.LOCATION,):
-                terms = add(Terms(leaf.terms, _IDENTIFIER_FIELDS, as_prefix=True))
+                terms = add(leaf.terms, _IDENTIFIER_FIELDS, as_prefix=True)
                 yield Occurrences("prefix", leaf.terms, [terms], 1.0, True)
             elif not leaf.as_prefix and len(leaves) == 2 and texts:  # a pasted URL, and its words
-                terms = add(Terms(leaf.terms, leaf.fields))
+                terms = add(leaf.terms, leaf.fields)
                 yield Occurrences("URL", [], [terms], weights.PASTED_URL * len(texts[0].words), True)
 
     def _positional(self, sequence: Sequence[bytes], typed: Sequence[bytes]) -> Iterator[Signal]:
@@ -136,9 +136,9 @@ class Signals:
         if shares:
             worth, strictness = weights.CLOSENESS[field]
             boundary = self._boundary.slot + field
-            plan.program += (TOGETHER, 0, 0, boundary, len(shares), worth * total, strictness)
+            plan.program += instruction(TOGETHER, 0, 0, boundary, len(shares), worth * total, strictness)
             for slot, share in shares:
-                plan.program += (OPERAND, 0, 0, slot, 1, share, 0)
+                plan.program += instruction(OPERAND, 0, 0, slot, 1, share, 0)
 
     def _rarity(self, signal: Occurrences) -> float:
         """A term is as common as it is in the field that has it most."""

@@ -30,6 +30,7 @@ from search.text.stemming import DEFAULT_STEMMER
 from search.text.tokens import utf8
 
 _PAGE_MASK = (1 << PAGE_BITS) - 1
+_ZERO = array("q", [0])
 _NOTHING = np.zeros(0, "q")
 
 
@@ -56,11 +57,9 @@ class Snapshot:
         return np.concatenate([_NOTHING, *(view.segment.columns.keys[view.live] for view in self.views)])
 
     def count(self, lookups: Lookups) -> "array[int]":
-        counts = lookups.zeros(1)
-        if segments := self._segments:
-            count_pages.sized(lookups.slots * len(segments))(
-                segments, lookups.encoded, lookups.zeros(2), counts
-            )
+        counts, segments = _ZERO * lookups.slots, self._segments
+        if segments:
+            count_pages.sized(lookups.slots * len(segments))(segments, lookups.encoded, counts * 2, counts)
         return counts
 
     def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
@@ -71,7 +70,7 @@ class Snapshot:
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         scores, keys, _ = room_for(len(addresses))
         self._execute(
-            plan, False, (scores, keys, array("q", addresses)), 5 * len(plan.program) * len(addresses)
+            plan, False, (scores, keys, array("q", addresses)), len(plan.program) * len(addresses) // 2
         )
         return list(scores)
 
@@ -81,7 +80,13 @@ class Snapshot:
         if not self._segments:
             return 0, 0
         lookups = plan.lookups
-        job = (lookups.encoded, lookups.zeros(2), plan.counts, plan.table, array("d", plan.program))
+        job = (
+            lookups.encoded,
+            _ZERO * (2 * lookups.slots),
+            plan.counts,
+            plan.table,
+            array("d", plan.program),
+        )
         return execute.sized(work)(self._segments, job, safe, scratch_for(self._longest_field), best)
 
     def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]:
@@ -135,6 +140,6 @@ class Snapshot:
         bound = plan.bind(Or([text for entry in phrases if (text := phrase(utf8(entry)))]))
         plan.counts = self.count(plan.lookups)
         plan.find(bound)
-        for _, _, address in self.top(plan, plan.estimate(bound), safe=True)[0]:
+        for _, _, address in self.top(plan, self.top(plan, 0, safe=True)[1], safe=True)[0]:
             self.views[address >> PAGE_BITS].adult[address & _PAGE_MASK] = True
         self._segments = Shelf(view.searchable() for view in self.views)

@@ -1,8 +1,9 @@
 """What a snippet should look for."""
 
 from collections.abc import Iterator, Sequence
+from struct import pack
 
-from search.executor.passages import MAX_CUES
+from search.executor.passages import CUE, MAX_CUES
 from search.executor.planning import Plan
 from search.executor.scoring import PRESENCE, rarity
 from search.executor.shard import Shard
@@ -19,12 +20,12 @@ def cues_for(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequence[bytes
     """Rare words are worth more than common ones, and `typed`, which is all of them in a row, most."""
     plan = Plan(shard.statistics, PRESENCE)
     sought = list(dict.fromkeys(_sought(shard, plan, leaves, typed)))[:MAX_CUES]
-    cues = [plan.lookups.add(Terms(terms, (BODY,), as_prefix)) for terms, as_prefix in sought]
+    cues = [plan.lookups.add(terms, (BODY,), as_prefix) for terms, as_prefix in sought]
     plan.counts = shard.count(plan.lookups)
     for cue in cues:
         if pages := plan.pages_with(cue, BODY):
             worth = rarity(pages, shard.statistics.pages) * len(cue.terms) + _LEAST_WORTH
-            plan.program += (cue.slot + BODY, len(cue.terms), worth)
+            plan.program += pack(f"{CUE}d", cue.slot + BODY, len(cue.terms), worth)
     return plan
 
 

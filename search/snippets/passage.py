@@ -39,7 +39,11 @@ def add_snippets(
     scratches: Shelf[Scratch],
 ) -> None:
     """A hit's place is its segment, the number of that on the shelf, and its page."""
-    ranges, program, scratch = cues.lookups.zeros(2), array("d", cues.program), scratches[0]
+    ranges, program, scratch = (
+        array("q", [0]) * (2 * cues.lookups.slots),
+        array("d", cues.program),
+        scratches[0],
+    )
     for hit, (segment, number, page) in zip(hits, places, strict=True):
         position, passed, count = find_passage.sized(_STEPS_PER_CUE_NUMBER * len(program))(
             segments, number, page, segment.breaks(page), cues.lookups.encoded, ranges, program, scratches
