@@ -1,10 +1,13 @@
 """Writes that survive a power cut."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+NOTICE = 0.001  # seconds; a reader need not look for a replaced file more often than this
 
 
 def sync_directory(directory: Path) -> None:
@@ -25,7 +28,10 @@ def synced_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def replace_durably(path: Path, data: bytes) -> None:
-    """Readers, and a restart after any crash, see the old content or the new, never a mix."""
+    """Readers, and a restart after any crash, see the old content or the new, never a mix.
+
+    It returns only after NOTICE, so that whatever a reader does from then on meets the new.
+    """
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
     try:
         with synced_file(draft) as file:
@@ -34,3 +40,4 @@ def replace_durably(path: Path, data: bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
     sync_directory(path.parent)
+    time.sleep(NOTICE)

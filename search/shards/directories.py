@@ -4,13 +4,14 @@ import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from time import time_ns
+from time import monotonic, time_ns
 
 import numpy as np
 
 from search.curation import Curation, curation_files
 from search.errors import TseError
 from search.executor.shard import Shard
+from search.files import NOTICE
 from search.shards.federation import Federation, Mapper
 from search.shards.layout import is_cluster
 from search.shards.members import Opened, identity, members_of
@@ -21,7 +22,7 @@ _CALLS_IN_FLIGHT = 256
 
 
 class Directories:
-    """Each search costs one `stat` of each index, whose time changes with every commit and ban."""
+    """Watches the time of each index folder, which changes with every commit and ban."""
 
     def __init__(self, directories: Sequence[Path]) -> None:
         self._directories = directories
@@ -33,22 +34,26 @@ class Directories:
         self._lock = threading.Lock()
         self._times: list[int] = []
         self._trusted_until = 0
+        self._next_look = 0.0
         self._version = self._read_version()
         self._shard = self._open()
 
     def current(self) -> Shard:
+        if (now := monotonic()) < self._next_look:
+            return self._shard
         try:
             times = [os.stat(index).st_mtime_ns for index in self._watched]  # noqa: PTH116 (twice as fast)
         except FileNotFoundError:
             times = [0]
         if times != self._times or time_ns() > self._trusted_until:
             self._look_again(times)
+        self._next_look = now + NOTICE
         return self._shard
 
     def distrust(self) -> None:
         """Have `current` look again, as after a shard has failed."""
         with self._lock:
-            self._trusted_until = 0
+            self._next_look = self._trusted_until = 0
 
     def _look_again(self, times: list[int]) -> None:
         with self._lock:
