@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, TypeVarTuple
 
 from search.answering import Attempt, Options, answer
 from search.document import Document
 from search.errors import QueryError, ShardDownError, UsageError
+from search.executor.shard import Shard
 from search.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS
 from search.query.leaves import phrase
 from search.query.parser import parse
@@ -22,6 +23,7 @@ _TRIES = 3  # of a call during which shards go down
 
 Directory = str | os.PathLike[str]
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Searcher:
@@ -122,7 +124,7 @@ class Searcher:
         """Load the compiled kernels now, which takes half a second, instead of in the first search."""
         self.search("warm or -up", limit=1, match="all")
 
-    def _ask(self, ask: Callable[..., T], *arguments: object, tries: int = _TRIES) -> T:
+    def _ask(self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments, tries: int = _TRIES) -> T:
         """`ask` takes the shard first. If part of a cluster goes down meanwhile, start again without it."""
         if (source := self._source) is None:
             raise UsageError("the searcher is closed")

@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 from search.jit import Buffer, routine
 
 PAGE_BITS: Final = 16  # an address is a segment's number, then a page's
+PAGE_MASK: Final = (1 << PAGE_BITS) - 1
 
 
 class Best(NamedTuple):

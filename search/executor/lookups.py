@@ -29,6 +29,7 @@ class Searchable(NamedTuple):
     links: Postings
     keys: Buffer
     priors: Buffer
+    sketches: Buffer
     gone: Buffer  # the set of its deleted and banned pages
     adult: Buffer  # the set of those that safe search hides
 

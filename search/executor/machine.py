@@ -7,7 +7,7 @@ The operations from UNITE to BOOST empty their source. CHOSEN can only come firs
 
 from typing import Final
 
-from search.executor.best import PAGE_BITS, Best, put_best_first
+from search.executor.best import PAGE_BITS, PAGE_MASK, Best, put_best_first
 from search.executor.closeness import best_place, credit_word, read_boundaries
 from search.executor.collecting import collect
 from search.executor.deferring import defer
@@ -176,7 +176,7 @@ def _choose(scratch: Scratch, number: int, best: Best) -> bool:
     """Returns whether the segment has any of the pages."""
     for address in best.addresses:
         if address >> PAGE_BITS == number:
-            page = address - (number << PAGE_BITS)
+            page = address & PAGE_MASK
             include(pages_in(scratch, 0), page)
             scratch.sizes[0] = add(scratch, 0, scratch.sizes[0], page, PRESENT)
     return bool(scratch.sizes[0])
@@ -186,5 +186,5 @@ def _choose(scratch: Scratch, number: int, best: Best) -> bool:
 def _report(scratch: Scratch, segment: Searchable, number: int, best: Best) -> None:
     for i in range(len(best.addresses)):
         if best.addresses[i] >> PAGE_BITS == number:
-            page = best.addresses[i] - (number << PAGE_BITS)
+            page = best.addresses[i] & PAGE_MASK
             best.scores[i] = scratch.scores[page] * segment.priors[page]

@@ -29,7 +29,8 @@ class Shard(Protocol):
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         """What a program that starts with CHOSEN and ends with REPORT gives these pages."""
 
-    def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]: ...
+    def sketches(self, addresses: Sequence[int]) -> bytes:
+        """Those of these pages, end to end."""
 
     def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
         """Hits, with snippets if there are cues: a plan whose program is as passages.py describes."""

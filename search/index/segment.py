@@ -106,9 +106,6 @@ class Segment:
     def breaks(self, page: int) -> Buffer:
         return self._views.breaks[self._views.break_starts[page] : self._views.break_starts[page + 1]]
 
-    def sketch(self, page: int) -> bytes:
-        return bytes(self._views.sketches[page * SKETCH_BYTES : (page + 1) * SKETCH_BYTES])
-
     def record(self, page: int) -> Record:
         starts = self._views.record_starts
         try:

@@ -1,46 +1,70 @@
 """Groups near-duplicates under the best of them."""
 
-from collections.abc import Iterable
-from operator import eq
-from struct import Struct
+from array import array
+from typing import Final
 
-LEAST_LIKENESS = 0.75  # the estimated share of their word triples that two pages have in common
-_BANDS = Struct("<12I")  # four bytes of a sketch each; pages that agree in no band are not compared
-_MAX_COMPARISONS = 16  # for each band, so that folding stays linear among pages made from one template
+from search.executor.best import PAGE_BITS, PAGE_MASK
+from search.executor.lookups import Searchable
+from search.index.segment import SKETCH_BYTES
+from search.jit import Buffer, Kernel, Shelf, routine
+
+LEAST_LIKENESS: Final = 0.75  # the estimated share of their word triples that two pages have in common
+_REACH: Final = 500  # a page is compared with this many groups above it, so that folding stays linear
+_HALF: Final = SKETCH_BYTES // 2
+_STEPS_PER_COMPARISON = 8
 
 
-def fold(sketches: Iterable[bytes], groups_wanted: int, at_least: int) -> list[list[int]]:
-    """Groups of places in `sketches`, which is best first.
+@Kernel
+def copy_sketches(segments: Shelf[Searchable], addresses: Buffer, joined: Buffer) -> None:
+    for place in range(len(addresses)):
+        sketches = segments[addresses[place] >> PAGE_BITS].sketches
+        start = (addresses[place] & PAGE_MASK) * SKETCH_BYTES
+        for i in range(SKETCH_BYTES):
+            joined[place * SKETCH_BYTES + i] = sketches[start + i]
+
+
+def fold(sketches: bytes, groups_wanted: int, at_least: int) -> list[list[int]]:
+    """Groups of places in `sketches`, which lie end to end, best first.
 
     It stops founding groups at `groups_wanted`, and stops reading once it has also read `at_least`.
     """
-    groups: list[list[int]] = []
-    by_band: dict[int, list[list[int]]] = {}
-    founders: dict[int, bytes] = {}
-    by_sketch: dict[bytes, list[int]] = {}
-    for place, sketch in enumerate(sketches):
-        if place >= at_least and len(groups) == groups_wanted:
-            break
-        if group := by_sketch.get(sketch):
-            group.append(place)
-            continue
-        bands = _BANDS.unpack_from(sketch)
-        if not by_band.keys().isdisjoint(bands):
-            similar = (group for band in bands for group in by_band.get(band, ())[:_MAX_COMPARISONS])
-            group = next((group for group in similar if _are_alike(founders[group[0]], sketch)), None)
-        if group is None and len(groups) < groups_wanted:
-            founders[place], group = sketch, []
-            groups.append(group)
-            for band in filter(None, bands):
-                by_band.setdefault(band, []).append(group)
-        if group is not None:
-            group.append(place)
-            if any(bands):  # a short page has no sketch
-                by_sketch[sketch] = group
+    count = len(sketches) // SKETCH_BYTES
+    founders, group_of = array("q", [0]) * min(count, groups_wanted), array("q", [-1]) * count
+    steps = count * min(len(founders), _REACH) * _STEPS_PER_COMPARISON
+    groups: list[list[int]] = [
+        [] for _ in range(_assign.sized(steps)(sketches, at_least, founders, group_of))
+    ]
+    for place, group in enumerate(group_of):
+        if group >= 0:
+            groups[group].append(place)
     return groups
 
 
-def _are_alike(one: bytes, other: bytes) -> bool:
-    both_empty = (int.from_bytes(one) | int.from_bytes(other)).to_bytes(len(one)).count(0)
-    agreeing: int = sum(map(eq, one, other))
-    return agreeing - both_empty >= LEAST_LIKENESS * (len(one) - both_empty)
+@Kernel
+def _assign(sketches: Buffer, at_least: int, founders: Buffer, group_of: Buffer) -> int:
+    """Returns the number of groups."""
+    groups = 0
+    for place in range(len(group_of)):
+        if place >= at_least and groups == len(founders):
+            break
+        for group in range(max(groups - _REACH, 0), groups):
+            if _are_alike(sketches, founders[group] * SKETCH_BYTES, place * SKETCH_BYTES):
+                group_of[place] = group
+                break
+        if group_of[place] < 0 and groups < len(founders):
+            founders[groups], group_of[place] = place, groups
+            groups += 1
+    return groups
+
+
+@routine
+def _are_alike(sketches: Buffer, one: int, other: int) -> bool:
+    """Bins that are empty in both do not count. A short page has only such bins, and is like no other."""
+    used = differing = 0
+    for half in (0, _HALF):
+        for i in range(half, half + _HALF):
+            own, others = sketches[max(one, 0) + i], sketches[max(other, 0) + i]
+            used, differing = used + (own | others != 0), differing + (own != others)
+        if differing > (1 - LEAST_LIKENESS) * SKETCH_BYTES:
+            return False
+    return used > 0 and differing <= (1 - LEAST_LIKENESS) * used

@@ -1,6 +1,6 @@
 """Puts the matches of a query in the default order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 
 from search.executor.machine import ALL_FIELDS, CHOSEN, COLLECT, REPORT
@@ -61,15 +61,11 @@ class DefaultRanker:
         wanted = count + min(sum(self.plan.counts) // _POSTINGS_PER_SPARE, _MAX_SPARES)
         while True:
             candidates = self.best(wanted)
-            groups = fold(self._sketches(candidates), count, at_least=weights.RESCORED)
+            sketches = self._shard.sketches([address for _, _, address in candidates])
+            groups = fold(sketches, count, at_least=weights.RESCORED)
             if len(groups) == count or len(candidates) >= self.total:
                 return [[candidates[place] for place in group] for group in groups]
             wanted = max(2 * len(candidates), 3 * count * len(candidates) // (2 * len(groups)))
-
-    def _sketches(self, candidates: Sequence[Candidate]) -> Iterator[bytes]:
-        step = weights.RESCORED + 1
-        for start in range(0, len(candidates), step):
-            yield from self._shard.sketches([address for _, _, address in candidates[start : start + step]])
 
     def explain(self, candidate: Candidate) -> dict[str, float]:
         """Each signal's share of the score, named with the fields that it was found in, and the prior's."""

@@ -11,6 +11,7 @@ from search.executor.lookups import Lookups
 from search.executor.planning import Plan
 from search.executor.scoring import Statistics
 from search.executor.shard import Candidate, Shard
+from search.index.segment import SKETCH_BYTES
 from search.results import Hit, Overview
 
 T = TypeVar("T")
@@ -69,10 +70,12 @@ class Federation:
             lambda shard, places: shard.rescore(plan, [addresses[at] & _LOCAL_MASK for at in places]),
         )
 
-    def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]:
-        return self._ask_owners(
-            addresses, lambda shard, places: shard.sketches([addresses[at] & _LOCAL_MASK for at in places])
-        )
+    def sketches(self, addresses: Sequence[int]) -> bytes:
+        def apart(shard: Shard, places: list[int]) -> list[bytes]:
+            joined = shard.sketches([addresses[at] & _LOCAL_MASK for at in places])
+            return [joined[at : at + SKETCH_BYTES] for at in range(0, len(joined), SKETCH_BYTES)]
+
+        return b"".join(self._ask_owners(addresses, apart))
 
     def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
         local = [(score, key, address & _LOCAL_MASK) for score, key, address in candidates]

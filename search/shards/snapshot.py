@@ -8,7 +8,7 @@ import numpy as np
 
 from search.curation import Curation
 from search.document import Document
-from search.executor.best import PAGE_BITS, room_for
+from search.executor.best import PAGE_BITS, PAGE_MASK, room_for
 from search.executor.lookups import Lookups, count_pages
 from search.executor.machine import execute
 from search.executor.planning import Plan
@@ -19,9 +19,11 @@ from search.index.arrayfile import Array
 from search.index.commit import Part
 from search.index.fields import FIELD_COUNT
 from search.index.reading import facet_counts
+from search.index.segment import SKETCH_BYTES
 from search.jit import Buffer, Shelf
 from search.query.leaves import phrase
 from search.query.tree import Or
+from search.ranking.folding import copy_sketches
 from search.results import Hit, Overview
 from search.shards import vocabulary
 from search.shards.view import View, keys_of
@@ -29,7 +31,6 @@ from search.snippets.passage import add_snippets
 from search.text.stemming import DEFAULT_STEMMER
 from search.text.tokens import utf8
 
-_PAGE_MASK = (1 << PAGE_BITS) - 1
 _ZERO = array("q", [0])
 _NOTHING = np.zeros(0, "q")
 
@@ -89,17 +90,20 @@ class Snapshot:
         )
         return execute.sized(work)(self._segments, job, safe, scratch_for(self._longest_field), best)
 
-    def sketches(self, addresses: Sequence[int]) -> Sequence[bytes]:
-        return [self.views[at >> PAGE_BITS].segment.sketch(at & _PAGE_MASK) for at in addresses]
+    def sketches(self, addresses: Sequence[int]) -> bytes:
+        joined = bytearray(len(addresses) * SKETCH_BYTES)
+        if addresses:
+            copy_sketches.sized(len(joined) // 4)(self._segments, array("q", addresses), joined)
+        return bytes(joined)
 
     def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
         hits = []
         for score, _, address in candidates:
-            url, _, _, title = self.views[address >> PAGE_BITS].segment.label(address & _PAGE_MASK)
+            url, _, _, title = self.views[address >> PAGE_BITS].segment.label(address & PAGE_MASK)
             hits.append(Hit(url, title, score, url))
         if cues:
             places = [
-                (self.views[at >> PAGE_BITS].segment, at >> PAGE_BITS, at & _PAGE_MASK)
+                (self.views[at >> PAGE_BITS].segment, at >> PAGE_BITS, at & PAGE_MASK)
                 for _, _, at in candidates
             ]
             add_snippets(hits, places, cues, self._segments, scratch_for(self._longest_field))
@@ -141,5 +145,5 @@ class Snapshot:
         plan.counts = self.count(plan.lookups)
         plan.find(bound)
         for _, _, address in self.top(plan, self.top(plan, 0, safe=True)[1], safe=True)[0]:
-            self.views[address >> PAGE_BITS].adult[address & _PAGE_MASK] = True
+            self.views[address >> PAGE_BITS].adult[address & PAGE_MASK] = True
         self._segments = Shelf(view.searchable() for view in self.views)

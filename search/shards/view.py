@@ -42,8 +42,15 @@ class View:
         self._priors = priors(part, clicks)
 
     def searchable(self) -> Searchable:
-        keys, gone, adult = self.segment.columns.keys.data, set_of(~self.live), set_of(self.adult)
-        return Searchable(self.pages, self.part.links.kernel_postings, keys, self._priors.data, gone, adult)
+        return Searchable(
+            pages=self.pages,
+            links=self.part.links.kernel_postings,
+            keys=self.segment.columns.keys.data,
+            priors=self._priors.data,
+            sketches=self.segment.columns.sketches.data,
+            gone=set_of(~self.live),
+            adult=set_of(self.adult),
+        )
 
     def shown(self, safe: bool) -> Array:
         return self.live & ~self.adult if safe else self.live
