@@ -83,6 +83,12 @@ class UnwantedBodyMiddleware:
         crawler.signals.connect(middleware.on_bytes, signals.bytes_received)
         return middleware
 
+    def process_response(self, request: Request, response: Response) -> Response:
+        """A redirect or an error means the same even if its body cannot be decompressed."""
+        if response.status >= 300:
+            response.headers.pop("Content-Encoding", None)
+        return response
+
     def on_headers(self, headers: Headers, body_length: object, request: Request) -> None:
         ticket = request.meta.get("ticket")
         if body_length == 0 or not isinstance(ticket, PageTicket | Probe):

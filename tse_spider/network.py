@@ -13,11 +13,14 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.resolver import CachingHostnameResolver
 from twisted.internet.interfaces import IHostResolution, IResolutionReceiver
+from twisted.web._newclient import HTTPParser
 from twisted.web.client import URI
 from zope.interface import implementer  # type: ignore[import-untyped]
 
 from tse_spider.crawl.addresses import AddressGuard, is_localhost
 from tse_spider.spiders.tse import TseSpider
+
+MAX_HEADER_BYTES = 256 * 1024  # of one line; Twisted's 16 KiB is less than some sites' security policies
 
 
 def _request_target(uri: Any) -> bytes:
@@ -27,6 +30,7 @@ def _request_target(uri: Any) -> bytes:
 
 # Twisted's own goes through urlunparse, which in recent Pythons turns the path //a into ////a.
 URI.originForm = property(_request_target)  # type: ignore[assignment]
+HTTPParser.MAX_LENGTH = MAX_HEADER_BYTES
 
 
 class GatedHandler(HTTP11DownloadHandler):

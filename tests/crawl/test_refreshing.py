@@ -182,3 +182,21 @@ def test_a_ban_keeps_pages_out_of_crawls_and_loses_none(serve_site, crawl):
     assert site.paths == ["/", "/p0"]
     assert crawl.paths() == {"/", "/p0", "/p1"}
     assert crawl.skipped() == {"banned": 1}
+
+
+@pytest.mark.parametrize(
+    ("modified", "is_trusted"),
+    [
+        ("Sun, 06 Nov 1994 08:49:36 GMT", True),
+        ("Sun, 06 Nov 1994 08:49:37 GMT", False),
+        ("Sun Nov  6 08:49:37 1994", False),
+        ("Fri, 01 Jan 2100 00:00:00 GMT", False),
+        ("Fri, 01 Jan 99999999999 00:00:00 GMT", False),
+    ],
+)
+def test_a_date_that_could_hide_a_later_change_is_not_sent_back(tmp_path, modified, is_trusted):
+    headers = [("Date", "Sun, 06 Nov 1994 08:49:37 GMT"), ("Last-Modified", modified)]
+    with Store(tmp_path, create=True) as store:
+        store.pages.save(PageItem("http://localhost/"), Original(b"", headers))
+        holding = store.pages.holding(store.urls.ids["http://localhost/"])
+    assert holding.last_modified == (modified if is_trusted else "")

@@ -237,3 +237,20 @@ def test_a_path_is_asked_for_as_it_is_written(target, monkeypatch):
     # As a recent Python does for //a. The loopback server cannot tell, since it merges leading slashes.
     monkeypatch.setattr(client, "urlunparse", lambda parts: b"//" * parts[2].startswith(b"//") + plain(parts))
     assert network.URI.fromBytes(f"http://localhost{target}".encode()).originForm == target.encode()
+
+
+def test_answers_that_a_browser_understands_are_understood(serve_site, crawl):
+    not_zipped = {"Content-Encoding": "gzip"}
+    site = serve_site(
+        {
+            "/robots.txt": Reply("none here", 404, not_zipped),
+            "/": page("front", "/strict", "/moved", "/gone"),
+            "/strict": Reply(page("strict"), headers={"Content-Security-Policy": "img-src a.test " * 3000}),
+            "/moved": Reply("see there", 301, not_zipped | {"Location": "/there"}),
+            "/there": page("there"),
+            "/gone": Reply("no more", 404, not_zipped),
+        }
+    )
+    crawl(site.url)
+    assert crawl.paths() == {"/", "/strict", "/there"}
+    assert crawl.skipped() == {"not-found": 1}

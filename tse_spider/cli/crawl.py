@@ -6,6 +6,7 @@ from pathlib import Path
 from search.arguments import Parser
 from search.errors import UsageError
 from search.shards.layout import is_cluster
+from tse_spider.crawl.garbage import collect_less
 from tse_spider.seeds import seed_url, seeds_in
 
 DEFAULT_SEEDS = Path("seeds.txt")
@@ -89,6 +90,7 @@ def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
 
 
 def main(argv: list[str]) -> int:
+    collect_less()
     arguments = parse_arguments(argv)
     given = given_settings(arguments)
     data = Path(str(given["TSE_DATA"]))

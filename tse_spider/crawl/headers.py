@@ -3,12 +3,12 @@
 import string
 import time
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote_from_bytes
 
 from scrapy.http import Response
 
 from tse_spider.extract import robots_directives
+from tse_spider.http_dates import timestamp
 from tse_spider.urls import canonical
 
 MAX_RETRY_AFTER = 24 * 3600
@@ -31,15 +31,10 @@ def location_of(response: Response, base: str) -> str | None:
 
 def retry_after(response: Response) -> float:
     """In seconds. A date is measured by the server's own clock, which may be far from ours."""
-    wait = 0.0
-    with suppress(ValueError, OverflowError):
-        if until := _date(response, "Retry-After"):
-            wait = until - (_date(response, "Date") or time.time())
-        else:
-            wait = float(header(response, "Retry-After"))
+    value, wait = header(response, "Retry-After"), 0.0
+    if until := timestamp(value):
+        wait = until - (timestamp(header(response, "Date")) or time.time())
+    else:
+        with suppress(ValueError):
+            wait = float(value)
     return min(wait, MAX_RETRY_AFTER) if wait > 0 else 0
-
-
-def _date(response: Response, name: str) -> float | None:
-    date = parsedate_tz(header(response, name))
-    return mktime_tz(date) if date else None

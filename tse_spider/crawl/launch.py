@@ -1,7 +1,6 @@
 """Running the spider to its end, for `tse crawl` and `scrapy crawl tse` alike."""
 
 import asyncio
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,11 +11,11 @@ from scrapy.settings import Settings
 
 from search.errors import TseError, UsageError
 from search.terminal import say
+from tse_spider.crawl.garbage import collect_less
 from tse_spider.crawl.run import Run
 from tse_spider.spiders.tse import TseSpider
 
 _CUT_OFF = "the crawl was cut off; the same command resumes it"
-_COLLECTION_THRESHOLDS = (20_000, 20, 100)
 # The progress line and the summary take the place of Scrapy's log and statistics.
 _QUIET = {"LOG_LEVEL": "ERROR", "TSE_PROGRESS": True}
 _UNUSED_EXTENSIONS = ("scrapy.extensions.corestats.CoreStats", "scrapy.extensions.logstats.LogStats")
@@ -76,11 +75,9 @@ def run_spider(
     """Raises what kept the crawl from starting or stopped it. Only a main thread can handle `signals`."""
     crawler = process.create_crawler(spider)
     crawling = process.crawl(crawler, **arguments)
-    # Parsing makes many short-lived objects; without this, the collector keeps scanning every module.
-    gc.freeze()
-    gc.set_threshold(*_COLLECTION_THRESHOLDS)
+    collect_less()
     process.start(install_signal_handlers=signals)
-    gc.freeze()  # and the last collection, at exit, would scan all of them again
+    collect_less()  # or the last collection, at exit, would scan all that the crawl has imported
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
         try:
             crawling.result()

@@ -24,7 +24,7 @@ from tse_spider.frontier.removals import apply_removals
 from tse_spider.indexer import Indexer
 from tse_spider.manual import MANUAL_URL, serve_manual
 from tse_spider.store import STORE_FILE, Store
-from tse_spider.store.history import Pass
+from tse_spider.store.history import Effort, Pass
 from tse_spider.urls import host, origin
 
 
@@ -64,10 +64,7 @@ class Run:
         passes = store.history.passes()
         self.frontiers = self._open_passes(groups, passes)
         self.resumes = not {each.id for each in passes}.isdisjoint(frontier.id for frontier in self.frontiers)
-        self._id = store.db.execute("INSERT INTO runs (started) VALUES (?)", (time.time(),)).lastrowid
-        store.db.executemany(
-            "INSERT INTO pass_runs VALUES (?, ?)", ((each.id, self._id) for each in self.frontiers)
-        )
+        self._id = store.history.begin_run(each.id for each in self.frontiers)
         self.guard = AddressGuard()
         for group in groups:
             for seed in group.seeds:
@@ -144,10 +141,8 @@ class Run:
     def _save_figures(self) -> None:
         dispatcher = self.dispatcher
         dispatcher.save_sites()
-        self.store.db.execute(
-            "UPDATE runs SET seconds = ?, cpu_seconds = ?, requests = ?, visited = ? WHERE id = ?",
-            (self.seconds, sum(os.times()[:4]), dispatcher.requests, dispatcher.visited, self._id),
-        )
+        effort = Effort(1, self.seconds, sum(os.times()[:4]), dispatcher.requests, dispatcher.visited)
+        self.store.history.record_run(self._id, effort)
 
     @property
     def seconds(self) -> float:

@@ -32,9 +32,7 @@ class Queue:
             "SELECT site, count(*) FROM visits WHERE pass = ? AND state = 0 GROUP BY 1", (pass_id,)
         )
         self.lengths = Counter(dict(rows))  # by site
-        self.woken = set(
-            self.lengths
-        )  # sites whose queue was empty and is not; whoever serves them clears it
+        self.woken = set(self.lengths)  # sites whose queue is no longer empty; whoever serves them clears it
 
     def _depth(self, url_id: int) -> int:
         row = self._db.execute(

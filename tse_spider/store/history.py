@@ -2,7 +2,9 @@
 
 import json
 import sqlite3
+import time
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,6 +90,15 @@ class History:
     def status(self) -> str | None:
         """That of the least finished pass; None if there is no seed, as after an import alone."""
         return min((each.status for each in self.passes()), key=list(STATUSES).index, default=None)
+
+    def begin_run(self, pass_ids: Iterable[int]) -> int:
+        run = self._db.execute("INSERT INTO runs (started) VALUES (?)", (time.time(),)).lastrowid or 0
+        self._db.executemany("INSERT INTO pass_runs VALUES (?, ?)", ((each, run) for each in pass_ids))
+        return run
+
+    def record_run(self, run: int, effort: Effort) -> None:
+        update = "UPDATE runs SET seconds = ?, cpu_seconds = ?, requests = ?, visited = ? WHERE id = ?"
+        self._db.execute(update, (effort.seconds, effort.cpu_seconds, effort.requests, effort.visited, run))
 
     def effort(self) -> Effort:
         """Summed over the runs that worked on those passes."""

@@ -13,6 +13,7 @@ import zstandard
 from search.curation import Curation
 from search.document import Document
 from tse_spider.extract.content import Content
+from tse_spider.http_dates import timestamp
 from tse_spider.items import PageItem
 from tse_spider.store.links import Links
 from tse_spider.store.urls import Urls
@@ -49,6 +50,12 @@ class Original:
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key.lower() == name), "")
+
+    def last_modified(self) -> str:
+        """Empty unless it is earlier than the answer, since otherwise a later change may not move it on."""
+        written = self.header("last-modified")
+        modified, served = timestamp(written), timestamp(self.header("date")) or self.fetched
+        return written if modified is not None and modified + 1 <= served else ""
 
 
 class StoredPage(NamedTuple):
@@ -175,9 +182,7 @@ class Pages:
         self, url_id: int, content: int, item: PageItem, original: Original, *, kept: bool, imported: bool
     ) -> None:
         standing = 1 if item.canonical is None else 0 if item.canonical == item.url else 2
-        modified = original.header("last-modified")
-        # A page served in the second of its last change may change again within it, unnoticed.
-        validators = (original.header("etag"), modified if modified != original.header("date") else "")
+        validators = (original.header("etag"), original.last_modified())
         traits = (len(item.links), item.needs_javascript, is_login_wall(item))
         self._db.execute(
             "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -12,9 +12,7 @@ class UrlRecord(NamedTuple):
     id: int
     url: str
     outcome: str  # a name in fates.py
-    fate: (
-        str  # what the latest visit found; on a page, anything but "stored" means that the old copy was kept
-    )
+    fate: str  # what the latest visit found; on a page, anything but "stored" means its old copy was kept
     detail: str
     depth: int | None
     seed: str | None

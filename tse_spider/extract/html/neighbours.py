@@ -22,37 +22,41 @@ def siblings(node: LexborNode) -> Iterator[LexborNode]:
     return filter(attrgetter("is_element_node"), () if parent is None else parent.iter())
 
 
+def _nodes_before(node: LexborNode, most: int) -> Iterator[LexborNode]:
+    """The nearest first."""
+    before = node.prev
+    while before is not None and (most := most - 1) >= 0:
+        yield before
+        before = before.prev
+
+
+def _nodes_after(node: LexborNode, most: int) -> Iterator[LexborNode]:
+    after = node.next
+    while after is not None and (most := most - 1) >= 0:
+        yield after
+        after = after.next
+
+
 def element_after(node: LexborNode) -> LexborNode | None:
     """The next one beside it that is not a rule."""
-    after = node.next
-    for _ in range(2 * _NODES_A_BLOCK):
-        if after is None or (after.is_element_node and after.tag != "hr"):
-            return after
-        after = after.next
-    return None
+    near = _nodes_after(node, 2 * _NODES_A_BLOCK)
+    return next((after for after in near if after.is_element_node and after.tag != "hr"), None)
 
 
 def follows_heading(node: LexborNode) -> bool:
     """Whether a heading is among the few blocks before it."""
-    before = node.prev
-    for _ in range(_NODES_A_BLOCK * MOST_SIBLINGS):
-        if before is None or before.tag in HEADINGS:
-            return before is not None
-        before = before.prev
-    return False
+    return any(before.tag in HEADINGS for before in _nodes_before(node, _NODES_A_BLOCK * MOST_SIBLINGS))
 
 
 def is_introduced(node: LexborNode) -> bool:
     """Whether a heading or a colon comes just before it, as before a list that belongs to the text."""
-    before = node.prev
-    for _ in range(2 * _NODES_A_BLOCK):
-        if before is None or before.tag == "hr":
+    for before in _nodes_before(node, 2 * _NODES_A_BLOCK):
+        if before.tag == "hr":
             break
         if before.tag in HEADINGS:
             return True
-        if text := (before.text() or "").replace(BREAK, "").rstrip():
+        if text := before.text().replace(BREAK, "").rstrip():
             return text.endswith((":", "\N{FULLWIDTH COLON}"))
-        before = before.prev
     return False
 
 
@@ -64,14 +68,9 @@ def is_among_words(link: LexborNode) -> bool:
 def precedes(node: LexborNode, other: LexborNode) -> bool:
     """Whether it comes first, in the page's frame."""
     holders = lineage(other)
-    after: LexborNode | None = node
-    while after is not None and after.parent is not None and after.parent.mem_id not in holders:
-        after = after.parent
-    for _ in range(_NODES_A_BLOCK * MOST_SIBLINGS):
-        if after is None or after.mem_id in holders:
-            return after is not None
-        after = after.next
-    return False
+    while node.parent is not None and node.parent.mem_id not in holders:
+        node = node.parent
+    return any(step.mem_id in holders for step in (node, *_nodes_after(node, _NODES_A_BLOCK * MOST_SIBLINGS)))
 
 
 def blocks_around(heading: LexborNode, banner: LexborNode) -> list[LexborNode]:

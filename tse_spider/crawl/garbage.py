@@ -1,0 +1,11 @@
+"""Python's garbage collector, set for a process that imports much and then parses pages."""
+
+import gc
+
+_THRESHOLDS = (50_000, 20, 100)
+
+
+def collect_less() -> None:
+    """Never scan what exists now, and scan the rest rarely."""
+    gc.freeze()
+    gc.set_threshold(*_THRESHOLDS)
