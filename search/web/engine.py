@@ -83,7 +83,7 @@ class Engine:
 
     def count(self, question: Question, relaxed: bool = False) -> int:
         """How many pages match without correction; partial matches count only if `relaxed`."""
-        results = self._search(replace(question, limit=0, offset=0, rank="count", correct=False))
+        results = self._search(replace(question, limit=0, offset=0, rank="bm25", correct=False))
         return 0 if results.relaxed and not relaxed else results.total
 
     def _finished(self, question: Question, suggestions: Sequence[str]) -> str:

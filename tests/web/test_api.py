@@ -88,6 +88,13 @@ def test_a_filter_narrows_the_whole_query_and_stays_out_of_the_correction(serve)
     assert (results["query"], results["corrected"], results["total"]) == ("walnnut", "walnut", 1)
 
 
+def test_a_filter_counts_the_pages_that_choosing_it_shows(serve):
+    described = page("https://a.test/", "Orchard", "trees", description="apple")
+    client = serve([described, page("https://b.test/", "Apple", "apple")])
+    assert search(client, "apple", site="a.test")["total"] == 1
+    assert '<bdi>a.test</bdi> <span class="count">1</span>' in client.get("/?q=apple").text
+
+
 def test_typing_completes_a_phrase_or_a_word_that_is_likely_unfinished(serve, data):
     client = serve([page("a", "A", "one cat sleeps"), page("b", "B", "catalogue of maps")])
     assert urls(search(client, "cata", typing="on")) == ["https://example.com/b"]
