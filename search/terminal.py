@@ -1,5 +1,7 @@
-"""What every command shares: its data directory, its failures and text that is safe to print."""
+"""What every command shares: its data directory, its process, its failures and text that is safe to print."""
 
+import atexit
+import gc
 import os
 import re
 import signal
@@ -11,6 +13,8 @@ from search.errors import TseError
 
 # Interpreting this many kernel steps takes about as long as loading the compiled kernels.
 STEPS_TO_INTERPRET = 400_000
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports make far more, and hardly any of them is garbage
 
 # Control characters, and the marks that reorder the rest of a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -32,6 +36,7 @@ def say(message: str) -> None:
 
 def exit_status(command: Callable[[], int]) -> int:
     """Run a command, turning each expected failure into one line and a status."""
+    _spare_idle_work()
     try:
         status = command()
         sys.stdout.flush()
@@ -48,3 +53,10 @@ def exit_status(command: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return status
+
+
+def _spare_idle_work() -> None:
+    """A sixth of a search's processor time, and more of a command that loads numba."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's would spin, and we multiply no matrices
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # so that the collections at exit have nothing to scan

@@ -4,7 +4,6 @@ from importlib.util import find_spec
 
 from search.arguments import Parser
 from search.errors import TseError
-from search.jit import interpret_up_to
 from search.terminal import STEPS_TO_INTERPRET
 
 
@@ -14,6 +13,7 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_args(argv)
     if find_spec("mcp") is None:
         raise TseError("this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
+    from search.jit import interpret_up_to
     from search.searcher import Searcher
 
     interpret_up_to(STEPS_TO_INTERPRET)  # many sessions ask for little or nothing
