@@ -21,8 +21,9 @@ def crawlee(url: str, folder: Path) -> list[str]:
 
 
 def wget(url: str, folder: Path) -> list[str]:
-    """It leaves the URL's host for no link."""
-    scope = ["--recursive", "--level=inf", "--follow-tags=a,area,frame,iframe", f"--reject-regex={NOT_HTML}"]
+    """It stays on the URL's host, and in its directory."""
+    links = ["--follow-tags=a,area,frame,iframe", f"--reject-regex={NOT_HTML}"]
+    scope = ["--recursive", "--level=inf", "--no-parent", *links]
     return ["wget", "--no-config", "--no-proxy", "--quiet", *scope, "-P", str(folder / "mirror"), url]
 
 

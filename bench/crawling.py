@@ -2,7 +2,8 @@
 
 Each crawl is a whole process on one core, start-up included; the server has the other core. TSE and textbook
 Scrapy deduplicate, save and index; Crawlee only extracts and saves; wget only fetches. All keep to the HTML
-pages and crawl the whole site, except that textbook Scrapy is stopped early on a large one.
+pages and crawl the whole site, except that textbook Scrapy is stopped early on a large one. The site
+"java.base" is one module of java, for a quicker run: Crawlee needs minutes for all of it.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from bench.tables import print_head, print_row
 PEERS = ("textbook", "crawlee", "wget")
 SMALL_SITE = "postgres"
 TEXTBOOK_PAGES = 500  # on any other site
+PARTS = {"java.base": ("java", "java.base/module-summary.html")}  # a crawl stays in its seed's directory
 WGET_MET_A_BROKEN_LINK = 8  # its exit status
 
 
@@ -45,8 +47,9 @@ def crawl(crawler: str, site: str, url: str) -> tuple[int, Cost]:
 
 def compare(site: str, names: list[str], rounds: int) -> None:
     """The crawlers take turns, so that a slow spell of the machine falls on all. TSE comes first."""
-    with serve(site_folder(site)) as url:
-        turns = [{name: crawl(name, site, url) for name in names} for _ in range(rounds)]
+    whole, seed = PARTS.get(site, (site, ""))
+    with serve(site_folder(whole)) as url:
+        turns = [{name: crawl(name, site, url + seed) for name in names} for _ in range(rounds)]
     rates = {}
     for name in names:
         pages = turns[0][name][0]

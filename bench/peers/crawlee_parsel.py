@@ -32,9 +32,10 @@ async def crawl(url: str, folder: str) -> None:
     async def save(context: ParselCrawlingContext) -> None:
         words = context.selector.xpath("//body//text()[not(ancestor::script or ancestor::style)]").getall()
         Path(folder, "pages", str(next(numbers))).write_text(f"{context.request.url}\n{' '.join(words)}")
-        await context.enqueue_links(exclude=[_NOT_HTML])
+        await context.enqueue_links(include=[directory], exclude=[_NOT_HTML])
 
     numbers = itertools.count()
+    directory = re.compile(re.escape(url[: url.rindex("/") + 1]))
     await crawler.run([url])
 
 
