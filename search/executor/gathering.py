@@ -6,16 +6,16 @@
 from typing import Final
 
 from search.executor.lookups import Run, run_of
-from search.executor.phrases import all_hold, count_pair, occurrences, rewind
+from search.executor.pairs import count_pairs
+from search.executor.phrases import count_phrases
 from search.executor.registers import FOCUS, FOCUS_LISTED, FOCUS_SIZE, SPAN, Scratch, add, pages_in
 from search.executor.scoring import Scoring, score_of
 from search.executor.sets import exclude_all, holds, include, list_pages, size_of
 from search.index.fields import FIELD_COUNT
-from search.index.postings import MAX_PAGES, Postings, count_at, expect_gaps, seek
+from search.index.postings import MAX_PAGES, Postings, count_at, seek
 from search.jit import Buffer, routine
 
 _PROBE_COST: Final = 24  # looking a page up in a run costs about as much as reading this many postings
-_AHEAD: Final = 4  # pages whose positions are fetched from memory while one is read
 _SHORT_RUN: Final = 256  # postings; reading them costs less than counting a set does
 
 
@@ -115,43 +115,37 @@ def score_phrase(
     second = _rarest(postings, ranges, slot, words, rarest)
     runs = run_of(postings, ranges, rarest), run_of(postings, ranges, second)
     pages = pages_in(scratch, target)
-    rewind(scratch, postings, ranges, slot, words)
-    pairs = _pair_up(scratch, target + 1, within, postings, runs[0], runs[1])
-    for i in range(pairs):
-        coming = scratch.selected[min(i + _AHEAD, pairs - 1)]
-        expect_gaps(postings, coming)
-        expect_gaps(postings, scratch.partners[postings.pages[coming]])
-        posting = scratch.selected[i] + 0
-        page = postings.pages[posting] + 0
-        if words == 2:
-            count = count_pair(
-                scratch, postings, scratch.partners[page], posting, 1 if rarest == slot else -1
-            )
-        else:
-            count = occurrences(scratch, postings, words) if all_hold(scratch, postings, words, page) else 0
-        if count:
+    candidates = _pair_up(scratch, target + 1, within, postings, runs[0], runs[1])
+    if words == 2:
+        count_pairs(scratch, postings, candidates, runs[0][0], 1 if rarest == slot else -1)
+    else:
+        count_phrases(scratch, postings, candidates, ranges, slot, words)
+    size = scratch.sizes[target]
+    for i in range(candidates):
+        if scratch.counted[i]:
+            page, count = postings.pages[scratch.selected[i]] + 0, scratch.counted[i] + 0
             include(pages, page)
-            score = score_of(scoring, postings.lengths, page, count)
-            scratch.sizes[target] = add(scratch, target * SPAN, scratch.sizes[target], page, score)
+            size = add(scratch, target * SPAN, size, page, score_of(scoring, postings.lengths, page, count))
+    scratch.sizes[target] = size
 
 
 @routine
 def _pair_up(scratch: Scratch, spare: int, within: int, postings: Postings, run: Run, other: Run) -> int:
     """Select the postings of `other` whose pages are of interest and in `run`, and count them.
 
-    `scratch.partners` gets the posting that `run` has for each such page.
+    `scratch.partners` gets each such page's place in `run`.
     """
     pages, listed = pages_in(scratch, spare), scratch.members[spare * SPAN : (spare + 1) * SPAN]
     count = _select(scratch, within, postings, run) if within >= 0 else min(run[1] - run[0], MAX_PAGES)
     for i in range(count):
         posting = scratch.selected[i] + 0 if within >= 0 else run[0] + i
         listed[i] = page = postings.pages[posting] + 0
-        scratch.partners[page] = posting
+        scratch.partners[page] = posting - run[0]
+        include(pages, page)
     if count * _PROBE_COST <= other[1] - other[0]:
-        return _probe(listed[:count], postings, other, scratch.selected)
-    for i in range(count):
-        include(pages, listed[i] + 0)
-    count = _scan(pages, postings, other, scratch.selected)
+        count = _probe(listed[:count], postings, other, scratch.selected)
+    else:
+        count = _scan(pages, postings, other, scratch.selected)
     exclude_all(pages)
     return count
 

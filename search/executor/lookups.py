@@ -18,6 +18,7 @@ from search.query.tree import Terms
 _AS_PREFIX: Final = 1 << 15
 _IN_LINKS: Final = sum(1 << field for field in LINK_FIELDS)
 _TERM_END: Final = 0xFF
+_PREFETCHED: Final = 256  # postings of each run, which arrive while Python plans the search
 
 Run = tuple[int, int]  # postings, from the first to the end
 
@@ -99,8 +100,9 @@ def count_pages(segments: Shelf[Searchable], encoded: Buffer, ranges: Buffer, co
                 continue
             postings = postings_for(segment, slot)
             first, end = run_of(postings, ranges, slot)
-            prefetch(postings.pages, first)  # for the search that follows
-            prefetch(postings.counts, first)
+            for posting in range(first, min(end, first + _PREFETCHED), 32):
+                prefetch(postings.pages, posting)
+                prefetch(postings.counts, posting)
             gone = 0
             for posting in range(first, end if len(segment.gone) else 0):
                 gone += holds(segment.gone, postings.pages[posting] + 0)

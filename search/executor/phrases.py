@@ -3,15 +3,11 @@
 For each word of the phrase at hand, `scratch.cursors` holds its current posting and the end of its run.
 """
 
-from typing import Final
-
 from search.executor.lookups import run_of
-from search.executor.registers import PAIR_STAMP, STAMP, Scratch
+from search.executor.registers import STAMP, Scratch
 from search.index.fields import FIELD_COUNT
 from search.index.postings import Postings, gap_at, gaps_of, seek
 from search.jit import Buffer, routine
-
-_STEP: Final = 4
 
 
 @routine
@@ -58,33 +54,11 @@ def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
 
 
 @routine
-def count_pair(scratch: Scratch, postings: Postings, posting: int, other: int, distance: int) -> int:
-    """How often one word has another at some distance after it, given their postings for one page.
-
-    Gaps are read _STEP at a time, so that the processor can guess how often the loops turn.
-    """
-    marks, mask, stamp = scratch.pair_marks, len(scratch.pair_marks) - 1, _next_pair_stamp(scratch)
-    first, end = gaps_of(postings, posting)
-    last = distance
-    for step in range(first, end, _STEP):
-        for place in range(step, step + _STEP):
-            last += gap_at(postings, min(place, end - 1)) * (place < end)
-            marks[last & mask] = stamp
-    first, end = gaps_of(postings, other)
-    position = count = 0
-    while first < end and position <= last:
-        for place in range(first, first + _STEP):
-            position += gap_at(postings, min(place, end - 1))
-            count += (marks[position & mask] == stamp) & (place < end)
-        first += _STEP
-    return count
-
-
-@routine
-def _next_pair_stamp(scratch: Scratch) -> int:
-    if scratch.status[PAIR_STAMP] == 0xFFFF:
-        scratch.status[PAIR_STAMP] = 0
-        for position in range(len(scratch.pair_marks)):
-            scratch.pair_marks[position] = 0
-    scratch.status[PAIR_STAMP] += 1
-    return int(scratch.status[PAIR_STAMP])
+def count_phrases(
+    scratch: Scratch, postings: Postings, pages: int, ranges: Buffer, slot: int, words: int
+) -> None:
+    """Write to `scratch.counted` how often the phrase is in the page of each `scratch.selected` posting."""
+    rewind(scratch, postings, ranges, slot, words)
+    for i in range(pages):
+        is_possible = all_hold(scratch, postings, words, postings.pages[scratch.selected[i]] + 0)
+        scratch.counted[i] = occurrences(scratch, postings, words) if is_possible else 0

@@ -119,9 +119,6 @@ class Plan:
     def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
         self.program += instruction(operation, target, source, 0, 0, weight, shape)
 
-    def gather(self, terms: Terms, scoring: int, target: int, within: int, fields: int = ALL_FIELDS) -> None:
-        self.program += instruction(GATHER, target, within, terms.slot, len(terms.terms), scoring, fields)
-
     def find(self, node: Node) -> None:
         """Write the whole program for a bound query whose scores are those of its matches."""
         self.program = b""
@@ -131,7 +128,8 @@ class Plan:
     def match(self, node: Node, scoring: int, target: int = 0, within: int = ANYWHERE) -> None:
         """Add the pages that match a bound query to the target, using the registers above it."""
         if type(node) is Terms:
-            self.gather(node, SCORED if node.as_prefix and scoring else scoring, target, within)
+            how = SCORED if node.as_prefix and scoring else scoring  # a prefix's run cannot be deferred
+            self.program += instruction(GATHER, target, within, node.slot, len(node.terms), how, ALL_FIELDS)
         elif type(node) is Or:
             for child in node.children:
                 if not self.estimate(child):

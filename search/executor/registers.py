@@ -39,13 +39,14 @@ class Scratch(NamedTuple):
     status: Buffer
     listed: Buffer  # pages
     selected: Buffer  # postings; see gathering.py
-    partners: Buffer  # page -> a posting; see gathering.py
+    partners: Buffer  # page -> a place in a run; see gathering.py
+    counted: Buffer  # see phrases.py
     deferred: Buffer  # see deferring.py
     cursors: Buffer  # see phrases.py and deferring.py
     marks: Buffer  # one for each position of the longest page, rounded up to a power of two
-    pair_marks: Buffer  # as long as `marks`, but two bytes each
+    pair_marks: Buffer  # as long as `marks`; see pairs.py
     found: Buffer  # as long as `marks`
-    matches: Buffer  # see passages.py; closeness.py keeps a field's boundaries here
+    matches: Buffer  # see passages.py; closeness.py and phrases.py borrow it
 
 
 def _zeros(code: str, count: int) -> memoryview:
@@ -73,7 +74,8 @@ def scratch_for(longest_page: int) -> Shelf[Scratch]:
             status=_zeros("q", DEFERRED_RUNS + 1),
             listed=_zeros("H", SPAN),
             selected=_zeros("i", SPAN),
-            partners=_zeros("i", SPAN),
+            partners=_zeros("H", SPAN),
+            counted=_zeros("i", SPAN),
             deferred=_zeros("d", SPAN),
             cursors=_zeros("q", 2 * (MAX_QUERY_LENGTH + 2)),
             marks=_zeros("q", marks),

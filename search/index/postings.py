@@ -13,7 +13,7 @@ import numpy as np
 
 from search.index.arrayfile import Array, rises
 from search.index.fields import EXACT, FIELD_COUNT
-from search.jit import Buffer, prefetch, routine
+from search.jit import Buffer, routine
 
 MAX_PAGES: Final = 1 << 16  # in a segment, so that a page number takes two bytes
 LARGE: Final = 255  # a count of this or more is in `large_counts`
@@ -167,8 +167,24 @@ def gap_at(postings: Postings, place: int) -> int:
 
 
 @routine
-def expect_gaps(postings: Postings, posting: int) -> None:
-    prefetch(postings.gaps, postings.position_starts[posting >> _STRIDE_BITS] + STRIDE)
+def four_gaps(postings: Postings, place: int, end: int) -> tuple[int, int, int, int]:
+    """With zeros from `end` on. Few postings have more, so the processor foresees a loop over fours."""
+    gaps, left = postings.gaps, end - place
+    if place + 4 <= len(gaps):
+        four = (
+            gaps[place] + 0,
+            gaps[place + 1] * int(left > 1),
+            gaps[place + 2] * int(left > 2),
+            gaps[place + 3] * int(left > 3),
+        )
+        if four[0] + four[1] + four[2] + four[3] < WIDE:
+            return four
+    return (
+        gap_at(postings, place),
+        gap_at(postings, place + 1) if left > 1 else 0,
+        gap_at(postings, place + 2) if left > 2 else 0,
+        gap_at(postings, place + 3) if left > 3 else 0,
+    )
 
 
 @routine
@@ -187,5 +203,5 @@ def gaps_of(postings: Postings, posting: int) -> tuple[int, int]:
             first += count_at(postings, before)
     else:
         first = ((earlier & _PAIRS * 0xFF) + (earlier >> 8 & _PAIRS * 0xFF)) * _PAIRS >> 48 & 0xFFFF
-    first += postings.position_starts[posting >> _STRIDE_BITS]
+    first = min(first + postings.position_starts[posting >> _STRIDE_BITS], len(postings.gaps))
     return first, min(first + count_at(postings, posting), len(postings.gaps))

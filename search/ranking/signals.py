@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from search.executor.machine import ALL_FIELDS, BOOST, OPERAND, TOGETHER
+from search.executor.machine import ALL_FIELDS, BOOST, GATHER, OPERAND, TOGETHER
 from search.executor.planning import Plan, instruction
 from search.executor.scoring import SCORED, FieldScoring, Scorer, rarity
 from search.index import fields
@@ -117,7 +117,7 @@ class Signals:
             self._emit_closeness(signal.field)
             return
         for terms in signal.spellings:
-            self._plan.gather(terms, SCORED, 1, 0, field_bits)
+            self._plan.program += instruction(GATHER, 1, 0, terms.slot, len(terms.terms), SCORED, field_bits)
         weight = self._rarity(signal) if signal.has_own_rarity else sum(map(self._weight, signal.words))
         self._plan.emit(
             BOOST, 0, 1, signal.worth * weight, weights.HALF_SATURATION.get(signal.kind, weights.K1)
