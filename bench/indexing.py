@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -79,7 +80,7 @@ def crawled_pages() -> Iterator[tuple[Document, LinkSignals]]:
         change = 0
         while changes := list(store.pages.changes(change, 64)):
             change = changes[-1][0]
-            pages = [page for _, _, page in changes if page]
+            pages = [replace(page.head, **page.record.text_fields()) for _, _, page in changes if page]
             yield from zip(pages, analysis.signals_of([page.url for page in pages]), strict=True)
 
 

@@ -58,7 +58,7 @@ class Indexer:
             for change, url, document in self._store.pages.changes(self._change, _BATCH):
                 self._change = change
                 if document:
-                    self._writer.add(document)
+                    self._writer.add_packed(document)
                 else:
                     self._writer.delete(url)
         return self._change > first

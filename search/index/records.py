@@ -5,8 +5,9 @@
 Each record is one Zstandard frame with its own checksum.
 """
 
+import re
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import zstandard
 
@@ -17,6 +18,8 @@ from search.text.tokens import utf8
 FIELD_END = bytes([FIELD_END_BYTE])
 ENTRY_END = bytes([ENTRY_END_BYTE])
 HEADING_END = bytes([HEADING_END_BYTE])
+
+_HEADING = re.compile(b"%b[^%b]+" % (ENTRY_END, HEADING_END))
 
 
 class _Codecs(threading.local):
@@ -46,7 +49,7 @@ class Record(NamedTuple):
         return cls(*summaries, ENTRY_END.join(anchors), b"".join(body[1:]))
 
     @classmethod
-    def unpack(cls, frame: memoryview) -> "Record":
+    def unpack(cls, frame: bytes | memoryview) -> "Record":
         return cls(*_codecs.decompress(frame).split(FIELD_END, 4))
 
     def pack(self) -> bytes:
@@ -60,6 +63,19 @@ class Record(NamedTuple):
             for anchor, entry in zip(self.anchors.split(ENTRY_END), self.body.split(ENTRY_END), strict=True)
         ]
 
+    def text_fields(self) -> dict[str, Any]:
+        """Those of the Document that it was made of."""
+        return {
+            "sections": self.sections(),
+            "description": self.description.decode(),
+            "keywords": self.keywords.decode(),
+            "alt_text": self.alt_text.decode(),
+        }
+
+    def headings(self) -> list[bytes]:
+        """Those that are not empty, each after ENTRY_END."""
+        return _HEADING.findall(ENTRY_END + self.body)
+
     def anchor(self, section: int) -> str:
         """A section without an anchor borrows the nearest one above it."""
         return next(filter(None, self.anchors.split(ENTRY_END, section + 1)[section::-1]), b"").decode()
@@ -68,3 +84,16 @@ class Record(NamedTuple):
         """Of the section that holds this byte of the body."""
         start = self.body.rfind(ENTRY_END, 0, offset) + 1
         return self.body[start : self.body.find(HEADING_END, start)].decode()
+
+
+class PackedDocument(NamedTuple):
+    """A document whose text is ready for the index. Whoever keeps the frame need never compress it again."""
+
+    head: Document  # its text fields are not read
+    record: Record
+    frame: bytes  # the record, packed
+
+    @classmethod
+    def of(cls, document: Document) -> "PackedDocument":
+        record = Record.of(document)
+        return cls(document, record, record.pack())

@@ -16,6 +16,7 @@ from search.index.codec import table_of_contents
 from search.index.commit import Part, open_commit
 from search.index.locations import page_key
 from search.index.manifest import INDEX_NAME, Manifest, generations, read_manifest, toc_path, with_manifest
+from search.index.records import PackedDocument
 from search.index.writing.building import SegmentBuilder
 from search.index.writing.link_table import LinkSource
 from search.index.writing.linking import relinked
@@ -56,7 +57,10 @@ class IndexWriter:
 
     def add(self, document: Document) -> None:
         """Replaces any page with the same URL."""
-        key = page_key(document.url)
+        self.add_packed(PackedDocument.of(document))
+
+    def add_packed(self, document: PackedDocument) -> None:
+        key = page_key(document.head.url)
         self._outdated.add(key)
         self._builder = self._builder or SegmentBuilder(self._directory)
         self._builder.add(key, document)

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeVar
 
@@ -12,6 +12,7 @@ import zstandard
 
 from search.curation import Curation
 from search.document import Document
+from search.index.records import PackedDocument, Record
 from tse_spider.extract.content import Content
 from tse_spider.http_dates import timestamp
 from tse_spider.items import PageItem
@@ -20,6 +21,7 @@ from tse_spider.store.urls import Urls
 
 Change = Literal["added", "changed", "unchanged", "duplicate"]
 Page = TypeVar("Page", Document, PageItem)
+Decoded = TypeVar("Decoded")
 
 LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
 
@@ -27,6 +29,7 @@ _BANNED = 3  # added to a page's standing
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=str)
 _AS_DOCUMENT = msgspec.msgpack.Decoder(Document)
 _AS_ITEM = msgspec.msgpack.Decoder(PageItem)
+_AS_FRAMES = msgspec.msgpack.Decoder(tuple[bytes, bytes])
 
 _STORED_PAGES = """
     SELECT urls.id, urls.url, coalesce(depth, 0), item, body, headers, fetched
@@ -110,21 +113,19 @@ class Pages:
 
     def _stored_page(self, row: tuple[int, str, int, bytes, bytes, str, float]) -> StoredPage:
         url_id, url, depth, packed, body, headers, fetched = row
-        item = self._unpacked(packed, _AS_ITEM, url)
-        item.depth = depth
+        head, record, _ = self._unpacked(packed, _AS_ITEM, url)
+        item = replace(head, depth=depth, **record.text_fields())
         pairs = [(name, value) for name, value in json.loads(headers)]
-        return StoredPage(url_id, item, Original(self._unzipped(body, url), pairs, fetched))
+        return StoredPage(url_id, item, Original(_read(self._decompress, body, url), pairs, fetched))
 
-    def _unpacked(self, packed: bytes, decoder: msgspec.msgpack.Decoder[Page], url: str) -> Page:
-        page = decoder.decode(self._unzipped(packed, url))
-        page.url = url
-        return page
-
-    def _unzipped(self, compressed: bytes, url: str) -> bytes:
-        try:
-            return self._decompress(compressed)
-        except zstandard.ZstdError as error:
-            raise sqlite3.DatabaseError(f"the stored copy of {url} is damaged") from error
+    def _unpacked(
+        self, packed: bytes, decoder: msgspec.msgpack.Decoder[Page], url: str
+    ) -> tuple[Page, Record, bytes]:
+        """The page without its text; that text; and the frame that holds it."""
+        head_frame, text_frame = _read(_AS_FRAMES.decode, packed, url)
+        head = decoder.decode(_read(self._decompress, head_frame, url))
+        head.url = url
+        return head, _read(Record.unpack, text_frame, url), text_frame
 
     def holding(self, url_id: int) -> Holding | None:
         query = f"SELECT {', '.join(Holding._fields)} FROM pages WHERE url = ?"
@@ -173,7 +174,10 @@ class Pages:
         return self._update_item(url_id, content, item) if was_kept else "duplicate"
 
     def _packed(self, item: PageItem) -> bytes:
-        return self._compress(_ENCODER.encode(replace(item, url="", depth=0, links=[])))
+        """The text is packed as the index keeps it, so that indexing has only to copy it."""
+        text = Document("", "", item.sections, item.description, item.keywords, item.alt_text)
+        head = replace(item, url="", depth=0, links=[], sections=[], description="", keywords="", alt_text="")
+        return _ENCODER.encode((self._compress(_ENCODER.encode(head)), Record.of(text).pack()))
 
     def _served(self, original: Original) -> tuple[str, bytes]:
         return json.dumps(original.headers), self._compress(original.body)
@@ -257,7 +261,7 @@ class Pages:
     def last_change(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(number), 0) FROM changes").fetchone()[0])
 
-    def changes(self, after: int, limit: int) -> Iterator[tuple[int, str, Document | None]]:
+    def changes(self, after: int, limit: int) -> Iterator[tuple[int, str, PackedDocument | None]]:
         """Each change's number and URL, with what the index should now hold for that URL."""
         rows = self._db.execute(
             """SELECT number, urls.url, item FROM changes JOIN urls ON urls.id = changes.url
@@ -266,7 +270,15 @@ class Pages:
             (after, limit),
         )
         for number, url, packed in rows.fetchall():
-            yield number, url, None if packed is None else self._unpacked(packed, _AS_DOCUMENT, url)
+            document = None if packed is None else PackedDocument(*self._unpacked(packed, _AS_DOCUMENT, url))
+            yield number, url, document
+
+
+def _read(decode: Callable[[bytes], Decoded], stored: bytes, url: str) -> Decoded:
+    try:
+        return decode(stored)
+    except (zstandard.ZstdError, msgspec.DecodeError) as error:
+        raise sqlite3.DatabaseError(f"the stored copy of {url} is damaged") from error
 
 
 def _limit_note(item: PageItem) -> str:

@@ -86,7 +86,8 @@ CREATE TABLE visits (
 ) WITHOUT ROWID;
 CREATE INDEX queue ON visits (pass, site, priority) WHERE state = 0;
 
--- Each distinct content once. Items are zstd-compressed MessagePack, and bodies zstd-compressed as fetched.
+-- Each distinct content once. Bodies are zstd-compressed as fetched. An item is a MessagePack pair of zstd
+-- frames: its fields other than text as MessagePack, and its text as a record of search/index/records.py.
 CREATE TABLE contents (
     id INTEGER PRIMARY KEY,
     fingerprint TEXT NOT NULL UNIQUE,

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from search.document import Document
 from search.files import synced_file
 from search.index.arrayfile import offsets_from, write_arrays
 from search.index.commit import Part
@@ -14,7 +13,7 @@ from search.index.fields import BODY, EXACT
 from search.index.locations import site_and_path, url_depth
 from search.index.manifest import INDEX_NAME
 from search.index.postings import MAX_PAGES, Postings
-from search.index.records import Record
+from search.index.records import PackedDocument
 from search.index.segment import ADULT, NOT_HTML, Columns, Segment
 from search.index.writing.inverting import BATCH_BYTES, Inverter
 from search.index.writing.linking import write_links
@@ -53,16 +52,16 @@ class SegmentBuilder:
         self._batch_bytes = 0
         self.is_full = False
 
-    def add(self, key: int, document: Document) -> None:
-        record = Record.of(document)
-        flags = ADULT * document.adult | NOT_HTML * (document.filetype != "html")
-        depth = min(url_depth(site_and_path(document.url)[1]), 255)
+    def add(self, key: int, document: PackedDocument) -> None:
+        head, record, frame = document
+        site, path = site_and_path(head.url)
+        flags = ADULT * head.adult | NOT_HTML * (head.filetype != "html")
         self._live[key] = len(self._rows)
-        self._rows.append((key, flags, depth, self._text_file.write(record.pack())))
-        lines = (one_line(document.url), one_line(document.language), one_line(document.filetype))
-        self._labels.append(utf8("\n".join((*lines, document.title))))
-        self._texts.append(page_text(document, record))
-        self._stemmers.append(stemmer_for(document.language))
+        self._rows.append((key, flags, min(url_depth(path), 255), self._text_file.write(frame)))
+        lines = one_line(head.url), one_line(head.language), one_line(head.filetype), head.title
+        self._labels.append(utf8("\n".join(lines)))
+        self._texts.append(page_text(head, record, site, path))
+        self._stemmers.append(stemmer_for(head.language))
         self._batch_bytes += len(self._texts[-1])
         if self._batch_bytes >= BATCH_BYTES or len(self._rows) == MAX_PAGES:
             self._end_batch()
