@@ -42,7 +42,7 @@ class IndexWriter:
         self.checkpoint = ""  # as given to the last commit
         self._parts: list[Part] = []
         self._builder: SegmentBuilder | None = None
-        self._outdated: set[int] = set()  # keys still to be deleted from the parts
+        self._outdated: list[int] = []  # keys still to be deleted from the parts
         try:
             self._open(fresh)
         except BaseException:
@@ -61,7 +61,7 @@ class IndexWriter:
 
     def add_packed(self, document: PackedDocument) -> None:
         key = page_key(document.head.url)
-        self._outdated.add(key)
+        self._outdated.append(key)
         self._builder = self._builder or SegmentBuilder(self._directory)
         self._builder.add(key, document)
         if self._builder.is_full:
@@ -69,7 +69,7 @@ class IndexWriter:
 
     def delete(self, url: str) -> None:
         key = page_key(url)
-        self._outdated.add(key)
+        self._outdated.append(key)
         if self._builder:
             self._builder.delete(key)
 
@@ -120,7 +120,7 @@ class IndexWriter:
             sync_directory(self._directory.parent)
 
     def _flush(self) -> None:
-        outdated = np.fromiter(self._outdated, "q")
+        outdated = np.array(self._outdated, "q")
         parts = [
             replace(part, deleted=tuple(sorted({*part.deleted, *pages.tolist()}))) if len(pages) else part
             for part in self._parts
@@ -129,7 +129,7 @@ class IndexWriter:
         if self._builder:
             parts.append(self._builder.finish())
         self._parts = [part for part in parts if part.live_count]
-        self._builder, self._outdated = None, set()
+        self._builder, self._outdated = None, []
         for part in parts:  # or else the writer's resident memory would grow with the index
             part.evict()
 

@@ -157,11 +157,14 @@ def _skip_marks(text: Buffer, at: int, classes: Buffer) -> int:
 def _word_end(text: Buffer, start: int, at: int, first: int, classes: Buffer) -> tuple[int, bool]:
     """Where the letters and digits end, and whether their case or kind changes on the way."""
     later = 0  # a bit for each class after the first character
-    while at - start < MAX_WORD_BYTES:
-        if 0x61 <= text[at] <= 0x7A:
-            later |= 1 << LOWER
+    limit = start + MAX_WORD_BYTES
+    while at < limit:
+        run_start = at = max(at, 0)
+        while 0x61 <= text[at] <= 0x7A and at < limit:  # a to z
             at += 1
-            continue
+        later |= (at > run_start) << LOWER
+        if text[at] == _SPACE or at == limit:
+            break
         kind, after = _character(text, at, classes)
         if kind < LOWER and kind != MARK:
             break

@@ -1,7 +1,8 @@
 """Writes the files of a segment."""
 
 import os
-from contextlib import ExitStack
+from array import array
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from search.index.records import PackedDocument
 from search.index.segment import ADULT, NOT_HTML, Columns, Segment
 from search.index.writing.inverting import BATCH_BYTES, Inverter
 from search.index.writing.linking import write_links
+from search.index.writing.memory import release_freed_memory
 from search.index.writing.page_text import PAGE_FIELDS, one_line, page_text
+from search.index.writing.spill import Spill
 from search.index.writing.surveying import Survey, survey
 from search.text.stemming import stemmer_for
 from search.text.tokens import utf8
@@ -41,12 +44,12 @@ class SegmentBuilder:
         self._name = new_segment_name()
         self._files = ExitStack()
         self._text_file = self._files.enter_context(synced_file(directory / f"{self._name}.text"))
-        self._inverter = Inverter(directory, PAGE_FIELDS, EXACT)
-        self._files.callback(self._inverter.close)
+        self._inverter = self._files.enter_context(closing(Inverter(directory, PAGE_FIELDS, EXACT)))
+        self._surveys = self._files.enter_context(closing(Spill(directory)))
         self._live: dict[int, int] = {}  # key -> page
-        self._rows: list[tuple[int, int, int, int]] = []  # key, flags, URL depth, size of record
-        self._labels: list[bytes] = []
-        self._surveys: list[Survey] = []
+        self._rows = array("q")  # five numbers a page: key, flags, URL depth, sizes of label and record
+        self._labels = bytearray()
+        self._page_count = 0
         self._texts: list[bytes] = []
         self._stemmers: list[str] = []
         self._batch_bytes = 0
@@ -56,14 +59,17 @@ class SegmentBuilder:
         head, record, frame = document
         site, path = site_and_path(head.url)
         flags = ADULT * head.adult | NOT_HTML * (head.filetype != "html")
-        self._live[key] = len(self._rows)
-        self._rows.append((key, flags, min(url_depth(path), 255), self._text_file.write(frame)))
         lines = one_line(head.url), one_line(head.language), one_line(head.filetype), head.title
-        self._labels.append(utf8("\n".join(lines)))
+        label = utf8("\n".join(lines))
+        self._rows.extend((key, flags, min(url_depth(path), 255), len(label), len(frame)))
+        self._labels += label
+        self._text_file.write(frame)
+        self._live[key] = self._page_count
+        self._page_count += 1
         self._texts.append(page_text(head, record, site, path))
         self._stemmers.append(stemmer_for(head.language))
         self._batch_bytes += len(self._texts[-1])
-        if self._batch_bytes >= BATCH_BYTES or len(self._rows) == MAX_PAGES:
+        if self._batch_bytes >= BATCH_BYTES or self._page_count == MAX_PAGES:
             self._end_batch()
 
     def delete(self, key: int) -> None:
@@ -73,6 +79,7 @@ class SegmentBuilder:
         self._end_batch()
         write_segment(self._directory, self._name, self._inverter.finish(), self._columns())
         self.close()
+        release_freed_memory()
         segment = Segment(self._directory, self._name)
         links = write_links(segment, Postings.empty(segment.page_count), np.ones(segment.page_count, "f"))
         return Part(segment, links, tuple(sorted({*range(segment.page_count)} - {*self._live.values()})))
@@ -82,23 +89,25 @@ class SegmentBuilder:
 
     def _end_batch(self) -> None:
         text, spans = self._inverter.add(self._texts, self._stemmers)
-        self._surveys.append(survey(text, spans, len(self._texts), PAGE_FIELDS.index(BODY), len(PAGE_FIELDS)))
+        self._surveys.append(
+            *survey(text, spans, len(self._texts), PAGE_FIELDS.index(BODY), len(PAGE_FIELDS))
+        )
         self._texts, self._stemmers, self._batch_bytes = [], [], 0
-        self.is_full = len(self._rows) == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
+        self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
     def _columns(self) -> Columns:
-        keys, flags, depths, record_sizes = np.array(self._rows, "q").T
+        keys, flags, depths, label_sizes, record_sizes = np.reshape(self._rows, (self._page_count, -1)).T
         surveyed = Survey(*map(np.concatenate, zip(*self._surveys, strict=True)))
         return Columns(
             keys=keys,
             flags=flags.astype("B"),
             url_depths=depths.astype("B"),
             sketches=surveyed.sketches,
-            label_starts=offsets_from([len(label) for label in self._labels]),
-            labels=np.frombuffer(b"".join(self._labels), "B"),
+            label_starts=offsets_from(label_sizes),
+            labels=np.frombuffer(self._labels, "B"),
             landmark_starts=offsets_from(surveyed.landmark_counts),
-            landmarks=surveyed.landmarks,
+            landmarks=surveyed.landmarks.astype("i"),
             break_starts=offsets_from(surveyed.break_counts),
-            breaks=surveyed.breaks,
+            breaks=surveyed.breaks.astype("i"),
             record_starts=offsets_from(record_sizes, "q"),
         )

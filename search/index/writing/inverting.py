@@ -4,7 +4,6 @@ Text is tallied as it comes, and the tallies wait in a temporary file. A countin
 twice, so memory holds little more than the finished postings.
 """
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,12 +15,14 @@ from search.index.fields import ANCHOR, EXACT, FIELD_COUNT, OWN_FIELDS
 from search.index.postings import LARGE, WIDE, Postings
 from search.index.writing.forms import LOOK_AHEAD, Forms, text_tags, untag
 from search.index.writing.layout import CURSOR, OFFSET, PAGE, PLACE, POSTING, Layout, Overflow, finished, note
+from search.index.writing.memory import release_freed_memory
+from search.index.writing.spill import Spill
 from search.index.writing.tallying import tally
 from search.index.writing.vocabulary import build_vocabulary
 from search.jit import Buffer, Kernel, prefetch, routine
 from search.text.cutting import PADDING, PART, cut, room_for
 
-BATCH_BYTES = 1 << 18  # of text cut at once: enough to hide Python's overhead, and still in cache
+BATCH_BYTES = 1 << 19  # of text cut at once: enough to hide Python's overhead, and still in cache
 
 
 class _Entries(NamedTuple):
@@ -30,26 +31,6 @@ class _Entries(NamedTuple):
     forms: Buffer
     counts: Buffer
     pages: Buffer
-
-
-class _Spill:
-    """Arrays that wait on disk, each in the narrowest type that holds it."""
-
-    def __init__(self, directory: Path) -> None:
-        self._file = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
-        self._shapes: list[tuple[int, np.dtype[np.unsignedinteger]]] = []
-
-    def append(self, *arrays: Array) -> None:
-        for array in arrays:
-            narrow = array.astype(np.min_scalar_type(array.max(initial=0)))
-            self._shapes.append((self._file.write(narrow.data), narrow.dtype))
-
-    def __iter__(self) -> Iterator[Array]:
-        self._file.seek(0)
-        return (np.frombuffer(self._file.read(size), kind).astype("I") for size, kind in self._shapes)
-
-    def close(self) -> None:
-        self._file.close()
 
 
 class Inverter:
@@ -61,8 +42,8 @@ class Inverter:
         self._forms = Forms()
         self._stemmers: dict[str, int] = {}
         self._spans = np.empty(0, "I")
-        self._entries = _Spill(directory)
-        self._tokens = _Spill(directory)
+        self._entries = Spill(directory)
+        self._tokens = Spill(directory)
         self._lengths: list[Array] = []  # of each batch's texts
         self._page_count = 0
         self._postings_bytes = 0
@@ -90,12 +71,22 @@ class Inverter:
         )
         self._entries.append(forms, tallied.counts, pages.repeat(tallied.text_entries))
         self._tokens.append(tallied.tokens, tallied.text_tokens)
-        self._lengths.append(tallied.text_words)
+        self._lengths.append(tallied.text_words.copy())
         self._page_count += len(stemmers)
         self._postings_bytes += 2 * len(tallied.tokens) + 6 * len(forms)
         return text, spans
 
     def finish(self) -> Postings:
+        postings, overflows = self._lay_out()
+        self.close()
+        release_freed_memory()
+        return finished(postings, overflows)
+
+    def close(self) -> None:
+        self._entries.close()
+        self._tokens.close()
+
+    def _lay_out(self) -> tuple[Postings, list[Overflow]]:
         self._forms.close()
         dictionary, terms_of_form = build_vocabulary(self._forms, list(self._stemmers))
         steps = untag(self._forms.tags)[1] < PART
@@ -106,15 +97,11 @@ class Inverter:
             _measure(own, entries, True, layout.cursors)
             _measure(exact, entries, self._exact_field != EXACT, layout.cursors)
         postings = layout.set_aside(self._field_lengths())
-        return finished(postings, list(self._fill(postings, layout.cursors, terms_of_form, steps)))
-
-    def close(self) -> None:
-        self._entries.close()
-        self._tokens.close()
+        release_freed_memory()
+        return postings, list(self._fill(postings, layout.cursors, terms_of_form, steps))
 
     def _batches(self) -> Iterator[_Entries]:
-        arrays = iter(self._entries)
-        return map(_Entries, arrays, arrays, arrays)
+        return map(_Entries._make, self._entries.widened())
 
     def _field_lengths(self) -> Array:
         lengths = np.zeros((FIELD_COUNT, self._page_count), "i")
@@ -126,8 +113,8 @@ class Inverter:
         self, postings: Postings, cursors: Array, terms_of_form: Array, steps: Array
     ) -> Iterator[Overflow]:
         """`steps` tells for each form whether it takes up a position."""
-        place, arrays = 0, iter(self._tokens)
-        for entries, tokens, text_tokens in zip(self._batches(), arrays, arrays, strict=True):
+        place = 0
+        for entries, (tokens, text_tokens) in zip(self._batches(), self._tokens.widened(), strict=True):
             room = Overflow.with_room(2 * len(entries.forms), 2 * len(tokens))
             own, exact = _terms_of(entries, terms_of_form)
             large = _post(exact, entries, cursors, postings, room.large, 0)
@@ -138,7 +125,6 @@ class Inverter:
                     terms, entry_steps, tokens, text_tokens, opening, cursors, postings.gaps, room.wide, wide
                 )
             yield room.cut(large, wide)
-        self.close()
 
 
 def _terms_of(entries: _Entries, terms_of_form: Array) -> Array:

@@ -61,7 +61,7 @@ class Layout:
             field_starts=np.searchsorted(kept, self._dictionary.field_starts).astype("i"),
             term_starts=terms.starts,
             term_text=terms.text,
-            term_table=build_term_table(terms.text, terms.starts),
+            term_table=np.zeros(0, "I"),
             posting_starts=np.append(posting_starts[kept], posting_starts[-1]),
             pages=np.empty(posting_starts[-1], "H"),
             counts=np.zeros(posting_starts[-1], "B"),
@@ -81,6 +81,7 @@ def finished(postings: Postings, overflows: list[Overflow]) -> Postings:
     wide_places, wide_gaps = _totals([overflow.wide for overflow in overflows])
     positioned = positioned_postings(postings)
     postings = postings._replace(
+        term_table=build_term_table(postings.term_text, postings.term_starts),
         large_postings=large_postings,
         large_counts=large_counts + LARGE,
         position_starts=np.empty(-(-positioned // STRIDE) + 1, "i"),

@@ -29,38 +29,36 @@ class Survey(NamedTuple):
 
 def survey(text: Array, spans: Array, pages: int, body: int, columns: int) -> Survey:
     """Each page has `columns` fields, of which number `body` is its body."""
-    structure = np.flatnonzero(text >= HEADING_END_BYTE)
     words = np.zeros(pages, "i")
     room = Survey(
         landmarks=np.empty(len(spans) // 3 // WORDS_PER_LANDMARK + pages, "i"),
         landmark_counts=np.zeros(pages, "i"),
-        breaks=np.empty(len(structure), "i"),
+        breaks=np.empty(np.count_nonzero(text >= HEADING_END_BYTE), "i"),
         break_counts=np.zeros(pages, "i"),
         sketches=np.full((pages, SKETCH_BYTES), _NO_TRIPLE, "q"),
     )
-    _survey(text, spans, structure, body, columns, room, words)
+    _survey(text, spans, body, columns, room, words)
     sketched = (room.sketches != _NO_TRIPLE) & (words >= MIN_SKETCHED_WORDS)[:, None]
     return room._replace(
-        landmarks=room.landmarks[: room.landmark_counts.sum()].copy(),
-        breaks=room.breaks[: room.break_counts.sum()].copy(),
-        sketches=((room.sketches % 255 + 1) * sketched).astype("B").reshape(-1),
+        landmarks=room.landmarks[: room.landmark_counts.sum()],
+        breaks=room.breaks[: room.break_counts.sum()],
+        sketches=((room.sketches % 255 + 1) * sketched).reshape(-1),
     )
 
 
 @Kernel
-def _survey(
-    text: Buffer, spans: Buffer, structure: Buffer, body: int, columns: int, room: Survey, words: Buffer
-) -> None:
+def _survey(text: Buffer, spans: Buffer, body: int, columns: int, room: Survey, words: Buffer) -> None:
     page = column = field_start = position = landmarks = breaks = passed = 0
     previous = pair = np.uint64(0)
     for i in range(0, len(spans), 3):
         start, end, kind = spans[i] + 0, spans[i + 1] + 0, spans[i + 2]
-        while structure[passed] < start:
-            if column == body and structure[passed] >= field_start:
+        while passed < start:  # through what lies between spans
+            if text[passed] >= HEADING_END_BYTE and column == body:
                 room.breaks[breaks] = position
                 room.break_counts[page] += 1
                 breaks += 1
             passed += 1
+        passed = max(passed, end)
         if kind == WORD and column == body:
             if position % WORDS_PER_LANDMARK == 0:
                 room.landmarks[landmarks] = start - field_start
