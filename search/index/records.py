@@ -2,7 +2,8 @@
 
     description FF keywords FF alt text FF anchor FE anchor … FF heading FD text FE heading FD text …
 
-Each record is one Zstandard frame with its own checksum.
+Each record is one Zstandard frame with its own checksum. The store keeps the same frames, so this layout is
+part of both formats.
 """
 
 import re

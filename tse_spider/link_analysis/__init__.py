@@ -13,8 +13,8 @@ from search.document import LinkSignals
 from search.index.arrayfile import Array
 from search.index.locations import page_keys
 from search.index.records import ENTRY_END
-from search.index.writing.forms import gather_between
 from search.index.writing.link_table import LinkTable
+from search.index.writing.slices import gather_between
 from tse_spider.link_analysis.graph import Graph
 from tse_spider.link_analysis.pagerank import pagerank
 from tse_spider.link_analysis.spool import Spool

@@ -81,6 +81,13 @@ class Holding(NamedTuple):
 def check_storable(item: PageItem) -> None:
     """Raises unless each field has its declared type. An unreadable item would halt the index."""
     _AS_ITEM.decode(_ENCODER.encode(item))
+    _record_of(item)
+
+
+def _record_of(item: PageItem) -> Record:
+    return Record.of(
+        Document(item.url, item.title, item.sections, item.description, item.keywords, item.alt_text)
+    )
 
 
 def has_little_text(content: Content) -> bool:
@@ -175,9 +182,8 @@ class Pages:
 
     def _packed(self, item: PageItem) -> bytes:
         """The text is packed as the index keeps it, so that indexing has only to copy it."""
-        text = Document("", "", item.sections, item.description, item.keywords, item.alt_text)
         head = replace(item, url="", depth=0, links=[], sections=[], description="", keywords="", alt_text="")
-        return _ENCODER.encode((self._compress(_ENCODER.encode(head)), Record.of(text).pack()))
+        return _ENCODER.encode((self._compress(_ENCODER.encode(head)), _record_of(item).pack()))
 
     def _served(self, original: Original) -> tuple[str, bytes]:
         return json.dumps(original.headers), self._compress(original.body)

@@ -89,9 +89,8 @@ class SegmentBuilder:
 
     def _end_batch(self) -> None:
         text, spans = self._inverter.add(self._texts, self._stemmers)
-        self._surveys.append(
-            *survey(text, spans, len(self._texts), PAGE_FIELDS.index(BODY), len(PAGE_FIELDS))
-        )
+        surveyed = survey(text, spans, len(self._texts), PAGE_FIELDS.index(BODY), len(PAGE_FIELDS))
+        self._surveys.append(*surveyed)
         self._texts, self._stemmers, self._batch_bytes = [], [], 0
         self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
@@ -102,7 +101,7 @@ class SegmentBuilder:
             keys=keys,
             flags=flags.astype("B"),
             url_depths=depths.astype("B"),
-            sketches=surveyed.sketches,
+            sketches=surveyed.sketches.astype("B"),
             label_starts=offsets_from(label_sizes),
             labels=np.frombuffer(self._labels, "B"),
             landmark_starts=offsets_from(surveyed.landmark_counts),

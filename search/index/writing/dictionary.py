@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from search.index.arrayfile import Array, offsets_from
-from search.index.writing.forms import gather
+from search.index.writing.slices import gather
 from search.jit import Buffer, Kernel, routine
 
 _SMALL_RANGE: Final = 24  # sorted by insertion

@@ -8,6 +8,7 @@ from typing import Any, Final, NamedTuple
 import numpy as np
 
 from search.index.arrayfile import Array
+from search.index.writing.slices import gather
 from search.index.writing.tallying import Tally, absorb
 from search.jit import Buffer, Kernel, prefetch, routine
 
@@ -73,27 +74,6 @@ def _grown(array: Array, size: int) -> Array:
     grown = np.zeros(2 * size, array.dtype)
     grown[: len(array)] = array
     return grown
-
-
-def gather(values: Array, starts: Array, slices: Array) -> Array:
-    """The chosen slices of `values`, end to end."""
-    return gather_between(values, starts[slices], starts[slices + 1])
-
-
-def gather_between(values: Array, starts: Array, ends: Array) -> Array:
-    lows, highs = starts.astype("Q") * values.itemsize, ends.astype("Q") * values.itemsize
-    gathered = np.empty((highs - lows).sum(), "B")
-    _gather(np.frombuffer(values.view("B").data.toreadonly(), "B"), lows, highs, gathered)
-    return gathered.view(values.dtype)
-
-
-@Kernel
-def _gather(values: Buffer, lows: Buffer, highs: Buffer, gathered: Buffer) -> None:
-    filled = np.uint64(0)
-    for i in range(len(lows)):
-        for at in range(lows[i], highs[i]):
-            gathered[filled] = values[at]
-            filled += np.uint64(1)
 
 
 @routine

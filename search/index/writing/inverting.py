@@ -38,6 +38,7 @@ class Inverter:
 
     def __init__(self, directory: Path, fields: Sequence[int], exact_field: int) -> None:
         self._exact_field = exact_field
+        self._exact_has_positions = exact_field != EXACT
         self._fields = np.array(fields, "i")
         self._forms = Forms()
         self._stemmers: dict[str, int] = {}
@@ -66,10 +67,8 @@ class Inverter:
         tallied = tally(text, spans, len(stemmers) * len(self._fields))
         numbers = [self._stemmers.setdefault(stemmer, len(self._stemmers)) for stemmer in stemmers]
         forms = self._forms.number(text, spans, tallied, text_tags(self._fields, np.array(numbers, "i")))
-        pages = np.arange(self._page_count, self._page_count + len(stemmers), dtype="I").repeat(
-            len(self._fields)
-        )
-        self._entries.append(forms, tallied.counts, pages.repeat(tallied.text_entries))
+        text_pages = np.arange(len(stemmers), dtype="I").repeat(len(self._fields)) + self._page_count
+        self._entries.append(forms, tallied.counts, text_pages.repeat(tallied.text_entries))
         self._tokens.append(tallied.tokens, tallied.text_tokens)
         self._lengths.append(tallied.text_words.copy())
         self._page_count += len(stemmers)
@@ -95,7 +94,7 @@ class Inverter:
         for entries in self._batches():
             own, exact = _terms_of(entries, terms_of_form)
             _measure(own, entries, True, layout.cursors)
-            _measure(exact, entries, self._exact_field != EXACT, layout.cursors)
+            _measure(exact, entries, self._exact_has_positions, layout.cursors)
         postings = layout.set_aside(self._field_lengths())
         release_freed_memory()
         return postings, list(self._fill(postings, layout.cursors, terms_of_form, steps))
@@ -120,7 +119,7 @@ class Inverter:
             large = _post(exact, entries, cursors, postings, room.large, 0)
             large = _post(own, entries, cursors, postings, room.large, large)
             opening, wide, entry_steps = place, 0, steps.take(entries.forms)
-            for terms in (own,) if self._exact_field == EXACT else (own, exact):
+            for terms in (own, exact) if self._exact_has_positions else (own,):
                 place, wide = _position(
                     terms, entry_steps, tokens, text_tokens, opening, cursors, postings.gaps, room.wide, wide
                 )

@@ -12,10 +12,10 @@ from search.index.postings import Postings, term_at
 from search.index.records import ENTRY_END, FIELD_END
 from search.index.segment import Links, Segment
 from search.index.writing.dictionary import Terms
-from search.index.writing.forms import gather
 from search.index.writing.inverting import BATCH_BYTES, Inverter
 from search.index.writing.link_table import LinkSource, LinkTable
 from search.index.writing.page_text import BOUNDARY, STEMMER_FACET, without_numbering
+from search.index.writing.slices import gather
 
 
 def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str = "0") -> Links:

@@ -13,9 +13,9 @@ from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
 from search.index.segment import SKETCH_BYTES, Columns, Segment
 from search.index.writing.building import new_segment_name, write_segment
 from search.index.writing.dictionary import Terms, build_dictionary
-from search.index.writing.forms import gather
 from search.index.writing.layout import CURSOR, OFFSET, POSTING, Layout, Overflow, finished, note
 from search.index.writing.linking import write_links
+from search.index.writing.slices import gather
 from search.jit import Buffer, Kernel
 
 
