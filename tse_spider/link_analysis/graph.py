@@ -1,10 +1,9 @@
 """The links between kept pages, which are numbered from 0, site by site."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
 import numpy as np
-import orjson
 
 from search.index.arrayfile import Array, offsets_from
 from search.index.locations import page_keys
@@ -61,25 +60,27 @@ class Graph:
         count = 1 + int(total) // LINKS_PER_PART
         with ExitStack() as resources:
             spools = [resources.enter_context(Spool(LINK, self._store.data)) for _ in range(count)]
-            for first in range(0, len(self._url_ids), _PAGES_PER_READ):
-                links = self._links_from(first)
-                links, ends = _sorted_by(links["target"] % count, links)
+            for batch in self._read_links():
+                links, ends = _sorted_by(batch["target"] % count, batch)
                 for spool, share in zip(spools, np.split(links, ends), strict=False):
                     spool.append(share)
             for spool in spools:
                 links = spool.mapped()
+                links = _sorted_by(links["source"].copy(), links)[0]
                 yield _sorted_by(links["target"] // count, links)[0]
 
-    def _links_from(self, first: int) -> Array:
-        rows = self._store.db.execute(
-            """SELECT ? + key, targets, texts, flags FROM json_each(?) CROSS JOIN links ON source = value""",
-            (first, orjson.dumps(self._url_ids[first : first + _PAGES_PER_READ].tolist()).decode()),
-        ).fetchall()
-        if not rows:
-            return np.empty(0, LINK)
-        sources, targets, texts, flags = zip(*rows, strict=True)
+    def _read_links(self) -> Iterator[Array]:
+        cursor = self._store.db.execute(
+            "SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source WHERE kept"
+        )
+        while rows := cursor.fetchmany(_PAGES_PER_READ):
+            yield self._links_that_count(*zip(*rows, strict=True))
+
+    def _links_that_count(
+        self, sources: Sequence[int], targets: Sequence[bytes], texts: Sequence[bytes], flags: Sequence[bytes]
+    ) -> Array:
         flag_bits = np.frombuffer(b"".join(flags), np.uint8)
-        source = np.repeat(sources, list(map(len, flags)))
+        source = self._page_of.take(sources).repeat(list(map(len, flags)))
         target = self._page_of.take(np.frombuffer(b"".join(targets), "<u4"))
         links = np.empty(len(source), LINK)
         links["source"], links["target"] = source, target
