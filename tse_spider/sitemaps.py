@@ -1,4 +1,4 @@
-"""The URLs in a sitemap: XML or text, gzipped or not.
+"""The URLs in a sitemap: XML, text, or an RSS or Atom feed, gzipped or not.
 
 Real sitemaps are often not well-formed, with a bare `&` or a blank first line, so the locations are picked
 out without an XML parser. That also leaves a document type's entities unexpanded.
@@ -26,6 +26,7 @@ _GZIP_LAYERS = 2  # a .gz file that the server compressed again
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ROOT = re.compile(r"<(?P<prefix>[\w.-]{1,40}:|)(?P<name>\w+)")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+_ATTRIBUTE = re.compile(r"""\s(rel|href)\s*+=\s*+("[^"]*+"|'[^']*+')""")
 _LINE = re.compile(r"\S[^\r\n]*")
 _URL_LINE = re.compile(r"\s*https?://\S+[ \t]*(?:[\r\n]|\Z)", re.IGNORECASE)
 
@@ -48,13 +49,17 @@ def read_sitemap(url: str, body: bytes) -> Sitemap | None:
     else:
         text = _COMMENT.sub("", text)
         root = _ROOT.search(text)
-        if root is None or root["name"] not in ("urlset", "sitemapindex"):
+        if root is None or root["name"] not in ("urlset", "sitemapindex", "rss", "feed"):
             return None
-        kind, entries = root["name"], _locations(text, root["prefix"])
+        kind, prefix = root["name"], re.escape(root["prefix"])
+        if kind == "feed":
+            entries = _alternates(text, prefix)
+        else:
+            entries = _texts(text, prefix + ("link" if kind == "rss" else "loc"))
     resolved = (canonical(entry, url) for entry in islice(entries, MAX_SITEMAP_URLS) if entry)
     urls = list(dict.fromkeys(filter(None, resolved)))
     left_out = sum(1 for _ in islice(entries, 20 * MAX_SITEMAP_URLS)) + is_cut
-    return Sitemap(urls, [], left_out) if kind == "urlset" else Sitemap([], urls, left_out)
+    return Sitemap([], urls, left_out) if kind == "sitemapindex" else Sitemap(urls, [], left_out)
 
 
 def _unzipped(body: bytes) -> bytes:
@@ -73,8 +78,20 @@ def _gunzipped(zipped: bytes) -> bytes:
     return text.getvalue()
 
 
-def _locations(text: str, prefix: str) -> Iterator[str]:
-    """The `loc` elements in the root's namespace; those of images and videos have another prefix."""
-    location = rf"<{re.escape(prefix)}loc\s*+>\s*+(?:<!\[CDATA\[([^<]*?)\]\]>|([^<]*+)(?=<))"
+def _texts(text: str, tag: str) -> Iterator[str]:
+    """Of the elements with this tag, which has the root's prefix; images and videos have another."""
+    location = rf"<{tag}\s*+>\s*+(?:<!\[CDATA\[([^<]*?)\]\]>|([^<]*+)(?=<))"
     for match in re.finditer(location, text):
-        yield (match[1] or _ENTITY.sub(lambda entity: html.unescape(entity[0]), match[2] or "")).strip()
+        yield (match[1] or _unescaped(match[2] or "")).strip()
+
+
+def _alternates(text: str, prefix: str) -> Iterator[str]:
+    """Where an Atom feed's links lead, if to pages and not to enclosures or the feed itself."""
+    for link in re.finditer(rf"<{prefix}link(\s[^<>]*+)", text):
+        attributes = {name: value[1:-1] for name, value in _ATTRIBUTE.findall(link[1])}
+        if attributes.get("rel", "alternate") == "alternate":
+            yield _unescaped(attributes.get("href", ""))
+
+
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

@@ -42,6 +42,18 @@ def test_an_index_names_sitemaps():
     assert read_sitemap(URL, body) == Sitemap(sitemaps=["https://site.test/1.xml"])
 
 
+@pytest.mark.parametrize(
+    "feed",
+    [
+        """<rss><channel><atom:link href="/rss"/><item><link>/a?b&amp;c</link></item></channel></rss>""",
+        """<feed><link rel="self" href="/atom"/><entry><link href='/a?b&amp;c'/></entry></feed>""",
+        """<a:feed><a:link href="/a?b&amp;c" rel="alternate"/><a:link href="/b" rel="edit"/></a:feed>""",
+    ],
+)
+def test_a_feed_is_a_sitemap_of_its_entries(feed):
+    assert read_sitemap(URL, feed.encode()) == Sitemap(pages=["https://site.test/a?b&c"])
+
+
 def test_images_and_comments_are_not_pages():
     body = b"<urlset><!-- <loc>/old</loc> --><url><loc>/a</loc><image:loc>/a.png</image:loc></url></urlset>"
     assert read_sitemap(URL, body).pages == ["https://site.test/a"]
