@@ -5,7 +5,6 @@ import mimetypes
 import re
 import threading
 import zlib
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
@@ -14,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from search.errors import TseError
+from tse_spider.extract.text import first_line
 
 ADDRESS = ("127.0.0.1", 8471)
 MANUAL_URL = "http://{}:{}/".format(*ADDRESS)
@@ -42,30 +42,16 @@ def manual_folder() -> Path:
     return package / "docs" if (package / "docs").is_dir() else package.parent / "docs"
 
 
-def render_page(markdown: str) -> tuple[str, str]:
-    """A page's title and body. Headings get the ids that GitHub gives them, so links work in both places."""
-    from markdown_it import MarkdownIt
-
-    parser = MarkdownIt("commonmark").enable("table")
-    tokens = parser.parse(markdown)
-    headings: list[str] = []
-    uses: Counter[str] = Counter()
-    for position, token in enumerate(tokens):
-        if token.type == "heading_open":
-            headings.append("".join(child.content for child in tokens[position + 1].children or ()))
-            slug = re.sub(r"[^\w -]", "", headings[-1].lower()).replace(" ", "-")
-            token.attrSet("id", f"{slug}-{uses[slug]}" if uses[slug] else slug)
-            uses[slug] += 1
-    return next(iter(headings), ""), parser.renderer.render(tokens, parser.options, {})
-
-
 def build_site(folder: Path) -> dict[str, bytes]:
     """Every file of the site, by its URL's path."""
-    pages = {path.stem: render_page(path.read_text("utf-8")) for path in sorted(folder.glob("*.md"))}
-    menu = " ".join(f'<a href="{name}.md">{html.escape(title)}</a>' for name, (title, _) in pages.items())
+    from tse_spider.extract.converters.markdown import convert
+
+    sources = {path.stem: path.read_bytes() for path in sorted(folder.glob("*.md"))}
+    titles = {name: html.escape(first_line(source.decode())) for name, source in sources.items()}
+    menu = " ".join(f'<a href="{name}.md">{title}</a>' for name, title in titles.items())
     site = {f"/{image.name}": image.read_bytes() for image in folder.glob("*.png")}
-    for name, (title, body) in pages.items():
-        page = _LAYOUT.format(title=html.escape(title), menu=menu, body=body)
+    for name, source in sources.items():
+        page = _LAYOUT.format(title=titles[name], menu=menu, body=convert(source))
         site[_path_of(name)] = _PAGE_LINK.sub(lambda link: f'href="{_path_of(link[1])}', page).encode()
     return site
 

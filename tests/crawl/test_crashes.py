@@ -82,7 +82,7 @@ def test_kills_inside_index_commits_and_merges_lose_nothing(site, crawl, ends_un
         ("search.index.writer", "replace_durably", 1, "after"),
         ("search.index.writer", "sync_directory", 2, "before"),
         ("search.index.writer", "merge", 1, "after"),
-        ("search.index.writer", "build_links", 1, "after"),
+        ("search.index.writer", "relinked", 1, "after"),
         ("tse_spider.crawl.run", "close_pass", 1, "after"),
     ]
     for moment in moments:
