@@ -9,8 +9,11 @@ from search.arguments import Parser
 from search.errors import QueryError
 from search.limits import MATCHES, RANKS
 from search.listing import print_results
-from search.terminal import STEPS_TO_INTERPRET, say
+from search.terminal import say
 from search.wording import whole_number
+
+# Interpreting this many kernel steps takes about as long as loading the compiled kernels.
+_STEPS_TO_INTERPRET = 400_000
 
 
 def _whole_number(text: str) -> int:
@@ -63,7 +66,7 @@ def main(argv: list[str]) -> int:
     from search.jit import interpret_up_to
     from search.searcher import Searcher
 
-    interpret_up_to(STEPS_TO_INTERPRET)
+    interpret_up_to(_STEPS_TO_INTERPRET)
     with Searcher(arguments.data) as searcher:
 
         def show(query: str) -> None:

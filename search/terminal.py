@@ -11,9 +11,6 @@ from pathlib import Path
 
 from search.errors import TseError
 
-# Interpreting this many kernel steps takes about as long as loading the compiled kernels.
-STEPS_TO_INTERPRET = 400_000
-
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports make far more, and hardly any of them is garbage
 
 # Control characters, and the marks that reorder the rest of a line.

@@ -1,10 +1,10 @@
 """Offer the search to an agent, over MCP on standard input and output."""
 
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 from search.arguments import Parser
 from search.errors import TseError
-from search.terminal import STEPS_TO_INTERPRET
 
 
 def main(argv: list[str]) -> int:
@@ -13,12 +13,12 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_args(argv)
     if find_spec("mcp") is None:
         raise TseError("this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
-    from search.jit import interpret_up_to
     from search.searcher import Searcher
 
-    interpret_up_to(STEPS_TO_INTERPRET)  # many sessions ask for little or nothing
-    with Searcher(arguments.data) as searcher:
+    with Searcher(arguments.data) as searcher, ThreadPoolExecutor(1) as background:
         from search.mcp.tools import create_server
 
-        create_server(searcher).run()
+        server = create_server(searcher)
+        background.submit(searcher.warm_up)  # an agent connects well before it first searches
+        server.run()
     return 0
