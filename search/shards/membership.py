@@ -1,11 +1,10 @@
-"""Starting or joining Ray. It reads its switches when it is imported, so call one of these first."""
+"""Connecting to Ray. It reads its switches on import, so call `join_ray` or `set_switches` first."""
 
+import atexit
 import logging
 import os
-import secrets
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
@@ -14,39 +13,38 @@ from search.errors import TseError, UsageError
 
 CONNECT_TIMEOUT = 5  # seconds
 
-_SWITCHES = {"RAY_AUTH_MODE": "token", "RAY_USAGE_STATS_ENABLED": "0"}
-_OBJECT_STORE_BYTES = 256 << 20
+_SWITCHES = {
+    "RAY_AUTH_MODE": "token",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # or a call after the connection has ended starts a Ray, on its defaults
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run tse` uploads the working directory, data and all
+}
 
 
-def _switch_on(**switches: str) -> None:
+def set_switches(**more: str) -> None:
     if not find_spec("ray"):
         raise TseError("a cluster needs Ray; in TSE's folder, run: pip install '.[cluster]'")
-    os.environ.update(_SWITCHES | switches)
+    os.environ.update(_SWITCHES | more)
 
 
-def _connect(address: str, **options: Any) -> None:
+def connect(address: str, **options: Any) -> None:
+    """`ray.init`, but silent, and with workers that import only what is installed on their node."""
     from ray._private import worker
+    from ray.job_config import JobConfig
 
     # No option keeps Ray's remarks on dead workers off standard output, which is for results.
     worker.print_to_stdstream = lambda *_, **__: None
-    worker.init(address, log_to_driver=False, logging_level=logging.CRITICAL, **options)
-
-
-@contextmanager
-def local_ray(workers: int) -> Iterator[None]:
-    """A Ray that listens on loopback, admits only this process and its children, and ends with it."""
-    # Despite its name, the second switch keeps Ray on loopback on every system.
-    _switch_on(RAY_AUTH_TOKEN=secrets.token_hex(32), RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
-    import ray
-    from ray._private.node import Node
-
-    # With the dashboard off, this process would still run, only to ask cloud metadata addresses where it is.
-    Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
-    _connect("local", num_cpus=workers, include_dashboard=False, object_store_memory=_OBJECT_STORE_BYTES)
-    try:
-        yield
-    finally:
-        ray.shutdown()
+    # Workers of any other kind of job look in our working directory first, where a `search.py` may lie.
+    job = JobConfig(_client_job=True)
+    worker.init(
+        address,
+        job_config=job,
+        log_to_driver=False,
+        logging_level=logging.CRITICAL,
+        _skip_env_hook=True,
+        **options,
+    )
+    atexit.register(worker.shutdown)  # ahead of Ray's own hook, which waits half a second for output
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -61,21 +59,21 @@ def split_address(address: str) -> tuple[str, int]:
 
 def join_ray(address: str) -> None:
     """For the rest of the process's life. A program that already uses Ray keeps its connection."""
-    _switch_on()
-    import ray
-
-    if ray.is_initialized():
+    if (ray := sys.modules.get("ray")) and ray.is_initialized():
         return
+    set_switches()
+    from ray.exceptions import AuthenticationError, RayError
+
     try:
         socket.create_connection(split_address(address), CONNECT_TIMEOUT).close()  # Ray would try for minutes
     except OSError as error:
         raise TseError(f"no Ray cluster answers at {address}: {error.strerror or error}") from error
     try:
-        _connect(address)
-    except ray.exceptions.AuthenticationError as error:
+        connect(address)
+    except AuthenticationError as error:
         raise TseError(
             f"the Ray cluster at {address} needs its token: in ~/.ray/auth_token, or RAY_AUTH_TOKEN"
         ) from error
-    except (ray.exceptions.RayError, ConnectionError, RuntimeError, ValueError) as error:
+    except (RayError, ConnectionError, RuntimeError, ValueError) as error:
         reason = str(error).strip().partition("\n")[0]
         raise TseError(f"cannot join the Ray cluster at {address}: {reason}") from error

@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from search.errors import ShardDownError, TseError
+from search.errors import ShardDownError, TseError, UsageError
 
 SURVEY_TIMEOUT = 20  # seconds
 _BATCHES_AHEAD = 4
@@ -97,6 +97,8 @@ def _explaining(number: int) -> Iterator[None]:
     try:
         yield
     except RayTaskError as error:
+        if isinstance(error.cause, UsageError):  # which is no one shard's fault
+            raise error.cause from error
         if isinstance(error.cause, TseError | OSError):
             raise TseError(f"shard {number}: {error.cause}") from error
         raise
@@ -124,6 +126,9 @@ class Actor:
             return ray.get(call, timeout=timeout)
 
     def stream(self, method: str, *arguments: object) -> Iterator[Any]:
-        """What a generator method yields. It runs only a little ahead of the reader."""
+        """What a generator method yields. It runs only a little ahead of the reader.
+
+        After a restart, Ray runs it from its beginning and skips as many values as were read.
+        """
         paced = getattr(self._handle, method).options(_generator_backpressure_num_objects=_BATCHES_AHEAD)
         return map(self.result, paced.remote(*arguments))

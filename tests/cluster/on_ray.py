@@ -5,8 +5,10 @@ import os
 import re
 import signal
 import socket
+import subprocess
 import sys
 import tempfile
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.request import urlopen
@@ -169,6 +171,34 @@ def test_a_wrong_token_is_refused(tse, nodes):
     assert "needs its token" in said.splitlines()[-1]
 
 
+def test_a_wrong_setting_that_only_workers_meet_is_a_wrong_call(tse):
+    pipelines = 'ITEM_PIPELINES={"absent.Pipeline": 1}'
+    assert "absent" in tse("crawl", "http://127.0.0.1:9/", "-s", pipelines, *ON_RAY, status=2).err
+
+
+def test_workers_import_nothing_from_the_working_directory(tse, serve_site, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/tse_spider.py").write_text("raise ImportError('a script of the same name')")
+    site = weave(serve_site, 1, 2)[0]
+    tse("crawl", site.url, "--delay", 0, *ON_RAY, prepare=partial(os.chdir, "mine"))
+
+
+def test_a_program_that_has_left_ray_starts_no_other(nodes):
+    program = f"""
+from search.shards.membership import join_ray
+join_ray({ADDRESS!r})
+import ray
+ray.shutdown()
+ray.init = lambda: print("started")
+try:
+    ray.put(0)
+except ray.exceptions.RaySystemError:
+    print("refused")
+"""
+    environment = os.environ | nodes.environment
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment) == b"refused\n"
+
+
 def listening_addresses(pids):
     sockets = set()
     for descriptor in (each for pid in pids for each in Path(f"/proc/{pid}/fd").glob("*")):
@@ -197,3 +227,16 @@ def test_shards_on_this_machine_keep_to_loopback_and_stop_when_asked(start_comma
     assert finished.status == 1
     assert "was stopped; the same command resumes it" in finished.err
     assert tse.json("search", "common")["total"] == tse.json("report")["pages"] > 0
+
+
+def test_a_local_ray_has_no_idle_python_and_dies_with_a_killed_crawl(start_command, serve_site):
+    sites = weave(serve_site, HOSTS, PAGES)
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        tse = Tse(start_command, {"RAY_TMPDIR": scratch, "HOME": scratch})
+        driver = tse.start("crawl", sites[0].url, *WIDE, "--delay", 0.3, "--shards", 2)
+        until(lambda: requests(sites))
+        family = descendants(driver.pid)[1:]
+        names = sorted(Path(f"/proc/{pid}/comm").read_text().strip().partition("::")[0] for pid in family)
+        driver.kill()
+        until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in family), seconds=20)
+    assert names == ["gcs_server", "ray", "ray", "raylet", "sh", "sh"]

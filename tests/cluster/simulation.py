@@ -5,9 +5,9 @@ from functools import partial
 
 from search.document import Section
 from search.shards.layout import Layout
+from tse_spider.cluster.finding import reach_shards
 from tse_spider.cluster.frontier import ShardFrontier
 from tse_spider.cluster.hashing import Seat
-from tse_spider.cluster.keepers import reach_shards
 from tse_spider.cluster.outbox import Outbox, read_letter
 from tse_spider.cluster.passes import conclude, judge
 from tse_spider.cluster.publishing import publish

@@ -1,5 +1,6 @@
 """One crawl over many shards, each an ordinary data directory that owns some of the hosts.
 
+    placement.py makes or finds the shards, on the user's Ray or on that of local_ray.py
     driver.py    plans the passes, starts a worker beside each shard, and concludes
     relay.py     carries links between the workers in rounds, and knows when the crawl is over
     worker.py    runs the usual spider, with a frontier that posts other shards' links to an outbox

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 from tse_spider.cluster.digest import Detail, Outline, digest
-from tse_spider.cluster.keepers import Shards, reach_shards
+from tse_spider.cluster.finding import reach_shards
+from tse_spider.cluster.keepers import Shards
 from tse_spider.cluster.passes import COUNTS, merged
 from tse_spider.store import Store
 from tse_spider.store.history import Pass

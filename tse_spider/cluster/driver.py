@@ -1,5 +1,6 @@
 """`tse crawl` on a cluster, from the command to the summary."""
 
+import gc
 import signal
 import time
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from search.terminal import say
 from search.wording import counted
 from tse_spider.cluster.atlas import gathered, remove_abandoned
 from tse_spider.cluster.digest import Detail
-from tse_spider.cluster.keepers import RESTARTS, Shards
+from tse_spider.cluster.keepers import Shards
 from tse_spider.cluster.messages import Commission
 from tse_spider.cluster.passes import conclude, job_for, judge, merged, recall
 from tse_spider.cluster.placement import placed, wanted_layout
@@ -29,6 +30,8 @@ from tse_spider.crawl.site import Ending
 from tse_spider.crawl.summary import Summary
 from tse_spider.exchange.progress import Progress
 from tse_spider.store.lock import lock_directory
+
+RESTARTS = 100  # of one shard's process, in one command
 
 _FOR_ONE_PROCESS = ("JOBDIR", "FEEDS")
 
@@ -48,6 +51,7 @@ def crawl_cluster(settings: dict[str, object], seeds: list[str], shards: int | N
     with lock_directory(data), placed(data, layout) as places:
         from search.shards.nodes import Actor
 
+        gc.freeze()  # or collections, and the one at exit, scan every module of Ray and Scrapy
         remove_abandoned(data)
         workers = Shards(data, [Actor(Worker, place, restarts=RESTARTS) for place in places])
         try:

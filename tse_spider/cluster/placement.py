@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from search.errors import UsageError
 from search.shards.layout import Layout, is_cluster
-from search.shards.membership import join_ray, local_ray, split_address
+from search.shards.membership import join_ray, split_address
 from search.wording import counted
-from tse_spider.cluster.keepers import require_folders, require_places
+from tse_spider.cluster.finding import find_places, require_folders
+from tse_spider.cluster.local_ray import local_ray
 from tse_spider.store import STORE_FILE
 
 if TYPE_CHECKING:
@@ -48,7 +49,10 @@ def placed(data: Path, layout: Layout) -> Iterator[list["Place"]]:
     """Where each shard is, on a Ray that runs meanwhile. The layout is saved once they all exist."""
     if layout.ray:
         join_ray(layout.ray)
-        places = _on_nodes(layout, is_new=not is_cluster(data))
+        from search.shards.nodes import place_new
+
+        count = len(layout.folders)
+        places = find_places(layout, range(count)) if is_cluster(data) else place_new(layout.name, count)
         replace(layout, folders=[str(place.folder) for place in places]).save(data)
         yield places
         return
@@ -62,14 +66,3 @@ def placed(data: Path, layout: Layout) -> Iterator[list["Place"]]:
         require_folders(data, layout)
         node = live_nodes()[0]["NodeID"]
         yield [Place(number, node, data.absolute() / folder) for number, folder in enumerate(layout.folders)]
-
-
-def _on_nodes(layout: Layout, is_new: bool) -> list["Place"]:
-    from search.shards.nodes import locate, place_new
-
-    numbers = range(len(layout.folders))
-    if is_new:
-        return place_new(layout.name, len(numbers))
-    places = locate(layout.name, len(numbers))
-    require_places(layout, [number for number in numbers if number not in places])
-    return [places[number] for number in numbers]

@@ -16,8 +16,9 @@ from search.wording import counted
 from tse_spider.checking import check_directory
 from tse_spider.cluster.atlas import gathered
 from tse_spider.cluster.digest import Detail
+from tse_spider.cluster.finding import reach_shards
 from tse_spider.cluster.hashing import Seat, shard_of
-from tse_spider.cluster.keepers import Shards, reach_shards
+from tse_spider.cluster.keepers import Shards
 from tse_spider.cluster.publishing import publish
 from tse_spider.frontier.ownership import forget_seed
 from tse_spider.frontier.passes import discard_frontier

@@ -1,6 +1,7 @@
 """The actor that crawls one shard. Scrapy runs in a thread, so that Ray's calls can be answered meanwhile."""
 
 import asyncio
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -27,6 +28,7 @@ class Crawling:
         ).start()
 
     def _crawl(self, folder: Path, commission: Commission) -> ShardRun:
+        logging.setLogRecordFactory(logging.LogRecord)  # Ray's is slower, and Scrapy logs every page
         process = crawler_process(commission.settings | {"TSE_DATA": str(folder), "TSE_PROGRESS": False})
         run = run_spider(process, ShardSpider, signals=False, commission=commission, on_open=self._on_open)
         return cast(ShardRun, run)
