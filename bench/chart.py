@@ -52,7 +52,7 @@ def chart(rows: list[Comparison]) -> Figure:
     axes.set_yticks(places, labels)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     figures = axes.secondary_yaxis("right")
-    figures.set_yticks(places, [f"{ratio:.{1 + (ratio < 1)}f}x" for ratio in ratios])
+    figures.set_yticks(places, [f"{ratio}x" for ratio in ratios])
     for each in (axes, figures):
         each.tick_params(length=0)
         each.spines[:].set_visible(False)
