@@ -9,7 +9,7 @@ from search.executor.registers import PAIR_STAMP, Scratch
 from search.index.postings import Postings, four_gaps, gaps_of
 from search.jit import Buffer, prefetch, routine
 
-_BATCH: Final = 192  # pages whose gaps are found first, so that they come from memory together
+_BATCH: Final = 64  # pages whose gaps are found first, so that they come from memory together
 
 
 @routine
