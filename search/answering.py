@@ -94,9 +94,9 @@ class Attempt:
         results = Results(
             query, self.total, [], more, corrected, was_relaxed, self.hidden, self.shard.missing
         )
-        if options.snippets or type(self.shard) is not Snapshot:
+        if options.snippets or options.explain or type(self.shard) is not Snapshot:
             results.hits = self._hits()
-        else:  # nothing can fail from here on, and a snapshot never changes
+        else:  # only labels are left to read, and a snapshot never changes
             results.defer_hits(self._hits)
         return results
 

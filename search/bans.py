@@ -49,6 +49,12 @@ def covering_ban(patterns: Iterable[str], url: str) -> str | None:
     return next((pattern for pattern in patterns if BanList([pattern]).covers(url)), None)
 
 
+def clues_to(patterns: Iterable[str]) -> set[str]:
+    """Every URL that these bans cover has one of these texts in it, as it is spelled."""
+    prefixes = (_prefixes_of(each)[0] if "://" in each else each for each in patterns)
+    return {"%", *(prefix.removesuffix(_END) for prefix in prefixes)}
+
+
 def in_words(pattern: str) -> str:
     if "://" not in pattern:
         return f"the host {pattern} and its subdomains"
@@ -69,6 +75,7 @@ def _address(url: str) -> str:
 
 
 def _prefixes_of(pattern: str) -> list[str]:
+    """All begin as the first does, but for its _END."""
     if pattern.endswith("*"):
         return [_address(pattern[:-1])]
     if pattern.endswith("$"):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-NOTICE = 0.001  # seconds; a reader need not look for a replaced file more often than this
+NOTICE_SECONDS = 0.001  # a reader need not look for a replaced file more often than this
 
 
 def sync_directory(directory: Path) -> None:
@@ -30,7 +30,7 @@ def synced_file(path: Path) -> Iterator[BinaryIO]:
 def replace_durably(path: Path, data: bytes) -> None:
     """Readers, and a restart after any crash, see the old content or the new, never a mix.
 
-    It returns only after NOTICE, so that whatever a reader does from then on meets the new.
+    It returns only after NOTICE_SECONDS, so that whatever a reader does from then on meets the new.
     """
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
     try:
@@ -40,4 +40,4 @@ def replace_durably(path: Path, data: bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
     sync_directory(path.parent)
-    time.sleep(NOTICE)
+    time.sleep(NOTICE_SECONDS)

@@ -12,7 +12,7 @@ from search.executor.shard import Shard
 from search.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS
 from search.query.leaves import phrase
 from search.query.parser import parse
-from search.query.tree import And, Node, Not, wanted
+from search.query.tree import And, Not, Text, wanted
 from search.results import Hit, Overview, Results, Span
 from search.shards.directories import Directories
 from search.snippets.highlight import highlight
@@ -88,7 +88,10 @@ class Searcher:
         """
         if limit < 0:
             raise UsageError("limit cannot be negative")
-        tree = And([*_entries(positive), *map(Not, _entries(negative))])
+        needed = _entries(positive)
+        if sum(len(text.words) for text in needed) > MAX_QUERY_LENGTH:
+            raise QueryError(f"there are more than {MAX_QUERY_LENGTH:,} positive words")
+        tree = And([*needed, *map(Not, _entries(negative))])
         options = Options(limit, match="all", fold=False)
         return self._ask(lambda shard: Attempt(shard, options, "", tree, tree).results("").hits)
 
@@ -137,8 +140,8 @@ class Searcher:
             return self._ask(ask, *arguments, tries=tries - 1)
 
 
-def _entries(entries: Iterable[str]) -> list[Node]:
-    nodes: list[Node] = []
+def _entries(entries: Iterable[str]) -> list[Text]:
+    nodes = []
     for entry in sorted([entries] if isinstance(entries, str) else entries):
         if len(entry) > MAX_QUERY_LENGTH:
             raise QueryError(f"an entry has {len(entry):,} characters; the limit is {MAX_QUERY_LENGTH:,}")

@@ -73,7 +73,7 @@ def mark_run(scratch: Scratch, target: int, within: int, postings: Postings, run
     """Gives no scores. `within` must be ANYWHERE for the run of a prefix, which is in no order."""
     pages = pages_in(scratch, target)
     if _lists_few(scratch, within, run):
-        for i in range(_select(scratch, within, postings, run)):
+        for i in range(_probe(scratch.listed[: scratch.status[FOCUS_SIZE]], postings, run, scratch.selected)):
             include(pages, postings.pages[scratch.selected[i]] + 0)
         return
     # Neighbours share a word, and would wait for each other. So four distant quarters take turns.

@@ -2,7 +2,8 @@
 
     operation, target register, source register, slot, words, weight, shape
 
-The operations from UNITE to BOOST empty their source. CHOSEN can only come first; COLLECT or REPORT is last.
+BOOST and the operations on two sets empty their source.
+CHOSEN can only come first, and COLLECT or REPORT comes last.
 """
 
 from typing import Final
@@ -104,9 +105,8 @@ def _step(scratch: Scratch, segment: Searchable, job: Job, at: int) -> None:
     elif operation == BOOST:
         boost(scratch, target, source, program[at + _WEIGHT], program[at + _SHAPE])
         clear(scratch, source)
-    elif UNITE <= operation <= SUBTRACT:
+    elif operation in (UNITE, INTERSECT, INTERSECT_LEAST, SUBTRACT):
         _combine(scratch, operation, target, source)
-        clear(scratch, source)
 
 
 @routine
@@ -122,6 +122,7 @@ def _combine(scratch: Scratch, operation: int, target: int, source: int) -> None
         subtract(pages, others)
     else:
         intersect(pages, others)
+    clear(scratch, source)
     scratch.status[FOCUS] = ANYWHERE
 
 

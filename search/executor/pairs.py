@@ -56,12 +56,12 @@ def _stamp(marks: Buffer, stamp: int, postings: Postings, first: int, end: int, 
 
 @routine
 def _look(marks: Buffer, stamp: int, postings: Postings, place: int, end: int, last: int) -> int:
-    """How many of the positions that these gaps lead to have the stamp."""
-    position = count = 0
+    """How many of the distinct positions that these gaps lead to have the stamp."""
+    position, previous, count = 0, -1, 0
     while place < end and position <= last:
-        gaps = four_gaps(postings, place, end)
-        for step in range(4):
-            position += gaps[step]
-            count += (marks[position & len(marks) - 1] == stamp) & (step < end - place)
+        for gap in four_gaps(postings, place, end):
+            position += gap
+            count += (marks[position & len(marks) - 1] == stamp) & (position != previous)
+            previous = position
         place += 4
     return count

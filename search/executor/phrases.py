@@ -43,7 +43,10 @@ def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
         first, end = gaps_of(postings, scratch.cursors[2 * word])
         start, agreed = -word, 0
         for place in range(first, end):
-            start += gap_at(postings, place)
+            gap = gap_at(postings, place)
+            if gap == 0 and place > first:  # as in PyPy, whose parts share a position
+                continue
+            start += gap
             agrees = (word == 0) | (marks[start & mask] == stamp + word)
             marks[start & mask] = (stamp + word + 1) * agrees
             scratch.found[agreed & mask] = start & mask

@@ -14,9 +14,9 @@ from search.index.postings import MAX_PAGES
 from search.jit import Buffer, Shelf, routine
 from search.limits import MAX_NESTING, MAX_QUERY_LENGTH
 
-REGISTERS: Final = 2 * MAX_NESTING + 16
+REGISTERS: Final = 2 * MAX_NESTING + 16  # an `or` and an `and` for each level, and those around and in a leaf
 SPAN: Final = MAX_PAGES + 16  # of one register; `add` writes one place past the last member
-PRESENT: Final = 1e-20  # the score of a match that earns nothing
+PRESENT: Final = 2.0**-66  # the score of a match that earns nothing; exact in a register's single precision
 ANYWHERE: Final = -1  # in place of a register that limits the pages of interest
 
 # The entries of `Scratch.status`.
@@ -29,6 +29,8 @@ PAIR_STAMP: Final = 5  # the latest in `pair_marks`
 DEFERRED_RUNS: Final = 6
 
 _MIN_MARKS = 1 << 16
+_MATCHES = 1 << 16
+_LONGEST_PHRASE = MAX_QUERY_LENGTH + 2  # terms: a query of one-character words, between two boundaries
 
 
 class Scratch(NamedTuple):
@@ -43,10 +45,10 @@ class Scratch(NamedTuple):
     counted: Buffer  # see phrases.py
     deferred: Buffer  # see deferring.py
     cursors: Buffer  # see phrases.py and deferring.py
-    marks: Buffer  # one for each position of the longest page, rounded up to a power of two
+    marks: Buffer  # a power of two past the longest page's words; see phrases.py and passages.py
     pair_marks: Buffer  # as long as `marks`; see pairs.py
     found: Buffer  # as long as `marks`
-    matches: Buffer  # see passages.py; closeness.py and phrases.py borrow it
+    matches: Buffer  # see passages.py; closeness.py and pairs.py borrow it
 
 
 def _zeros(code: str, count: int) -> memoryview:
@@ -77,14 +79,19 @@ def scratch_for(longest_page: int) -> Shelf[Scratch]:
             partners=_zeros("H", SPAN),
             counted=_zeros("i", SPAN),
             deferred=_zeros("d", SPAN),
-            cursors=_zeros("q", 2 * (MAX_QUERY_LENGTH + 2)),
+            cursors=_zeros("q", 2 * _LONGEST_PHRASE),
             marks=_zeros("q", marks),
             pair_marks=_zeros("H", marks),
             found=_zeros("i", marks),
-            matches=_zeros("i", _MIN_MARKS),
+            matches=_zeros("i", _MATCHES),
         )
         _per_thread.shelf, _per_thread.longest_page = Shelf([scratch]), marks - 1
     return _per_thread.shelf
+
+
+def discard_scratch() -> None:
+    """After a kernel was interrupted, and so may have left pages in the registers."""
+    _per_thread.longest_page = -1
 
 
 @routine

@@ -73,7 +73,7 @@ def is_safe(postings: Postings, page_count: int) -> bool:
         and postings.pages.max(initial=0) < page_count
         and postings.counts.min(initial=1) > 0
         and postings.large_counts.min(initial=LARGE) >= LARGE
-        and postings.lengths.min() >= 0
+        and 0 <= postings.lengths.min() <= postings.lengths.max() <= len(postings.gaps)
     )
 
 

@@ -115,18 +115,8 @@ class Segment:
 
     def document(self, page: int) -> Document:
         url, language, filetype, title = self.label(page)
-        record = self.record(page)
-        return Document(
-            url,
-            title,
-            record.sections(),
-            record.description.decode(),
-            record.keywords.decode(),
-            record.alt_text.decode(),
-            language,
-            filetype,
-            adult=bool(self.columns.flags[page] & ADULT),
-        )
+        adult, text = bool(self.columns.flags[page] & ADULT), self.record(page).text_fields()
+        return Document(url, title, language=language, filetype=filetype, adult=adult, **text)
 
     @cached_property
     def _key_order(self) -> Array:

@@ -7,8 +7,8 @@ search does, so a short-lived process may ask for small jobs to be interpreted f
 import sys
 import threading
 import zlib
-from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import accumulate, chain
 from pathlib import Path
 from types import FunctionType
@@ -65,13 +65,12 @@ class Shelf(tuple[T, ...]):
     zero, and for an item, which comes as from `forward`.
     """
 
-    @cached_property
-    def address(self) -> int:
-        """Of `table`: the number of items, where each starts, then each buffer's address and length."""
+    def __init__(self, _: Iterable[T] = ()) -> None:
         items = [list(_buffer_words(item)) for item in self]
         starts = accumulate(map(len, items[:-1]), initial=1 + len(items))
-        table = vars(self).setdefault("table", np.array([len(items), *starts, *chain(*items)], "q"))
-        return int(table.ctypes.data)
+        # The number of items, where each starts, and then each buffer's address and length.
+        self._table = np.array([len(items), *starts, *chain(*items)], "q")
+        self.address: int = self._table.ctypes.data
 
 
 def _buffer_words(item: Any) -> Iterator[int]:
@@ -132,9 +131,12 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
     twin = FunctionType(function.__code__, function.__globals__)
     twin.__qualname__ = f"{function.__name__}_{_source_stamp():08x}_{numba.config.BOUNDSCHECK or 0}"
     try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(twin)
+        dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(twin)
     except RuntimeError:  # no folder to cache in
         return numba.njit(nogil=True, **_OPTIONS)(twin)
+    # Loading would first import all that numba needs to compile, which takes 0.13 s and 30 MB.
+    dispatcher._cache.load_overload = dispatcher._cache._load_overload
+    return dispatcher
 
 
 @cache

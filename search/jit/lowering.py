@@ -73,7 +73,7 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 class ShelfType(types.Type):  # type: ignore[misc]
-    """In machine code, a shelf is the address of its `table`."""
+    """In machine code, a shelf is its `address`."""
 
     def __init__(self, item: Any) -> None:
         self.item = item

@@ -11,7 +11,7 @@ import numpy as np
 from search.curation import Curation, curation_files
 from search.errors import TseError
 from search.executor.shard import Shard
-from search.files import NOTICE
+from search.files import NOTICE_SECONDS
 from search.shards.federation import Federation, Mapper
 from search.shards.layout import is_cluster
 from search.shards.members import Opened, identity, members_of
@@ -27,9 +27,9 @@ class Directories:
     def __init__(self, directories: Sequence[Path]) -> None:
         self._directories = directories
         self._members = [members_of(data) for data in directories]
-        self._clusters = list(filter(is_cluster, directories))
+        clusters = filter(is_cluster, directories)
         folders = [member.folder for members in self._members for member in members]
-        self._watched = [os.fsencode(each.absolute()) for each in (*folders, *self._clusters) if each]
+        self._watched = [os.fsencode(each.absolute()) for each in (*folders, *clusters) if each]
         self._mapper = map if all(folders) else _calling_at_once()
         self._lock = threading.Lock()
         self._times: list[int] = []
@@ -39,7 +39,7 @@ class Directories:
         self._shard = self._open()
 
     def current(self) -> Shard:
-        if (now := monotonic()) < self._next_look:
+        if (now := monotonic()) < self._next_look and self._trusted_until:
             return self._shard
         try:
             times = [os.stat(index).st_mtime_ns for index in self._watched]  # noqa: PTH116 (twice as fast)
@@ -47,13 +47,13 @@ class Directories:
             times = [0]
         if times != self._times or time_ns() > self._trusted_until:
             self._look_again(times)
-        self._next_look = now + NOTICE
+        self._next_look = now + NOTICE_SECONDS
         return self._shard
 
     def distrust(self) -> None:
         """Have `current` look again, as after a shard has failed."""
         with self._lock:
-            self._next_look = self._trusted_until = 0
+            self._trusted_until = 0
 
     def _look_again(self, times: list[int]) -> None:
         with self._lock:

@@ -12,7 +12,7 @@ from search.executor.best import PAGE_BITS, PAGE_MASK, room_for
 from search.executor.lookups import Lookups, count_pages
 from search.executor.machine import execute
 from search.executor.planning import Plan
-from search.executor.registers import scratch_for
+from search.executor.registers import discard_scratch, scratch_for
 from search.executor.scoring import PRESENCE, Statistics
 from search.executor.shard import Candidate
 from search.index.arrayfile import Array
@@ -88,7 +88,11 @@ class Snapshot:
             plan.table,
             array("d", plan.program),
         )
-        return execute.sized(work)(self._segments, job, safe, scratch_for(self._longest_field), best)
+        try:
+            return execute.sized(work)(self._segments, job, safe, scratch_for(self._longest_field), best)
+        except BaseException:
+            discard_scratch()
+            raise
 
     def sketches(self, addresses: Sequence[int]) -> bytes:
         joined = bytearray(len(addresses) * SKETCH_BYTES)

@@ -1,11 +1,13 @@
 """A segment as searches see it: without deleted and banned pages, and with priors."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from search.bans import clues_to
 from search.curation import Curation
 from search.executor.lookups import Searchable
 from search.executor.sets import set_of
@@ -17,6 +19,9 @@ from search.index.reading import facet_counts
 from search.index.segment import ADULT, Segment
 from search.ranking.priors import priors
 from search.text.stemming import stemmer_for
+from search.text.tokens import utf8
+
+_MAX_CLUES = 100  # searching the labels for more takes longer than testing every URL
 
 _banned: WeakKeyDictionary[Segment, tuple[tuple[str, ...], Array]] = WeakKeyDictionary()
 
@@ -57,7 +62,7 @@ class View:
 
     @cached_property
     def field_lengths(self) -> Array:
-        lengths = self.segment.postings.lengths + self.part.links.postings.lengths
+        lengths = self.segment.postings.lengths | self.part.links.postings.lengths  # no field is in both
         totals: Array = lengths.reshape(FIELD_COUNT, -1).sum(axis=1, where=self.live)
         return totals
 
@@ -75,6 +80,17 @@ def _banned_pages(segment: Segment, curation: Curation) -> Array:
     if not curation.bans:
         return np.zeros(segment.page_count, bool)
     if segment not in _banned or _banned[segment][0] != curation.bans:
-        urls = (segment.label(page)[0] for page in range(segment.page_count))
-        _banned[segment] = curation.bans, np.fromiter(map(curation.is_banned, urls), bool)
+        banned = np.zeros(segment.page_count, bool)
+        for page in _suspects(segment, curation.bans):
+            banned[page] = curation.is_banned(segment.label(page)[0])
+        _banned[segment] = curation.bans, banned
     return _banned[segment][1]
+
+
+def _suspects(segment: Segment, bans: Sequence[str]) -> Iterable[int]:
+    """At least the pages that are banned."""
+    if len(clues := clues_to(bans)) > _MAX_CLUES or "" in clues:
+        return range(segment.page_count)
+    labels, starts = segment.columns.labels.data, segment.columns.label_starts
+    places = [found.start() for clue in clues for found in re.finditer(re.escape(utf8(clue)), labels)]
+    return set((np.searchsorted(starts, places, "right") - 1).tolist())

@@ -1,15 +1,21 @@
-"""The executor's shortcuts change no answer. They need more pages than the duels have."""
+"""The executor's shortcuts and shared scratch space change no answer."""
 
 import random
+from functools import partial
 from itertools import count, islice
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from search import Searcher
+from search.bans import BanList, clues_to
+from search.errors import QueryError
 from search.index.term_table import _REACH, _home, hash_of
 from search.index.writer import IndexWriter
+from search.limits import MAX_QUERY_LENGTH
 from tests.search import oracle
 from tests.search.indexes import found, interpreted, page, write
 from tests.search.oracle import SEEDED, Scan, random_page
@@ -79,3 +85,41 @@ def test_words_chosen_to_collide_in_the_term_table_are_all_found(tmp_path):
     assert [found(searcher, word) for word in chosen] == expected
     with interpreted():
         assert [found(searcher, word) for word in chosen] == expected
+
+
+def test_a_word_whose_parts_repeat_counts_once_in_a_phrase(searcher_of):
+    searcher = searcher_of(one="a PyPy build")
+    for query in ('"a py"', '"py build"', '"a py build"'):
+        assert [hit.score for hit in searcher.search(query, match="all", rank="count").hits] == [1]
+
+
+@pytest.mark.parametrize("rank", ["bm25", "count"])
+def test_matches_that_earn_nothing_are_paged_in_one_order(tmp_path, rank):
+    for folder in ("x", "red/fox"):
+        write(tmp_path, [page(f"{folder}/{number}", "text") for number in range(6)])
+    search = partial(Searcher(tmp_path).search, 'url:"red fox" or site:site.test', match="all", rank=rank)
+    assert [hit for offset in range(0, 12, 3) for hit in search(3, offset).hits] == search(12).hits
+
+
+def test_an_interrupted_search_leaves_nothing_for_the_next(searcher_of, monkeypatch):
+    searcher = searcher_of(one="apple", two="pear")
+    with interpreted(), monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("search.executor.machine.collect", Mock(side_effect=KeyboardInterrupt))
+        searcher.search("apple")
+    assert found(searcher, "pear") == {"two"}
+
+
+def test_more_positive_words_than_a_phrase_can_hold_are_refused(searcher_of):
+    searcher = searcher_of(one="apple pie")
+    assert len(searcher.get_pages(["apple"] * MAX_QUERY_LENGTH)) == 1
+    with pytest.raises(QueryError, match="4,096 positive words"):
+        searcher.get_pages(["apple"] * (MAX_QUERY_LENGTH + 1))
+
+
+@settings(SEEDED, max_examples=200)
+@given(
+    ban=st.from_regex(r"(a\.)?b\.test|http://b\.test/(a|/|%61|é|%C3%A9|\?){0,3}[*$]?", fullmatch=True),
+    url=st.from_regex(r"https?://(a\.)?b\.test\.?(:81)?/(a|/|%61|é|%C3%A9|\?|&){0,4}", fullmatch=True),
+)
+def test_a_banned_url_always_has_a_clue_in_it(ban, url):
+    assert not BanList([ban]).covers(url) or any(clue in url for clue in clues_to([ban]))

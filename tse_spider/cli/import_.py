@@ -1,6 +1,5 @@
 """Add the pages of WARC files, CS50 page directories and JSON Lines files (url, title, text)."""
 
-import gc
 import time
 from collections.abc import Iterator
 from itertools import chain
@@ -17,7 +16,6 @@ from tse_spider.indexer import Indexer
 from tse_spider.store import Store
 
 _SECONDS_TO_BE_SEARCHABLE = 10
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # a page makes thousands, and frees them all itself
 
 
 def main(argv: list[str]) -> int:
@@ -29,7 +27,6 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_intermixed_args(argv)
     sources = [records_in(path) for path in arguments.paths]  # a wrong path stops all before anything changes
 
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     tally = _import(chain.from_iterable(sources), arguments.data)
     say(_summary(tally))
     return 1 if tally.bad else 0

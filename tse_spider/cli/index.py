@@ -1,6 +1,5 @@
 """Rebuild the index from the stored pages. The old one answers searches until the new one is whole."""
 
-import gc
 import time
 from pathlib import Path
 
@@ -8,17 +7,13 @@ from search.arguments import Parser
 from search.shards.layout import is_cluster
 from search.terminal import say
 
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000  # more than loading numba makes; indexing leaves no cycles
-
 
 def main(argv: list[str]) -> int:
     parser = Parser("index", __doc__)
     parser.add_data()
     data = parser.parse_args(argv).data
     began = time.monotonic()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     pages = _rebuild(data)
-    gc.freeze()  # or the collection at exit would scan every module
     say(f"Indexed {pages:,} pages in {time.monotonic() - began:.1f} s.")
     return 0
 
