@@ -69,3 +69,7 @@ def test_scrapy_exits_as_tse_does(project, serve_site, crawl):
     assert "TSE_SCOPE" in scrapy("-s", "TSE_SCOPE=galaxy", status=2)
     (project / "seeds.txt").write_text(serve_site({}).url)
     assert "could reach no seed" in scrapy("-s", "DOWNLOAD_DELAY=0", status=1)
+
+
+def test_a_wrong_log_level_is_named(serve_site, crawl):
+    assert "'LOUD'" in crawl.run("tse", "crawl", serve_site({}).url, "-s", "LOG_LEVEL=LOUD", status=2)

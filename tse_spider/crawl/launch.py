@@ -45,7 +45,7 @@ def _blaming_settings() -> Iterator[None]:
     try:
         yield
     except (ValueError, ImportError) as error:
-        raise UsageError(f"a setting is wrong: {error}") from error
+        raise UsageError(f"a setting is wrong: {error.__cause__ or error}") from error
 
 
 def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
