@@ -68,6 +68,7 @@ def is_safe(postings: Postings, page_count: int) -> bool:
         len(postings.counts) == len(postings.pages)
         and len(postings.lengths) == FIELD_COUNT * page_count
         and len(postings.large_counts) == len(postings.large_postings)
+        and (postings.large_postings[:-1] < postings.large_postings[1:]).all()
         and rises(postings.position_starts, strides, len(postings.gaps))
         and len(postings.wide_gaps) == len(postings.wide_places)
         and postings.pages.max(initial=0) < page_count

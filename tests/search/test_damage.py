@@ -81,6 +81,15 @@ def test_wrong_contents_under_a_valid_checksum_never_crash_a_search(index, mode,
     assert refused
 
 
+def test_a_table_of_large_counts_that_is_out_of_order_is_refused(index):
+    path = only(index, "*.pages")
+    arrays = {name: array.copy() for name, array in read_arrays(path, TYPES | COLUMN_TYPES).items()}
+    path.unlink()
+    write_arrays(path, arrays | {"large_postings": arrays["large_postings"][::-1]})
+    with pytest.raises(DamagedIndexError, match="inconsistent"):
+        check_index(index)
+
+
 def test_a_fresh_writer_replaces_a_damaged_index(index):
     only(index, "*.pages").write_bytes(b"junk")
     with pytest.raises(DamagedIndexError, match="tse index"):

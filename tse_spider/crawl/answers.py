@@ -25,7 +25,7 @@ from tse_spider.items import PageItem
 from tse_spider.sitemaps import Sitemap, read_sitemap
 from tse_spider.store import Store
 from tse_spider.store.fates import Kind, fate_of
-from tse_spider.store.pages import Original, has_little_text, is_login_wall
+from tse_spider.store.pages import Original
 from tse_spider.urls import origin
 
 MAX_COOKIE_SOURCES = 16  # for each site
@@ -78,9 +78,9 @@ class Answers:
 
     def screen(self, ticket: PageTicket, item: PageItem) -> None:
         """Settle the visit, unless the item is one for the pipelines."""
-        if item.refresh and item.refresh != item.url and has_little_text(item):
+        if item.refresh and item.refresh != item.url and item.has_little_text:
             self.redirect(ticket, item.refresh, "moved")
-        elif ticket.holding and not ticket.holding.login_wall and is_login_wall(item):
+        elif ticket.holding and not ticket.holding.login_wall and item.is_login_wall:
             self.fail(ticket, Trouble("login", "a login form stands in its place"))
         elif item.noindex:
             self.pass_over(ticket, item, "noindex")

@@ -4,14 +4,14 @@ import re
 
 from tse_spider.crawl.ticket import PageTicket
 from tse_spider.items import PageItem
-from tse_spider.store.pages import Pages, has_little_text
+from tse_spider.store.pages import Pages
 
 _WORD = re.compile(r"\w+")
 
 
 def is_notice(pages: Pages, ticket: PageTicket, item: PageItem) -> bool:
     """Whether a stored page gave up its title for a short text that another of its site changed to."""
-    if not ticket.holding or not has_little_text(item) or pages.content_with(item.fingerprint):
+    if not ticket.holding or not item.has_little_text or pages.content_with(item.fingerprint):
         return False
     if ticket.site.short_texts.setdefault(_gist(item), ticket.visit.id) == ticket.visit.id:
         return False

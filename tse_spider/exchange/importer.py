@@ -10,7 +10,7 @@ from tse_spider.extract import Content, UnreadableError, extract, robots_directi
 from tse_spider.fingerprint import fingerprint
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.pages import Original, StoredPage, has_little_text
+from tse_spider.store.pages import Original, StoredPage
 
 _BATCH = 500  # records in a transaction
 _SAME_MOMENT = 0.001  # seconds; an archive rounds times
@@ -67,7 +67,7 @@ class Importer:
             self._skip(url, error.reason, str(error))
             return
         content.canonical = content.canonical or copy_of
-        if content.refresh and has_little_text(content):
+        if content.refresh and content.has_little_text:
             self._add_redirect(Redirect(url, content.refresh, is_permanent=True))
         elif content.noindex:
             self._skip(url, "noindex")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from search.document import Section
 from search.errors import TseError
 
+_LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
+
 
 class UnreadableError(TseError):
     """The page cannot be indexed. `reason` is the short name under which reports count it."""
@@ -41,4 +43,12 @@ class Content:
     noindex: bool = False
     nofollow: bool = False
     needs_javascript: bool = False
-    asks_for_password: bool = False  # a sign of a login wall
+    asks_for_password: bool = False
+
+    @property
+    def has_little_text(self) -> bool:
+        return sum(len(section.text) for section in self.sections) < _LITTLE_TEXT
+
+    @property
+    def is_login_wall(self) -> bool:
+        return self.asks_for_password and self.has_little_text

@@ -13,7 +13,6 @@ import zstandard
 from search.curation import Curation
 from search.document import Document
 from search.index.records import PackedDocument, Record
-from tse_spider.extract.content import Content
 from tse_spider.http_dates import timestamp
 from tse_spider.items import PageItem
 from tse_spider.store.links import Links
@@ -22,8 +21,6 @@ from tse_spider.store.urls import Urls
 Change = Literal["added", "changed", "unchanged", "duplicate"]
 Page = TypeVar("Page", Document, PageItem)
 Decoded = TypeVar("Decoded")
-
-LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
 
 _BANNED = 3  # added to a page's standing
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=str)
@@ -88,14 +85,6 @@ def _record_of(item: PageItem) -> Record:
     return Record.of(
         Document(item.url, item.title, item.sections, item.description, item.keywords, item.alt_text)
     )
-
-
-def has_little_text(content: Content) -> bool:
-    return sum(len(section.text) for section in content.sections) < LITTLE_TEXT
-
-
-def is_login_wall(content: Content) -> bool:
-    return content.asks_for_password and has_little_text(content)
 
 
 class Pages:
@@ -193,7 +182,7 @@ class Pages:
     ) -> None:
         standing = 1 if item.canonical is None else 0 if item.canonical == item.url else 2
         validators = (original.header("etag"), original.last_modified())
-        traits = (len(item.links), item.needs_javascript, is_login_wall(item))
+        traits = (len(item.links), item.needs_javascript, item.is_login_wall)
         self._db.execute(
             "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (url_id, content, kept, standing, *validators, original.fetched, *traits, imported),
