@@ -16,7 +16,8 @@ def print_results(results: Results, offset: int) -> None:
     if results.relaxed:
         say("Showing the best partial matches.")
     if results.missing_shards:
-        say(f"These results are incomplete: {counted(results.missing_shards, 'shard')} did not answer.")
+        missing = counted(results.missing_shards, "shard")
+        say(f"These results are incomplete: {missing} did not answer. `tse check` tells why.")
     styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for number, hit in enumerate(results.hits, offset + 1):
         print("\n".join(_lines(number, hit, styled)), end="\n\n", flush=True)

@@ -61,10 +61,10 @@ def members_of(data: Path) -> list[Member]:
     layout = Layout.load(data)
     folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
     members: list[Member] = [LocalIndex(folder / "index") for folder in folders if folder]
-    if away := [number for number, folder in enumerate(folders) if folder is None]:
+    if layout.ray:
         from search.shards.remote import remote_indexes
 
-        members += remote_indexes(layout, away)
+        members += remote_indexes(layout, [number for number, folder in enumerate(folders) if not folder])
     return members
 
 

@@ -16,6 +16,8 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from search.errors import ShardDownError, TseError, UsageError
+from search.shards.holders import Holding, Survey, undisputed
+from search.shards.layout import Layout
 
 SURVEY_TIMEOUT = 20  # seconds
 _BATCHES_AHEAD = 4
@@ -42,9 +44,9 @@ def _cluster_folder(name: str) -> Path:
 
 
 @ray.remote
-def _held(name: str, shards: int) -> dict[int, Path]:
+def _held(name: str, shards: int) -> dict[int, Holding]:
     folders = {number: _cluster_folder(name) / str(number) for number in range(shards)}
-    return {number: folder for number, folder in folders.items() if folder.is_dir()}
+    return {number: Holding.of(folder) for number, folder in folders.items() if folder.is_dir()}
 
 
 @ray.remote
@@ -53,13 +55,28 @@ def _make(name: str, number: int) -> Path:
     return folder
 
 
-def locate(name: str, shards: int) -> dict[int, Place]:
-    """Those of a cluster's shards that a live node holds."""
+def locate(layout: Layout) -> dict[int, Place]:
+    """Those of a cluster's shards that a live node holds. Raises if two machines differ on one."""
+    nodes = {
+        f"node {node['NodeManagerAddress']} ({node['NodeID'][:8]})": node["NodeID"] for node in live_nodes()
+    }
+    places = {}
+    for number, held in undisputed(lambda: _survey(layout, nodes)).items():
+        # Nodes that share a file system all hold every shard, and share them out.
+        if names := [name for name in nodes if name in held]:
+            name = names[number % len(names)]
+            places[number] = Place(number, nodes[name], held[name].folder)
+    return places
+
+
+def _survey(layout: Layout, nodes: dict[str, str]) -> Survey:
+    """It includes this machine, which opens the folders that it has without Ray."""
     asked = {
-        _held.options(**_on(node["NodeID"])).remote(name, shards): node["NodeID"] for node in live_nodes()
+        _held.options(**_on(node)).remote(layout.name, len(layout.folders)): name
+        for name, node in nodes.items()
     }
     answered = ray.wait(list(asked), num_returns=len(asked), timeout=SURVEY_TIMEOUT)[0]
-    holders = defaultdict(list)
+    holders: dict[int, dict[str, Holding]] = defaultdict(dict)
     for answer in answered:
         try:
             held = ray.get(answer)
@@ -69,10 +86,12 @@ def locate(name: str, shards: int) -> dict[int, Place]:
             ) from error
         except RayError:  # the node has only just died
             continue
-        for number, folder in held.items():
-            holders[number].append(Place(number, asked[answer], folder))
-    # Nodes that share a file system all hold every shard, and share them out.
-    return {number: places[number % len(places)] for number, places in holders.items()}
+        for number, holding in held.items():
+            holders[number][asked[answer]] = holding
+    for number, folder in enumerate(map(Path, layout.folders)):
+        if folder.is_dir():
+            holders[number]["this machine"] = Holding.of(folder)
+    return holders
 
 
 def place_new(name: str, shards: int) -> list[Place]:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
 from math import inf
@@ -13,6 +14,7 @@ from search.curation import Curation
 from search.errors import ShardDownError, TseError
 from search.executor.scoring import Statistics
 from search.index.arrayfile import Array
+from search.shards.holders import RivalFoldersError
 from search.shards.layout import Layout
 from search.shards.members import LocalIndex, Member, Opened
 from search.shards.membership import join_ray
@@ -60,17 +62,20 @@ class Finder:
         self._places: dict[int, Place] = {}
         self._asked = -inf
 
-    def place_of(self, number: int) -> "Place":
+    def places(self) -> "dict[int, Place]":
         with self._lock:
             join_ray(self._layout.ray or "")
             from search.shards.nodes import locate
 
             if time.monotonic() - self._asked > RETRY_INTERVAL:
-                self._places = locate(self._layout.name, len(self._layout.folders))
+                self._places = locate(self._layout)
                 self._asked = time.monotonic()
-            if number not in self._places:
-                raise ShardDownError(f"shard {number} is on no live node of the Ray cluster")
-            return self._places[number]
+            return self._places
+
+    def place_of(self, number: int) -> "Place":
+        if place := self.places().get(number):
+            return place
+        raise ShardDownError(f"shard {number} is on no live node of the Ray cluster")
 
 
 class RemoteIndex:
@@ -144,8 +149,11 @@ class RemoteSnapshot:
 
 
 def remote_indexes(layout: Layout, numbers: Sequence[int]) -> list[Member]:
-    """Returns once each has answered or failed."""
+    """Returns once each has answered or failed. Raises if any shard, even a local one, has rival folders."""
     finder = Finder(layout)
+    with ThreadPoolExecutor(1) as pool:  # in the main thread, Ray would take over the program's signals
+        if isinstance(error := pool.submit(finder.places).exception(), RivalFoldersError):
+            raise error
     indexes = [RemoteIndex(finder, number) for number in numbers]
     for index in indexes:
         index.seeking.join()

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -163,6 +164,20 @@ def test_the_page_limit_is_exact_though_shards_meet_the_same_content(tse, serve_
 
     assert "75 pages to search" in tse("crawl", "--max-pages", 75).err
     assert all(len(site.paths) == len(set(site.paths)) for site in sites)
+
+
+def test_two_different_folders_for_a_shard_are_refused(tse, nodes, serve_site, tmp_path):
+    sites = weave(serve_site, 4, 2)
+    tse("crawl", sites[0].url, *WIDE, "--delay", 0, *ON_RAY)
+    folder = shard_folders(nodes, tmp_path / "data")[0]
+    rival = nodes.disks[1] / folder.relative_to(nodes.disks[0])
+    rival.mkdir()
+    for command in (["crawl"], ["search", "common"], ["check"]):
+        said = tse(*command, status=1).err
+        assert "shard 0 has two folders that differ" in said
+        assert all(f"node 127.0.0.{number}" in said for number in (2, 3))
+    shutil.copytree(folder, rival, dirs_exist_ok=True)  # as a shared file system shows it
+    assert tse.json("search", "common")["missing_shards"] == 0
 
 
 def test_a_wrong_token_is_refused(tse, nodes):

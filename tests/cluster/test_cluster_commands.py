@@ -11,8 +11,16 @@ from whoosh.index import open_dir
 
 from search import Searcher
 from search.curation import edit_rules
+from search.document import Section
+from search.shards.members import save_copies
 from tests.cluster.simulation import crawl_alone, crawl_sharded, options
+from tse_spider.cluster import upkeep
 from tse_spider.cluster.hashing import shard_of
+from tse_spider.cluster.spider import ShardIndexer
+from tse_spider.extract.content import Content
+from tse_spider.items import PageItem
+from tse_spider.store import Store
+from tse_spider.store.pages import Original
 
 A, B = (next(url for n in count() if shard_of(url := f"http://h{n}.test/", 2) == shard) for shard in (0, 1))
 GRAPH = {
@@ -98,10 +106,52 @@ def test_a_ban_reaches_every_shard_at_once(data, tse):
     assert found(data, "twice") == {B + "the-copy"}
 
 
+def test_repeating_a_ban_that_was_cut_short_lets_the_copy_stand_in(data, tse, monkeypatch):
+    with edit_rules(data) as rules:
+        rules["bans"] = [A + "copy"]
+    with monkeypatch.context() as patch:
+        patch.setattr(upkeep, "publish", sys.exit)
+        with pytest.raises(SystemExit):
+            upkeep.let_copies_stand_in(data)
+    assert not found(data, "twice")
+    tse("ban", A + "copy")
+    assert found(data, "twice") == {B + "the-copy"}
+
+
+def test_a_ban_while_a_shard_is_away_says_to_repeat_it(data, tse):
+    (data / "shards/1").rename(data / "away")
+    assert "repeat this command" in tse("ban", A + "copy")
+    (data / "away").rename(data / "shards/1")
+    tse("ban", A + "copy")
+    assert found(data, "twice") == {B + "the-copy"}
+
+
+def test_a_page_that_is_a_copy_no_longer_shows_before_the_crawl_ends(data, tse):
+    with Store(data / "shards/1", write=True) as store, ShardIndexer(store) as indexer:
+        for path, shown in (("far", {B + "far"}), ("the-copy", {B + "far", B + "the-copy"})):
+            with store.transaction():
+                item = PageItem.of(B + path, Content(sections=[Section(text="altered")]), 1)
+                store.pages.save(item, Original(b"altered"))
+            indexer.catch_up()
+            assert found(data, "altered") == shown
+            assert found(data, "twice") == {A + "copy"}
+    assert "5 pages to search" in tse("check")
+
+
+@pytest.mark.parametrize("hidden", [None, [B + "far"], [B + "far", B + "the-copy"]])
+def test_check_notices_a_missing_or_wrong_list_of_copies(data, tse, hidden):
+    (data / "shards/1/index/copies.keys").unlink()
+    if hidden:
+        save_copies(data / "shards/1/index", hidden)
+    assert "copies.keys and the store disagree" in tse("check", status=1)
+    tse("index")
+    assert "4 pages to search" in tse("check")
+
+
 def test_a_lost_shard_gives_a_partial_answer_that_says_so(data, tse):
     shutil.rmtree(data / "shards/1")
     assert found(data) == SHOWN - {B + "far"}
-    assert "incomplete: 1 shard did not answer" in tse("search", "common")
+    assert "incomplete: 1 shard did not answer. `tse check` tells why" in tse("search", "common")
     assert json.loads(tse("search", "common", "--json"))["missing_shards"] == 1
     assert "shard 1 is missing" in tse("report", status=1)
     (data / "shards/1").mkdir()

@@ -87,6 +87,8 @@ def _change_bans(data: Path, drop: list[str], add: list[str]) -> None:
                 let_twins_stand_in(data)
         except TseError as error:  # the ban itself holds
             say(f"tse: exact copies of banned pages may stay hidden: {error}")
+            if is_cluster(data):
+                say(f"Once every shard answers, {'repeat this command' if add else 'run `tse index`'}.")
 
 
 def set_adult_words(data: Path, words: list[str]) -> None:

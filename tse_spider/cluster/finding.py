@@ -27,9 +27,20 @@ def reach_shards(data: Path) -> Shards:
 
         # No restarts: Ray would go on with a half-read digest from a later snapshot, if a crawl is running.
         handles |= {place.number: Actor(Keeper, place) for place in find_places(layout, away)}
+    else:
+        _refuse_rivals(layout)
     shards = Shards(data, [handles[number] for number in range(len(folders))])
     _require_crawled(shards, layout)
     return shards
+
+
+def _refuse_rivals(layout: Layout) -> None:
+    """This machine has every shard, so Ray need not be running. If it is, its nodes must not differ."""
+    try:
+        join_ray(layout.ray or "")
+    except TseError:
+        return
+    find_places(layout, [])
 
 
 def _require_crawled(shards: Shards, layout: Layout) -> None:
@@ -63,7 +74,7 @@ def find_places(layout: Layout, numbers: Sequence[int]) -> list["Place"]:
     """Those of these shards, on the Ray cluster that this process has joined."""
     from search.shards.nodes import locate
 
-    places = locate(layout.name, len(layout.folders))
+    places = locate(layout)
     for number in numbers:
         if number not in places:
             raise ShardDownError(

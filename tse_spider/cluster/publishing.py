@@ -8,8 +8,8 @@ from search.curation import Curation
 from search.document import LinkSignals
 from search.index.locations import page_key
 from search.index.writing.link_table import LinkTable
-from search.shards.members import save_copies
 from tse_spider.cluster.atlas import gathered
+from tse_spider.cluster.copies import hide_copies, reset_signals
 from tse_spider.cluster.digest import Detail
 from tse_spider.cluster.keepers import Shards
 from tse_spider.indexer import Indexer
@@ -47,8 +47,7 @@ def _prepare(folder: Path, curation: Curation) -> None:
     """Bans come first, or the atlas could choose a banned copy to stand for all the others."""
     with Store(folder, create=True) as store, store.transaction():
         store.pages.honour_bans(curation)
-        store.db.execute("DROP TABLE IF EXISTS signals")
-        store.db.execute("CREATE TABLE signals (key INTEGER PRIMARY KEY, url TEXT, signals BLOB)")
+        reset_signals(store)
 
 
 def _take(folder: Path, rows: list[Row]) -> None:
@@ -64,5 +63,4 @@ def _relink(folder: Path, fresh: bool) -> None:
             return _read_signals(row[0]) if row and row[0] else LinkSignals()
 
         indexer.finish(lambda keys: LinkTable.of(map(signals_of, keys.tolist())))
-        copies = store.db.execute("SELECT url FROM signals WHERE signals IS NULL")
-        save_copies(folder / "index", (url for (url,) in copies))
+        hide_copies(store)

@@ -8,6 +8,7 @@ from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
 from search.index.writing.link_table import LinkSource
+from tse_spider.cluster.copies import copies_in, hide_copies
 from tse_spider.cluster.frontier import ShardFrontier
 from tse_spider.cluster.messages import Commission, Orders, Progress, Report
 from tse_spider.cluster.outbox import Outbox, read_letter
@@ -23,9 +24,17 @@ from tse_spider.store.history import Pass
 
 
 class ShardIndexer(Indexer):
+    _copies: int | None = None  # how many there were at the last commit; a crawl only lessens them
+
     def finish(self, source: LinkSource | None = None) -> None:
         """Link signals need the whole graph, so they come from the driver once every worker has stopped."""
         self.catch_up()
+
+    def _commit(self) -> None:
+        if (copies := len(copies_in(self._store))) != self._copies:
+            hide_copies(self._store)
+            self._copies = copies
+        super()._commit()
 
 
 class ShardRun(Run):

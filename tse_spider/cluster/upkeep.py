@@ -1,5 +1,6 @@
 """`tse check`, `index`, `ban`, `forget` and the export of an index, over all the shards of a cluster."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from search.shards.view import keys_of
 from search.wording import counted
 from tse_spider.checking import check_directory
 from tse_spider.cluster.atlas import gathered
+from tse_spider.cluster.copies import check_copies
 from tse_spider.cluster.digest import Detail
 from tse_spider.cluster.finding import reach_shards
 from tse_spider.cluster.hashing import Seat, shard_of
@@ -27,20 +29,25 @@ from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.lock import is_locked, lock_directory
 
 _BATCH = 10_000
+_UNSETTLED = "unsettled bans"  # a fact: fingerprints, as a JSON list
 
 
 def check_cluster(data: Path) -> str:
     """Returns a line for each shard and one for the whole, or raises with the first fault."""
     shards = reach_shards(data)
-    lines, pages = zip(*shards.tell_each("call", [(_check, seat) for seat in shards.seats]), strict=True)
+    calls = [(_check, seat, is_locked(data)) for seat in shards.seats]
+    lines, pages = zip(*shards.tell_each("call", calls), strict=True)
     total = f"Every shard is sound: {counted(sum(pages), 'page')} to search."
     return "\n".join([*(f"Shard {number}: {line}" for number, line in enumerate(lines)), total])
 
 
-def _check(folder: Path, seat: Seat) -> tuple[str, int]:
+def _check(folder: Path, seat: Seat, is_busy: bool) -> tuple[str, int]:
     line = check_directory(folder)
     with Store(folder) as store:
         urls = [page.url for page in store.urls.records("stored")]
+        # The file lags behind the store while a command is at work, and stays so if a crawl is killed.
+        if not is_busy and store.history.status() not in ("running", "interrupted"):
+            check_copies(store)
     if stray := next((url for url in urls if not seat.owns(url)), None):
         raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, seat.shards)}")
     return line, len(np.setdiff1d(keys_of(urls), read_copies(folder / "index")))
@@ -61,16 +68,26 @@ def let_copies_stand_in(data: Path) -> None:
         fingerprints = set[str]().union(*shards.on_all(_honour_bans, Curation.load(data)))
         if fingerprints and sum(shards.on_all(_count_holders, fingerprints)) > len(fingerprints):
             publish(shards)  # only if a page has a copy, since this reads the whole graph
+        shards.on_all(_settle_bans)
 
 
 def _honour_bans(folder: Path, curation: Curation) -> list[str]:
-    """Returns the fingerprints of the pages that are newly banned, or banned no longer."""
+    """Returns the fingerprints of the pages that were banned, or unbanned, since `_settle_bans`."""
     if not (folder / STORE_FILE).exists():
         return []
     with Store(folder, write=True) as store, store.transaction():
         query = "SELECT fingerprint FROM contents WHERE id = ?"
         contents = store.pages.honour_bans(curation)
-        return [store.db.execute(query, (content,)).fetchone()[0] for content in contents]
+        fingerprints = {store.db.execute(query, (content,)).fetchone()[0] for content in contents}
+        unsettled = sorted(fingerprints.union(json.loads(store.fact(_UNSETTLED) or "[]")))
+        store.set_fact(_UNSETTLED, json.dumps(unsettled))
+        return unsettled
+
+
+def _settle_bans(folder: Path) -> None:
+    if (folder / STORE_FILE).exists():
+        with Store(folder, write=True) as store, store.transaction():
+            store.set_fact(_UNSETTLED, "[]")
 
 
 def _count_holders(folder: Path, fingerprints: set[str]) -> int:

@@ -1,0 +1,58 @@
+"""Telling one folder that several nodes share from different folders for the same shard."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from search.errors import TseError
+from search.index.manifest import read_manifest
+
+
+class RivalFoldersError(TseError):
+    """Two machines hold different folders for one shard."""
+
+
+class Holding(NamedTuple):
+    """A shard's folder as one machine sees it."""
+
+    folder: Path
+    store: str  # the identity of the store that its index was made from, if it has an index
+    change: int  # that store's last indexed change, which only grows
+
+    @classmethod
+    def of(cls, folder: Path) -> "Holding":
+        while True:
+            with suppress(FileNotFoundError):  # a commit has just replaced the manifest
+                try:
+                    store, _, change = read_manifest(folder / "index").checkpoint.partition(":")
+                except TseError:
+                    return cls(folder, "", int(any(folder.glob("*"))))
+                return cls(folder, store, int(change or 0))
+
+
+Survey = Mapping[int, Mapping[str, Holding]]  # by shard, and then by the name of the machine
+
+
+def undisputed(survey: Callable[[], Survey]) -> Survey:
+    """Raises if the holders of a shard differ.
+
+    A crawl may commit between two looks at a shared folder. But then everyone's second look is at least as
+    far on as anyone's first, which a stale copy's is not.
+    """
+    first = survey()
+    if all(len({(each.store, each.change) for each in held.values()}) == 1 for held in first.values()):
+        return first
+    second = survey()
+    for number, held in second.items():
+        ahead = max(held, key=lambda name: held[name].change)
+        store = held[ahead].store
+        before = first.get(number, {}).values()
+        reached = max((each.change for each in before if each.store == store), default=0)
+        for name, each in held.items():
+            if name != ahead and (each.store != store or each.change < reached):
+                raise RivalFoldersError(
+                    f"shard {number} has two folders that differ: {held[ahead].folder} on {ahead},"
+                    f" and {each.folder} on {name}; move away the one that is empty or out of date"
+                )
+    return second

@@ -1,0 +1,33 @@
+"""Which folders count as one shard's."""
+
+from pathlib import Path
+
+import pytest
+
+from search.shards.holders import Holding, RivalFoldersError, undisputed
+
+
+def judge(*looks):
+    """Each look has the store and the change that east and west see."""
+    surveys = [
+        {0: {"east": Holding(Path("e"), *east), "west": Holding(Path("w"), *west)}} for east, west in looks
+    ]
+    return undisputed(iter(surveys).__next__)
+
+
+@pytest.mark.parametrize(
+    "looks",
+    [
+        [(("a", 5), ("a", 5))],
+        [(("a", 5), ("a", 7)), (("a", 9), ("a", 7))],
+        [(("", 1), ("a", 2)), (("a", 2), ("a", 3))],
+    ],
+)
+def test_a_shared_folder_passes_though_a_crawl_writes_to_it(looks):
+    assert set(judge(*looks)[0]) == {"east", "west"}
+
+
+@pytest.mark.parametrize("rival", [("", 0), ("a", 4), ("b", 5)])
+def test_an_empty_stale_or_foreign_folder_is_refused(rival):
+    with pytest.raises(RivalFoldersError, match="e on east, and w on west"):
+        judge((("a", 5), rival), (("a", 6), rival))
