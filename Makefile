@@ -3,7 +3,7 @@ BIN := .venv/bin
 
 .PHONY: demo test lint bench
 
-demo: .venv/.installed-dev
+demo: .venv/.installed
 	$(BIN)/tse demo
 
 test: .venv/.installed-dev
@@ -20,6 +20,10 @@ bench: .venv/.installed-bench
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	touch $@
 
 .venv/.installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable '.[$*]'

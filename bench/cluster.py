@@ -2,7 +2,7 @@
 
 Each directory of the site gets one of 64 loopback hosts, and the links are rewritten to match, so most of
 them cross hosts. The server answers from memory, on the same cores as the crawl. It gives the wall-clock time
-of the whole command, that from the first request to the last, and the CPU time of the busiest shard, which
+of the whole command, that from the first request to the last, and the CPU time of each shard; the busiest
 bounds the second however many cores there are. Ray runs where there is only loopback.
 """
 
@@ -24,6 +24,7 @@ import uvloop
 
 from bench import crawlers
 from bench.sites import site_folder
+from bench.tables import print_head, print_row
 from search import Searcher
 from tests.cluster.namespace import ISOLATED
 from tse_spider.store import STORE_FILE, Store
@@ -78,12 +79,12 @@ async def measure(replies: dict[bytes, bytes], data: Path, *options: str) -> tup
         return time.monotonic() - began, times[-1] - times[0]
 
 
-def busiest(data: Path) -> float:
+def cpu_seconds(data: Path) -> str:
     seconds = []
     for path in data.rglob(STORE_FILE):
         with Store(path.parent) as store:
             seconds.append(store.history.effort().cpu_seconds)
-    return max(seconds)
+    return ", ".join(f"{each:.1f}" for each in sorted(seconds, reverse=True))
 
 
 def main() -> None:
@@ -95,8 +96,7 @@ def main() -> None:
     if not os.environ.get("TSE_TEST_ISOLATED"):
         os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, "-m", "bench", "cluster", *sys.argv[1:]])
     replies = replies_of(folder)
-    print("| Shards | Pages | Seconds in all | Seconds fetching | CPU seconds of the busiest shard |")
-    print("|---|---|---|---|---|")
+    print_head("Shards", "Pages", "Seconds in all", "Seconds fetching", "CPU seconds of each shard")
     with tempfile.TemporaryDirectory() as scratch:
         uvloop.run(measure(replies, Path(scratch, "warm"), "--max-pages", "20"))
         for number, shards in enumerate(arguments.shards):
@@ -104,5 +104,4 @@ def main() -> None:
             whole, fetching = uvloop.run(measure(replies, data, *options))
             with Searcher(data) as searcher:
                 pages = searcher.overview().pages
-            times = " | ".join(f"{seconds:.1f}" for seconds in (whole, fetching, busiest(data)))
-            print(f"| {shards or 'none'} | {pages:,} | {times} |", flush=True)
+            print_row(shards or "none", f"{pages:,}", f"{whole:.1f}", f"{fetching:.1f}", cpu_seconds(data))

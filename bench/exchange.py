@@ -21,7 +21,7 @@ CRAWLED = FOLDER / "crawled"
 FILES = {name: FOLDER / name for name in ("jsonl", "pages", "cs50", "cs50-index", "whoosh")}
 FILES["warc"] = FOLDER / "pages.warc.gz"
 STEPS = ["crawl", *(f"export-{name}" for name in FILES), "import-jsonl", "import-cs50", "import-warc"]
-NOT_HTML = r"/_sources/|\.(txt|pdf|md)$"
+COPIES_OF_PAGES = r"/_sources/|\.(txt|pdf|md)$"
 
 
 def main() -> None:
@@ -41,7 +41,7 @@ def crawl() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     with ExitStack() as servers:
         seeds = [servers.enter_context(serve(site_folder(name))) for name in SITES]
-        measure("crawl", CRAWLED, ["crawl", *seeds, "--delay", "0", "--exclude", NOT_HTML])
+        measure("crawl", CRAWLED, ["crawl", *seeds, "--delay", "0", "--exclude", COPIES_OF_PAGES])
 
 
 @contextmanager

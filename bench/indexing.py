@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 
 from bench import exchange
 from bench.corpus import build_tantivy, build_tantivy_alike, build_tse, documents
+from bench.processes import LAST_CORE, MB_PER_KIB, TSE
 from search.document import Document, LinkSignals
 
 ROUNDS = 3
@@ -38,7 +39,7 @@ class Run(NamedTuple):
     def of(cls, seconds: float, usage: resource.struct_rusage, folder: Path) -> "Run":
         sizes = {path: path.stat().st_size / 1e6 for path in folder.rglob("*.*")}
         bare = sum(size for path, size in sizes.items() if path.suffix not in (".text", ".store"))
-        return cls(seconds, usage.ru_maxrss * 1024 / 1e6, sum(sizes.values()), bare)
+        return cls(seconds, usage.ru_maxrss * MB_PER_KIB, sum(sizes.values()), bare)
 
 
 def time_writer(build: Callable[..., None], read: Callable[[], Iterator[Any]]) -> Run:
@@ -65,8 +66,7 @@ def time_writer(build: Callable[..., None], read: Callable[[], Iterator[Any]]) -
 
 
 def time_command() -> Run:
-    tse = Path(sys.executable).with_name("tse")
-    subprocess.run([tse, "index", "--data", exchange.CRAWLED], check=True, capture_output=True)
+    subprocess.run([TSE, "index", "--data", exchange.CRAWLED], check=True, capture_output=True)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return Run.of(usage.ru_utime + usage.ru_stime, usage, exchange.CRAWLED / "index")
 
@@ -107,7 +107,7 @@ def main() -> None:
     corpus = sys.argv[1] if len(sys.argv) > 1 else "20k"
     rounds = int(sys.argv[2]) if len(sys.argv) > 2 else ROUNDS
     jobs = contenders(corpus)
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.sched_setaffinity(0, LAST_CORE)
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         runs = [[pool.submit(job).result() for job in jobs.values()] for _ in range(rounds)]
     medians = [Run(*map(median, zip(*of_job, strict=True))) for of_job in zip(*runs, strict=True)]

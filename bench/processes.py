@@ -17,6 +17,7 @@ from typing import IO, Any, NamedTuple
 TSE = str(Path(sys.executable).with_name("tse"))
 CORES = os.sched_getaffinity(0)
 LAST_CORE = {max(CORES)}
+MB_PER_KIB = 1024 / 1e6
 SAMPLE_SECONDS = 0.05
 
 Feed = Callable[[IO[bytes]], None]
@@ -60,7 +61,7 @@ def run(
             raise SystemExit(f"{' '.join(child.args)} failed\n{log.read()[-2000:].decode(errors='replace')}")
     # The kernel's figure is exact, but starts from the size of this process.
     if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
-        resident = usage.ru_maxrss / 1024
+        resident = usage.ru_maxrss * MB_PER_KIB
     return Cost(seconds, usage.ru_utime + usage.ru_stime, resident, private)
 
 
@@ -78,7 +79,7 @@ def serving(argv: Iterable[object], cores: set[int] = CORES) -> Iterator[tuple[s
 def megabytes_of(pid: int, field: str) -> float:
     """A process's peak memory (VmHWM) or its private memory (RssAnon); 0 once it has ended."""
     found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(found[1]) / 1024 if found else 0
+    return int(found[1]) * MB_PER_KIB if found else 0
 
 
 def _feed(pipe: IO[bytes], feed: Feed | None) -> None:

@@ -19,6 +19,7 @@ from statistics import quantiles
 import tantivy
 
 from bench.corpus import COPIES, documents, tantivy_index, tse_data
+from bench.processes import LAST_CORE
 from search import Searcher
 from search.document import Document
 from search.query.relaxing import STOP_WORDS
@@ -102,7 +103,7 @@ def compare_engines(searcher: Searcher, tantivy_folder: Path, pairs: Iterator[tu
 
 
 def main() -> None:
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.sched_setaffinity(0, LAST_CORE)
     for corpus in sys.argv[1:] or COPIES:
         print(f"Queries on {corpus}: TSE against tantivy-py")
         compare_engines(Searcher(tse_data(corpus)), tantivy_index(corpus), iter(word_pairs(corpus, PAIRS)))

@@ -15,6 +15,7 @@ from statistics import mean
 
 from bench import judgments
 from bench.corpus import build_tantivy, build_tse
+from bench.processes import TSE
 from bench.sites import serve, site_folder
 from search import Searcher
 from search.document import Document
@@ -26,7 +27,7 @@ Engine = Callable[[str], list[str]]  # query -> URLs
 
 def crawl(site: str, data: Path) -> None:
     with serve(site_folder(site), judgments.robots(site)) as url:
-        command = [Path(sys.executable).with_name("tse"), "crawl", url, "--delay", "0", "--data", data]
+        command = [TSE, "crawl", url, "--delay", "0", "--data", data]
         subprocess.run(command, check=True, capture_output=True)
 
 

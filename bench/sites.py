@@ -23,7 +23,6 @@ SITES = {
 }
 # Nothing was tuned for speed on these.
 OTHER_SITES = {
-    "handbook": ("debian-handbook", "doc/debian-handbook/html"),
     "django": ("python-django-doc", "doc/python-django-doc/html"),
     "octave": ("octave-doc", "doc/octave/octave.html"),
     "zsh": ("zsh-doc", "doc/zsh-common/html"),
@@ -77,11 +76,10 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serve(folder: Path, robots: str | bytes | Path | None = None, port: int = 0) -> Iterator[str]:
+def serve(folder: Path, robots: str | None = None, port: int = 0) -> Iterator[str]:
     """Serve a folder from another process, and yield its URL, which ends with a slash."""
     with _Server(("127.0.0.1", port), partial(_Handler, directory=str(folder))) as server:
-        robots = robots.read_bytes() if isinstance(robots, Path) else robots
-        server.robots = robots.encode() if isinstance(robots, str) else robots
+        server.robots = None if robots is None else robots.encode()
         process = multiprocessing.get_context("fork").Process(target=server.serve_forever, daemon=True)
         process.start()
         try:

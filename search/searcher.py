@@ -17,6 +17,7 @@ from search.results import Hit, Overview, Results, Span
 from search.shards.directories import Directories
 from search.snippets.highlight import highlight
 from search.spelling import completions
+from search.text.cutting import MAX_IDENTIFIER_BYTES
 from search.text.tokens import utf8
 
 _TRIES = 3  # of a call during which shards go down
@@ -97,7 +98,7 @@ class Searcher:
 
     def suggest(self, text: str, limit: int = 8, safe: bool = True) -> list[str]:
         """Queries that finish the last word of `text`, the most common first. Each has hits."""
-        if len(text) > MAX_QUERY_LENGTH - 128:
+        if len(text) > MAX_QUERY_LENGTH - MAX_IDENTIFIER_BYTES:
             return []
         count = limit if text.isalnum() else 4 * limit
         queries = self._ask(completions, text, count, safe)
@@ -124,7 +125,7 @@ class Searcher:
         return self._ask(lambda shard: shard.overview(safe))
 
     def warm_up(self) -> None:
-        """Load the compiled kernels now, which takes half a second, instead of in the first search."""
+        """Load or compile the kernels now, instead of in the first search."""
         self.search("warm or -up", limit=1, match="all")
 
     def _ask(self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments, tries: int = _TRIES) -> T:

@@ -8,7 +8,7 @@ from search.executor.scoring import PRESENCE
 from search.executor.shard import Shard
 from search.index.fields import EXACT
 from search.query.tree import Node, Terms, Text, wanted
-from search.text.cutting import WORD
+from search.text.cutting import MAX_IDENTIFIER_BYTES, WORD
 from search.text.folding import fold
 from search.text.stemming import stem
 from search.text.tokens import tokens_of, utf8
@@ -81,7 +81,7 @@ def _nearest(shard: Shard, form: bytes, safe: bool) -> bytes | None:
 
 def completions(shard: Shard, text: str, count: int, safe: bool) -> list[str]:
     """`text` with its last word finished in each of the most common ways."""
-    unfinished = _UNFINISHED.search(text, max(len(text) - 128, 0))
+    unfinished = _UNFINISHED.search(text, max(len(text) - MAX_IDENTIFIER_BYTES, 0))
     if not unfinished:
         return []
     forms = shard.forms_from(utf8(fold(unfinished[0])), 3 * count, safe)

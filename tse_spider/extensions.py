@@ -13,6 +13,7 @@ from scrapy.extensions.throttle import AutoThrottle
 from scrapy.http import Response
 
 from search.terminal import say
+from search.wording import counted
 from tse_spider.spiders.tse import TseSpider
 
 _OK = Response("http://localhost/")
@@ -102,7 +103,7 @@ class Progress(_Periodic):
         if not self._crawler.crawling:
             doing = "stopping (Ctrl-C again to hurry)"
         rate = 60 * run.dispatcher.requests / max(run.seconds, 1)
-        return f"{stored:,} pages, {doing}, {run.seconds:.0f} s, {rate:,.0f} requests a minute"
+        return f"{counted(stored, 'page')}, {doing}, {run.seconds:.0f} s, {rate:,.0f} requests a minute"
 
     async def _show(self) -> None:
         if self._is_live:

@@ -30,6 +30,8 @@ class Searchable(NamedTuple):
     links: Postings
     keys: Buffer
     priors: Buffer
+    usual_prior: Buffer  # one number, which only the priors of `eminent` exceed
+    eminent: Buffer  # a set of few pages
     sketches: Buffer
     gone: Buffer  # the set of its deleted and banned pages
     adult: Buffer  # the set of those that safe search hides

@@ -1,10 +1,4 @@
-"""Runs a program on each segment. An instruction is INSTRUCTION numbers:
-
-    operation, target register, source register, slot, words, weight, shape
-
-BOOST and the operations on two sets empty their source.
-CHOSEN can only come first, and COLLECT or REPORT comes last.
-"""
+"""Runs a program on each segment."""
 
 from typing import Final
 
@@ -14,6 +8,27 @@ from search.executor.collecting import collect
 from search.executor.deferring import defer
 from search.executor.gathering import mark_run, score_phrase, score_run
 from search.executor.lookups import Searchable, locate, postings_for, run_of
+from search.executor.program import (
+    BOOST,
+    CHOSEN,
+    COLLECT,
+    EVERYTHING,
+    GATHER,
+    INSTRUCTION,
+    INTERSECT,
+    INTERSECT_LEAST,
+    SHAPE,
+    SHORTLIST,
+    SLOT,
+    SOURCE,
+    SUBTRACT,
+    TARGET,
+    TOGETHER,
+    UNITE,
+    WEIGHT,
+    WORDS,
+    Job,
+)
 from search.executor.registers import (
     ANYWHERE,
     FOCUS,
@@ -29,35 +44,12 @@ from search.executor.registers import (
 )
 from search.executor.scoring import DEFERRED, scoring_for
 from search.executor.sets import include, include_all, intersect, subtract, unite, words_for
+from search.executor.shortlisting import shortlist
 from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, TITLE
 from search.index.postings import Postings
 from search.jit import Buffer, Kernel, Shelf, forward, routine
 
-_TARGET, _SOURCE, _SLOT, _WORDS, _WEIGHT, _SHAPE = range(1, 7)
-INSTRUCTION: Final = 7
-ALL_FIELDS: Final = (1 << FIELD_COUNT) - 1
-
-# Add the pages that hold `words` terms in a row, in the fields whose bits `shape` has. The source has the
-# pages of interest, and `weight` says how to score them.
-GATHER: Final = 0
-EVERYTHING: Final = 1  # put every page in the target
-CHOSEN: Final = 2  # put the pages that `best` lists in register 0
-UNITE: Final = 3
-INTERSECT: Final = 4  # adding the scores
-INTERSECT_LEAST: Final = 5
-SUBTRACT: Final = 6
-BOOST: Final = 7  # by up to `weight`, and by half of it where the source's score is `shape`
-COLLECT: Final = 8  # offer register 0 to `best`, times the priors if `weight` is set
-REPORT: Final = 9  # write register 0, times the priors, beside the pages that `best` lists
-# Raise register 0 by `weight` times closeness.best_place, with `shape` as its strictness. `slot` is the
-# field's BOUNDARY, and the next `words` instructions are OPERANDs: a word's first slot, and its share.
-TOGETHER: Final = 10
-OPERAND: Final = 11
-
 _TITLE_CLOSENESS: Final = 1 / 3  # what a place in the title is worth beside one in the body
-
-# Lookups, room for ranges, counts, scoring table and program.
-Job = tuple[Buffer, Buffer, Buffer, Buffer, Buffer]
 
 
 @Kernel
@@ -80,9 +72,12 @@ def execute(
             continue
         locate(segment, encoded, ranges)
         for at in range(0, last, INSTRUCTION):
-            _step(scratch, segment, job, at)
+            if program[at] == SHORTLIST:
+                total += shortlist(scratch, segment, job, at + INSTRUCTION, best.scores[0])
+            else:
+                _step(scratch, segment, job, at)
         if program[last] == COLLECT:
-            found = collect(scratch, segment, number, safe, program[last + _WEIGHT] != 0, best)
+            found = collect(scratch, segment, number, safe, program[last + WEIGHT] != 0, best)
             total, hidden = total + found[0], hidden + found[1]
         else:
             _report(scratch, segment, number, best)
@@ -95,15 +90,15 @@ def execute(
 @routine
 def _step(scratch: Scratch, segment: Searchable, job: Job, at: int) -> None:
     _, ranges, _, _, program = job
-    operation, target, source = int(program[at]), int(program[at + _TARGET]), int(program[at + _SOURCE])
+    operation, target, source = int(program[at]), int(program[at + TARGET]), int(program[at + SOURCE])
     if operation == GATHER:
         _gather(scratch, segment, job, at)
     elif operation == EVERYTHING:
         include_all(pages_in(scratch, target), len(segment.keys))
     elif operation == TOGETHER:
-        _raise_together(scratch, postings_for(segment, int(program[at + _SLOT])), ranges, program, at)
+        _raise_together(scratch, postings_for(segment, int(program[at + SLOT])), ranges, program, at)
     elif operation == BOOST:
-        boost(scratch, target, source, program[at + _WEIGHT], program[at + _SHAPE])
+        boost(scratch, target, source, program[at + WEIGHT], program[at + SHAPE])
         clear(scratch, source)
     elif operation in (UNITE, INTERSECT, INTERSECT_LEAST, SUBTRACT):
         _combine(scratch, operation, target, source)
@@ -129,17 +124,17 @@ def _combine(scratch: Scratch, operation: int, target: int, source: int) -> None
 @routine
 def _gather(scratch: Scratch, segment: Searchable, job: Job, at: int) -> None:
     _, ranges, counts, table, program = job
-    target, words, how = int(program[at + _TARGET]), int(program[at + _WORDS]), int(program[at + _WEIGHT])
+    target, words, how = int(program[at + TARGET]), int(program[at + WORDS]), int(program[at + WEIGHT])
     for field in range(FIELD_COUNT):
-        slot = int(program[at + _SLOT]) + field
+        slot = int(program[at + SLOT]) + field
         terms = ranges[2 * slot + 1] - ranges[2 * slot]  # several for a prefix, whose run is in no order
-        if not terms or not int(program[at + _SHAPE]) >> field & 1:
+        if not terms or not int(program[at + SHAPE]) >> field & 1:
             continue
         scoring = scoring_for(table, how, counts, slot, words, len(segment.keys))
         if scoring.weight == 0:
             continue
         postings = postings_for(segment, slot)
-        run, within = run_of(postings, ranges, slot), int(program[at + _SOURCE]) if terms == 1 else ANYWHERE
+        run, within = run_of(postings, ranges, slot), int(program[at + SOURCE]) if terms == 1 else ANYWHERE
         deferred = how == DEFERRED and scoring.slope > 0 and field not in LINK_FIELDS
         if words > 1:
             score_phrase(scratch, target, within, postings, ranges, slot, words, scoring)
@@ -154,7 +149,7 @@ def _gather(scratch: Scratch, segment: Searchable, job: Job, at: int) -> None:
 @routine
 def _raise_together(scratch: Scratch, postings: Postings, ranges: Buffer, program: Buffer, at: int) -> None:
     """The title can stand in for the body, or a page would lose much by not repeating it there."""
-    slot, words = int(program[at + _SLOT]), int(program[at + _WORDS])
+    slot, words = int(program[at + SLOT]), int(program[at + WORDS])
     field = slot % FIELD_COUNT
     for i in range(scratch.sizes[0]):
         page = scratch.members[i] + 0
@@ -164,12 +159,12 @@ def _raise_together(scratch: Scratch, postings: Postings, ranges: Buffer, progra
         closeness = 0.0
         for read in range(TITLE if field == BODY else field, field + 1):  # BODY follows TITLE
             for word in range(at + INSTRUCTION, at + INSTRUCTION * (words + 1), INSTRUCTION):
-                word_slot, share = int(program[word + _SLOT]) + read, program[word + _WEIGHT]
+                word_slot, share = int(program[word + SLOT]) + read, program[word + WEIGHT]
                 credit_word(scratch, postings, ranges, word_slot, page, share, boundaries)
             closeness = max(
-                _TITLE_CLOSENESS * closeness, best_place(scratch, boundaries, program[at + _SHAPE])
+                _TITLE_CLOSENESS * closeness, best_place(scratch, boundaries, program[at + SHAPE])
             )
-        scratch.scores[page] += program[at + _WEIGHT] * closeness
+        scratch.scores[page] += program[at + WEIGHT] * closeness
 
 
 @routine

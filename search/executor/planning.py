@@ -7,7 +7,7 @@ from struct import Struct
 
 from search.executor.deferring import MAX_DEFERRED_TERMS
 from search.executor.lookups import Lookups
-from search.executor.machine import (
+from search.executor.program import (
     ALL_FIELDS,
     COLLECT,
     EVERYTHING,
@@ -20,7 +20,17 @@ from search.executor.machine import (
 )
 from search.executor.registers import ANYWHERE
 from search.executor.scoring import DEFERRED, SCORED, UNSCORED, Scorer, Statistics, scoring_table
-from search.index.fields import ANCHOR, BODY, EXACT, FACET, FIELD_COUNT, OWN_FIELDS, SECTION_ID, TITLE
+from search.index.fields import (
+    ANCHOR,
+    BODY,
+    EXACT,
+    FACET,
+    FIELD_COUNT,
+    OWN_FIELDS,
+    SECTION_ID,
+    STEMMER_FACET,
+    TITLE,
+)
 from search.query.tree import And, Node, Not, Or, Terms, Text, wanted
 from search.text.stemming import stem
 
@@ -78,7 +88,7 @@ class Plan:
         return Or([And([terms, self._stemmed_by(codes)]) for terms, codes in spellings])
 
     def _stemmed_by(self, codes: Sequence[str]) -> Node:
-        return Or([self.lookups.add([b"stemmer:" + code.encode()], (FACET,)) for code in codes])
+        return Or([self.lookups.add([(STEMMER_FACET + code).encode()], (FACET,)) for code in codes])
 
     def stems(self, words: Sequence[bytes]) -> dict[tuple[bytes, ...], list[str]]:
         """Each way in which the index's languages stem the words, with the stemmers that do so."""

@@ -44,7 +44,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
         file.write(_NUMBER.pack(checksum.intdigest()))
 
 
-def map_file(path: Path) -> memoryview:
+def _map_file(path: Path) -> memoryview:
     """The mapping lasts while any view of it does, even if the file is deleted."""
     with path.open("rb") as file:
         if not file.seek(0, 2):
@@ -61,7 +61,7 @@ def evict(mapped: Any) -> None:
 
 def read_arrays(path: Path, types: Mapping[str, str]) -> dict[str, Array]:
     """The arrays named in `types`, which gives each one's numpy type code."""
-    content = map_file(path)
+    content = _map_file(path)
     if len(content) < 16 or xxh3_64_intdigest(content[:-8]) != _NUMBER.unpack(content[-8:])[0]:
         raise damaged(path, "fails its checksum")
     try:

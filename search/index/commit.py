@@ -34,7 +34,7 @@ class Part:
         return live
 
     def evict(self) -> None:
-        for mapped in (self.segment.postings.pages, self.segment.text, self.links.pageranks):
+        for mapped in (self.segment.postings.pages, self.links.pageranks):
             evict(mapped)
 
 

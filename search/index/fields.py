@@ -35,3 +35,4 @@ OWN_FIELDS = (TITLE, BODY, META, ALT)  # a page holds a word if one of these doe
 LINK_FIELDS: Final = (ANCHOR, EXACT_ANCHOR)  # kept in a file of their own
 
 BOUNDARY = b"|"  # lets a phrase ask for a whole heading or a whole link text
+STEMMER_FACET = "stemmer:"  # and the code of the stemmer that a page went through

@@ -31,8 +31,8 @@ def page_counts(postings: Postings, terms: range, counted: Array) -> Array:
 
 
 def facet_counts(postings: Postings, facet: str, counted: Array) -> dict[str, int]:
-    """The values of a facet, with how many of the pages marked in `counted` have each."""
-    prefix = f"{facet}:".encode()
+    """The values of a facet such as `site:`, with how many of the pages marked in `counted` have each."""
+    prefix = facet.encode()
     terms = terms_with(postings, FACET, prefix, as_prefix=True)
     return {
         term_at(postings, term).removeprefix(prefix).decode(errors="replace"): count

@@ -50,7 +50,7 @@ class Record(NamedTuple):
         return cls(*summaries, ENTRY_END.join(anchors), b"".join(body[1:]))
 
     @classmethod
-    def unpack(cls, frame: bytes | memoryview) -> "Record":
+    def unpack(cls, frame: bytes) -> "Record":
         return cls(*_codecs.decompress(frame).split(FIELD_END, 4))
 
     def pack(self) -> bytes:

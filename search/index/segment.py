@@ -1,12 +1,14 @@
 """A segment: up to MAX_PAGES pages in three files that never change.
 
-    NAME.pages      postings, and the columns below
-    NAME.text       a record of each page's text
-    NAME.ID.links   what depends on other pages: postings of inbound link text, and PageRank
+    NAME.pages             postings, and the columns below
+    NAME.text              a record of each page's text
+    NAME.DIGEST.ID.links   what depends on other pages: postings of inbound link text, and PageRank
 
 Link analysis replaces only the last, so it indexes no page again.
 """
 
+import os
+import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -16,7 +18,7 @@ from zstandard import ZstdError
 
 from search.document import Document
 from search.index import postings as postings_format
-from search.index.arrayfile import Array, damaged, map_file, read_arrays, rises
+from search.index.arrayfile import Array, damaged, read_arrays, rises
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.records import Record
 from search.jit import Buffer
@@ -69,11 +71,12 @@ class Segment:
         arrays = read_arrays(self.path, postings_format.TYPES | COLUMN_TYPES)
         self.postings = Postings(*(arrays[name] for name in Postings._fields))
         self.columns = Columns(*(arrays[name] for name in Columns._fields))
-        self.text = map_file(self.text_path)
+        self._text = os.open(self.text_path, os.O_RDONLY)  # one read costs less than a mapping's page faults
+        weakref.finalize(self, os.close, self._text)
         self.page_count = len(self.columns.keys)
         if not self._is_consistent():
             raise damaged(self.path, "is inconsistent")
-        if not rises(self.columns.record_starts, self.page_count, len(self.text)):
+        if not rises(self.columns.record_starts, self.page_count, os.fstat(self._text).st_size):
             raise damaged(self.text_path, "has the wrong size")
         self.kernel_postings = for_kernels(self.postings)
         self._views = Columns(*(array.data for array in self.columns))  # quicker than numpy for one value
@@ -106,10 +109,14 @@ class Segment:
     def breaks(self, page: int) -> Buffer:
         return self._views.breaks[self._views.break_starts[page] : self._views.break_starts[page + 1]]
 
-    def record(self, page: int) -> Record:
+    def frame(self, page: int) -> bytes:
+        """Its record, packed. This works even after a later commit has deleted the file."""
         starts = self._views.record_starts
+        return os.pread(self._text, starts[page + 1] - starts[page], starts[page])
+
+    def record(self, page: int) -> Record:
         try:
-            return Record.unpack(self.text[starts[page] : starts[page + 1]])
+            return Record.unpack(self.frame(page))
         except (ZstdError, TypeError, MemoryError) as error:
             raise damaged(self.text_path, "fails its checksum") from error
 

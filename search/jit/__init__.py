@@ -141,7 +141,7 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
 
 @cache
 def _source_stamp() -> int:
-    """A checksum of every file that holds routines, or the constants and extensions that kernels use."""
+    """A checksum of each file in `search` that holds routines, or the constants and extensions that kernels use."""
     words = (b"routine", b": Final", b"numba")
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     return zlib.crc32(b"".join(text for text in sources if any(word in text for word in words)))
@@ -157,7 +157,7 @@ def _announce_compiling() -> None:
         def on_start(self, _: object) -> None:
             if self.pending:
                 self.pending = False
-                say("Compiling the search kernels for this machine. This happens once.")
+                say("Compiling for this machine, which can take 20 seconds. Later runs reuse the result.")
 
         def on_end(self, _: object) -> None:
             pass

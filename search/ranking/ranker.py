@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from copy import copy
 
-from search.executor.machine import ALL_FIELDS, CHOSEN, COLLECT, REPORT
 from search.executor.planning import Plan
+from search.executor.program import ALL_FIELDS, CHOSEN, COLLECT, REPORT, SHORTLIST
 from search.executor.registers import PRESENT
 from search.executor.scoring import UNSCORED
 from search.executor.shard import Candidate, Shard
@@ -38,6 +38,7 @@ class DefaultRanker:
         self._signals = Signals(plan, leaves, typed)
         plan.counts = shard.count(plan.lookups)
         plan.match(bound, UNSCORED)
+        plan.emit(SHORTLIST, 0, 0)
         for signal in self._signals.broad:
             self._signals.emit(signal)
         plan.emit(COLLECT, 0, 0, weight=1)

@@ -137,7 +137,7 @@ class Snapshot:
                     (Counter(facet_counts(view.pages, facet, view.shown(safe))) for view in self.views),
                     Counter[str](),
                 )
-                for facet in ("site", "lang", "filetype")
+                for facet in ("site:", "lang:", "filetype:")
             )
             del languages[""]
             self._overviews[safe] = Overview(filetypes.total(), sites, languages, filetypes)

@@ -13,7 +13,7 @@ from search.executor.lookups import Searchable
 from search.executor.sets import set_of
 from search.index.arrayfile import Array
 from search.index.commit import Part
-from search.index.fields import FIELD_COUNT
+from search.index.fields import FIELD_COUNT, STEMMER_FACET
 from search.index.locations import page_key
 from search.index.reading import facet_counts
 from search.index.segment import ADULT, Segment
@@ -21,6 +21,7 @@ from search.ranking.priors import priors
 from search.text.stemming import stemmer_for
 from search.text.tokens import utf8
 
+_USUAL_PERCENT = 98
 _MAX_CLUES = 100  # searching the labels for more takes longer than testing every URL
 
 _banned: WeakKeyDictionary[Segment, tuple[tuple[str, ...], Array]] = WeakKeyDictionary()
@@ -47,11 +48,15 @@ class View:
         self._priors = priors(part, clicks)
 
     def searchable(self) -> Searchable:
+        usual = len(self._priors) * _USUAL_PERCENT // 100
+        usual_prior = np.partition(self._priors, usual)[usual : usual + 1].copy()
         return Searchable(
             pages=self.pages,
             links=self.part.links.kernel_postings,
             keys=self.segment.columns.keys.data,
             priors=self._priors.data,
+            usual_prior=usual_prior.data,
+            eminent=set_of(self._priors > usual_prior),
             sketches=self.segment.columns.sketches.data,
             gone=set_of(~self.live),
             adult=set_of(self.adult),
@@ -72,7 +77,7 @@ class View:
 
     @property
     def stemmers(self) -> Iterable[str]:
-        return map(stemmer_for, facet_counts(self.pages, "stemmer", self.live))  # only ones that exist
+        return map(stemmer_for, facet_counts(self.pages, STEMMER_FACET, self.live))  # only ones that exist
 
 
 def _banned_pages(segment: Segment, curation: Curation) -> Array:

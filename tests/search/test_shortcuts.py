@@ -12,12 +12,15 @@ from hypothesis import strategies as st
 
 from search import Searcher
 from search.bans import BanList, clues_to
+from search.document import LinkSignals
 from search.errors import QueryError
+from search.index.commit import open_commit
 from search.index.term_table import _REACH, _home, hash_of
 from search.index.writer import IndexWriter
+from search.index.writing.link_table import LinkTable
 from search.limits import MAX_QUERY_LENGTH
 from tests.search import oracle
-from tests.search.indexes import found, interpreted, page, write
+from tests.search.indexes import found, interpreted, page, prose, write
 from tests.search.oracle import SEEDED, Scan, random_page
 
 
@@ -48,6 +51,39 @@ def test_the_best_few_are_those_of_a_naive_scan(skewed, query):
         assert results.total == len(expected)
         assert scores == pytest.approx(sorted(expected.values(), reverse=True)[:limit], rel=1e-4, abs=1e-6)
         assert scores == pytest.approx([expected[hit.url] for hit in results.hits], rel=1e-4, abs=1e-6)
+
+
+@pytest.fixture(scope="module")
+def linked(tmp_path_factory):
+    """Several segments of pages that mostly have a word just once or twice, with very unequal priors."""
+    data, chance = tmp_path_factory.mktemp("linked"), random.Random(6)
+
+    def words(most):
+        return " ".join(chance.choices(oracle.WORDS, k=chance.randint(0, most)))
+
+    def signals():
+        return LinkSignals(chance.paretovariate(0.7), {words(1): 2} if chance.random() < 0.2 else {})
+
+    with IndexWriter(data / "index") as writer:
+        for size in (3000, 300, 30):
+            for number in range(size):
+                text = f"{words(chance.choice((4, 4, 60)))} {prose(chance.randrange(30), number)}"
+                writer.add(
+                    page(str(number * size), text, words(chance.random() < 0.3), adult=number % 9 == 0)
+                )
+            writer.relink(lambda keys: LinkTable.of(signals() for _ in keys))
+            writer.commit()
+    assert len(open_commit(data / "index")[1]) > 1
+    return Searcher(data)
+
+
+@settings(SEEDED, max_examples=80)
+@given(query=oracle.any_queries, safe=st.booleans())
+def test_the_default_ranking_begins_alike_whether_it_skips_pages_or_not(linked, query, safe):
+    few, every = (
+        linked.search(str(query), limit, snippets=False, fold=False, safe=safe) for limit in (45, 9999)
+    )
+    assert (few.total, few.hidden, few.hits) == (every.total, every.hidden, every.hits[:45])
 
 
 def test_a_rare_word_is_looked_up_in_the_runs_of_common_ones(skewed):

@@ -32,9 +32,10 @@ class LinkAnalysis:
         self._sorted_keys = graph.keys[self._pages_by_key]
         # An extra page, with no anchors and the mean rank, stands for any that the graph lacks.
         self._anchor_starts, self._anchor_ends = np.zeros((2, len(graph.keys) + 1), "q")
+        site_sizes = np.bincount(graph.sites)
         with Spool(EDGE, store.data) as edges, Spool(ANCHOR, store.data) as anchors:
             for links in graph.parts():
-                part_edges, part_anchors = count_votes(links, graph.sites)
+                part_edges, part_anchors = count_votes(links, graph.sites, site_sizes)
                 edges.append(part_edges)
                 self._note_places(part_anchors["page"], len(anchors))
                 anchors.append(part_anchors)
@@ -45,14 +46,15 @@ class LinkAnalysis:
         pages = self._pages_with(keys)
         starts, ends = self._anchor_starts[pages], self._anchor_ends[pages]
         anchors = gather_between(self._anchors, starts, ends)
-        is_used = np.zeros(anchors["text"].max(initial=0) + 1, bool)
-        is_used[anchors["text"]] = True
+        text_ids, wordings = self._wordings(anchors["text"])
+        numbers = np.empty(text_ids.max(initial=0) + 1, "i")  # untouched where no anchor has that id
+        numbers[text_ids] = np.arange(len(text_ids))
         return LinkTable(
             pageranks=self._ranks[pages],
             pages=np.arange(len(pages), dtype="i").repeat(ends - starts),
-            texts=is_used.cumsum(dtype="i")[anchors["text"]] - 1,
+            texts=numbers[anchors["text"]],
             counts=anchors["count"],
-            wordings=self._wordings(np.flatnonzero(is_used)),
+            wordings=wordings,
         )
 
     def signals_of(self, urls: Sequence[str]) -> list[LinkSignals]:
@@ -71,9 +73,11 @@ class LinkAnalysis:
         pages[is_found] = self._pages_by_key[places[is_found]]
         return pages
 
-    def _wordings(self, text_ids: Array) -> bytes:
-        query = """SELECT CAST(group_concat(text, ?) AS BLOB)
+    def _wordings(self, text_ids: Array) -> tuple[Array, bytes]:
+        """The distinct ids and their texts, in whatever order SQLite meets them."""
+        query = """SELECT json_group_array(texts.id), CAST(group_concat(text, ?) AS BLOB)
             FROM json_each(?) CROSS JOIN texts ON texts.id = value"""
-        ids = orjson.dumps(text_ids.tolist()).decode()
-        (joined,) = self._db.execute(query, (ENTRY_END, ids)).fetchone()
-        return joined + ENTRY_END if joined else b""
+        rising = np.sort(text_ids)
+        wanted = orjson.dumps(rising[np.diff(rising, prepend=0) > 0].tolist()).decode()
+        found, joined = self._db.execute(query, (ENTRY_END, wanted)).fetchone()
+        return np.array(orjson.loads(found), "q"), joined + ENTRY_END if joined else b""

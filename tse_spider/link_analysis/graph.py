@@ -66,7 +66,7 @@ class Graph:
                     spool.append(share)
             for spool in spools:
                 links = spool.mapped()
-                links = _sorted_by(links["source"].copy(), links)[0]
+                links = links.take(np.argsort(links["source"], kind="stable"))  # they come in long runs
                 yield _sorted_by(links["target"] // count, links)[0]
 
     def _read_links(self) -> Iterator[Array]:

@@ -1,4 +1,4 @@
-"""Arrays that wait on disk."""
+"""Records of one type that wait on disk, to be mapped as a single array."""
 
 import tempfile
 from pathlib import Path

@@ -30,7 +30,7 @@ class _Poll(NamedTuple):
     anchor_of: Buffer  # text -> the latest anchor that has it, if any
 
 
-def count_votes(links: Array, sites: Array) -> tuple[Array, Array]:
+def count_votes(links: Array, sites: Array, site_sizes: Array) -> tuple[Array, Array]:
     """Edges and anchors, from all the links to some pages, sorted by target and then by source.
 
     An edge is as heavy as the heaviest link between its two pages. In an anchor, each page that links from
@@ -38,7 +38,7 @@ def count_votes(links: Array, sites: Array) -> tuple[Array, Array]:
     """
     room = (np.zeros(len(links), kind) for kind in (EDGE, ANCHOR, _VOTERS))
     poll = _Poll._make([*room, np.zeros(links["text"].max(initial=0) + 1, "I")])
-    edge_count, anchor_count = _count(links, sites, np.bincount(sites), poll)
+    edge_count, anchor_count = _count(links, sites, site_sizes, poll)
     anchors, voters = poll.anchors[:anchor_count], poll.voters[:anchor_count]
     anchors["count"] = np.minimum(voters["in_content"] + 1, voters["total"])
     return poll.edges[:edge_count], anchors.compress(anchors["text"] != 0)  # 0 is the empty text

@@ -14,17 +14,21 @@ from search.jit import Buffer, Kernel, prefetch, routine
 
 LOOK_AHEAD: Final = 16  # entries; what they will need is fetched from memory meanwhile
 NEWLINE: Final = 10
-_NOT_ASCII: Final = 0x80  # a bit of a tag, which keeps the forms that are slow to fold apart from the rest
+
+# A tag has its field in the lowest bits, and then these.
+_KIND_SHIFT: Final = 4
+_STEMMER_SHIFT: Final = 8
+_NOT_ASCII: Final = 0x80  # keeps the forms that are slow to fold apart from the rest
 
 
 def text_tags(fields: Array, stemmers: Array) -> Array:
     """For each text of pages that have these stemmers: the tag of its forms, short of their kind."""
-    return np.ravel(np.add.outer(stemmers << 8, fields))
+    return np.ravel(np.add.outer(stemmers << _STEMMER_SHIFT, fields))
 
 
 def untag(tag: Any) -> tuple[Any, Any, Any]:
     """Field, kind and stemmer, of one tag or of an array of them."""
-    return tag & 15, tag >> 4 & 3, tag >> 8
+    return tag & (1 << _KIND_SHIFT) - 1, tag >> _KIND_SHIFT & 3, tag >> _STEMMER_SHIFT
 
 
 class _Table(NamedTuple):
@@ -118,9 +122,8 @@ def _number(
         if not table.slots[slot]:
             table.slots[slot], table.slots[slot + 1] = key, count
             span = 3 * tally.firsts[entry]
-            _append(
-                table, count, text, spans[span] + 0, spans[span + 1] + 0, tags[entry] | spans[span + 2] << 4
-            )
+            tag = tags[entry] | spans[span + 2] << _KIND_SHIFT
+            _append(table, count, text, spans[span] + 0, spans[span + 1] + 0, tag)
             count += 1
         forms[entry] = table.slots[slot + 1]
     return count

@@ -7,14 +7,15 @@ import numpy as np
 
 from search.index.arrayfile import Array, offsets_from, write_arrays
 from search.index.commit import Part
-from search.index.fields import ANCHOR, EXACT_ANCHOR, FACET
+from search.index.fields import ANCHOR, EXACT_ANCHOR, FACET, STEMMER_FACET
 from search.index.postings import Postings, term_at
+from search.index.reading import postings_of, terms_with
 from search.index.records import ENTRY_END, FIELD_END
 from search.index.segment import Links, Segment
 from search.index.writing.dictionary import Terms
 from search.index.writing.inverting import BATCH_BYTES, Inverter
 from search.index.writing.link_table import LinkSource, LinkTable
-from search.index.writing.page_text import BOUNDARY, STEMMER_FACET, without_numbering
+from search.index.writing.page_text import BOUNDARY, without_numbering
 from search.index.writing.slices import gather
 
 
@@ -72,11 +73,10 @@ def _link_text(table: LinkTable) -> tuple[Terms, Array, Array]:
 
 
 def _stemmers(segment: Segment) -> list[str]:
-    """Of each page, as its facet has it. Those are the last terms of their field."""
-    postings, stemmers = segment.postings, np.empty(segment.page_count, object)
-    term = postings.field_starts[FACET + 1] - 1
-    while (facet := term_at(postings, term).decode()).startswith(STEMMER_FACET):
-        pages = postings.pages[postings.posting_starts[term] : postings.posting_starts[term + 1]]
-        stemmers[pages] = facet.removeprefix(STEMMER_FACET)
-        term -= 1
+    """Of each page, as its facet has it."""
+    postings, stemmers = segment.kernel_postings, np.empty(segment.page_count, object)
+    for term in terms_with(postings, FACET, STEMMER_FACET.encode(), as_prefix=True):
+        run = postings_of(postings, term)
+        code = term_at(postings, term).decode().removeprefix(STEMMER_FACET)
+        stemmers[segment.postings.pages[run.start : run.stop]] = code
     return list(stemmers)

@@ -24,9 +24,7 @@ def merge(directory: Path, parts: Sequence[Part]) -> Part:
     kept = [np.flatnonzero(part.live()) for part in parts]
     with synced_file(directory / f"{name}.text") as file:
         for part, pages in zip(parts, kept, strict=True):
-            starts = part.segment.columns.record_starts.tolist()
-            file.writelines(part.segment.text[starts[page] : starts[page + 1]] for page in pages.tolist())
-            part.evict()
+            file.writelines(map(part.segment.frame, pages.tolist()))
     columns = _merge_columns([part.segment.columns for part in parts], kept)
     write_segment(directory, name, _merge_postings([part.segment.postings for part in parts], kept), columns)
     segment = Segment(directory, name)

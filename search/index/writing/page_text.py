@@ -13,7 +13,6 @@ from search.text.stemming import stemmer_for
 from search.text.tokens import utf8
 
 PAGE_FIELDS = tuple(range(fields.ANCHOR))
-STEMMER_FACET = "stemmer:"
 
 _VERBATIM = bytes([VERBATIM_BYTE])
 BOUNDARY = _VERBATIM + fields.BOUNDARY + ENTRY_END
@@ -52,7 +51,12 @@ def _section_ids(anchors: bytes) -> bytes:
 
 @lru_cache(1024)
 def _facets(site: str, language: str, filetype: str) -> bytes:
-    facets = f"site:{site}", f"lang:{language}", f"filetype:{filetype}", STEMMER_FACET + stemmer_for(language)
+    facets = (
+        f"site:{site}",
+        f"lang:{language}",
+        f"filetype:{filetype}",
+        fields.STEMMER_FACET + stemmer_for(language),
+    )
     return b"".join(_VERBATIM + utf8(one_line(facet)) for facet in facets)
 
 
