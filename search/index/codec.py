@@ -15,7 +15,7 @@ from whoosh.matching import ListMatcher, Matcher
 from whoosh.reading import TermInfo, TermNotFound
 
 from search.index.commit import Part, open_part
-from search.index.fields import EXACT, FIELD_COUNT, LINK_FIELDS, NAMES
+from search.index.fields import EXACT, FIELD_COUNT, LINK_FIELDS, NAMES, STEMMER_FACET
 from search.index.manifest import INDEX_NAME, SegmentEntry, toc_path
 from search.index.postings import Postings, full_counts, term_at
 from search.index.reading import facet_counts, positions_of, postings_of, terms_with
@@ -27,7 +27,7 @@ def table_of_contents(generation: int, parts: Sequence[Part]) -> bytes:
     """Whoosh's own record of a commit."""
     stemmers = Counter({DEFAULT_STEMMER: 0})
     for part in parts:
-        stemmers.update(facet_counts(part.segment.kernel_postings, "stemmer", part.live()))
+        stemmers.update(facet_counts(part.segment.kernel_postings, STEMMER_FACET, part.live()))
     segments = [
         W3Segment(
             TseCodec(part.links.path.name),

@@ -141,7 +141,7 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
 
 @cache
 def _source_stamp() -> int:
-    """A checksum of each file in `search` that holds routines, or the constants and extensions that kernels use."""
+    """A checksum of each file in `search` with routines, or constants or extensions that kernels use."""
     words = (b"routine", b": Final", b"numba")
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     return zlib.crc32(b"".join(text for text in sources if any(word in text for word in words)))
