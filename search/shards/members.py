@@ -11,10 +11,10 @@ from search.executor.shard import Shard
 from search.files import replace_durably
 from search.index.arrayfile import Array, damaged
 from search.index.commit import Part, open_commit
+from search.index.locations import page_keys
 from search.index.manifest import generations, toc_path
 from search.shards.layout import Layout, is_cluster
 from search.shards.snapshot import Snapshot
-from search.shards.view import keys_of
 
 # In a shard's index: the keys (i64, little-endian) of pages whose content another shard shows.
 COPIES_FILE = "copies.keys"
@@ -69,7 +69,7 @@ def members_of(data: Path) -> list[Member]:
 
 
 def save_copies(index: Path, urls: Iterable[str]) -> None:
-    replace_durably(index / COPIES_FILE, keys_of(urls).astype("<i8").tobytes())
+    replace_durably(index / COPIES_FILE, page_keys(urls).tobytes())
 
 
 def read_copies(index: Path) -> Array:

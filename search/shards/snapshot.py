@@ -18,6 +18,7 @@ from search.executor.shard import Candidate
 from search.index.arrayfile import Array
 from search.index.commit import Part
 from search.index.fields import FIELD_COUNT
+from search.index.locations import page_keys
 from search.index.reading import facet_counts
 from search.index.segment import SKETCH_BYTES
 from search.jit import Buffer, Shelf
@@ -26,7 +27,7 @@ from search.query.tree import Or
 from search.ranking.folding import copy_sketches
 from search.results import Hit, Overview
 from search.shards import vocabulary
-from search.shards.view import View, keys_of
+from search.shards.view import View
 from search.snippets.passage import add_snippets
 from search.text.stemming import DEFAULT_STEMMER
 from search.text.tokens import utf8
@@ -41,7 +42,7 @@ class Snapshot:
     missing = 0
 
     def __init__(self, parts: Sequence[Part], curation: Curation, shadowed: Array = _NOTHING) -> None:
-        boosted = keys_of(curation.click_boosts)
+        boosted = page_keys(curation.click_boosts)
         self.views = [View(part, curation, boosted, shadowed) for part in parts]
         self.statistics = Statistics(
             sum(int(view.live.sum()) for view in self.views),
@@ -125,7 +126,7 @@ class Snapshot:
 
     def page(self, url: str, safe: bool) -> Document | None:
         for view in self.views:
-            for page in view.segment.pages_with(keys_of([url])).tolist():
+            for page in view.segment.pages_with(page_keys([url])).tolist():
                 if view.shown(safe)[page]:
                     return view.segment.document(page)
         return None

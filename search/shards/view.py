@@ -14,7 +14,6 @@ from search.executor.sets import set_of
 from search.index.arrayfile import Array
 from search.index.commit import Part
 from search.index.fields import FIELD_COUNT, STEMMER_FACET
-from search.index.locations import page_key
 from search.index.reading import facet_counts
 from search.index.segment import ADULT, Segment
 from search.ranking.priors import priors
@@ -25,10 +24,6 @@ _USUAL_PERCENT = 98
 _MAX_CLUES = 100  # searching the labels for more takes longer than testing every URL
 
 _banned: WeakKeyDictionary[Segment, tuple[tuple[str, ...], Array]] = WeakKeyDictionary()
-
-
-def keys_of(urls: Iterable[str]) -> Array:
-    return np.fromiter(map(page_key, urls), "q")
 
 
 class View:

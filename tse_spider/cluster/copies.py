@@ -3,8 +3,8 @@
 import numpy as np
 
 from search.errors import TseError
+from search.index.locations import page_keys
 from search.shards.members import COPIES_FILE, read_copies, save_copies
-from search.shards.view import keys_of
 from tse_spider.store import Store
 
 
@@ -36,7 +36,7 @@ def hide_copies(store: Store) -> None:
 
 def check_copies(store: Store) -> None:
     index = store.data / "index"
-    if wrong := len(np.setxor1d(keys_of(copies_in(store)), read_copies(index))):
+    if wrong := len(np.setxor1d(page_keys(copies_in(store)), read_copies(index))):
         raise TseError(
             f"{index / COPIES_FILE} and the store disagree on whether {wrong:,} of the pages are copies;"
             " `tse index` rebuilds it"

@@ -11,8 +11,8 @@ import numpy as np
 
 from search.curation import Curation
 from search.errors import TseError
+from search.index.locations import page_keys
 from search.shards.members import read_copies
-from search.shards.view import keys_of
 from search.wording import counted
 from tse_spider.checking import check_directory
 from tse_spider.cluster.atlas import gathered
@@ -50,7 +50,7 @@ def _check(folder: Path, seat: Seat, is_busy: bool) -> tuple[str, int]:
             check_copies(store)
     if stray := next((url for url in urls if not seat.owns(url)), None):
         raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, seat.shards)}")
-    return line, len(np.setdiff1d(keys_of(urls), read_copies(folder / "index")))
+    return line, len(np.setdiff1d(page_keys(urls), read_copies(folder / "index")))
 
 
 def rebuild_indexes(data: Path) -> int:
