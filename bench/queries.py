@@ -3,12 +3,13 @@
 Both engines parse the query, find the top ten and count all matches exactly. Neither reads a hit's URL
 until it is asked to, as the last three rows do. Queries are words that stand together in random pages, so
 common words turn up as often as in the text. Each is asked once of each engine, after a warm-up with other
-queries, in alternating order.
+queries, in alternating order. Both indexes are in the system's cache.
 """
 
 import os
 import random
 import re
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -66,8 +67,20 @@ def compare(name: str, ours: Callable, theirs: Callable, queries: list[tuple[str
     )
 
 
-def compare_engines(searcher: Searcher, tantivy_folder: Path, pairs: Iterator[tuple[str, str]]) -> None:
+def read_into_cache(folder: Path) -> None:
+    for path in filter(Path.is_file, folder.iterdir()):
+        with path.open("rb") as file, Path(os.devnull).open("wb") as nowhere:
+            shutil.copyfileobj(file, nowhere)
+
+
+def compare_engines(data: Path, tantivy_folder: Path, pairs: Iterator[tuple[str, str]]) -> None:
     """Takes PAIRS pairs."""
+    os.sched_setaffinity(0, LAST_CORE)
+    read_into_cache(data / "index")
+    read_into_cache(tantivy_folder)
+    began = time.process_time()
+    searcher = Searcher(data)
+    print(f"TSE opened its index in {time.process_time() - began:.2f} CPU s")
     index = tantivy.Index.open(str(tantivy_folder))
     peer = index.searcher()
 
@@ -103,7 +116,6 @@ def compare_engines(searcher: Searcher, tantivy_folder: Path, pairs: Iterator[tu
 
 
 def main() -> None:
-    os.sched_setaffinity(0, LAST_CORE)
     for corpus in sys.argv[1:] or COPIES:
         print(f"Queries on {corpus}: TSE against tantivy-py")
-        compare_engines(Searcher(tse_data(corpus)), tantivy_index(corpus), iter(word_pairs(corpus, PAIRS)))
+        compare_engines(tse_data(corpus), tantivy_index(corpus), iter(word_pairs(corpus, PAIRS)))

@@ -10,22 +10,19 @@ the mapped index files, which the system can drop at any time; resident memory c
 
 import argparse
 import json
-import os
 import random
 import shutil
 import sys
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from bench.corpus import build_tantivy
 from bench.kernels import compile_kernels
-from bench.processes import LAST_CORE, Feed, run
+from bench.processes import Feed, run
 from bench.queries import PAIRS, compare_engines, pairs_in
 from bench.sites import CACHE
 from bench.synthetic import Site, serve
-from search import Searcher
 from tse_spider.store import Store
 
 ORIGIN = "http://scale.test"
@@ -108,16 +105,10 @@ def tantivy(size: int) -> None:
 
 
 def queries(size: int) -> None:
-    os.sched_setaffinity(0, LAST_CORE)
     site, chance = Site(size), random.Random(1)
     pairs = pairs_in((site.document(chance.randrange(size), ORIGIN) for _ in range(PAIRS)), PAIRS)
-    began = time.process_time()
-    searcher = Searcher(folder("imported", size))
-    pages = searcher.overview().pages
-    print(
-        f"queries, {pages:,} pages, opened in {time.process_time() - began:.2f} CPU s: TSE against tantivy-py"
-    )
-    compare_engines(searcher, folder("tantivy", size), iter(pairs))
+    print(f"queries, {size:,} pages: TSE against tantivy-py")
+    compare_engines(folder("imported", size), folder("tantivy", size), iter(pairs))
 
 
 STEPS = {step.__name__.rstrip("_"): step for step in (crawl, recrawl, import_, tantivy, queries, reimport)}
