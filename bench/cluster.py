@@ -1,5 +1,6 @@
-"""Crawl one real site, spread over many hosts, with one and two shards: `python -m bench cluster [SITE]`.
+"""Crawl one site, spread over many hosts, with one and two shards: `python -m bench cluster [SITE]`.
 
+SITE is a real one, or "generated" for that of synthetic.py.
 Each directory of the site gets one of 64 loopback hosts, and the links are rewritten to match, so most of
 them cross hosts. The server answers from memory, on the same cores as the crawl. It gives the wall-clock time
 of the whole command, that from the first request to the last, and the CPU time of each shard; the busiest
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 import zlib
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache, partial
 from pathlib import Path
@@ -24,6 +26,7 @@ import uvloop
 
 from bench import crawlers
 from bench.sites import site_folder
+from bench.synthetic import Site
 from bench.tables import print_head, print_row
 from search import Searcher
 from tests.cluster.namespace import ISOLATED
@@ -31,6 +34,7 @@ from tse_spider.store import STORE_FILE, Store
 
 HOSTS = 64
 PORT = 8000
+GENERATED, GENERATED_PAGES = "generated", 20_000
 
 _RELATIVE_LINK = re.compile(rb'href="([^"#:?]+)')
 _NOT_FOUND = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
@@ -45,17 +49,34 @@ def absolute_link(directory: str, link: bytes) -> bytes:
     return b'href="' + url_of(posixpath.normpath(posixpath.join(directory, link.decode()))).encode()
 
 
-def replies_of(folder: Path) -> dict[bytes, bytes]:
+def html_reply(body: bytes) -> bytes:
+    return b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
+class SpreadSite(Site):
+    """With a directory for each page, so that the hosts get even shares."""
+
+    def path(self, page: int) -> str:
+        return f"/{page}/page.html" if page else "/index.html"
+
+
+def pages_of(site: str) -> Iterator[tuple[str, bytes]]:
+    """Each page's path and HTML."""
+    if site == GENERATED:
+        generated = SpreadSite(GENERATED_PAGES)
+        return ((generated.path(page), generated.html(page)) for page in range(GENERATED_PAGES))
+    folder = site_folder(site)
+    return ((f"/{file.relative_to(folder)}", file.read_bytes()) for file in folder.rglob("*.html"))
+
+
+def replies_of(pages: Iterator[tuple[str, bytes]]) -> dict[bytes, bytes]:
     def rewritten(directory: str, link: re.Match[bytes]) -> bytes:
         return absolute_link(directory, link[1])
 
-    replies = {}
-    for file in folder.rglob("*.html"):
-        path = f"/{file.relative_to(folder)}"
-        body = _RELATIVE_LINK.sub(partial(rewritten, posixpath.dirname(path)), file.read_bytes())
-        head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n" % len(body)
-        replies[path.encode()] = head + body
-    return replies
+    return {
+        path.encode(): html_reply(_RELATIVE_LINK.sub(partial(rewritten, posixpath.dirname(path)), html))
+        for path, html in pages
+    }
 
 
 async def measure(replies: dict[bytes, bytes], data: Path, *options: str) -> tuple[float, float]:
@@ -92,10 +113,10 @@ def main() -> None:
     parser.add_argument("site", nargs="?", default="linux")
     parser.add_argument("--shards", type=int, nargs="+", default=[0, 1, 2], help="0 is a plain crawl")
     arguments = parser.parse_args()
-    folder = site_folder(arguments.site)
+    pages = pages_of(arguments.site)  # fetches a real site while there is still a network
     if not os.environ.get("TSE_TEST_ISOLATED"):
         os.execvp(ISOLATED[0], [*ISOLATED, sys.executable, "-m", "bench", "cluster", *sys.argv[1:]])
-    replies = replies_of(folder)
+    replies = replies_of(pages)
     print_head("Shards", "Pages", "Seconds in all", "Seconds fetching", "CPU seconds of each shard")
     with tempfile.TemporaryDirectory() as scratch:
         uvloop.run(measure(replies, Path(scratch, "warm"), "--max-pages", "20"))
@@ -103,5 +124,5 @@ def main() -> None:
             data, options = Path(scratch, str(number)), ("--shards", str(shards)) if shards else ()
             whole, fetching = uvloop.run(measure(replies, data, *options))
             with Searcher(data) as searcher:
-                pages = searcher.overview().pages
-            print_row(shards or "none", f"{pages:,}", f"{whole:.1f}", f"{fetching:.1f}", cpu_seconds(data))
+                stored = searcher.overview().pages
+            print_row(shards or "none", f"{stored:,}", f"{whole:.1f}", f"{fetching:.1f}", cpu_seconds(data))

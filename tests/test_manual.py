@@ -61,7 +61,7 @@ def test_the_commands_of_each_page_succeed_in_order(path, site, start_command, t
 
 
 def test_the_programs_that_search_find_the_page(site, tmp_path):
-    for program in blocks(ROOT / "docs/searching.md", "python"):
+    for program in blocks(ROOT / "docs/python.md", "python"):
         program = program.replace("-pie", "pie")
         printed = subprocess.run(
             [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True

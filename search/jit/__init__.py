@@ -7,14 +7,13 @@ search does, so a short-lived process may ask for small jobs to be interpreted f
 import sys
 import threading
 import zlib
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import accumulate, chain
 from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
-
-import numpy as np
 
 from search.terminal import say
 
@@ -69,11 +68,13 @@ class Shelf(tuple[T, ...]):
         items = [list(_buffer_words(item)) for item in self]
         starts = accumulate(map(len, items[:-1]), initial=1 + len(items))
         # The number of items, where each starts, and then each buffer's address and length.
-        self._table = np.array([len(items), *starts, *chain(*items)], "q")
-        self.address: int = self._table.ctypes.data
+        self._table = array("q", [len(items), *starts, *chain(*items)])
+        self.address = self._table.buffer_info()[0]
 
 
 def _buffer_words(item: Any) -> Iterator[int]:
+    import numpy as np  # late, since commands that only read the store need none
+
     if isinstance(item, tuple):
         yield from chain(*map(_buffer_words, item))
     else:
