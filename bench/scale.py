@@ -1,11 +1,11 @@
 """How costs grow with a generated site: `python -m bench scale SIZE [STEP ...]`; SIZE is like 10k or 1M.
 
-    crawl, recrawl      crawl it from loopback; crawl it again after one page in a hundred was rewritten
-    import, reimport    import it as an archive; import only such rewritten pages
-    tantivy, queries    index its text with tantivy-py; compare latency on that and on the import
+    import, crawl       import it as an archive; crawl it from loopback. Each starts from nothing.
+    tantivy, queries    index its text with tantivy-py; compare latency on that and on TSE's index
+    recrawl, reimport   rewrite one page in a hundred, and crawl it all again or import only those
 
-A step needs the files of the one before it on its line, which stay in the cache. Private memory leaves out
-the mapped index files, which the system can drop at any time; resident memory counts them.
+A step needs the files of earlier ones, which stay in the cache. Private memory leaves out the mapped index
+files, which the system can drop at any time; resident memory counts them.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import random
 import shutil
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -24,6 +25,7 @@ from bench.queries import PAIRS, compare_engines, pairs_in
 from bench.sites import CACHE
 from bench.synthetic import Site, serve
 from tse_spider.store import Store
+from tse_spider.urls import origin
 
 ORIGIN = "http://scale.test"
 
@@ -71,31 +73,36 @@ def measure(step: str, data: Path, arguments: list[str], feed: Feed | None = Non
     )
 
 
-def crawl(size: int) -> None:
-    data = emptied(folder("crawled", size))
+def new_data(size: int) -> Path:
+    data = emptied(folder("tse", size))
     data.with_suffix(".revision").unlink(missing_ok=True)
-    with serve(Site(size)) as origin:
-        measure("crawl", data, ["crawl", origin, "--delay", "0"])
+    return data
 
 
-def recrawl(size: int) -> None:
-    data = folder("crawled", size)
+def origin_in(data: Path) -> str:
     with Store(data) as store:
-        port = urlsplit(store.history.passes()[0].seeds[0]).port
-    with serve(next_revision(data, size), port):
-        measure("recrawl", data, ["crawl"])
+        return origin(store.urls.url_of(1))
 
 
 def import_(size: int) -> None:
-    data, site = emptied(folder("imported", size)), Site(size)
-    data.with_suffix(".revision").unlink(missing_ok=True)
-    measure("import", data, ["import", "-"], lambda pipe: site.write_warc(range(size), ORIGIN, pipe))
+    measure("import", new_data(size), ["import", "-"], partial(Site(size).write_warc, range(size), ORIGIN))
+
+
+def crawl(size: int) -> None:
+    with serve(Site(size)) as url:
+        measure("crawl", new_data(size), ["crawl", url, "--delay", "0"])
+
+
+def recrawl(size: int) -> None:
+    data = folder("tse", size)
+    with serve(next_revision(data, size), urlsplit(origin_in(data)).port):
+        measure("recrawl", data, ["crawl"])
 
 
 def reimport(size: int) -> None:
-    data = folder("imported", size)
+    data = folder("tse", size)
     site = next_revision(data, size)
-    measure("reimport", data, ["import", "-"], lambda pipe: site.write_warc(site.rewritten(), ORIGIN, pipe))
+    measure("reimport", data, ["import", "-"], partial(site.write_warc, site.rewritten(), origin_in(data)))
 
 
 def tantivy(size: int) -> None:
@@ -108,10 +115,10 @@ def queries(size: int) -> None:
     site, chance = Site(size), random.Random(1)
     pairs = pairs_in((site.document(chance.randrange(size), ORIGIN) for _ in range(PAIRS)), PAIRS)
     print(f"queries, {size:,} pages: TSE against tantivy-py")
-    compare_engines(folder("imported", size), folder("tantivy", size), iter(pairs))
+    compare_engines(folder("tse", size), folder("tantivy", size), iter(pairs))
 
 
-STEPS = {step.__name__.rstrip("_"): step for step in (crawl, recrawl, import_, tantivy, queries, reimport)}
+STEPS = {step.__name__.rstrip("_"): step for step in (import_, crawl, tantivy, queries, recrawl, reimport)}
 
 
 def main() -> None:

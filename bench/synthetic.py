@@ -10,6 +10,7 @@ import multiprocessing
 import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from itertools import pairwise, starmap
 from typing import IO
 
@@ -153,7 +154,7 @@ class Site:
             response = self.response(page)
             head = (
                 f"WARC/1.1\r\nWARC-Type: response\r\nWARC-Target-URI: {origin}{self.path(page)}\r\n"
-                f"WARC-Date: {2000 + self.revision}-01-01T00:00:00Z\r\n"
+                f"WARC-Date: {datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}\r\n"
                 f"Content-Type: application/http; msgtype=response\r\nContent-Length: {len(response)}\r\n\r\n"
             )
             file.write(b"%b%b\r\n\r\n" % (head.encode(), response))

@@ -18,6 +18,17 @@ class _Gather(argparse.Action):
         setattr(namespace, self.dest, (values,) if earlier is self.default else (*earlier, values))
 
 
+class _Once(argparse.Action):
+    """Refuses a second value, which would silently replace the first."""
+
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, values: Any, option_string: object = None
+    ) -> None:
+        if getattr(namespace, self.dest) is not self.default:
+            raise argparse.ArgumentError(self, "this command takes only one; run it for each")
+        setattr(namespace, self.dest, values)
+
+
 class Parser(argparse.ArgumentParser):
     """Reports a wrong call in one line, and takes no abbreviations, which new options would break."""
 
@@ -32,6 +43,7 @@ class Parser(argparse.ArgumentParser):
         self.add_argument(
             "--data",
             type=Path,
+            action=_Once,
             default=default_data(),
             metavar="DIR",
             help="the data directory (default: $TSE_DATA, else data)",

@@ -4,15 +4,14 @@ Bans and adult words live in the data directory, where they outlast the index. T
 which counts only when the index has been moved somewhere without the original.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from search.bans import BanList
-from search.errors import NewerIndexError, TseError
-from search.files import replace_durably
+from search.files import identity
+from search.stamped import read_stamped, write_stamped
 
 FORMAT_VERSION = 1
 RULES_FILE = "curation.json"
@@ -43,9 +42,9 @@ class Curation:
         return self._ban_list.covers(url)
 
 
-def curation_files(data_dir: Path) -> tuple[Path, ...]:
-    """The files whose change means that `Curation` must be loaded again. Any may be absent."""
-    return (*_rule_files(data_dir), data_dir / BOOSTS_FILE)
+def curation_version(data_dir: Path) -> object:
+    """It differs whenever `Curation` must be loaded again."""
+    return [identity(path) for path in (*_rule_files(data_dir), data_dir / BOOSTS_FILE)]
 
 
 def publish(data_dir: Path) -> None:
@@ -65,11 +64,11 @@ def edit_rules(data_dir: Path) -> Iterator[dict[str, list[str]]]:
         yield rules
         for path in _rule_files(data_dir):
             if path.parent.is_dir():
-                _write(path, rules)
+                write_stamped(path, FORMAT_VERSION, rules)
 
 
 def save_boosts(data_dir: Path, boosts: Mapping[str, float]) -> None:
-    _write(data_dir / BOOSTS_FILE, {"boosts": boosts})
+    write_stamped(data_dir / BOOSTS_FILE, FORMAT_VERSION, {"boosts": boosts})
 
 
 def _rule_files(data_dir: Path) -> tuple[Path, Path]:
@@ -85,15 +84,14 @@ def _read_rules(data_dir: Path) -> dict[str, list[str]]:
 
 def _read(path: Path, **fields: Callable[[Any], object]) -> dict[str, Any] | None:
     """The named fields of a stored file, or None if there is no such file."""
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["version"] > FORMAT_VERSION:
-            raise NewerIndexError(f"{path} was written by a later release of TSE; upgrade to read it")
+
+    def interpret(stored: Any) -> dict[str, Any]:
         return {name: kind(stored[name]) for name, kind in fields.items()}
+
+    try:
+        return read_stamped(path, FORMAT_VERSION, interpret, "restore it, or delete it to go on without it")
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except (ValueError, KeyError, TypeError) as error:
-        raise TseError(f"{path} is damaged; restore it, or delete it to go on without it") from error
 
 
 def _texts(stored: Any) -> list[str]:
@@ -104,7 +102,3 @@ def _texts(stored: Any) -> list[str]:
 
 def _numbers(stored: Any) -> dict[str, float]:
     return {url: float(number) for url, number in dict(stored).items()}
-
-
-def _write(path: Path, fields: Mapping[str, object]) -> None:
-    replace_durably(path, json.dumps({"version": FORMAT_VERSION, **fields}, indent=1).encode())

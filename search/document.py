@@ -13,6 +13,11 @@ class Section:
     text: str = ""
 
 
+def text_of(sections: Sequence[Section]) -> str:
+    """The body as a reader meets it: headings and text in order."""
+    return "\n".join(part for section in sections for part in (section.heading, section.text) if part)
+
+
 @dataclass(slots=True)
 class Document:
     """A page's own content, without its menus and footers. The URL is its key."""
@@ -29,10 +34,7 @@ class Document:
 
     @property
     def text(self) -> str:
-        """The body as a reader meets it: headings and text in order."""
-        return "\n".join(
-            part for section in self.sections for part in (section.heading, section.text) if part
-        )
+        return text_of(self.sections)
 
 
 @dataclass(slots=True)

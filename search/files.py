@@ -1,4 +1,4 @@
-"""Writes that survive a power cut."""
+"""Writes that survive a power cut, and noticing them."""
 
 import os
 import time
@@ -41,3 +41,12 @@ def replace_durably(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
     sync_directory(path.parent)
     time.sleep(NOTICE_SECONDS)
+
+
+def identity(path: Path) -> tuple[int, int, int] | None:
+    """It differs once the file is made, replaced or removed."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size

@@ -1,8 +1,6 @@
 """What runs beside the crawl: AutoThrottle, checkpoints and the progress line."""
 
 import asyncio
-import shutil
-import sys
 from collections.abc import Awaitable, Callable
 from typing import Any, Self, cast
 
@@ -14,6 +12,7 @@ from scrapy.http import Response
 
 from search.terminal import say
 from search.wording import counted
+from tse_spider.progress import StatusLine
 from tse_spider.spiders.tse import TseSpider
 
 _OK = Response("http://localhost/")
@@ -81,19 +80,17 @@ class Checkpoints(_Periodic):
 
 
 class Progress(_Periodic):
-    """One line that redraws itself on a terminal; elsewhere, a new line now and then."""
-
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool("TSE_PROGRESS"):
             raise NotConfigured
         super().__init__(crawler)
         self._crawler = crawler
-        self._is_live = sys.stderr.isatty()
+        self._status = StatusLine()
 
     def open(self) -> None:
         if self.run.resumes:
             say(f"Resuming: {self._line()}")
-        self.every(0.2 if self._is_live else 10, self._show)
+        self.every(self._status.interval, self._show)
 
     def _line(self) -> str:
         run = self.run
@@ -106,15 +103,8 @@ class Progress(_Periodic):
         return f"{counted(stored, 'page')}, {doing}, {run.seconds:.0f} s, {rate:,.0f} requests a minute"
 
     async def _show(self) -> None:
-        if self._is_live:
-            self._draw(self._line()[: shutil.get_terminal_size().columns - 1])
-        else:
-            say(self._line())
+        self._status.show(self._line())
 
     def close(self) -> None:
         super().close()
-        if self._is_live:
-            self._draw("")
-
-    def _draw(self, text: str) -> None:
-        print(f"\r\x1b[K{text}\r", end="", file=sys.stderr, flush=True)
+        self._status.clear()

@@ -17,7 +17,8 @@ from twisted.web._newclient import HTTPParser
 from twisted.web.client import URI
 from zope.interface import implementer  # type: ignore[import-untyped]
 
-from tse_spider.crawl.addresses import AddressGuard, is_localhost
+from search.loopback import is_localhost
+from tse_spider.crawl.addresses import AddressGuard
 from tse_spider.spiders.tse import TseSpider
 
 MAX_HEADER_BYTES = 256 * 1024  # of one line; Twisted's 16 KiB is less than some sites' security policies

@@ -8,13 +8,13 @@ from time import monotonic, time_ns
 
 import numpy as np
 
-from search.curation import Curation, curation_files
+from search.curation import Curation, curation_version
 from search.errors import TseError
 from search.executor.shard import Shard
 from search.files import NOTICE_SECONDS
 from search.shards.federation import Federation, Mapper
 from search.shards.layout import is_cluster
-from search.shards.members import Opened, identity, members_of
+from search.shards.members import Opened, members_of
 
 _CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
 _LOOK_EVERY = 1_000_000_000  # ns; for click boosts, other machines, and file systems with a coarser clock
@@ -66,8 +66,8 @@ class Directories:
 
     def _read_version(self) -> list[object]:
         members = [member for members in self._members for member in members]
-        files = [path for data in self._directories for path in curation_files(data)]
-        return [*self._mapper(lambda at: members[at].version(), range(len(members))), *map(identity, files)]
+        indexes = self._mapper(lambda at: members[at].version(), range(len(members)))
+        return [*indexes, *map(curation_version, self._directories)]
 
     def _open(self) -> Shard:
         """A cluster may lack some of its shards, but not all."""

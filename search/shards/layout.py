@@ -1,12 +1,10 @@
 """`cluster.json`, which makes a data directory that of a cluster and says where its shards are."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from search.errors import NewerIndexError, TseError
-from search.files import replace_durably
+from search.stamped import read_stamped, write_stamped
 
 FORMAT_VERSION = 1
 LAYOUT_FILE = "cluster.json"
@@ -24,21 +22,18 @@ class Layout:
 
     @classmethod
     def load(cls, data: Path) -> Self:
-        path = data / LAYOUT_FILE
-        try:
-            stored = json.loads(path.read_bytes())
-            if stored["version"] > FORMAT_VERSION:
-                raise NewerIndexError(f"{path} was written by a later release of TSE; upgrade to read it")
-            name, ray, folders = stored["name"], stored["ray"], stored["folders"]
-            if not (str.isalnum(name) and isinstance(folders, list) and folders):
-                raise ValueError(stored)
-            return cls(name, ray and str(ray), list(map(str, folders)))
-        except (ValueError, KeyError, TypeError) as error:
-            raise TseError(f"{path} is damaged; restore it, since it says where the shards are") from error
+        remedy = "restore it, since it says where the shards are"
+        return read_stamped(data / LAYOUT_FILE, FORMAT_VERSION, cls._from_json, remedy)
+
+    @classmethod
+    def _from_json(cls, stored: Any) -> Self:
+        name, ray, folders = stored["name"], stored["ray"], stored["folders"]
+        if not (str.isalnum(name) and isinstance(folders, list) and folders):
+            raise ValueError(stored)
+        return cls(name, ray and str(ray), list(map(str, folders)))
 
     def save(self, data: Path) -> None:
-        stored = {"version": FORMAT_VERSION, **asdict(self)}
-        replace_durably(data / LAYOUT_FILE, json.dumps(stored, indent=1).encode())
+        write_stamped(data / LAYOUT_FILE, FORMAT_VERSION, asdict(self))
 
     def folder_here(self, data: Path, number: int) -> Path | None:
         """None if the shard can be reached only through Ray."""

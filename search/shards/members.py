@@ -8,7 +8,7 @@ import numpy as np
 
 from search.curation import Curation
 from search.executor.shard import Shard
-from search.files import replace_durably
+from search.files import identity, replace_durably
 from search.index.arrayfile import Array, damaged
 from search.index.commit import Part, open_commit
 from search.index.locations import page_keys
@@ -78,11 +78,3 @@ def read_copies(index: Path) -> Array:
     if len(content) % 8:
         raise damaged(path, "is cut short")
     return np.frombuffer(content, "<i8")
-
-
-def identity(path: Path) -> tuple[int, int, int] | None:
-    try:
-        status = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_size

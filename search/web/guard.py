@@ -2,11 +2,11 @@
 
 import re
 from functools import lru_cache
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from search.loopback import is_loopback
 from search.web.replies import error_reply
 
 CONTENT_SECURITY_POLICY = (
@@ -20,13 +20,6 @@ _HEADERS = [
     (b"cache-control", b"no-cache"),  # a ban takes effect at once
 ]
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.ASCII)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
 
 
 @lru_cache(maxsize=64)

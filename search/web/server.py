@@ -11,10 +11,10 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from search.errors import MissingIndexError, TseError
+from search.loopback import is_loopback
 from search.terminal import say
 from search.web.app import create_app
 from search.web.engine import Engine
-from search.web.guard import is_loopback
 from search.web.options import Options
 from search.wording import counted
 

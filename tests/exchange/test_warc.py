@@ -1,5 +1,6 @@
 import gzip
 import io
+import os
 import random
 import subprocess
 import sys
@@ -166,3 +167,20 @@ def test_archives_from_common_crawl_and_webrecorder_are_read(collection, public_
         "http://example.com/": ("Example Domain", ""),
     }
     assert [hit.url for hit in collection.search("illustrative examples")] == ["http://example.com/"]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:-30], lambda data: data[:10] + b"\xff" * 20 + data[30:]],
+    ids=["cut", "garbled"],
+)
+@pytest.mark.parametrize("sound", [0, 2])
+def test_a_piped_archive_keeps_the_pages_before_its_damage(collection, damage, sound):
+    records = [response(f"{number}", b"<p>page %d" % number) for number in range(sound + 1)]
+    records[-1] = damage(records[-1])
+    reading, writing = os.pipe()
+    os.write(writing, b"".join(records))
+    os.close(writing)
+    with os.fdopen(reading):
+        assert "damaged or cut short" in collection.load(f"/dev/fd/{reading}", status=1)
+    assert len(collection.pages()) == sound

@@ -78,3 +78,9 @@ def test_every_link_in_the_manual_leads_to_a_page_and_a_heading():
         for path, part in targets
         if path not in site or (part and f'id="{part}"' not in site[path])
     ] == []
+
+
+@pytest.mark.parametrize("arguments", [["ban", "example.com"], ["report"], ["check"], ["index"]])
+def test_a_command_for_one_directory_refuses_two(command, tmp_path, arguments):
+    status, _, message = command(*arguments, "--data", tmp_path / "another")
+    assert (status, "takes only one" in message) == (2, True)

@@ -9,8 +9,8 @@ from search.terminal import say
 from search.wording import counted
 from tse_spider.cluster import whole_index, whole_store
 from tse_spider.exchange.exporter import export_index, export_pages
-from tse_spider.exchange.progress import Progress
 from tse_spider.exchange.targets import STANDARD_OUTPUT
+from tse_spider.progress import PageCount
 
 FORMATS = {
     "jsonl": "a line of id, url, depth, title and text for each page",
@@ -51,7 +51,7 @@ def _export(data: Path, format_name: str, path: Path) -> None:
         say(f"Exported the index to {path}")
         return
     is_piped = path == STANDARD_OUTPUT
-    with whole_store(data, contents=True) as store, Progress("Exported", is_wanted=not is_piped) as progress:
-        count = export_pages(store, format_name, path, progress.show)
+    with whole_store(data, contents=True) as store, PageCount("Exported", is_wanted=not is_piped) as progress:
+        count = export_pages(store, format_name, path, progress.update)
     if not is_piped:
         say(f"Exported {counted(count, 'page')} to {path}")

@@ -9,10 +9,10 @@ from search.arguments import Parser
 from search.terminal import say
 from search.wording import counted
 from tse_spider.exchange.importer import Importer, Tally
-from tse_spider.exchange.progress import Progress
 from tse_spider.exchange.records import BadRecord, Record
 from tse_spider.exchange.sources import records_in
 from tse_spider.indexer import Indexer
+from tse_spider.progress import PageCount
 from tse_spider.store import Store
 
 _SECONDS_TO_BE_SEARCHABLE = 10
@@ -37,10 +37,10 @@ def _import(records: Iterator[Record], data: Path) -> Tally:
         progress.clear()
         say(f"tse: {record.place}: {record.cause}")
 
-    with Store(data, create=True) as store, Indexer(store) as indexer, Progress("Read") as progress:
+    with Store(data, create=True) as store, Indexer(store) as indexer, PageCount("Read") as progress:
         importer, indexed_at = Importer(store, complain), time.monotonic()
         while importer.add_batch(records):
-            progress.show(importer.tally.changes.total())
+            progress.update(importer.tally.changes.total())
             if time.monotonic() - indexed_at > _SECONDS_TO_BE_SEARCHABLE:
                 indexer.catch_up()
                 indexed_at = time.monotonic()

@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 
-from search.curation import Curation, curation_files, edit_rules
+from search.curation import Curation, curation_version, edit_rules
 from search.errors import ShardDownError, UsageError
 from search.shards.layout import is_cluster
-from search.shards.members import identity
 from search.terminal import say
 from search.wording import counted
 from tse_spider.cluster.atlas import gathered, remove_abandoned
@@ -28,7 +27,7 @@ from tse_spider.crawl.launch import command_settings
 from tse_spider.crawl.planning import Group, check_contact, remembered_groups, require_contact
 from tse_spider.crawl.site import Ending
 from tse_spider.crawl.summary import Summary
-from tse_spider.exchange.progress import Progress
+from tse_spider.progress import PageCount
 from tse_spider.store.lock import lock_directory
 
 RESTARTS = 100  # of one shard's process, in one command
@@ -75,9 +74,9 @@ class Driver:
         commissions = self._plan(settings, groups)
         self._hand_down_bans()
         relay, jobs = Relay(self._shards, commissions), commissions[0].jobs
-        with _asked_to_stop() as stop, Progress("Stored") as progress:
+        with _asked_to_stop() as stop, PageCount("Stored") as progress:
             for reports in relay.rounds():
-                progress.show(sum(part.stored for report in reports for part in report.progress))
+                progress.update(sum(part.stored for report in reports for part in report.progress))
                 self._hand_down_bans()
                 if stop.is_set():
                     break
@@ -102,7 +101,7 @@ class Driver:
         return [Commission(seat, settings, groups, jobs) for seat in self._shards.seats]
 
     def _hand_down_bans(self) -> None:
-        version = list(map(identity, curation_files(self._shards.data)))
+        version = curation_version(self._shards.data)
         if version != self._bans_version:
             self._shards.on_all(_set_bans, Curation.load(self._shards.data).bans)
             self._bans_version = version

@@ -1,28 +1,10 @@
 """Which hosts and addresses a crawl may call."""
 
-from contextlib import suppress
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_network
 
-Address = IPv4Address | IPv6Address
+from search.loopback import Address, literal_address
 
 _NAT64 = ip_network("64:ff9b::/96")
-
-
-def literal_address(host: str) -> Address | None:
-    with suppress(ValueError):
-        address = ip_address(host.strip("[]"))
-        return getattr(address, "ipv4_mapped", None) or address
-    return None
-
-
-def is_localhost(name: str) -> bool:
-    """These names mean this machine, whatever a DNS server says (RFC 6761)."""
-    return f".{name}".removesuffix(".").endswith(".localhost")
-
-
-def is_loopback(host: str) -> bool:
-    address = literal_address(host)
-    return address.is_loopback if address else is_localhost(host)
 
 
 def is_public(address: Address) -> bool:

@@ -11,13 +11,13 @@ from scrapy.http import Response
 
 from tse_spider.crawl.assignment import Assignment
 from tse_spider.crawl.dispatcher import Dispatcher
-from tse_spider.crawl.headers import header, header_directives, location_of
+from tse_spider.crawl.headers import header, location_of, robots_tags
 from tse_spider.crawl.notices import is_notice
 from tse_spider.crawl.redirects import record_redirect
 from tse_spider.crawl.site import FIRST_BACK_OFF
 from tse_spider.crawl.ticket import PageTicket
 from tse_spider.crawl.trouble import Trouble, trouble_of_status
-from tse_spider.extract import filetype_of
+from tse_spider.extract import filetype_of, robots_directives
 from tse_spider.frontier.queue import AFTER_THE_REST
 from tse_spider.frontier.removals import EVIDENCE, doubt
 from tse_spider.frontier.visit import Role, State
@@ -118,7 +118,8 @@ class Answers:
 
     def _unchanged(self, ticket: PageTicket, response: Response) -> None:
         assert ticket.holding is not None
-        if any(header_directives(response)) and not ticket.visit.tries:  # they may be new; ask for it in full
+        is_restricted = any(robots_directives(robots_tags(response)))
+        if is_restricted and not ticket.visit.tries:  # that may be new, so ask for the page in full
             self._store.pages.distrust(ticket.visit.id)
             ticket.frontier.queue.try_again(ticket.visit, 0)
             self._dispatcher.release(ticket)

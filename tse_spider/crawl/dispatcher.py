@@ -4,7 +4,8 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 
-from tse_spider.crawl.addresses import AddressGuard, is_loopback, literal_address
+from search.loopback import is_loopback, literal_address
+from tse_spider.crawl.addresses import AddressGuard
 from tse_spider.crawl.assignment import Assignment
 from tse_spider.crawl.gate import Gate, Host
 from tse_spider.crawl.site import MAX_WAIT, Site

@@ -7,7 +7,6 @@ from urllib.parse import quote_from_bytes
 
 from scrapy.http import Response
 
-from tse_spider.extract import robots_directives
 from tse_spider.http_dates import timestamp
 from tse_spider.urls import canonical
 
@@ -18,9 +17,8 @@ def header(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1")
 
 
-def header_directives(response: Response) -> tuple[bool, bool]:
-    """Whether X-Robots-Tag says noindex, and nofollow."""
-    return robots_directives(value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag"))
+def robots_tags(response: Response) -> list[str]:
+    return [value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")]
 
 
 def location_of(response: Response, base: str) -> str | None:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from search.errors import TseError, UsageError
+from search.loopback import is_loopback
 from search.terminal import say
-from tse_spider.crawl.addresses import is_loopback
 from tse_spider.crawl.assignment import Assignment
 from tse_spider.frontier.options import Options
 from tse_spider.frontier.passes import options_of

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from search.curation import Curation, curation_files
+from search.curation import Curation, curation_version
 from search.errors import TseError
 from tse_spider.crawl.addresses import AddressGuard
 from tse_spider.crawl.answers import Answers
@@ -42,7 +42,7 @@ class Run:
         self._is_over = False
         self._is_closed = False
         self._curation = Curation()
-        self._curation_stamp: object = None
+        self._curation_version: object = None
         if not (assignment.data / STORE_FILE).exists():  # refuse a wrong call before making the directory
             require_contact(groups or remembered_groups(assignment, []), assignment.contact)
         with ExitStack() as resources:
@@ -131,12 +131,12 @@ class Run:
             self._save_figures()
 
     def _reload_bans(self) -> None:
-        stamp = [path.exists() and path.stat().st_mtime_ns for path in curation_files(self.assignment.data)]
-        if stamp != self._curation_stamp:
+        version = curation_version(self.assignment.data)
+        if version != self._curation_version:
             curation = Curation.load(self.assignment.data)
-            if self._curation_stamp is None or curation.bans != self._curation.bans:
+            if self._curation_version is None or curation.bans != self._curation.bans:
                 self.store.pages.honour_bans(curation)
-            self._curation, self._curation_stamp = curation, stamp
+            self._curation, self._curation_version = curation, version
 
     def _save_figures(self) -> None:
         dispatcher = self.dispatcher

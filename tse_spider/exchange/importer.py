@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
+from search.document import text_of
 from tse_spider.exchange.records import BadRecord, Capture, Record, Redirect, Revisit, Skipped, Transcript
-from tse_spider.exchange.rendition import RENDITION_TYPE, rendition, text_of
-from tse_spider.extract import Content, UnreadableError, extract, robots_directives
+from tse_spider.exchange.rendition import RENDITION_TYPE, rendition
+from tse_spider.extract import Content, UnreadableError, extract
 from tse_spider.fingerprint import fingerprint
 from tse_spider.items import PageItem
 from tse_spider.store import Store
@@ -77,10 +78,7 @@ class Importer:
     def _add_transcript(self, transcript: Transcript) -> None:
         """A page that already has these words keeps its headings, links and bytes."""
         content, held = transcript.content, self._held(transcript.url)
-        if held and (held.item.title, text_of(held.item).split()) == (
-            content.title,
-            text_of(content).split(),
-        ):
+        if held and _words(held.item) == _words(content):
             self.tally.changes["unchanged"] += 1
             return
         original = Original(rendition(content), [("Content-Type", RENDITION_TYPE)], transcript.written)
@@ -116,13 +114,11 @@ class Importer:
         self.tally.changes[self._store.pages.save(item, original, imported=True)] += 1
 
 
+def _words(content: Content) -> tuple[str, list[str]]:
+    return content.title, text_of(content.sections).split()
+
+
 def _content_of(url: str, original: Original) -> Content:
-    content = extract(
-        url, original.body, original.header("content-type"), original.header("content-language")
-    )
-    noindex, nofollow = robots_directives(
-        value for name, value in original.headers if name.lower() == "x-robots-tag"
-    )
-    content.noindex |= noindex
-    content.nofollow |= nofollow
-    return content
+    robots_tags = [value for name, value in original.headers if name.lower() == "x-robots-tag"]
+    header = original.header
+    return extract(url, original.body, header("content-type"), header("content-language"), robots_tags)

@@ -8,9 +8,8 @@ from typing import IO, Any
 
 import orjson
 
-from search.document import Section
+from search.document import Section, text_of
 from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Record, Transcript, depth_in
-from tse_spider.exchange.rendition import text_of
 from tse_spider.extract.content import Content
 from tse_spider.extract.words import collapsed, lines, one_line, preformatted, primary_language, storable
 from tse_spider.store.pages import StoredPage
@@ -31,7 +30,7 @@ def write_jsonl(pages: Iterable[StoredPage], output: IO[bytes]) -> int:
     number = 0
     for number, (_, item, _) in enumerate(pages, start=1):
         fields = {"id": number, "url": item.url, "depth": item.depth, "title": item.title}
-        line = orjson.dumps(fields | {"text": text_of(item), "language": item.language})
+        line = orjson.dumps(fields | {"text": text_of(item.sections), "language": item.language})
         for raw, escaped in _ESCAPES:
             line = line.replace(raw, escaped)
         output.write(line + b"\n")

@@ -2,18 +2,15 @@
 
 from html import escape
 
+from search.document import text_of
 from tse_spider.extract.content import Content
 
 RENDITION_TYPE = "text/html; charset=utf-8"
 
 
-def text_of(content: Content) -> str:
-    return "\n".join(part for section in content.sections for part in (section.heading, section.text) if part)
-
-
 def rendition(content: Content) -> bytes:
     """Reading it gives the same title, language and text."""
     language = f' lang="{content.language}"' if content.language else ""
-    title, text = escape(content.title, quote=False), escape(text_of(content), quote=False)
+    title, text = escape(content.title, quote=False), escape(text_of(content.sections), quote=False)
     head = f'<!DOCTYPE html><html{language}><meta charset="utf-8"><title>{title}</title>'
     return f"{head}<pre>{text}</pre>\n".encode()

@@ -13,7 +13,7 @@ from search.errors import TseError
 from tse_spider.exchange.cs50 import MARKER, is_page_directory, read_cs50
 from tse_spider.exchange.jsonl import read_jsonl
 from tse_spider.exchange.numbered import TABLE
-from tse_spider.exchange.records import Record
+from tse_spider.exchange.records import BadRecord, Record
 from tse_spider.exchange.warc.framing import GZIP_MAGIC
 from tse_spider.exchange.warc.reader import read_warc
 
@@ -69,8 +69,11 @@ def _jsonl_records(path: Path) -> Iterator[Record]:
 def _piped_records(name: str, path: Path) -> Iterator[Record]:
     with path.open("rb") as file:
         stream = _unzipped(file)
-        is_warc = stream.peek(_SNIFFED_BYTES).startswith(b"WARC/")
-        yield from read_warc(name, stream) if is_warc else read_jsonl(name, stream, time.time())
+        try:
+            is_warc = stream.peek(_SNIFFED_BYTES).startswith(b"WARC/")
+            yield from read_warc(name, stream) if is_warc else read_jsonl(name, stream, time.time())
+        except (EOFError, zlib.error, gzip.BadGzipFile):  # a pipe cannot be searched for the next member
+            yield BadRecord(name, "the compressed data is damaged or cut short; the rest was not read")
 
 
 def _unzipped(file: io.BufferedReader) -> io.BufferedReader:

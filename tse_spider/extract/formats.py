@@ -1,10 +1,12 @@
 """Which bodies are indexed, and by which reader. Readers are imported when first needed."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from tse_spider.extract.content import Content, UnreadableError
 from tse_spider.extract.decoding import decoded
+from tse_spider.extract.directives import robots_directives
 from tse_spider.extract.words import file_name, primary_language
 
 _BY_MEDIA_TYPE = {
@@ -37,14 +39,22 @@ def is_slow(filetype: str) -> bool:
     return filetype in ("pdf", "md")
 
 
-def extract(url: str, body: bytes, content_type: str, content_language: str = "") -> Content:
-    """Read the page at a canonical URL. Every string in the result is valid in UTF-8 and holds no NUL."""
+def extract(
+    url: str, body: bytes, content_type: str, content_language: str = "", robots_tags: Sequence[str] = ()
+) -> Content:
+    """Read the page at a canonical URL, given three of its headers.
+
+    Every string in the result is valid in UTF-8 and holds no NUL.
+    """
     filetype = filetype_of(url, content_type)
     if filetype is None:
         raise UnreadableError("content-type", f"{content_type} is not a type that is indexed")
     content = _read(url, body, content_type, filetype)
     content.filetype = filetype
     content.language = content.language or primary_language(content_language) or _locale_in(url)
+    noindex, nofollow = robots_directives(robots_tags)
+    content.noindex |= noindex
+    content.nofollow |= nofollow
     return content
 
 

@@ -14,7 +14,7 @@ from twisted.python.failure import Failure
 
 from tse_spider import settings as project_settings
 from tse_spider.crawl.assignment import Assignment, read_assignment
-from tse_spider.crawl.headers import header, header_directives
+from tse_spider.crawl.headers import header, robots_tags
 from tse_spider.crawl.planning import Group
 from tse_spider.crawl.run import Run
 from tse_spider.crawl.ticket import PageTicket, Probe, RobotsTicket, Ticket
@@ -94,16 +94,13 @@ class TseSpider(Spider):
         @returns requests 0 0
         @scrapes url title description language sections alt_text links depth
         """
-        content_type = header(response, "Content-Type")
-        page = (response.url, response.body, content_type, header(response, "Content-Language"))
+        content_type, language = header(response, "Content-Type"), header(response, "Content-Language")
+        page = (response.url, response.body, content_type, language, robots_tags(response))
         if is_slow(filetype_of(response.url, content_type) or ""):
             async with self._slow_readers:
                 content = await asyncio.to_thread(extract, *page)
         else:
             content = extract(*page)
-        noindex, nofollow = header_directives(response)
-        content.noindex |= noindex
-        content.nofollow |= nofollow
         return [PageItem.of(response.url, content, response.meta.get("depth", 0))]
 
     async def receive(self, response: Response) -> list[PageItem]:
