@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64, xxh3_64_intdigest
+from xxhash import xxh3_64
 
 from search.errors import DamagedIndexError
 from search.files import synced_file
@@ -60,9 +60,9 @@ def evict(mapped: Any) -> None:
 
 
 def read_arrays(path: Path, types: Mapping[str, str]) -> dict[str, Array]:
-    """The arrays named in `types`, which gives each one's numpy type code."""
+    """The arrays named in `types`, which gives each one's numpy type code. Other threads can run meanwhile."""
     content = _map_file(path)
-    if len(content) < 16 or xxh3_64_intdigest(content[:-8]) != _NUMBER.unpack(content[-8:])[0]:
+    if len(content) < 16 or xxh3_64(content[:-8]).intdigest() != _NUMBER.unpack(content[-8:])[0]:
         raise damaged(path, "fails its checksum")
     try:
         places = json.loads(bytes(content[-16 - _NUMBER.unpack(content[-16:-8])[0] : -16]))

@@ -1,5 +1,6 @@
 """The segments of the latest commit, opened together."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,8 @@ import numpy as np
 from search.index.arrayfile import Array, damaged, evict
 from search.index.manifest import Manifest, SegmentEntry, generations, read_manifest
 from search.index.segment import Links, Segment
+
+_SEGMENTS_FOR_THREADS = 3  # fewer are checked sooner than a pool is imported
 
 
 @dataclass(frozen=True)
@@ -56,15 +59,23 @@ def open_commit(
     Checking a segment reads all of it. Unless `resident`, that memory is given back before the next.
     """
     opened = {part.segment.name: part for part in known}
+
+    def open_one(entry: SegmentEntry) -> Part:
+        part = opened[entry.name] = open_part(directory, entry, opened.get(entry.name))
+        if not resident:
+            part.evict()
+        return part
+
     while True:
         before = generations(directory)
         try:
             manifest = read_manifest(directory)
-            for entry in manifest.segments:
-                opened[entry.name] = open_part(directory, entry, opened.get(entry.name))
-                if not resident:
-                    opened[entry.name].evict()
-            return manifest, [opened[entry.name] for entry in manifest.segments]
+            if not resident or len(manifest.segments) - len(opened) < _SEGMENTS_FOR_THREADS:
+                return manifest, list(map(open_one, manifest.segments))
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(os.cpu_count()) as threads:
+                return manifest, list(threads.map(open_one, manifest.segments))
         except FileNotFoundError as error:
             if generations(directory) == before:
                 raise damaged(Path(error.filename), "is missing") from error

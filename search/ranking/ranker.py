@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from weakref import WeakKeyDictionary
 
 from search.executor.planning import Plan
 from search.executor.program import ALL_FIELDS, CHOSEN, COLLECT, REPORT, SHORTLIST
@@ -15,9 +16,12 @@ from search.ranking.folding import fold
 from search.ranking.signals import WEIGHTED_COUNTS, Occurrences, Signal, Signals, label
 
 _NEGLIGIBLE = 1e-5
-# Folding may need more candidates than hits. The dearer a second search would be, the more the first fetches.
-_POSTINGS_PER_SPARE = 300
+# Folding may need more candidates than hits. Spares make a search dearer, and too few make it run again,
+# so it fetches as many as the latest searches of the same shard needed. No answer depends on that.
 _MAX_SPARES = 150
+_MARGIN = 1.25
+_FADING = 0.98  # for each search that needs fewer
+_spares: WeakKeyDictionary[Shard, float] = WeakKeyDictionary()
 
 
 class DefaultRanker:
@@ -59,12 +63,15 @@ class DefaultRanker:
 
     def best_folded(self, count: int) -> list[list[Candidate]]:
         """Groups of near-duplicates, each with its best page first."""
-        wanted = count + min(sum(self.plan.counts) // _POSTINGS_PER_SPARE, _MAX_SPARES)
+        spares = _spares.get(self._shard, _MAX_SPARES)
+        wanted = count + int(spares)
         while True:
             candidates = self.best(wanted)
             sketches = self._shard.sketches([address for _, _, address in candidates])
             groups = fold(sketches, count, at_least=weights.RESCORED)
             if len(groups) == count or len(candidates) >= self.total:
+                folded = sum(map(len, groups)) - len(groups)
+                _spares[self._shard] = min(max(_FADING * spares, _MARGIN * folded), _MAX_SPARES)
                 return [[candidates[place] for place in group] for group in groups]
             wanted = max(2 * len(candidates), 3 * count * len(candidates) // (2 * len(groups)))
 

@@ -26,9 +26,9 @@ ELLIPSIS = "…"
 
 _STEPS_PER_CUE_NUMBER = 100
 _AS_ONE_LINE = bytes.maketrans(b"\n\r\t" + HEADING_END + ENTRY_END, b"     ")
-_SENTENCE_ENDS = (b"\n", b". ", HEADING_END, ENTRY_END, "。".encode())
+_LAST_SENTENCE_END = re.compile(rb"(?s).*([\n%b%b]|\. |%b)" % (HEADING_END, ENTRY_END, "。".encode()))
 _CLOSING = re.compile(r"(?:[!-/:-@\[-^`{-~]|。|！|？|）|」|”|’|»|؟|।){0,4}".encode())
-_IN_FRAGMENT = "!$&'()*+,/:;=?@"
+_NOT_IN_FRAGMENT = re.compile(r"[^\w!$&'()*+,./:;=?@~-]+", re.ASCII)
 
 
 def add_snippets(
@@ -39,16 +39,13 @@ def add_snippets(
     scratches: Shelf[Scratch],
 ) -> None:
     """A hit's place is its segment, the number of that on the shelf, and its page."""
-    ranges, program, scratch = (
-        array("q", [0]) * (2 * cues.lookups.slots),
-        array("d", cues.program),
-        scratches[0],
-    )
+    encoded, program, found = cues.lookups.encoded, array("d", cues.program), scratches[0].matches
+    ranges = array("q", [0]) * (2 * cues.lookups.slots)
+    find = find_passage.sized(_STEPS_PER_CUE_NUMBER * len(program) * len(hits))
     for hit, (segment, number, page) in zip(hits, places, strict=True):
-        position, passed, count = find_passage.sized(_STEPS_PER_CUE_NUMBER * len(program))(
-            segments, number, page, segment.breaks(page), cues.lookups.encoded, ranges, program, scratches
-        )
-        matches = sorted(zip(scratch.matches[0:count:2], scratch.matches[1:count:2], strict=True))
+        breaks = segment.breaks(page)
+        position, passed, count = find(segments, number, page, breaks, encoded, ranges, program, scratches)
+        matches = sorted(zip(found[0:count:2], found[1:count:2]))  # noqa: B905
         try:
             _add_snippet(hit, segment, page, position, passed, matches)
         except (IndexError, UnicodeDecodeError) as error:
@@ -74,20 +71,21 @@ def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, 
         return
     text = record.body[landmarks[0] : landmarks[3] if len(landmarks) > 3 else None]
     skipped = first - first % WORDS_PER_LANDMARK
-    marked = [(start - skipped, end - skipped) for start, end in matches]
+    marked = [(start - skipped, end - skipped) for start, end in matches if end > first]
     start, end = _excerpt(hit, text, first - skipped, best - skipped, marked, first == opening)
     if landmarks[0] + end < len(record.body) - 1 and hit.snippet[-1] not in ".!?。！？؟।":
         hit.snippet += ELLIPSIS
     if matches:
         hit.heading = record.heading_before(landmarks[0] + start)
         if anchor := record.anchor(section):
-            hit.link = f"{hit.url}#{quote(anchor, safe=_IN_FRAGMENT)}"
+            hit.link = f"{hit.url}#{_NOT_IN_FRAGMENT.sub(lambda run: quote(run[0]), anchor)}"
 
 
 def _excerpt(hit: Hit, text: bytes, first: int, best: int, marked: Iterable[Span], opens: bool) -> Span:
     """Set the snippet and its marks, and return its place in `text`. The other places count words."""
     starts, ends = word_bounds(text)
-    sentence = max(text.rfind(ending, starts[first], starts[best]) for ending in _SENTENCE_ENDS)
+    ending = _LAST_SENTENCE_END.match(text, starts[first], starts[best])
+    sentence = ending.start(1) if ending else -1
     while starts[first] < sentence or starts[best] - starts[first] > MAX_BYTES // 3:
         first, opens = first + 1, starts[first] < sentence
     start = starts[first]

@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from search.errors import TseError
 from tse_spider.exchange.cs50 import MARKER, is_page_directory, read_cs50
@@ -77,4 +78,6 @@ def _piped_records(name: str, path: Path) -> Iterator[Record]:
 
 
 def _unzipped(file: io.BufferedReader) -> io.BufferedReader:
-    return io.BufferedReader(gzip.GzipFile(fileobj=file)) if file.peek(3).startswith(GZIP_MAGIC) else file
+    """A second buffer around it would lose the sound data that it holds when it meets damage."""
+    is_zipped = file.peek(3).startswith(GZIP_MAGIC)
+    return cast(io.BufferedReader, gzip.GzipFile(fileobj=file)) if is_zipped else file
