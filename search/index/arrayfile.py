@@ -60,7 +60,7 @@ def evict(mapped: Any) -> None:
 
 
 def read_arrays(path: Path, types: Mapping[str, str]) -> dict[str, Array]:
-    """The arrays named in `types`, which gives each one's numpy type code. Other threads can run meanwhile."""
+    """The arrays named in `types`, which gives each one's numpy type code. It lets other threads run."""
     content = _map_file(path)
     if len(content) < 16 or xxh3_64(content[:-8]).intdigest() != _NUMBER.unpack(content[-8:])[0]:
         raise damaged(path, "fails its checksum")
