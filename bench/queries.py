@@ -1,9 +1,9 @@
 """Query latency beside tantivy-py: `python -m bench queries [CORPUS ...]`.
 
 Both engines parse the query, find the top ten and count all matches exactly. Neither reads a hit's URL
-until it is asked to, as the last three rows do. Queries are words that stand together in random pages, so
-common words turn up as often as in the text. Each is asked once of each engine, after a warm-up with other
-queries, in alternating order. Both indexes are in the system's cache.
+until it is asked to, as the last four rows do; the last three also make snippets. Queries are words that
+stand together in random pages, so common words turn up as often as in the text. Each is asked once of each
+engine, after a warm-up with other queries, in alternating order. Both indexes are in the system's cache.
 """
 
 import os
@@ -35,7 +35,7 @@ KINDS = {
 }
 QUERIES = 1000
 WARM_UP = 200
-PAIRS = (len(KINDS) + 3) * (QUERIES + WARM_UP)
+PAIRS = (len(KINDS) + 4) * (QUERIES + WARM_UP)
 
 
 def word_pairs(corpus: str, count: int, seed: int = 1) -> list[tuple[str, str]]:
@@ -112,7 +112,8 @@ def compare_engines(data: Path, tantivy_folder: Path, pairs: Iterator[tuple[str,
         compare(kind, ours, theirs, queries([kind]))
     compare("URLs read", ours_with_urls, theirs_with_urls, queries(["term", "and"]))
     compare("unfolded", partial(searcher.search, fold=False), theirs_with_snippets, queries(["term", "and"]))
-    compare("snippets", searcher.search, theirs_with_snippets, queries(["term", "and"]))
+    compare("default", searcher.search, theirs_with_snippets, queries(["term", "and"]))
+    compare("bm25", partial(searcher.search, rank="bm25"), theirs_with_snippets, queries(["term", "and"]))
 
 
 def main() -> None:

@@ -2,6 +2,7 @@ import pickle
 import random
 import shutil
 from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,6 +89,17 @@ def test_a_table_of_large_counts_that_is_out_of_order_is_refused(index):
     write_arrays(path, arrays | {"large_postings": arrays["large_postings"][::-1]})
     with pytest.raises(DamagedIndexError, match="inconsistent"):
         check_index(index)
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_bytes(b"x" * 99)])
+def test_damage_to_any_of_many_segments_is_named(tmp_path, harm):
+    for name in "abcde":
+        write(tmp_path, [page(name, "apple")])
+    assert len(found(Searcher(tmp_path), "apple")) == 5
+    _, _, third, _, _ = (tmp_path / "index").glob("*.pages")
+    harm(third)
+    with pytest.raises(DamagedIndexError, match=third.name):
+        Searcher(tmp_path)
 
 
 def test_a_fresh_writer_replaces_a_damaged_index(index):

@@ -41,6 +41,20 @@ def test_near_duplicates_fold_under_the_best_and_stay_findable_by_what_differs(s
     assert ranked(searcher.search("vacuum printable")) == ["printable"]
 
 
+def test_folding_does_not_depend_on_earlier_searches(searcher_of):
+    versions = (
+        page(f"{text}-{version}", f"vacuum {prose(60 + text, seed=text)} v{version}")
+        for text in range(20)
+        for version in range(7)
+    )
+    searcher = searcher_of(*versions, alone="analyze")
+    first = searcher.search("vacuum")
+    for _ in range(300):
+        searcher.search("analyze")
+    assert [len(hit.duplicates) for hit in first.hits] == [6] * 10
+    assert searcher.search("vacuum") == first
+
+
 def test_many_copies_do_not_crowd_out_other_pages(searcher_of):
     copies = (page(f"v{number}", f"vacuum {prose(100)}", "Vacuum") for number in range(300))
     results = searcher_of(*copies, other=f"vacuum {prose(100, seed=1)}").search("vacuum")
