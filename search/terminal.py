@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import re
+import resource
 import signal
 import sys
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from pathlib import Path
 from search.errors import TseError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports make far more, and hardly any of them is garbage
+_OPEN_FILES = 10_240  # the most that every macOS grants
 
 # Control characters, and the marks that reorder the rest of a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -34,6 +36,7 @@ def say(message: str) -> None:
 def exit_status(command: Callable[[], int]) -> int:
     """Run a command, turning each expected failure into one line and a status."""
     _spare_idle_work()
+    _allow_open_files()
     try:
         status = command()
         sys.stdout.flush()
@@ -50,6 +53,12 @@ def exit_status(command: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     return status
+
+
+def _allow_open_files() -> None:
+    """Each mapped file stays open, three to a segment, and a shell's default may be as low as 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
 
 
 def _spare_idle_work() -> None:

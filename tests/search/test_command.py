@@ -35,6 +35,14 @@ def test_an_exclusion_works_as_typed_and_crawled_text_cannot_drive_the_terminal(
     assert out.replace("\n", "").isprintable()
 
 
+def test_many_directories_open_under_a_low_limit_on_open_files(run, tmp_path):
+    for number in range(12):
+        write(tmp_path / f"data{number}", [page(f"pie{number}", f"apple pie {number}")])
+    limited = ["sh", "-c", 'ulimit -S -n 20 && exec "$@"', "sh", *MODULE]
+    status, _, err = run("apple", *(f"--data=data{number}" for number in range(12)), command=limited)
+    assert (status, err.split()[0]) == (0, "12")
+
+
 def test_json_is_one_object_a_line(run):
     status, out, _ = run("--json", "aple", "--limit", "1", "pie")
     results = json.loads(out)
