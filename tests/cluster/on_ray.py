@@ -127,7 +127,7 @@ def test_two_nodes_lose_nothing_to_kills_and_answer_as_one_process(tse, nodes, s
     assert expected["duplicates"] == HOSTS - 1
     for name in ("status", "pages", "duplicates", "skipped", "depths", "queued"):
         assert report[name] == expected[name], name
-    assert f"{expected['pages']:,} pages to search" in tse("check").out
+    assert f"{expected['pages']:,} pages in all" in tse("check").out
 
     get = tse.serve("data", 8001)
     assert_same_hits(get, tmp_path / "single")

@@ -78,7 +78,7 @@ def test_index_mends_a_shard_with_its_links_and_copies_in_other_shards(data, tse
     shutil.rmtree(data / "shards/1/index")
     assert "`tse index`" in tse("check", status=1)
     assert "Indexed 4 pages" in tse("index")
-    assert "4 pages to search" in tse("check")
+    assert "4 pages in all" in tse("check")
     assert found(data) == SHOWN - {A + "copy"} | {B + "the-copy"}
     assert B + "far" in found(data, "zebra")
 
@@ -135,7 +135,7 @@ def test_a_page_that_is_a_copy_no_longer_shows_before_the_crawl_ends(data, tse):
             indexer.catch_up()
             assert found(data, "altered") == shown
             assert found(data, "twice") == {A + "copy"}
-    assert "5 pages to search" in tse("check")
+    assert "5 pages in all" in tse("check")
 
 
 @pytest.mark.parametrize("hidden", [None, [B + "far"], [B + "far", B + "the-copy"]])
@@ -145,7 +145,7 @@ def test_check_notices_a_missing_or_wrong_list_of_copies(data, tse, hidden):
         save_copies(data / "shards/1/index", hidden)
     assert "copies.keys and the store disagree" in tse("check", status=1)
     tse("index")
-    assert "4 pages to search" in tse("check")
+    assert "4 pages in all" in tse("check")
 
 
 def test_a_lost_shard_gives_a_partial_answer_that_says_so(data, tse):

@@ -37,7 +37,7 @@ def check_cluster(data: Path) -> str:
     shards = reach_shards(data)
     calls = [(_check, seat, is_locked(data)) for seat in shards.seats]
     lines, pages = zip(*shards.tell_each("call", calls), strict=True)
-    total = f"Every shard is sound: {counted(sum(pages), 'page')} to search."
+    total = f"Every shard is sound: {counted(sum(pages), 'page')} in all."
     return "\n".join([*(f"Shard {number}: {line}" for number, line in enumerate(lines)), total])
 
 
