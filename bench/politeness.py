@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 from bench import crawlers
+from bench.kernels import compile_kernels
 from bench.tables import print_head, print_row
 
 HOSTS = 200
@@ -52,7 +53,7 @@ async def observe(crawler: str, folder: Path) -> Log:
         argv = crawlers.tse(urls, folder, "--delay", str(DELAY))
     else:
         polite = (f"DOWNLOAD_DELAY={DELAY}", "CONCURRENT_REQUESTS_PER_DOMAIN=1", "CONCURRENT_REQUESTS=256")
-        argv = crawlers.textbook(urls, folder, *polite)
+        argv = crawlers.textbook(urls, folder, *polite, "DOWNLOAD_DELAY_JITTER=0")
     process = await asyncio.create_subprocess_exec(*argv, stderr=asyncio.subprocess.DEVNULL)
     while not log and process.returncode is None:
         await asyncio.sleep(0.01)
@@ -79,6 +80,7 @@ def report(crawler: str, log: Log) -> None:
 
 
 def main() -> None:
+    compile_kernels()
     print_head(
         "Crawler", "Hosts", "Gaps", "Short gaps", "Least / mean / most, s", "Requests/s", "Of the ideal"
     )
