@@ -15,7 +15,7 @@ from bench import crawlers
 from bench.processes import megabytes_of, start
 from bench.sites import serve
 from bench.tables import print_head, print_row
-from tse_spider.sitemaps import MAX_SITEMAP_URLS
+from tse_spider.protocols.sitemaps import MAX_SITEMAP_URLS
 from tse_spider.store import Store, StoreError
 
 

@@ -72,7 +72,7 @@ def time_command() -> Run:
 
 
 def crawled_pages() -> Iterator[tuple[Document, LinkSignals]]:
-    from tse_spider.link_analysis import LinkAnalysis
+    from tse_spider.indexing.link_analysis import LinkAnalysis
     from tse_spider.store import Store
 
     with Store(exchange.CRAWLED) as store:

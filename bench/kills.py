@@ -21,7 +21,7 @@ from bench import crawlers
 from bench.sites import site_folder
 from bench.tables import print_head, print_row
 from search import Searcher
-from tse_spider.checking import check_directory
+from tse_spider.collection.check import check_directory
 from tse_spider.store import Store
 
 QUERIES = ("vacuum freeze", "index", "write ahead log", '"foreign key"')

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from search.index import writer
 from tse_spider import cli
-from tse_spider.indexer import Indexer
-from tse_spider.link_analysis import LinkAnalysis
+from tse_spider.indexing.indexer import Indexer
+from tse_spider.indexing.link_analysis import LinkAnalysis
 
 # Each phase is charged the time in its functions, less that of the phases that they call.
 PHASES = {

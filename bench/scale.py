@@ -24,8 +24,8 @@ from bench.processes import Feed, run
 from bench.queries import PAIRS, compare_engines, pairs_in
 from bench.sites import CACHE
 from bench.synthetic import Site, serve
+from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
-from tse_spider.urls import origin
 
 ORIGIN = "http://scale.test"
 

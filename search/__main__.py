@@ -3,6 +3,6 @@
 import sys
 
 from search.cli import main
-from search.terminal import exit_status
+from search.common.terminal import exit_status
 
 sys.exit(exit_status(lambda: main(sys.argv[1:])))

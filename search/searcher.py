@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Self, TypeVar, TypeVarTuple
 
-from search.answering import Attempt, Options, answer
+from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES
+from search.analysis.tokens import utf8
 from search.document import Document
+from search.engine.search_flow import Attempt, Options, answer
+from search.engine.spelling import completions
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
-from search.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS
 from search.query.leaves import phrase
+from search.query.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS
 from search.query.parser import parse
 from search.query.tree import And, Not, Text, wanted
 from search.results import Hit, Overview, Results, Span
-from search.shards.directories import Directories
+from search.shards.reloader import Directories
 from search.snippets.highlight import highlight
-from search.spelling import completions
-from search.text.cutting import MAX_IDENTIFIER_BYTES
-from search.text.tokens import utf8
 
 _TRIES = 3  # of a call during which shards go down
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tse_spider.extract import Link, extract
-from tse_spider.indexer import Indexer
+from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.store import Store
 from tse_spider.store.pages import Original

@@ -10,9 +10,9 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions.throttle import AutoThrottle
 from scrapy.http import Response
 
-from search.terminal import say
-from search.wording import counted
-from tse_spider.progress import StatusLine
+from search.common.terminal import say
+from search.common.wording import counted
+from tse_spider.crawl.progress import StatusLine
 from tse_spider.spiders.tse import TseSpider
 
 _OK = Response("http://localhost/")

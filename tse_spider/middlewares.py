@@ -9,12 +9,12 @@ from scrapy.exceptions import NotConfigured, StopDownload
 from scrapy.http import Headers, Response
 from scrapy.http.cookies import CookieJar
 
-from tse_spider.crawl.ticket import PageTicket, Probe, RobotsTicket
 from tse_spider.extract import filetype_of
+from tse_spider.fetcher.fetch_item import PageTicket, Probe, RobotsTicket
 from tse_spider.frontier.visit import Role
-from tse_spider.robots import MAX_ROBOTS_BYTES
+from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
+from tse_spider.protocols.urls import origin
 from tse_spider.spiders.tse import TseSpider
-from tse_spider.urls import origin
 
 _SITEMAP_TYPES = ("xml", "gzip", "octet-stream")
 

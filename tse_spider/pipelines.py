@@ -8,8 +8,8 @@ import msgspec
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
-from tse_spider.crawl.ticket import PageTicket
-from tse_spider.fingerprint import fingerprint
+from tse_spider.extract.fingerprint import fingerprint
+from tse_spider.fetcher.fetch_item import PageTicket
 from tse_spider.items import PageItem
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.pages import check_storable

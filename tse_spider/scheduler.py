@@ -10,12 +10,12 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
-from tse_spider.crawl.ticket import PageTicket, Ticket
-from tse_spider.crawl.trouble import Trouble
+from tse_spider.fetcher.errors import Trouble
+from tse_spider.fetcher.fetch_item import PageTicket, Ticket
 from tse_spider.frontier.visit import Role, Visit
-from tse_spider.sitemaps import MAX_SITEMAP_BYTES
+from tse_spider.protocols.sitemaps import MAX_SITEMAP_BYTES
+from tse_spider.protocols.urls import canonical
 from tse_spider.spiders.tse import TseSpider
-from tse_spider.urls import canonical
 
 ERRAND_TIMEOUT = 15  # seconds, for robots.txt and probes
 

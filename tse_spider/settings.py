@@ -49,10 +49,10 @@ DOWNLOAD_VERIFY_CERTIFICATES = True
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 HTTPPROXY_ENABLED = False  # a proxy resolves names itself, out of the address guard's sight
-TWISTED_DNS_RESOLVER = "tse_spider.network.GuardedResolver"
+TWISTED_DNS_RESOLVER = "tse_spider.fetcher.download.GuardedResolver"
 DOWNLOAD_HANDLERS = {
-    "http": "tse_spider.network.GatedHandler",
-    "https": "tse_spider.network.GatedHandler",
+    "http": "tse_spider.fetcher.download.GatedHandler",
+    "https": "tse_spider.fetcher.download.GatedHandler",
     **dict.fromkeys(("data", "file", "ftp", "s3")),
 }
 

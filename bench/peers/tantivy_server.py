@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from search.terminal import say
+from search.common.terminal import say
 from search.web.guard import Guard
 from search.web.parameters import Endpoints
 from search.web.replies import json_reply

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Final, NamedTuple
 
-from search.executor.sets import holds
+from search.executor.bitset import holds
 from search.index.fields import FIELD_COUNT, LINK_FIELDS
 from search.index.postings import Postings
 from search.index.term_table import expect, hash_of, look_up, search_for

@@ -2,12 +2,10 @@
 
 from typing import Final
 
-from search.executor.best import PAGE_BITS, PAGE_MASK, Best, put_best_first
-from search.executor.closeness import best_place, credit_word, read_boundaries
-from search.executor.collecting import collect
-from search.executor.deferring import defer
-from search.executor.gathering import mark_run, score_phrase, score_run
+from search.executor.bitset import include, include_all, intersect, subtract, unite, words_for
+from search.executor.collector import collect
 from search.executor.lookups import Searchable, locate, postings_for, run_of
+from search.executor.maxscore import defer
 from search.executor.program import (
     BOOST,
     CHOSEN,
@@ -29,6 +27,8 @@ from search.executor.program import (
     WORDS,
     Job,
 )
+from search.executor.proximity import best_place, credit_word, read_boundaries
+from search.executor.pruning import shortlist
 from search.executor.registers import (
     ANYWHERE,
     FOCUS,
@@ -42,9 +42,9 @@ from search.executor.registers import (
     keep_least_scores,
     pages_in,
 )
-from search.executor.scoring import DEFERRED, scoring_for
-from search.executor.sets import include, include_all, intersect, subtract, unite, words_for
-from search.executor.shortlisting import shortlist
+from search.executor.similarity import DEFERRED, scoring_for
+from search.executor.term_scorer import mark_run, score_phrase, score_run
+from search.executor.top_docs import PAGE_BITS, PAGE_MASK, Best, put_best_first
 from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, TITLE
 from search.index.postings import Postings
 from search.jit import Buffer, Kernel, Shelf, forward, routine

@@ -9,10 +9,10 @@ import mmap
 import threading
 from typing import Final, NamedTuple
 
-from search.executor.sets import MAX_WORDS, exclude_all, holds
+from search.executor.bitset import MAX_WORDS, exclude_all, holds
 from search.index.postings import MAX_PAGES
 from search.jit import Buffer, Shelf, routine
-from search.limits import MAX_NESTING, MAX_QUERY_LENGTH
+from search.query.limits import MAX_NESTING, MAX_QUERY_LENGTH
 
 REGISTERS: Final = 2 * MAX_NESTING + 16  # an `or` and an `and` for each level, and those around and in a leaf
 SPAN: Final = MAX_PAGES + 16  # of one register; `add` writes one place past the last member
@@ -22,7 +22,7 @@ ANYWHERE: Final = -1  # in place of a register that limits the pages of interest
 # The entries of `Scratch.status`.
 SET_WORDS: Final = 0  # in a set of the segment at hand
 STAMP: Final = 1  # the latest in `marks`
-FOCUS: Final = 2  # the register that gathering.py last looked within; ANYWHERE if it has changed since
+FOCUS: Final = 2  # the register that term_scorer.py last looked within; ANYWHERE if it has changed since
 FOCUS_SIZE: Final = 3
 FOCUS_LISTED: Final = 4  # whether `listed` has its pages
 PAIR_STAMP: Final = 5  # the latest in `pair_marks`
@@ -40,15 +40,15 @@ class Scratch(NamedTuple):
     sizes: Buffer  # register -> its number of members
     status: Buffer
     listed: Buffer  # pages
-    selected: Buffer  # postings; see gathering.py
-    partners: Buffer  # page -> a place in a run; see gathering.py
+    selected: Buffer  # postings; see term_scorer.py
+    partners: Buffer  # page -> a place in a run; see term_scorer.py
     counted: Buffer  # see phrases.py
-    deferred: Buffer  # see deferring.py
-    cursors: Buffer  # see phrases.py and deferring.py
+    deferred: Buffer  # see maxscore.py
+    cursors: Buffer  # see phrases.py and maxscore.py
     marks: Buffer  # a power of two past the longest page's words; see phrases.py and passages.py
     pair_marks: Buffer  # as long as `marks`; see pairs.py
     found: Buffer  # as long as `marks`
-    matches: Buffer  # see passages.py; closeness.py and pairs.py borrow it
+    matches: Buffer  # see passages.py; proximity.py and pairs.py borrow it
 
 
 def _zeros(code: str, count: int) -> memoryview:

@@ -6,8 +6,8 @@ from typing import Protocol
 
 from search.document import Document
 from search.executor.lookups import Lookups
-from search.executor.planning import Plan
-from search.executor.scoring import Statistics
+from search.executor.planner import Plan
+from search.executor.similarity import Statistics
 from search.results import Hit, Overview
 
 # Score, key and address. Tuples sort in the order of rank, worst first. Only the shard can read an address.

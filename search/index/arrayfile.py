@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64
 
+from search.common.files import synced_file
 from search.errors import DamagedIndexError
-from search.files import synced_file
 
 Array = NDArray[Any]
 

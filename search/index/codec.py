@@ -14,13 +14,13 @@ from whoosh.index import TOC
 from whoosh.matching import ListMatcher, Matcher
 from whoosh.reading import TermInfo, TermNotFound
 
+from search.analysis.stemming import DEFAULT_STEMMER
 from search.index.commit import Part, open_part
 from search.index.fields import EXACT, FIELD_COUNT, LINK_FIELDS, NAMES, STEMMER_FACET
 from search.index.manifest import INDEX_NAME, SegmentEntry, toc_path
 from search.index.postings import Postings, full_counts, term_at
 from search.index.reading import facet_counts, positions_of, postings_of, terms_with
 from search.index.schema import schema_for
-from search.text.stemming import DEFAULT_STEMMER
 
 
 def table_of_contents(generation: int, parts: Sequence[Part]) -> bytes:

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from search.analysis.tokens import utf8
 from search.index.arrayfile import Array
-from search.text.tokens import utf8
 
 _BLANK_DIGEST = blake2b(digest_size=8)
 

@@ -6,10 +6,10 @@ from typing import Any
 from whoosh.analysis import Analyzer, Token
 from whoosh.fields import ID, KEYWORD, STORED, TEXT, Schema
 
+from search.analysis.stemming import stem
+from search.analysis.tokenizer import WORD
+from search.analysis.tokens import tokens_of, utf8
 from search.index import fields
-from search.text.cutting import WORD
-from search.text.stemming import stem
-from search.text.tokens import tokens_of, utf8
 
 
 class WordAnalyzer(Analyzer):  # type: ignore[misc]

@@ -20,7 +20,7 @@ from search.document import Document
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, damaged, read_arrays, rises
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
-from search.index.records import Record
+from search.index.stored_fields import Record
 from search.jit import Buffer
 
 SKETCH_BYTES: Final = 64

@@ -9,19 +9,19 @@ from typing import Self
 import numpy as np
 from whoosh.filedb.filestore import FileStorage
 
+from search.common.files import replace_durably, sync_directory
 from search.document import Document
 from search.errors import DamagedIndexError, MissingIndexError, TseError
-from search.files import replace_durably, sync_directory
 from search.index.codec import table_of_contents
 from search.index.commit import Part, open_commit
 from search.index.locations import page_key
 from search.index.manifest import INDEX_NAME, Manifest, generations, read_manifest, toc_path, with_manifest
-from search.index.records import PackedDocument
-from search.index.writing.building import SegmentBuilder
+from search.index.stored_fields import PackedDocument
+from search.index.writing.anchors_writer import relinked
 from search.index.writing.link_table import LinkSource
-from search.index.writing.linking import relinked
 from search.index.writing.merge_policy import next_merge
-from search.index.writing.merging import merge
+from search.index.writing.merger import merge
+from search.index.writing.segment_writer import SegmentBuilder
 
 _INDEX_FILE = re.compile(rf"{INDEX_NAME}_[0-9a-z]+\..+|\.?_{INDEX_NAME}_[0-9]+\.toc.*")
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from search.terminal import say
+from search.common.terminal import say
 
 P = ParamSpec("P")
 R = TypeVar("R")

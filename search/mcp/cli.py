@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
-from search.arguments import Parser
+from search.common.arguments import Parser
 from search.errors import TseError
 
 

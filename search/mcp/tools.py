@@ -13,9 +13,9 @@ from pydantic import Field
 
 from search import Searcher
 from search.errors import TseError, UsageError
-from search.limits import MAX_OFFSET, MAX_QUERY_LENGTH
 from search.mcp.reading import Piece, read_piece
-from search.paging import next_offset
+from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH
+from search.query.paging import next_offset
 
 MAX_HITS = 50
 MAX_PIECE = 50_000  # characters

@@ -3,12 +3,12 @@
 import re
 from contextlib import suppress
 
+from search.analysis.tokenizer import IDENTIFIER, MAX_WORD_BYTES, WORD
+from search.analysis.tokens import tokens_of, utf8
 from search.errors import QueryError
 from search.index.fields import EXACT, FACET, LOCATION, TITLE, URL_WORDS
 from search.index.locations import location, site_and_path
 from search.query.tree import Node, Or, Terms, Text, all_of
-from search.text.cutting import IDENTIFIER, MAX_WORD_BYTES, WORD
-from search.text.tokens import tokens_of, utf8
 
 _TEXT_FIELDS = {b"title": TITLE, b"url": URL_WORDS}
 _FILETYPE_ALIASES = {"htm": "html", "xhtml": "html", "markdown": "md", "text": "txt"}

@@ -10,12 +10,12 @@ join, a quote or parenthesis without its partner, `f(x)`, `--option`, `-1` and `
 
 import re
 
+from search.analysis.tokenizer import MAX_WORD_BYTES
+from search.analysis.tokens import utf8
 from search.errors import QueryError
-from search.limits import MAX_NESTING, MAX_QUERY_LENGTH
 from search.query.leaves import leaf
+from search.query.limits import MAX_NESTING, MAX_QUERY_LENGTH
 from search.query.tree import Node, Not, Or, Text, all_of
-from search.text.cutting import MAX_WORD_BYTES
-from search.text.tokens import utf8
 
 _QUOTE = '(?:"|“|”|„|«|»|＂|「|」)'
 _SPACE = r"(?:\s|" + "\u00a0|\u3000|\u2009|\u202f)"

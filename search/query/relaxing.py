@@ -2,9 +2,9 @@
 
 from itertools import pairwise
 
+from search.analysis.tokens import utf8
 from search.index.fields import EXACT
 from search.query.tree import And, Node, Not, Or, Terms, Text, all_of, one_of, wanted
-from search.text.tokens import utf8
 
 # English only. In other languages, the rarity of a word does this job less sharply.
 STOP_WORDS = frozenset(

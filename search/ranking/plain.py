@@ -1,6 +1,6 @@
 """The two rankings that look only at a page's title and body, and score as they match."""
 
-from search.executor.scoring import FieldScoring, Scorer
+from search.executor.similarity import FieldScoring, Scorer
 from search.index.fields import ALT, ANCHOR, BODY, EXACT, META, SECTION_ID, TITLE
 
 K1 = 1.2

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from copy import copy
 from weakref import WeakKeyDictionary
 
-from search.executor.planning import Plan
+from search.executor.planner import Plan
 from search.executor.program import ALL_FIELDS, CHOSEN, COLLECT, REPORT, SHORTLIST
 from search.executor.registers import PRESENT
-from search.executor.scoring import UNSCORED
 from search.executor.shard import Candidate, Shard
+from search.executor.similarity import UNSCORED
 from search.index.fields import NAMES
 from search.query.tree import Node, Terms, Text
 from search.ranking import weights
-from search.ranking.folding import fold
+from search.ranking.collapse import fold
 from search.ranking.signals import WEIGHTED_COUNTS, Occurrences, Signal, Signals, label
 
 _NEGLIGIBLE = 1e-5

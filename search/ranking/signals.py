@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from search.executor.planning import Plan, instruction
+from search.executor.planner import Plan, instruction
 from search.executor.program import ALL_FIELDS, BOOST, GATHER, OPERAND, TOGETHER
-from search.executor.scoring import SCORED, FieldScoring, Scorer, rarity
+from search.executor.similarity import SCORED, FieldScoring, Scorer, rarity
 from search.index import fields
 from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING
 from search.query.relaxing import STOP_WORDS

@@ -9,7 +9,7 @@ from search.index.fields import EXACT
 from search.index.postings import term_at
 from search.index.reading import page_counts, terms_with
 from search.index.segment import Segment
-from search.shards.view import View
+from search.shards.segment_reader import View
 
 _BYTE_BITS = np.uint64(1) << (np.arange(256, dtype="Q") * 11 // 8 % 64)
 _by_length: WeakKeyDictionary[Segment, dict[int, tuple[Array, Array]]] = WeakKeyDictionary()

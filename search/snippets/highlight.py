@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from search.analysis.stemming import stem
+from search.analysis.tokenizer import IDENTIFIER, WORD
+from search.analysis.tokens import tokens_of, utf8
 from search.index.fields import EXACT, TITLE
 from search.query.tree import Terms, Text
 from search.results import Span
-from search.snippets.cues import telling_texts
 from search.snippets.marks import in_characters
-from search.text.cutting import IDENTIFIER, WORD
-from search.text.stemming import stem
-from search.text.tokens import tokens_of, utf8
+from search.snippets.terms import telling_texts
 
 
 def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]) -> list[Span]:

@@ -6,17 +6,17 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
+from search.analysis.tokens import word_bounds
 from search.executor.lookups import Searchable
 from search.executor.passages import find_passage
-from search.executor.planning import Plan
+from search.executor.planner import Plan
 from search.executor.registers import Scratch
 from search.index.arrayfile import damaged
-from search.index.records import ENTRY_END, HEADING_END
 from search.index.segment import WORDS_PER_LANDMARK, Segment
+from search.index.stored_fields import ENTRY_END, HEADING_END
 from search.jit import Shelf
 from search.results import Hit, Span
 from search.snippets.marks import in_characters
-from search.text.tokens import word_bounds
 
 LEAD_WORDS = 8  # before the first match, at most
 MIN_WORDS = 30

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from search.errors import MissingIndexError
-from search.paging import next_offset
+from search.query.paging import next_offset
 from search.web.openapi import openapi_document
 from search.web.replies import error_reply, json_reply, template_reply
 from search.web.service import Service, question_of

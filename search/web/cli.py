@@ -3,9 +3,9 @@
 from argparse import ArgumentTypeError
 from urllib.parse import SplitResult, urlsplit
 
-from search.arguments import Parser
+from search.common.arguments import Parser
+from search.common.wording import whole_number
 from search.web.options import Options
-from search.wording import whole_number
 
 MAX_WORKERS = 256
 DEFAULT_PORTS = {"http": 80, "https": 443}

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from search.loopback import is_loopback
+from search.common.loopback import is_loopback
 from search.web.replies import error_reply
 
 CONTENT_SECURITY_POLICY = (

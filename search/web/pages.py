@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from search.errors import MissingIndexError, QueryError, TseError
-from search.limits import MAX_QUERY_LENGTH
-from search.paging import next_offset
+from search.query.limits import MAX_QUERY_LENGTH
+from search.query.paging import next_offset
 from search.results import Hit, Results
 from search.web.cards import card_of
 from search.web.engine import Question

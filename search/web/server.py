@@ -10,13 +10,13 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
+from search.common.loopback import is_loopback
+from search.common.terminal import say
+from search.common.wording import counted
 from search.errors import MissingIndexError, TseError
-from search.loopback import is_loopback
-from search.terminal import say
 from search.web.app import create_app
 from search.web.engine import Engine
 from search.web.options import Options
-from search.wording import counted
 
 
 class CannotListenError(TseError):

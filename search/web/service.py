@@ -6,12 +6,12 @@ from typing import Any
 
 from starlette.requests import Request
 
+from search.common.terminal import say
 from search.errors import MissingIndexError, TseError, UsageError
-from search.terminal import say
 from search.web.engine import Answer, Engine, Question
-from search.web.learning import Learner
 from search.web.options import Options
 from search.web.parameters import FILTERS, PAGE_SIZE, Endpoints, Parameters
+from search.web.usage_recorder import Learner
 
 
 class Service:

@@ -19,7 +19,7 @@ import pytest
 from search import Searcher
 from tests.cluster.nodes import ADDRESS, Nodes, descendants, until
 from tests.cluster.web import WORDS, weave
-from tse_spider.cluster.hashing import shard_of
+from tse_spider.cluster.partitioner import shard_of
 from tse_spider.store import Store
 
 assert os.environ.get("TSE_TEST_ISOLATED"), "run tests/cluster/test_on_ray.py"
@@ -200,7 +200,7 @@ def test_workers_import_nothing_from_the_working_directory(tse, serve_site, tmp_
 
 def test_a_program_that_has_left_ray_starts_no_other(nodes):
     program = f"""
-from search.shards.membership import join_ray
+from search.shards.ray.connection import join_ray
 join_ray({ADDRESS!r})
 import ray
 ray.shutdown()

@@ -3,22 +3,22 @@
 from contextlib import ExitStack
 from functools import partial
 
+from search.common.cluster_layout import Layout
 from search.document import Section
-from search.shards.layout import Layout
-from tse_spider.cluster.finding import reach_shards
-from tse_spider.cluster.frontier import ShardFrontier
-from tse_spider.cluster.hashing import Seat
-from tse_spider.cluster.outbox import Outbox, read_letter
-from tse_spider.cluster.passes import conclude, judge
-from tse_spider.cluster.publishing import publish
-from tse_spider.crawl.assignment import read_assignment
-from tse_spider.crawl.launch import command_settings
+from tse_spider.cluster.crawl.frontier import ShardFrontier
+from tse_spider.cluster.crawl.outbox import Outbox, read_letter
+from tse_spider.cluster.crawl.passes import conclude, judge
+from tse_spider.cluster.discovery import reach_shards
+from tse_spider.cluster.merge.global_signals import publish
+from tse_spider.cluster.partitioner import Seat
+from tse_spider.crawl.config import read_assignment
 from tse_spider.extract.content import Content, Link
-from tse_spider.fingerprint import fingerprint
+from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.visit import State
-from tse_spider.indexer import Indexer
+from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
+from tse_spider.runner import command_settings
 from tse_spider.store import Store
 from tse_spider.store.pages import Original
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from search.shards.holders import Holding, RivalFoldersError, undisputed
+from search.shards.ray.replica_check import Holding, RivalFoldersError, undisputed
 
 
 def judge(*looks):

@@ -2,7 +2,7 @@ import os
 import sys
 from types import SimpleNamespace
 
-from search.shards.membership import join_ray
+from search.shards.ray.connection import join_ray
 
 
 def test_a_program_that_uses_ray_itself_keeps_its_switches(monkeypatch):

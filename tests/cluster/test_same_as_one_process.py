@@ -10,10 +10,10 @@ from search import Searcher
 from tests.cluster.simulation import crawl_alone, crawl_sharded, options
 from tests.cluster.web import WORDS
 from tse_spider.cluster import whole_store
-from tse_spider.cluster.budget import Budget
-from tse_spider.cluster.hashing import shard_of
-from tse_spider.cluster.messages import Progress
-from tse_spider.cluster.upkeep import check_cluster
+from tse_spider.cluster.crawl.budget import Budget
+from tse_spider.cluster.crawl.messages import Progress
+from tse_spider.cluster.partitioner import shard_of
+from tse_spider.cluster.sharded_collection import check_cluster
 
 
 def random_graph(chance):

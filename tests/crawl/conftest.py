@@ -4,7 +4,7 @@ import pytest
 
 from search.index.check import check_index
 from tests.processes import ROOT
-from tse_spider.checking import check_directory
+from tse_spider.collection.check import check_directory
 from tse_spider.store import Store
 
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from tse_spider import pipelines
-from tse_spider.crawl import site
+from tse_spider.fetcher import site
 
 
 def hurry():

@@ -9,9 +9,9 @@ import pytest
 from search.errors import TseError
 from search.index.writer import IndexWriter
 from tests.loopback import hub
-from tse_spider.checking import check_directory
 from tse_spider.cli import dispatch
-from tse_spider.indexer import Indexer
+from tse_spider.collection.check import check_directory
+from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.store import FORMAT_VERSION, STORE_FILE, Store
 from tse_spider.store.lock import is_locked

@@ -11,7 +11,7 @@ import pytest
 from search.errors import MissingIndexError
 from tests.crawl import faults
 from tests.loopback import Reply, page, redirect
-from tse_spider.checking import check_directory
+from tse_spider.collection.check import check_directory
 from tse_spider.store import Store
 
 PAGES = 300

@@ -4,7 +4,7 @@ import pytest
 
 from tests.loopback import Reply, page, text
 from tse_spider.extract import extract
-from tse_spider.fingerprint import fingerprint
+from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.items import PageItem
 from tse_spider.store import Store
 from tse_spider.store.pages import Original

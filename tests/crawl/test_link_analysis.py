@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from search.index.writing.link_table import MAX_ANCHORS
 from tse_spider.extract import Link
+from tse_spider.indexing.link_analysis import LinkAnalysis, graph
+from tse_spider.indexing.link_analysis.pagerank import DAMPING
 from tse_spider.items import PageItem
-from tse_spider.link_analysis import LinkAnalysis, graph
-from tse_spider.link_analysis.pagerank import DAMPING
 from tse_spider.store import Store
 from tse_spider.store.pages import Original
 

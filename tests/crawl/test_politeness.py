@@ -12,9 +12,9 @@ from scrapy.http import Response
 from tests.crawl.faults import expire_robots_soon, hurry
 from tests.loopback import HANG_UP, Reply, hub, page, redirect, text
 from tests.processes import ROOT
-from tse_spider.crawl.gate import Host
-from tse_spider.crawl.headers import retry_after
 from tse_spider.extensions import GateThrottle
+from tse_spider.fetcher.headers import retry_after
+from tse_spider.fetcher.host_queue import Host
 from tse_spider.store import Store
 
 ROBOTS_CASES = ROOT.parent / "shared/data/robots/cases.json"

@@ -1,9 +1,9 @@
 import pytest
 
-from search.curation import edit_rules
+from search.moderation.curation import edit_rules
 from tests.crawl.faults import hurry
 from tests.loopback import Reply, hub, page, redirect, text
-from tse_spider.indexer import Indexer
+from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.store import Store
 from tse_spider.store.pages import Original

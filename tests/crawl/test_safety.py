@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.loopback import Reply, hub, page, redirect, text
-from tse_spider.crawl.addresses import AddressGuard
+from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.store import Store
 
 

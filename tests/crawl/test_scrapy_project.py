@@ -1,7 +1,7 @@
 import json
 
 from tests.loopback import hub, page
-from tse_spider.manual import MANUAL_URL, manual_folder
+from tse_spider.demo.manual import MANUAL_URL, manual_folder
 from tse_spider.store import Store
 
 PIPELINES = """

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from search import Searcher
-from search.terminal import exit_status
+from search.common.terminal import exit_status
 from tests.public_data import public_data  # noqa: F401
 from tse_spider.cli import dispatch
 

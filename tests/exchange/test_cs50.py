@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.pdf_files import lines, pdf
-from tse_spider.exchange import cs50_index
+from tse_spider.exchange.formats import cs50_index
 
 SETS = ["letters-0", "letters-2", "letters-5", "letters-6", "letters-6-slash-seed"]
 SETS += ["toscrape-0", "toscrape-1", "toscrape-2", "wikipedia-0", "wikipedia-1"]

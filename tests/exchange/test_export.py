@@ -7,7 +7,7 @@ import pytest
 from whoosh.index import open_dir
 
 from tse_spider.exchange import exporter
-from tse_spider.indexer import Indexer
+from tse_spider.indexing.indexer import Indexer
 
 FORMATS = ["jsonl", "pages", "cs50", "cs50-index", "warc", "whoosh"]
 PAGES = {"a": b"<title>Bees</title>They buzz \xe9", "b": b"<title>Wasps</title>They sting"}

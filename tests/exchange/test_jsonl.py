@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tse_spider.exchange import jsonl
-from tse_spider.exchange.rendition import RENDITION_TYPE, rendition
+from tse_spider.exchange.formats import jsonl
+from tse_spider.exchange.synthetic_html import RENDITION_TYPE, rendition
 from tse_spider.extract import extract
 
 BEES = '{"url": "http://site.test/bees", "title": "Bées", "text": "They <b> buzz.\\nLoudly", "depth": 2}'

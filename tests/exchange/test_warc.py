@@ -9,9 +9,9 @@ import pytest
 from warcio import ArchiveIterator, StatusAndHeaders, WARCWriter
 
 from tests.pdf_files import lines, pdf
+from tse_spider.exchange.formats.warc import framing, reader
+from tse_spider.exchange.formats.warc.reader import read_warc
 from tse_spider.exchange.records import BadRecord, Capture
-from tse_spider.exchange.warc import framing, reader
-from tse_spider.exchange.warc.reader import read_warc
 
 
 def response(name, body=b"", status="200 OK", date="2020-01-01T00:00:00Z", zipped=True, **headers):

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from search.usage import Tally, refresh_boosts, save_tally
+from search.moderation.usage import Tally, refresh_boosts, save_tally
 from tests.loopback import Site, page, redirect
 
 ROUTES = {

@@ -1,7 +1,7 @@
 import pytest
 
 from tse_spider.extract import UnreadableError
-from tse_spider.extract.html.markup import MAX_ATTRIBUTES, MAX_NESTING
+from tse_spider.extract.html.limits import MAX_ATTRIBUTES, MAX_NESTING
 
 MANY = 100_000
 HOSTILE = {

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tse_spider.robots import MAX_ROBOTS_BYTES, RobotsRules
+from tse_spider.protocols.robots import MAX_ROBOTS_BYTES, RobotsRules
 
 
 def allows(robots, path):

@@ -1,7 +1,7 @@
 import pytest
 
 from search.errors import TseError, UsageError
-from tse_spider.seeds import read_seeds, seed_url
+from tse_spider.crawl.seeds import read_seeds, seed_url
 
 
 @pytest.mark.parametrize(

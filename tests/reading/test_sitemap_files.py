@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from tse_spider.sitemaps import MAX_SITEMAP_BYTES, MAX_SITEMAP_URLS, Sitemap, read_sitemap
+from tse_spider.protocols.sitemaps import MAX_SITEMAP_BYTES, MAX_SITEMAP_URLS, Sitemap, read_sitemap
 
 URL = "https://site.test/sitemap.xml"
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tse_spider.extract.links import LinkList
-from tse_spider.urls import canonical, host, origin
+from tse_spider.protocols.urls import canonical, host, origin
 
 PIECES = [
     "/",

@@ -2,7 +2,7 @@ import json
 
 from selectolax.lexbor import LexborHTMLParser
 
-from search.usage import Tally, save_tally
+from search.moderation.usage import Tally, save_tally
 from tests.loopback import hub, page
 
 MARKUP = "<script>alert(1)</script>\x1b[2J"

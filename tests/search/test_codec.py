@@ -8,8 +8,8 @@ from whoosh.qparser import QueryParser
 from whoosh.query import FuzzyTerm, Term
 from whoosh.scoring import BM25F, PL2
 
+from search.analysis.stemming import DEFAULT_STEMMER
 from search.index.schema import schema_for
-from search.text.stemming import DEFAULT_STEMMER
 from tests.search.indexes import page, write
 
 WORDS = ["apple", "apply", "pie", "pear", "plum", "plume", "tart", "oven", "élan"]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from search import Searcher
 from search.document import LinkSignals
 from search.errors import QueryError, UsageError
-from search.limits import MAX_NESTING, MAX_QUERY_LENGTH
+from search.query.limits import MAX_NESTING, MAX_QUERY_LENGTH
 from tests.search.indexes import found, interpreted, page, ranked, url_of, write
 from tests.search.oracle import SEEDED
 

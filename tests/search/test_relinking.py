@@ -2,7 +2,7 @@ from search import Searcher
 from search.document import LinkSignals
 from search.index.commit import open_commit
 from search.index.postings import term_at
-from search.index.writing import linking
+from search.index.writing import anchors_writer
 from tests.search.indexes import page, ranked, write
 
 
@@ -24,7 +24,7 @@ def test_only_what_changed_is_made_again(tmp_path, monkeypatch):
     write(tmp_path, [page("a", "pie"), page("b", "pie")], {"a": LinkSignals(2, {"tart": 1})})
     first = links_of(tmp_path).path
     with monkeypatch.context() as patch:
-        patch.delattr(linking, "Inverter")
+        patch.delattr(anchors_writer, "Inverter")
         assert links_of(write(tmp_path, [], {"a": LinkSignals(2, {"tart": 1})})).path == first
         assert list(links_of(write(tmp_path, [], {"a": LinkSignals(3, {"tart": 1})})).pageranks) == [3, 1]
     for name in "ba":

@@ -11,14 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from search import Searcher
-from search.bans import BanList, clues_to
 from search.document import LinkSignals
 from search.errors import QueryError
 from search.index.commit import open_commit
 from search.index.term_table import _REACH, _home, hash_of
 from search.index.writer import IndexWriter
 from search.index.writing.link_table import LinkTable
-from search.limits import MAX_QUERY_LENGTH
+from search.moderation.bans import BanList, clues_to
+from search.query.limits import MAX_QUERY_LENGTH
 from tests.search import oracle
 from tests.search.indexes import found, interpreted, page, prose, write
 from tests.search.oracle import SEEDED, Scan, random_page

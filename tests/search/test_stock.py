@@ -5,8 +5,8 @@ from whoosh.index import create_in, open_dir
 from whoosh.qparser import QueryParser
 
 from search.errors import TseError
-from search.index import stock
-from search.index.stock import export_stock, stock_schema
+from search.index import whoosh_export
+from search.index.whoosh_export import export_stock, stock_schema
 from tests.search.indexes import page, write
 from tests.search.oracle import random_page
 
@@ -20,9 +20,9 @@ def contents(directory):
         return list(reader.iter_postings()), list(reader.all_stored_fields()), scores
 
 
-@pytest.mark.parametrize("weight", [400, stock.SEGMENT_WEIGHT], ids=["many segments", "one"])
+@pytest.mark.parametrize("weight", [400, whoosh_export.SEGMENT_WEIGHT], ids=["many segments", "one"])
 def test_the_export_is_what_whooshs_own_writer_makes(tmp_path, monkeypatch, weight):
-    monkeypatch.setattr(stock, "SEGMENT_WEIGHT", weight)
+    monkeypatch.setattr(whoosh_export, "SEGMENT_WEIGHT", weight)
     chance = random.Random(6)
     pages = [*(random_page(chance, number) for number in range(150)), page("odd", UNUSUAL)]
     write(tmp_path, [page("odd", "replaced"), *pages])

@@ -7,7 +7,7 @@ import httpx
 import pytest
 import uvicorn
 
-from search.terminal import exit_status
+from search.common.terminal import exit_status
 from search.web.app import create_app
 from search.web.cli import parse_options
 from search.web.engine import Engine
@@ -62,7 +62,7 @@ def servers():
 def serve(data, servers, monkeypatch):
     """Index some pages, serve them with these options of `tse serve`, and return a client."""
     for interval in ("SAVE_SECONDS", "VOTE_SECONDS"):
-        monkeypatch.setattr(f"search.web.learning.{interval}", 0.05)
+        monkeypatch.setattr(f"search.web.usage_recorder.{interval}", 0.05)
 
     def start(pages=None, *arguments):
         if pages is not None:

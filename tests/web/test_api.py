@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from search.document import Section
-from search.limits import MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH
+from search.query.limits import MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH
 from tests.web.sites import MARKUP, add_pages, eventually, numbered_pages, page
 
 NAMES = {"a": "http://www.w3.org/2005/Atom", "os": "http://a9.com/-/spec/opensearch/1.1/"}

@@ -8,9 +8,9 @@ from urllib.parse import urldefrag, urljoin
 import httpx
 import pytest
 
-from search.usage import query_counts
+from search.moderation.usage import query_counts
 from tests.web.sites import add_pages, numbered_pages, serving_command
-from tse_spider.manual import build_site, manual_folder, serve_manual
+from tse_spider.demo.manual import build_site, manual_folder, serve_manual
 
 
 def get(url):

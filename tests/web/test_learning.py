@@ -2,9 +2,10 @@ from collections import Counter
 
 import pytest
 
-from search import Searcher, usage
-from search.curation import Curation
-from search.usage import Tally, query_counts, refresh_boosts, save_tally
+from search import Searcher
+from search.moderation import usage
+from search.moderation.curation import Curation
+from search.moderation.usage import Tally, query_counts, refresh_boosts, save_tally
 from tests.web.sites import eventually, numbered_pages, page
 
 URL = "https://example.com/apple/0"

@@ -3,12 +3,12 @@ import shutil
 import pytest
 
 from search import Searcher
-from search.bans import BanList
-from search.curation import Curation, publish
 from search.errors import TseError
+from search.moderation.bans import BanList
+from search.moderation.curation import Curation, publish
 from tests.loopback import hub
 from tests.web.sites import add_pages, eventually, numbered_pages, page
-from tse_spider.moderation import ban_pattern, read_word_list
+from tse_spider.collection.rules import ban_pattern, read_word_list
 
 
 @pytest.mark.parametrize(

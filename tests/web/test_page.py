@@ -3,9 +3,9 @@ import re
 
 from playwright.sync_api import expect
 
-from search.curation import Curation
 from search.document import Section
-from search.usage import query_counts
+from search.moderation.curation import Curation
+from search.moderation.usage import query_counts
 from tests.loopback import Reply
 from tests.web.sites import MARKUP, eventually, numbered_pages, page
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from search.curation import Curation
+from search.moderation.curation import Curation
 from tests.loopback import Reply
 from tests.web.sites import MARKUP, eventually, numbered_pages, page
 

@@ -3,8 +3,8 @@
 import sys
 from importlib import import_module
 
+from search.common.terminal import exit_status
 from search.errors import UsageError
-from search.terminal import exit_status
 
 COMMANDS = {
     "demo": ("tse_spider.cli.demo", "crawl the bundled manual, search it and serve it"),

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from search.arguments import Parser
-from search.bans import covering_ban, in_words, reach_of
-from search.curation import Curation, edit_rules
+from search.common.arguments import Parser
+from search.common.cluster_layout import is_cluster
+from search.common.terminal import printable, say
 from search.errors import TseError, UsageError
-from search.shards.layout import is_cluster
-from search.terminal import printable, say
-from tse_spider.moderation import ban_pattern, let_twins_stand_in, read_word_list
+from search.moderation.bans import covering_ban, in_words, reach_of
+from search.moderation.curation import Curation, edit_rules
+from tse_spider.collection.rules import ban_pattern, let_twins_stand_in, read_word_list
 
 
 def main(argv: list[str]) -> int:
@@ -80,7 +80,7 @@ def _change_bans(data: Path, drop: list[str], add: list[str]) -> None:
             rules["bans"] = [kept for kept in rules["bans"] if reach_of(kept) not in reaches] + add
         try:
             if is_cluster(data):
-                from tse_spider.cluster.upkeep import let_copies_stand_in
+                from tse_spider.cluster.sharded_collection import let_copies_stand_in
 
                 let_copies_stand_in(data)
             else:

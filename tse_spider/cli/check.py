@@ -1,7 +1,7 @@
 """Verify the store, the index and their agreement. Changes nothing."""
 
-from search.arguments import Parser
-from search.shards.layout import is_cluster
+from search.common.arguments import Parser
+from search.common.cluster_layout import is_cluster
 
 
 def main(argv: list[str]) -> int:
@@ -10,11 +10,11 @@ def main(argv: list[str]) -> int:
     data = parser.parse_args(argv).data
 
     if is_cluster(data):
-        from tse_spider.cluster.upkeep import check_cluster
+        from tse_spider.cluster.sharded_collection import check_cluster
 
         print(check_cluster(data))
     else:
-        from tse_spider.checking import check_directory
+        from tse_spider.collection.check import check_directory
 
         print(check_directory(data))
     return 0

@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from search.arguments import Parser
+from search.common.arguments import Parser
+from search.common.cluster_layout import is_cluster
 from search.errors import UsageError
-from search.shards.layout import is_cluster
 from tse_spider.crawl.garbage import collect_less
-from tse_spider.seeds import seed_url, seeds_in
+from tse_spider.crawl.seeds import seed_url, seeds_in
 
 DEFAULT_SEEDS = Path("seeds.txt")
 
@@ -96,10 +96,10 @@ def main(argv: list[str]) -> int:
     data = Path(str(given["TSE_DATA"]))
     urls = named_seeds(arguments, data)
     if arguments.shards is not None or arguments.ray is not None or is_cluster(data):
-        from tse_spider.cluster.driver import crawl_cluster
+        from tse_spider.cluster.crawl.driver import crawl_cluster
 
         return crawl_cluster(given, urls, arguments.shards, arguments.ray)
 
-    from tse_spider.crawl.launch import crawler_process, launch
+    from tse_spider.runner import crawler_process, launch
 
     return launch(crawler_process(given), urls=urls)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from search.arguments import Parser
-from search.terminal import say
+from search.common.arguments import Parser
+from search.common.terminal import say
 from search.web.cli import port
 from search.web.options import Options
-from tse_spider.manual import serve_manual
+from tse_spider.demo.manual import serve_manual
 
 QUERY = ("ban", "a", "host")
 

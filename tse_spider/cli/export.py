@@ -4,13 +4,13 @@ import signal
 import sys
 from pathlib import Path
 
-from search.arguments import Parser
-from search.terminal import say
-from search.wording import counted
+from search.common.arguments import Parser
+from search.common.terminal import say
+from search.common.wording import counted
 from tse_spider.cluster import whole_index, whole_store
+from tse_spider.crawl.progress import PageCount
 from tse_spider.exchange.exporter import export_index, export_pages
 from tse_spider.exchange.targets import STANDARD_OUTPUT
-from tse_spider.progress import PageCount
 
 FORMATS = {
     "jsonl": "a line of id, url, depth, title and text for each page",

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from search.arguments import Parser
-from search.shards.layout import is_cluster
-from search.terminal import printable, say
+from search.common.arguments import Parser
+from search.common.cluster_layout import is_cluster
+from search.common.terminal import printable, say
 from tse_spider.cluster import whole_store
-from tse_spider.seeds import seed_url
+from tse_spider.crawl.seeds import seed_url
 from tse_spider.store import Store
 
 
@@ -31,12 +31,12 @@ def main(argv: list[str]) -> int:
 
 def _forget(data: Path, seeds: list[str]) -> tuple[int, int]:
     if is_cluster(data):
-        from tse_spider.cluster.upkeep import forget_seeds
+        from tse_spider.cluster.sharded_collection import forget_seeds
 
         return forget_seeds(data, seeds)
 
     from tse_spider.frontier.ownership import forget_seed
-    from tse_spider.indexer import Indexer
+    from tse_spider.indexing.indexer import Indexer
 
     with Store(data, write=True) as store, Indexer(store) as indexer:
         with store.transaction():

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from search.arguments import Parser
-from search.terminal import say
-from search.wording import counted
+from search.common.arguments import Parser
+from search.common.terminal import say
+from search.common.wording import counted
+from tse_spider.crawl.progress import PageCount
 from tse_spider.exchange.importer import Importer, Tally
 from tse_spider.exchange.records import BadRecord, Record
 from tse_spider.exchange.sources import records_in
-from tse_spider.indexer import Indexer
-from tse_spider.progress import PageCount
+from tse_spider.indexing.indexer import Indexer
 from tse_spider.store import Store
 
 _SECONDS_TO_BE_SEARCHABLE = 10

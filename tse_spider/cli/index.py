@@ -3,9 +3,9 @@
 import time
 from pathlib import Path
 
-from search.arguments import Parser
-from search.shards.layout import is_cluster
-from search.terminal import say
+from search.common.arguments import Parser
+from search.common.cluster_layout import is_cluster
+from search.common.terminal import say
 
 
 def main(argv: list[str]) -> int:
@@ -20,11 +20,11 @@ def main(argv: list[str]) -> int:
 
 def _rebuild(data: Path) -> int:
     if is_cluster(data):
-        from tse_spider.cluster.upkeep import rebuild_indexes
+        from tse_spider.cluster.sharded_collection import rebuild_indexes
 
         return rebuild_indexes(data)
 
-    from tse_spider.indexer import Indexer
+    from tse_spider.indexing.indexer import Indexer
     from tse_spider.store import Store
 
     with Store(data, write=True) as store, Indexer(store, fresh=True) as indexer:

@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from search.arguments import Parser
+from search.common.arguments import Parser
+from search.common.terminal import say
 from search.errors import TseError
-from search.terminal import say
-from tse_spider.report.findings import Report
-from tse_spider.report.survey import survey
+from tse_spider.report.collect import survey
+from tse_spider.report.model import Report
 from tse_spider.report.text import report_text
 
 TEXT_ROWS = 10

@@ -3,12 +3,12 @@
 import json
 from dataclasses import asdict
 
-from search.arguments import Parser
+from search.common.arguments import Parser
+from search.common.terminal import printable
 from search.errors import UsageError
-from search.terminal import printable
 from tse_spider.cluster import whole_store
-from tse_spider.report.story import story_lines, story_of
-from tse_spider.urls import canonical
+from tse_spider.protocols.urls import canonical
+from tse_spider.report.why import story_lines, story_of
 
 
 def main(argv: list[str]) -> int:

@@ -4,7 +4,7 @@
     driver.py    plans the passes, starts a worker beside each shard, and concludes
     relay.py     carries links between the workers in rounds, and knows when the crawl is over
     worker.py    runs the usual spider, with a frontier that posts other shards' links to an outbox
-    atlas.py     gathers the shards' URLs and links into one store, for whatever needs the whole graph
+    merged_store.py     gathers the shards' URLs and links into one store, for whatever needs the whole graph
 
 Ray is imported only to crawl, or to reach a shard that is not on this machine.
 """
@@ -12,7 +12,7 @@ Ray is imported only to crawl, or to reach a shard that is not on this machine.
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
-from search.shards.layout import is_cluster
+from search.common.cluster_layout import is_cluster
 from tse_spider.store import Store
 
 
@@ -20,7 +20,7 @@ def whole_store(data: Path, *, contents: bool = False) -> AbstractContextManager
     """A directory's store, for reading. A cluster's holds the pages' text and bytes only with `contents`."""
     if not is_cluster(data):
         return Store(data)
-    from tse_spider.cluster.atlas import cluster_store
+    from tse_spider.cluster.merge.merged_store import cluster_store
 
     return cluster_store(data, contents=contents)
 
@@ -29,6 +29,6 @@ def whole_index(data: Path) -> AbstractContextManager[Path]:
     """The folder of one index that holds all of a directory's pages."""
     if not is_cluster(data):
         return nullcontext(data / "index")
-    from tse_spider.cluster.upkeep import cluster_index
+    from tse_spider.cluster.sharded_collection import cluster_index
 
     return cluster_index(data)

@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from search.shards.membership import connect, set_switches
+from search.shards.ray.connection import connect, set_switches
 
 _OBJECT_STORE_BYTES = 256 << 20
 
 _SWITCHES = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, it keeps Ray on loopback on every system
     "RAY_worker_niceness": "0",  # as a crawl without shards runs
-    "RAY_preload_python_modules": "tse_spider.cluster.worker",  # while the driver is still connecting
+    "RAY_preload_python_modules": "tse_spider.cluster.crawl.worker",  # while the driver is still connecting
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
     "RAY_enable_pipe_based_agent_to_parent_health_check": "1",  # see _IDLE_AGENT

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from search.common.cluster_layout import Layout, is_cluster
+from search.common.wording import counted
 from search.errors import UsageError
-from search.shards.layout import Layout, is_cluster
-from search.shards.membership import join_ray, split_address
-from search.wording import counted
-from tse_spider.cluster.finding import find_places, require_folders
+from search.shards.ray.connection import join_ray, split_address
+from tse_spider.cluster.discovery import find_places, require_folders
 from tse_spider.cluster.local_ray import local_ray
 from tse_spider.store import STORE_FILE
 
 if TYPE_CHECKING:
-    from search.shards.nodes import Place
+    from search.shards.ray.nodes import Place
 
 MAX_SHARDS = 1024
 
@@ -49,7 +49,7 @@ def placed(data: Path, layout: Layout) -> Iterator[list["Place"]]:
     """Where each shard is, on a Ray that runs meanwhile. The layout is saved once they all exist."""
     if layout.ray:
         join_ray(layout.ray)
-        from search.shards.nodes import place_new
+        from search.shards.ray.nodes import place_new
 
         count = len(layout.folders)
         places = find_places(layout, range(count)) if is_cluster(data) else place_new(layout.name, count)
@@ -57,7 +57,7 @@ def placed(data: Path, layout: Layout) -> Iterator[list["Place"]]:
         yield places
         return
     with local_ray(len(layout.folders)):
-        from search.shards.nodes import Place, live_nodes
+        from search.shards.ray.nodes import Place, live_nodes
 
         if not is_cluster(data):
             for folder in layout.folders:

@@ -5,8 +5,8 @@ import argparse
 from scrapy.commands import crawl
 from scrapy.crawler import CrawlerProcessBase
 
+from search.common.terminal import exit_status
 from search.errors import UsageError
-from search.terminal import exit_status
 
 _MISTAKEN_FOR_SEEDS = {"seed", "url", "urls", "start_url", "start_urls"}
 
@@ -20,7 +20,7 @@ class Command(crawl.Command):
 
 
 def _crawl(process: CrawlerProcessBase, arguments: dict[str, str]) -> int:
-    from tse_spider.crawl.launch import launch
+    from tse_spider.runner import launch
 
     if mistaken := _MISTAKEN_FOR_SEEDS.intersection(arguments):
         raise UsageError(f"the spider takes -a seeds=FILE, not -a {min(mistaken)}; `tse crawl` takes URLs")

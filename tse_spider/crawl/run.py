@@ -8,24 +8,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from search.curation import Curation, curation_version
 from search.errors import TseError
-from tse_spider.crawl.addresses import AddressGuard
-from tse_spider.crawl.answers import Answers
-from tse_spider.crawl.assignment import Assignment
-from tse_spider.crawl.dispatcher import Dispatcher
-from tse_spider.crawl.errands import Errands
-from tse_spider.crawl.planning import Group, check_contact, remembered_groups, require_contact
-from tse_spider.crawl.site import Ending
+from search.moderation.curation import Curation, curation_version
+from tse_spider.crawl.config import Assignment
+from tse_spider.crawl.seed_groups import Group, check_contact, remembered_groups, require_contact
 from tse_spider.crawl.summary import Summary
+from tse_spider.demo.manual import MANUAL_URL, serve_manual
+from tse_spider.fetcher.address_guard import AddressGuard
+from tse_spider.fetcher.dispatcher import Dispatcher
+from tse_spider.fetcher.responses import Answers
+from tse_spider.fetcher.robots_fetch import Errands
+from tse_spider.fetcher.site import Ending
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.removals import apply_removals
-from tse_spider.indexer import Indexer
-from tse_spider.manual import MANUAL_URL, serve_manual
+from tse_spider.indexing.indexer import Indexer
+from tse_spider.protocols.urls import host, origin
 from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.history import Effort, Pass
-from tse_spider.urls import host, origin
 
 
 class Run:

@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Iterator
 
-from search.terminal import default_data
-from search.wording import counted
+from search.common.terminal import default_data
+from search.common.wording import counted
 from tse_spider.store import Store
-from tse_spider.store.fates import Kind, fate_of, fates_of_kind
 from tse_spider.store.history import STATUSES
+from tse_spider.store.url_status import Kind, fate_of, fates_of_kind
 from tse_spider.store.urls import UrlRecord
 
 MAX_EXAMPLES = 5

@@ -6,12 +6,12 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tse_spider.exchange.cs50 import write_cs50
-from tse_spider.exchange.cs50_index import write_cs50_index
-from tse_spider.exchange.jsonl import write_jsonl
-from tse_spider.exchange.numbered import write_numbered
+from tse_spider.exchange.formats.cs50 import write_cs50
+from tse_spider.exchange.formats.cs50_index import write_cs50_index
+from tse_spider.exchange.formats.jsonl import write_jsonl
+from tse_spider.exchange.formats.numbered import write_numbered
+from tse_spider.exchange.formats.warc.writer import COMPRESSION, write_warc
 from tse_spider.exchange.targets import directory_target, file_target
-from tse_spider.exchange.warc.writer import COMPRESSION, write_warc
 from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.lock import is_locked
 from tse_spider.store.pages import StoredPage
@@ -38,7 +38,7 @@ def export_pages(store: Store, format_name: str, path: Path, on_page: Callable[[
 
 
 def export_index(data: Path, index: Path, path: Path) -> None:
-    from search.index.stock import export_stock
+    from search.index.whoosh_export import export_stock
 
     with directory_target(path, data) as directory:
         _catch_up(data)
@@ -47,7 +47,7 @@ def export_index(data: Path, index: Path, path: Path) -> None:
 
 def _catch_up(data: Path) -> None:
     """Index what an interrupted crawl or import stored. One that still runs does so itself."""
-    from tse_spider.indexer import Indexer
+    from tse_spider.indexing.indexer import Indexer
 
     if (data / STORE_FILE).exists() and os.access(data, os.W_OK) and not is_locked(data):
         with Store(data, write=True) as store, Indexer(store) as indexer:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from search.document import text_of
 from tse_spider.exchange.records import BadRecord, Capture, Record, Redirect, Revisit, Skipped, Transcript
-from tse_spider.exchange.rendition import RENDITION_TYPE, rendition
+from tse_spider.exchange.synthetic_html import RENDITION_TYPE, rendition
 from tse_spider.extract import Content, UnreadableError, extract
-from tse_spider.fingerprint import fingerprint
+from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.items import PageItem
 from tse_spider.store import Store
 from tse_spider.store.pages import Original, StoredPage

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from search.wording import whole_number
+from search.common.wording import whole_number
 from tse_spider.extract.content import Content
 from tse_spider.store.pages import Original
 

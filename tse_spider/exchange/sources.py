@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import cast
 
 from search.errors import TseError
-from tse_spider.exchange.cs50 import MARKER, is_page_directory, read_cs50
-from tse_spider.exchange.jsonl import read_jsonl
-from tse_spider.exchange.numbered import TABLE
+from tse_spider.exchange.formats.cs50 import MARKER, is_page_directory, read_cs50
+from tse_spider.exchange.formats.jsonl import read_jsonl
+from tse_spider.exchange.formats.numbered import TABLE
+from tse_spider.exchange.formats.warc.framing import GZIP_MAGIC
+from tse_spider.exchange.formats.warc.reader import read_warc
 from tse_spider.exchange.records import BadRecord, Record
-from tse_spider.exchange.warc.framing import GZIP_MAGIC
-from tse_spider.exchange.warc.reader import read_warc
 
 STANDARD_INPUT = Path("-")
 _SNIFFED_BYTES = 4096

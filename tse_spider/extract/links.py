@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from tse_spider.extract.content import Content, Link
-from tse_spider.urls import canonical
+from tse_spider.protocols.urls import canonical
 
 MAX_LINKS = 50_000  # of one page; the longest index pages of large manuals hold half as many
 _LONGEST_CACHED_HREF = 300

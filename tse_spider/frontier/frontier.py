@@ -11,12 +11,12 @@ from tse_spider.frontier.options import Options
 from tse_spider.frontier.order import load_order
 from tse_spider.frontier.queue import UNREACHED, URGENT, Queue
 from tse_spider.frontier.scope import are_twins, roots_after_redirect
-from tse_spider.frontier.terms import Terms
 from tse_spider.frontier.traps import streak_after
+from tse_spider.frontier.url_filter import Terms
 from tse_spider.frontier.visit import Role, State, Visit
+from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.links import NOFOLLOW, SITEMAP
-from tse_spider.urls import origin
 
 _LEADS_ON = (State.LINKING, State.REDIRECTING)
 _SWEEP_BATCH = 10_000

@@ -6,7 +6,7 @@ from dataclasses import replace
 from search.errors import TseError
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import discard_frontier, options_of
-from tse_spider.frontier.terms import Terms
+from tse_spider.frontier.url_filter import Terms
 from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.store import Store
 from tse_spider.store.history import Pass

@@ -11,8 +11,8 @@ from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.options import Options
 from tse_spider.frontier.visit import State
 from tse_spider.store import Store
-from tse_spider.store.fates import Kind, fates_of_kind
 from tse_spider.store.history import Pass
+from tse_spider.store.url_status import Kind, fates_of_kind
 
 
 def options_of(past: Pass) -> Options:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import accumulate
 
-from tse_spider.urls import host, origin
+from tse_spider.protocols.urls import host, origin
 
 
 def authority(url: str) -> str:

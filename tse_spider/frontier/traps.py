@@ -5,7 +5,7 @@ import time
 from collections import Counter
 
 from tse_spider.frontier.visit import Visit
-from tse_spider.urls import origin
+from tse_spider.protocols.urls import origin
 
 MAX_PATH_REPEATS = 3  # of the same segments in a row
 MAX_PARAMETER_REPEATS = 2  # of the same name and value

@@ -4,9 +4,9 @@ from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from search.terminal import printable
-from tse_spider.report.findings import Report
-from tse_spider.report.outline import advice, figures, tables, verdict
+from search.common.terminal import printable
+from tse_spider.report.model import Report
+from tse_spider.report.tables import advice, figures, tables, verdict
 
 SIGNATURE = '<!doctype html>\n<meta charset="utf-8">\n<meta name="generator" content="tse report">'
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from search.terminal import printable
-from tse_spider.report.findings import Report
-from tse_spider.report.outline import Cell, Table, advice, figures, tables, verdict
+from search.common.terminal import printable
+from tse_spider.report.model import Report
+from tse_spider.report.tables import Cell, Table, advice, figures, tables, verdict
 
 WIDEST_COLUMN = 60  # a longer cell pushes its own row aside, and no other
 

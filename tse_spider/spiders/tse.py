@@ -13,17 +13,17 @@ from scrapy.settings import BaseSettings, default_settings
 from twisted.python.failure import Failure
 
 from tse_spider import settings as project_settings
-from tse_spider.crawl.assignment import Assignment, read_assignment
-from tse_spider.crawl.headers import header, robots_tags
-from tse_spider.crawl.planning import Group
+from tse_spider.crawl.config import Assignment, read_assignment
 from tse_spider.crawl.run import Run
-from tse_spider.crawl.ticket import PageTicket, Probe, RobotsTicket, Ticket
-from tse_spider.crawl.trouble import Trouble, trouble_of_error, trouble_of_status
+from tse_spider.crawl.seed_groups import Group
+from tse_spider.crawl.seeds import seeds_in
+from tse_spider.demo.manual import serve_manual
 from tse_spider.extract import UnreadableError, extract, filetype_of, is_slow
+from tse_spider.fetcher.errors import Trouble, trouble_of_error, trouble_of_status
+from tse_spider.fetcher.fetch_item import PageTicket, Probe, RobotsTicket, Ticket
+from tse_spider.fetcher.headers import header, robots_tags
 from tse_spider.items import PageItem
-from tse_spider.manual import serve_manual
-from tse_spider.seeds import seeds_in
-from tse_spider.urls import host
+from tse_spider.protocols.urls import host
 
 _COMPONENT_SETTINGS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS")
 _SLOW_READERS = 2  # files read at once in other processes

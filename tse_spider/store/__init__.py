@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
+from search.common.cluster_layout import is_cluster
 from search.errors import TseError
-from search.shards.layout import is_cluster
 from tse_spider.store.history import History
 from tse_spider.store.links import Links
 from tse_spider.store.lock import lock_directory

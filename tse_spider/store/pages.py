@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple, TypeVar
 import msgspec
 import zstandard
 
-from search.curation import Curation
 from search.document import Document
-from search.index.records import PackedDocument, Record
-from tse_spider.http_dates import timestamp
+from search.index.stored_fields import PackedDocument, Record
+from search.moderation.curation import Curation
 from tse_spider.items import PageItem
+from tse_spider.protocols.http_dates import timestamp
 from tse_spider.store.links import Links
 from tse_spider.store.urls import Urls
 

@@ -60,7 +60,7 @@ CREATE TABLE sites (
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
     url TEXT NOT NULL UNIQUE,
-    fate TEXT NOT NULL,                -- what its latest visit found; see fates.py
+    fate TEXT NOT NULL,                -- what its latest visit found; see url_status.py
     detail TEXT NOT NULL DEFAULT '',   -- on a page or sitemap, a limit that cut it
     target INTEGER,                    -- where it redirects to
     seed INTEGER,                      -- the start of the shortest path to it; NULL if none was followed
@@ -87,7 +87,7 @@ CREATE TABLE visits (
 CREATE INDEX queue ON visits (pass, site, priority) WHERE state = 0;
 
 -- Each distinct content once. Bodies are zstd-compressed as fetched. An item is a MessagePack pair of zstd
--- frames: its fields other than text as MessagePack, and its text as a record of search/index/records.py.
+-- frames: its fields other than text as MessagePack, and its text as a record of search/index/stored_fields.py.
 CREATE TABLE contents (
     id INTEGER PRIMARY KEY,
     fingerprint TEXT NOT NULL UNIQUE,
@@ -127,7 +127,7 @@ INSERT INTO texts VALUES (0, '');
 -- The latest change to each URL that the index holds or held. The index records the last one that it has seen.
 CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
 
--- What became of each URL, in the names of fates.py. A page stays 'stored' while its latest visit failed.
+-- What became of each URL, in the names of url_status.py. A page stays 'stored' while its latest visit failed.
 CREATE VIEW outcomes AS
 SELECT urls.*, CASE pages.kept WHEN 1 THEN 'stored' WHEN 0 THEN 'duplicate' ELSE fate END AS outcome
 FROM urls LEFT JOIN pages ON pages.url = urls.id;

@@ -4,14 +4,14 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tse_spider.store.fates import Kind, fate_of, fates_of_kind
 from tse_spider.store.memo import Memo
+from tse_spider.store.url_status import Kind, fate_of, fates_of_kind
 
 
 class UrlRecord(NamedTuple):
     id: int
     url: str
-    outcome: str  # a name in fates.py
+    outcome: str  # a name in url_status.py
     fate: str  # what the latest visit found; on a page, anything but "stored" means its old copy was kept
     detail: str
     depth: int | None

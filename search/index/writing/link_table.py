@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64
 
+from search.analysis.tokens import utf8
 from search.document import LinkSignals
 from search.index.arrayfile import Array
-from search.index.records import ENTRY_END
-from search.index.writing.dictionary import Terms, build_dictionary
-from search.text.tokens import utf8
+from search.index.stored_fields import ENTRY_END
+from search.index.writing.term_sort import Terms, build_dictionary
 
 MAX_ANCHORS = 200  # for one page; the commonest are kept
 

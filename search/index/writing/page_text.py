@@ -4,13 +4,13 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
+from search.analysis.stemming import stemmer_for
+from search.analysis.tokenizer import VERBATIM_BYTE
+from search.analysis.tokens import utf8
 from search.document import Document
 from search.index import fields
 from search.index.locations import location
-from search.index.records import ENTRY_END, FIELD_END, Record
-from search.text.cutting import VERBATIM_BYTE
-from search.text.stemming import stemmer_for
-from search.text.tokens import utf8
+from search.index.stored_fields import ENTRY_END, FIELD_END, Record
 
 PAGE_FIELDS = tuple(range(fields.ANCHOR))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from search.analysis.folding import fold
+from search.analysis.stemming import stem
+from search.analysis.tokenizer import IDENTIFIER, PART, VERBATIM, WORD
 from search.index.arrayfile import Array
 from search.index.fields import ANCHOR, BODY, EXACT, EXACT_ANCHOR, FIELD_COUNT, OWN_FIELDS
-from search.index.writing.dictionary import Dictionary, Terms, build_dictionary
-from search.index.writing.forms import Forms, untag
-from search.text.cutting import IDENTIFIER, PART, VERBATIM, WORD
-from search.text.folding import fold
-from search.text.stemming import stem
+from search.index.writing.term_sort import Dictionary, Terms, build_dictionary
+from search.index.writing.token_table import Forms, untag
 
 _FORMS_AT_ONCE = 20_000
 

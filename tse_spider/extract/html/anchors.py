@@ -4,7 +4,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from tse_spider.extract.words import BREAK, MAX_LABEL_LENGTH
+from tse_spider.extract.strings import BREAK, MAX_LABEL_LENGTH
 
 _MOST_NODES = 12  # looked at in a heading, and before it
 _NEAR_ANCESTORS = 4  # a title is often wrapped a few times inside its section

@@ -7,11 +7,11 @@ from itertools import chain, islice
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.content import Content
-from tse_spider.extract.directives import PRODUCT_TOKEN, robots_directives
+from tse_spider.extract.html.boilerplate.regions import ancestors
 from tse_spider.extract.html.elements import Elements
-from tse_spider.extract.html.regions import ancestors
-from tse_spider.extract.words import MAX_SUMMARY_LENGTH, one_line, primary_language
-from tse_spider.urls import canonical
+from tse_spider.extract.strings import MAX_SUMMARY_LENGTH, one_line, primary_language
+from tse_spider.protocols.directives import PRODUCT_TOKEN, robots_directives
+from tse_spider.protocols.urls import canonical
 
 MAX_REFRESH_SECONDS = 10  # a later refresh is a time-out or a slide show, not a redirect
 

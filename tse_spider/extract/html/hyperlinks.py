@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements
 from tse_spider.extract.links import LinkList
-from tse_spider.extract.words import BREAK, one_line
+from tse_spider.extract.strings import BREAK, one_line
 
 _LONGEST_TEXT = 2000  # with its indentation
 _NODES_TO_AN_IMAGE = 24

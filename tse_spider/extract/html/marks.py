@@ -9,7 +9,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.elements import Elements
-from tse_spider.extract.words import BREAK
+from tse_spider.extract.strings import BREAK
 
 SECTION_START = "\0s"
 HEADING_END = "\0e"

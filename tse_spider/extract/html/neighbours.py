@@ -7,8 +7,8 @@ from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
 
-from tse_spider.extract.html.regions import ancestors, lineage
-from tse_spider.extract.words import BREAK
+from tse_spider.extract.html.boilerplate.regions import ancestors, lineage
+from tse_spider.extract.strings import BREAK
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 MOST_SIBLINGS = 12  # a page's frame has few parts; more are its content

@@ -4,15 +4,15 @@ from selectolax.lexbor import LexborNode
 
 from search.document import Section
 from tse_spider.extract.content import Content
+from tse_spider.extract.html.boilerplate.navigation import Navigation
 from tse_spider.extract.html.elements import Elements, remaining, remove, sort_elements
 from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.marks import mark_blocks
-from tse_spider.extract.html.navigation import Navigation
 from tse_spider.extract.html.parsing import parse
 from tse_spider.extract.html.sections import read_sections
 from tse_spider.extract.links import LinkList
-from tse_spider.extract.words import collapsed, lines, one_line
+from tse_spider.extract.strings import collapsed, lines, one_line
 
 # In characters of text under a page's headings.
 _NEXT_TO_NOTHING = 20

@@ -10,9 +10,9 @@ from itertools import islice
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from tse_spider.extract.content import UnreadableError
-from tse_spider.extract.html.markup import MAX_NESTING, TOO_DEEP, survey
-from tse_spider.extract.html.regions import ancestors
-from tse_spider.extract.isolation import Converter
+from tse_spider.extract.html.boilerplate.regions import ancestors
+from tse_spider.extract.html.limits import MAX_NESTING, TOO_DEEP, survey
+from tse_spider.extract.sandbox.process import Converter
 
 _TAGS_TO_TRY = 50_000
 _TAGS_TO_PROBE = 10_000

@@ -10,7 +10,7 @@ from search.document import Section
 from tse_spider.extract.html.anchors import anchors_of, block_anchors
 from tse_spider.extract.html.elements import Elements, remaining
 from tse_spider.extract.html.marks import HEADING_END, SECTION_START, insert_after, insert_before
-from tse_spider.extract.words import BREAK, MAX_LABEL_LENGTH, collapsed, lines, preformatted
+from tse_spider.extract.strings import BREAK, MAX_LABEL_LENGTH, collapsed, lines, preformatted
 
 _LINK_WRAPPERS = 4
 _HEADING_BUTTON = re.compile(r"\[ ?(?:edit|source) ?\]$")

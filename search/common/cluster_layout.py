@@ -1,0 +1,41 @@
+"""`cluster.json`, which makes a data directory that of a cluster and says where its shards are."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from search.common.versioned_json import read_stamped, write_stamped
+
+FORMAT_VERSION = 1
+LAYOUT_FILE = "cluster.json"
+
+
+def is_cluster(data: Path) -> bool:
+    return (data / LAYOUT_FILE).exists()
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str  # unique; a node keeps this cluster's shards in a folder of that name
+    ray: str | None  # the address of the Ray cluster, or None if the shards are inside the data directory
+    folders: list[str]  # of each shard: relative to the data directory, or absolute on the shard's node
+
+    @classmethod
+    def load(cls, data: Path) -> Self:
+        remedy = "restore it, since it says where the shards are"
+        return read_stamped(data / LAYOUT_FILE, FORMAT_VERSION, cls._from_json, remedy)
+
+    @classmethod
+    def _from_json(cls, stored: Any) -> Self:
+        name, ray, folders = stored["name"], stored["ray"], stored["folders"]
+        if not (str.isalnum(name) and isinstance(folders, list) and folders):
+            raise ValueError(stored)
+        return cls(name, ray and str(ray), list(map(str, folders)))
+
+    def save(self, data: Path) -> None:
+        write_stamped(data / LAYOUT_FILE, FORMAT_VERSION, asdict(self))
+
+    def folder_here(self, data: Path, number: int) -> Path | None:
+        """None if the shard can be reached only through Ray."""
+        folder = data / self.folders[number]
+        return folder if self.ray is None or folder.is_dir() else None

@@ -1,0 +1,1 @@
+"""Runs one search from query to hits, with spelling correction."""

@@ -1,0 +1,73 @@
+"""Counts the pages in register 0, and offers them to the best so far.
+
+A page is scored where it is first met: among the register's members, or else in the weightiest deferred
+run that has it. It then leaves the set. A page that is passed over could not earn enough later either.
+"""
+
+from search.executor.bitset import exclude, holds, list_pages, size_of, subtract
+from search.executor.lookups import Searchable
+from search.executor.maxscore import ceiling_from, completed, deferred_run, take_deferred
+from search.executor.registers import PRESENT, Scratch, pages_in
+from search.executor.similarity import least_count, score_of
+from search.executor.top_docs import PAGE_BITS, Best, offer
+from search.index.postings import LARGE, count_at
+from search.jit import routine
+
+
+@routine
+def collect(
+    scratch: Scratch, segment: Searchable, number: int, safe: bool, with_priors: bool, best: Best
+) -> tuple[int, int]:
+    """Returns how many pages match, and how many more `safe` hid. Priors go with no deferred run."""
+    pages, runs = pages_in(scratch, 0), take_deferred(scratch)
+    subtract(pages, segment.gone)
+    total = unhidden = size_of(pages)
+    if safe and len(segment.adult):
+        subtract(pages, segment.adult)
+        total = size_of(pages)
+    left = total - _offer_members(scratch, segment, number, runs, with_priors, best)
+    for run in range(runs):
+        if left and ceiling_from(scratch, run) >= best.scores[0]:
+            left -= _offer_run(scratch, segment, number, run, runs, best)
+    if left and best.scores[0] < PRESENT**0.5:  # so low that pages which earn nothing may count
+        for page in scratch.listed[: list_pages(pages, scratch.listed)]:
+            score = PRESENT * (segment.priors[page] if with_priors else 1.0)
+            offer(best, score, segment.keys[page], number << PAGE_BITS | page)
+    return total, unhidden - total
+
+
+@routine
+def _offer_members(
+    scratch: Scratch, segment: Searchable, number: int, runs: int, with_priors: bool, best: Best
+) -> int:
+    """Returns how many pages left the set."""
+    pages, ceiling, to_beat, met = pages_in(scratch, 0), ceiling_from(scratch, 0), best.scores[0], 0
+    for i in range(scratch.sizes[0]):
+        page = scratch.members[i] + 0
+        score = scratch.scores[page] * (segment.priors[page] if with_priors else 1.0)
+        if score + ceiling >= to_beat and holds(pages, page):
+            exclude(pages, page)
+            score = completed(scratch, segment.pages, 0, runs, page, score, to_beat)
+            offer(best, score, segment.keys[page], number << PAGE_BITS | page)
+            to_beat, met = best.scores[0], met + 1
+    return met
+
+
+@routine
+def _offer_run(scratch: Scratch, segment: Searchable, number: int, run: int, runs: int, best: Best) -> int:
+    """Returns how many pages left the set."""
+    postings, pages, met = segment.pages, pages_in(scratch, 0), 0
+    (first, end), scoring = deferred_run(scratch, run)
+    lengths, later = postings.lengths[scoring.lengths_start :], ceiling_from(scratch, run + 1)
+    least, per_word = least_count(scoring, best.scores[0] - later)
+    for posting in range(first, end):
+        page, count = postings.pages[posting] + 0, postings.counts[posting]
+        if holds(pages, page) & ((count >= least + per_word * lengths[page]) | (count == LARGE)):
+            exclude(pages, page)
+            met += 1
+            score = score_of(scoring, postings.lengths, page, count_at(postings, posting))
+            score = completed(scratch, postings, run + 1, runs, page, score, best.scores[0])
+            if score >= best.scores[0]:
+                offer(best, score, segment.keys[page], number << PAGE_BITS | page)
+                least, per_word = least_count(scoring, best.scores[0] - later)
+    return met

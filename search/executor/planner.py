@@ -1,0 +1,184 @@
+"""Compiles the matching part of a query to a program."""
+
+from array import array
+from collections.abc import Sequence
+from itertools import repeat
+from struct import Struct
+
+from search.analysis.stemming import stem
+from search.executor.lookups import Lookups
+from search.executor.maxscore import MAX_DEFERRED_TERMS
+from search.executor.program import (
+    ALL_FIELDS,
+    COLLECT,
+    EVERYTHING,
+    GATHER,
+    INSTRUCTION,
+    INTERSECT,
+    INTERSECT_LEAST,
+    SUBTRACT,
+    UNITE,
+)
+from search.executor.registers import ANYWHERE
+from search.executor.similarity import DEFERRED, SCORED, UNSCORED, Scorer, Statistics, scoring_table
+from search.index.fields import (
+    ANCHOR,
+    BODY,
+    EXACT,
+    FACET,
+    FIELD_COUNT,
+    OWN_FIELDS,
+    SECTION_ID,
+    STEMMER_FACET,
+    TITLE,
+)
+from search.query.tree import And, Node, Not, Or, Terms, Text, wanted
+
+_WITH_ANCHORS = (*OWN_FIELDS, ANCHOR)
+_NO_COUNTS = array("q")
+_INSTRUCTION = Struct(f"{INSTRUCTION}d")
+instruction = _INSTRUCTION.pack
+_COLLECTING = instruction(COLLECT, 0, 0, 0, 0, 0, 0)
+_STEPS_PER_POSTING = 2
+_PAGES_PER_STEP = 200  # of an instruction's work on whole sets
+
+
+class Plan:
+    """Filled in three steps: `bind` the query, set `counts` from the index, and `find` or `match`."""
+
+    __slots__ = ("counts", "has_dead_end", "lookups", "program", "scorer", "statistics", "table")
+
+    def __init__(self, statistics: Statistics, scorer: Scorer) -> None:
+        self.statistics = statistics
+        self.scorer = scorer
+        self.table = scoring_table(statistics, scorer)
+        self.lookups = Lookups()
+        self.counts = _NO_COUNTS  # slot -> pages
+        self.program = b""  # instructions, as doubles
+        self.has_dead_end = False  # whether no page can satisfy some branch of an `or`
+
+    def bind(self, node: Node, anchors: bool = False) -> Node:
+        """The query in index terms, each given its slots. `anchors` lets link text supply a word."""
+        if type(node) is Text:
+            anchors = anchors and not node.quoted and node.field is None
+            fields = _WITH_ANCHORS if anchors else OWN_FIELDS if node.field is None else (node.field,)
+            stemmers = self.statistics.stemmers
+            if len(stemmers) == 1:
+                bound: Node = self.lookups.add(stem(node.words, stemmers[0]), fields)
+            else:
+                bound = self._in_each_language(node.words, fields)
+            if anchors and node.identifiers:  # a section's id is the name under which links reach it
+                return Or([bound, self.lookups.add(node.identifiers[-1:], (SECTION_ID,))])
+            return bound
+        if type(node) is Not:
+            return Not(self.bind(node.child))
+        if type(node) is Terms:
+            return self.lookups.add(node.terms, node.fields, node.as_prefix)
+        assert type(node) is And or type(node) is Or
+        children = []
+        for child in node.children:  # a comprehension would slow every call, by making cells of its variables
+            children.append(self.bind(child, anchors))
+        return type(node)(children)
+
+    def _in_each_language(self, words: Sequence[bytes], fields: tuple[int, ...]) -> Node:
+        """A stem counts only in the languages that give it: "cater" is no German form of "cat"."""
+        spellings = [(self.lookups.add(stems, fields), codes) for stems, codes in self.stems(words).items()]
+        if len(spellings) == 1:
+            return spellings[0][0]
+        return Or([And([terms, self._stemmed_by(codes)]) for terms, codes in spellings])
+
+    def _stemmed_by(self, codes: Sequence[str]) -> Node:
+        return Or([self.lookups.add([(STEMMER_FACET + code).encode()], (FACET,)) for code in codes])
+
+    def stems(self, words: Sequence[bytes]) -> dict[tuple[bytes, ...], list[str]]:
+        """Each way in which the index's languages stem the words, with the stemmers that do so."""
+        spellings: dict[tuple[bytes, ...], list[str]] = {}
+        for code in self.statistics.stemmers:
+            spellings.setdefault(tuple(stem(words, code)), []).append(code)
+        return spellings
+
+    def pages_with(self, terms: Terms, field: int) -> int:
+        """Exact for one term, and an upper bound for a phrase or a prefix."""
+        slot = terms.slot + field
+        if len(terms.terms) == 1:
+            return self.counts[slot]
+        return min(self.counts[slot : slot + len(terms.terms) * FIELD_COUNT : FIELD_COUNT])
+
+    def estimate(self, node: Node) -> int:
+        """About the number of matches, and zero only if there is none."""
+        if type(node) is Terms:
+            if len(node.terms) == 1:
+                return self.counts[node.slot + BODY] or sum(self.counts[node.slot : node.slot + FIELD_COUNT])
+            return sum(map(self.pages_with, repeat(node), node.fields))
+        if type(node) is Or:
+            return sum(map(self.estimate, node.children))
+        return (
+            min(map(self.estimate, node.children), default=1) if type(node) is And else self.statistics.pages
+        )
+
+    def work(self) -> int:
+        """About how many steps the program takes."""
+        steps = 0
+        for numbers in _INSTRUCTION.iter_unpack(self.program):
+            operation, _, _, slot, words = map(int, numbers[:5])
+            if operation == GATHER:
+                steps += sum(self.counts[slot : slot + words * FIELD_COUNT]) * (1 if words == 1 else 2)
+            steps += self.statistics.pages // (1 if operation == EVERYTHING else _PAGES_PER_STEP)
+        return _STEPS_PER_POSTING * steps
+
+    def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
+        self.program += instruction(operation, target, source, 0, 0, weight, shape)
+
+    def find(self, node: Node) -> None:
+        """Write the whole program for a bound query whose scores are those of its matches."""
+        self.program = b""
+        self.match(node, DEFERRED if self.lookups.slots <= MAX_DEFERRED_TERMS * FIELD_COUNT else SCORED)
+        self.program += _COLLECTING
+
+    def match(self, node: Node, scoring: int, target: int = 0, within: int = ANYWHERE) -> None:
+        """Add the pages that match a bound query to the target, using the registers above it."""
+        if type(node) is Terms:
+            how = SCORED if node.as_prefix and scoring else scoring  # a prefix's run cannot be deferred
+            self.program += instruction(GATHER, target, within, node.slot, len(node.terms), how, ALL_FIELDS)
+        elif type(node) is Or:
+            for child in node.children:
+                if not self.estimate(child):
+                    self.has_dead_end = True
+                if type(child) is Terms or type(child) is Or:
+                    self.match(child, scoring, target, within)
+                else:
+                    self.match(child, min(scoring, SCORED), target + 1, within)
+                    self.emit(UNITE, target, target + 1)
+        else:
+            self._match_all(node.children if type(node) is And else [node], scoring, target, within)
+
+    def _match_all(self, nodes: Sequence[Node], scoring: int, target: int, within: int) -> None:
+        """The rarest goes first, so that the others need look only at its pages. The target must be empty."""
+        needed, excluded = [], []
+        for node in nodes:
+            if type(node) is Not:
+                excluded.append(node.child)
+            else:
+                needed.append(node)
+        if len(needed) > 1:
+            needed.sort(key=self.estimate)
+        if needed:
+            self.match(needed[0], scoring, target, within)
+        else:
+            self.emit(EVERYTHING, target, ANYWHERE)
+        for done in range(1, len(needed)):
+            self.match(needed[done], scoring, target + 1, target)
+            least = (
+                self.scorer.takes_least
+                and _counts_words(needed[done])
+                and any(map(_counts_words, needed[:done]))
+            )
+            self.emit(INTERSECT_LEAST if least else INTERSECT, target, target + 1)
+        for node in excluded:
+            self.match(node, UNSCORED, target + 1, target)
+            self.emit(SUBTRACT, target, target + 1)
+
+
+def _counts_words(node: Node) -> bool:
+    """Whether it looks in a page's text, whose fields start with TITLE; filters and exclusions do not."""
+    return any(isinstance(leaf, Terms) and leaf.fields[0] in (TITLE, EXACT) for leaf in wanted(node))

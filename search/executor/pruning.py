@@ -1,0 +1,80 @@
+"""Spares the default ranking the matches that cannot be among the best.
+
+Most matches hold the query's words only a few times, and only in their text. Once earlier segments have set
+a score to beat, such a page is ruled out by its counts alone, without reading its length or its prior.
+"""
+
+from typing import Final
+
+from search.executor.bitset import include, intersect, size_of, unite
+from search.executor.lookups import Searchable, postings_for, run_of
+from search.executor.program import BOOST, GATHER, INSTRUCTION, SHAPE, SLOT, WEIGHT, Job
+from search.executor.registers import ANYWHERE, FOCUS, Scratch, clear, pages_in
+from search.executor.similarity import SCORED, scoring_for
+from search.executor.term_scorer import mark_run
+from search.index.fields import BODY, EXACT, FIELD_COUNT
+from search.jit import Buffer, routine
+
+_FEW: Final = (24, 12, 8, 5, 3, 2, 1)  # occurrences; the first that cannot earn enough is chosen
+_MARGIN: Final = 1.001  # for rounding
+
+
+@routine
+def shortlist(scratch: Scratch, segment: Searchable, job: Job, start: int, to_beat: float) -> int:
+    """The signals from `start` on must be single terms with plain counts. Returns how many hits it drops.
+
+    Pages that are gone or adult stay, for COLLECT to count.
+    """
+    for few in _FEW:
+        if _most_earned(job, start, few) * segment.usual_prior[0] * _MARGIN < to_beat:
+            pages, kept = pages_in(scratch, 0), pages_in(scratch, 1)
+            _mark_stronger(scratch, segment, job, start, few)
+            for others in (segment.eminent, segment.gone, segment.adult):
+                unite(kept, others)
+            before = size_of(pages)
+            intersect(pages, kept)
+            clear(scratch, 1)
+            scratch.status[FOCUS] = ANYWHERE
+            return before - size_of(pages)
+    return 0
+
+
+@routine
+def _is_text(ranges: Buffer, slot: int) -> bool:
+    """Whether the slot is one term of a page's running text. A prefix may be several."""
+    return slot % FIELD_COUNT in (BODY, EXACT) and ranges[2 * slot + 1] - ranges[2 * slot] == 1
+
+
+@routine
+def _most_earned(job: Job, start: int, few: int) -> float:
+    """By a page that has each term at most `few` times in its text, and nowhere else, however short it is."""
+    _, ranges, counts, table, program = job
+    score = evidence = 0.0
+    for at in range(start, len(program), INSTRUCTION):
+        if program[at] == GATHER:
+            for slot in (int(program[at + SLOT]) + BODY, int(program[at + SLOT]) + EXACT):
+                if _is_text(ranges, slot):
+                    scoring = scoring_for(table, SCORED, counts, slot, 1, 0)
+                    evidence += scoring.weight * few / scoring.base
+        elif program[at] == BOOST:
+            score += program[at + WEIGHT] * evidence / (program[at + SHAPE] + evidence)
+            evidence = 0.0
+    return score + 1e-9  # no page earns nothing
+
+
+@routine
+def _mark_stronger(scratch: Scratch, segment: Searchable, job: Job, start: int, few: int) -> None:
+    """Put every other page that has a term in register 1."""
+    _, ranges, _, _, program = job
+    kept = pages_in(scratch, 1)
+    for at in range(start, len(program), INSTRUCTION):
+        first_slot = int(program[at + SLOT])
+        for slot in range(first_slot, first_slot + FIELD_COUNT * (program[at] == GATHER)):
+            postings = postings_for(segment, slot)
+            first, end = run_of(postings, ranges, slot)
+            if not _is_text(ranges, slot):
+                mark_run(scratch, 1, ANYWHERE, postings, (first, end))
+                continue
+            for posting in range(first, end):
+                if postings.counts[posting] > few:
+                    include(kept, postings.pages[posting] + 0)

@@ -1,0 +1,99 @@
+"""What a page earns for holding a term or phrase `count` times in a field of `length` words:
+
+    weight * count / (slope * count + base + per_mean * length / the field's mean length)
+
+That is BM25 with a slope of 1, and a plain or length-normalised count with a slope of 0.
+"""
+
+from array import array
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from math import log
+from typing import Final, NamedTuple
+
+from search.executor.registers import PRESENT
+from search.index.fields import FIELD_COUNT
+from search.jit import Buffer, routine
+
+# How a match is scored. The first two name the halves of a scoring table.
+UNSCORED: Final = 0
+SCORED: Final = 1
+DEFERRED: Final = 2  # as SCORED, but it may be left to maxscore.py: it counts for every hit that has it
+_ROW: Final = 5
+
+
+class Statistics(NamedTuple):
+    """Of the live pages of all that is searched."""
+
+    pages: int
+    field_lengths: tuple[int, ...]  # in all
+    stemmers: tuple[str, ...]
+
+
+class FieldScoring(NamedTuple):
+    weight: float  # 0: a match in this field does not count
+    slope: float = 0.0
+    base: float = 1.0
+    per_mean: float = 0.0
+    times_rarity: bool = False  # a phrase is as rare as its words together
+
+
+@dataclass(eq=False, frozen=True)
+class Scorer:
+    by_field: Mapping[int, FieldScoring]  # a match in any other field counts, but earns nothing
+    takes_least: bool = False  # whether `and` takes the least of its scores instead of their sum
+
+
+PRESENCE = Scorer({})
+
+
+@lru_cache(64)
+def scoring_table(statistics: Statistics, scorer: Scorer) -> "array[float]":
+    table = array("d")
+    for half in (PRESENCE, scorer):
+        for field, words in enumerate(statistics.field_lengths):
+            weight, slope, base, per_mean, times_rarity = half.by_field.get(field, FieldScoring(PRESENT))
+            per_word = per_mean * statistics.pages / words if words else 0.0
+            table.extend((weight, slope, base, per_word, statistics.pages * times_rarity))
+    return table
+
+
+@routine
+def rarity(holding: int, pages: float) -> float:
+    """BM25's inverse document frequency."""
+    return log(1 + (max(pages - holding, 0.0) + 0.5) / (holding + 0.5))
+
+
+class Scoring(NamedTuple):
+    """For one term or phrase in one field of one segment."""
+
+    weight: float
+    slope: float
+    base: float
+    per_word: float
+    lengths_start: int
+
+
+@routine
+def scoring_for(table: Buffer, how: int, counts: Buffer, slot: int, words: int, page_count: int) -> Scoring:
+    field = slot % FIELD_COUNT
+    row = (min(how, SCORED) * FIELD_COUNT + field) * _ROW
+    factor = 0.0 if table[row + 4] else 1.0
+    for word in range(words if table[row + 4] else 0):
+        factor += rarity(counts[slot + word * FIELD_COUNT], table[row + 4])
+    return Scoring(table[row] * factor, table[row + 1], table[row + 2], table[row + 3], field * page_count)
+
+
+@routine
+def score_of(scoring: Scoring, lengths: Buffer, page: int, count: int) -> float:
+    length: int = lengths[scoring.lengths_start + page]
+    return scoring.weight * count / (scoring.slope * count + scoring.base + scoring.per_word * length)
+
+
+@routine
+def least_count(scoring: Scoring, score: float) -> tuple[float, float]:
+    """To earn a score, a page needs a count of at least the first plus the second times its length."""
+    nearly = score * (1 - 1e-9)
+    factor = nearly / max(scoring.weight - nearly * scoring.slope, 1e-9)
+    return factor * scoring.base, factor * scoring.per_word

@@ -1,0 +1,100 @@
+"""The stored text of a page, from which snippets and saved views are made.
+
+    description FF keywords FF alt text FF anchor FE anchor … FF heading FD text FE heading FD text …
+
+Each record is one Zstandard frame with its own checksum. The store keeps the same frames, so this layout is
+part of both formats.
+"""
+
+import re
+import threading
+from typing import Any, NamedTuple
+
+import zstandard
+
+from search.analysis.tokenizer import ENTRY_END_BYTE, FIELD_END_BYTE, HEADING_END_BYTE
+from search.analysis.tokens import utf8
+from search.document import Document, Section
+
+FIELD_END = bytes([FIELD_END_BYTE])
+ENTRY_END = bytes([ENTRY_END_BYTE])
+HEADING_END = bytes([HEADING_END_BYTE])
+
+_HEADING = re.compile(b"%b[^%b]+" % (ENTRY_END, HEADING_END))
+
+
+class _Codecs(threading.local):
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=-1, write_checksum=True).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codecs = _Codecs()
+
+
+class Record(NamedTuple):
+    description: bytes
+    keywords: bytes
+    alt_text: bytes
+    anchors: bytes
+    body: bytes
+
+    @classmethod
+    def of(cls, document: Document) -> "Record":
+        anchors = [section.anchor.encode("utf-8", "replace") for section in document.sections]
+        body: list[bytes] = []
+        for section in document.sections:  # `utf8` is spelled out, because a call for each piece is dear
+            heading = section.heading.encode("utf-8", "replace")
+            body += (ENTRY_END, heading, HEADING_END, section.text.encode("utf-8", "replace"))
+        summaries = utf8(document.description), utf8(document.keywords), utf8(document.alt_text)
+        return cls(*summaries, ENTRY_END.join(anchors), b"".join(body[1:]))
+
+    @classmethod
+    def unpack(cls, frame: bytes) -> "Record":
+        return cls(*_codecs.decompress(frame).split(FIELD_END, 4))
+
+    def pack(self) -> bytes:
+        return _codecs.compress(FIELD_END.join(self))
+
+    def sections(self) -> list[Section]:
+        if not self.body:
+            return []
+        return [
+            Section(anchor.decode(), *map(bytes.decode, entry.split(HEADING_END, 1)))
+            for anchor, entry in zip(self.anchors.split(ENTRY_END), self.body.split(ENTRY_END), strict=True)
+        ]
+
+    def text_fields(self) -> dict[str, Any]:
+        """Those of the Document that it was made of."""
+        return {
+            "sections": self.sections(),
+            "description": self.description.decode(),
+            "keywords": self.keywords.decode(),
+            "alt_text": self.alt_text.decode(),
+        }
+
+    def headings(self) -> list[bytes]:
+        """Those that are not empty, each after ENTRY_END."""
+        return _HEADING.findall(ENTRY_END + self.body)
+
+    def anchor(self, section: int) -> str:
+        """A section without an anchor borrows the nearest one above it."""
+        return next(filter(None, self.anchors.split(ENTRY_END, section + 1)[section::-1]), b"").decode()
+
+    def heading_before(self, offset: int) -> str:
+        """Of the section that holds this byte of the body."""
+        start = self.body.rfind(ENTRY_END, 0, offset) + 1
+        return self.body[start : self.body.find(HEADING_END, start)].decode()
+
+
+class PackedDocument(NamedTuple):
+    """A document whose text is ready for the index. Whoever keeps the frame need never compress it again."""
+
+    head: Document  # its text fields are not read
+    record: Record
+    frame: bytes  # the record, packed
+
+    @classmethod
+    def of(cls, document: Document) -> "PackedDocument":
+        record = Record.of(document)
+        return cls(document, record, record.pack())

@@ -1,0 +1,82 @@
+"""Writes the links file of a segment."""
+
+import os
+from itertools import pairwise
+
+import numpy as np
+
+from search.index.arrayfile import Array, offsets_from, write_arrays
+from search.index.commit import Part
+from search.index.fields import ANCHOR, EXACT_ANCHOR, FACET, STEMMER_FACET
+from search.index.postings import Postings, term_at
+from search.index.reading import postings_of, terms_with
+from search.index.segment import Links, Segment
+from search.index.stored_fields import ENTRY_END, FIELD_END
+from search.index.writing.inverter import BATCH_BYTES, Inverter
+from search.index.writing.link_table import LinkSource, LinkTable
+from search.index.writing.page_text import BOUNDARY, without_numbering
+from search.index.writing.slices import gather
+from search.index.writing.term_sort import Terms
+
+
+def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str = "0") -> Links:
+    """`digest` is that of the anchors from which the postings were made, if it is known."""
+    path = segment.path.with_name(f"{segment.name}.{digest}.{os.urandom(4).hex()}.links")
+    write_arrays(path, postings._asdict() | {"pageranks": pageranks})
+    return Links(path, segment.page_count)
+
+
+def relinked(part: Part, source: LinkSource) -> Links:
+    """Whatever the part's present file has right is not made again."""
+    segment, live = part.segment, np.flatnonzero(part.live()).astype("i")
+    table = source(segment.columns.keys[live])
+    pageranks = np.ones(segment.page_count, "f")
+    pageranks[live] = table.pageranks
+    table = table._replace(pageranks=pageranks, pages=live[table.pages])
+    digest = table.anchors_digest()
+    if f".{digest}" not in part.links.path.suffixes:
+        return write_links(segment, _invert(segment, table.commonest_first()), pageranks, digest)
+    if np.array_equal(pageranks, part.links.pageranks):
+        return part.links
+    return write_links(segment, part.links.postings, pageranks, digest)
+
+
+def _invert(segment: Segment, table: LinkTable) -> Postings:
+    pieces, sequence, page_starts = _link_text(table)
+    page_offsets = offsets_from(np.diff(pieces.starts)[sequence], "q")[page_starts[:-1]]
+    batch_starts = np.flatnonzero(np.diff(page_offsets // BATCH_BYTES, prepend=-1))
+    stemmers = _stemmers(segment)
+    inverter = Inverter(segment.path.parent, [ANCHOR], EXACT_ANCHOR)
+    for first, end in pairwise([*batch_starts, segment.page_count]):
+        text = gather(pieces.text, pieces.starts, sequence[page_starts[first] : page_starts[end]])
+        inverter.add([text.tobytes()], stemmers[first:end])
+    return inverter.finish()
+
+
+def _link_text(table: LinkTable) -> tuple[Terms, Array, Array]:
+    """Pieces of text, the sequence of them that spells each page's field, and where each page's starts.
+
+    An anchor appears once more for each doubling of the pages that use it.
+    """
+    wordings = Terms.from_lines(without_numbering(ENTRY_END + table.wordings)[1:], ENTRY_END, BOUNDARY)
+    pieces = Terms.joined([wordings, Terms.of([BOUNDARY, FIELD_END])])
+    opening, closing = wordings.size, wordings.size + 1
+    repeats = np.frexp(table.counts)[1]
+    sizes = np.bincount(table.pages, repeats, len(table.pageranks)).astype("i")
+    has_text = sizes > 0
+    page_starts = offsets_from(has_text + sizes + 1)
+    sequence = np.full(page_starts[-1], -1, "i")
+    sequence[page_starts[:-1][has_text]] = opening
+    sequence[page_starts[1:] - 1] = closing
+    sequence[sequence < 0] = table.texts.repeat(repeats)
+    return pieces, sequence, page_starts
+
+
+def _stemmers(segment: Segment) -> list[str]:
+    """Of each page, as its facet has it."""
+    postings, stemmers = segment.kernel_postings, np.empty(segment.page_count, object)
+    for term in terms_with(postings, FACET, STEMMER_FACET.encode(), as_prefix=True):
+        run = postings_of(postings, term)
+        code = term_at(postings, term).decode().removeprefix(STEMMER_FACET)
+        stemmers[segment.postings.pages[run.start : run.stop]] = code
+    return list(stemmers)

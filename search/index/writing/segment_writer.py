@@ -1,0 +1,112 @@
+"""Writes the files of a segment."""
+
+import os
+from array import array
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+
+from search.analysis.stemming import stemmer_for
+from search.analysis.tokens import utf8
+from search.common.files import synced_file
+from search.index.arrayfile import offsets_from, write_arrays
+from search.index.commit import Part
+from search.index.fields import BODY, EXACT
+from search.index.locations import site_and_path, url_depth
+from search.index.manifest import INDEX_NAME
+from search.index.postings import MAX_PAGES, Postings
+from search.index.segment import ADULT, NOT_HTML, Columns, Segment
+from search.index.stored_fields import PackedDocument
+from search.index.writing.anchors_writer import write_links
+from search.index.writing.inverter import BATCH_BYTES, Inverter
+from search.index.writing.memory import release_freed_memory
+from search.index.writing.offsets_minhash import Survey, survey
+from search.index.writing.page_text import PAGE_FIELDS, one_line, page_text
+from search.index.writing.spill import Spill
+
+MAX_WEIGHT = 400 << 20  # see Inverter.weight
+
+
+def new_segment_name() -> str:
+    return f"{INDEX_NAME}_{os.urandom(8).hex()}"
+
+
+def write_segment(directory: Path, name: str, postings: Postings, columns: Columns) -> None:
+    write_arrays(directory / f"{name}.pages", postings._asdict() | columns._asdict())
+
+
+class SegmentBuilder:
+    """Takes pages until it is full, or until the writer needs them on disk."""
+
+    def __init__(self, directory: Path) -> None:
+        self._directory = directory
+        self._name = new_segment_name()
+        self._files = ExitStack()
+        self._text_file = self._files.enter_context(synced_file(directory / f"{self._name}.text"))
+        self._inverter = self._files.enter_context(closing(Inverter(directory, PAGE_FIELDS, EXACT)))
+        self._surveys = self._files.enter_context(closing(Spill(directory)))
+        self._live: dict[int, int] = {}  # key -> page
+        self._rows = array("q")  # five numbers a page: key, flags, URL depth, sizes of label and record
+        self._labels = bytearray()
+        self._page_count = 0
+        self._texts: list[bytes] = []
+        self._stemmers: list[str] = []
+        self._batch_bytes = 0
+        self.is_full = False
+
+    def add(self, key: int, document: PackedDocument) -> None:
+        head, record, frame = document
+        site, path = site_and_path(head.url)
+        flags = ADULT * head.adult | NOT_HTML * (head.filetype != "html")
+        lines = one_line(head.url), one_line(head.language), one_line(head.filetype), head.title
+        label = utf8("\n".join(lines))
+        self._rows.extend((key, flags, min(url_depth(path), 255), len(label), len(frame)))
+        self._labels += label
+        self._text_file.write(frame)
+        self._live[key] = self._page_count
+        self._page_count += 1
+        self._texts.append(page_text(head, record, site, path))
+        self._stemmers.append(stemmer_for(head.language))
+        self._batch_bytes += len(self._texts[-1])
+        if self._batch_bytes >= BATCH_BYTES or self._page_count == MAX_PAGES:
+            self._end_batch()
+
+    def delete(self, key: int) -> None:
+        self._live.pop(key, None)
+
+    def finish(self) -> Part:
+        self._end_batch()
+        write_segment(self._directory, self._name, self._inverter.finish(), self._columns())
+        self.close()
+        release_freed_memory()
+        segment = Segment(self._directory, self._name)
+        links = write_links(segment, Postings.empty(segment.page_count), np.ones(segment.page_count, "f"))
+        return Part(segment, links, tuple(sorted({*range(segment.page_count)} - {*self._live.values()})))
+
+    def close(self) -> None:
+        self._files.close()
+
+    def _end_batch(self) -> None:
+        text, spans = self._inverter.add(self._texts, self._stemmers)
+        surveyed = survey(text, spans, len(self._texts), PAGE_FIELDS.index(BODY), len(PAGE_FIELDS))
+        self._surveys.append(*surveyed)
+        self._texts, self._stemmers, self._batch_bytes = [], [], 0
+        self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
+
+    def _columns(self) -> Columns:
+        keys, flags, depths, label_sizes, record_sizes = np.reshape(self._rows, (self._page_count, -1)).T
+        surveyed = Survey(*map(np.concatenate, zip(*self._surveys, strict=True)))
+        return Columns(
+            keys=keys,
+            flags=flags.astype("B"),
+            url_depths=depths.astype("B"),
+            sketches=surveyed.sketches.astype("B"),
+            label_starts=offsets_from(label_sizes),
+            labels=np.frombuffer(self._labels, "B"),
+            landmark_starts=offsets_from(surveyed.landmark_counts),
+            landmarks=surveyed.landmarks.astype("i"),
+            break_starts=offsets_from(surveyed.break_counts),
+            breaks=surveyed.breaks.astype("i"),
+            record_starts=offsets_from(record_sizes, "q"),
+        )

@@ -1,0 +1,1 @@
+"""Bans, adult words and click boosts."""

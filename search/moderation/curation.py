@@ -1,0 +1,104 @@
+"""What the owner and the visitors have said about pages: bans, adult words and click boosts.
+
+Bans and adult words live in the data directory, where they outlast the index. The index holds a copy,
+which counts only when the index has been moved somewhere without the original.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from search.common.files import identity
+from search.common.versioned_json import read_stamped, write_stamped
+from search.moderation.bans import BanList
+
+FORMAT_VERSION = 1
+RULES_FILE = "curation.json"
+BOOSTS_FILE = "boosts.json"
+LOCK_FILE = "curation.lock"
+
+
+class Curation:
+    def __init__(
+        self,
+        bans: Iterable[str] = (),
+        adult_words: Iterable[str] = (),
+        click_boosts: Mapping[str, float] | None = None,
+    ) -> None:
+        self.bans = tuple(bans)
+        self.adult_words = tuple(adult_words)  # words or phrases, as the owner wrote them
+        self.click_boosts = click_boosts or {}  # URL -> 0..1
+        self._ban_list = BanList(self.bans)
+
+    @classmethod
+    def load(cls, data_dir: Path) -> "Curation":
+        """Raises TseError if a file is damaged, since going on would show banned pages."""
+        rules = _read_rules(data_dir)
+        boosts = _read(data_dir / BOOSTS_FILE, boosts=_numbers) or {}
+        return cls(rules["bans"], rules["adult_words"], boosts.get("boosts"))
+
+    def is_banned(self, url: str) -> bool:
+        return self._ban_list.covers(url)
+
+
+def curation_version(data_dir: Path) -> object:
+    """It differs whenever `Curation` must be loaded again."""
+    return [identity(path) for path in (*_rule_files(data_dir), data_dir / BOOSTS_FILE)]
+
+
+def publish(data_dir: Path) -> None:
+    """Give a new or rebuilt index its copy of the bans and adult words."""
+    if (data_dir / RULES_FILE).exists():
+        with edit_rules(data_dir):
+            pass
+
+
+@contextmanager
+def edit_rules(data_dir: Path) -> Iterator[dict[str, list[str]]]:
+    """Yield the lists "bans" and "adult_words" and save what becomes of them, one process at a time."""
+    from filelock import FileLock
+
+    with FileLock(data_dir / LOCK_FILE):
+        rules = _read_rules(data_dir)
+        yield rules
+        for path in _rule_files(data_dir):
+            if path.parent.is_dir():
+                write_stamped(path, FORMAT_VERSION, rules)
+
+
+def save_boosts(data_dir: Path, boosts: Mapping[str, float]) -> None:
+    write_stamped(data_dir / BOOSTS_FILE, FORMAT_VERSION, {"boosts": boosts})
+
+
+def _rule_files(data_dir: Path) -> tuple[Path, Path]:
+    return data_dir / RULES_FILE, data_dir / "index" / RULES_FILE
+
+
+def _read_rules(data_dir: Path) -> dict[str, list[str]]:
+    for path in _rule_files(data_dir):
+        if rules := _read(path, bans=_texts, adult_words=_texts):
+            return rules
+    return {"bans": [], "adult_words": []}
+
+
+def _read(path: Path, **fields: Callable[[Any], object]) -> dict[str, Any] | None:
+    """The named fields of a stored file, or None if there is no such file."""
+
+    def interpret(stored: Any) -> dict[str, Any]:
+        return {name: kind(stored[name]) for name, kind in fields.items()}
+
+    try:
+        return read_stamped(path, FORMAT_VERSION, interpret, "restore it, or delete it to go on without it")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _texts(stored: Any) -> list[str]:
+    if not (isinstance(stored, list) and all(isinstance(each, str) for each in stored)):
+        raise TypeError
+    return stored
+
+
+def _numbers(stored: Any) -> dict[str, float]:
+    return {url: float(number) for url, number in dict(stored).items()}

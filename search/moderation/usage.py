@@ -1,0 +1,137 @@
+"""Learning from use: how often each query is asked, and how many visitors chose each page.
+
+Only totals are stored. Nothing here can say who searched, or when.
+"""
+
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from search.errors import TseError
+from search.moderation.curation import save_boosts
+
+FORMAT_VERSION = 1
+USAGE_FILE = "usage.sqlite"
+MAX_QUERIES = 50_000  # past these the rarest are forgotten
+MAX_PAGES = 10_000
+MAX_KEPT_QUERY = 200  # characters; longer ones are pasted text, which may be private
+HALF_LIFE_DAYS = 30
+HALF_BOOST_VOTES = 10  # the votes at which a page has half of the greatest boost
+
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS queries (query TEXT PRIMARY KEY, searches INTEGER, total INTEGER);
+CREATE TABLE IF NOT EXISTS votes (url TEXT PRIMARY KEY, votes REAL, day INTEGER);
+PRAGMA user_version = {FORMAT_VERSION};
+"""
+
+
+@dataclass(slots=True)
+class Tally:
+    """Use that is not saved yet."""
+
+    searches: Counter[str] = field(default_factory=Counter)
+    totals: dict[str, int] = field(default_factory=dict)  # of each query's latest search
+    votes: Counter[str] = field(default_factory=Counter)
+
+    def count_search(self, query: str, total: int) -> None:
+        if len(query) <= MAX_KEPT_QUERY and len(self.totals) < MAX_QUERIES:
+            query = " ".join(query.lower().split())
+            self.searches[query] += 1
+            self.totals[query] = total
+
+
+@dataclass(slots=True)
+class QueryCounts:
+    """Pairs of a query and its number of searches, commonest first."""
+
+    searches: int = 0
+    frequent: list[tuple[str, int]] = field(default_factory=list)
+    fruitless: list[tuple[str, int]] = field(default_factory=list)  # whose latest search found nothing
+
+
+def today() -> int:
+    return int(time.time() // 86_400)
+
+
+def save_tally(data_dir: Path, tally: Tally) -> None:
+    """Add to the stored totals, and bring the click boosts up to date. Safe across processes."""
+    with _database(data_dir) as database:
+        _add_searches(database, tally)
+        if tally.votes:
+            _add_votes(database, tally.votes)
+            _publish_boosts(database, data_dir)
+
+
+def refresh_boosts(data_dir: Path) -> None:
+    """Let the boosts fade by the time that has passed."""
+    if (data_dir / USAGE_FILE).exists():
+        with _database(data_dir) as database:
+            database.execute("BEGIN IMMEDIATE")
+            _publish_boosts(database, data_dir)
+
+
+def query_counts(data_dir: Path, limit: int) -> QueryCounts:
+    if not (data_dir / USAGE_FILE).exists():
+        return QueryCounts()
+    commonest = "SELECT query, searches FROM queries {} ORDER BY searches DESC, query LIMIT ?"
+    with _database(data_dir) as database:
+        return QueryCounts(
+            database.execute("SELECT coalesce(sum(searches), 0) FROM queries").fetchone()[0],
+            database.execute(commonest.format(""), (limit,)).fetchall(),
+            database.execute(commonest.format("WHERE total = 0"), (limit,)).fetchall(),
+        )
+
+
+@contextmanager
+def _database(data_dir: Path) -> Iterator[sqlite3.Connection]:
+    path = data_dir / USAGE_FILE
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as database, database:
+            version = database.execute("PRAGMA user_version").fetchone()[0]
+            if version > FORMAT_VERSION:
+                raise TseError(f"{path} was written by a later release of TSE; upgrade to use it")
+            if version == 0:
+                database.executescript(_SCHEMA)
+            database.create_function("faded", 2, _faded)
+            yield database
+    except sqlite3.Error as error:
+        raise TseError(f"cannot use {path}: {error}") from error
+
+
+def _faded(votes: float, day: int) -> float:
+    return float(votes * 0.5 ** (max(today() - day, 0) / HALF_LIFE_DAYS))
+
+
+def _add_searches(database: sqlite3.Connection, tally: Tally) -> None:
+    database.executemany(
+        "INSERT INTO queries VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
+        "SET searches = searches + excluded.searches, total = excluded.total",
+        ((query, searches, tally.totals[query]) for query, searches in tally.searches.items()),
+    )
+    _keep_best(database, "queries", "searches", MAX_QUERIES)
+
+
+def _add_votes(database: sqlite3.Connection, votes: Counter[str]) -> None:
+    database.executemany(
+        "INSERT INTO votes VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
+        "SET votes = faded(votes, day) + excluded.votes, day = excluded.day",
+        ((url, count, today()) for url, count in votes.items()),
+    )
+    _keep_best(database, "votes", "faded(votes, day)", MAX_PAGES)
+
+
+def _keep_best(database: sqlite3.Connection, table: str, worth: str, rows: int) -> None:
+    excess = database.execute(f"SELECT count(*) FROM {table}").fetchone()[0] - rows
+    if excess > 0:
+        least = f"SELECT rowid FROM {table} ORDER BY {worth}, rowid LIMIT ?"
+        database.execute(f"DELETE FROM {table} WHERE rowid IN ({least})", (excess,))
+
+
+def _publish_boosts(database: sqlite3.Connection, data_dir: Path) -> None:
+    """Call inside a write transaction, which keeps other processes from publishing older figures."""
+    rows = database.execute("SELECT url, faded(votes, day) FROM votes")
+    save_boosts(data_dir, {url: round(votes / (votes + HALF_BOOST_VOTES), 4) for url, votes in rows})

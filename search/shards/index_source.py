@@ -1,0 +1,80 @@
+"""The indexes that a data directory is made of: its own, or one for each shard of a cluster."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from search.common.cluster_layout import Layout, is_cluster
+from search.common.files import identity, replace_durably
+from search.executor.shard import Shard
+from search.index.arrayfile import Array, damaged
+from search.index.commit import Part, open_commit
+from search.index.locations import page_keys
+from search.index.manifest import generations, toc_path
+from search.moderation.curation import Curation
+from search.shards.local_shard import Snapshot
+
+# In a shard's index: the keys (i64, little-endian) of pages whose content another shard shows.
+COPIES_FILE = "copies.keys"
+
+
+class Opened(Shard, Protocol):
+    def keys(self) -> Array:
+        """Those of its pages."""
+
+
+class Member(Protocol):
+    folder: Path | None  # on this machine; its time changes with every commit
+
+    def version(self) -> object:
+        """Differs whenever `open` would."""
+
+    def open(self, curation: Curation, shadowed: Array) -> Opened:
+        """`shadowed` has the keys of pages to leave to another member. Raises TseError."""
+
+
+class LocalIndex:
+    def __init__(self, index: Path) -> None:
+        self.folder: Path | None = index
+        self._index = index
+        self._parts: list[Part] = []
+
+    def version(self) -> object:
+        toc = toc_path(self._index, max(generations(self._index), default=0))
+        return toc, identity(toc), identity(self._index / COPIES_FILE)
+
+    def open(self, curation: Curation, shadowed: Array) -> Opened:
+        self._parts = open_commit(self._index, self._parts)[1]
+        return Snapshot(self._parts, curation, np.concatenate([shadowed, read_copies(self._index)]))
+
+
+def index_of(data: Path) -> Path:
+    """The index of a data directory. An index that was copied alone may be named directly."""
+    return data if generations(data) else data / "index"
+
+
+def members_of(data: Path) -> list[Member]:
+    if not is_cluster(data):
+        return [LocalIndex(index_of(data))]
+    layout = Layout.load(data)
+    folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
+    members: list[Member] = [LocalIndex(folder / "index") for folder in folders if folder]
+    if layout.ray:
+        from search.shards.ray.remote import remote_indexes
+
+        members += remote_indexes(layout, [number for number, folder in enumerate(folders) if not folder])
+    return members
+
+
+def save_copies(index: Path, urls: Iterable[str]) -> None:
+    replace_durably(index / COPIES_FILE, page_keys(urls).tobytes())
+
+
+def read_copies(index: Path) -> Array:
+    path = index / COPIES_FILE
+    content = path.read_bytes() if path.exists() else b""
+    if len(content) % 8:
+        raise damaged(path, "is cut short")
+    return np.frombuffer(content, "<i8")

@@ -1,0 +1,154 @@
+"""One commit of one index, as a shard."""
+
+from array import array
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from search.analysis.stemming import DEFAULT_STEMMER
+from search.analysis.tokens import utf8
+from search.document import Document
+from search.executor.lookups import Lookups, count_pages
+from search.executor.machine import execute
+from search.executor.planner import Plan
+from search.executor.registers import discard_scratch, scratch_for
+from search.executor.shard import Candidate
+from search.executor.similarity import PRESENCE, Statistics
+from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
+from search.index.arrayfile import Array
+from search.index.commit import Part
+from search.index.fields import FIELD_COUNT
+from search.index.locations import page_keys
+from search.index.reading import facet_counts
+from search.index.segment import SKETCH_BYTES
+from search.jit import Buffer, Shelf
+from search.moderation.curation import Curation
+from search.query.leaves import phrase
+from search.query.tree import Or
+from search.ranking.collapse import copy_sketches
+from search.results import Hit, Overview
+from search.shards import vocabulary
+from search.shards.segment_reader import View
+from search.snippets.passage import add_snippets
+
+_ZERO = array("q", [0])
+_NOTHING = np.zeros(0, "q")
+
+
+class Snapshot:
+    """See `Shard`. `shadowed` has the keys of pages to leave to another shard."""
+
+    missing = 0
+
+    def __init__(self, parts: Sequence[Part], curation: Curation, shadowed: Array = _NOTHING) -> None:
+        boosted = page_keys(curation.click_boosts)
+        self.views = [View(part, curation, boosted, shadowed) for part in parts]
+        self.statistics = Statistics(
+            sum(int(view.live.sum()) for view in self.views),
+            tuple(sum((view.field_lengths for view in self.views), np.zeros(FIELD_COUNT, "q")).tolist()),
+            tuple(sorted({code for view in self.views for code in view.stemmers})) or (DEFAULT_STEMMER,),
+        )
+        self._longest_field = max((view.longest_field for view in self.views), default=0)
+        self._overviews: dict[bool, Overview] = {}
+        self._segments = Shelf(view.searchable() for view in self.views)
+        if curation.adult_words:
+            self._hide_pages_with(curation.adult_words)
+
+    def keys(self) -> Array:
+        return np.concatenate([_NOTHING, *(view.segment.columns.keys[view.live] for view in self.views)])
+
+    def count(self, lookups: Lookups) -> "array[int]":
+        counts, segments = _ZERO * lookups.slots, self._segments
+        if segments:
+            count_pages.sized(lookups.slots * len(segments))(segments, lookups.encoded, counts * 2, counts)
+        return counts
+
+    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
+        best = room_for((count if count < self.statistics.pages else self.statistics.pages) or 1)
+        total, hidden = self._execute(plan, safe, best, plan.work)
+        return [*zip(*best)][: count if count < total else total], total, hidden  # noqa: B905
+
+    def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
+        scores, keys, _ = room_for(len(addresses))
+        self._execute(
+            plan, False, (scores, keys, array("q", addresses)), len(plan.program) * len(addresses) // 2
+        )
+        return list(scores)
+
+    def _execute(
+        self, plan: Plan, safe: bool, best: tuple[Buffer, Buffer, Buffer], work: int | Callable[[], int]
+    ) -> tuple[int, int]:
+        if not self._segments:
+            return 0, 0
+        lookups = plan.lookups
+        job = (
+            lookups.encoded,
+            _ZERO * (2 * lookups.slots),
+            plan.counts,
+            plan.table,
+            array("d", plan.program),
+        )
+        try:
+            return execute.sized(work)(self._segments, job, safe, scratch_for(self._longest_field), best)
+        except BaseException:
+            discard_scratch()
+            raise
+
+    def sketches(self, addresses: Sequence[int]) -> bytes:
+        joined = bytearray(len(addresses) * SKETCH_BYTES)
+        if addresses:
+            copy_sketches.sized(len(joined) // 4)(self._segments, array("q", addresses), joined)
+        return bytes(joined)
+
+    def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
+        hits = []
+        for score, _, address in candidates:
+            url, _, _, title = self.views[address >> PAGE_BITS].segment.label(address & PAGE_MASK)
+            hits.append(Hit(url, title, score, url))
+        if cues:
+            places = [
+                (self.views[at >> PAGE_BITS].segment, at >> PAGE_BITS, at & PAGE_MASK)
+                for _, _, at in candidates
+            ]
+            add_snippets(hits, places, cues, self._segments, scratch_for(self._longest_field))
+        return hits
+
+    def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
+        return sum(
+            (Counter(vocabulary.forms_near(view, form, edits, safe)) for view in self.views), Counter()
+        )
+
+    def forms_from(self, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
+        return sum(
+            (Counter(vocabulary.forms_from(view, prefix, count, safe)) for view in self.views), Counter()
+        )
+
+    def page(self, url: str, safe: bool) -> Document | None:
+        for view in self.views:
+            for page in view.segment.pages_with(page_keys([url])).tolist():
+                if view.shown(safe)[page]:
+                    return view.segment.document(page)
+        return None
+
+    def overview(self, safe: bool) -> Overview:
+        if safe not in self._overviews:
+            sites, languages, filetypes = (
+                sum(
+                    (Counter(facet_counts(view.pages, facet, view.shown(safe))) for view in self.views),
+                    Counter[str](),
+                )
+                for facet in ("site:", "lang:", "filetype:")
+            )
+            del languages[""]
+            self._overviews[safe] = Overview(filetypes.total(), sites, languages, filetypes)
+        return self._overviews[safe]
+
+    def _hide_pages_with(self, phrases: Sequence[str]) -> None:
+        plan = Plan(self.statistics, PRESENCE)
+        bound = plan.bind(Or([text for entry in phrases if (text := phrase(utf8(entry)))]))
+        plan.counts = self.count(plan.lookups)
+        plan.find(bound)
+        for _, _, address in self.top(plan, self.top(plan, 0, safe=True)[1], safe=True)[0]:
+            self.views[address >> PAGE_BITS].adult[address & PAGE_MASK] = True
+        self._segments = Shelf(view.searchable() for view in self.views)

@@ -1,0 +1,106 @@
+"""Many shards as one."""
+
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import TypeVar
+
+from search.document import Document
+from search.executor.lookups import Lookups
+from search.executor.planner import Plan
+from search.executor.shard import Candidate, Shard
+from search.executor.similarity import Statistics
+from search.index.segment import SKETCH_BYTES
+from search.results import Hit, Overview
+
+T = TypeVar("T")
+
+_SHARD_SHIFT = 40  # an address is a shard's number, then an address in that shard
+_LOCAL_MASK = (1 << _SHARD_SHIFT) - 1
+
+# Like `map`. One that runs the calls at once suits shards that are in other processes.
+Mapper = Callable[[Callable[[int], T], Iterable[int]], Iterable[T]]
+
+
+class Federation:
+    """See `Shard`. The shards must not share a URL."""
+
+    def __init__(self, shards: Sequence[Shard], mapper: Mapper[object] = map, missing: int = 0) -> None:
+        self.missing = missing
+        self._shards = shards
+        self._mapper = mapper
+        parts = [shard.statistics for shard in shards]
+        self.statistics = Statistics(
+            sum(part.pages for part in parts),
+            tuple(map(sum, zip(*(part.field_lengths for part in parts), strict=True))),
+            tuple(sorted({code for part in parts if part.pages for code in part.stemmers}))
+            or parts[0].stemmers,
+        )
+
+    def _ask_all(self, ask: Callable[[Shard], T]) -> list[T]:
+        return list(self._mapper(lambda number: ask(self._shards[number]), range(len(self._shards))))  # type: ignore[arg-type]
+
+    def _ask_owners(
+        self, addresses: Sequence[int], ask: Callable[[Shard, list[int]], Sequence[T]]
+    ) -> list[T]:
+        """Ask each shard about its places in `addresses`, and put the answers back in order."""
+        places: dict[int, list[int]] = {}
+        for place, address in enumerate(addresses):
+            places.setdefault(address >> _SHARD_SHIFT, []).append(place)
+        answers = self._mapper(lambda number: ask(self._shards[number], places[number]), places)
+        by_place: dict[int, T] = dict(zip(chain(*places.values()), chain(*answers), strict=True))  # type: ignore[arg-type]
+        return [by_place[place] for place in range(len(addresses))]
+
+    def count(self, lookups: Lookups) -> "array[int]":
+        return array("q", map(sum, zip(*self._ask_all(lambda shard: shard.count(lookups)), strict=True)))
+
+    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
+        lists, totals, hidden = zip(*self._ask_all(lambda shard: shard.top(plan, count, safe)), strict=True)
+        candidates = [
+            (score, key, number << _SHARD_SHIFT | address)
+            for number, ranked in enumerate(lists)
+            for score, key, address in ranked
+        ]
+        return sorted(candidates, reverse=True)[:count], sum(totals), sum(hidden)
+
+    def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
+        return self._ask_owners(
+            addresses,
+            lambda shard, places: shard.rescore(plan, [addresses[at] & _LOCAL_MASK for at in places]),
+        )
+
+    def sketches(self, addresses: Sequence[int]) -> bytes:
+        def apart(shard: Shard, places: list[int]) -> list[bytes]:
+            joined = shard.sketches([addresses[at] & _LOCAL_MASK for at in places])
+            return [joined[at : at + SKETCH_BYTES] for at in range(0, len(joined), SKETCH_BYTES)]
+
+        return b"".join(self._ask_owners(addresses, apart))
+
+    def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
+        local = [(score, key, address & _LOCAL_MASK) for score, key, address in candidates]
+        return self._ask_owners(
+            [address for _, _, address in candidates],
+            lambda shard, places: shard.describe([local[at] for at in places], cues),
+        )
+
+    def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
+        return sum(map(Counter, self._ask_all(lambda shard: shard.forms_near(form, edits, safe))), Counter())
+
+    def forms_from(self, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
+        return sum(
+            map(Counter, self._ask_all(lambda shard: shard.forms_from(prefix, count, safe))), Counter()
+        )
+
+    def page(self, url: str, safe: bool) -> Document | None:
+        return next(filter(None, self._ask_all(lambda shard: shard.page(url, safe))), None)
+
+    def overview(self, safe: bool) -> Overview:
+        parts = self._ask_all(lambda shard: shard.overview(safe))
+        return Overview(
+            sum(part.pages for part in parts),
+            sum((Counter(part.sites) for part in parts), Counter()),
+            sum((Counter(part.languages) for part in parts), Counter()),
+            sum((Counter(part.filetypes) for part in parts), Counter()),
+            self.missing,
+        )

@@ -1,0 +1,1 @@
+"""Reaches shards on other machines, through Ray."""

@@ -1,0 +1,160 @@
+"""A shard on another machine, searched through an actor that lives beside it."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import count
+from math import inf
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from search.common.cluster_layout import Layout
+from search.errors import ShardDownError, TseError
+from search.executor.similarity import Statistics
+from search.index.arrayfile import Array
+from search.moderation.curation import Curation
+from search.shards.index_source import LocalIndex, Member, Opened
+from search.shards.ray.connection import join_ray
+from search.shards.ray.replica_check import RivalFoldersError
+
+if TYPE_CHECKING:
+    from search.shards.ray.nodes import Actor, Place
+
+# In seconds. A shard that takes longer counts as down.
+START_TIMEOUT = 60
+CALL_TIMEOUT = 20
+RETRY_INTERVAL = 2
+
+_SNAPSHOTS_KEPT = 8  # for searches that began before the latest commits
+
+
+class IndexServer:
+    """The actor. A search makes several calls, and names in each the snapshot that it began with."""
+
+    def __init__(self, folder: Path) -> None:
+        self._index = LocalIndex(folder / "index")
+        self._snapshots: dict[int, Opened] = {}
+        self._numbers = count()
+
+    def version(self) -> object:
+        return self._index.version()
+
+    def open(self, curation: Curation, shadowed: Array) -> tuple[int, Statistics]:
+        number = next(self._numbers)
+        self._snapshots[number] = snapshot = self._index.open(curation, shadowed)
+        self._snapshots.pop(number - _SNAPSHOTS_KEPT, None)
+        return number, snapshot.statistics
+
+    def ask(self, snapshot: int, method: str, *arguments: object) -> object:
+        if snapshot not in self._snapshots:
+            raise TseError("the index changed too often during one search")
+        return getattr(self._snapshots[snapshot], method)(*arguments)
+
+
+class Finder:
+    """Asks the nodes where the shards are, once for all who want to know at about the same time."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._lock = threading.Lock()
+        self._places: dict[int, Place] = {}
+        self._asked = -inf
+
+    def places(self) -> "dict[int, Place]":
+        with self._lock:
+            join_ray(self._layout.ray or "")
+            from search.shards.ray.nodes import locate
+
+            if time.monotonic() - self._asked > RETRY_INTERVAL:
+                self._places = locate(self._layout)
+                self._asked = time.monotonic()
+            return self._places
+
+    def place_of(self, number: int) -> "Place":
+        if place := self.places().get(number):
+            return place
+        raise ShardDownError(f"shard {number} is on no live node of the Ray cluster")
+
+
+class RemoteIndex:
+    """See `Member`. While it is down it is looked for in the background, so that no search waits for it."""
+
+    folder: Path | None = None
+
+    def __init__(self, finder: Finder, number: int) -> None:
+        self._finder, self._number = finder, number
+        self._actor: Actor | None = None
+        self._trouble = TseError(f"shard {number} has not answered yet")
+        self._retry_at = inf
+        self.seeking = self._seek()
+
+    def _seek(self) -> threading.Thread:
+        self._retry_at = inf
+        thread = threading.Thread(target=self._connect, daemon=True)
+        thread.start()
+        return thread
+
+    def _connect(self) -> None:
+        try:
+            place = self._finder.place_of(self._number)
+            from search.shards.ray.nodes import Actor
+
+            actor = Actor(IndexServer, place)
+            actor.result(actor.begin("version"), START_TIMEOUT)
+            self._actor = actor
+        except TseError as error:
+            self._fail(error)
+
+    def _fail(self, error: TseError) -> None:
+        self._actor, self._trouble, self._retry_at = None, error, time.monotonic() + RETRY_INTERVAL
+
+    def _call(self, actor: "Actor | None", method: str, *arguments: object) -> Any:
+        if actor is None:
+            raise ShardDownError(str(self._trouble))
+        try:
+            return actor.result(actor.begin(method, *arguments), CALL_TIMEOUT)
+        except TseError as error:
+            if actor is self._actor:
+                self._fail(error)
+            raise ShardDownError(str(error)) from error
+
+    def version(self) -> object:
+        if time.monotonic() > self._retry_at:
+            self.seeking = self._seek()
+        actor = self._actor
+        try:
+            return actor, self._call(actor, "version")
+        except ShardDownError:
+            return None
+
+    def open(self, curation: Curation, shadowed: Array) -> Opened:
+        call = partial(self._call, self._actor)
+        number, statistics = call("open", curation, shadowed)
+        return cast(Opened, RemoteSnapshot(partial(call, "ask", number), statistics))
+
+
+class RemoteSnapshot:
+    """Passes each method of `Opened` on to the snapshot in the actor."""
+
+    missing = 0
+
+    def __init__(self, ask: Callable[..., object], statistics: Statistics) -> None:
+        self._ask = ask
+        self.statistics = statistics
+
+    def __getattr__(self, method: str) -> Callable[..., object]:
+        return partial(self._ask, method)
+
+
+def remote_indexes(layout: Layout, numbers: Sequence[int]) -> list[Member]:
+    """Returns once each has answered or failed. Raises if any shard, even a local one, has rival folders."""
+    finder = Finder(layout)
+    with ThreadPoolExecutor(1) as pool:  # in the main thread, Ray would take over the program's signals
+        if isinstance(error := pool.submit(finder.places).exception(), RivalFoldersError):
+            raise error
+    indexes = [RemoteIndex(finder, number) for number in numbers]
+    for index in indexes:
+        index.seeking.join()
+    return list(indexes)

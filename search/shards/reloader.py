@@ -1,0 +1,102 @@
+"""Follows the commits, bans and click boosts of some data directories."""
+
+import os
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from time import monotonic, time_ns
+
+import numpy as np
+
+from search.common.cluster_layout import is_cluster
+from search.common.files import NOTICE_SECONDS
+from search.errors import TseError
+from search.executor.shard import Shard
+from search.moderation.curation import Curation, curation_version
+from search.shards.index_source import Opened, members_of
+from search.shards.multi_shard import Federation, Mapper
+
+_CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
+_LOOK_EVERY = 1_000_000_000  # ns; for click boosts, other machines, and file systems with a coarser clock
+_CALLS_IN_FLIGHT = 256
+
+
+class Directories:
+    """Watches the time of each index folder, which changes with every commit and ban."""
+
+    def __init__(self, directories: Sequence[Path]) -> None:
+        self._directories = directories
+        self._members = [members_of(data) for data in directories]
+        clusters = filter(is_cluster, directories)
+        folders = [member.folder for members in self._members for member in members]
+        self._watched = [os.fsencode(each.absolute()) for each in (*folders, *clusters) if each]
+        self._mapper = map if all(folders) else _calling_at_once()
+        self._lock = threading.Lock()
+        self._times: list[int] = []
+        self._trusted_until = 0
+        self._next_look = 0.0
+        self._version = self._read_version()
+        self._shard = self._open()
+
+    def current(self) -> Shard:
+        if (now := monotonic()) < self._next_look and self._trusted_until:
+            return self._shard
+        try:
+            times = [os.stat(index).st_mtime_ns for index in self._watched]  # noqa: PTH116 (twice as fast)
+        except FileNotFoundError:
+            times = [0]
+        if times != self._times or time_ns() > self._trusted_until:
+            self._look_again(times)
+        self._next_look = now + NOTICE_SECONDS
+        return self._shard
+
+    def distrust(self) -> None:
+        """Have `current` look again, as after a shard has failed."""
+        with self._lock:
+            self._trusted_until = 0
+
+    def _look_again(self, times: list[int]) -> None:
+        with self._lock:
+            now = time_ns()
+            version = self._read_version()
+            if version != self._version:
+                self._shard, self._version = self._open(), version
+            self._trusted_until = 0 if abs(now - max(times)) < _CLOCK_TICK else now + _LOOK_EVERY
+            self._times = times
+
+    def _read_version(self) -> list[object]:
+        members = [member for members in self._members for member in members]
+        indexes = self._mapper(lambda at: members[at].version(), range(len(members)))
+        return [*indexes, *map(curation_version, self._directories)]
+
+    def _open(self) -> Shard:
+        """A cluster may lack some of its shards, but not all."""
+        curation = self._curation()
+        opened: list[Opened] = []
+        missing = 0
+        for members in self._members:  # the first directory that has a URL shows it
+            shadowed = np.concatenate([np.zeros(0, "q"), *(earlier.keys() for earlier in opened)])
+            failures = []
+            for member in members:
+                try:
+                    opened.append(member.open(curation, shadowed))
+                except TseError as error:
+                    failures.append(error)
+            if len(failures) == len(members):
+                raise failures[0]
+            missing += len(failures)
+        return opened[0] if len(opened) == 1 and not missing else Federation(opened, self._mapper, missing)
+
+    def _curation(self) -> Curation:
+        rules = [Curation.load(data) for data in self._directories]
+        return Curation(
+            [ban for rule in rules for ban in rule.bans],
+            [word for rule in rules for word in rule.adult_words],
+            {url: boost for rule in reversed(rules) for url, boost in rule.click_boosts.items()},
+        )
+
+
+def _calling_at_once() -> Mapper[object]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(_CALLS_IN_FLIGHT).map

@@ -1,0 +1,96 @@
+"""A segment as searches see it: without deleted and banned pages, and with priors."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from search.analysis.stemming import stemmer_for
+from search.analysis.tokens import utf8
+from search.executor.bitset import set_of
+from search.executor.lookups import Searchable
+from search.index.arrayfile import Array
+from search.index.commit import Part
+from search.index.fields import FIELD_COUNT, STEMMER_FACET
+from search.index.reading import facet_counts
+from search.index.segment import ADULT, Segment
+from search.moderation.bans import clues_to
+from search.moderation.curation import Curation
+from search.ranking.priors import priors
+
+_USUAL_PERCENT = 98
+_MAX_CLUES = 100  # searching the labels for more takes longer than testing every URL
+
+_banned: WeakKeyDictionary[Segment, tuple[tuple[str, ...], Array]] = WeakKeyDictionary()
+
+
+class View:
+    def __init__(self, part: Part, curation: Curation, boosted: Array, shadowed: Array) -> None:
+        """`boosted` has the keys of `curation.click_boosts`; `shadowed`, of pages left to another shard."""
+        self.part = part
+        segment = self.segment = part.segment
+        self.pages = segment.kernel_postings
+        self.live = part.live() & ~_banned_pages(segment, curation)
+        clicks = np.zeros(segment.page_count)
+        if len(shadowed):
+            self.live[segment.pages_with(shadowed)] = False
+        if len(boosted):
+            for page in segment.pages_with(boosted).tolist():
+                clicks[page] = min(max(curation.click_boosts.get(segment.label(page)[0], 0), 0), 1)
+        self.adult = segment.columns.flags & ADULT != 0
+        self._priors = priors(part, clicks)
+
+    def searchable(self) -> Searchable:
+        usual = len(self._priors) * _USUAL_PERCENT // 100
+        usual_prior = np.partition(self._priors, usual)[usual : usual + 1].copy()
+        return Searchable(
+            pages=self.pages,
+            links=self.part.links.kernel_postings,
+            keys=self.segment.columns.keys.data,
+            priors=self._priors.data,
+            usual_prior=usual_prior.data,
+            eminent=set_of(self._priors > usual_prior),
+            sketches=self.segment.columns.sketches.data,
+            gone=set_of(~self.live),
+            adult=set_of(self.adult),
+        )
+
+    def shown(self, safe: bool) -> Array:
+        return self.live & ~self.adult if safe else self.live
+
+    @cached_property
+    def field_lengths(self) -> Array:
+        lengths = self.segment.postings.lengths | self.part.links.postings.lengths  # no field is in both
+        totals: Array = lengths.reshape(FIELD_COUNT, -1).sum(axis=1, where=self.live)
+        return totals
+
+    @property
+    def longest_field(self) -> int:
+        return int(max(self.segment.postings.lengths.max(), self.part.links.postings.lengths.max()))
+
+    @property
+    def stemmers(self) -> Iterable[str]:
+        return map(stemmer_for, facet_counts(self.pages, STEMMER_FACET, self.live))  # only ones that exist
+
+
+def _banned_pages(segment: Segment, curation: Curation) -> Array:
+    """Remembered for each segment, since every commit of a running crawl would ask again."""
+    if not curation.bans:
+        return np.zeros(segment.page_count, bool)
+    if segment not in _banned or _banned[segment][0] != curation.bans:
+        banned = np.zeros(segment.page_count, bool)
+        for page in _suspects(segment, curation.bans):
+            banned[page] = curation.is_banned(segment.label(page)[0])
+        _banned[segment] = curation.bans, banned
+    return _banned[segment][1]
+
+
+def _suspects(segment: Segment, bans: Sequence[str]) -> Iterable[int]:
+    """At least the pages that are banned."""
+    if len(clues := clues_to(bans)) > _MAX_CLUES or "" in clues:
+        return range(segment.page_count)
+    labels, starts = segment.columns.labels.data, segment.columns.label_starts
+    places = [found.start() for clue in clues for found in re.finditer(re.escape(utf8(clue)), labels)]
+    return set((np.searchsorted(starts, places, "right") - 1).tolist())

@@ -1,0 +1,51 @@
+"""What a snippet should look for."""
+
+from collections.abc import Iterator, Sequence
+from struct import pack
+
+from search.executor.passages import CUE, MAX_CUES
+from search.executor.planner import Plan
+from search.executor.shard import Shard
+from search.executor.similarity import PRESENCE, rarity
+from search.index.fields import BODY, EXACT
+from search.query.leaves import phrase
+from search.query.relaxing import STOP_WORDS
+from search.query.tree import Terms, Text
+
+_COMPLETIONS = 8
+_LEAST_WORTH = 0.1  # of a word that every page has
+
+
+def cues_for(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequence[bytes]) -> Plan:
+    """Rare words are worth more than common ones, and `typed`, which is all of them in a row, most."""
+    plan = Plan(shard.statistics, PRESENCE)
+    sought = list(dict.fromkeys(_sought(shard, plan, leaves, typed)))[:MAX_CUES]
+    cues = [plan.lookups.add(terms, (BODY,), as_prefix) for terms, as_prefix in sought]
+    plan.counts = shard.count(plan.lookups)
+    for cue in cues:
+        if pages := plan.pages_with(cue, BODY):
+            worth = rarity(pages, shard.statistics.pages) * len(cue.terms) + _LEAST_WORTH
+            plan.program += pack(f"{CUE}d", cue.slot + BODY, len(cue.terms), worth)
+    return plan
+
+
+def telling_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) -> list[Text]:
+    """The texts worth marking: stop words are, only if the query has nothing else."""
+    texts = [leaf for leaf in leaves if isinstance(leaf, Text) and leaf.field in fields]
+    return [text for text in texts if text.quoted or not STOP_WORDS.issuperset(text.words)] or texts
+
+
+def _sought(
+    shard: Shard, plan: Plan, leaves: Sequence[Text | Terms], typed: Sequence[bytes]
+) -> Iterator[tuple[tuple[bytes, ...], bool]]:
+    phrases = [typed] if len(typed) > 1 else []
+    phrases += (text.words for text in telling_texts(leaves, (None,)))
+    for leaf in leaves:
+        if isinstance(leaf, Terms) and leaf.fields == (EXACT,):
+            yield tuple(leaf.terms), True
+            # A stem can be shorter than the prefix that found it, and an identifier is several words.
+            forms = shard.forms_from(leaf.terms[0], _COMPLETIONS, safe=False)
+            phrases += (text.words for form in forms if (text := phrase(form)))
+    for words in phrases:
+        for stems in plan.stems(words):
+            yield stems, False

@@ -1,0 +1,35 @@
+"""Sharing --max-pages out, so that the shards together store exactly that many different pages."""
+
+from collections.abc import Sequence
+
+from tse_spider.cluster.crawl.messages import Progress
+
+
+class Budget:
+    """The caps never add up to more than the limit: one rises only by what the others have given back."""
+
+    def __init__(self, limit: int, shards: int) -> None:
+        self._limit = limit
+        self._contents: set[int] = set()
+        self.caps = [0] * shards
+        self.is_settled = False  # no shard could use a higher cap, or there is none to give
+
+    def update(self, shards: Sequence[Progress]) -> None:
+        for shard in shards:
+            self._allow_for_copies(shard.fingerprints)
+        claims = [shard.stored + shard.in_flight for shard in shards]
+        wanting = [number for number, shard in enumerate(shards) if shard.queued > shard.in_flight]
+        spare = max(self._limit - sum(claims), 0)
+        for turn, number in enumerate(wanting):
+            claims[number] += spare // len(wanting) + (turn < spare % len(wanting))
+        free = max(self._limit - sum(shard.cap for shard in shards), 0)
+        for number, shard in enumerate(shards):
+            self.caps[number] = min(claims[number], shard.cap + free)
+            free -= max(self.caps[number] - shard.cap, 0)
+        self.is_settled = not (spare and wanting) and not any(shard.fingerprints for shard in shards)
+
+    def _allow_for_copies(self, fingerprints: list[str]) -> None:
+        """A page that another shard has stored too is a duplicate, and does not count."""
+        known = len(self._contents)
+        self._contents.update(map(hash, fingerprints))
+        self._limit += len(fingerprints) - (len(self._contents) - known)

@@ -1,0 +1,150 @@
+"""`tse crawl` on a cluster, from the command to the summary."""
+
+import gc
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+
+from search.common.cluster_layout import is_cluster
+from search.common.terminal import say
+from search.common.wording import counted
+from search.errors import ShardDownError, UsageError
+from search.moderation.curation import Curation, curation_version, edit_rules
+from tse_spider.cluster.crawl.messages import Commission
+from tse_spider.cluster.crawl.passes import conclude, job_for, judge, merged, recall
+from tse_spider.cluster.crawl.relay import Relay
+from tse_spider.cluster.crawl.worker import Worker
+from tse_spider.cluster.merge.global_signals import publish
+from tse_spider.cluster.merge.merged_store import gathered, remove_abandoned
+from tse_spider.cluster.merge.shard_dump import Detail
+from tse_spider.cluster.placement import placed, wanted_layout
+from tse_spider.cluster.rpc import Shards
+from tse_spider.crawl.config import Assignment, read_assignment
+from tse_spider.crawl.progress import PageCount
+from tse_spider.crawl.seed_groups import Group, check_contact, remembered_groups, require_contact
+from tse_spider.crawl.summary import Summary
+from tse_spider.fetcher.site import Ending
+from tse_spider.runner import command_settings
+from tse_spider.store.lock import lock_directory
+
+RESTARTS = 100  # of one shard's process, in one command
+
+_FOR_ONE_PROCESS = ("JOBDIR", "FEEDS")
+
+
+def crawl_cluster(settings: dict[str, object], seeds: list[str], shards: int | None, ray: str | None) -> int:
+    """Returns the exit status. `shards` and `ray` are remembered, so either may be None."""
+    assignment = read_assignment(command_settings(settings))
+    data = assignment.data
+    if name := next(filter(settings.get, _FOR_ONE_PROCESS), None):
+        raise UsageError(f"{name} cannot be used with shards, which would all write to it")
+    layout = wanted_layout(data, shards, ray)
+    groups = [Group(seeds, assignment.options)] if seeds else []
+    if not is_cluster(data):  # refuse a wrong call before making the directory
+        require_contact(groups or remembered_groups(assignment, []), assignment.contact)
+    began = time.monotonic()
+    data.mkdir(parents=True, exist_ok=True)
+    with lock_directory(data), placed(data, layout) as places:
+        from search.shards.ray.nodes import Actor
+
+        gc.freeze()  # or collections, and the one at exit, scan every module of Ray and Scrapy
+        remove_abandoned(data)
+        workers = Shards(data, [Actor(Worker, place, restarts=RESTARTS) for place in places])
+        try:
+            summary = Driver(assignment, workers, began).crawl(settings, groups)
+        except ShardDownError as error:
+            raise ShardDownError(f"{error}; nothing is lost, and the same command resumes") from error
+    for line in summary.lines:
+        say(line)
+    return 0 if summary.succeeded else 1
+
+
+class Driver:
+    def __init__(self, assignment: Assignment, shards: Shards, began: float) -> None:
+        self._assignment = assignment
+        self._shards = shards
+        self._began = began
+        self._bans_version: object = None
+
+    def crawl(self, settings: dict[str, object], groups: list[Group]) -> Summary:
+        """With no groups, it crawls the remembered ones."""
+        commissions = self._plan(settings, groups)
+        self._hand_down_bans()
+        relay, jobs = Relay(self._shards, commissions), commissions[0].jobs
+        with _asked_to_stop() as stop, PageCount("Stored") as progress:
+            for reports in relay.rounds():
+                progress.update(sum(part.stored for report in reports for part in report.progress))
+                self._hand_down_bans()
+                if stop.is_set():
+                    break
+        ending = _combined(self._shards.tell_each("stop", [()] * len(commissions)))
+        statuses = dict.fromkeys(jobs, "stopped")
+        if relay.is_over:
+            statuses = judge(self._shards, jobs, ending.dead, self._assignment.confirms_removals)
+        publish(self._shards)
+        self._shards.on_all(conclude, statuses)  # last, since a pass that has ended is not resumed
+        return self._summary(statuses, ending)
+
+    def _plan(self, settings: dict[str, object], groups: list[Group]) -> list[Commission]:
+        contacts, passes = zip(*self._shards.on_all(recall), strict=True)
+        known = merged(passes)
+        groups = groups or remembered_groups(self._assignment, known)
+        contact = self._assignment.contact or max(contacts)
+        check_contact(groups, contact)
+        jobs = [job_for(group, passes) for group in groups]
+        if resumed := [each for each in known if each.job in jobs]:
+            say(f"Resuming after {counted(sum(each.stored for each in resumed), 'page')}.")
+        settings = settings | {"TSE_CONTACT": contact}
+        return [Commission(seat, settings, groups, jobs) for seat in self._shards.seats]
+
+    def _hand_down_bans(self) -> None:
+        version = curation_version(self._shards.data)
+        if version != self._bans_version:
+            self._shards.on_all(_set_bans, Curation.load(self._shards.data).bans)
+            self._bans_version = version
+
+    def _summary(self, statuses: dict[str, str], ending: Ending) -> Summary:
+        is_cut_off = not ending.had_answers and set(statuses.values()) <= {"failed", "stranded"}
+        with gathered(self._shards, Detail.FATES) as atlas:
+            atlas.data = self._shards.data
+            passes = [each.id for each in atlas.history.passes() if each.job in statuses]
+            return Summary(atlas, passes, time.monotonic() - self._began, ending.troubles, is_cut_off)
+
+
+def _set_bans(folder: Path, bans: list[str]) -> None:
+    """For the shard's crawl. Searches read the cluster's own list."""
+    with edit_rules(folder) as rules:
+        rules["bans"] = bans
+
+
+def _combined(endings: list[Ending | None]) -> Ending:
+    known = [ending for ending in endings if ending]
+    return Ending(
+        {site for ending in known for site in ending.dead},
+        {site: why for ending in known for site, why in ending.troubles.items()},
+        any(ending.had_answers for ending in known),
+    )
+
+
+@contextmanager
+def _asked_to_stop() -> Iterator[Event]:
+    """The first signal sets the event. The next ends the process, which is as safe."""
+    asked, numbers = Event(), (signal.SIGINT, signal.SIGTERM)
+
+    def on_signal(*_: object) -> None:
+        asked.set()
+        say("Stopping (Ctrl-C again to hurry).")
+        restore()
+
+    def restore() -> None:
+        for number, handler in zip(numbers, earlier, strict=True):
+            signal.signal(number, handler)
+
+    earlier = [signal.signal(number, on_signal) for number in numbers]
+    try:
+        yield asked
+    finally:
+        restore()

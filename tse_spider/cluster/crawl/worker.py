@@ -1,0 +1,87 @@
+"""The actor that crawls one shard. Scrapy runs in a thread, so that Ray's calls can be answered meanwhile."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from tse_spider.cluster.crawl.messages import Commission, NoReport, Orders, Report
+from tse_spider.cluster.crawl.spider import ShardRun, ShardSpider
+from tse_spider.cluster.rpc import Keeper
+from tse_spider.fetcher.site import Ending
+from tse_spider.runner import crawler_process, run_spider
+
+
+class Crawling:
+    """One run of the spider, from another thread."""
+
+    def __init__(self, folder: Path, commission: Commission) -> None:
+        self._opened: Future[ShardSpider] = Future()
+        self._ended: Future[ShardRun] = Future()
+        threading.Thread(
+            target=_settle, args=(self._ended, self._crawl, folder, commission), daemon=True
+        ).start()
+
+    def _crawl(self, folder: Path, commission: Commission) -> ShardRun:
+        logging.setLogRecordFactory(logging.LogRecord)  # Ray's is slower, and Scrapy logs every page
+        process = crawler_process(commission.settings | {"TSE_DATA": str(folder), "TSE_PROGRESS": False})
+        run = run_spider(process, ShardSpider, signals=False, commission=commission, on_open=self._on_open)
+        return cast(ShardRun, run)
+
+    def _on_open(self, spider: ShardSpider) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._opened.set_result(spider)
+
+    def _unless_ended(self, future: Future[Any]) -> Any:
+        wait([future, self._ended], return_when=FIRST_COMPLETED)
+        return future.result() if future.done() else None
+
+    def _with_spider(self, action: Callable[[ShardSpider], Any]) -> Any:
+        """Runs on the spider's event loop. Returns None if the run ends first."""
+        outcome: Future[Any] = Future()
+        if spider := self._unless_ended(self._opened):
+            with suppress(RuntimeError):  # the loop is closed
+                self._loop.call_soon_threadsafe(_settle, outcome, action, spider)
+        return self._unless_ended(outcome)
+
+    def exchange(self, orders: Orders) -> Report | None:
+        report: Report | None = self._with_spider(partial(ShardSpider.exchange, orders=orders))
+        if report is None:
+            self._ended.result()  # raises whatever stopped it
+        elif orders.mail:  # the senders are about to delete these letters
+            with suppress(FileNotFoundError):  # the store has just been closed, which syncs it
+                self._opened.result().run.store.sync()
+        return report
+
+    def stop(self) -> Ending | None:
+        self._with_spider(lambda spider: asyncio.ensure_future(spider.crawler.stop_async()))
+        return self._ended.result().ending
+
+
+def _settle(future: Future[Any], function: Callable[..., Any], *arguments: object) -> None:
+    try:
+        future.set_result(function(*arguments))
+    except Exception as error:
+        future.set_exception(error)
+
+
+class Worker(Keeper):
+    """After a restart it has nothing but its folder, and asks for its commission again."""
+
+    _crawling: Crawling | None = None
+
+    def exchange(self, orders: Orders, commission: Commission | None = None) -> Report | NoReport:
+        if self._crawling is None:
+            if commission is None:
+                return NoReport.NEEDS_COMMISSION
+            self._crawling = Crawling(self.folder, commission)
+        return self._crawling.exchange(orders) or NoReport.HAS_CLOSED
+
+    def stop(self) -> Ending | None:
+        """Returns once the shard is indexed and unlocked."""
+        return self._crawling.stop() if self._crawling else None

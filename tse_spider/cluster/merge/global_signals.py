@@ -1,0 +1,66 @@
+"""Telling each shard's index what only the whole graph shows: link signals, and which pages are copies."""
+
+from pathlib import Path
+
+import msgspec
+
+from search.document import LinkSignals
+from search.index.locations import page_key
+from search.index.writing.link_table import LinkTable
+from search.moderation.curation import Curation
+from tse_spider.cluster.merge.duplicates import hide_copies, reset_signals
+from tse_spider.cluster.merge.merged_store import gathered
+from tse_spider.cluster.merge.shard_dump import Detail
+from tse_spider.cluster.rpc import Shards
+from tse_spider.indexing.indexer import Indexer
+from tse_spider.indexing.link_analysis import LinkAnalysis
+from tse_spider.store import Store
+
+_BATCH = 10_000
+_read_signals = msgspec.msgpack.Decoder(LinkSignals).decode
+
+Row = tuple[int, str, bytes | None]  # a page's key, URL and signals, or None if another shard shows it
+
+
+def publish(shards: Shards, *, fresh: bool = False) -> int:
+    """Bring every index up to date, or with `fresh` rebuild it. Returns how many pages can be searched."""
+    shards.on_all(_prepare, Curation.load(shards.data))
+    with gathered(shards, Detail.LINKS) as atlas:
+        analysis = LinkAnalysis(atlas)
+        query = """SELECT urls.url, kept FROM indexed JOIN pages USING (url) JOIN urls ON urls.id = pages.url
+            WHERE shard = ?"""
+        for seat in shards.seats:
+            cursor = atlas.db.execute(query, (seat.number,))
+            while pages := cursor.fetchmany(_BATCH):
+                signals = map(msgspec.msgpack.encode, analysis.signals_of([url for url, _ in pages]))
+                rows = [
+                    (page_key(url), url, packed if kept else None)
+                    for (url, kept), packed in zip(pages, signals, strict=True)
+                ]
+                shards.on(seat.number, _take, rows)
+        count = len(atlas.pages)
+    shards.on_all(_relink, fresh)
+    return count
+
+
+def _prepare(folder: Path, curation: Curation) -> None:
+    """Bans come first, or the atlas could choose a banned copy to stand for all the others."""
+    with Store(folder, create=True) as store, store.transaction():
+        store.pages.honour_bans(curation)
+        reset_signals(store)
+
+
+def _take(folder: Path, rows: list[Row]) -> None:
+    with Store(folder, write=True) as store, store.transaction():
+        store.db.executemany("INSERT OR REPLACE INTO signals VALUES (?, ?, ?)", rows)
+
+
+def _relink(folder: Path, fresh: bool) -> None:
+    with Store(folder, write=True) as store, Indexer(store, fresh=fresh) as indexer:
+
+        def signals_of(key: int) -> LinkSignals:
+            row = store.db.execute("SELECT signals FROM signals WHERE key = ?", (key,)).fetchone()
+            return _read_signals(row[0]) if row and row[0] else LinkSignals()
+
+        indexer.finish(lambda keys: LinkTable.of(map(signals_of, keys.tolist())))
+        hide_copies(store)

@@ -1,0 +1,161 @@
+"""`tse check`, `index`, `ban`, `forget` and the export of an index, over all the shards of a cluster."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from search.common.wording import counted
+from search.errors import TseError
+from search.index.locations import page_keys
+from search.moderation.curation import Curation
+from search.shards.index_source import read_copies
+from tse_spider.cluster.discovery import reach_shards
+from tse_spider.cluster.merge.duplicates import check_copies
+from tse_spider.cluster.merge.global_signals import publish
+from tse_spider.cluster.merge.merged_store import gathered
+from tse_spider.cluster.merge.shard_dump import Detail
+from tse_spider.cluster.partitioner import Seat, shard_of
+from tse_spider.cluster.rpc import Shards
+from tse_spider.collection.check import check_directory
+from tse_spider.frontier.ownership import forget_seed
+from tse_spider.frontier.passes import discard_frontier
+from tse_spider.indexing.indexer import Indexer
+from tse_spider.store import STORE_FILE, Store
+from tse_spider.store.lock import is_locked, lock_directory
+
+_BATCH = 10_000
+_UNSETTLED = "unsettled bans"  # a fact: fingerprints, as a JSON list
+
+
+def check_cluster(data: Path) -> str:
+    """Returns a line for each shard and one for the whole, or raises with the first fault."""
+    shards = reach_shards(data)
+    calls = [(_check, seat, is_locked(data)) for seat in shards.seats]
+    lines, pages = zip(*shards.tell_each("call", calls), strict=True)
+    total = f"Every shard is sound: {counted(sum(pages), 'page')} in all."
+    return "\n".join([*(f"Shard {number}: {line}" for number, line in enumerate(lines)), total])
+
+
+def _check(folder: Path, seat: Seat, is_busy: bool) -> tuple[str, int]:
+    line = check_directory(folder)
+    with Store(folder) as store:
+        urls = [page.url for page in store.urls.records("stored")]
+        # The file lags behind the store while a command is at work, and stays so if a crawl is killed.
+        if not is_busy and store.history.status() not in ("running", "interrupted"):
+            check_copies(store)
+    if stray := next((url for url in urls if not seat.owns(url)), None):
+        raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, seat.shards)}")
+    return line, len(np.setdiff1d(page_keys(urls), read_copies(folder / "index")))
+
+
+def rebuild_indexes(data: Path) -> int:
+    """Returns how many pages can be searched."""
+    with lock_directory(data):
+        return publish(reach_shards(data), fresh=True)
+
+
+def let_copies_stand_in(data: Path) -> None:
+    """After the bans have changed. A crawl that holds the directory does this itself."""
+    if is_locked(data):
+        return
+    with lock_directory(data):
+        shards = reach_shards(data)
+        fingerprints = set[str]().union(*shards.on_all(_honour_bans, Curation.load(data)))
+        if fingerprints and sum(shards.on_all(_count_holders, fingerprints)) > len(fingerprints):
+            publish(shards)  # only if a page has a copy, since this reads the whole graph
+        shards.on_all(_settle_bans)
+
+
+def _honour_bans(folder: Path, curation: Curation) -> list[str]:
+    """Returns the fingerprints of the pages that were banned, or unbanned, since `_settle_bans`."""
+    if not (folder / STORE_FILE).exists():
+        return []
+    with Store(folder, write=True) as store, store.transaction():
+        query = "SELECT fingerprint FROM contents WHERE id = ?"
+        contents = store.pages.honour_bans(curation)
+        fingerprints = {store.db.execute(query, (content,)).fetchone()[0] for content in contents}
+        unsettled = sorted(fingerprints.union(json.loads(store.fact(_UNSETTLED) or "[]")))
+        store.set_fact(_UNSETTLED, json.dumps(unsettled))
+        return unsettled
+
+
+def _settle_bans(folder: Path) -> None:
+    if (folder / STORE_FILE).exists():
+        with Store(folder, write=True) as store, store.transaction():
+            store.set_fact(_UNSETTLED, "[]")
+
+
+def _count_holders(folder: Path, fingerprints: set[str]) -> int:
+    with Store(folder) as store:
+        query = "SELECT count(*) FROM contents JOIN pages ON content = id WHERE fingerprint = ?"
+        return sum(store.db.execute(query, (each,)).fetchone()[0] for each in fingerprints)
+
+
+@contextmanager
+def cluster_index(data: Path) -> Iterator[Path]:
+    """One passing index of all the shards' pages."""
+    with gathered(reach_shards(data), Detail.CONTENTS) as atlas:
+        atlas.db.execute("INSERT OR IGNORE INTO changes (url) SELECT url FROM pages WHERE kept")
+        with Indexer(atlas) as indexer:
+            indexer.finish()
+        yield atlas.data / "index"
+
+
+def forget_seeds(data: Path, seeds: list[str]) -> tuple[int, int]:
+    """Returns how many pages were removed, and how many are left.
+
+    Other seeds may reach a page through any shard, so the atlas forgets first, and the shards follow.
+    """
+    with lock_directory(data):
+        shards = reach_shards(data)
+        with gathered(shards, Detail.LINKS) as atlas:
+            with atlas.transaction():
+                atlas.db.execute("CREATE TABLE before AS SELECT id, seed FROM urls WHERE seed IS NOT NULL")
+                removed = sum(forget_seed(atlas, seed) for seed in seeds)
+            _hand_down_new_owners(atlas, shards)
+        shards.on_all(_drop_seeds, seeds)
+        return removed, publish(shards)
+
+
+def _hand_down_new_owners(atlas: Store, shards: Shards) -> None:
+    cursor = atlas.db.execute(
+        """SELECT urls.url, seeds.url, urls.depth, referrer.url FROM before JOIN urls USING (id)
+        LEFT JOIN seeds ON seeds.id = urls.seed LEFT JOIN urls AS referrer ON referrer.id = urls.referrer
+        WHERE before.seed NOT IN (SELECT id FROM seeds)"""
+    )
+    while rows := cursor.fetchmany(_BATCH):
+        by_shard = defaultdict(list)
+        for row in rows:
+            by_shard[shard_of(row[0], len(shards.seats))].append(row)
+        for number, own in by_shard.items():
+            shards.on(number, _reassign, own)
+
+
+def _reassign(folder: Path, rows: list[tuple[Any, ...]]) -> None:
+    """Give each URL to its new seed, or forget it if it has none."""
+    with Store(folder, write=True) as store, store.transaction():
+        ids = store.urls.ids
+        for url, seed, depth, referrer in rows:
+            store.db.execute(
+                """UPDATE urls SET seed = (SELECT id FROM seeds WHERE url = ?), depth = ?, referrer = ?
+                WHERE id = ?""",
+                (seed, depth, referrer and ids[referrer], ids[url]),
+            )
+            if seed is None:
+                store.pages.remove(ids[url])
+                store.links.remove(ids[url])
+                store.urls.set_fate(ids[url], "forgotten")
+
+
+def _drop_seeds(folder: Path, seeds: list[str]) -> None:
+    with Store(folder, write=True) as store, store.transaction():
+        for seed in seeds:
+            for (pass_id,) in store.db.execute(
+                "DELETE FROM seeds WHERE url = ? RETURNING pass", (seed,)
+            ).fetchall():
+                discard_frontier(store, pass_id)

@@ -1,0 +1,76 @@
+"""Whether a data directory is sound."""
+
+from pathlib import Path
+
+from search.errors import MissingIndexError, TseError
+from search.index.check import check_index
+from tse_spider.indexing.indexer import indexed_change
+from tse_spider.store import STORE_FILE, Store, StoreError
+
+# Each query counts rows that must not exist.
+_FAULTS = {
+    "contents that are not kept under exactly one URL": """
+        SELECT count(*) FROM contents
+        WHERE (SELECT total(kept) FROM pages WHERE content = contents.id) != 1""",
+    "pages without their content or URL": """
+        SELECT count(*) FROM pages
+        WHERE content NOT IN (SELECT id FROM contents) OR url NOT IN (SELECT id FROM urls)""",
+    "pages that the index was never told of": """
+        SELECT count(*) FROM pages WHERE kept AND url NOT IN (SELECT url FROM changes)""",
+    "pages without their links": "SELECT count(*) FROM pages WHERE url NOT IN (SELECT source FROM links)",
+    "damaged lists of links": """
+        SELECT count(*) FROM links
+        WHERE length(targets) != 4 * length(flags) OR length(texts) != length(targets)""",
+}
+
+
+def check_directory(data: Path) -> str:
+    """Returns a line on what it holds, or raises with the first fault."""
+    if not (data / STORE_FILE).exists() and (data / "index").exists():
+        return f"The index is sound, with {len(check_index(data / 'index').urls):,} pages. There is no store."
+    # The index first: during a crawl it may then be behind the store, but never ahead.
+    try:
+        index = check_index(data / "index")
+        checkpoint, indexed = index.checkpoint, index.urls
+    except MissingIndexError:
+        checkpoint, indexed = "", set()
+    with Store(data) as store, store.transaction():
+        _check_store(store)
+        behind = _check_agreement(store, indexed_change(store, checkpoint), indexed)
+        pages = len(store.pages)
+        if behind and store.history.status() not in ("running", "interrupted", "stopped"):
+            raise TseError(f"the index lacks {behind:,} of the store's changes; `tse index` rebuilds it")
+    lag = f" The index is {behind:,} changes behind, and catches up as the crawl goes on." if behind else ""
+    return f"The store and the index are sound and agree: {pages:,} pages.{lag}"
+
+
+def _check_store(store: Store) -> None:
+    (verdict,) = store.db.execute("PRAGMA integrity_check(1)").fetchone()
+    if verdict != "ok":
+        raise StoreError(f"{store.path} is damaged: {verdict}")
+    for fault, query in _FAULTS.items():
+        if count := store.db.execute(query).fetchone()[0]:
+            raise StoreError(f"{store.path} is damaged: it holds {count:,} {fault}")
+    for _ in store.pages:  # reading a page verifies its checksums
+        pass
+
+
+def _check_agreement(store: Store, change: int, indexed: set[str]) -> int:
+    """Returns how many changes the index has yet to take. Empties `indexed`."""
+    rows = store.db.execute(
+        """SELECT urls.url, number, coalesce(kept, 0) FROM changes
+        JOIN urls ON urls.id = changes.url LEFT JOIN pages ON pages.url = changes.url"""
+    )
+    behind, wrong = 0, []
+    for url, number, kept in rows:
+        if number > change:
+            behind += 1
+        elif kept != (url in indexed):
+            wrong.append(url)
+        indexed.discard(url)
+    if wrong := wrong + sorted(indexed):
+        raise TseError(
+            f"the index and the store disagree on {len(wrong):,} pages, such as {wrong[0]};"
+            " `tse index` rebuilds it"
+        )
+    return behind

@@ -1,0 +1,1 @@
+"""The bundled site that `tse demo` crawls."""

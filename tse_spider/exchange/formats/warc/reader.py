@@ -1,0 +1,94 @@
+"""The pages, repeats and redirects in an archive."""
+
+import io
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
+
+from tse_spider.exchange.formats.warc import DEPTH_FIELD, lasting_headers
+from tse_spider.exchange.formats.warc.framing import DamageError, OversizeError, frames
+from tse_spider.exchange.records import (
+    MAX_RECORD_BYTES,
+    BadRecord,
+    Capture,
+    Record,
+    Redirect,
+    Revisit,
+    Skipped,
+    depth_in,
+)
+from tse_spider.extract import filetype_of
+from tse_spider.extract.strings import storable
+from tse_spider.protocols.urls import canonical, origin
+from tse_spider.store.pages import Original
+
+_LOADER = ArcWarcRecordLoader(verify_http=False, arc2warc=False)
+_PERMANENT_REDIRECTS = ("301", "308")
+
+
+def read_warc(name: str, file: io.BufferedReader) -> Iterator[Record]:
+    for number, frame in enumerate(frames(file), start=1):
+        place = f"{name}, record {number}"
+        try:
+            if isinstance(frame, DamageError):
+                raise frame
+            if record := _interpret(_load(frame)):
+                yield record
+        except OversizeError:
+            yield Skipped("too-large")
+        except DamageError as damage:
+            yield BadRecord(place, str(damage))
+
+
+def _load(frame: bytes) -> ArcWarcRecord:
+    try:
+        return _LOADER.parse_record_stream(io.BytesIO(frame), known_format="warc")
+    except (ArchiveLoadFailed, EOFError, AttributeError):  # the last for a response without a URL
+        raise DamageError("the record's headers cannot be read") from None
+
+
+def _interpret(record: ArcWarcRecord) -> Record | None:
+    """None for a record that is about the crawl, such as a request or a DNS answer."""
+    field = record.rec_headers.get_header
+    written_url = field("WARC-Target-URI", "")
+    if record.rec_type not in ("response", "resource", "revisit") or written_url[:4].lower() != "http":
+        return None
+    if (url := canonical(written_url)) is None:
+        raise DamageError(f"{written_url[:100]!r} is not a URL")
+    if url == f"{origin(url)}/robots.txt":
+        return None
+    http = record.http_headers
+    if http and (status := http.get_statuscode()) not in ("200", "203", "304"):
+        target = canonical(http.get_header("Location", ""), url) if status.startswith("3") else None
+        if target and target != url:
+            return Redirect(url, target, status in _PERMANENT_REDIRECTS)
+        return Skipped("not-found" if status in ("404", "410") else "http-error")
+    depth, fetched = depth_in(field(DEPTH_FIELD, "")) or 0, _time(field("WARC-Date", ""))
+    if record.rec_type == "revisit" or (http and status == "304"):
+        same_as = canonical(field("WARC-Refers-To-Target-URI", "").strip("<>")) or url
+        return Revisit(url, same_as, depth, fetched)
+    headers = http.headers if http else [("Content-Type", record.content_type or "")]
+    original = Original(
+        b"", [(storable(name), storable(value)) for name, value in lasting_headers(headers)], fetched
+    )
+    if filetype_of(url, original.header("content-type")) is None:
+        return Skipped("content-type")
+    original.body = _body(record)
+    return Capture(url, original, depth, is_dated=True)
+
+
+def _time(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise DamageError("the record has no valid WARC-Date") from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def _body(record: ArcWarcRecord) -> bytes:
+    body: bytes = record.content_stream().read(MAX_RECORD_BYTES + 1)
+    if len(body) > MAX_RECORD_BYTES:
+        raise OversizeError
+    return body

@@ -1,0 +1,1 @@
+"""Separates the main text of a page from its menus, sidebars and footers."""

@@ -1,0 +1,111 @@
+"""The blocks around a page's content, where menus and footers sit when nothing names them."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from itertools import islice
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from tse_spider.extract.html.boilerplate.regions import ancestors, size
+from tse_spider.extract.html.elements import Elements, remaining
+from tse_spider.extract.html.neighbours import (
+    HEADINGS,
+    MOST_SIBLINGS,
+    element_after,
+    is_among_words,
+    siblings,
+)
+
+_PROSE = 100  # characters
+_ANY_HEADING = ", ".join(sorted(HEADINGS))
+_CONTAINERS = frozenset(
+    ["div", "header", "table", "tbody", "tr", "td", "ul", "center", "p", "address", "small"]
+)
+_MOST_LEVELS = 24
+_LAST_BLOCKS = 2  # a footer is often a row of links and a copyright line
+
+
+class Place(Enum):
+    START = auto()  # before the content
+    UNDER = auto()  # just under the first heading, which may be the site's name
+    BESIDE = auto()  # next to a block that holds prose, as a column is
+    END = auto()  # last in the page
+
+
+class Margins(NamedTuple):
+    blocks: list[tuple[LexborNode, Place]]  # none holds a later one
+    longest: int | None  # the size of the block that was taken for the content; None if headings show it
+
+
+def margins(elements: Elements) -> Margins:
+    headings = [heading for heading in remaining(elements.headings) if heading.tag != "dt"]
+    landmarks = headings or _longest_block(elements)
+    if not landmarks:
+        return Margins([], None)
+    first, last = _path_to(landmarks[0]), _path_to(landmarks[-1])
+    blocks = [
+        *((block, Place.UNDER) for heading in headings[:1] for block in _bar_under(heading)),
+        *((block, Place.START) for block in _before(first, is_heading=bool(headings))),
+        *((block, Place.BESIDE) for block in _beside(last)),
+        *((block, Place.END) for block in _at_end(last)),
+    ]
+    return Margins(blocks, None if headings else size(landmarks[0].text_lexbor()))
+
+
+def _longest_block(elements: Elements) -> list[LexborNode]:
+    blocks = remaining(elements.flow + elements.cells + elements.layout + elements.preformatted)
+    return [max(blocks, key=lambda block: size(block.text(deep=False)))] if blocks else []
+
+
+def _path_to(node: LexborNode) -> list[LexborNode]:
+    """From a child of the body down to the node."""
+    path = [node, *ancestors(node)]
+    return path[-4::-1][:_MOST_LEVELS]  # without the document, `html` and `body`
+
+
+def _before(path: list[LexborNode], is_heading: bool) -> Iterator[LexborNode]:
+    """The blocks before the path, up to the first that holds prose."""
+    for step in path:
+        for block in islice(siblings(step), MOST_SIBLINGS):
+            if block.mem_id == step.mem_id:
+                break
+            if block.tag == "p" and size(block.text(deep=False)) > _PROSE:
+                return
+            if block.tag in _CONTAINERS or (is_heading and block.tag == "a" and not is_among_words(block)):
+                yield block
+
+
+def _bar_under(heading: LexborNode) -> Iterator[LexborNode]:
+    block = element_after(heading)
+    if block is not None and block.tag in _CONTAINERS and "|" in block.text(deep=False):
+        yield block
+
+
+def _beside(path: list[LexborNode]) -> Iterator[LexborNode]:
+    for step in path:
+        row = list(islice(siblings(step), MOST_SIBLINGS + 1))
+        if len(row) > MOST_SIBLINGS or any(block.tag in HEADINGS for block in row):
+            return  # what follows a heading is its text
+        columns = [
+            block
+            for block in row
+            if block.mem_id != step.mem_id and block.tag in _CONTAINERS and not block.css_first(_ANY_HEADING)
+        ]
+        if columns and step.tag != "p" and size(step.text_lexbor()) > _PROSE:
+            yield from columns
+
+
+def _at_end(path: list[LexborNode]) -> Iterator[LexborNode]:
+    for depth, step in enumerate(path):
+        if depth and any(block.tag in HEADINGS for block in siblings(step)):
+            return
+        blocks = [
+            block for block in siblings(step) if block.tag in _CONTAINERS or block.mem_id == step.mem_id
+        ]
+        for block in blocks[: -_LAST_BLOCKS - 1 : -1]:
+            if block.mem_id == step.mem_id:
+                break
+            yield block
+        else:
+            return

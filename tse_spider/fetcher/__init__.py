@@ -1,0 +1,1 @@
+"""Decides when each request is sent, and what each response means."""

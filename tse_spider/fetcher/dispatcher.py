@@ -1,0 +1,211 @@
+"""Chooses the next request: from a host that is due, the first queued URL that may be fetched."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
+
+from search.common.loopback import is_loopback, literal_address
+from tse_spider.crawl.config import Assignment
+from tse_spider.fetcher.address_guard import AddressGuard
+from tse_spider.fetcher.fetch_item import PageTicket, Probe, RobotsTicket, Ticket
+from tse_spider.fetcher.host_queue import Gate, Host
+from tse_spider.fetcher.site import MAX_WAIT, Site
+from tse_spider.frontier.frontier import Frontier
+from tse_spider.frontier.removals import doubt
+from tse_spider.frontier.scope import authority
+from tse_spider.frontier.visit import Role, State, Visit
+from tse_spider.protocols.urls import host
+from tse_spider.store import Store
+
+STRANGERS_DELAY = 1.0  # the least gap for another machine that no seed names, whatever --delay says
+
+Lane = tuple[Frontier, Site]  # one pass's queue for one site
+
+
+class Dispatcher:
+    """Call its methods inside a transaction of the store."""
+
+    def __init__(
+        self,
+        store: Store,
+        frontiers: Sequence[Frontier],
+        guard: AddressGuard,
+        is_banned: Callable[[str], bool],
+        assignment: Assignment,
+        *,
+        after_kill: bool,
+    ) -> None:
+        self._store = store
+        self._frontiers = frontiers
+        self._guard = guard
+        self._is_banned = is_banned
+        self._assignment = assignment
+        self._after_kill = after_kill
+        seeds = (url for frontier in frontiers for url in frontier.terms.seeds.values())
+        self._seed_hosts = {host(url).removeprefix("www.") for url in seeds}
+        self._hosts: dict[str, Host] = {}
+        self._lanes: defaultdict[Host, deque[Lane]] = defaultdict(deque)
+        self._errands: defaultdict[Host, deque[RobotsTicket]] = defaultdict(deque)
+        self._stalled: set[Host] = set()  # due, but waiting for an answer from elsewhere
+        self._unsaved: set[Site] = set()
+        self.gate = Gate()
+        self.sites: dict[int, Site] = {}
+        self.pages_in_flight: dict[str, PageTicket] = {}
+        self.requests = 0
+        self.visited = 0
+
+    def notice(self, frontier: Frontier) -> None:
+        """Take up the sites for which the frontier has new work."""
+        while frontier.queue.woken:
+            site = self._site(frontier.queue.woken.pop(), frontier.id)
+            name = host(f"{site.origin}/")
+            if frontier.options.allow_private:
+                self._guard.exempt(name)
+            if refusal := site.given_up or self.barrier(site):
+                frontier.queue.postpone_site(site.id, *refusal)
+                continue
+            is_ours = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
+            site.host.floor = max(site.host.floor, frontier.options.delay, 0 if is_ours else STRANGERS_DELAY)
+            if (frontier, site) not in self._lanes[site.host]:
+                self._lanes[site.host].append((frontier, site))
+            self._offer(site.host)
+
+    def barrier(self, site: Site) -> tuple[str, str] | None:
+        """The fate and detail of a site that must not be called at all."""
+        name = host(f"{site.origin}/")
+        if literal_address(name) and not self._guard.allowed(name, [name]):
+            return "private-address", ""
+        if not self._assignment.contact and not is_loopback(name):
+            return "no-contact", ""
+        wait = site.host.not_before - time.monotonic()
+        if wait > max(MAX_WAIT, site.record.delay):
+            return "site-down", f"it asked us to stay away for {wait / 60:.0f} more minutes"
+        return None
+
+    def site_of(self, origin: str, pass_id: int) -> Site:
+        return self._site(self._store.sites.ids[origin], pass_id)
+
+    def _site(self, site_id: int, pass_id: int) -> Site:
+        if site_id not in self.sites:
+            origin, record = self._store.sites.load(site_id, pass_id)
+            name = authority(f"{origin}/")
+            gated = self._hosts.setdefault(name, Host(name, self._assignment.parallel_requests))
+            # A run that was killed may have sent a request that it never recorded.
+            wait = max(record.ready_at - time.time(), record.delay if self._after_kill else 0)
+            gated.not_before = max(gated.not_before, time.monotonic() + wait)
+            site = self.sites[site_id] = Site(site_id, origin, gated, pass_id, record)
+            site.cookie_sources = self._store.sites.cookie_sources(site_id, pass_id)
+            site.lost_cookies = list(dict.fromkeys(site.cookie_sources.values()))
+        return self.sites[site_id]
+
+    def add_errand(self, ticket: RobotsTicket) -> None:
+        self._errands[ticket.site.host].append(ticket)
+        self._offer(ticket.site.host)
+
+    def next_ticket(self) -> Ticket | None:
+        now = time.monotonic()
+        while due := self.gate.pop(now):
+            if ticket := self._ticket_from(due):
+                self._start(ticket)
+                self._offer(due)
+                return ticket
+            self._stalled.add(due)
+        return None
+
+    def _ticket_from(self, due: Host) -> Ticket | None:
+        if errands := self._errands.get(due):
+            return errands.popleft()
+        lanes = self._lanes[due]
+        for _ in range(len(lanes)):
+            lanes.rotate(-1)
+            if ticket := self._ticket_in(*lanes[-1]):
+                return ticket
+        return None
+
+    def _ticket_in(self, frontier: Frontier, site: Site) -> Ticket | None:
+        if site.is_asked or frontier.in_flight >= frontier.room:
+            return None
+        while visit := frontier.queue.next(site.id, self.pages_in_flight):
+            if self._is_banned(visit.url):
+                self._store.urls.set_fate(visit.id, "banned")
+                frontier.settle(visit, State.POSTPONED)
+            elif errand := self._errand_for(site):
+                site.is_asked = True
+                return errand
+            elif self._may_fetch(frontier, site, visit):
+                holding = self._store.pages.holding(visit.id)
+                return PageTicket(visit.url, site, frontier=frontier, visit=visit, holding=holding)
+        return None
+
+    def _errand_for(self, site: Site) -> Ticket | None:
+        if self._assignment.obeys_robots and site.rules_expire < time.monotonic():
+            return RobotsTicket(f"{site.origin}/robots.txt", site, owner=site)
+        while site.lost_cookies:
+            url = site.lost_cookies.pop(0)
+            if site.allows(url) and not self._is_banned(url):
+                return Probe(url, site)
+        return Probe(site.last_good, site) if site.last_good and site.needs_probe else None
+
+    def _may_fetch(self, frontier: Frontier, site: Site, visit: Visit) -> bool:
+        if visit.role == Role.SEED:
+            frontier.add_sitemaps(visit)
+        if site.allows(visit.url):
+            return True
+        self._store.urls.set_fate(visit.id, "robots")
+        doubt(self._store, frontier, visit.id)
+        frontier.settle(visit, State.DEAD_END)
+        return False
+
+    def _start(self, ticket: Ticket) -> None:
+        site = ticket.site
+        ticket.started = now = time.monotonic()
+        site.record.count_request(None if site.last_start is None else now - site.last_start)
+        site.last_start = site.host.last_start = now
+        site.host.busy += 1
+        self.requests += 1
+        if isinstance(ticket, PageTicket):
+            self.pages_in_flight[ticket.url] = ticket
+            ticket.frontier.in_flight += 1
+            self.visited += not ticket.visit.tries
+
+    def release(self, ticket: Ticket) -> None:
+        ticket.is_open = False
+        ticket.site.host.busy -= 1
+        ticket.site.host.last_end = time.monotonic()
+        self._unsaved.add(ticket.site)
+        if isinstance(ticket, PageTicket):
+            del self.pages_in_flight[ticket.url]
+            ticket.frontier.in_flight -= 1
+            self.notice(ticket.frontier)
+        self._stalled.add(ticket.site.host)
+        while self._stalled:
+            self._offer(self._stalled.pop())
+
+    def _offer(self, gated: Host) -> None:
+        lanes = self._lanes[gated]
+        for frontier, site in list(lanes):
+            if site.id not in frontier.queue.lengths or frontier.room <= 0:
+                lanes.remove((frontier, site))
+        if lanes or self._errands.get(gated):
+            self.gate.offer(gated)
+        else:
+            self.gate.withdraw(gated)
+
+    def give_up(self, site: Site, fate: str, detail: str) -> None:
+        site.given_up = (fate, detail)
+        site.record.trouble = detail
+        self._unsaved.add(site)
+        for frontier in self._frontiers:
+            if site.id in frontier.queue.lengths:
+                frontier.queue.postpone_site(site.id, fate, detail)
+        self._offer(site.host)
+
+    def save_sites(self) -> None:
+        to_wall_clock = time.time() - time.monotonic()
+        while self._unsaved:
+            site = self._unsaved.pop()
+            site.record.delay = site.host.floor
+            site.record.ready_at = (
+                max(site.host.not_before, site.host.last_end + site.host.floor) + to_wall_clock
+            )
+            self._store.sites.save(site.id, site.pass_id, site.record)

@@ -1,0 +1,38 @@
+"""Leave to send one request. Its host counts as busy until the ticket is handed back."""
+
+from dataclasses import dataclass
+
+from tse_spider.fetcher.site import Site
+from tse_spider.frontier.frontier import Frontier
+from tse_spider.frontier.visit import Visit
+from tse_spider.items import PageItem
+from tse_spider.store.pages import Holding, Original
+
+
+@dataclass(eq=False)
+class Ticket:
+    url: str
+    site: Site
+    started: float = 0
+    is_open: bool = True
+
+
+@dataclass(eq=False)
+class Probe(Ticket):
+    """Asks for headers alone: to learn whether a failing site is alive, or to be given a cookie again."""
+
+
+@dataclass(eq=False, kw_only=True)
+class RobotsTicket(Ticket):
+    owner: Site  # whose rules these are; a redirect may lead to another site
+    redirects: int = 0
+    received: int = 0  # bytes
+
+
+@dataclass(eq=False, kw_only=True)
+class PageTicket(Ticket):
+    frontier: Frontier
+    visit: Visit
+    holding: Holding | None
+    original: Original | None = None  # once it has arrived
+    item: PageItem | None = None  # once it is parsed

@@ -1,0 +1,38 @@
+"""What the headers of an answer say."""
+
+import string
+import time
+from contextlib import suppress
+from urllib.parse import quote_from_bytes
+
+from scrapy.http import Response
+
+from tse_spider.protocols.http_dates import timestamp
+from tse_spider.protocols.urls import canonical
+
+MAX_RETRY_AFTER = 24 * 3600
+
+
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
+
+
+def robots_tags(response: Response) -> list[str]:
+    return [value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")]
+
+
+def location_of(response: Response, base: str) -> str | None:
+    """Bytes that are not ASCII go back to the server as they came, escaped."""
+    location = response.headers.get("Location")
+    return canonical(quote_from_bytes(location, string.punctuation + " "), base) if location else None
+
+
+def retry_after(response: Response) -> float:
+    """In seconds. A date is measured by the server's own clock, which may be far from ours."""
+    value, wait = header(response, "Retry-After"), 0.0
+    if until := timestamp(value):
+        wait = until - (timestamp(header(response, "Date")) or time.time())
+    else:
+        with suppress(ValueError):
+            wait = float(value)
+    return min(wait, MAX_RETRY_AFTER) if wait > 0 else 0

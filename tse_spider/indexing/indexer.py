@@ -1,0 +1,71 @@
+"""Keeps the index in step with the store, which it follows by the numbers of its changes."""
+
+from contextlib import ExitStack
+from typing import Self
+
+from search.errors import TseError
+from search.index.writer import IndexWriter
+from search.index.writing.link_table import LinkSource
+from search.moderation.curation import publish
+from tse_spider.indexing.link_analysis import LinkAnalysis
+from tse_spider.store import Store
+
+_BATCH = 64  # pages decoded at once
+
+
+def indexed_change(store: Store, checkpoint: str) -> int:
+    """The number of the store's last change that an index with this checkpoint holds."""
+    identity, _, number = checkpoint.partition(":")
+    if checkpoint and (identity != store.fact("identity") or int(number) > store.pages.last_change()):
+        raise TseError(
+            f"{store.data / 'index'} was not made from the pages in {store.path};"
+            " use another --data, or let `tse index` replace it"
+        )
+    return int(number or 0)
+
+
+class Indexer:
+    """Sees only what the store has committed. Any one thread at a time may use it."""
+
+    def __init__(self, store: Store, *, fresh: bool = False) -> None:
+        with ExitStack() as resources:
+            self._store = resources.enter_context(Store(store.data))
+            self._writer = resources.enter_context(IndexWriter(store.data / "index", fresh=fresh))
+            self._is_new = not self._writer.checkpoint
+            self._change = indexed_change(self._store, self._writer.checkpoint)
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def catch_up(self) -> None:
+        """Make everything that is stored searchable."""
+        if self._take_changes():
+            self._commit()
+
+    def finish(self, source: LinkSource | None = None) -> None:
+        """Catch up, and bring the link signals up to date: by default, from this store's own links."""
+        self._take_changes()
+        self._writer.relink(source or LinkAnalysis(self._store).table_for)
+        self._commit()
+
+    def _take_changes(self) -> bool:
+        first, last = self._change, self._store.pages.last_change()
+        while self._change < last:
+            for change, url, document in self._store.pages.changes(self._change, _BATCH):
+                self._change = change
+                if document:
+                    self._writer.add_packed(document)
+                else:
+                    self._writer.delete(url)
+        return self._change > first
+
+    def _commit(self) -> None:
+        self._store.sync()  # a power cut must not leave the index ahead of the store
+        self._writer.commit(checkpoint=f"{self._store.fact('identity')}:{self._change}")
+        if self._is_new:
+            publish(self._store.data)
+            self._is_new = False

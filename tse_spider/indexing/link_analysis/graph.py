@@ -1,0 +1,102 @@
+"""The links between kept pages, which are numbered from 0, site by site."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+import numpy as np
+
+from search.index.arrayfile import Array, offsets_from
+from search.index.locations import page_keys
+from search.jit import Buffer, Kernel
+from tse_spider.indexing.link_analysis.spool import Spool
+from tse_spider.store import Store
+from tse_spider.store.links import IMPLIED, NAVIGATION, NOFOLLOW
+
+LINK = np.dtype([(name, "u4") for name in ("source", "target", "text", "navigation")], align=True)
+LINKS_PER_PART = 1_000_000
+_PAGES_PER_READ = 2000
+_MAX_REDIRECT_DOUBLINGS = 6
+
+
+class Graph:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        pages = np.hstack([np.zeros((3, 0), "q"), *self._read_pages()])
+        self._url_ids, self.keys, self.sites = pages.take(np.argsort(pages[2], kind="stable"), axis=1)
+        self._page_of = self._pages_by_url_id()  # -1 where a URL leads to no page
+
+    def _read_pages(self) -> Iterator[Array]:
+        """Rows of URL ids, keys and sites. The http and https spellings of a host and port are one site."""
+        numbers: dict[str, int] = {}
+        cursor = self._store.db.execute(
+            "SELECT id, urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept"
+        )
+        while rows := cursor.fetchmany(_PAGES_PER_READ):
+            url_ids, urls = zip(*rows, strict=True)
+            sites = [numbers.setdefault(url.split("/", 3)[2], len(numbers)) for url in urls]
+            yield np.array((url_ids, page_keys(urls), sites))
+
+    def _pages_by_url_id(self) -> Array:
+        """A duplicate or a redirect stands for the page that it leads to."""
+        db = self._store.db
+        size = db.execute("SELECT coalesce(max(id), 0) + 1 FROM urls").fetchone()[0]
+        rows = db.execute(
+            """SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)
+            UNION ALL SELECT copy.url, twin.url FROM pages AS copy JOIN pages AS twin USING (content)
+            WHERE NOT copy.kept AND twin.kept"""
+        )
+        aliases: Array = np.fromiter(rows, np.dtype((np.int32, 2)))
+        leads_to = np.arange(size, dtype=np.int32)
+        leads_to[aliases[:, 0]] = aliases[:, 1]
+        for _ in range(_MAX_REDIRECT_DOUBLINGS):
+            leads_to = leads_to[leads_to]
+        page_of = np.full(size, -1, np.int32)
+        page_of[self._url_ids] = np.arange(len(self._url_ids))
+        return page_of[leads_to]
+
+    def parts(self) -> Iterator[Array]:
+        """Part `p` of `n` holds every link whose target is `p` modulo `n`, by target and then by source."""
+        total = self._store.db.execute("SELECT total(length(flags)) FROM links").fetchone()[0]
+        count = 1 + int(total) // LINKS_PER_PART
+        with ExitStack() as resources:
+            spools = [resources.enter_context(Spool(LINK, self._store.data)) for _ in range(count)]
+            for batch in self._read_links():
+                links, ends = _sorted_by(batch["target"] % count, batch)
+                for spool, share in zip(spools, np.split(links, ends), strict=False):
+                    spool.append(share)
+            for spool in spools:
+                links = spool.mapped()
+                links = links.take(np.argsort(links["source"], kind="stable"))  # they come in long runs
+                yield _sorted_by(links["target"] // count, links)[0]
+
+    def _read_links(self) -> Iterator[Array]:
+        cursor = self._store.db.execute(
+            "SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source WHERE kept"
+        )
+        while rows := cursor.fetchmany(_PAGES_PER_READ):
+            yield self._links_that_count(*zip(*rows, strict=True))
+
+    def _links_that_count(
+        self, sources: Sequence[int], targets: Sequence[bytes], texts: Sequence[bytes], flags: Sequence[bytes]
+    ) -> Array:
+        flag_bits = np.frombuffer(b"".join(flags), np.uint8)
+        source = self._page_of.take(sources).repeat(list(map(len, flags)))
+        target = self._page_of.take(np.frombuffer(b"".join(targets), "<u4"))
+        links = np.empty(len(source), LINK)
+        links["source"], links["target"] = source, target
+        links["text"], links["navigation"] = np.frombuffer(b"".join(texts), "<u4"), flag_bits & NAVIGATION
+        return links.compress((target >= 0) & (target != source) & (flag_bits & (NOFOLLOW | IMPLIED) == 0))
+
+
+def _sorted_by(keys: Array, links: Array) -> tuple[Array, Array]:
+    """A stable counting sort. Also returns where the links of each key end."""
+    places, result = offsets_from(np.bincount(keys))[:-1], np.empty_like(links)
+    _place(keys, links, places, result)
+    return result, places
+
+
+@Kernel
+def _place(keys: Buffer, links: Buffer, places: Buffer, result: Buffer) -> None:
+    for i, key in enumerate(keys):
+        result[places[key]] = links[i]
+        places[key] += 1

@@ -1,0 +1,1 @@
+"""Parsers for URLs, robots.txt, sitemaps and HTTP headers. They keep no state."""

@@ -1,0 +1,102 @@
+"""Gathering a report from one snapshot of the store, which a crawl may be writing to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from search.common.cluster_layout import is_cluster
+from search.moderation.curation import Curation
+from search.moderation.usage import USAGE_FILE, query_counts
+from tse_spider.cluster import whole_store
+from tse_spider.report.model import Case, Cases, Report, Spread, VisitedServer
+from tse_spider.store import STORE_FILE, Store
+from tse_spider.store.history import Server
+from tse_spider.store.url_status import Kind, fates_of_kind
+
+MAX_SOURCES = 20  # listed for one broken link; a link in a menu is on every page
+
+
+def survey(data: Path, limit: int) -> Report:
+    """`limit` bounds each list of URLs or queries. Counts are never cut."""
+    if (data / USAGE_FILE).exists() and not (data / STORE_FILE).exists() and not is_cluster(data):
+        return Report("absent", queries=query_counts(data, limit))
+    with whole_store(data) as store, store.transaction():
+        report = Report(store.history.status() or "imported", queries=query_counts(data, limit))
+        _count_urls(report, store)
+        _measure_effort(report, store)
+        _list_cases(report, store, limit)
+    return report
+
+
+def _count_urls(report: Report, store: Store) -> None:
+    outcomes = store.urls.outcomes()
+    report.pages = outcomes.get("stored", 0)
+    report.duplicates = outcomes.get("duplicate", 0)
+    report.queued = outcomes.get("queued", 0)
+    report.skipped = store.urls.skipped()
+    curation = Curation.load(store.data)
+    if curation.bans:
+        report.banned = sum(curation.is_banned(page.url) for page in store.urls.records("stored"))
+    report.depths = dict(
+        store.db.execute(
+            "SELECT ifnull(depth, 0), count(*) FROM outcomes WHERE outcome = 'stored' GROUP BY 1"
+        )
+    )
+    if report.pages:
+        links = "SELECT min(link_count), avg(link_count), max(link_count) FROM pages WHERE kept"
+        report.links_per_page = Spread(*store.db.execute(links).fetchone())
+
+
+def _measure_effort(report: Report, store: Store) -> None:
+    _, report.seconds, report.cpu_seconds, report.requests, report.visited = store.history.effort()
+    if report.seconds:
+        report.pages_per_minute = report.visited * 60 / report.seconds
+    report.passes = [
+        {name: value for name, value in each._asdict().items() if name not in ("id", "job", "options")}
+        for each in store.history.passes()
+    ]
+    servers = store.history.servers()
+    report.delay = _delay(servers)
+    report.servers = [
+        VisitedServer(server.origin, server.software, server.requests, _delay([server]), server.trouble)
+        for server in servers
+    ]
+
+
+def _delay(servers: Sequence[Server]) -> Spread | None:
+    measured = [server for server in servers if server.gaps]
+    if not measured:
+        return None
+    total = sum((server.mean_gap or 0) * server.gaps for server in measured)
+    return Spread(
+        min(server.least_gap or 0 for server in measured),
+        total / sum(server.gaps for server in measured),
+        max(server.most_gap or 0 for server in measured),
+    )
+
+
+def _list_cases(report: Report, store: Store, limit: int) -> None:
+    def cases(condition: str) -> Cases:
+        (count,) = store.db.execute(f"SELECT count(*) FROM outcomes WHERE {condition}").fetchone()
+        rows = store.db.execute(
+            f"SELECT url, fate, detail FROM outcomes WHERE {condition} ORDER BY id LIMIT ?", (limit,)
+        )
+        return Cases(count, [Case(*row) for row in rows])
+
+    report.broken_links = cases(f"outcome IN {fates_of_kind(Kind.BROKEN)}")
+    report.failures = cases(f"outcome IN {fates_of_kind(Kind.FAILED)}")
+    report.traps = cases("outcome = 'trap'")
+    report.cut_by_limits = cases("fate IN ('stored', 'sitemap') AND detail != ''")
+    report.old_copies = cases("outcome = 'stored' AND fate != 'stored'")
+    report.needs_javascript = cases("id IN (SELECT url FROM pages WHERE needs_javascript)")
+    firsts = store.db.execute("SELECT min(id), url, outcome, detail FROM outcomes GROUP BY outcome")
+    report.skipped_examples = {row[2]: Case(*row[1:]) for row in firsts if row[2] in report.skipped}
+    add_sources(store, report.broken_links.listed)
+
+
+def add_sources(store: Store, cases: Sequence[Case]) -> None:
+    by_id = {url_id: case for case in cases if (url_id := store.urls.find(case.url))}
+    for target, source in store.links.leading_to(by_id) if by_id else ():
+        case = by_id[target]
+        case.links += 1
+        if case.links <= MAX_SOURCES:
+            case.linked_from.append(source)

@@ -1,0 +1,176 @@
+"""A report in words and tables, which the text and the HTML both lay out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+
+from search.common.wording import counted
+from tse_spider.report.model import REPORT_STATUSES, Case, Cases, Report, Spread
+from tse_spider.store.url_status import fate_of
+
+MAX_DEPTH_BARS = 15
+
+Cell = int | str  # a string may have several lines
+
+
+@dataclass(slots=True)
+class Table:
+    heading: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    count: int = 0  # of the rows that exist, if only some are here
+    charted: bool = False  # the second column is drawn as bars
+    links: bool = True  # whether a URL in it may become a link; not one that a visitor typed
+
+    @property
+    def left_out(self) -> int:
+        return max(self.count - len(self.rows), 0)
+
+
+def verdict(report: Report) -> str:
+    return f"The crawl {REPORT_STATUSES[report.status]}."
+
+
+def advice(report: Report) -> list[str]:
+    notes = []
+    if withheld := sum(each["withheld"] for each in report.passes):
+        notes.append(
+            f"{counted(withheld, 'page')} seemed to be gone, and stayed. "
+            "If that was no outage, run `tse crawl --confirm-removals`."
+        )
+    if report.queued:
+        notes.append(f"Still waiting to be fetched: {counted(report.queued, 'URL')}.")
+    if report.banned:
+        notes.append(f"Bans keep {counted(report.banned, 'stored page')} out of the results.")
+    return notes
+
+
+def figures(report: Report) -> list[tuple[str, str, str]]:
+    """A name, a figure and a remark."""
+    if report.status == "absent":
+        return []
+    shown = [
+        ("Pages stored", f"{report.pages:,}", ""),
+        ("Duplicates", f"{report.duplicates:,}", "stored once, under another URL"),
+        (
+            "URLs skipped",
+            f"{sum(report.skipped.values()):,}",
+            counted(report.broken_links.count, "broken link"),
+        ),
+        ("Pages visited", f"{report.visited:,}", f"in {counted(report.requests, 'request')}"),
+        ("Servers visited", f"{len(report.servers):,}", ""),
+        ("CPU time", _duration(report.cpu_seconds), f"in {_duration(report.seconds)} of crawling"),
+    ]
+    if report.pages_per_minute is not None:
+        shown.append(("Pages per minute", f"{report.pages_per_minute:,.0f}", ""))
+    if links := report.links_per_page:
+        shown.append(
+            ("Mean links per page", f"{links.mean:,.1f}", f"least {links.least:,}, most {links.most:,}")
+        )
+    if report.delay:
+        least, mean, most = _delays(report.delay)
+        shown.append(("Mean delay between hits", mean, f"least {least}, most {most}"))
+    return shown
+
+
+def tables(report: Report, limit: int) -> list[Table]:
+    every = [
+        _passes(report, limit),
+        _depths(report, min(limit, MAX_DEPTH_BARS)),
+        _skips(report),
+        _servers(report, limit),
+        _broken_links(report.broken_links),
+        _cases("Could not be fetched", report.failures),
+        _cases("Old copies kept, because the latest visit found no page", report.old_copies),
+        _cases("Traps", report.traps),
+        _cases("Cut by a limit", report.cut_by_limits),
+        Table(
+            "Pages that seem to need JavaScript",
+            ("URL",),
+            [(case.url,) for case in report.needs_javascript.listed],
+            report.needs_javascript.count,
+        ),
+        _queries("Most frequent queries", report.queries.frequent),
+        _queries("Queries without results", report.queries.fruitless),
+    ]
+    return [table for table in every if table.rows]
+
+
+def cause(case: Case) -> str:
+    return fate_of(case.reason).meaning + (f" ({case.detail})" if case.detail else "")
+
+
+def first_few(urls: Sequence[str], count: int) -> list[str]:
+    return [*urls, f"and {count - len(urls):,} more"] if count > len(urls) else list(urls)
+
+
+def _passes(report: Report, limit: int) -> Table:
+    counts = ("added", "changed", "unchanged", "removed", "failed")
+    rows = [
+        (
+            "\n".join(first_few(each["seeds"][:3], len(each["seeds"]))),
+            each["status"],
+            *itemgetter(*counts)(each),
+        )
+        for each in report.passes[:limit]
+    ]
+    return Table("Latest pass", ("Seeds", "Status", *map(str.title, counts)), rows, len(report.passes))
+
+
+def _depths(report: Report, limit: int) -> Table:
+    """The last row sums all deeper ones, of which a long series of pages makes hundreds."""
+    rows = [(str(depth), pages) for depth, pages in report.depths.items()]
+    if len(tail := rows[max(limit - 1, 0) :]) > 1:
+        rows[-len(tail) :] = [(f"{tail[0][0]} to {tail[-1][0]}", sum(pages for _, pages in tail))]
+    return Table("Pages by depth", ("Depth", "Pages"), rows, charted=True)
+
+
+def _skips(report: Report) -> Table:
+    rows = []
+    for reason, count in report.skipped.items():
+        fate = fate_of(reason)
+        remedy = f"\nTo change that: {fate.remedy}" if fate.remedy else ""
+        rows.append((reason, count, f"{report.skipped_examples[reason].url}\n{fate.meaning}{remedy}"))
+    return Table("Skipped URLs", ("Reason", "URLs", "For example"), rows, charted=True)
+
+
+def _servers(report: Report, limit: int) -> Table:
+    rows = [
+        (
+            server.origin + (f"\ngiven up: {server.trouble}" if server.trouble else ""),
+            server.requests,
+            server.software or "not given",
+            " / ".join(_delays(server.delay)) if server.delay else "",
+        )
+        for server in report.servers[:limit]
+    ]
+    columns = ("Server", "Requests", "Software", "Delay: least / mean / most")
+    return Table("Servers", columns, rows, len(report.servers), charted=True)
+
+
+def _broken_links(cases: Cases) -> Table:
+    rows = [
+        (f"{case.url}\n{cause(case)}", "\n".join(first_few(case.linked_from[:3], case.links)) or "the seeds")
+        for case in cases.listed
+    ]
+    return Table("Broken links", ("URL", "Linked from"), rows, cases.count)
+
+
+def _cases(heading: str, cases: Cases) -> Table:
+    return Table(heading, ("URL", "Why"), [(case.url, cause(case)) for case in cases.listed], cases.count)
+
+
+def _queries(heading: str, counts: Sequence[tuple[str, int]]) -> Table:
+    return Table(heading, ("Query", "Searches"), counts, charted=True, links=False)
+
+
+def _delays(delay: Spread) -> list[str]:
+    return [_duration(seconds) for seconds in (delay.least, delay.mean, delay.most)]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.1f} ms"
+    if seconds < 120:
+        return f"{seconds:.2f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

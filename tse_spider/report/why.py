@@ -1,0 +1,129 @@
+"""What became of one URL, how the crawl came to it, and what would change that."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import compress
+
+from search.common.wording import counted
+from search.moderation.bans import covering_ban
+from search.moderation.curation import Curation
+from tse_spider.report.collect import add_sources
+from tse_spider.report.model import Case
+from tse_spider.report.tables import cause, first_few
+from tse_spider.store import Store
+from tse_spider.store.url_status import fate_of
+from tse_spider.store.urls import UrlRecord
+
+MAX_STEPS = 30  # of a path or a chain of redirects
+
+
+@dataclass(slots=True)
+class Story:
+    """These fields, as they are, make the JSON of `tse why`."""
+
+    url: str
+    outcome: str  # a name in url_status.py, or "unseen"
+    explanation: str  # completes the sentence "This URL ..."
+    remedy: str = ""
+    notes: list[str] = field(default_factory=list)
+    depth: int | None = None
+    path: list[str] = field(default_factory=list)  # the shortest, from a seed to the URL before this one
+    linked_from: list[str] = field(default_factory=list)  # the first few
+    links: int = 0  # how many URLs lead here in all
+
+
+def story_of(store: Store, spellings: list[str]) -> Story:
+    """Of the first spelling that the crawl has seen."""
+    record = next(filter(None, map(store.urls.record, spellings)), None)
+    story = _known(store, record) if record else _unseen(store, spellings[0])
+    ban = covering_ban(Curation.load(store.data).bans, story.url)
+    if ban:
+        story.notes.append(f"The ban {ban} keeps it out of results and crawls.")
+        story.remedy = f"tse ban --remove {shlex.quote(ban)}"
+    elif story.outcome == "banned":
+        story.explanation, story.remedy = "was banned at the last crawl, and is no longer", "crawl again"
+    return story
+
+
+def story_lines(story: Story) -> Iterator[str]:
+    yield f"{story.url} {story.explanation} [{story.outcome}]."
+    yield from story.notes
+    if story.remedy:
+        yield f"To change that: {story.remedy}"
+    if story.path:
+        yield "Reached through:" if story.depth is None else f"Reached at depth {story.depth}, through:"
+        yield from (f"  {url}" for url in story.path)
+    if story.links:
+        yield f"Linked from {counted(story.links, 'URL')}:"
+        yield from (f"  {url}" for url in first_few(story.linked_from, story.links))
+
+
+def _known(store: Store, record: UrlRecord) -> Story:
+    case = Case(record.url, record.fate, record.detail)
+    add_sources(store, [case])
+    story = Story(record.url, record.outcome, _explanation(record), fate_of(record.fate).remedy)
+    story.depth, story.linked_from, story.links = record.depth, case.linked_from, case.links
+    story.path = [step.url for step in _chain(store, record, "referrer")][::-1]
+    if record.outcome in ("stored", "duplicate") and record.fate not in ("stored", "duplicate"):
+        story.notes.append(f"That is an old copy. By its latest visit it {cause(case)}.")
+    for step in _chain(store, record, "redirects_to"):
+        story.notes.append(f"It leads to {step.url}, which {_explanation(step)}.")
+        story.remedy = story.remedy or fate_of(step.fate).remedy
+    story.notes += _traits(store, record)
+    return story
+
+
+def _explanation(record: UrlRecord) -> str:
+    if record.duplicate_of:
+        return f"is a duplicate of {record.duplicate_of}, which stands for it"
+    return cause(Case(record.url, record.outcome, record.detail if record.outcome == record.fate else ""))
+
+
+def _chain(store: Store, start: UrlRecord, link: str) -> Iterator[UrlRecord]:
+    """Follow a field that names another URL. Redirects can run in a circle."""
+    seen = {start.url}
+    url = getattr(start, link)
+    while url not in seen and len(seen) <= MAX_STEPS and (record := url and store.urls.record(url)):
+        yield record
+        seen.add(url)
+        url = getattr(record, link)
+
+
+def _traits(store: Store, record: UrlRecord) -> Iterator[str]:
+    if store.db.execute("SELECT 1 FROM seeds WHERE url = ?", (record.url,)).fetchone():
+        yield "It is a seed."
+    twins = (
+        "SELECT count(*) - 1 FROM pages WHERE content = (SELECT content FROM pages WHERE url = ? AND kept)"
+    )
+    if (duplicates := store.db.execute(twins, (record.id,)).fetchone()[0]) > 0:
+        yield f"It also stands for {counted(duplicates, 'duplicate')}."
+    traits = "SELECT imported, needs_javascript, login_wall FROM pages WHERE url = ?"
+    notes = (
+        "It was imported.",
+        "It seems to need JavaScript, which the crawler does not run, so text and links may be missing.",
+        "It looks like a login form; --header 'Cookie: ...' lets the crawler sign in.",
+    )
+    yield from compress(notes, store.db.execute(traits, (record.id,)).fetchone() or ())
+
+
+def _unseen(store: Store, url: str) -> Story:
+    story = Story(
+        url, "unseen", "was never seen: no crawled page or sitemap links to it", "name it as a seed"
+    )
+    if store.history.status() not in ("complete", None):
+        story.notes.append("The crawl is not complete, so it may yet be found; see `tse report`.")
+    if relative := next(filter(None, map(store.urls.record, _relatives(url))), None):
+        story.notes.append(
+            f"The nearest URL that was seen is {relative.url}, which {_explanation(relative)}."
+        )
+    return story
+
+
+def _relatives(url: str) -> Iterator[str]:
+    """Other spellings of the URL, then the directories above it."""
+    page = url.partition("?")[0].removesuffix("/")
+    yield from (page, f"{page}/", f"{page}/index.html", f"{page}.html")
+    while page.count("/") > len("//"):
+        page = page.rpartition("/")[0]
+        yield from (f"{page}/", f"{page}/index.html")
