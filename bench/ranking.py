@@ -116,7 +116,7 @@ def _measure_site(site: str, scratch: Path) -> None:
     endings = {"postgres": ("", ".typo", ".questions")}.get(
         site, ("",) if site in judgments.MANUALS else ("", ".typo")
     )
-    for name in (site + ending for ending in endings):
+    for name in (site + site_outcomes for site_outcomes in endings):
         queries = judgments.judged(name)
         print(
             f"{name:20} MRR@10 ",

@@ -36,8 +36,8 @@ def spell(rank: int) -> str:
     """A different word for each rank; rarer words are longer."""
     if rank < len(_COMMONEST):
         return _COMMONEST[rank]
-    rest, ending = divmod(rank, len(_ENDINGS))
-    word = _ENDINGS[ending]
+    rest, site_outcomes = divmod(rank, len(_ENDINGS))
+    word = _ENDINGS[site_outcomes]
     rest += len(_SYLLABLES)
     while rest:
         rest, syllable = divmod(rest, len(_SYLLABLES))

@@ -8,7 +8,7 @@ from typing import Self, TypeVar, TypeVarTuple
 from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES
 from search.analysis.tokens import utf8
 from search.document import Document
-from search.engine.search_flow import Attempt, Options, answer
+from search.engine.search_flow import Options, QueryExecution, answer
 from search.engine.spelling import completions
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
@@ -17,7 +17,7 @@ from search.query.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH,
 from search.query.parser import parse
 from search.query.tree import And, Not, Text, wanted
 from search.results import Hit, Overview, Results, Span
-from search.shards.reloader import Directories
+from search.shards.reloader import Reloader
 from search.snippets.highlight import highlight
 
 _TRIES = 3  # of a call during which shards go down
@@ -37,7 +37,7 @@ class Searcher:
         directories = [Path(one) for one in ([data] if isinstance(data, str | os.PathLike) else data)]
         if not directories:
             raise UsageError("name at least one data directory")
-        self._source: Directories | None = Directories(directories)
+        self._source: Reloader | None = Reloader(directories)
 
     def __enter__(self) -> Self:
         return self
@@ -94,7 +94,7 @@ class Searcher:
             raise QueryError(f"there are more than {MAX_QUERY_LENGTH:,} positive words")
         tree = And([*needed, *map(Not, _entries(negative))])
         options = Options(limit, match="all", fold=False)
-        return self._ask(lambda shard: Attempt(shard, options, "", tree, tree).results("").hits)
+        return self._ask(lambda shard: QueryExecution(shard, options, "", tree, tree).results("").hits)
 
     def suggest(self, text: str, limit: int = 8, safe: bool = True) -> list[str]:
         """Queries that finish the last word of `text`, the most common first. Each has hits."""

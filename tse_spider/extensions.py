@@ -19,7 +19,7 @@ _OK = Response("http://localhost/")
 _UNTROUBLED = {*range(200, 400), 404, 410}
 
 
-class GateThrottle(AutoThrottle):
+class HostThrottle(AutoThrottle):
     """Scrapy's AutoThrottle, with its figure kept at the gate, which never goes under a host's own delay."""
 
     def _min_delay(self) -> float:
@@ -33,8 +33,8 @@ class GateThrottle(AutoThrottle):
         super()._adjust_delay(slot, latency, _OK if response.status in _UNTROUBLED else response)
 
     def _get_slot(self, request: Request, spider: Spider) -> tuple[str | None, Any]:
-        ticket = request.meta.get("ticket")
-        return (ticket.site.host.name, ticket.site.host) if ticket else (None, None)
+        fetch = request.meta.get("fetch")
+        return (fetch.site.host.name, fetch.site.host) if fetch else (None, None)
 
 
 class _Periodic:
@@ -67,7 +67,7 @@ class _Periodic:
 class Checkpoints(_Periodic):
     def open(self) -> None:
         self.every(1, self._tick)
-        self.every(self.run.assignment.checkpoint, self._sync)
+        self.every(self.run.config.checkpoint, self._sync)
 
     async def _tick(self) -> None:
         self.run.tick()

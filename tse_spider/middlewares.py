@@ -10,7 +10,7 @@ from scrapy.http import Headers, Response
 from scrapy.http.cookies import CookieJar
 
 from tse_spider.extract import filetype_of
-from tse_spider.fetcher.fetch_item import PageTicket, Probe, RobotsTicket
+from tse_spider.fetcher.fetch_item import PageFetch, Probe, RobotsFetch
 from tse_spider.frontier.visit import Role
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
 from tse_spider.protocols.urls import origin
@@ -28,7 +28,7 @@ class IdentityMiddleware:
         identity = {"User-Agent": f"{agent} (+mailto:{run.contact})", "From": run.contact}
         self._common = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
         self._common.update(identity if run.contact else {"User-Agent": agent})
-        self._private = Headers(run.assignment.headers)
+        self._private = Headers(run.config.headers)
         self._private_origins = run.private_origins
 
     @classmethod
@@ -90,22 +90,22 @@ class UnwantedBodyMiddleware:
         return response
 
     def on_headers(self, headers: Headers, body_length: object, request: Request) -> None:
-        ticket = request.meta.get("ticket")
-        if body_length == 0 or not isinstance(ticket, PageTicket | Probe):
+        fetch = request.meta.get("fetch")
+        if body_length == 0 or not isinstance(fetch, PageFetch | Probe):
             return
         content_type = (headers.get("Content-Type") or b"").decode("latin-1").lower()
-        if isinstance(ticket, Probe) or not _is_wanted(ticket, content_type):
+        if isinstance(fetch, Probe) or not _is_wanted(fetch, content_type):
             raise StopDownload(fail=False)
 
     def on_bytes(self, data: bytes, request: Request) -> None:
-        ticket = request.meta.get("ticket")
-        if isinstance(ticket, RobotsTicket):
+        fetch = request.meta.get("fetch")
+        if isinstance(fetch, RobotsFetch):
             request.meta.pop("download_maxsize", None)  # the usual limit applies to decompression
-            ticket.received += len(data)
-            if ticket.received > MAX_ROBOTS_BYTES:
+            fetch.received += len(data)
+            if fetch.received > MAX_ROBOTS_BYTES:
                 raise StopDownload(fail=False)
 
 
-def _is_wanted(ticket: PageTicket, content_type: str) -> bool:
-    may_be_sitemap = ticket.visit.role != Role.PAGE and any(kind in content_type for kind in _SITEMAP_TYPES)
-    return may_be_sitemap or filetype_of(ticket.url, content_type) is not None
+def _is_wanted(fetch: PageFetch, content_type: str) -> bool:
+    may_be_sitemap = fetch.visit.role != Role.PAGE and any(kind in content_type for kind in _SITEMAP_TYPES)
+    return may_be_sitemap or filetype_of(fetch.url, content_type) is not None

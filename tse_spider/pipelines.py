@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 
 from tse_spider.extract.fingerprint import fingerprint
-from tse_spider.fetcher.fetch_item import PageTicket
+from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.items import PageItem
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.pages import check_storable
@@ -31,11 +31,11 @@ class _RunPipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def ticket_of(self, page: PageItem) -> PageTicket:
-        ticket = self.run.dispatcher.pages_in_flight.get(page.url)
-        if ticket is None:
+    def fetch_of(self, page: PageItem) -> PageFetch:
+        fetch = self.run.dispatcher.pages_in_flight.get(page.url)
+        if fetch is None:
             raise ValueError(f"{page.url!r} is not being fetched; a pipeline must not change an item's url")
-        return ticket
+        return fetch
 
 
 def as_page(item: Any) -> PageItem:
@@ -60,16 +60,16 @@ class FingerprintPipeline(_RunPipeline):
 
     def process_item(self, item: Any) -> Any:
         page = as_page(item)
-        ticket = self.ticket_of(page)
-        assert ticket.original is not None
-        page.fingerprint = fingerprint(page, ticket.original.body)
+        fetch = self.fetch_of(page)
+        assert fetch.raw is not None
+        page.fingerprint = fingerprint(page, fetch.raw.body)
         if item is not page:
             _adapted(item)["fingerprint"] = page.fingerprint
         with self.run.step():
-            keeper = self.run.store.pages.keeper_of(page.fingerprint)
+            keeper = self.run.store.pages.canonical_url_of(page.fingerprint)
             if keeper not in (None, page.url):
-                self.run.answers.save(ticket, page)
-        if not ticket.is_open:
+                self.run.responses.save(fetch, page)
+        if not fetch.is_open:
             raise DropItem(f"{page.url} is a duplicate", log_level="DEBUG")
         return item
 
@@ -84,11 +84,11 @@ class SavingPipeline(_RunPipeline):
 
     def process_item(self, item: Any) -> Any:
         page = as_page(item)
-        ticket = self.ticket_of(page)
+        fetch = self.fetch_of(page)
         if self._may_be_altered:
             check_storable(page)
         with self.run.step():
-            self.run.answers.save(ticket, page)
+            self.run.responses.save(fetch, page)
         return item
 
 

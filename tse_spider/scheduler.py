@@ -10,14 +10,14 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
-from tse_spider.fetcher.errors import Trouble
-from tse_spider.fetcher.fetch_item import PageTicket, Ticket
+from tse_spider.fetcher.errors import FetchError
+from tse_spider.fetcher.fetch_item import FetchItem, PageFetch
 from tse_spider.frontier.visit import Role, Visit
 from tse_spider.protocols.sitemaps import MAX_SITEMAP_BYTES
 from tse_spider.protocols.urls import canonical
 from tse_spider.spiders.tse import TseSpider
 
-ERRAND_TIMEOUT = 15  # seconds, for robots.txt and probes
+AUXILIARY_TIMEOUT = 15  # seconds, for robots.txt and probes
 
 
 class FrontierScheduler(BaseScheduler):
@@ -41,54 +41,56 @@ class FrontierScheduler(BaseScheduler):
             self._alarm.cancel()
 
     def has_pending_requests(self) -> bool:
-        return bool(self._run.dispatcher.gate) and not self._run.failure
+        return bool(self._run.dispatcher.host_queue) and not self._run.failure
 
     def next_request(self) -> Request | None:
-        dispatcher, ticket = self._run.dispatcher, None
-        if dispatcher.gate.next_time() <= time.monotonic():
+        dispatcher, fetch = self._run.dispatcher, None
+        if dispatcher.host_queue.next_time() <= time.monotonic():
             with self._run.step():
-                ticket = dispatcher.next_ticket()
+                fetch = dispatcher.next_fetch()
         if self._run.failure:
             return None
-        if ticket is None:
-            self._wake_at(dispatcher.gate.next_time())
+        if fetch is None:
+            self._wake_at(dispatcher.host_queue.next_time())
             return None
-        return self._request_for(ticket)
+        return self._request_for(fetch)
 
-    def _request_for(self, ticket: Ticket) -> Request:
+    def _request_for(self, fetch: FetchItem) -> Request:
         headers = {}
-        meta = {"ticket": ticket, "verbatim_url": True, "download_slot": ticket.site.host.name}
-        if isinstance(ticket, PageTicket):
-            meta |= {"depth": ticket.visit.depth, "download_timeout": self._timeout}
-            if ticket.visit.role == Role.SITEMAP:
+        meta = {"fetch": fetch, "verbatim_url": True, "download_slot": fetch.site.host.name}
+        if isinstance(fetch, PageFetch):
+            meta |= {"depth": fetch.visit.depth, "download_timeout": self._timeout}
+            if fetch.visit.role == Role.SITEMAP:
                 meta["download_maxsize"] = MAX_SITEMAP_BYTES
-            if held := ticket.holding:
+            if held := fetch.page_meta:
                 validators = {"If-None-Match": held.etag, "If-Modified-Since": held.last_modified}
                 headers = {
                     name: value.encode("latin-1", "replace") for name, value in validators.items() if value
                 }
         else:  # the body is cut short, which only works if it is not compressed
-            meta |= {"download_timeout": min(ERRAND_TIMEOUT, self._timeout), "download_maxsize": 0}
+            meta |= {"download_timeout": min(AUXILIARY_TIMEOUT, self._timeout), "download_maxsize": 0}
             headers = {"Accept-Encoding": b"identity"}
         spider = self._spider
-        return Request(ticket.url, spider.receive, errback=spider.receive_failure, headers=headers, meta=meta)
+        return Request(fetch.url, spider.receive, errback=spider.receive_failure, headers=headers, meta=meta)
 
     def enqueue_request(self, request: Request) -> bool:
         """Only a user's own component makes requests. Their URLs join the frontier, on the crawl's terms."""
-        run, url, ticket = self._run, canonical(request.url), request.meta.get("ticket")
-        if ticket and ticket.is_open:  # a downloader middleware put this request in place of ours
-            if isinstance(ticket, PageTicket) and url != ticket.url:
+        run, url, fetch = self._run, canonical(request.url), request.meta.get("fetch")
+        if fetch and fetch.is_open:  # a downloader middleware put this request in place of ours
+            if isinstance(fetch, PageFetch) and url != fetch.url:
                 with run.step():
-                    run.answers.redirect(ticket, url, "redirect")
+                    run.responses.redirect(fetch, url, "redirect")
             else:
-                self._spider.give_back(
-                    ticket, Trouble("error", "a downloader middleware kept retrying it", 1)
+                self._spider.fail_fetch(
+                    fetch, FetchError("error", "a downloader middleware kept retrying it", 1)
                 )
         elif url:
             frontier = run.frontiers[0]
             with run.step():
-                frontier.add(Visit(run.store.urls.ids[url], url, next(iter(frontier.terms.seeds)), 1), None)
-                run.dispatcher.notice(frontier)
+                frontier.add(
+                    Visit(run.store.urls.ids[url], url, next(iter(frontier.url_filter.seeds)), 1), None
+                )
+                run.dispatcher.schedule_sites(frontier)
         return url is not None
 
     def _on_idle(self) -> None:

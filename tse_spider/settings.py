@@ -51,8 +51,8 @@ REMOTE_CONTROL_ENABLED = False
 HTTPPROXY_ENABLED = False  # a proxy resolves names itself, out of the address guard's sight
 TWISTED_DNS_RESOLVER = "tse_spider.fetcher.download.GuardedResolver"
 DOWNLOAD_HANDLERS = {
-    "http": "tse_spider.fetcher.download.GatedHandler",
-    "https": "tse_spider.fetcher.download.GatedHandler",
+    "http": "tse_spider.fetcher.download.PoliteDownloadHandler",
+    "https": "tse_spider.fetcher.download.PoliteDownloadHandler",
     **dict.fromkeys(("data", "file", "ftp", "s3")),
 }
 
@@ -69,7 +69,7 @@ DOWNLOADER_MIDDLEWARES = {
     "tse_spider.middlewares.UnwantedBodyMiddleware": 720,
 }
 EXTENSIONS = {
-    "tse_spider.extensions.GateThrottle": 0,
+    "tse_spider.extensions.HostThrottle": 0,
     "tse_spider.extensions.Checkpoints": 0,
     "tse_spider.extensions.Progress": 0,
 }

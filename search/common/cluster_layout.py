@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from search.common.versioned_json import read_stamped, write_stamped
+from search.common.versioned_json import read_versioned, write_versioned
 
 FORMAT_VERSION = 1
 LAYOUT_FILE = "cluster.json"
@@ -23,7 +23,7 @@ class Layout:
     @classmethod
     def load(cls, data: Path) -> Self:
         remedy = "restore it, since it says where the shards are"
-        return read_stamped(data / LAYOUT_FILE, FORMAT_VERSION, cls._from_json, remedy)
+        return read_versioned(data / LAYOUT_FILE, FORMAT_VERSION, cls._from_json, remedy)
 
     @classmethod
     def _from_json(cls, stored: Any) -> Self:
@@ -33,7 +33,7 @@ class Layout:
         return cls(name, ray and str(ray), list(map(str, folders)))
 
     def save(self, data: Path) -> None:
-        write_stamped(data / LAYOUT_FILE, FORMAT_VERSION, asdict(self))
+        write_versioned(data / LAYOUT_FILE, FORMAT_VERSION, asdict(self))
 
     def folder_here(self, data: Path, number: int) -> Path | None:
         """None if the shard can be reached only through Ray."""

@@ -11,11 +11,11 @@ from search.errors import NewerIndexError, TseError
 T = TypeVar("T")
 
 
-def write_stamped(path: Path, version: int, fields: Mapping[str, object]) -> None:
+def write_versioned(path: Path, version: int, fields: Mapping[str, object]) -> None:
     replace_durably(path, json.dumps({"version": version, **fields}, indent=1).encode())
 
 
-def read_stamped(path: Path, version: int, interpret: Callable[[Any], T], remedy: str) -> T:
+def read_versioned(path: Path, version: int, interpret: Callable[[Any], T], remedy: str) -> T:
     """The file counts as damaged if `interpret` raises ValueError, KeyError or TypeError."""
     try:
         stored = json.loads(path.read_bytes())

@@ -16,7 +16,7 @@ from search.query.tree import And, Node, Or, Terms, Text, wanted
 from search.ranking.plain import PLAIN_RANKINGS
 from search.ranking.ranker import DefaultRanker
 from search.results import Hit, Results
-from search.shards.local_shard import Snapshot
+from search.shards.local_shard import LocalShard
 from search.snippets.terms import cues_for
 
 _OPERATOR = re.compile(r"(?i)\b(?:and|or)\b")
@@ -41,7 +41,7 @@ class Options:
 _COUNT_ONLY = Options(limit=0, match="all", rank="bm25")
 
 
-class Attempt:
+class QueryExecution:
     """The result of one reading of the query. `tree` is the query as parsed; `matching` must be satisfied."""
 
     __slots__ = (
@@ -94,7 +94,7 @@ class Attempt:
         results = Results(
             query, self.total, [], more, corrected, was_relaxed, self.hidden, self.shard.missing
         )
-        if options.snippets or options.explain or type(self.shard) is not Snapshot:
+        if options.snippets or options.explain or type(self.shard) is not LocalShard:
             results.hits = self._hits()
         else:  # only labels are left to read, and a snapshot never changes
             results.defer_hits(self._hits)
@@ -126,23 +126,23 @@ def answer(shard: Shard, query: str, options: Options) -> Results:
     tree = parse(query)
     if options.match != "auto":
         matching = any_words(tree) if options.match == "any" else tree
-        return Attempt(shard, options, query, tree, matching).results(query)
+        return QueryExecution(shard, options, query, tree, matching).results(query)
 
     if "/" in query:
         tree = _as_address(shard, query) or tree
-    attempt = Attempt(shard, options, query, tree, tree)
+    attempt = QueryExecution(shard, options, query, tree, tree)
     found = attempt.total or attempt.hidden
     if options.correct and (not found or attempt.plan.has_dead_end):  # else the index has every word
         mended = correct(shard, query, tree, not found, options.safe)
         if mended and len(mended) <= MAX_QUERY_LENGTH:
             tree = parse(mended)
-            attempt = Attempt(shard, options, mended, tree, tree)
+            attempt = QueryExecution(shard, options, mended, tree, tree)
             found = attempt.total or attempt.hidden
     needs_relaxing = not found or (
         is_question(attempt.query, tree) and not _is_quotation(shard, attempt.query)
     )
     if needs_relaxing and (loose := relaxed(tree)) != tree:
-        second = Attempt(shard, options, attempt.query, tree, loose)
+        second = QueryExecution(shard, options, attempt.query, tree, loose)
         if second.total or second.hidden:
             return second.results(query, was_relaxed=True)
     return attempt.results(query)
@@ -163,7 +163,7 @@ def _is_quotation(shard: Shard, query: str) -> bool:
 
 
 def _count(shard: Shard, tree: Node) -> int:
-    return Attempt(shard, _COUNT_ONLY, "", tree, tree).total
+    return QueryExecution(shard, _COUNT_ONLY, "", tree, tree).total
 
 
 def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:

@@ -5,18 +5,18 @@ run that has it. It then leaves the set. A page that is passed over could not ea
 """
 
 from search.executor.bitset import exclude, holds, list_pages, size_of, subtract
-from search.executor.lookups import Searchable
+from search.executor.lookups import SegmentArrays
 from search.executor.maxscore import ceiling_from, completed, deferred_run, take_deferred
 from search.executor.registers import PRESENT, Scratch, pages_in
 from search.executor.similarity import least_count, score_of
-from search.executor.top_docs import PAGE_BITS, Best, offer
+from search.executor.top_docs import PAGE_BITS, TopDocs, offer
 from search.index.postings import LARGE, count_at
 from search.jit import routine
 
 
 @routine
 def collect(
-    scratch: Scratch, segment: Searchable, number: int, safe: bool, with_priors: bool, best: Best
+    scratch: Scratch, segment: SegmentArrays, number: int, safe: bool, with_priors: bool, best: TopDocs
 ) -> tuple[int, int]:
     """Returns how many pages match, and how many more `safe` hid. Priors go with no deferred run."""
     pages, runs = pages_in(scratch, 0), take_deferred(scratch)
@@ -38,7 +38,7 @@ def collect(
 
 @routine
 def _offer_members(
-    scratch: Scratch, segment: Searchable, number: int, runs: int, with_priors: bool, best: Best
+    scratch: Scratch, segment: SegmentArrays, number: int, runs: int, with_priors: bool, best: TopDocs
 ) -> int:
     """Returns how many pages left the set."""
     pages, ceiling, to_beat, met = pages_in(scratch, 0), ceiling_from(scratch, 0), best.scores[0], 0
@@ -54,7 +54,9 @@ def _offer_members(
 
 
 @routine
-def _offer_run(scratch: Scratch, segment: Searchable, number: int, run: int, runs: int, best: Best) -> int:
+def _offer_run(
+    scratch: Scratch, segment: SegmentArrays, number: int, run: int, runs: int, best: TopDocs
+) -> int:
     """Returns how many pages left the set."""
     postings, pages, met = segment.pages, pages_in(scratch, 0), 0
     (first, end), scoring = deferred_run(scratch, run)

@@ -12,7 +12,7 @@ from search.executor.bitset import holds
 from search.index.fields import FIELD_COUNT, LINK_FIELDS
 from search.index.postings import Postings
 from search.index.term_table import expect, hash_of, look_up, search_for
-from search.jit import Buffer, Kernel, Shelf, prefetch, routine
+from search.jit import Buffer, Kernel, KernelArgs, prefetch, routine
 from search.query.tree import Terms
 
 _AS_PREFIX: Final = 1 << 15
@@ -23,15 +23,15 @@ _PREFETCHED: Final = 256  # postings of each run, which arrive while Python plan
 Run = tuple[int, int]  # postings, from the first to the end
 
 
-class Searchable(NamedTuple):
+class SegmentArrays(NamedTuple):
     """A segment as kernels see it."""
 
     pages: Postings
     links: Postings
     keys: Buffer
     priors: Buffer
-    usual_prior: Buffer  # one number, which only the priors of `eminent` exceed
-    eminent: Buffer  # a set of few pages
+    usual_prior: Buffer  # one number, which only the priors of `high_prior_docs` exceed
+    high_prior_docs: Buffer  # a set of few pages
     sketches: Buffer
     gone: Buffer  # the set of its deleted and banned pages
     adult: Buffer  # the set of those that safe search hides
@@ -60,7 +60,7 @@ def _header(fields: tuple[int, ...], as_prefix: bool) -> bytes:
 
 
 @routine
-def locate(segment: Searchable, encoded: Buffer, ranges: Buffer) -> None:
+def locate(segment: SegmentArrays, encoded: Buffer, ranges: Buffer) -> None:
     """Write each slot's range of terms to two numbers of `ranges`."""
     for i in range(len(ranges)):
         ranges[i] = 0
@@ -82,7 +82,7 @@ def locate(segment: Searchable, encoded: Buffer, ranges: Buffer) -> None:
 
 
 @routine
-def postings_for(segment: Searchable, slot: int) -> Postings:
+def postings_for(segment: SegmentArrays, slot: int) -> Postings:
     return segment.links if _IN_LINKS >> slot % FIELD_COUNT & 1 else segment.pages
 
 
@@ -92,7 +92,7 @@ def run_of(postings: Postings, ranges: Buffer, slot: int) -> Run:
 
 
 @Kernel
-def count_pages(segments: Shelf[Searchable], encoded: Buffer, ranges: Buffer, counts: Buffer) -> None:
+def count_pages(segments: KernelArgs[SegmentArrays], encoded: Buffer, ranges: Buffer, counts: Buffer) -> None:
     """Add to each slot's count its pages that are not gone, so that a score depends on no history."""
     for number in range(len(segments)):
         segment = segments[number]

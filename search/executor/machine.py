@@ -4,7 +4,7 @@ from typing import Final
 
 from search.executor.bitset import include, include_all, intersect, subtract, unite, words_for
 from search.executor.collector import collect
-from search.executor.lookups import Searchable, locate, postings_for, run_of
+from search.executor.lookups import SegmentArrays, locate, postings_for, run_of
 from search.executor.maxscore import defer
 from search.executor.program import (
     BOOST,
@@ -44,24 +44,24 @@ from search.executor.registers import (
 )
 from search.executor.similarity import DEFERRED, scoring_for
 from search.executor.term_scorer import mark_run, score_phrase, score_run
-from search.executor.top_docs import PAGE_BITS, PAGE_MASK, Best, put_best_first
+from search.executor.top_docs import PAGE_BITS, PAGE_MASK, TopDocs, put_best_first
 from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, TITLE
 from search.index.postings import Postings
-from search.jit import Buffer, Kernel, Shelf, forward, routine
+from search.jit import Buffer, Kernel, KernelArgs, forward, routine
 
 _TITLE_CLOSENESS: Final = 1 / 3  # what a place in the title is worth beside one in the body
 
 
 @Kernel
 def execute(
-    segments: Shelf[Searchable],
+    segments: KernelArgs[SegmentArrays],
     given: Job,
     safe: bool,
-    scratches: Shelf[Scratch],
+    scratches: KernelArgs[Scratch],
     room: tuple[Buffer, Buffer, Buffer],
 ) -> tuple[int, int]:
     """`room` is that of a Best. Returns how many pages COLLECT found, and how many more `safe` hid."""
-    job, scratch, best = forward(given), scratches[0], Best(*forward(room))
+    job, scratch, best = forward(given), scratches[0], TopDocs(*forward(room))
     encoded, ranges, _, _, program = job
     last = len(program) - INSTRUCTION
     total = hidden = 0
@@ -88,7 +88,7 @@ def execute(
 
 
 @routine
-def _step(scratch: Scratch, segment: Searchable, job: Job, at: int) -> None:
+def _step(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
     _, ranges, _, _, program = job
     operation, target, source = int(program[at]), int(program[at + TARGET]), int(program[at + SOURCE])
     if operation == GATHER:
@@ -122,7 +122,7 @@ def _combine(scratch: Scratch, operation: int, target: int, source: int) -> None
 
 
 @routine
-def _gather(scratch: Scratch, segment: Searchable, job: Job, at: int) -> None:
+def _gather(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
     _, ranges, counts, table, program = job
     target, words, how = int(program[at + TARGET]), int(program[at + WORDS]), int(program[at + WEIGHT])
     for field in range(FIELD_COUNT):
@@ -168,7 +168,7 @@ def _raise_together(scratch: Scratch, postings: Postings, ranges: Buffer, progra
 
 
 @routine
-def _choose(scratch: Scratch, number: int, best: Best) -> bool:
+def _choose(scratch: Scratch, number: int, best: TopDocs) -> bool:
     """Returns whether the segment has any of the pages."""
     for address in best.addresses:
         if address >> PAGE_BITS == number:
@@ -179,7 +179,7 @@ def _choose(scratch: Scratch, number: int, best: Best) -> bool:
 
 
 @routine
-def _report(scratch: Scratch, segment: Searchable, number: int, best: Best) -> None:
+def _report(scratch: Scratch, segment: SegmentArrays, number: int, best: TopDocs) -> None:
     for i in range(len(best.addresses)):
         if best.addresses[i] >> PAGE_BITS == number:
             page = best.addresses[i] & PAGE_MASK

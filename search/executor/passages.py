@@ -5,11 +5,11 @@ A cue is CUE numbers: a slot in the body, its number of words, and its worth.
 
 from typing import Final
 
-from search.executor.lookups import Searchable, locate
+from search.executor.lookups import SegmentArrays, locate
 from search.executor.phrases import all_hold, occurrences, rewind
 from search.executor.registers import Scratch
 from search.index.postings import Postings, seek
-from search.jit import Buffer, Kernel, Shelf, routine
+from search.jit import Buffer, Kernel, KernelArgs, routine
 
 CUE: Final = 3
 MAX_CUES: Final = 32
@@ -23,14 +23,14 @@ _HEADING_GAIN: Final = 1.6  # a section that is named for the words beats one th
 
 @Kernel
 def find_passage(
-    segments: Shelf[Searchable],
+    segments: KernelArgs[SegmentArrays],
     number: int,
     page: int,
     breaks: Buffer,
     encoded: Buffer,
     ranges: Buffer,
     cues: Buffer,
-    scratches: Shelf[Scratch],
+    scratches: KernelArgs[Scratch],
 ) -> tuple[int, int, int]:
     """The position at which the best window starts, the number of breaks up to it, and a count.
 

@@ -7,7 +7,7 @@ a score to beat, such a page is ruled out by its counts alone, without reading i
 from typing import Final
 
 from search.executor.bitset import include, intersect, size_of, unite
-from search.executor.lookups import Searchable, postings_for, run_of
+from search.executor.lookups import SegmentArrays, postings_for, run_of
 from search.executor.program import BOOST, GATHER, INSTRUCTION, SHAPE, SLOT, WEIGHT, Job
 from search.executor.registers import ANYWHERE, FOCUS, Scratch, clear, pages_in
 from search.executor.similarity import SCORED, scoring_for
@@ -20,7 +20,7 @@ _MARGIN: Final = 1.001  # for rounding
 
 
 @routine
-def shortlist(scratch: Scratch, segment: Searchable, job: Job, start: int, to_beat: float) -> int:
+def shortlist(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, to_beat: float) -> int:
     """The signals from `start` on must be single terms with plain counts. Returns how many hits it drops.
 
     Pages that are gone or adult stay, for COLLECT to count.
@@ -29,7 +29,7 @@ def shortlist(scratch: Scratch, segment: Searchable, job: Job, start: int, to_be
         if _most_earned(job, start, few) * segment.usual_prior[0] * _MARGIN < to_beat:
             pages, kept = pages_in(scratch, 0), pages_in(scratch, 1)
             _mark_stronger(scratch, segment, job, start, few)
-            for others in (segment.eminent, segment.gone, segment.adult):
+            for others in (segment.high_prior_docs, segment.gone, segment.adult):
                 unite(kept, others)
             before = size_of(pages)
             intersect(pages, kept)
@@ -63,7 +63,7 @@ def _most_earned(job: Job, start: int, few: int) -> float:
 
 
 @routine
-def _mark_stronger(scratch: Scratch, segment: Searchable, job: Job, start: int, few: int) -> None:
+def _mark_stronger(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, few: int) -> None:
     """Put every other page that has a term in register 1."""
     _, ranges, _, _, program = job
     kept = pages_in(scratch, 1)

@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 
 from search.executor.bitset import MAX_WORDS, exclude_all, holds
 from search.index.postings import MAX_PAGES
-from search.jit import Buffer, Shelf, routine
+from search.jit import Buffer, KernelArgs, routine
 from search.query.limits import MAX_NESTING, MAX_QUERY_LENGTH
 
 REGISTERS: Final = 2 * MAX_NESTING + 16  # an `or` and an `and` for each level, and those around and in a leaf
@@ -57,14 +57,14 @@ def _zeros(code: str, count: int) -> memoryview:
 
 
 class _PerThread(threading.local):
-    shelf: Shelf[Scratch] = Shelf()
+    shelf: KernelArgs[Scratch] = KernelArgs()
     longest_page = -1
 
 
 _per_thread = _PerThread()
 
 
-def scratch_for(longest_page: int) -> Shelf[Scratch]:
+def scratch_for(longest_page: int) -> KernelArgs[Scratch]:
     """A shelf with this thread's scratch space. Every kernel leaves the registers empty."""
     if longest_page > _per_thread.longest_page:
         marks = max(1 << longest_page.bit_length(), _MIN_MARKS)
@@ -85,7 +85,7 @@ def scratch_for(longest_page: int) -> Shelf[Scratch]:
             found=_zeros("i", marks),
             matches=_zeros("i", _MATCHES),
         )
-        _per_thread.shelf, _per_thread.longest_page = Shelf([scratch]), marks - 1
+        _per_thread.shelf, _per_thread.longest_page = KernelArgs([scratch]), marks - 1
     return _per_thread.shelf
 
 

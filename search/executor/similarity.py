@@ -60,7 +60,7 @@ def scoring_table(statistics: Statistics, scorer: Scorer) -> "array[float]":
 
 
 @routine
-def rarity(holding: int, pages: float) -> float:
+def idf(holding: int, pages: float) -> float:
     """BM25's inverse document frequency."""
     return log(1 + (max(pages - holding, 0.0) + 0.5) / (holding + 0.5))
 
@@ -81,7 +81,7 @@ def scoring_for(table: Buffer, how: int, counts: Buffer, slot: int, words: int, 
     row = (min(how, SCORED) * FIELD_COUNT + field) * _ROW
     factor = 0.0 if table[row + 4] else 1.0
     for word in range(words if table[row + 4] else 0):
-        factor += rarity(counts[slot + word * FIELD_COUNT], table[row + 4])
+        factor += idf(counts[slot + word * FIELD_COUNT], table[row + 4])
     return Scoring(table[row] * factor, table[row + 1], table[row + 2], table[row + 3], field * page_count)
 
 

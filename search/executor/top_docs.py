@@ -9,7 +9,7 @@ PAGE_BITS: Final = 16  # an address is a segment's number, then a page's
 PAGE_MASK: Final = (1 << PAGE_BITS) - 1
 
 
-class Best(NamedTuple):
+class TopDocs(NamedTuple):
     scores: Buffer
     keys: Buffer
     addresses: Buffer
@@ -25,12 +25,12 @@ def room_for(count: int) -> tuple[Buffer, Buffer, Buffer]:
 
 
 @routine
-def _is_worse(best: Best, place: int, score: float, key: int) -> bool:
+def _is_worse(best: TopDocs, place: int, score: float, key: int) -> bool:
     return bool((best.scores[place] < score) | (best.scores[place] == score) & (best.keys[place] < key))
 
 
 @routine
-def _replace_worst(best: Best, size: int, score: float, key: int, address: int) -> None:
+def _replace_worst(best: TopDocs, size: int, score: float, key: int, address: int) -> None:
     place, child = 0, 1
     while child < size:
         sibling = min(child + 1, size - 1)
@@ -44,13 +44,13 @@ def _replace_worst(best: Best, size: int, score: float, key: int, address: int) 
 
 
 @routine
-def offer(best: Best, score: float, key: int, address: int) -> None:
+def offer(best: TopDocs, score: float, key: int, address: int) -> None:
     if _is_worse(best, 0, score, key):
         _replace_worst(best, len(best.scores), score, key, address)
 
 
 @routine
-def put_best_first(best: Best) -> None:
+def put_best_first(best: TopDocs) -> None:
     """It is a heap no longer."""
     for last in range(len(best.scores) - 1, 0, -1):
         score, key, address = best.scores[last], best.keys[last], best.addresses[last]

@@ -15,7 +15,7 @@ from whoosh.matching import ListMatcher, Matcher
 from whoosh.reading import TermInfo, TermNotFound
 
 from search.analysis.stemming import DEFAULT_STEMMER
-from search.index.commit import Part, open_part
+from search.index.commit import SegmentCommit, open_part
 from search.index.fields import EXACT, FIELD_COUNT, LINK_FIELDS, NAMES, STEMMER_FACET
 from search.index.manifest import INDEX_NAME, SegmentEntry, toc_path
 from search.index.postings import Postings, full_counts, term_at
@@ -23,7 +23,7 @@ from search.index.reading import facet_counts, positions_of, postings_of, terms_
 from search.index.schema import schema_for
 
 
-def table_of_contents(generation: int, parts: Sequence[Part]) -> bytes:
+def table_of_contents(generation: int, parts: Sequence[SegmentCommit]) -> bytes:
     """Whoosh's own record of a commit."""
     stemmers = Counter({DEFAULT_STEMMER: 0})
     for part in parts:
@@ -58,18 +58,18 @@ class TseCodec(Codec):  # type: ignore[misc]
     def per_document_reader(self, storage: Any, segment: W3Segment) -> "_Pages":
         return _Pages(self._open(storage, segment), segment)
 
-    def _open(self, storage: Any, segment: W3Segment) -> Part:
+    def _open(self, storage: Any, segment: W3Segment) -> SegmentCommit:
         if "_part" not in vars(self):
             self._part = open_part(Path(storage.folder), SegmentEntry(segment.segment_id(), self.links))
         return self._part
 
 
-def _holder(part: Part, fieldname: str) -> tuple[Postings, int]:
+def _holder(part: SegmentCommit, fieldname: str) -> tuple[Postings, int]:
     field = NAMES.index(fieldname)
     return (part.links if field in LINK_FIELDS else part.segment).kernel_postings, field
 
 
-def _lengths(part: Part, fieldname: str) -> Sequence[int]:
+def _lengths(part: SegmentCommit, fieldname: str) -> Sequence[int]:
     if fieldname not in NAMES:
         return bytes(part.segment.page_count)
     postings, field = _holder(part, fieldname)
@@ -103,7 +103,7 @@ class _Matcher(ListMatcher):  # type: ignore[misc]
 
 
 class _Cursor(FieldCursor):  # type: ignore[misc]
-    def __init__(self, part: Part, fieldname: str) -> None:
+    def __init__(self, part: SegmentCommit, fieldname: str) -> None:
         self._part, self._fieldname = part, fieldname
         self._postings, self._field = _holder(part, fieldname)
         self.first()
@@ -132,7 +132,7 @@ class _Cursor(FieldCursor):  # type: ignore[misc]
 
 
 class _Terms(TermsReader):  # type: ignore[misc]
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: SegmentCommit) -> None:
         self._part = part
 
     def _run(self, fieldname: str, text: bytes) -> range:
@@ -191,7 +191,7 @@ class _Terms(TermsReader):  # type: ignore[misc]
 
 
 class _Pages(PerDocumentReader):  # type: ignore[misc]
-    def __init__(self, part: Part, segment: W3Segment) -> None:
+    def __init__(self, part: SegmentCommit, segment: W3Segment) -> None:
         self._part = part
         # Whoosh's segment knows the deletions, including those of a Whoosh writer at work.
         self.doc_count, self.doc_count_all = segment.doc_count, segment.doc_count_all

@@ -15,7 +15,7 @@ _SEGMENTS_FOR_THREADS = 3  # fewer are checked sooner than a pool is imported
 
 
 @dataclass(frozen=True)
-class Part:
+class SegmentCommit:
     """A segment as one commit has it."""
 
     segment: Segment
@@ -41,26 +41,26 @@ class Part:
             evict(mapped)
 
 
-def open_part(directory: Path, entry: SegmentEntry, known: Part | None = None) -> Part:
+def open_part(directory: Path, entry: SegmentEntry, known: SegmentCommit | None = None) -> SegmentCommit:
     """`known` is the same segment from an earlier commit, whose files need no second check."""
     segment = known.segment if known else Segment(directory, entry.name)
     same_links = known and known.links.path.name == entry.links
     links = known.links if known and same_links else Links(directory / entry.links, segment.page_count)
     if entry.deleted and not 0 <= entry.deleted[0] <= entry.deleted[-1] < segment.page_count:
         raise damaged(segment.path, "lacks a page that is marked deleted")
-    return Part(segment, links, entry.deleted)
+    return SegmentCommit(segment, links, entry.deleted)
 
 
 def open_commit(
-    directory: Path, known: Iterable[Part] = (), resident: bool = True
-) -> tuple[Manifest, list[Part]]:
+    directory: Path, known: Iterable[SegmentCommit] = (), resident: bool = True
+) -> tuple[Manifest, list[SegmentCommit]]:
     """Starts over if a writer replaces the commit while it is being opened.
 
     Checking a segment reads all of it. Unless `resident`, that memory is given back before the next.
     """
     opened = {part.segment.name: part for part in known}
 
-    def open_one(entry: SegmentEntry) -> Part:
+    def open_one(entry: SegmentEntry) -> SegmentCommit:
         part = opened[entry.name] = open_part(directory, entry, opened.get(entry.name))
         if not resident:
             part.evict()

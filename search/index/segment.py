@@ -20,7 +20,7 @@ from search.document import Document
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, damaged, read_arrays, rises
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
-from search.index.stored_fields import Record
+from search.index.stored_fields import StoredFields
 from search.jit import Buffer
 
 SKETCH_BYTES: Final = 64
@@ -114,9 +114,9 @@ class Segment:
         starts = self._views.record_starts
         return os.pread(self._text, starts[page + 1] - starts[page], starts[page])
 
-    def record(self, page: int) -> Record:
+    def record(self, page: int) -> StoredFields:
         try:
-            return Record.unpack(self.frame(page))
+            return StoredFields.unpack(self.frame(page))
         except (ZstdError, TypeError, MemoryError) as error:
             raise damaged(self.text_path, "fails its checksum") from error
 

@@ -32,7 +32,7 @@ class _Codecs(threading.local):
 _codecs = _Codecs()
 
 
-class Record(NamedTuple):
+class StoredFields(NamedTuple):
     description: bytes
     keywords: bytes
     alt_text: bytes
@@ -40,7 +40,7 @@ class Record(NamedTuple):
     body: bytes
 
     @classmethod
-    def of(cls, document: Document) -> "Record":
+    def of(cls, document: Document) -> "StoredFields":
         anchors = [section.anchor.encode("utf-8", "replace") for section in document.sections]
         body: list[bytes] = []
         for section in document.sections:  # `utf8` is spelled out, because a call for each piece is dear
@@ -50,7 +50,7 @@ class Record(NamedTuple):
         return cls(*summaries, ENTRY_END.join(anchors), b"".join(body[1:]))
 
     @classmethod
-    def unpack(cls, frame: bytes) -> "Record":
+    def unpack(cls, frame: bytes) -> "StoredFields":
         return cls(*_codecs.decompress(frame).split(FIELD_END, 4))
 
     def pack(self) -> bytes:
@@ -91,10 +91,10 @@ class PackedDocument(NamedTuple):
     """A document whose text is ready for the index. Whoever keeps the frame need never compress it again."""
 
     head: Document  # its text fields are not read
-    record: Record
+    record: StoredFields
     frame: bytes  # the record, packed
 
     @classmethod
     def of(cls, document: Document) -> "PackedDocument":
-        record = Record.of(document)
+        record = StoredFields.of(document)
         return cls(document, record, record.pack())

@@ -13,7 +13,7 @@ from search.common.files import replace_durably, sync_directory
 from search.document import Document
 from search.errors import DamagedIndexError, MissingIndexError, TseError
 from search.index.codec import table_of_contents
-from search.index.commit import Part, open_commit
+from search.index.commit import SegmentCommit, open_commit
 from search.index.locations import page_key
 from search.index.manifest import INDEX_NAME, Manifest, generations, read_manifest, toc_path, with_manifest
 from search.index.stored_fields import PackedDocument
@@ -40,7 +40,7 @@ class IndexWriter:
         if not self._lock.acquire():
             raise TseError(f"another process is writing to the index in {directory}")
         self.checkpoint = ""  # as given to the last commit
-        self._parts: list[Part] = []
+        self._parts: list[SegmentCommit] = []
         self._builder: SegmentBuilder | None = None
         self._outdated: list[int] = []  # keys still to be deleted from the parts
         try:

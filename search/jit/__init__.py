@@ -57,7 +57,7 @@ def forward(buffers: T) -> T:
     return buffers
 
 
-class Shelf(tuple[T, ...]):
+class KernelArgs(tuple[T, ...]):
     """Named tuples of memoryviews, all of one type, that a kernel takes as one argument.
 
     Passing it costs the same however much it holds. A kernel may ask for its length, which must not be

@@ -18,7 +18,7 @@ from numba.extending import (
     unbox,
 )
 
-from search.jit import Shelf, bit_count, forward, prefetch
+from search.jit import KernelArgs, bit_count, forward, prefetch
 
 _WORD = cgutils.intp_t
 
@@ -72,12 +72,12 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
-class ShelfType(types.Type):  # type: ignore[misc]
+class KernelArgsType(types.Type):  # type: ignore[misc]
     """In machine code, a shelf is its `address`."""
 
     def __init__(self, item: Any) -> None:
         self.item = item
-        super().__init__(f"Shelf[{item}]")
+        super().__init__(f"KernelArgs[{item}]")
 
 
 def _unbox_shelf(_: Any, shelf: Any, c: Any) -> Any:
@@ -120,12 +120,12 @@ register_model(ForwardBuffer)(models.ArrayModel)
 lower_builtin(operator.getitem, ForwardBuffer, types.Integer)(_load)
 lower_builtin(operator.setitem, ForwardBuffer, types.Integer, types.Any)(_store)
 
-register_model(ShelfType)(models.OpaqueModel)
-typeof_impl.register(Shelf)(lambda shelf, _: ShelfType(_forward_type(typeof(shelf[0]))))
-unbox(ShelfType)(_unbox_shelf)
-type_callable(len)(lambda _: lambda shelf: types.intp if isinstance(shelf, ShelfType) else None)
-lower_builtin(len, ShelfType)(_shelf_length)
+register_model(KernelArgsType)(models.OpaqueModel)
+typeof_impl.register(KernelArgs)(lambda shelf, _: KernelArgsType(_forward_type(typeof(shelf[0]))))
+unbox(KernelArgsType)(_unbox_shelf)
+type_callable(len)(lambda _: lambda shelf: types.intp if isinstance(shelf, KernelArgsType) else None)
+lower_builtin(len, KernelArgsType)(_shelf_length)
 type_callable(operator.getitem)(
-    lambda _: lambda shelf, at: shelf.item if isinstance(shelf, ShelfType) else None
+    lambda _: lambda shelf, at: shelf.item if isinstance(shelf, KernelArgsType) else None
 )
-lower_builtin(operator.getitem, ShelfType, types.Integer)(_shelf_item)
+lower_builtin(operator.getitem, KernelArgsType, types.Integer)(_shelf_item)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from search.common.files import identity
-from search.common.versioned_json import read_stamped, write_stamped
+from search.common.versioned_json import read_versioned, write_versioned
 from search.moderation.bans import BanList
 
 FORMAT_VERSION = 1
@@ -64,11 +64,11 @@ def edit_rules(data_dir: Path) -> Iterator[dict[str, list[str]]]:
         yield rules
         for path in _rule_files(data_dir):
             if path.parent.is_dir():
-                write_stamped(path, FORMAT_VERSION, rules)
+                write_versioned(path, FORMAT_VERSION, rules)
 
 
 def save_boosts(data_dir: Path, boosts: Mapping[str, float]) -> None:
-    write_stamped(data_dir / BOOSTS_FILE, FORMAT_VERSION, {"boosts": boosts})
+    write_versioned(data_dir / BOOSTS_FILE, FORMAT_VERSION, {"boosts": boosts})
 
 
 def _rule_files(data_dir: Path) -> tuple[Path, Path]:
@@ -89,7 +89,7 @@ def _read(path: Path, **fields: Callable[[Any], object]) -> dict[str, Any] | Non
         return {name: kind(stored[name]) for name, kind in fields.items()}
 
     try:
-        return read_stamped(path, FORMAT_VERSION, interpret, "restore it, or delete it to go on without it")
+        return read_versioned(path, FORMAT_VERSION, interpret, "restore it, or delete it to go on without it")
     except (FileNotFoundError, NotADirectoryError):
         return None
 

@@ -3,10 +3,10 @@
 from array import array
 from typing import Final
 
-from search.executor.lookups import Searchable
+from search.executor.lookups import SegmentArrays
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK
 from search.index.segment import SKETCH_BYTES
-from search.jit import Buffer, Kernel, Shelf, routine
+from search.jit import Buffer, Kernel, KernelArgs, routine
 
 LEAST_LIKENESS: Final = 0.75  # the estimated share of their word triples that two pages have in common
 _REACH: Final = 500  # a page is compared with this many groups above it, so that folding stays linear
@@ -15,7 +15,7 @@ _STEPS_PER_COMPARISON = 8
 
 
 @Kernel
-def copy_sketches(segments: Shelf[Searchable], addresses: Buffer, joined: Buffer) -> None:
+def copy_sketches(segments: KernelArgs[SegmentArrays], addresses: Buffer, joined: Buffer) -> None:
     for place in range(len(addresses)):
         sketches = segments[addresses[place] >> PAGE_BITS].sketches
         start = (addresses[place] & PAGE_MASK) * SKETCH_BYTES

@@ -3,12 +3,12 @@
 import numpy as np
 
 from search.index.arrayfile import Array
-from search.index.commit import Part
+from search.index.commit import SegmentCommit
 from search.index.segment import NOT_HTML
 from search.ranking import weights
 
 
-def priors(part: Part, clicks: Array) -> Array:
+def priors(part: SegmentCommit, clicks: Array) -> Array:
     """A factor near 1 for each page. `clicks` is each page's boost, from 0 to 1."""
     columns = part.segment.columns
     factor = (

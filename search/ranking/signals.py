@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from search.executor.planner import Plan, instruction
 from search.executor.program import ALL_FIELDS, BOOST, GATHER, OPERAND, TOGETHER
-from search.executor.similarity import SCORED, FieldScoring, Scorer, rarity
+from search.executor.similarity import SCORED, FieldScoring, Scorer, idf
 from search.index import fields
 from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING
 from search.query.relaxing import STOP_WORDS
@@ -144,7 +144,7 @@ class Signals:
         """A term is as common as it is in the field that has it most."""
         counts = self._plan.counts
         pages = sum([max(counts[terms.slot : terms.slot + fields.FIELD_COUNT]) for terms in signal.spellings])
-        return rarity(pages, self._plan.statistics.pages)
+        return idf(pages, self._plan.statistics.pages)
 
     def _weight(self, word: bytes) -> float:
         """What a word of the query tells; nothing for the other terms of a phrase."""

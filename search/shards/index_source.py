@@ -10,11 +10,11 @@ from search.common.cluster_layout import Layout, is_cluster
 from search.common.files import identity, replace_durably
 from search.executor.shard import Shard
 from search.index.arrayfile import Array, damaged
-from search.index.commit import Part, open_commit
+from search.index.commit import SegmentCommit, open_commit
 from search.index.locations import page_keys
 from search.index.manifest import generations, toc_path
 from search.moderation.curation import Curation
-from search.shards.local_shard import Snapshot
+from search.shards.local_shard import LocalShard
 
 # In a shard's index: the keys (i64, little-endian) of pages whose content another shard shows.
 COPIES_FILE = "copies.keys"
@@ -25,7 +25,7 @@ class Opened(Shard, Protocol):
         """Those of its pages."""
 
 
-class Member(Protocol):
+class IndexSource(Protocol):
     folder: Path | None  # on this machine; its time changes with every commit
 
     def version(self) -> object:
@@ -39,7 +39,7 @@ class LocalIndex:
     def __init__(self, index: Path) -> None:
         self.folder: Path | None = index
         self._index = index
-        self._parts: list[Part] = []
+        self._parts: list[SegmentCommit] = []
 
     def version(self) -> object:
         toc = toc_path(self._index, max(generations(self._index), default=0))
@@ -47,7 +47,7 @@ class LocalIndex:
 
     def open(self, curation: Curation, shadowed: Array) -> Opened:
         self._parts = open_commit(self._index, self._parts)[1]
-        return Snapshot(self._parts, curation, np.concatenate([shadowed, read_copies(self._index)]))
+        return LocalShard(self._parts, curation, np.concatenate([shadowed, read_copies(self._index)]))
 
 
 def index_of(data: Path) -> Path:
@@ -55,12 +55,12 @@ def index_of(data: Path) -> Path:
     return data if generations(data) else data / "index"
 
 
-def members_of(data: Path) -> list[Member]:
+def index_sources(data: Path) -> list[IndexSource]:
     if not is_cluster(data):
         return [LocalIndex(index_of(data))]
     layout = Layout.load(data)
     folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
-    members: list[Member] = [LocalIndex(folder / "index") for folder in folders if folder]
+    members: list[IndexSource] = [LocalIndex(folder / "index") for folder in folders if folder]
     if layout.ray:
         from search.shards.ray.remote import remote_indexes
 

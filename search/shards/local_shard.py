@@ -17,33 +17,35 @@ from search.executor.shard import Candidate
 from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
-from search.index.commit import Part
+from search.index.commit import SegmentCommit
 from search.index.fields import FIELD_COUNT
 from search.index.locations import page_keys
 from search.index.reading import facet_counts
 from search.index.segment import SKETCH_BYTES
-from search.jit import Buffer, Shelf
+from search.jit import Buffer, KernelArgs
 from search.moderation.curation import Curation
 from search.query.leaves import phrase
 from search.query.tree import Or
 from search.ranking.collapse import copy_sketches
 from search.results import Hit, Overview
 from search.shards import vocabulary
-from search.shards.segment_reader import View
+from search.shards.segment_reader import SegmentReader
 from search.snippets.passage import add_snippets
 
 _ZERO = array("q", [0])
 _NOTHING = np.zeros(0, "q")
 
 
-class Snapshot:
+class LocalShard:
     """See `Shard`. `shadowed` has the keys of pages to leave to another shard."""
 
     missing = 0
 
-    def __init__(self, parts: Sequence[Part], curation: Curation, shadowed: Array = _NOTHING) -> None:
+    def __init__(
+        self, parts: Sequence[SegmentCommit], curation: Curation, shadowed: Array = _NOTHING
+    ) -> None:
         boosted = page_keys(curation.click_boosts)
-        self.views = [View(part, curation, boosted, shadowed) for part in parts]
+        self.views = [SegmentReader(part, curation, boosted, shadowed) for part in parts]
         self.statistics = Statistics(
             sum(int(view.live.sum()) for view in self.views),
             tuple(sum((view.field_lengths for view in self.views), np.zeros(FIELD_COUNT, "q")).tolist()),
@@ -51,7 +53,7 @@ class Snapshot:
         )
         self._longest_field = max((view.longest_field for view in self.views), default=0)
         self._overviews: dict[bool, Overview] = {}
-        self._segments = Shelf(view.searchable() for view in self.views)
+        self._segments = KernelArgs(view.searchable() for view in self.views)
         if curation.adult_words:
             self._hide_pages_with(curation.adult_words)
 
@@ -151,4 +153,4 @@ class Snapshot:
         plan.find(bound)
         for _, _, address in self.top(plan, self.top(plan, 0, safe=True)[1], safe=True)[0]:
             self.views[address >> PAGE_BITS].adult[address & PAGE_MASK] = True
-        self._segments = Shelf(view.searchable() for view in self.views)
+        self._segments = KernelArgs(view.searchable() for view in self.views)

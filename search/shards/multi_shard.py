@@ -23,7 +23,7 @@ _LOCAL_MASK = (1 << _SHARD_SHIFT) - 1
 Mapper = Callable[[Callable[[int], T], Iterable[int]], Iterable[T]]
 
 
-class Federation:
+class MultiShard:
     """See `Shard`. The shards must not share a URL."""
 
     def __init__(self, shards: Sequence[Shard], mapper: Mapper[object] = map, missing: int = 0) -> None:

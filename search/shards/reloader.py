@@ -13,20 +13,20 @@ from search.common.files import NOTICE_SECONDS
 from search.errors import TseError
 from search.executor.shard import Shard
 from search.moderation.curation import Curation, curation_version
-from search.shards.index_source import Opened, members_of
-from search.shards.multi_shard import Federation, Mapper
+from search.shards.index_source import Opened, index_sources
+from search.shards.multi_shard import Mapper, MultiShard
 
 _CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
 _LOOK_EVERY = 1_000_000_000  # ns; for click boosts, other machines, and file systems with a coarser clock
 _CALLS_IN_FLIGHT = 256
 
 
-class Directories:
+class Reloader:
     """Watches the time of each index folder, which changes with every commit and ban."""
 
     def __init__(self, directories: Sequence[Path]) -> None:
         self._directories = directories
-        self._members = [members_of(data) for data in directories]
+        self._members = [index_sources(data) for data in directories]
         clusters = filter(is_cluster, directories)
         folders = [member.folder for members in self._members for member in members]
         self._watched = [os.fsencode(each.absolute()) for each in (*folders, *clusters) if each]
@@ -85,7 +85,7 @@ class Directories:
             if len(failures) == len(members):
                 raise failures[0]
             missing += len(failures)
-        return opened[0] if len(opened) == 1 and not missing else Federation(opened, self._mapper, missing)
+        return opened[0] if len(opened) == 1 and not missing else MultiShard(opened, self._mapper, missing)
 
     def _curation(self) -> Curation:
         rules = [Curation.load(data) for data in self._directories]

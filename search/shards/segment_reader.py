@@ -10,9 +10,9 @@ import numpy as np
 from search.analysis.stemming import stemmer_for
 from search.analysis.tokens import utf8
 from search.executor.bitset import set_of
-from search.executor.lookups import Searchable
+from search.executor.lookups import SegmentArrays
 from search.index.arrayfile import Array
-from search.index.commit import Part
+from search.index.commit import SegmentCommit
 from search.index.fields import FIELD_COUNT, STEMMER_FACET
 from search.index.reading import facet_counts
 from search.index.segment import ADULT, Segment
@@ -26,8 +26,8 @@ _MAX_CLUES = 100  # searching the labels for more takes longer than testing ever
 _banned: WeakKeyDictionary[Segment, tuple[tuple[str, ...], Array]] = WeakKeyDictionary()
 
 
-class View:
-    def __init__(self, part: Part, curation: Curation, boosted: Array, shadowed: Array) -> None:
+class SegmentReader:
+    def __init__(self, part: SegmentCommit, curation: Curation, boosted: Array, shadowed: Array) -> None:
         """`boosted` has the keys of `curation.click_boosts`; `shadowed`, of pages left to another shard."""
         self.part = part
         segment = self.segment = part.segment
@@ -42,16 +42,16 @@ class View:
         self.adult = segment.columns.flags & ADULT != 0
         self._priors = priors(part, clicks)
 
-    def searchable(self) -> Searchable:
+    def searchable(self) -> SegmentArrays:
         usual = len(self._priors) * _USUAL_PERCENT // 100
         usual_prior = np.partition(self._priors, usual)[usual : usual + 1].copy()
-        return Searchable(
+        return SegmentArrays(
             pages=self.pages,
             links=self.part.links.kernel_postings,
             keys=self.segment.columns.keys.data,
             priors=self._priors.data,
             usual_prior=usual_prior.data,
-            eminent=set_of(self._priors > usual_prior),
+            high_prior_docs=set_of(self._priors > usual_prior),
             sketches=self.segment.columns.sketches.data,
             gone=set_of(~self.live),
             adult=set_of(self.adult),

@@ -9,20 +9,20 @@ from search.index.fields import EXACT
 from search.index.postings import term_at
 from search.index.reading import page_counts, terms_with
 from search.index.segment import Segment
-from search.shards.segment_reader import View
+from search.shards.segment_reader import SegmentReader
 
 _BYTE_BITS = np.uint64(1) << (np.arange(256, dtype="Q") * 11 // 8 % 64)
 _by_length: WeakKeyDictionary[Segment, dict[int, tuple[Array, Array]]] = WeakKeyDictionary()
 
 
-def forms_from(view: View, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
+def forms_from(view: SegmentReader, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
     terms = terms_with(view.pages, EXACT, prefix, as_prefix=True)
     pages = page_counts(view.pages, terms, view.shown(safe))
     most_common = np.argsort(-pages, kind="stable")[:count].tolist()
     return {_form(view, terms[place]): int(pages[place]) for place in most_common if pages[place]}
 
 
-def forms_near(view: View, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
+def forms_near(view: SegmentReader, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
     """An edit changes the length and the set of bytes only so much, which rules out most forms at once."""
     from rapidfuzz.distance import OSA
 
@@ -41,7 +41,7 @@ def forms_near(view: View, form: bytes, edits: int, safe: bool) -> dict[bytes, i
     return {other: pages for other, pages in found.items() if pages}
 
 
-def _form(view: View, term: int) -> bytes:
+def _form(view: SegmentReader, term: int) -> bytes:
     form = term_at(view.pages, term)
     try:
         form.decode()

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from search.analysis.tokens import word_bounds
-from search.executor.lookups import Searchable
+from search.executor.lookups import SegmentArrays
 from search.executor.passages import find_passage
 from search.executor.planner import Plan
 from search.executor.registers import Scratch
 from search.index.arrayfile import damaged
 from search.index.segment import WORDS_PER_LANDMARK, Segment
 from search.index.stored_fields import ENTRY_END, HEADING_END
-from search.jit import Shelf
+from search.jit import KernelArgs
 from search.results import Hit, Span
 from search.snippets.marks import in_characters
 
@@ -35,8 +35,8 @@ def add_snippets(
     hits: Sequence[Hit],
     places: Sequence[tuple[Segment, int, int]],
     cues: Plan,
-    segments: Shelf[Searchable],
-    scratches: Shelf[Scratch],
+    segments: KernelArgs[SegmentArrays],
+    scratches: KernelArgs[Scratch],
 ) -> None:
     """A hit's place is its segment, the number of that on the shelf, and its page."""
     encoded, program, found = cues.lookups.encoded, array("d", cues.program), scratches[0].matches

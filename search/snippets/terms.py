@@ -6,7 +6,7 @@ from struct import pack
 from search.executor.passages import CUE, MAX_CUES
 from search.executor.planner import Plan
 from search.executor.shard import Shard
-from search.executor.similarity import PRESENCE, rarity
+from search.executor.similarity import PRESENCE, idf
 from search.index.fields import BODY, EXACT
 from search.query.leaves import phrase
 from search.query.relaxing import STOP_WORDS
@@ -24,7 +24,7 @@ def cues_for(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequence[bytes
     plan.counts = shard.count(plan.lookups)
     for cue in cues:
         if pages := plan.pages_with(cue, BODY):
-            worth = rarity(pages, shard.statistics.pages) * len(cue.terms) + _LEAST_WORTH
+            worth = idf(pages, shard.statistics.pages) * len(cue.terms) + _LEAST_WORTH
             plan.program += pack(f"{CUE}d", cue.slot + BODY, len(cue.terms), worth)
     return plan
 

@@ -61,7 +61,7 @@ class Api:
             return error_reply("this origin may not report clicks; see --allow-origin", 403)
         if self._service.engine.searcher().page(url, safe=False) is None:
             return error_reply("url is not a page in the index", 404)
-        self._service.learner.count_click(request.client.host if request.client else "", url)
+        self._service.usage_recorder.count_click(request.client.host if request.client else "", url)
         return Response(status_code=204)
 
     async def description(self, request: Request) -> Response:

@@ -34,7 +34,7 @@ def create_app(options: Options, engine: Engine, local: bool) -> ASGIApp:
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         with suppress(MissingIndexError):
             engine.searcher()
-        async with service.learner.running():
+        async with service.usage_recorder.running():
             yield
 
     def failure_reply(request: Request, cause: str, status: int) -> Response:

@@ -8,7 +8,7 @@ from ipaddress import ip_network
 from search.moderation.usage import HALF_LIFE_DAYS, today
 
 
-class Ballot:
+class ClickDeduplicator:
     """Gives each visitor one vote for each page in a half-life.
 
     A vote sets one bit, chosen by a keyed hash. The bits and the key exist only in memory.

@@ -11,7 +11,7 @@ from search.errors import MissingIndexError, TseError, UsageError
 from search.web.engine import Answer, Engine, Question
 from search.web.options import Options
 from search.web.parameters import FILTERS, PAGE_SIZE, Endpoints, Parameters
-from search.web.usage_recorder import Learner
+from search.web.usage_recorder import UsageRecorder
 
 
 class Service:
@@ -19,7 +19,7 @@ class Service:
         self.options = options
         self.engine = engine
         self._complain = lru_cache(lambda trouble: say(f"tse: {trouble}"))  # once for each
-        self.learner = Learner(options.data, options.learning, self._complain)
+        self.usage_recorder = UsageRecorder(options.data, options.learning, self._complain)
         self.endpoints = Endpoints(safe_by_default=options.safe_search != "off")
 
     def read(self, parameters: Parameters, request: Request) -> dict[str, Any]:
@@ -32,7 +32,9 @@ class Service:
         """Answer, and count the search unless it only continues another."""
         answer = self.engine.answer(question)
         if not (question.typing or question.offset):
-            self.learner.count_search(f"{question.text} {question.within}".rstrip(), answer.results.total)
+            self.usage_recorder.count_search(
+                f"{question.text} {question.within}".rstrip(), answer.results.total
+            )
         return answer
 
     def explain(self, error: TseError) -> tuple[str, int]:

@@ -9,20 +9,20 @@ from pathlib import Path
 from search.errors import TseError
 from search.moderation.curation import BOOSTS_FILE
 from search.moderation.usage import Tally, refresh_boosts, save_tally, today
-from search.web.click_dedup import Ballot
+from search.web.click_dedup import ClickDeduplicator
 
 SAVE_SECONDS = 2
 VOTE_SECONDS = 30  # saved votes make every searcher weigh its pages again
 
 
-class Learner:
+class UsageRecorder:
     """With several data directories, the first one keeps the counts."""
 
     def __init__(self, data: Sequence[Path], enabled: bool, complain: Callable[[str], None]) -> None:
         self.enabled = enabled
         self._data = data
         self._tally = Tally()
-        self._ballot = Ballot()
+        self._ballot = ClickDeduplicator()
         self._complain = complain
         self._votes_due = 0.0
 

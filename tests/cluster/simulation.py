@@ -6,12 +6,12 @@ from functools import partial
 from search.common.cluster_layout import Layout
 from search.document import Section
 from tse_spider.cluster.crawl.frontier import ShardFrontier
-from tse_spider.cluster.crawl.outbox import Outbox, read_letter
+from tse_spider.cluster.crawl.outbox import Outbox, read_forwarded_url
 from tse_spider.cluster.crawl.passes import conclude, judge
 from tse_spider.cluster.discovery import reach_shards
 from tse_spider.cluster.merge.global_signals import publish
-from tse_spider.cluster.partitioner import Seat
-from tse_spider.crawl.config import read_assignment
+from tse_spider.cluster.partitioner import ShardId
+from tse_spider.crawl.config import read_config
 from tse_spider.extract.content import Content, Link
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.frontier.passes import close_pass, open_pass
@@ -20,11 +20,11 @@ from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.runner import command_settings
 from tse_spider.store import Store
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
 
 def options(**settings):
-    return read_assignment(command_settings({"TSE_SCOPE": "web", **settings})).options
+    return read_config(command_settings({"TSE_SCOPE": "web", **settings})).options
 
 
 def fetch(store, frontier, graph, site):
@@ -32,18 +32,18 @@ def fetch(store, frontier, graph, site):
     visit = frontier.queue.next(site)
     answer = graph.get(visit.url)
     if answer is None:
-        store.urls.set_fate(visit.id, "not-found")
-        frontier.settle(visit, State.DEAD_END)
+        store.urls.set_url_status(visit.id, "not-found")
+        frontier.mark_done(visit, State.DEAD_END)
     elif isinstance(answer, str):
-        store.urls.set_fate(visit.id, "moved", target=store.urls.ids[answer])
-        frontier.settle(visit, State.REDIRECTING)
+        store.urls.set_url_status(visit.id, "moved", target=store.urls.ids[answer])
+        frontier.mark_done(visit, State.REDIRECTING)
     else:
         links = [Link(url, text, False, False) for url, text in answer[1] if url != visit.url]
         item = PageItem.of(visit.url, Content(sections=[Section(text=answer[0])], links=links), visit.depth)
         item.fingerprint = fingerprint(item, b"")
-        change = store.pages.save(item, Original(answer[0].encode()))
+        change = store.pages.save(item, RawResponse(answer[0].encode()))
         frontier.count("reached", *(() if change == "duplicate" else ("stored", change)))
-        frontier.settle(visit, State.LINKING)
+        frontier.mark_done(visit, State.LINKING)
 
 
 def crawl_alone(data, graph, seeds, terms):
@@ -67,7 +67,7 @@ def crawl_sharded(data, graph, seeds, terms, shards, chance):
             store = resources.enter_context(Store(data / folder, create=True))
             resources.enter_context(store.transaction())
             outbox = Outbox(store.db)
-            make = partial(ShardFrontier, Seat(number, shards), outbox)
+            make = partial(ShardFrontier, ShardId(number, shards), outbox)
             workers.append((store, open_pass(store, seeds, terms, job, store.history.passes(), make), outbox))
         _interleave(workers, graph, chance)
     whole = reach_shards(data)
@@ -84,7 +84,7 @@ def _interleave(workers, graph, chance):
             fetch(store, frontier, graph, chance.choice(sorted(frontier.queue.lengths)))
         if mail and chance.random() < 0.5:
             recipient, letter = mail.pop(chance.randrange(len(mail)))
-            workers[recipient][1].receive(read_letter(letter))
+            workers[recipient][1].receive(read_forwarded_url(letter))
         for _, frontier, outbox in workers:
             for number, *letter in outbox.letters([frontier.id], 0):
                 mail += [letter] * chance.randint(1, 2)

@@ -20,7 +20,7 @@ from tse_spider.cluster.partitioner import shard_of
 from tse_spider.extract.content import Content
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
 A, B = (next(url for n in count() if shard_of(url := f"http://h{n}.test/", 2) == shard) for shard in (0, 1))
 GRAPH = {
@@ -69,7 +69,7 @@ def test_why_follows_links_and_duplicates_across_shards(data, tse):
     report = json.loads(tse("report", "--json"))
     assert (report["status"], report["pages"], report["duplicates"]) == ("complete", 4, 1)
     assert report["broken_links"]["listed"][0]["linked_from"] == [A]
-    assert not list(data.glob(".atlas*"))
+    assert not list(data.glob(".merged_store*"))
 
 
 def test_index_mends_a_shard_with_its_links_and_copies_in_other_shards(data, tse):
@@ -112,7 +112,7 @@ def test_repeating_a_ban_that_was_cut_short_lets_the_copy_stand_in(data, tse, mo
     with monkeypatch.context() as patch:
         patch.setattr(sharded_collection, "publish", sys.exit)
         with pytest.raises(SystemExit):
-            sharded_collection.let_copies_stand_in(data)
+            sharded_collection.reselect_canonicals(data)
     assert not found(data, "twice")
     tse("ban", A + "copy")
     assert found(data, "twice") == {B + "the-copy"}
@@ -131,7 +131,7 @@ def test_a_page_that_is_a_copy_no_longer_shows_before_the_crawl_ends(data, tse):
         for path, shown in (("far", {B + "far"}), ("the-copy", {B + "far", B + "the-copy"})):
             with store.transaction():
                 item = PageItem.of(B + path, Content(sections=[Section(text="altered")]), 1)
-                store.pages.save(item, Original(b"altered"))
+                store.pages.save(item, RawResponse(b"altered"))
             indexer.catch_up()
             assert found(data, "altered") == shown
             assert found(data, "twice") == {A + "copy"}

@@ -11,7 +11,7 @@ from tests.cluster.simulation import crawl_alone, crawl_sharded, options
 from tests.cluster.web import WORDS
 from tse_spider.cluster import whole_store
 from tse_spider.cluster.crawl.budget import Budget
-from tse_spider.cluster.crawl.messages import Progress
+from tse_spider.cluster.crawl.messages import PassProgress
 from tse_spider.cluster.partitioner import shard_of
 from tse_spider.cluster.sharded_collection import check_cluster
 
@@ -32,10 +32,10 @@ def random_graph(chance):
 def outcome(data):
     with whole_store(data) as store:
         records = store.urls.records(*store.urls.outcomes())
-        fates = {each.url: (each.outcome, each.depth, each.duplicate_of) for each in records}
+        statuses = {each.url: (each.outcome, each.depth, each.duplicate_of) for each in records}
     with Searcher(data) as searcher:
         hits = [searcher.search(query, 100, fold=False).hits for query in ("common", *WORDS[:3])]
-    return fates, {(at, hit.url): hit.score for at, found in enumerate(hits) for hit in found}
+    return statuses, {(at, hit.url): hit.score for at, found in enumerate(hits) for hit in found}
 
 
 @settings(derandomize=True, max_examples=12, deadline=None, database=None)
@@ -48,10 +48,10 @@ def test_fates_depths_and_scores_are_those_of_one_process_however_letters_arrive
         crawl_alone(Path(folder, "one"), graph, seeds, terms)
         crawl_sharded(Path(folder, "many"), graph, seeds, terms, shards, chance)
         check_cluster(Path(folder, "many"))
-        (fates, scores), (expected_fates, expected_scores) = (
+        (statuses, scores), (expected_statuses, expected_scores) = (
             outcome(Path(folder, n)) for n in ("many", "one")
         )
-    assert fates == expected_fates
+    assert statuses == expected_statuses
     assert scores == pytest.approx(expected_scores, rel=1e-4)
 
 
@@ -70,7 +70,7 @@ def test_the_shards_store_exactly_the_limit_of_different_pages(seed, limit, cont
             stored[at] = chance.randint(stored[at], min(caps[at], len(own)))  # before the orders arrive
             caps[at] = max(budget.caps[at], stored[at])
             news = [str(content) for content in own[told[at] : stored[at]]]
-            reports.append(Progress(stored[at], 0, len(own) - stored[at], caps[at], news))
+            reports.append(PassProgress(stored[at], 0, len(own) - stored[at], caps[at], news))
         told = stored.copy()
         budget.update(reports)
         if budget.is_settled:

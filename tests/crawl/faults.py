@@ -35,14 +35,14 @@ def kill_at(module, name, call, when):
     owner = import_module(module)
     for each in owners:
         owner = getattr(owner, each)
-    original, calls = getattr(owner, name), []
+    raw, calls = getattr(owner, name), []
 
     def fatal(*arguments, **keywords):
         calls.append(None)
         if len(calls) < call:
-            return original(*arguments, **keywords)
+            return raw(*arguments, **keywords)
         if when == "after":
-            original(*arguments, **keywords)
+            raw(*arguments, **keywords)
         return os.kill(os.getpid(), signal.SIGKILL)
 
     setattr(owner, name, fatal)

@@ -15,13 +15,15 @@ from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.store import FORMAT_VERSION, STORE_FILE, Store
 from tse_spider.store.lock import is_locked
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
 
 def fill(data):
     with Store(data, create=True) as store, Indexer(store) as indexer:
         for name in ("apple", "pear"):
-            store.pages.save(PageItem(f"http://localhost/{name}", title=name), Original(name.encode() * 99))
+            store.pages.save(
+                PageItem(f"http://localhost/{name}", title=name), RawResponse(name.encode() * 99)
+            )
         indexer.finish()
 
 

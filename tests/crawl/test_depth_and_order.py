@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from tests.loopback import hub, page
 from tse_spider.extract import Link
-from tse_spider.frontier.options import Options
+from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.passes import open_pass
 from tse_spider.frontier.visit import State
 from tse_spider.items import PageItem
 from tse_spider.store import Store, memo
 
-OPTIONS = Options(None, None, "host", (), (), 0, "breadth", False, False, 0, 100, False)
+OPTIONS = CrawlOptions(None, None, "host", (), (), 0, "breadth", False, False, 0, 100, False)
 NODES = st.integers(0, 11)
 
 
@@ -63,8 +63,8 @@ def test_depth_is_the_shortest_path_whatever_the_order_of_answers(graph, limit, 
             if isinstance(leads, list):
                 store.links.save_page(PageItem(visit.url, links=[Link(url(each)) for each in leads]))
             else:
-                store.urls.set_fate(visit.id, "moved", target=store.urls.ids[url(leads)])
-            frontier.settle(visit, State.LINKING if isinstance(leads, list) else State.REDIRECTING)
+                store.urls.set_url_status(visit.id, "moved", target=store.urls.ids[url(leads)])
+            frontier.mark_done(visit, State.LINKING if isinstance(leads, list) else State.REDIRECTING)
         assert len(fetched) == len(set(fetched))
         assert {each: store.urls.record(each).depth for each in fetched} == shortest_paths(graph, limit)
 

@@ -7,7 +7,7 @@ from tse_spider.extract import extract
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
 ESSAY = "<p>" + "All work and no play. " * 200
 
@@ -54,11 +54,9 @@ def test_the_best_url_is_kept_whatever_the_order_of_arrival(tmp_path):
         with Store(tmp_path / str(number), create=True) as store:
             for url in order:
                 store.pages.save(
-                    PageItem(url, canonical=twins[url], fingerprint="same"), Original(url.encode())
+                    PageItem(url, canonical=twins[url], fingerprint="same"), RawResponse(url.encode())
                 )
-            assert [(item.url, original.body) for _, item, original in store.pages] == [
-                ("http://a/x/", b"http://a/x/")
-            ]
+            assert [(item.url, raw.body) for _, item, raw in store.pages] == [("http://a/x/", b"http://a/x/")]
 
 
 def test_a_duplicate_is_stored_once_and_its_links_are_followed(serve_site, crawl):

@@ -12,16 +12,18 @@ from tse_spider.indexing.link_analysis import LinkAnalysis, graph
 from tse_spider.indexing.link_analysis.pagerank import DAMPING
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
 
 def analyse(pages, twins=(), redirects=()):
     """`pages` maps each URL to its links. Returns each page's signals."""
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder), create=True) as store:
         for url, links in pages.items():
-            store.pages.save(PageItem(url, links=links, fingerprint=dict(twins).get(url, url)), Original(b""))
+            store.pages.save(
+                PageItem(url, links=links, fingerprint=dict(twins).get(url, url)), RawResponse(b"")
+            )
         for url, target in dict(redirects).items():
-            store.urls.set_fate(store.urls.ids[url], "moved", target=store.urls.ids[target])
+            store.urls.set_url_status(store.urls.ids[url], "moved", target=store.urls.ids[target])
         return dict(zip(pages, LinkAnalysis(store).signals_of(list(pages)), strict=True))
 
 

@@ -12,9 +12,9 @@ from scrapy.http import Response
 from tests.crawl.faults import expire_robots_soon, hurry
 from tests.loopback import HANG_UP, Reply, hub, page, redirect, text
 from tests.processes import ROOT
-from tse_spider.extensions import GateThrottle
+from tse_spider.extensions import HostThrottle
 from tse_spider.fetcher.headers import retry_after
-from tse_spider.fetcher.host_queue import Host
+from tse_spider.fetcher.host_queue import HostSlot
 from tse_spider.store import Store
 
 ROBOTS_CASES = ROOT.parent / "shared/data/robots/cases.json"
@@ -190,8 +190,8 @@ def test_retry_after_goes_by_the_servers_clock(value, seconds):
 
 
 def test_one_slow_answer_does_not_slow_a_whole_refresh():
-    host = Host("localhost", 1, delay=8)
-    throttle = GateThrottle(Crawler(Spider, {"AUTOTHROTTLE_ENABLED": True}))
+    host = HostSlot("localhost", 1, delay=8)
+    throttle = HostThrottle(Crawler(Spider, {"AUTOTHROTTLE_ENABLED": True}))
     throttle.mindelay, throttle.maxdelay = 0, 30
     throttle._adjust_delay(host, 0, Response("http://localhost/", status=304))
     assert host.delay == 4
@@ -239,11 +239,11 @@ def test_a_site_that_dies_is_given_up(serve_site, crawl):
 def test_a_crawl_whose_site_died_resumes_where_it_was(serve_site, crawl):
     routes = hub(40)
     site = serve_site({"*": lambda hit: routes[hit.path] if len(site.hits) < 20 else HANG_UP})
-    patience = ("--delay", 0.001, "-s", "TSE_PATIENCE=0.1")
-    assert "Not complete" in crawl(site.url, *patience, prepare=hurry)
+    give_up_after = ("--delay", 0.001, "-s", "TSE_PATIENCE=0.1")
+    assert "Not complete" in crawl(site.url, *give_up_after, prepare=hurry)
     stored = crawl.paths()
     site.routes["/robots.txt"] = HANG_UP
-    assert "could reach no seed" in crawl(site.url, *patience, prepare=hurry, status=1)
+    assert "could reach no seed" in crawl(site.url, *give_up_after, prepare=hurry, status=1)
     site.routes, site.hits = routes, []
     crawl(site.url)
     assert set(site.paths) == set(routes) - stored

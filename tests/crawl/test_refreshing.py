@@ -6,7 +6,7 @@ from tests.loopback import Reply, hub, page, redirect, text
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
 LOGIN = page("Sign in") + '<form><input name="user"><input type="password"></form>'
 
@@ -156,7 +156,7 @@ def test_forgetting_a_seed_removes_what_only_it_reaches(serve_site, crawl):
     )
     with Store(crawl.data, create=True) as store, Indexer(store) as indexer:
         for url in (site / "imported", "http://localhost/archived"):
-            store.pages.save(PageItem(url, title=url), Original(b""), imported=True)
+            store.pages.save(PageItem(url, title=url), RawResponse(b""), imported=True)
         indexer.finish()
     crawl(site / "a")
     crawl(site / "b")
@@ -197,6 +197,6 @@ def test_a_ban_keeps_pages_out_of_crawls_and_loses_none(serve_site, crawl):
 def test_a_date_that_could_hide_a_later_change_is_not_sent_back(tmp_path, modified, is_trusted):
     headers = [("Date", "Sun, 06 Nov 1994 08:49:37 GMT"), ("Last-Modified", modified)]
     with Store(tmp_path, create=True) as store:
-        store.pages.save(PageItem("http://localhost/"), Original(b"", headers))
-        holding = store.pages.holding(store.urls.ids["http://localhost/"])
-    assert holding.last_modified == (modified if is_trusted else "")
+        store.pages.save(PageItem("http://localhost/"), RawResponse(b"", headers))
+        page_meta = store.pages.page_meta(store.urls.ids["http://localhost/"])
+    assert page_meta.last_modified == (modified if is_trusted else "")

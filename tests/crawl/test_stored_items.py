@@ -3,7 +3,7 @@ import pytest
 from search.document import Section
 from tse_spider.items import PageItem
 from tse_spider.store import Store, StoreError
-from tse_spider.store.pages import Original, check_storable
+from tse_spider.store.pages import RawResponse, check_storable
 
 URL = "http://site.test/"
 
@@ -14,13 +14,13 @@ URL = "http://site.test/"
 def test_an_item_comes_back_as_it_was_saved(tmp_path, sections):
     item = PageItem(URL, "title", sections, "description", "keywords", "alt", "de", extra={"team": "docs"})
     with Store(tmp_path, create=True) as store:
-        store.pages.save(item, Original(b""))
+        store.pages.save(item, RawResponse(b""))
         assert [stored.item for stored in store.pages] == [item]
 
 
 def test_damaged_text_never_reaches_the_index(tmp_path):
     with pytest.raises(StoreError, match="is damaged"), Store(tmp_path, create=True) as store:
-        store.pages.save(PageItem(URL, sections=[Section(text="apple")]), Original(b""))
+        store.pages.save(PageItem(URL, sections=[Section(text="apple")]), RawResponse(b""))
         (item,) = store.db.execute("SELECT item FROM contents").fetchone()
         store.db.execute("UPDATE contents SET item = ?", (item.replace(b"apple", b"ample"),))
         list(store.pages.changes(0, 1))

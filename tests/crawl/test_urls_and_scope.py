@@ -5,7 +5,7 @@ from twisted.web import client
 
 from tests.loopback import Reply, hub, page, redirect, text
 from tse_spider.fetcher import download
-from tse_spider.frontier.scope import Scope, are_twins
+from tse_spider.frontier.scope import Scope, is_same_site
 from tse_spider.frontier.traps import growth_trap
 
 
@@ -110,9 +110,9 @@ def test_a_seed_that_redirects_to_a_stranger_is_reported_with_the_option(serve_s
 
 
 def test_twins_differ_only_by_www_or_a_move_to_https():
-    assert are_twins("http://example.org/", "https://www.example.org/")
-    assert not are_twins("http://example.org/", "http://example.org:81/")
-    assert not are_twins("https://example.org/", "https://example.org.evil.test/")
+    assert is_same_site("http://example.org/", "https://www.example.org/")
+    assert not is_same_site("http://example.org/", "http://example.org:81/")
+    assert not is_same_site("https://example.org/", "https://example.org.evil.test/")
 
 
 @pytest.mark.parametrize(

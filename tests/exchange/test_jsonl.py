@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tse_spider.exchange.formats import jsonl
-from tse_spider.exchange.synthetic_html import RENDITION_TYPE, rendition
+from tse_spider.exchange.synthetic_html import SYNTHETIC_TYPE, synthetic_html
 from tse_spider.extract import extract
 
 BEES = '{"url": "http://site.test/bees", "title": "Bées", "text": "They <b> buzz.\\nLoudly", "depth": 2}'
@@ -133,4 +133,4 @@ awkward = st.text(
 def test_the_html_that_stands_for_a_line_reads_as_that_line(title, text):
     line = json.dumps({"url": "http://a/", "title": title, "text": text, "language": "de"})
     (record,) = jsonl.read_jsonl("", io.BufferedReader(io.BytesIO(line.encode())), 0)
-    assert extract("http://a/", rendition(record.content), RENDITION_TYPE) == record.content
+    assert extract("http://a/", synthetic_html(record.content), SYNTHETIC_TYPE) == record.content

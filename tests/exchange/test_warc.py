@@ -122,13 +122,13 @@ def test_a_damaged_record_is_named_and_those_after_it_are_kept(collection, archi
 
 def test_a_file_zipped_as_a_whole_is_read():
     plain = response("a", b"one", zipped=False) + response("b", b"two", zipped=False)
-    assert [record.original.body for record in records_of(gzip.compress(plain))] == [b"one", b"two"]
+    assert [record.raw.body for record in records_of(gzip.compress(plain))] == [b"one", b"two"]
 
 
 def test_a_wrong_length_costs_only_its_record():
     first = response("a", b"one two three", zipped=False).replace(b"three", b"three and more")
     bad, good = records_of(first + response("b", b"fine", zipped=False))
-    assert (bad, good.original.body) == (
+    assert (bad, good.raw.body) == (
         BadRecord("in, record 1", "the record's Content-Length is wrong"),
         b"fine",
     )
@@ -144,7 +144,7 @@ def test_a_huge_record_or_a_compression_bomb_is_skipped(monkeypatch):
         + response("c", b"ok")
     )
     *skipped, kept = records_of(data)
-    assert ([record.reason for record in skipped], kept.original.body) == (["too-large"] * 2, b"ok")
+    assert ([record.reason for record in skipped], kept.raw.body) == (["too-large"] * 2, b"ok")
 
 
 @pytest.mark.parametrize("zipped", [True, False])

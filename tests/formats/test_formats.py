@@ -11,7 +11,7 @@ from whoosh.qparser import QueryParser
 
 from search import Searcher
 from search.index.manifest import FORMAT
-from tse_spider.store import FORMAT_VERSION
+from tse_spider.store.migrations import FORMAT_VERSION
 
 HERE = Path(__file__).parent
 
@@ -28,8 +28,9 @@ def links(data, query):
     ]
 
 
-def test_the_current_versions_have_a_fixture():
-    assert (HERE / f"store-{FORMAT_VERSION}-index-{FORMAT}").is_dir()
+def test_every_version_that_is_migrated_has_a_fixture():
+    assert all(any(HERE.glob(f"store-{version}-*")) for version in range(1, FORMAT_VERSION))
+    assert all(any(HERE.glob(f"*-index-{version}")) for version in range(1, FORMAT))
 
 
 @pytest.mark.parametrize("rebuilt", [False, True])

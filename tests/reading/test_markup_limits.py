@@ -29,9 +29,9 @@ HOSTILE = {
 
 @pytest.mark.parametrize("name", HOSTILE)
 def test_hostile_markup_is_refused_before_it_is_parsed(read, name):
-    with pytest.raises(UnreadableError) as refusal:
+    with pytest.raises(UnreadableError) as rejection:
         read(HOSTILE[name]())
-    assert refusal.value.reason == "markup-limit"
+    assert rejection.value.reason == "markup-limit"
 
 
 @pytest.mark.parametrize(

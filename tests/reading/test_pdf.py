@@ -14,9 +14,9 @@ def read_pdf(body):
 
 
 def reason_for(body):
-    with pytest.raises(UnreadableError) as refusal:
+    with pytest.raises(UnreadableError) as rejection:
         read_pdf(body)
-    return refusal.value.reason
+    return rejection.value.reason
 
 
 def test_each_page_is_a_section_that_links_to_it():

@@ -46,9 +46,9 @@ def test_what_is_not_one_url_is_refused(typed):
 
 @pytest.mark.parametrize("start", ["https://", "", "//", "htps://", "ftp://", "a.org/ https://"])
 def test_a_password_in_a_seed_is_refused_and_not_shown(start):
-    with pytest.raises(UsageError, match="not one URL" if " " in start else "--header") as refusal:
+    with pytest.raises(UsageError, match="not one URL" if " " in start else "--header") as rejection:
         seed_url(f"{start}me:hunter2@example.org/")
-    assert "hunter2" not in str(refusal.value)
+    assert "hunter2" not in str(rejection.value)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

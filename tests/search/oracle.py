@@ -48,7 +48,7 @@ class Scan:
             for document in documents
             for texts in [(document.title, document.text, document.description, document.alt_text)]
         }
-        self.rarity, self.mean_length = cache(self._rarity), cache(self._mean_length)
+        self.idf, self.mean_length = cache(self._rarity), cache(self._mean_length)
         self.occurrences = cache(self._occurrences)
 
     def scores(self, query, rank):
@@ -58,7 +58,7 @@ class Scan:
     def bm25(self, url, field, words):
         count = self.occurrences(url, field, words)
         norm = count and 0.25 + 0.75 * len(self.words[url][field]) / self.mean_length(field)
-        return count and sum(self.rarity(field, word) for word in words) * count * 2.2 / (count + 1.2 * norm)
+        return count and sum(self.idf(field, word) for word in words) * count * 2.2 / (count + 1.2 * norm)
 
     def _occurrences(self, url, field, words):
         language = self.documents[url].language

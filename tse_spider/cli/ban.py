@@ -10,7 +10,7 @@ from search.common.terminal import printable, say
 from search.errors import TseError, UsageError
 from search.moderation.bans import covering_ban, in_words, reach_of
 from search.moderation.curation import Curation, edit_rules
-from tse_spider.collection.rules import ban_pattern, let_twins_stand_in, read_word_list
+from tse_spider.collection.rules import ban_pattern, read_word_list
 
 
 def main(argv: list[str]) -> int:
@@ -80,11 +80,11 @@ def _change_bans(data: Path, drop: list[str], add: list[str]) -> None:
             rules["bans"] = [kept for kept in rules["bans"] if reach_of(kept) not in reaches] + add
         try:
             if is_cluster(data):
-                from tse_spider.cluster.sharded_collection import let_copies_stand_in
+                from tse_spider.cluster.sharded_collection import reselect_canonicals
 
-                let_copies_stand_in(data)
+                reselect_canonicals(data)
             else:
-                let_twins_stand_in(data)
+                reselect_canonicals(data)
         except TseError as error:  # the ban itself holds
             say(f"tse: exact copies of banned pages may stay hidden: {error}")
             if is_cluster(data):

@@ -9,7 +9,7 @@ from search.common.arguments import Parser
 from search.common.terminal import say
 from search.common.wording import counted
 from tse_spider.crawl.progress import PageCount
-from tse_spider.exchange.importer import Importer, Tally
+from tse_spider.exchange.importer import ImportCounts, Importer
 from tse_spider.exchange.records import BadRecord, Record
 from tse_spider.exchange.sources import records_in
 from tse_spider.indexing.indexer import Indexer
@@ -27,12 +27,12 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_intermixed_args(argv)
     sources = [records_in(path) for path in arguments.paths]  # a wrong path stops all before anything changes
 
-    tally = _import(chain.from_iterable(sources), arguments.data)
-    say(_summary(tally))
-    return 1 if tally.bad else 0
+    counts = _import(chain.from_iterable(sources), arguments.data)
+    say(_summary(counts))
+    return 1 if counts.bad else 0
 
 
-def _import(records: Iterator[Record], data: Path) -> Tally:
+def _import(records: Iterator[Record], data: Path) -> ImportCounts:
     def complain(record: BadRecord) -> None:
         progress.clear()
         say(f"tse: {record.place}: {record.cause}")
@@ -40,26 +40,26 @@ def _import(records: Iterator[Record], data: Path) -> Tally:
     with Store(data, create=True) as store, Indexer(store) as indexer, PageCount("Read") as progress:
         importer, indexed_at = Importer(store, complain), time.monotonic()
         while importer.add_batch(records):
-            progress.update(importer.tally.changes.total())
+            progress.update(importer.counts.changes.total())
             if time.monotonic() - indexed_at > _SECONDS_TO_BE_SEARCHABLE:
                 indexer.catch_up()
                 indexed_at = time.monotonic()
         indexer.finish()
-    return importer.tally
+    return importer.counts
 
 
-def _summary(tally: Tally) -> str:
-    sentences = [f"Read {counted(tally.changes.total(), 'page')}"]
-    if tally.changes:
+def _summary(counts: ImportCounts) -> str:
+    sentences = [f"Read {counted(counts.changes.total(), 'page')}"]
+    if counts.changes:
         sentences[0] += ": " + ", ".join(
-            f"{count:,} {change}" for change, count in sorted(tally.changes.items())
+            f"{count:,} {change}" for change, count in sorted(counts.changes.items())
         )
-    if tally.redirects:
-        sentences.append(f"Noted {counted(tally.redirects, 'redirect')}")
-    if tally.skipped:
+    if counts.redirects:
+        sentences.append(f"Noted {counted(counts.redirects, 'redirect')}")
+    if counts.skipped:
         sentences.append(
-            "Skipped " + ", ".join(f"{count:,} {why}" for why, count in tally.skipped.most_common())
+            "Skipped " + ", ".join(f"{count:,} {why}" for why, count in counts.skipped.most_common())
         )
-    if tally.bad:
-        sentences.append(f"Left out {counted(tally.bad, 'bad record')}")
+    if counts.bad:
+        sentences.append(f"Left out {counted(counts.bad, 'bad record')}")
     return ". ".join(sentences) + "."

@@ -7,7 +7,7 @@ from pathlib import Path
 from search.common.arguments import Parser
 from search.common.terminal import say
 from search.errors import TseError
-from tse_spider.report.collect import survey
+from tse_spider.report.collect import collect_report
 from tse_spider.report.model import Report
 from tse_spider.report.text import report_text
 
@@ -33,7 +33,7 @@ def main(argv: list[str]) -> int:
     if arguments.limit is not None and not 1 <= arguments.limit <= MAX_ROWS:
         parser.error(f"--limit must be from 1 to {MAX_ROWS:,}")
     limit = arguments.limit or (JSON_ROWS if arguments.json else HTML_ROWS if arguments.html else TEXT_ROWS)
-    report = survey(arguments.data, limit)
+    report = collect_report(arguments.data, limit)
     if arguments.html:
         _write_page(arguments.html, report, limit)
     else:

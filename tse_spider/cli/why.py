@@ -8,7 +8,7 @@ from search.common.terminal import printable
 from search.errors import UsageError
 from tse_spider.cluster import whole_store
 from tse_spider.protocols.urls import canonical
-from tse_spider.report.why import story_lines, story_of
+from tse_spider.report.why import explain_url, explanation_lines
 
 
 def main(argv: list[str]) -> int:
@@ -19,8 +19,10 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_args(argv)
     spellings = _spellings(arguments.url.strip())
     with whole_store(arguments.data) as store, store.transaction():
-        story = story_of(store, spellings)
-    print(json.dumps(asdict(story)) if arguments.json else "\n".join(map(printable, story_lines(story))))
+        story = explain_url(store, spellings)
+    print(
+        json.dumps(asdict(story)) if arguments.json else "\n".join(map(printable, explanation_lines(story)))
+    )
     return 0
 
 

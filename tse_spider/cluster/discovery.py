@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING
 from search.common.cluster_layout import Layout
 from search.errors import ShardDownError, TseError
 from search.shards.ray.connection import join_ray
-from tse_spider.cluster.rpc import Handle, Here, Keeper, Shards
+from tse_spider.cluster.rpc import Handle, LocalHandle, ShardActor, ShardClient
 from tse_spider.store import STORE_FILE, Store
 
 if TYPE_CHECKING:
     from search.shards.ray.nodes import Place
 
 
-def reach_shards(data: Path) -> Shards:
+def reach_shards(data: Path) -> ShardClient:
     """All the shards of a cluster's data directory. Raises if one cannot be reached, or was emptied."""
     layout = Layout.load(data)
     folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
-    handles: dict[int, Handle] = {number: Here(folder) for number, folder in enumerate(folders) if folder}
+    handles: dict[int, Handle] = {
+        number: LocalHandle(folder) for number, folder in enumerate(folders) if folder
+    }
     if layout.ray is None:
         require_folders(data, layout)
     elif away := [number for number in range(len(folders)) if number not in handles]:
@@ -26,10 +28,10 @@ def reach_shards(data: Path) -> Shards:
         from search.shards.ray.nodes import Actor
 
         # No restarts: Ray would go on with a half-read digest from a later snapshot, if a crawl is running.
-        handles |= {place.number: Actor(Keeper, place) for place in find_places(layout, away)}
+        handles |= {place.number: Actor(ShardActor, place) for place in find_places(layout, away)}
     else:
         _refuse_rivals(layout)
-    shards = Shards(data, [handles[number] for number in range(len(folders))])
+    shards = ShardClient(data, [handles[number] for number in range(len(folders))])
     _require_crawled(shards, layout)
     return shards
 
@@ -43,7 +45,7 @@ def _refuse_rivals(layout: Layout) -> None:
     find_places(layout, [])
 
 
-def _require_crawled(shards: Shards, layout: Layout) -> None:
+def _require_crawled(shards: ShardClient, layout: Layout) -> None:
     """Every shard takes part in every crawl. Without one that was emptied, the rest would pass for all."""
     crawled = shards.on_all(_has_crawled)
     if any(crawled) and not all(crawled):

@@ -12,7 +12,7 @@ def shard_of(url: str, shards: int) -> int:
     return xxh3_64_intdigest(authority(url).removeprefix("www.").encode()) % shards
 
 
-class Seat(NamedTuple):
+class ShardId(NamedTuple):
     """A shard's place among all."""
 
     number: int

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from tse_spider.cluster.partitioner import Seat
+from tse_spider.cluster.partitioner import ShardId
 
 T = TypeVar("T")
 
 
-class Keeper:
+class ShardActor:
     """Lives beside a shard."""
 
     def __init__(self, folder: Path) -> None:
@@ -33,11 +33,11 @@ class Handle(Protocol):
     def stream(self, method: str, *arguments: object) -> Iterator[Any]: ...
 
 
-class Here:
+class LocalHandle:
     """The handle of a shard on this machine, which needs no Ray."""
 
     def __init__(self, folder: Path) -> None:
-        self._keeper = Keeper(folder)
+        self._keeper = ShardActor(folder)
 
     def begin(self, method: str, *arguments: object) -> object:
         return partial(getattr(self._keeper, method), *arguments)
@@ -49,11 +49,11 @@ class Here:
         yield from getattr(self._keeper, method)(*arguments)
 
 
-class Shards:
+class ShardClient:
     def __init__(self, data: Path, handles: Sequence[Handle]) -> None:
         self.data = data
         self.handles = handles
-        self.seats = [Seat(number, len(handles)) for number in range(len(handles))]
+        self.shard_ids = [ShardId(number, len(handles)) for number in range(len(handles))]
 
     def tell_each(self, method: str, arguments: Sequence[Sequence[object]]) -> list[Any]:
         """Call a method of every keeper at once, each with its own arguments."""

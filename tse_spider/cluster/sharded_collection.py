@@ -17,10 +17,10 @@ from search.shards.index_source import read_copies
 from tse_spider.cluster.discovery import reach_shards
 from tse_spider.cluster.merge.duplicates import check_copies
 from tse_spider.cluster.merge.global_signals import publish
-from tse_spider.cluster.merge.merged_store import gathered
+from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.merge.shard_dump import Detail
-from tse_spider.cluster.partitioner import Seat, shard_of
-from tse_spider.cluster.rpc import Shards
+from tse_spider.cluster.partitioner import ShardId, shard_of
+from tse_spider.cluster.rpc import ShardClient
 from tse_spider.collection.check import check_directory
 from tse_spider.frontier.ownership import forget_seed
 from tse_spider.frontier.passes import discard_frontier
@@ -35,21 +35,21 @@ _UNSETTLED = "unsettled bans"  # a fact: fingerprints, as a JSON list
 def check_cluster(data: Path) -> str:
     """Returns a line for each shard and one for the whole, or raises with the first fault."""
     shards = reach_shards(data)
-    calls = [(_check, seat, is_locked(data)) for seat in shards.seats]
+    calls = [(_check, shard_id, is_locked(data)) for shard_id in shards.shard_ids]
     lines, pages = zip(*shards.tell_each("call", calls), strict=True)
     total = f"Every shard is sound: {counted(sum(pages), 'page')} in all."
     return "\n".join([*(f"Shard {number}: {line}" for number, line in enumerate(lines)), total])
 
 
-def _check(folder: Path, seat: Seat, is_busy: bool) -> tuple[str, int]:
+def _check(folder: Path, shard_id: ShardId, is_busy: bool) -> tuple[str, int]:
     line = check_directory(folder)
     with Store(folder) as store:
         urls = [page.url for page in store.urls.records("stored")]
         # The file lags behind the store while a command is at work, and stays so if a crawl is killed.
         if not is_busy and store.history.status() not in ("running", "interrupted"):
             check_copies(store)
-    if stray := next((url for url in urls if not seat.owns(url)), None):
-        raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, seat.shards)}")
+    if stray := next((url for url in urls if not shard_id.owns(url)), None):
+        raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, shard_id.shards)}")
     return line, len(np.setdiff1d(page_keys(urls), read_copies(folder / "index")))
 
 
@@ -59,25 +59,25 @@ def rebuild_indexes(data: Path) -> int:
         return publish(reach_shards(data), fresh=True)
 
 
-def let_copies_stand_in(data: Path) -> None:
+def reselect_canonicals(data: Path) -> None:
     """After the bans have changed. A crawl that holds the directory does this itself."""
     if is_locked(data):
         return
     with lock_directory(data):
         shards = reach_shards(data)
-        fingerprints = set[str]().union(*shards.on_all(_honour_bans, Curation.load(data)))
+        fingerprints = set[str]().union(*shards.on_all(_apply_bans, Curation.load(data)))
         if fingerprints and sum(shards.on_all(_count_holders, fingerprints)) > len(fingerprints):
             publish(shards)  # only if a page has a copy, since this reads the whole graph
         shards.on_all(_settle_bans)
 
 
-def _honour_bans(folder: Path, curation: Curation) -> list[str]:
+def _apply_bans(folder: Path, curation: Curation) -> list[str]:
     """Returns the fingerprints of the pages that were banned, or unbanned, since `_settle_bans`."""
     if not (folder / STORE_FILE).exists():
         return []
     with Store(folder, write=True) as store, store.transaction():
         query = "SELECT fingerprint FROM contents WHERE id = ?"
-        contents = store.pages.honour_bans(curation)
+        contents = store.pages.apply_bans(curation)
         fingerprints = {store.db.execute(query, (content,)).fetchone()[0] for content in contents}
         unsettled = sorted(fingerprints.union(json.loads(store.fact(_UNSETTLED) or "[]")))
         store.set_fact(_UNSETTLED, json.dumps(unsettled))
@@ -99,31 +99,33 @@ def _count_holders(folder: Path, fingerprints: set[str]) -> int:
 @contextmanager
 def cluster_index(data: Path) -> Iterator[Path]:
     """One passing index of all the shards' pages."""
-    with gathered(reach_shards(data), Detail.CONTENTS) as atlas:
-        atlas.db.execute("INSERT OR IGNORE INTO changes (url) SELECT url FROM pages WHERE kept")
-        with Indexer(atlas) as indexer:
+    with merged_shards(reach_shards(data), Detail.CONTENTS) as merged_store:
+        merged_store.db.execute("INSERT OR IGNORE INTO changes (url) SELECT url FROM pages WHERE kept")
+        with Indexer(merged_store) as indexer:
             indexer.finish()
-        yield atlas.data / "index"
+        yield merged_store.data / "index"
 
 
 def forget_seeds(data: Path, seeds: list[str]) -> tuple[int, int]:
     """Returns how many pages were removed, and how many are left.
 
-    Other seeds may reach a page through any shard, so the atlas forgets first, and the shards follow.
+    Other seeds may reach a page through any shard, so the merged_store forgets first, and the shards follow.
     """
     with lock_directory(data):
         shards = reach_shards(data)
-        with gathered(shards, Detail.LINKS) as atlas:
-            with atlas.transaction():
-                atlas.db.execute("CREATE TABLE before AS SELECT id, seed FROM urls WHERE seed IS NOT NULL")
-                removed = sum(forget_seed(atlas, seed) for seed in seeds)
-            _hand_down_new_owners(atlas, shards)
+        with merged_shards(shards, Detail.LINKS) as merged_store:
+            with merged_store.transaction():
+                merged_store.db.execute(
+                    "CREATE TABLE before AS SELECT id, seed FROM urls WHERE seed IS NOT NULL"
+                )
+                removed = sum(forget_seed(merged_store, seed) for seed in seeds)
+            _hand_down_new_owners(merged_store, shards)
         shards.on_all(_drop_seeds, seeds)
         return removed, publish(shards)
 
 
-def _hand_down_new_owners(atlas: Store, shards: Shards) -> None:
-    cursor = atlas.db.execute(
+def _hand_down_new_owners(merged_store: Store, shards: ShardClient) -> None:
+    cursor = merged_store.db.execute(
         """SELECT urls.url, seeds.url, urls.depth, referrer.url FROM before JOIN urls USING (id)
         LEFT JOIN seeds ON seeds.id = urls.seed LEFT JOIN urls AS referrer ON referrer.id = urls.referrer
         WHERE before.seed NOT IN (SELECT id FROM seeds)"""
@@ -131,7 +133,7 @@ def _hand_down_new_owners(atlas: Store, shards: Shards) -> None:
     while rows := cursor.fetchmany(_BATCH):
         by_shard = defaultdict(list)
         for row in rows:
-            by_shard[shard_of(row[0], len(shards.seats))].append(row)
+            by_shard[shard_of(row[0], len(shards.shard_ids))].append(row)
         for number, own in by_shard.items():
             shards.on(number, _reassign, own)
 
@@ -149,7 +151,7 @@ def _reassign(folder: Path, rows: list[tuple[Any, ...]]) -> None:
             if seed is None:
                 store.pages.remove(ids[url])
                 store.links.remove(ids[url])
-                store.urls.set_fate(ids[url], "forgotten")
+                store.urls.set_url_status(ids[url], "forgotten")
 
 
 def _drop_seeds(folder: Path, seeds: list[str]) -> None:

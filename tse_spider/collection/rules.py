@@ -28,18 +28,18 @@ def ban_pattern(text: str) -> str:
         if (url := canonical(f"http://{bare[1]}/")) and (name := host(url).strip(".")):
             return name
     else:
-        address, ending = (typed[:-1], typed[-1]) if typed.endswith(("*", "$")) else (typed, "")
+        address, site_outcomes = (typed[:-1], typed[-1]) if typed.endswith(("*", "$")) else (typed, "")
         if "*" in address:
             raise UsageError(f"cannot ban {text!r}: * may only end a URL, as in https://example.com/draft-*")
         if "#" in address:
             raise UsageError(f"cannot ban {text!r}: a ban covers whole pages, so leave out the # part")
         url = canonical(address if "://" in address else f"http://{address}")
         if url and not address.startswith("/"):
-            return url + ending
+            return url + site_outcomes
     raise UsageError(f"cannot ban {text!r}: give a host such as example.com, or a URL with its host")
 
 
-def let_twins_stand_in(data: Path) -> None:
+def reselect_canonicals(data: Path) -> None:
     """Index each content under a URL that is not banned. A crawl that holds the store does this itself."""
     from tse_spider.indexing.indexer import Indexer
     from tse_spider.store import STORE_FILE, Store
@@ -50,7 +50,7 @@ def let_twins_stand_in(data: Path) -> None:
     with Store(data, write=True) as store:
         last_change = store.pages.last_change()
         with store.transaction():
-            store.pages.honour_bans(Curation.load(data))
+            store.pages.apply_bans(Curation.load(data))
         if store.pages.last_change() > last_change:
             with Indexer(store) as indexer:
                 indexer.finish()

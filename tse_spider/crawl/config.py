@@ -17,7 +17,7 @@ from search.common.files import replace_durably
 from search.common.terminal import default_data
 from search.errors import UsageError
 from tse_spider import settings as project_settings
-from tse_spider.frontier.options import SCOPES, Options
+from tse_spider.frontier.options import SCOPES, CrawlOptions
 from tse_spider.frontier.order import load_order
 
 MAX_DELAY = 24 * 3600
@@ -40,15 +40,15 @@ _OPTION_SETTINGS = {
 
 
 @dataclass(frozen=True)
-class Assignment:
+class CrawlConfig:
     data: Path
-    options: Options
+    options: CrawlOptions
     given: dict[str, Any]  # the options that this command names itself
     headers: dict[str, str]
     contact: str
     job_directory: Path | None
     checkpoint: float
-    patience: float
+    give_up_after: float
     retries: int
     parallel_requests: int
     obeys_robots: bool
@@ -65,7 +65,7 @@ class Assignment:
         return path.read_text()
 
 
-def read_assignment(settings: BaseSettings) -> Assignment:
+def read_config(settings: BaseSettings) -> CrawlConfig:
     _check_names(settings)
     headers = _headers(settings["TSE_HEADERS"])
     options = _options(settings, needs_headers=bool(headers))
@@ -76,7 +76,7 @@ def read_assignment(settings: BaseSettings) -> Assignment:
     given = [
         name for name, names in _OPTION_SETTINGS.items() if any(_is_given(settings, each) for each in names)
     ]
-    return Assignment(
+    return CrawlConfig(
         data=Path(settings["TSE_DATA"] or default_data()),
         options=options,
         given={name: getattr(options, name) for name in given},
@@ -84,7 +84,7 @@ def read_assignment(settings: BaseSettings) -> Assignment:
         contact=contact,
         job_directory=Path(settings["JOBDIR"]) if settings["JOBDIR"] else None,
         checkpoint=_number(settings, "TSE_CHECKPOINT", float, "--checkpoint", least=0.01),
-        patience=_number(settings, "TSE_PATIENCE", float),
+        give_up_after=_number(settings, "TSE_PATIENCE", float),
         retries=_number(settings, "RETRY_TIMES", int),
         parallel_requests=_number(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", int, least=1),
         obeys_robots=_flag(settings, "ROBOTSTXT_OBEY"),
@@ -111,12 +111,12 @@ def _check_scrapy_numbers(settings: BaseSettings) -> None:
                 _number(settings, name, float, least=-1)
 
 
-def _options(settings: BaseSettings, *, needs_headers: bool) -> Options:
+def _options(settings: BaseSettings, *, needs_headers: bool) -> CrawlOptions:
     if settings["TSE_SCOPE"] not in SCOPES:
         raise UsageError(f"--scope (TSE_SCOPE) takes {', '.join(SCOPES)}, not {settings['TSE_SCOPE']!r}")
     load_order(str(settings["TSE_ORDER"]))
     has_limit = settings["TSE_MAX_PAGES"] not in (None, "")
-    return Options(
+    return CrawlOptions(
         depth=_depth(settings),
         max_pages=_number(settings, "TSE_MAX_PAGES", int, "--max-pages", least=1) if has_limit else None,
         scope=settings["TSE_SCOPE"],

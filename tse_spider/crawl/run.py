@@ -10,15 +10,15 @@ from dataclasses import replace
 
 from search.errors import TseError
 from search.moderation.curation import Curation, curation_version
-from tse_spider.crawl.config import Assignment
-from tse_spider.crawl.seed_groups import Group, check_contact, remembered_groups, require_contact
+from tse_spider.crawl.config import CrawlConfig
+from tse_spider.crawl.seed_groups import SeedGroup, check_contact, remembered_groups, require_contact
 from tse_spider.crawl.summary import Summary
 from tse_spider.demo.manual import MANUAL_URL, serve_manual
 from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.fetcher.dispatcher import Dispatcher
-from tse_spider.fetcher.responses import Answers
-from tse_spider.fetcher.robots_fetch import Errands
-from tse_spider.fetcher.site import Ending
+from tse_spider.fetcher.responses import ResponseHandler
+from tse_spider.fetcher.robots_fetch import RobotsHandler
+from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.removals import apply_removals
@@ -33,8 +33,8 @@ class Run:
 
     indexer_type = Indexer
 
-    def __init__(self, assignment: Assignment, groups: list[Group], stop: Callable[[], None]) -> None:
-        self.assignment = assignment
+    def __init__(self, config: CrawlConfig, groups: list[SeedGroup], stop: Callable[[], None]) -> None:
+        self.config = config
         self.failure: TseError | None = None
         self.summary: Summary | None = None
         self._stop = stop
@@ -43,12 +43,12 @@ class Run:
         self._is_closed = False
         self._curation = Curation()
         self._curation_version: object = None
-        if not (assignment.data / STORE_FILE).exists():  # refuse a wrong call before making the directory
-            require_contact(groups or remembered_groups(assignment, []), assignment.contact)
+        if not (config.data / STORE_FILE).exists():  # refuse a wrong call before making the directory
+            require_contact(groups or remembered_groups(config, []), config.contact)
         with ExitStack() as resources:
-            self.store = resources.enter_context(Store(assignment.data, create=True))
-            groups = groups or remembered_groups(assignment, self.store.history.passes())
-            self.contact = assignment.contact or self.store.fact("contact")
+            self.store = resources.enter_context(Store(config.data, create=True))
+            groups = groups or remembered_groups(config, self.store.history.passes())
+            self.contact = config.contact or self.store.fact("contact")
             check_contact(groups, self.contact)
             if any(seed.startswith(MANUAL_URL) for group in groups for seed in group.seeds):
                 resources.enter_context(serve_manual())
@@ -58,8 +58,8 @@ class Run:
                 self._begin(groups)
             self._resources = resources.pop_all()
 
-    def _begin(self, groups: list[Group]) -> None:
-        store, assignment = self.store, self.assignment
+    def _begin(self, groups: list[SeedGroup]) -> None:
+        store, config = self.store, self.config
         store.set_fact("contact", self.contact)
         passes = store.history.passes()
         self.frontiers = self._open_passes(groups, passes)
@@ -77,16 +77,16 @@ class Run:
             self.frontiers,
             self.guard,
             lambda url: self._curation.is_banned(url),
-            replace(assignment, contact=self.contact),
+            replace(config, contact=self.contact),
             after_kill=any(each.status in ("running", "interrupted") for each in passes),
         )
-        self.answers = Answers(store, self.dispatcher, assignment)
-        self.errands = Errands(store, self.dispatcher, assignment.patience)
+        self.responses = ResponseHandler(store, self.dispatcher, config)
+        self.robots_handler = RobotsHandler(store, self.dispatcher, config.give_up_after)
         for frontier in self.frontiers:
-            self.dispatcher.notice(frontier)
+            self.dispatcher.schedule_sites(frontier)
 
-    def _open_passes(self, groups: list[Group], passes: list[Pass]) -> Sequence[Frontier]:
-        job = self.assignment.job()
+    def _open_passes(self, groups: list[SeedGroup], passes: list[Pass]) -> Sequence[Frontier]:
+        job = self.config.job()
         return [open_pass(self.store, *group, job, passes) for group in groups]
 
     @contextmanager
@@ -131,11 +131,11 @@ class Run:
             self._save_figures()
 
     def _reload_bans(self) -> None:
-        version = curation_version(self.assignment.data)
+        version = curation_version(self.config.data)
         if version != self._curation_version:
-            curation = Curation.load(self.assignment.data)
+            curation = Curation.load(self.config.data)
             if self._curation_version is None or curation.bans != self._curation.bans:
-                self.store.pages.honour_bans(curation)
+                self.store.pages.apply_bans(curation)
             self._curation, self._curation_version = curation, version
 
     def _save_figures(self) -> None:
@@ -155,17 +155,17 @@ class Run:
             for frontier in self.frontiers:
                 if frontier.room > 0:
                     frontier.add_known_pages()
-                    self.dispatcher.notice(frontier)
-            if not self.dispatcher.gate and not self._is_over:
+                    self.dispatcher.schedule_sites(frontier)
+            if not self.dispatcher.host_queue and not self._is_over:
                 for frontier in self.frontiers:
-                    apply_removals(self.store, frontier, confirmed=self.assignment.confirms_removals)
+                    apply_removals(self.store, frontier, confirmed=self.config.confirms_removals)
                 self._is_over = True
-        return bool(self.dispatcher.gate) and not self.failure
+        return bool(self.dispatcher.host_queue) and not self.failure
 
     def _settle_lost_items(self) -> None:
-        for ticket in list(self.dispatcher.pages_in_flight.values()):
-            if ticket.item:  # a component of the user's own took it on the way
-                self.answers.pass_over(ticket, ticket.item, "error", "it never reached the saving pipeline")
+        for fetch in list(self.dispatcher.pages_in_flight.values()):
+            if fetch.item:  # a component of the user's own took it on the way
+                self.responses.skip_page(fetch, fetch.item, "error", "it never reached the saving pipeline")
 
     def close(self) -> None:
         """Call once the index is finished: a pass that is marked as over would be refreshed, not resumed."""
@@ -177,8 +177,8 @@ class Run:
         self._resources.close()
 
     def _close_passes(self) -> None:
-        dead, troubles, had_answers = Ending.of(self.dispatcher.sites.values())
-        stranded = [each for each in self.frontiers if each.terms.has_every_seed_on(dead)]
+        dead, troubles, had_answers = SiteOutcomes.of(self.dispatcher.sites.values())
+        stranded = [each for each in self.frontiers if each.url_filter.has_every_seed_on(dead)]
         for frontier in self.frontiers:
             close_pass(self.store, frontier, is_over=self._is_over, is_stranded=frontier in stranded)
         is_cut_off = stranded == self.frontiers and not had_answers

@@ -6,29 +6,29 @@ from typing import NamedTuple
 from search.common.loopback import is_loopback
 from search.common.terminal import say
 from search.errors import TseError, UsageError
-from tse_spider.crawl.config import Assignment
-from tse_spider.frontier.options import Options
+from tse_spider.crawl.config import CrawlConfig
+from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.passes import options_of
 from tse_spider.protocols.urls import host
 from tse_spider.store.history import Pass
 
 
-class Group(NamedTuple):
+class SeedGroup(NamedTuple):
     seeds: list[str]
-    options: Options
+    options: CrawlOptions
 
 
-def remembered_groups(assignment: Assignment, passes: list[Pass]) -> list[Group]:
+def remembered_groups(config: CrawlConfig, passes: list[Pass]) -> list[SeedGroup]:
     """Every remembered seed on its own terms, changed only by the options that this command gives."""
     if not passes:
-        raise UsageError(f"{assignment.data} remembers no seed; name one: tse crawl URL")
-    groups = [Group(each.seeds, replace(options_of(each), **assignment.given)) for each in passes]
+        raise UsageError(f"{config.data} remembers no seed; name one: tse crawl URL")
+    groups = [SeedGroup(each.seeds, replace(options_of(each), **config.given)) for each in passes]
     private = [group for group in groups if group.options.needs_headers]
-    if assignment.headers and len(private) != 1:
+    if config.headers and len(private) != 1:
         raise UsageError("name the seeds that --header is for")
-    if "delay" in assignment.given and len(groups) > 1:
+    if "delay" in config.given and len(groups) > 1:
         raise UsageError("name the seeds that --delay is for")
-    if assignment.headers:
+    if config.headers:
         return groups
     skips = [
         f"skipped {group.seeds[0]}: it needs --header again, as values are not stored" for group in private
@@ -40,13 +40,13 @@ def remembered_groups(assignment: Assignment, passes: list[Pass]) -> list[Group]
     return [group for group in groups if not group.options.needs_headers]
 
 
-def check_contact(groups: list[Group], contact: str) -> None:
+def check_contact(groups: list[SeedGroup], contact: str) -> None:
     require_contact(groups, contact)
     if not contact and any(group.options.scope == "web" for group in groups):
         say("tse: without --contact, links that leave this machine are not followed")
 
 
-def require_contact(groups: list[Group], contact: str) -> None:
+def require_contact(groups: list[SeedGroup], contact: str) -> None:
     if contact:
         return
     for group in groups:

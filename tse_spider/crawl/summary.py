@@ -7,7 +7,7 @@ from search.common.terminal import default_data
 from search.common.wording import counted
 from tse_spider.store import Store
 from tse_spider.store.history import STATUSES
-from tse_spider.store.url_status import Kind, fate_of, fates_of_kind
+from tse_spider.store.url_status import StatusGroup, describe_status, statuses_in
 from tse_spider.store.urls import UrlRecord
 
 MAX_EXAMPLES = 5
@@ -45,7 +45,7 @@ class Summary:
     def _changes(self, seconds: float) -> str:
         totals = {name: self._total(name) for name in ("added", "changed", "unchanged", "removed")}
         query = f"""SELECT count(*) FROM outcomes
-            WHERE outcome = 'stored' AND fate != outcome AND {_OF_THESE_SEEDS}"""
+            WHERE outcome = 'stored' AND status != outcome AND {_OF_THESE_SEEDS}"""
         totals["kept as they were"] = self._store.db.execute(query, (self._pass_ids,)).fetchone()[0]
         changes = ", ".join(f"{total:,} {name}" for name, total in totals.items() if total) or "no change"
         return f"{counted(len(self._store.pages), 'page')} to search after {seconds:.1f} s: {changes}"
@@ -56,20 +56,22 @@ class Summary:
             WHERE {_OF_THESE_SEEDS} OR outcome = 'nofollow' GROUP BY 1 ORDER BY 2 DESC""",
             (self._pass_ids,),
         )
-        skips = [row for row in rows if fate_of(row[0]).is_skip or row[0] == "duplicate"]
+        skips = [row for row in rows if describe_status(row[0]).is_skip or row[0] == "duplicate"]
         if skips:
             counts = ", ".join(f"{count:,} {name}" for name, count, _ in skips)
             yield f"skipped: {counts}. `tse why URL` explains any of them"
         for name, count, detail in skips:
             if name in _LIMITS:
                 example = f" ({detail})" if detail else ""
-                remedy = f"; to lift it: {fate_of(name).remedy}" if fate_of(name).remedy else ""
+                remedy = (
+                    f"; to lift it: {describe_status(name).remedy}" if describe_status(name).remedy else ""
+                )
                 yield f"limit: {counted(count, 'URL')} skipped as {name}{example}{remedy}"
 
     def _cuts(self) -> Iterator[str]:
         count, url = self._store.db.execute(
             f"""SELECT count(*), min(url) FROM urls
-            WHERE fate IN ('stored', 'sitemap') AND detail != '' AND {_OF_THESE_SEEDS}""",
+            WHERE status IN ('stored', 'sitemap') AND detail != '' AND {_OF_THESE_SEEDS}""",
             (self._pass_ids,),
         ).fetchone()
         if count:
@@ -78,21 +80,26 @@ class Summary:
     def _failures(self) -> Iterator[str]:
         """By their latest visit, so with the pages whose old copy is kept."""
         rows = self._store.db.execute(
-            f"""SELECT fate, count(*), min(url) FROM urls
-            WHERE fate IN {fates_of_kind(Kind.FAILED)} AND {_OF_THESE_SEEDS} GROUP BY 1 ORDER BY 2 DESC""",
+            f"""SELECT status, count(*), min(url) FROM urls
+            WHERE status IN {statuses_in(StatusGroup.FAILED)} AND {_OF_THESE_SEEDS}
+            GROUP BY 1 ORDER BY 2 DESC""",
             (self._pass_ids,),
         )
         for name, count, url in rows:
-            fate, others = fate_of(name), f" (and {count - 1:,} more)" if count > 1 else ""
-            yield f"failed: {url}{others} {fate.meaning}; to change that: {fate.remedy}"
+            status, others = describe_status(name), f" (and {count - 1:,} more)" if count > 1 else ""
+            yield f"failed: {url}{others} {status.meaning}; to change that: {status.remedy}"
 
     def _seed_problems(self) -> list[str]:
         ends = ((seed, self._end_of_redirects(seed)) for each in self._passes for seed in each.seeds)
-        return _some([_problem(seed, end) for seed, end in ends if end and fate_of(end.fate).is_skip])
+        return _some(
+            [_problem(seed, end) for seed, end in ends if end and describe_status(end.status).is_skip]
+        )
 
     def _end_of_redirects(self, url: str) -> UrlRecord | None:
         seen = set()
-        while (end := self._store.urls.record(url)) and end.fate in ("moved", "redirect") and url not in seen:
+        while (
+            (end := self._store.urls.record(url)) and end.status in ("moved", "redirect") and url not in seen
+        ):
             seen.add(url)
             url = end.redirects_to or url
         return end
@@ -120,10 +127,10 @@ class Summary:
 
 
 def _problem(seed: str, end: UrlRecord) -> str:
-    fate = fate_of(end.fate)
+    status = describe_status(end.status)
     route = seed if end.url == seed else f"{seed} redirects to {end.url}, which"
-    note = end.detail or fate.remedy
-    return f"{route} {fate.meaning} ({note})" if note else f"{route} {fate.meaning}"
+    note = end.detail or status.remedy
+    return f"{route} {status.meaning} ({note})" if note else f"{route} {status.meaning}"
 
 
 def _some(notes: list[str]) -> list[str]:

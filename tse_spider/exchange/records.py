@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from search.common.wording import whole_number
 from tse_spider.extract.content import Content
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
 MAX_RECORD_BYTES = 64 << 20
 MAX_DEPTH = 1_000_000
@@ -16,13 +16,13 @@ class Capture:
     """A page as it was served."""
 
     url: str
-    original: Original
+    raw: RawResponse
     depth: int = 0
     is_dated: bool = False  # `original.fetched` is when it was served, not just when its file was written
 
 
 @dataclass(slots=True)
-class Transcript:
+class TextRecord:
     """A page of which only the words are known."""
 
     url: str
@@ -61,7 +61,7 @@ class BadRecord:
     cause: str
 
 
-Record = Capture | Transcript | Revisit | Redirect | Skipped | BadRecord
+Record = Capture | TextRecord | Revisit | Redirect | Skipped | BadRecord
 
 
 def depth_in(text: str) -> int | None:

@@ -5,10 +5,10 @@ from html import escape
 from search.document import text_of
 from tse_spider.extract.content import Content
 
-RENDITION_TYPE = "text/html; charset=utf-8"
+SYNTHETIC_TYPE = "text/html; charset=utf-8"
 
 
-def rendition(content: Content) -> bytes:
+def synthetic_html(content: Content) -> bytes:
     """Reading it gives the same title, language and text."""
     language = f' lang="{content.language}"' if content.language else ""
     title, text = escape(content.title, quote=False), escape(text_of(content.sections), quote=False)

@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 
 from search.common.loopback import is_loopback, literal_address
-from tse_spider.crawl.config import Assignment
+from tse_spider.crawl.config import CrawlConfig
 from tse_spider.fetcher.address_guard import AddressGuard
-from tse_spider.fetcher.fetch_item import PageTicket, Probe, RobotsTicket, Ticket
-from tse_spider.fetcher.host_queue import Gate, Host
+from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, RobotsFetch
+from tse_spider.fetcher.host_queue import HostQueue, HostSlot
 from tse_spider.fetcher.site import MAX_WAIT, Site
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.removals import doubt
@@ -17,7 +17,7 @@ from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.protocols.urls import host
 from tse_spider.store import Store
 
-STRANGERS_DELAY = 1.0  # the least gap for another machine that no seed names, whatever --delay says
+THIRD_PARTY_DELAY = 1.0  # the least gap for another machine that no seed names, whatever --delay says
 
 Lane = tuple[Frontier, Site]  # one pass's queue for one site
 
@@ -31,7 +31,7 @@ class Dispatcher:
         frontiers: Sequence[Frontier],
         guard: AddressGuard,
         is_banned: Callable[[str], bool],
-        assignment: Assignment,
+        config: CrawlConfig,
         *,
         after_kill: bool,
     ) -> None:
@@ -39,43 +39,45 @@ class Dispatcher:
         self._frontiers = frontiers
         self._guard = guard
         self._is_banned = is_banned
-        self._assignment = assignment
+        self._config = config
         self._after_kill = after_kill
-        seeds = (url for frontier in frontiers for url in frontier.terms.seeds.values())
+        seeds = (url for frontier in frontiers for url in frontier.url_filter.seeds.values())
         self._seed_hosts = {host(url).removeprefix("www.") for url in seeds}
-        self._hosts: dict[str, Host] = {}
-        self._lanes: defaultdict[Host, deque[Lane]] = defaultdict(deque)
-        self._errands: defaultdict[Host, deque[RobotsTicket]] = defaultdict(deque)
-        self._stalled: set[Host] = set()  # due, but waiting for an answer from elsewhere
+        self._hosts: dict[str, HostSlot] = {}
+        self._lanes: defaultdict[HostSlot, deque[Lane]] = defaultdict(deque)
+        self._robots_fetches: defaultdict[HostSlot, deque[RobotsFetch]] = defaultdict(deque)
+        self._stalled: set[HostSlot] = set()  # due, but waiting for an answer from elsewhere
         self._unsaved: set[Site] = set()
-        self.gate = Gate()
+        self.host_queue = HostQueue()
         self.sites: dict[int, Site] = {}
-        self.pages_in_flight: dict[str, PageTicket] = {}
+        self.pages_in_flight: dict[str, PageFetch] = {}
         self.requests = 0
         self.visited = 0
 
-    def notice(self, frontier: Frontier) -> None:
+    def schedule_sites(self, frontier: Frontier) -> None:
         """Take up the sites for which the frontier has new work."""
         while frontier.queue.woken:
             site = self._site(frontier.queue.woken.pop(), frontier.id)
             name = host(f"{site.origin}/")
             if frontier.options.allow_private:
                 self._guard.exempt(name)
-            if refusal := site.given_up or self.barrier(site):
-                frontier.queue.postpone_site(site.id, *refusal)
+            if rejection := site.given_up or self.barrier(site):
+                frontier.queue.postpone_site(site.id, *rejection)
                 continue
             is_ours = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
-            site.host.floor = max(site.host.floor, frontier.options.delay, 0 if is_ours else STRANGERS_DELAY)
+            site.host.floor = max(
+                site.host.floor, frontier.options.delay, 0 if is_ours else THIRD_PARTY_DELAY
+            )
             if (frontier, site) not in self._lanes[site.host]:
                 self._lanes[site.host].append((frontier, site))
             self._offer(site.host)
 
     def barrier(self, site: Site) -> tuple[str, str] | None:
-        """The fate and detail of a site that must not be called at all."""
+        """The status and detail of a site that must not be called at all."""
         name = host(f"{site.origin}/")
         if literal_address(name) and not self._guard.allowed(name, [name]):
             return "private-address", ""
-        if not self._assignment.contact and not is_loopback(name):
+        if not self._config.contact and not is_loopback(name):
             return "no-contact", ""
         wait = site.host.not_before - time.monotonic()
         if wait > max(MAX_WAIT, site.record.delay):
@@ -89,57 +91,57 @@ class Dispatcher:
         if site_id not in self.sites:
             origin, record = self._store.sites.load(site_id, pass_id)
             name = authority(f"{origin}/")
-            gated = self._hosts.setdefault(name, Host(name, self._assignment.parallel_requests))
+            slot = self._hosts.setdefault(name, HostSlot(name, self._config.parallel_requests))
             # A run that was killed may have sent a request that it never recorded.
             wait = max(record.ready_at - time.time(), record.delay if self._after_kill else 0)
-            gated.not_before = max(gated.not_before, time.monotonic() + wait)
-            site = self.sites[site_id] = Site(site_id, origin, gated, pass_id, record)
+            slot.not_before = max(slot.not_before, time.monotonic() + wait)
+            site = self.sites[site_id] = Site(site_id, origin, slot, pass_id, record)
             site.cookie_sources = self._store.sites.cookie_sources(site_id, pass_id)
             site.lost_cookies = list(dict.fromkeys(site.cookie_sources.values()))
         return self.sites[site_id]
 
-    def add_errand(self, ticket: RobotsTicket) -> None:
-        self._errands[ticket.site.host].append(ticket)
-        self._offer(ticket.site.host)
+    def add_robots_fetch(self, fetch: RobotsFetch) -> None:
+        self._robots_fetches[fetch.site.host].append(fetch)
+        self._offer(fetch.site.host)
 
-    def next_ticket(self) -> Ticket | None:
+    def next_fetch(self) -> FetchItem | None:
         now = time.monotonic()
-        while due := self.gate.pop(now):
-            if ticket := self._ticket_from(due):
-                self._start(ticket)
+        while due := self.host_queue.pop(now):
+            if fetch := self._fetch_from(due):
+                self._start(fetch)
                 self._offer(due)
-                return ticket
+                return fetch
             self._stalled.add(due)
         return None
 
-    def _ticket_from(self, due: Host) -> Ticket | None:
-        if errands := self._errands.get(due):
-            return errands.popleft()
+    def _fetch_from(self, due: HostSlot) -> FetchItem | None:
+        if robots_handler := self._robots_fetches.get(due):
+            return robots_handler.popleft()
         lanes = self._lanes[due]
         for _ in range(len(lanes)):
             lanes.rotate(-1)
-            if ticket := self._ticket_in(*lanes[-1]):
-                return ticket
+            if fetch := self._fetch_in(*lanes[-1]):
+                return fetch
         return None
 
-    def _ticket_in(self, frontier: Frontier, site: Site) -> Ticket | None:
+    def _fetch_in(self, frontier: Frontier, site: Site) -> FetchItem | None:
         if site.is_asked or frontier.in_flight >= frontier.room:
             return None
         while visit := frontier.queue.next(site.id, self.pages_in_flight):
             if self._is_banned(visit.url):
-                self._store.urls.set_fate(visit.id, "banned")
-                frontier.settle(visit, State.POSTPONED)
-            elif errand := self._errand_for(site):
+                self._store.urls.set_url_status(visit.id, "banned")
+                frontier.mark_done(visit, State.POSTPONED)
+            elif auxiliary := self._auxiliary_fetch(site):
                 site.is_asked = True
-                return errand
+                return auxiliary
             elif self._may_fetch(frontier, site, visit):
-                holding = self._store.pages.holding(visit.id)
-                return PageTicket(visit.url, site, frontier=frontier, visit=visit, holding=holding)
+                page_meta = self._store.pages.page_meta(visit.id)
+                return PageFetch(visit.url, site, frontier=frontier, visit=visit, page_meta=page_meta)
         return None
 
-    def _errand_for(self, site: Site) -> Ticket | None:
-        if self._assignment.obeys_robots and site.rules_expire < time.monotonic():
-            return RobotsTicket(f"{site.origin}/robots.txt", site, owner=site)
+    def _auxiliary_fetch(self, site: Site) -> FetchItem | None:
+        if self._config.obeys_robots and site.rules_expire < time.monotonic():
+            return RobotsFetch(f"{site.origin}/robots.txt", site, owner=site)
         while site.lost_cookies:
             url = site.lost_cookies.pop(0)
             if site.allows(url) and not self._is_banned(url):
@@ -151,53 +153,53 @@ class Dispatcher:
             frontier.add_sitemaps(visit)
         if site.allows(visit.url):
             return True
-        self._store.urls.set_fate(visit.id, "robots")
+        self._store.urls.set_url_status(visit.id, "robots")
         doubt(self._store, frontier, visit.id)
-        frontier.settle(visit, State.DEAD_END)
+        frontier.mark_done(visit, State.DEAD_END)
         return False
 
-    def _start(self, ticket: Ticket) -> None:
-        site = ticket.site
-        ticket.started = now = time.monotonic()
+    def _start(self, fetch: FetchItem) -> None:
+        site = fetch.site
+        fetch.started = now = time.monotonic()
         site.record.count_request(None if site.last_start is None else now - site.last_start)
         site.last_start = site.host.last_start = now
         site.host.busy += 1
         self.requests += 1
-        if isinstance(ticket, PageTicket):
-            self.pages_in_flight[ticket.url] = ticket
-            ticket.frontier.in_flight += 1
-            self.visited += not ticket.visit.tries
+        if isinstance(fetch, PageFetch):
+            self.pages_in_flight[fetch.url] = fetch
+            fetch.frontier.in_flight += 1
+            self.visited += not fetch.visit.tries
 
-    def release(self, ticket: Ticket) -> None:
-        ticket.is_open = False
-        ticket.site.host.busy -= 1
-        ticket.site.host.last_end = time.monotonic()
-        self._unsaved.add(ticket.site)
-        if isinstance(ticket, PageTicket):
-            del self.pages_in_flight[ticket.url]
-            ticket.frontier.in_flight -= 1
-            self.notice(ticket.frontier)
-        self._stalled.add(ticket.site.host)
+    def release(self, fetch: FetchItem) -> None:
+        fetch.is_open = False
+        fetch.site.host.busy -= 1
+        fetch.site.host.last_end = time.monotonic()
+        self._unsaved.add(fetch.site)
+        if isinstance(fetch, PageFetch):
+            del self.pages_in_flight[fetch.url]
+            fetch.frontier.in_flight -= 1
+            self.schedule_sites(fetch.frontier)
+        self._stalled.add(fetch.site.host)
         while self._stalled:
             self._offer(self._stalled.pop())
 
-    def _offer(self, gated: Host) -> None:
-        lanes = self._lanes[gated]
+    def _offer(self, slot: HostSlot) -> None:
+        lanes = self._lanes[slot]
         for frontier, site in list(lanes):
             if site.id not in frontier.queue.lengths or frontier.room <= 0:
                 lanes.remove((frontier, site))
-        if lanes or self._errands.get(gated):
-            self.gate.offer(gated)
+        if lanes or self._robots_fetches.get(slot):
+            self.host_queue.offer(slot)
         else:
-            self.gate.withdraw(gated)
+            self.host_queue.withdraw(slot)
 
-    def give_up(self, site: Site, fate: str, detail: str) -> None:
-        site.given_up = (fate, detail)
-        site.record.trouble = detail
+    def give_up(self, site: Site, status: str, detail: str) -> None:
+        site.given_up = (status, detail)
+        site.record.fetch_error = detail
         self._unsaved.add(site)
         for frontier in self._frontiers:
             if site.id in frontier.queue.lengths:
-                frontier.queue.postpone_site(site.id, fate, detail)
+                frontier.queue.postpone_site(site.id, status, detail)
         self._offer(site.host)
 
     def save_sites(self) -> None:

@@ -34,7 +34,7 @@ URI.originForm = property(_request_target)  # type: ignore[assignment]
 HTTPParser.MAX_LENGTH = MAX_HEADER_BYTES
 
 
-class GatedHandler(HTTP11DownloadHandler):
+class PoliteDownloadHandler(HTTP11DownloadHandler):
     """Keeps Twisted from asking again at once when a connection drops, unless the host is owed no gap."""
 
     def __init__(self, crawler: Crawler) -> None:
@@ -44,10 +44,10 @@ class GatedHandler(HTTP11DownloadHandler):
         self._unpooled._pool.persistent = False
 
     async def download_request(self, request: Request) -> Response:
-        slot, ticket = request.meta["download_slot"], request.meta.get("ticket")
+        slot, fetch = request.meta["download_slot"], request.meta.get("fetch")
         if slot in self._closing_hosts:
             return await self._unpooled.download_request(request)
-        self._pool.retryAutomatically = ticket is None or not ticket.site.host.gap
+        self._pool.retryAutomatically = fetch is None or not fetch.site.host.gap
         response = await super().download_request(request)
         if response.protocol == "HTTP/1.0":  # such a server hangs up after each answer, without saying so
             self._closing_hosts.add(slot)

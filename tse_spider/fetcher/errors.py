@@ -11,45 +11,45 @@ _OVERLOADED = (429, 502, 503, 504)
 _TLS_SIGNS = ("OpenSSL", "VerificationError", "CertificateError")
 
 
-class Trouble(NamedTuple):
-    fate: str
+class FetchError(NamedTuple):
+    status: str
     detail: str
     retries: float = 0  # as a multiple of RETRY_TIMES
     backs_off: bool = False  # it may be the server's trouble rather than the page's
     retry_after: float = 0
 
 
-def trouble_of_status(response: Response) -> Trouble:
+def error_of_status(response: Response) -> FetchError:
     status, detail = response.status, f"HTTP {response.status}"
     if status in (404, 410):
-        return Trouble("not-found", detail)
+        return FetchError("not-found", detail)
     if status in (401, 403, 407):
-        return Trouble("login", detail)
+        return FetchError("login", detail)
     if status in _OVERLOADED:
-        return Trouble("server-error", detail, 3, backs_off=True, retry_after=retry_after(response))
+        return FetchError("server-error", detail, 3, backs_off=True, retry_after=retry_after(response))
     if status >= 500 or status == 408:
-        return Trouble("server-error", detail, 1)
-    return Trouble("http-error", detail)
+        return FetchError("server-error", detail, 1)
+    return FetchError("http-error", detail)
 
 
-def trouble_of_error(error: BaseException) -> Trouble:
+def error_of_exception(error: BaseException) -> FetchError:
     match error:
         case exceptions.DownloadCancelledError():
-            return Trouble("too-large", "the body is past DOWNLOAD_MAXSIZE")
+            return FetchError("too-large", "the body is past DOWNLOAD_MAXSIZE")
         case exceptions.IgnoreRequest() if "DOWNLOAD_MAXSIZE" in str(error):
-            return Trouble("too-large", "the decompressed body is past DOWNLOAD_MAXSIZE")
+            return FetchError("too-large", "the decompressed body is past DOWNLOAD_MAXSIZE")
         case exceptions.IgnoreRequest():
-            return Trouble("unreachable", "a downloader middleware refused it")
+            return FetchError("unreachable", "a downloader middleware refused it")
         case exceptions.DecompressionError():
-            return Trouble("damaged", "the body cannot be decompressed")
+            return FetchError("damaged", "the body cannot be decompressed")
         case exceptions.DownloadTimeoutError():
-            return Trouble("timeout", "no whole answer in time", 0.5, backs_off=True)
+            return FetchError("timeout", "no whole answer in time", 0.5, backs_off=True)
         case exceptions.CannotResolveHostError():
-            return Trouble("unreachable", "the host name is unknown", 1, backs_off=True)
+            return FetchError("unreachable", "the host name is unknown", 1, backs_off=True)
         case exceptions.DownloadConnectionRefusedError():
-            return Trouble("unreachable", "the connection was refused", 1, backs_off=True)
+            return FetchError("unreachable", "the connection was refused", 1, backs_off=True)
         case exceptions.DownloadFailedError() if any(sign in str(error) for sign in _TLS_SIGNS):
-            return Trouble("tls", "the TLS handshake failed, or the certificate is not trusted")
+            return FetchError("tls", "the TLS handshake failed, or the certificate is not trusted")
         case exceptions.DownloadFailedError() | exceptions.ResponseDataLossError():
-            return Trouble("unreachable", "the connection was dropped", 1, backs_off=True)
-    return Trouble("unreachable", f"the request failed ({type(error).__name__})", 1, backs_off=True)
+            return FetchError("unreachable", "the connection was dropped", 1, backs_off=True)
+    return FetchError("unreachable", f"the request failed ({type(error).__name__})", 1, backs_off=True)

@@ -1,4 +1,4 @@
-"""Leave to send one request. Its host counts as busy until the ticket is handed back."""
+"""Leave to send one request. Its host counts as busy until the fetch is handed back."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,11 @@ from tse_spider.fetcher.site import Site
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.visit import Visit
 from tse_spider.items import PageItem
-from tse_spider.store.pages import Holding, Original
+from tse_spider.store.pages import PageMeta, RawResponse
 
 
 @dataclass(eq=False)
-class Ticket:
+class FetchItem:
     url: str
     site: Site
     started: float = 0
@@ -18,21 +18,21 @@ class Ticket:
 
 
 @dataclass(eq=False)
-class Probe(Ticket):
+class Probe(FetchItem):
     """Asks for headers alone: to learn whether a failing site is alive, or to be given a cookie again."""
 
 
 @dataclass(eq=False, kw_only=True)
-class RobotsTicket(Ticket):
+class RobotsFetch(FetchItem):
     owner: Site  # whose rules these are; a redirect may lead to another site
     redirects: int = 0
     received: int = 0  # bytes
 
 
 @dataclass(eq=False, kw_only=True)
-class PageTicket(Ticket):
+class PageFetch(FetchItem):
     frontier: Frontier
     visit: Visit
-    holding: Holding | None
-    original: Original | None = None  # once it has arrived
+    page_meta: PageMeta | None
+    raw: RawResponse | None = None  # once it has arrived
     item: PageItem | None = None  # once it is parsed

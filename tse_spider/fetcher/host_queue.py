@@ -9,7 +9,7 @@ _NEGLIGIBLE = 0.02  # seconds; a shorter wait that is not owed costs more than i
 
 
 @dataclass(slots=True, eq=False)
-class Host:
+class HostSlot:
     """A host and port, whatever the scheme."""
 
     name: str
@@ -41,27 +41,27 @@ class Host:
         spacing = self.delay / self.parallel
         return max(self.not_before, self.last_start + spacing if spacing > _NEGLIGIBLE else 0)
 
-    def relent(self) -> None:
+    def reduce_backoff(self) -> None:
         self.penalty = self.penalty / 2 if self.penalty > 10 * _NEGLIGIBLE else 0
 
 
 @dataclass
-class Gate:
+class HostQueue:
     """The hosts that have work, by the time that each is due."""
 
-    _heap: list[tuple[float, int, Host]] = field(default_factory=list)
-    _entries: dict[Host, int] = field(default_factory=dict)  # each host's live entry in the heap
+    _heap: list[tuple[float, int, HostSlot]] = field(default_factory=list)
+    _entries: dict[HostSlot, int] = field(default_factory=dict)  # each host's live entry in the heap
     _numbers: "count[int]" = field(default_factory=count)
 
     def __bool__(self) -> bool:
         return bool(self._entries)
 
-    def offer(self, host: Host) -> None:
+    def offer(self, host: HostSlot) -> None:
         if host not in self._entries and (due := host.due()) < inf:
             self._entries[host] = number = next(self._numbers)
             heapq.heappush(self._heap, (due, number, host))
 
-    def withdraw(self, host: Host) -> None:
+    def withdraw(self, host: HostSlot) -> None:
         self._entries.pop(host, None)
 
     def next_time(self) -> float:
@@ -69,7 +69,7 @@ class Gate:
             heapq.heappop(self._heap)
         return self._heap[0][0] if self._heap else inf
 
-    def pop(self, now: float) -> Host | None:
+    def pop(self, now: float) -> HostSlot | None:
         while self.next_time() <= now:
             host = heapq.heappop(self._heap)[2]
             del self._entries[host]

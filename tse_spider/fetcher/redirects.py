@@ -1,6 +1,6 @@
 """A redirect is a link that adds no depth. Its target waits its turn, and is judged, like any other URL."""
 
-from tse_spider.fetcher.fetch_item import PageTicket
+from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.queue import URGENT
 from tse_spider.frontier.removals import doubt
@@ -10,26 +10,26 @@ from tse_spider.store import Store
 MAX_RETURNS = 2  # to a URL that redirected, in case a cookie has changed its answer
 
 
-def record_redirect(store: Store, ticket: PageTicket, target: str, fate: str, *, sets_cookie: bool) -> None:
-    frontier, visit, site = ticket.frontier, ticket.visit, ticket.site
+def record_redirect(store: Store, fetch: PageFetch, target: str, status: str, *, sets_cookie: bool) -> None:
+    frontier, visit, site = fetch.frontier, fetch.visit, fetch.site
     target_id = store.urls.ids[target]
-    store.urls.set_fate(visit.id, fate, target=target_id)
-    if not ticket.holding:
+    store.urls.set_url_status(visit.id, status, target=target_id)
+    if not fetch.page_meta:
         store.links.remove(visit.id)
-    elif fate == "moved":
+    elif status == "moved":
         doubt(store, frontier, visit.id)
-    frontier.settle(visit, State.REDIRECTING)
+    frontier.mark_done(visit, State.REDIRECTING)
     if sets_cookie and not site.has_redirected_with_cookie:
         site.has_redirected_with_cookie = True
         for earlier_frontier, earlier in site.bounced:  # they may have been turned away for want of it
             if earlier_frontier is frontier:
                 _return_to(frontier, earlier.id)
-    if fate == "redirect":
+    if status == "redirect":
         site.bounced.append((frontier, visit))
     if _is_circle(store, frontier, visit):
         if not _return_to(frontier, target_id):
-            store.urls.set_fate(visit.id, "redirect-loop", target=target_id)
-    elif fate == "redirect" and sets_cookie:
+            store.urls.set_url_status(visit.id, "redirect-loop", target=target_id)
+    elif status == "redirect" and sets_cookie:
         _return_to(frontier, target_id)
 
 

@@ -3,8 +3,8 @@
 from scrapy.http import Response
 
 from tse_spider.fetcher.dispatcher import Dispatcher
-from tse_spider.fetcher.errors import Trouble, trouble_of_status
-from tse_spider.fetcher.fetch_item import Probe, RobotsTicket
+from tse_spider.fetcher.errors import FetchError, error_of_status
+from tse_spider.fetcher.fetch_item import Probe, RobotsFetch
 from tse_spider.fetcher.headers import location_of
 from tse_spider.fetcher.site import MAX_WAIT
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES, RobotsRules
@@ -15,28 +15,28 @@ MAX_ROBOTS_REDIRECTS = 5
 MAX_ROBOTS_SITEMAPS = 1000
 
 
-class Errands:
+class RobotsHandler:
     """Call its methods inside a transaction of the store."""
 
-    def __init__(self, store: Store, dispatcher: Dispatcher, patience: float) -> None:
+    def __init__(self, store: Store, dispatcher: Dispatcher, give_up_after: float) -> None:
         self._store = store
         self._dispatcher = dispatcher
-        self._patience = patience
+        self._give_up_after = give_up_after
 
-    def robots_answered(self, ticket: RobotsTicket, response: Response) -> None:
+    def robots_answered(self, fetch: RobotsFetch, response: Response) -> None:
         if response.status >= 500 or response.status == 429:
-            self.robots_failed(ticket, trouble_of_status(response))
+            self.robots_failed(fetch, error_of_status(response))
             return
-        target = location_of(response, ticket.url) if 300 <= response.status < 400 else None
-        if target and ticket.redirects < MAX_ROBOTS_REDIRECTS:
-            self._follow(ticket, target)
+        target = location_of(response, fetch.url) if 300 <= response.status < 400 else None
+        if target and fetch.redirects < MAX_ROBOTS_REDIRECTS:
+            self._follow(fetch, target)
         else:  # a file that is "unavailable" restricts nothing
             body = response.body[: MAX_ROBOTS_BYTES + 1] if 200 <= response.status < 300 else b""
-            self._adopt(ticket, RobotsRules(body))
-        self._dispatcher.release(ticket)
+            self._adopt(fetch, RobotsRules(body))
+        self._dispatcher.release(fetch)
 
-    def _follow(self, ticket: RobotsTicket, target: str) -> None:
-        owner = ticket.owner
+    def _follow(self, fetch: RobotsFetch, target: str) -> None:
+        owner = fetch.owner
         site = self._dispatcher.site_of(origin(target), owner.pass_id)
         if barrier := self._dispatcher.barrier(site):
             self._dispatcher.give_up(
@@ -44,14 +44,16 @@ class Errands:
             )
             return
         site.host.floor = max(site.host.floor, owner.host.floor)
-        self._dispatcher.add_errand(RobotsTicket(target, site, owner=owner, redirects=ticket.redirects + 1))
+        self._dispatcher.add_robots_fetch(
+            RobotsFetch(target, site, owner=owner, redirects=fetch.redirects + 1)
+        )
 
-    def _adopt(self, ticket: RobotsTicket, rules: RobotsRules) -> None:
-        site = ticket.owner
+    def _adopt(self, fetch: RobotsFetch, rules: RobotsRules) -> None:
+        site = fetch.owner
         site.is_asked = False
         site.adopt(rules)
-        site.answered(ticket.started)
-        sitemaps = (canonical(sitemap, ticket.url) for sitemap in rules.sitemaps[:MAX_ROBOTS_SITEMAPS])
+        site.answered(fetch.started)
+        sitemaps = (canonical(sitemap, fetch.url) for sitemap in rules.sitemaps[:MAX_ROBOTS_SITEMAPS])
         self._store.sites.set_sitemaps(site.id, [sitemap for sitemap in sitemaps if sitemap])
         delay = rules.crawl_delay or 0
         if delay > max(MAX_WAIT, site.host.floor):
@@ -61,23 +63,23 @@ class Errands:
         elif delay > site.host.floor:
             site.host.floor = delay
 
-    def robots_failed(self, ticket: RobotsTicket, trouble: Trouble) -> None:
+    def robots_failed(self, fetch: RobotsFetch, fetch_error: FetchError) -> None:
         """Nothing else is fetched from the site until a later try succeeds."""
-        site = ticket.owner
+        site = fetch.owner
         site.is_asked = False
-        is_final = not trouble.backs_off and not trouble.retries
-        if is_final or site.strike(ticket.started, trouble.retry_after, self._patience):
-            if ticket.site is site and trouble.fate in ("unreachable", "tls", "private-address"):
-                self._dispatcher.give_up(site, trouble.fate, trouble.detail)
+        is_final = not fetch_error.backs_off and not fetch_error.retries
+        if is_final or site.record_failure(fetch.started, fetch_error.retry_after, self._give_up_after):
+            if fetch.site is site and fetch_error.status in ("unreachable", "tls", "private-address"):
+                self._dispatcher.give_up(site, fetch_error.status, fetch_error.detail)
             else:
-                self._dispatcher.give_up(site, "robots-unreachable", f"robots.txt: {trouble.detail}")
-        self._dispatcher.release(ticket)
+                self._dispatcher.give_up(site, "robots-unreachable", f"robots.txt: {fetch_error.detail}")
+        self._dispatcher.release(fetch)
 
-    def probed(self, ticket: Probe, trouble: Trouble | None) -> None:
-        site = ticket.site
+    def probed(self, fetch: Probe, fetch_error: FetchError | None) -> None:
+        site = fetch.site
         site.is_asked = False
-        if trouble is None or not trouble.backs_off:
-            site.answered(ticket.started)
-        elif site.strike(ticket.started, trouble.retry_after, self._patience):
-            self._dispatcher.give_up(site, "site-down", trouble.detail)
-        self._dispatcher.release(ticket)
+        if fetch_error is None or not fetch_error.backs_off:
+            site.answered(fetch.started)
+        elif site.record_failure(fetch.started, fetch_error.retry_after, self._give_up_after):
+            self._dispatcher.give_up(site, "site-down", fetch_error.detail)
+        self._dispatcher.release(fetch)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
-from tse_spider.fetcher.host_queue import Host
+from tse_spider.fetcher.host_queue import HostSlot
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.visit import Visit
 from tse_spider.protocols.robots import RobotsRules
@@ -17,8 +17,8 @@ ROBOTS_LIFETIME = 24 * 3600
 FIRST_BACK_OFF = 0.5
 MAX_BACK_OFF = 30
 MAX_WAIT = 600  # the longest Retry-After or Crawl-delay that a run sits out
-STRIKES_TO_PROBE = 3
-STRIKES_TO_GIVE_UP = 4
+FAILURES_TO_PROBE = 3
+FAILURES_TO_GIVE_UP = 4
 MAX_MISSES = 12  # known pages that may fail before any page has answered
 MAX_BOUNCED = 32  # the latest temporary redirects, which a cookie may yet undo
 
@@ -27,18 +27,18 @@ MAX_BOUNCED = 32  # the latest temporary redirects, which a cookie may yet undo
 class Site:
     id: int
     origin: str
-    host: Host
+    host: HostSlot
     pass_id: int
     record: SiteRecord
     rules: RobotsRules | None = None
     rules_expire: float = 0
     is_asked: bool = False  # robots.txt or a probe is on its way
-    given_up: tuple[str, str] | None = None  # the fate and detail of its remaining URLs
+    given_up: tuple[str, str] | None = None  # the status and detail of its remaining URLs
     last_good: str | None = None  # a URL that answered in this run
     last_start: float | None = None
-    strikes: int = 0  # failures in a row that point at the server rather than at a page
+    failures: int = 0  # failures in a row that point at the server rather than at a page
     failing_since: float = 0
-    last_strike: float = -inf
+    last_failure: float = -inf
     misses: int = 0
     has_redirected_with_cookie: bool = False
     bounced: deque[tuple[Frontier, Visit]] = field(default_factory=lambda: deque(maxlen=MAX_BOUNCED))
@@ -49,7 +49,7 @@ class Site:
     @property
     def needs_probe(self) -> bool:
         """Asking for a URL that is known to work tells a dead server from a run of bad pages."""
-        return self.strikes >= STRIKES_TO_PROBE and self.last_good is not None
+        return self.failures >= FAILURES_TO_PROBE and self.last_good is not None
 
     def allows(self, url: str) -> bool:
         return self.rules is None or self.rules.allows(url)
@@ -59,25 +59,25 @@ class Site:
         self.rules_expire = time.monotonic() + ROBOTS_LIFETIME
 
     def answered(self, started: float) -> None:
-        if started > self.last_strike:  # an older request says nothing of how the server is now
-            self.strikes = 0
-            self.host.relent()
+        if started > self.last_failure:  # an older request says nothing of how the server is now
+            self.failures = 0
+            self.host.reduce_backoff()
 
-    def strike(self, started: float, retry_after: float, patience: float) -> bool:
+    def record_failure(self, started: float, retry_after: float, give_up_after: float) -> bool:
         """Back off after a request that was sent at `started`. Returns whether to give up."""
         now = time.monotonic()
         self.host.not_before = max(self.host.not_before, now + retry_after)
-        if started > self.last_strike:  # requests that were in flight together fail as one
-            self.failing_since = self.failing_since if self.strikes else started
-            self.strikes += 1
-            self.last_strike = now
+        if started > self.last_failure:  # requests that were in flight together fail as one
+            self.failing_since = self.failing_since if self.failures else started
+            self.failures += 1
+            self.last_failure = now
             first = max(FIRST_BACK_OFF, 2 * self.host.floor)
-            self.host.penalty = min(first * 2 ** min(self.strikes - 1, 16), MAX_BACK_OFF)
-        is_overdue = now - self.failing_since >= patience
+            self.host.penalty = min(first * 2 ** min(self.failures - 1, 16), MAX_BACK_OFF)
+        is_overdue = now - self.failing_since >= give_up_after
         if self.last_good is None:
-            has_never_worked = self.rules is None and self.strikes >= STRIKES_TO_GIVE_UP
-            return has_never_worked or (is_overdue and self.strikes > 1) or retry_after > 2 * patience
-        return (is_overdue and self.strikes >= STRIKES_TO_GIVE_UP) or retry_after > MAX_WAIT
+            has_never_worked = self.rules is None and self.failures >= FAILURES_TO_GIVE_UP
+            return has_never_worked or (is_overdue and self.failures > 1) or retry_after > 2 * give_up_after
+        return (is_overdue and self.failures >= FAILURES_TO_GIVE_UP) or retry_after > MAX_WAIT
 
     def miss(self) -> bool:
         """A page that we hold did not answer as one. Returns whether to give up."""
@@ -85,7 +85,7 @@ class Site:
         return self.last_good is None and self.misses >= MAX_MISSES
 
 
-class Ending(NamedTuple):
+class SiteOutcomes(NamedTuple):
     """What a run learnt about its sites."""
 
     dead: set[str]  # origins that died or never answered, as opposed to those that answer and serve no page
@@ -93,9 +93,9 @@ class Ending(NamedTuple):
     had_answers: bool
 
     @classmethod
-    def of(cls, sites: Collection[Site]) -> "Ending":
+    def of(cls, sites: Collection[Site]) -> "SiteOutcomes":
         return cls(
             {site.origin for site in sites if site.given_up and (site.last_good or not site.rules)},
-            {site.origin: site.record.trouble for site in sites if site.record.trouble},
+            {site.origin: site.record.fetch_error for site in sites if site.record.fetch_error},
             any(site.last_good for site in sites),
         )

@@ -2,20 +2,20 @@
 
 import re
 
-from tse_spider.fetcher.fetch_item import PageTicket
+from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.items import PageItem
 from tse_spider.store.pages import Pages
 
 _WORD = re.compile(r"\w+")
 
 
-def is_notice(pages: Pages, ticket: PageTicket, item: PageItem) -> bool:
+def is_notice(pages: Pages, fetch: PageFetch, item: PageItem) -> bool:
     """Whether a stored page gave up its title for a short text that another of its site changed to."""
-    if not ticket.holding or not item.has_little_text or pages.content_with(item.fingerprint):
+    if not fetch.page_meta or not item.has_little_text or pages.content_with(item.fingerprint):
         return False
-    if ticket.site.short_texts.setdefault(_gist(item), ticket.visit.id) == ticket.visit.id:
+    if fetch.site.short_texts.setdefault(_gist(item), fetch.visit.id) == fetch.visit.id:
         return False
-    before = pages.at(ticket.visit.id)
+    before = pages.at(fetch.visit.id)
     return before is not None and before.item.title != item.title
 
 

@@ -7,12 +7,12 @@ through the stored links, and depths end as those of a breadth-first walk, whate
 from collections import deque
 from collections.abc import Iterator
 
-from tse_spider.frontier.options import Options
+from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.order import load_order
 from tse_spider.frontier.queue import UNREACHED, URGENT, Queue
-from tse_spider.frontier.scope import are_twins, roots_after_redirect
+from tse_spider.frontier.scope import is_same_site, roots_after_redirect
 from tse_spider.frontier.traps import streak_after
-from tse_spider.frontier.url_filter import Terms
+from tse_spider.frontier.url_filter import UrlFilter
 from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
@@ -23,10 +23,12 @@ _SWEEP_BATCH = 10_000
 
 
 class Frontier:
-    def __init__(self, store: Store, pass_id: int, options: Options, terms: Terms | None = None) -> None:
+    def __init__(
+        self, store: Store, pass_id: int, options: CrawlOptions, url_filter: UrlFilter | None = None
+    ) -> None:
         self.id = pass_id
         self.options = options
-        self.terms = terms or Terms(store, pass_id, options)
+        self.url_filter = url_filter or UrlFilter(store, pass_id, options)
         self.queue = Queue(store, pass_id, load_order(options.order))
         self._store = store
         row = store.db.execute("SELECT stored FROM passes WHERE id = ?", (pass_id,)).fetchone()
@@ -45,7 +47,7 @@ class Frontier:
         self.stored += "stored" in names
 
     def add_seeds(self) -> None:
-        for seed, url in self.terms.seeds.items():
+        for seed, url in self.url_filter.seeds.items():
             self.add(Visit(self._store.urls.ids[url], url, seed, 0, Role.SEED), referrer=None)
 
     def add_sitemaps(self, seed: Visit) -> None:
@@ -68,12 +70,12 @@ class Frontier:
         last = 0
         while rows := self._store.db.execute(query, (self.id, last, _SWEEP_BATCH)).fetchall():
             for visit in (Visit(*row) for row in rows):
-                state = State.REFUSED if self.terms.refusal(visit) else State.QUEUED
+                state = State.REFUSED if self.url_filter.rejection(visit) else State.QUEUED
                 self.queue.put(visit, state, None, URGENT + visit.depth)
             last = rows[-1][0]
         return last > 0
 
-    def settle(self, visit: Visit, state: State) -> None:
+    def mark_done(self, visit: Visit, state: State) -> None:
         """The visit is over; go on to wherever it leads."""
         if self.queue.state(visit.id) != State.QUEUED:  # its site was given up while it was being fetched
             self.queue.try_again(visit, 0)
@@ -88,14 +90,14 @@ class Frontier:
 
     def set_roots(self, seed: int, roots: list[str]) -> None:
         """Change a seed's scope, and take on the URLs that other seeds' pages had offered too early."""
-        gained = {origin(root) for root in roots if root not in self.terms.roots[seed]}
-        self.terms.set_roots(seed, roots)
+        gained = {origin(root) for root in roots if root not in self.url_filter.roots[seed]}
+        self.url_filter.set_roots(seed, roots)
         for site in gained:
             on_site = "state = ? AND visits.url IN (SELECT id FROM urls WHERE url BETWEEN ? AND ?)"
             for visit in list(self.queue.visits(on_site, State.REFUSED, f"{site}/", f"{site}0")):
-                if visit.depth != UNREACHED and not self.terms.refusal(visit):
+                if visit.depth != UNREACHED and not self.url_filter.rejection(visit):
                     self.queue.put(visit, State.QUEUED, State.REFUSED)
-                    self._store.urls.suggest_fate(visit.id, "queued")
+                    self._store.urls.suggest_url_status(visit.id, "queued")
 
     def _spread(self, start: Visit) -> None:
         pending = deque([start])
@@ -125,8 +127,10 @@ class Frontier:
         if target is None:
             return
         url, role = self._store.urls.url_of(target), source.role
-        if role == Role.SEED and are_twins(source.url, url):
-            self.set_roots(source.seed, roots_after_redirect(self.terms.roots[source.seed], source.url, url))
+        if role == Role.SEED and is_same_site(source.url, url):
+            self.set_roots(
+                source.seed, roots_after_redirect(self.url_filter.roots[source.seed], source.url, url)
+            )
         elif role == Role.SEED:
             role = Role.PAGE
         if source.depth < self.queue.depths[target]:
@@ -139,10 +143,10 @@ class Frontier:
         if before == State.DEAD_END and visit.role == Role.SITEMAP:  # it was first taken for a page
             state = State.QUEUED
         if state is None or state == State.REFUSED:
-            refusal = self.terms.refusal(visit)
-            state = State.REFUSED if refusal else State.QUEUED
-            self._store.urls.suggest_fate(visit.id, *(refusal[:2] if refusal else ("queued", "")))
-            if refusal and refusal.blames_path:
+            rejection = self.url_filter.rejection(visit)
+            state = State.REFUSED if rejection else State.QUEUED
+            self._store.urls.suggest_url_status(visit.id, *(rejection[:2] if rejection else ("queued", "")))
+            if rejection and rejection.blames_path:
                 visit = visit._replace(depth=UNREACHED)
         self.queue.put(visit, state, before, URGENT if visit.role == Role.SEED else None)
         return state in _LEADS_ON

@@ -7,7 +7,7 @@ SCOPES = ("directory", "host", "domain", "web")
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class CrawlOptions:
     depth: int | None  # None is no limit
     max_pages: int | None
     scope: str

@@ -6,7 +6,7 @@ from dataclasses import replace
 from search.errors import TseError
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import discard_frontier, options_of
-from tse_spider.frontier.url_filter import Terms
+from tse_spider.frontier.url_filter import UrlFilter
 from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
@@ -25,8 +25,8 @@ def forget_seed(store: Store, url: str) -> int:
     return disown(store, ((url_id, "") for (url_id,) in owned), "forgotten", store.history.passes())
 
 
-def disown(store: Store, urls: Iterable[tuple[int, str]], fate: str, others: list[Pass]) -> int:
-    """Give these URL ids, each with a detail, to the other passes' seeds; the unreached meet the fate.
+def disown(store: Store, urls: Iterable[tuple[int, str]], status: str, others: list[Pass]) -> int:
+    """Give these URL ids, each with a detail, to the other passes' seeds; the unreached meet the status.
 
     Returns how many pages fewer there are.
     """
@@ -44,7 +44,7 @@ def disown(store: Store, urls: Iterable[tuple[int, str]], fate: str, others: lis
         for url_id, detail in db.execute("SELECT url, detail FROM disowned"):
             store.pages.remove(url_id)
             store.links.remove(url_id)
-            store.urls.set_fate(url_id, fate, detail)
+            store.urls.set_url_status(url_id, status, detail)
         _drop(store, "reached")
     _drop(store, "disowned")
     return before - len(store.pages)
@@ -57,7 +57,7 @@ def _drop(store: Store, table: str) -> None:
 def _replay(store: Store, past: Pass) -> None:
     """Walk the stored links as that pass would. It claims URLs without a seed, and lists all it reaches."""
     options = replace(options_of(past), order="breadth")
-    frontier = Frontier(store, _REPLAY, options, Terms(store, past.id, options))
+    frontier = Frontier(store, _REPLAY, options, UrlFilter(store, past.id, options))
     frontier.add_seeds()
     while frontier.queue.lengths:
         site = next(iter(frontier.queue.lengths))
@@ -71,4 +71,4 @@ def _replay(store: Store, past: Pass) -> None:
 def _retrace(store: Store, frontier: Frontier, visit: Visit) -> None:
     if visit.role == Role.SEED:
         frontier.add_sitemaps(visit)
-    frontier.settle(visit, State.REDIRECTING if store.urls.target_of(visit.id) else State.LINKING)
+    frontier.mark_done(visit, State.REDIRECTING if store.urls.target_of(visit.id) else State.LINKING)

@@ -8,24 +8,24 @@ from dataclasses import asdict
 import msgspec
 
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.options import Options
+from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.visit import State
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
-from tse_spider.store.url_status import Kind, fates_of_kind
+from tse_spider.store.url_status import StatusGroup, statuses_in
 
 
-def options_of(past: Pass) -> Options:
-    return msgspec.convert(past.options, Options)
+def options_of(past: Pass) -> CrawlOptions:
+    return msgspec.convert(past.options, CrawlOptions)
 
 
 def open_pass(
     store: Store,
     seeds: list[str],
-    options: Options,
+    options: CrawlOptions,
     job: str,
     passes: list[Pass],
-    make_frontier: Callable[[Store, int, Options], Frontier] = Frontier,
+    make_frontier: Callable[[Store, int, CrawlOptions], Frontier] = Frontier,
 ) -> Frontier:
     """Resume the pass, among the given ones, that these seeds left unfinished; or else begin one."""
     wanted = set(seeds)
@@ -53,7 +53,7 @@ def open_pass(
     return frontier
 
 
-def can_resume(past: Pass, options: Options, job: str) -> bool:
+def can_resume(past: Pass, options: CrawlOptions, job: str) -> bool:
     if past.ended is not None or job not in ("", past.job) or not options.can_resume(options_of(past)):
         return False
     return past.status != "page-limit" or options.max_pages is None or options.max_pages > past.stored
@@ -79,7 +79,7 @@ def final_status(store: Store, frontier: Frontier) -> str:
     reached, withheld, failed = store.db.execute(
         f"""UPDATE passes SET failed = (
             SELECT count(*) FROM visits CROSS JOIN urls ON urls.id = visits.url
-            WHERE pass = ?1 AND state != ?2 AND fate IN {fates_of_kind(Kind.FAILED)}
+            WHERE pass = ?1 AND state != ?2 AND status IN {statuses_in(StatusGroup.FAILED)}
         ) WHERE id = ?1 RETURNING reached, withheld, failed""",
         (frontier.id, State.REFUSED),
     ).fetchall()[0]
@@ -102,7 +102,7 @@ def _retire_unlinked(store: Store, pass_id: int) -> None:
     A URL that once held a page keeps the reason why it left.
     """
     store.db.execute(
-        """UPDATE urls SET fate = 'unlinked', detail = '', target = NULL
+        """UPDATE urls SET status = 'unlinked', detail = '', target = NULL
         WHERE seed IN (SELECT id FROM seeds WHERE pass = ?1) AND id NOT IN (SELECT url FROM pages)
             AND NOT EXISTS (SELECT 1 FROM visits WHERE pass = ?1 AND visits.url = urls.id)
             AND id NOT IN (SELECT url FROM changes)""",

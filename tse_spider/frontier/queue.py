@@ -85,13 +85,13 @@ class Queue:
             (priority, self._pass, visit.id),
         )
 
-    def postpone_site(self, site: int, fate: str, detail: str) -> None:
-        """Empty a site's queue. A URL that was tried keeps the fate that it met."""
+    def postpone_site(self, site: int, status: str, detail: str) -> None:
+        """Empty a site's queue. A URL that was tried keeps the status that it met."""
         queued = "pass = ?1 AND site = ?2 AND state = 0"
         self._db.execute(
-            f"""UPDATE urls SET fate = ?3, detail = ?4
+            f"""UPDATE urls SET status = ?3, detail = ?4
             WHERE id IN (SELECT url FROM visits WHERE {queued} AND NOT tries)""",
-            (self._pass, site, fate, detail),
+            (self._pass, site, status, detail),
         )
         self._db.execute(f"UPDATE visits SET state = ?3 WHERE {queued}", (self._pass, site, State.POSTPONED))
         del self.lengths[site]

@@ -41,7 +41,7 @@ def _remove_excluded(store: Store, frontier: Frontier) -> int:
     refused = frontier.queue.visits(
         "state = ? AND urls.seed = visits.seed AND visits.url IN (SELECT url FROM pages)", State.REFUSED
     )
-    excluded = [(visit.id, why) for visit in refused if (why := frontier.terms.exclusion(visit))]
+    excluded = [(visit.id, why) for visit in refused if (why := frontier.url_filter.exclusion(visit))]
     if not excluded:
         return 0
     return disown(
@@ -57,10 +57,10 @@ def _drop_weak_doubts(store: Store, frontier: Frontier) -> None:
             UNION SELECT page, target FROM chain JOIN urls ON id = step WHERE target IS NOT NULL
         )
         DELETE FROM doubts WHERE pass = ?1 AND (
-            (SELECT fate FROM urls WHERE id = doubts.url) NOT IN {EVIDENCE}
+            (SELECT status FROM urls WHERE id = doubts.url) NOT IN {EVIDENCE}
             OR url IN (
                 SELECT page FROM chain JOIN urls ON id = step LEFT JOIN pages ON pages.url = step
-                WHERE step != page AND (fate = 'login' OR login_wall)
+                WHERE step != page AND (status = 'login' OR login_wall)
             )
         )""",
         (frontier.id,),
@@ -82,7 +82,7 @@ def _losses(store: Store, frontier: Frontier) -> dict[int, tuple[int, bool]]:
     rows = store.db.execute(
         """SELECT visits.seed, count(DISTINCT content), max(role = ?) FROM visits
         JOIN urls ON urls.id = visits.url LEFT JOIN pages ON pages.url = visits.url
-        WHERE pass = ? AND state = ? AND fate IN ('stored', 'sitemap') GROUP BY 1""",
+        WHERE pass = ? AND state = ? AND status IN ('stored', 'sitemap') GROUP BY 1""",
         (Role.SEED, frontier.id, State.LINKING),
     )
     healthy = {seed: (pages, seed_is_well) for seed, pages, seed_is_well in rows}
@@ -107,5 +107,5 @@ def _remove_doubted(store: Store, frontier: Frontier, seed: int) -> None:
             if frontier.queue.state(url_id) != State.LINKING:
                 store.links.remove(url_id)
         elif content := store.pages.content_with(fingerprint):
-            store.pages.make_twin(url_id, content)
-            store.urls.set_fate(url_id, "stored")
+            store.pages.make_duplicate(url_id, content)
+            store.urls.set_url_status(url_id, "stored")

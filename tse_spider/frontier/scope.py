@@ -18,7 +18,7 @@ def directory(url: str) -> str:
     return path[: path.rindex("/") + 1]
 
 
-def are_twins(seed: str, target: str) -> bool:
+def is_same_site(seed: str, target: str) -> bool:
     """Whether a redirect stays on the seed's site, give or take `www.` and a move to https."""
     if authority(seed).removeprefix("www.") == authority(target).removeprefix("www."):
         return True

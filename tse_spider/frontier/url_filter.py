@@ -5,21 +5,21 @@ import re
 from typing import NamedTuple
 
 from tse_spider.frontier import traps
-from tse_spider.frontier.options import Options
+from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.scope import Scope, narrowest_scope
 from tse_spider.frontier.visit import Role, Visit
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 
 
-class Refusal(NamedTuple):
-    fate: str
+class Rejection(NamedTuple):
+    status: str
     detail: str = ""
     blames_path: bool = False  # another path to the URL, even a longer one, may be fine
 
 
-class Terms:
-    def __init__(self, store: Store, pass_id: int, options: Options) -> None:
+class UrlFilter:
+    def __init__(self, store: Store, pass_id: int, options: CrawlOptions) -> None:
         self._db = store.db
         self._options = options
         self._include = [re.compile(pattern) for pattern in options.include]
@@ -47,16 +47,16 @@ class Terms:
     def has_every_seed_on(self, origins: set[str]) -> bool:
         return all(not origins.isdisjoint(map(origin, roots)) for roots in self.roots.values())
 
-    def refusal(self, visit: Visit) -> Refusal | None:
+    def rejection(self, visit: Visit) -> Rejection | None:
         if visit.redirects > self._options.max_redirects:
-            return Refusal("redirect-loop", f"{visit.redirects} redirects lead here", blames_path=True)
+            return Rejection("redirect-loop", f"{visit.redirects} redirects lead here", blames_path=True)
         if visit.role == Role.SEED:
             return None
         in_scope = self.scope.holds_site_of if visit.role == Role.SITEMAP else self.scope.holds
         if not in_scope(visit.url):
-            return Refusal("scope", self._scope_advice(visit))
+            return Rejection("scope", self._scope_advice(visit))
         if why := self.exclusion(visit):
-            return Refusal("excluded", why)
+            return Rejection("excluded", why)
         return self._limit(visit)
 
     def _scope_advice(self, visit: Visit) -> str:
@@ -72,15 +72,15 @@ class Terms:
         is_included = not self._include or any(pattern.search(visit.url) for pattern in self._include)
         return None if is_included or visit.role == Role.SITEMAP else "it matches no --include"
 
-    def _limit(self, visit: Visit) -> Refusal | None:
+    def _limit(self, visit: Visit) -> Rejection | None:
         options = self._options
         if 0 < options.max_url_length < len(visit.url):
-            return Refusal("long-url", f"{len(visit.url)} characters")
+            return Rejection("long-url", f"{len(visit.url)} characters")
         if options.avoid_traps:
             if trap := traps.growth_trap(visit.url):
-                return Refusal("trap", trap)
+                return Rejection("trap", trap)
             if trap := traps.series_trap(visit, options.depth):
-                return Refusal("trap", trap, blames_path=True)
+                return Rejection("trap", trap, blames_path=True)
         if options.depth is not None and visit.depth > options.depth:
-            return Refusal("depth", f"--depth {visit.depth} would reach it")
+            return Rejection("depth", f"--depth {visit.depth} would reach it")
         return None

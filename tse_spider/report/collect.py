@@ -10,12 +10,12 @@ from tse_spider.cluster import whole_store
 from tse_spider.report.model import Case, Cases, Report, Spread, VisitedServer
 from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.history import Server
-from tse_spider.store.url_status import Kind, fates_of_kind
+from tse_spider.store.url_status import StatusGroup, statuses_in
 
 MAX_SOURCES = 20  # listed for one broken link; a link in a menu is on every page
 
 
-def survey(data: Path, limit: int) -> Report:
+def collect_report(data: Path, limit: int) -> Report:
     """`limit` bounds each list of URLs or queries. Counts are never cut."""
     if (data / USAGE_FILE).exists() and not (data / STORE_FILE).exists() and not is_cluster(data):
         return Report("absent", queries=query_counts(data, limit))
@@ -57,7 +57,7 @@ def _measure_effort(report: Report, store: Store) -> None:
     servers = store.history.servers()
     report.delay = _delay(servers)
     report.servers = [
-        VisitedServer(server.origin, server.software, server.requests, _delay([server]), server.trouble)
+        VisitedServer(server.origin, server.software, server.requests, _delay([server]), server.fetch_error)
         for server in servers
     ]
 
@@ -78,15 +78,15 @@ def _list_cases(report: Report, store: Store, limit: int) -> None:
     def cases(condition: str) -> Cases:
         (count,) = store.db.execute(f"SELECT count(*) FROM outcomes WHERE {condition}").fetchone()
         rows = store.db.execute(
-            f"SELECT url, fate, detail FROM outcomes WHERE {condition} ORDER BY id LIMIT ?", (limit,)
+            f"SELECT url, status, detail FROM outcomes WHERE {condition} ORDER BY id LIMIT ?", (limit,)
         )
         return Cases(count, [Case(*row) for row in rows])
 
-    report.broken_links = cases(f"outcome IN {fates_of_kind(Kind.BROKEN)}")
-    report.failures = cases(f"outcome IN {fates_of_kind(Kind.FAILED)}")
+    report.broken_links = cases(f"outcome IN {statuses_in(StatusGroup.BROKEN)}")
+    report.failures = cases(f"outcome IN {statuses_in(StatusGroup.FAILED)}")
     report.traps = cases("outcome = 'trap'")
-    report.cut_by_limits = cases("fate IN ('stored', 'sitemap') AND detail != ''")
-    report.old_copies = cases("outcome = 'stored' AND fate != 'stored'")
+    report.cut_by_limits = cases("status IN ('stored', 'sitemap') AND detail != ''")
+    report.old_copies = cases("outcome = 'stored' AND status != 'stored'")
     report.needs_javascript = cases("id IN (SELECT url FROM pages WHERE needs_javascript)")
     firsts = store.db.execute("SELECT min(id), url, outcome, detail FROM outcomes GROUP BY outcome")
     report.skipped_examples = {row[2]: Case(*row[1:]) for row in firsts if row[2] in report.skipped}

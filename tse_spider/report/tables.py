@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from search.common.wording import counted
 from tse_spider.report.model import REPORT_STATUSES, Case, Cases, Report, Spread
-from tse_spider.store.url_status import fate_of
+from tse_spider.store.url_status import describe_status
 
 MAX_DEPTH_BARS = 15
 
@@ -97,7 +97,7 @@ def tables(report: Report, limit: int) -> list[Table]:
 
 
 def cause(case: Case) -> str:
-    return fate_of(case.reason).meaning + (f" ({case.detail})" if case.detail else "")
+    return describe_status(case.reason).meaning + (f" ({case.detail})" if case.detail else "")
 
 
 def first_few(urls: Sequence[str], count: int) -> list[str]:
@@ -128,16 +128,16 @@ def _depths(report: Report, limit: int) -> Table:
 def _skips(report: Report) -> Table:
     rows = []
     for reason, count in report.skipped.items():
-        fate = fate_of(reason)
-        remedy = f"\nTo change that: {fate.remedy}" if fate.remedy else ""
-        rows.append((reason, count, f"{report.skipped_examples[reason].url}\n{fate.meaning}{remedy}"))
+        status = describe_status(reason)
+        remedy = f"\nTo change that: {status.remedy}" if status.remedy else ""
+        rows.append((reason, count, f"{report.skipped_examples[reason].url}\n{status.meaning}{remedy}"))
     return Table("Skipped URLs", ("Reason", "URLs", "For example"), rows, charted=True)
 
 
 def _servers(report: Report, limit: int) -> Table:
     rows = [
         (
-            server.origin + (f"\ngiven up: {server.trouble}" if server.trouble else ""),
+            server.origin + (f"\ngiven up: {server.fetch_error}" if server.fetch_error else ""),
             server.requests,
             server.software or "not given",
             " / ".join(_delays(server.delay)) if server.delay else "",

@@ -12,14 +12,14 @@ from tse_spider.report.collect import add_sources
 from tse_spider.report.model import Case
 from tse_spider.report.tables import cause, first_few
 from tse_spider.store import Store
-from tse_spider.store.url_status import fate_of
+from tse_spider.store.url_status import describe_status
 from tse_spider.store.urls import UrlRecord
 
 MAX_STEPS = 30  # of a path or a chain of redirects
 
 
 @dataclass(slots=True)
-class Story:
+class UrlExplanation:
     """These fields, as they are, make the JSON of `tse why`."""
 
     url: str
@@ -33,7 +33,7 @@ class Story:
     links: int = 0  # how many URLs lead here in all
 
 
-def story_of(store: Store, spellings: list[str]) -> Story:
+def explain_url(store: Store, spellings: list[str]) -> UrlExplanation:
     """Of the first spelling that the crawl has seen."""
     record = next(filter(None, map(store.urls.record, spellings)), None)
     story = _known(store, record) if record else _unseen(store, spellings[0])
@@ -46,7 +46,7 @@ def story_of(store: Store, spellings: list[str]) -> Story:
     return story
 
 
-def story_lines(story: Story) -> Iterator[str]:
+def explanation_lines(story: UrlExplanation) -> Iterator[str]:
     yield f"{story.url} {story.explanation} [{story.outcome}]."
     yield from story.notes
     if story.remedy:
@@ -59,17 +59,19 @@ def story_lines(story: Story) -> Iterator[str]:
         yield from (f"  {url}" for url in first_few(story.linked_from, story.links))
 
 
-def _known(store: Store, record: UrlRecord) -> Story:
-    case = Case(record.url, record.fate, record.detail)
+def _known(store: Store, record: UrlRecord) -> UrlExplanation:
+    case = Case(record.url, record.status, record.detail)
     add_sources(store, [case])
-    story = Story(record.url, record.outcome, _explanation(record), fate_of(record.fate).remedy)
+    story = UrlExplanation(
+        record.url, record.outcome, _explanation(record), describe_status(record.status).remedy
+    )
     story.depth, story.linked_from, story.links = record.depth, case.linked_from, case.links
     story.path = [step.url for step in _chain(store, record, "referrer")][::-1]
-    if record.outcome in ("stored", "duplicate") and record.fate not in ("stored", "duplicate"):
+    if record.outcome in ("stored", "duplicate") and record.status not in ("stored", "duplicate"):
         story.notes.append(f"That is an old copy. By its latest visit it {cause(case)}.")
     for step in _chain(store, record, "redirects_to"):
         story.notes.append(f"It leads to {step.url}, which {_explanation(step)}.")
-        story.remedy = story.remedy or fate_of(step.fate).remedy
+        story.remedy = story.remedy or describe_status(step.status).remedy
     story.notes += _traits(store, record)
     return story
 
@@ -77,7 +79,7 @@ def _known(store: Store, record: UrlRecord) -> Story:
 def _explanation(record: UrlRecord) -> str:
     if record.duplicate_of:
         return f"is a duplicate of {record.duplicate_of}, which stands for it"
-    return cause(Case(record.url, record.outcome, record.detail if record.outcome == record.fate else ""))
+    return cause(Case(record.url, record.outcome, record.detail if record.outcome == record.status else ""))
 
 
 def _chain(store: Store, start: UrlRecord, link: str) -> Iterator[UrlRecord]:
@@ -107,8 +109,8 @@ def _traits(store: Store, record: UrlRecord) -> Iterator[str]:
     yield from compress(notes, store.db.execute(traits, (record.id,)).fetchone() or ())
 
 
-def _unseen(store: Store, url: str) -> Story:
-    story = Story(
+def _unseen(store: Store, url: str) -> UrlExplanation:
+    story = UrlExplanation(
         url, "unseen", "was never seen: no crawled page or sitemap links to it", "name it as a seed"
     )
     if store.history.status() not in ("complete", None):

@@ -13,14 +13,14 @@ from scrapy.settings import BaseSettings, default_settings
 from twisted.python.failure import Failure
 
 from tse_spider import settings as project_settings
-from tse_spider.crawl.config import Assignment, read_assignment
+from tse_spider.crawl.config import CrawlConfig, read_config
 from tse_spider.crawl.run import Run
-from tse_spider.crawl.seed_groups import Group
+from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.crawl.seeds import seeds_in
 from tse_spider.demo.manual import serve_manual
 from tse_spider.extract import UnreadableError, extract, filetype_of, is_slow
-from tse_spider.fetcher.errors import Trouble, trouble_of_error, trouble_of_status
-from tse_spider.fetcher.fetch_item import PageTicket, Probe, RobotsTicket, Ticket
+from tse_spider.fetcher.errors import FetchError, error_of_exception, error_of_status
+from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, RobotsFetch
 from tse_spider.fetcher.headers import header, robots_tags
 from tse_spider.items import PageItem
 from tse_spider.protocols.urls import host
@@ -62,16 +62,16 @@ class TseSpider(Spider):
         for name in _COMPONENT_SETTINGS:  # components given with -s join ours instead of replacing them
             for component, priority in getattr(project_settings, name).items():
                 crawler.settings[name].setdefault(component, priority)
-        spider.run = spider._open_run(read_assignment(crawler.settings))
+        spider.run = spider._open_run(read_config(crawler.settings))
         spider._resources.callback(spider.run.close)
         crawler.signals.connect(spider._settle_dropped, signals.item_dropped)
         crawler.signals.connect(spider._settle_failed, signals.item_error)
         crawler.signals.connect(spider._settle_failed, signals.spider_error)
         return spider
 
-    def _open_run(self, assignment: Assignment) -> Run:
+    def _open_run(self, config: CrawlConfig) -> Run:
         seeds = seeds_in(self._seeds_file) if self._urls is None else self._urls
-        return Run(assignment, [Group(seeds, assignment.options)] if seeds else [], self._stop)
+        return Run(config, [SeedGroup(seeds, config.options)] if seeds else [], self._stop)
 
     def _stop(self) -> None:
         self._stopping = asyncio.ensure_future(
@@ -105,56 +105,58 @@ class TseSpider(Spider):
 
     async def receive(self, response: Response) -> list[PageItem]:
         """The callback of every request from the frontier, whatever the status."""
-        run, ticket = self.run, response.meta["ticket"]
-        ticket.site.record.software = header(response, "Server")[:100] or ticket.site.record.software
+        run, fetch = self.run, response.meta["fetch"]
+        fetch.site.record.software = header(response, "Server")[:100] or fetch.site.record.software
         with run.step():
-            if isinstance(ticket, RobotsTicket):
-                run.errands.robots_answered(ticket, response)
-            elif isinstance(ticket, Probe):
-                run.errands.probed(ticket, trouble_of_status(response) if response.status >= 400 else None)
+            if isinstance(fetch, RobotsFetch):
+                run.robots_handler.robots_answered(fetch, response)
+            elif isinstance(fetch, Probe):
+                run.robots_handler.probed(
+                    fetch, error_of_status(response) if response.status >= 400 else None
+                )
             else:
-                run.answers.receive(ticket, response)
-        if not ticket.is_open or run.failure:
+                run.responses.receive(fetch, response)
+        if not fetch.is_open or run.failure:
             return []
         try:
-            ticket.item, *_ = items = await self.parse(response)
+            fetch.item, *_ = items = await self.parse(response)
         except UnreadableError as error:
-            self.give_back(ticket, Trouble(error.reason, str(error)))
+            self.fail_fetch(fetch, FetchError(error.reason, str(error)))
             return []
         with run.step():
-            run.answers.screen(ticket, ticket.item)
-        return items if ticket.is_open else []
+            run.responses.screen(fetch, fetch.item)
+        return items if fetch.is_open else []
 
     def receive_failure(self, failure: Failure) -> None:
-        ticket = failure.request.meta["ticket"]  # type: ignore[attr-defined]
-        if host(ticket.url).strip("[]") in self.run.guard.refused:
-            self.give_back(ticket, Trouble("private-address", "its name leads to a non-public address"))
+        fetch = failure.request.meta["fetch"]  # type: ignore[attr-defined]
+        if host(fetch.url).strip("[]") in self.run.guard.refused:
+            self.fail_fetch(fetch, FetchError("private-address", "its name leads to a non-public address"))
         else:
-            self.give_back(ticket, trouble_of_error(failure.value or Exception()))
+            self.fail_fetch(fetch, error_of_exception(failure.value or Exception()))
 
-    def give_back(self, ticket: Ticket, trouble: Trouble) -> None:
+    def fail_fetch(self, fetch: FetchItem, fetch_error: FetchError) -> None:
         with self.run.step():
-            if isinstance(ticket, RobotsTicket):
-                self.run.errands.robots_failed(ticket, trouble)
-            elif isinstance(ticket, Probe):
-                self.run.errands.probed(ticket, trouble)
-            elif isinstance(ticket, PageTicket):
-                self.run.answers.fail(ticket, trouble)
+            if isinstance(fetch, RobotsFetch):
+                self.run.robots_handler.robots_failed(fetch, fetch_error)
+            elif isinstance(fetch, Probe):
+                self.run.robots_handler.probed(fetch, fetch_error)
+            elif isinstance(fetch, PageFetch):
+                self.run.responses.fail(fetch, fetch_error)
 
     # An item that is not saved must still end its visit, or the crawl would never finish.
 
     def _settle_dropped(self, response: Response, exception: Exception) -> None:
-        self._pass_over(response, "dropped", str(exception))
+        self._skip_page(response, "dropped", str(exception))
 
     def _settle_failed(self, response: Response | None, failure: Failure) -> None:
-        self._pass_over(response, "error", repr(failure.value))
+        self._skip_page(response, "error", repr(failure.value))
 
-    def _pass_over(self, response: Response | None, fate: str, detail: str) -> None:
-        ticket = response.meta.get("ticket") if isinstance(response, Response) else None
-        if ticket is None or not ticket.is_open:
+    def _skip_page(self, response: Response | None, status: str, detail: str) -> None:
+        fetch = response.meta.get("fetch") if isinstance(response, Response) else None
+        if fetch is None or not fetch.is_open:
             return
-        if isinstance(ticket, PageTicket) and ticket.item:
+        if isinstance(fetch, PageFetch) and fetch.item:
             with self.run.step():
-                self.run.answers.pass_over(ticket, ticket.item, fate, detail[:200])
+                self.run.responses.skip_page(fetch, fetch.item, status, detail[:200])
         else:
-            self.give_back(ticket, Trouble(fate, detail[:200]))
+            self.fail_fetch(fetch, FetchError(status, detail[:200]))

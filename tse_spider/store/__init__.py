@@ -13,11 +13,11 @@ from search.errors import TseError
 from tse_spider.store.history import History
 from tse_spider.store.links import Links
 from tse_spider.store.lock import lock_directory
+from tse_spider.store.migrations import FORMAT_VERSION, migrate
 from tse_spider.store.pages import Pages
 from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
 
-FORMAT_VERSION = 1
 STORE_FILE = "store.sqlite"
 LEAST_SQLITE = (3, 35)  # for RETURNING, and ON CONFLICT without a target
 
@@ -84,6 +84,8 @@ class Store:
                 INSERT INTO facts VALUES ('identity', '{uuid.uuid4().hex}');
                 PRAGMA user_version={FORMAT_VERSION}; COMMIT"""
             )
+        elif version < FORMAT_VERSION:
+            migrate(self.db)
 
     def __enter__(self) -> Self:
         return self

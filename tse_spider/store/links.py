@@ -48,7 +48,7 @@ class Links:
             "INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", (source, targets, text_ids, flags)
         )
         self._db.executemany(
-            "UPDATE urls SET fate = 'nofollow', referrer = ? WHERE id = ? AND fate = 'unvisited'",
+            "UPDATE urls SET status = 'nofollow', referrer = ? WHERE id = ? AND status = 'unvisited'",
             [(source, target) for target, flag in zip(targets, flags, strict=True) if flag & NOFOLLOW],
         )
 

@@ -11,7 +11,7 @@ import msgspec
 import zstandard
 
 from search.document import Document
-from search.index.stored_fields import PackedDocument, Record
+from search.index.stored_fields import PackedDocument, StoredFields
 from search.moderation.curation import Curation
 from tse_spider.items import PageItem
 from tse_spider.protocols.http_dates import timestamp
@@ -33,7 +33,7 @@ _STORED_PAGES = """
     FROM pages CROSS JOIN urls ON urls.id = pages.url CROSS JOIN contents ON contents.id = content
 """
 # The best URL for a content. It does not depend on the order in which they were found.
-_BEST_TWIN = """
+_CANONICAL_PAGE = """
     SELECT pages.url, kept FROM pages JOIN urls ON urls.id = pages.url WHERE content = ?
     ORDER BY standing, instr(urls.url, '?') > 0, urls.url NOT LIKE 'https:%', length(urls.url), urls.url
     LIMIT 1
@@ -41,7 +41,7 @@ _BEST_TWIN = """
 
 
 @dataclass(slots=True)
-class Original:
+class RawResponse:
     """A page as it was served, after any transfer compression was undone."""
 
     body: bytes
@@ -61,10 +61,10 @@ class Original:
 class StoredPage(NamedTuple):
     id: int  # of its URL, so it never changes
     item: PageItem  # without its links, which `Links` keeps
-    original: Original
+    raw: RawResponse
 
 
-class Holding(NamedTuple):
+class PageMeta(NamedTuple):
     """How a URL holds its content."""
 
     content: int
@@ -81,8 +81,8 @@ def check_storable(item: PageItem) -> None:
     _record_of(item)
 
 
-def _record_of(item: PageItem) -> Record:
-    return Record.of(
+def _record_of(item: PageItem) -> StoredFields:
+    return StoredFields.of(
         Document(item.url, item.title, item.sections, item.description, item.keywords, item.alt_text)
     )
 
@@ -112,27 +112,27 @@ class Pages:
         head, record, _ = self._unpacked(packed, _AS_ITEM, url)
         item = replace(head, depth=depth, **record.text_fields())
         pairs = [(name, value) for name, value in json.loads(headers)]
-        return StoredPage(url_id, item, Original(_read(self._decompress, body, url), pairs, fetched))
+        return StoredPage(url_id, item, RawResponse(_read(self._decompress, body, url), pairs, fetched))
 
     def _unpacked(
         self, packed: bytes, decoder: msgspec.msgpack.Decoder[Page], url: str
-    ) -> tuple[Page, Record, bytes]:
+    ) -> tuple[Page, StoredFields, bytes]:
         """The page without its text; that text; and the frame that holds it."""
         head_frame, text_frame = _read(_AS_FRAMES.decode, packed, url)
         head = decoder.decode(_read(self._decompress, head_frame, url))
         head.url = url
-        return head, _read(Record.unpack, text_frame, url), text_frame
+        return head, _read(StoredFields.unpack, text_frame, url), text_frame
 
-    def holding(self, url_id: int) -> Holding | None:
-        query = f"SELECT {', '.join(Holding._fields)} FROM pages WHERE url = ?"
+    def page_meta(self, url_id: int) -> PageMeta | None:
+        query = f"SELECT {', '.join(PageMeta._fields)} FROM pages WHERE url = ?"
         row = self._db.execute(query, (url_id,)).fetchone()
-        return Holding(*row) if row else None
+        return PageMeta(*row) if row else None
 
     def content_with(self, fingerprint: str) -> int | None:
         row = self._db.execute("SELECT id FROM contents WHERE fingerprint = ?", (fingerprint,)).fetchone()
         return row[0] if row else None
 
-    def keeper_of(self, fingerprint: str) -> str | None:
+    def canonical_url_of(self, fingerprint: str) -> str | None:
         """The URL under which this content is kept."""
         row = self._db.execute(
             """SELECT urls.url FROM contents JOIN pages ON content = contents.id
@@ -141,32 +141,32 @@ class Pages:
         ).fetchone()
         return row[0] if row else None
 
-    def save(self, item: PageItem, original: Original, *, imported: bool = False) -> Change:
+    def save(self, item: PageItem, raw: RawResponse, *, imported: bool = False) -> Change:
         """Store a page and its links, replacing what its URL held. Call it inside a transaction.
 
         An item without a fingerprint is nobody's duplicate. An imported page is removed by no crawl.
         """
         url_id = self._urls.ids[item.url]
-        before = self.holding(url_id)
+        before = self.page_meta(url_id)
         fingerprint = item.fingerprint or item.url
         content = self.content_with(fingerprint)
         if before and before.content != content:
             self.remove(url_id)
         was_kept = bool(before and before.content == content and before.kept)
         self._links.save_page(item)
-        self._urls.set_fate(url_id, "stored", _limit_note(item))
+        self._urls.set_url_status(url_id, "stored", _limit_note(item))
         self._db.execute("UPDATE urls SET depth = ? WHERE id = ? AND seed IS NULL", (item.depth, url_id))
         imported = imported or bool(before and before.imported)
         if content is None:
-            row = (fingerprint, self._packed(item), *self._served(original))
+            row = (fingerprint, self._packed(item), *self._served(raw))
             content = self._db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
-            self._hold(url_id, content, item, original, kept=True, imported=imported)
+            self._hold(url_id, content, item, raw, kept=True, imported=imported)
             self._note_change(url_id)
             return "changed" if before else "added"
-        self._hold(url_id, content, item, original, kept=was_kept, imported=imported)
-        if self.elect(content) == url_id:
+        self._hold(url_id, content, item, raw, kept=was_kept, imported=imported)
+        if self.choose_canonical(content) == url_id:
             update = "UPDATE contents SET headers = ?, body = ? WHERE id = ?"
-            self._db.execute(update, (*self._served(original), content))
+            self._db.execute(update, (*self._served(raw), content))
         return self._update_item(url_id, content, item) if was_kept else "duplicate"
 
     def _packed(self, item: PageItem) -> bytes:
@@ -174,18 +174,18 @@ class Pages:
         head = replace(item, url="", depth=0, links=[], sections=[], description="", keywords="", alt_text="")
         return _ENCODER.encode((self._compress(_ENCODER.encode(head)), _record_of(item).pack()))
 
-    def _served(self, original: Original) -> tuple[str, bytes]:
-        return json.dumps(original.headers), self._compress(original.body)
+    def _served(self, raw: RawResponse) -> tuple[str, bytes]:
+        return json.dumps(raw.headers), self._compress(raw.body)
 
     def _hold(
-        self, url_id: int, content: int, item: PageItem, original: Original, *, kept: bool, imported: bool
+        self, url_id: int, content: int, item: PageItem, raw: RawResponse, *, kept: bool, imported: bool
     ) -> None:
         standing = 1 if item.canonical is None else 0 if item.canonical == item.url else 2
-        validators = (original.header("etag"), original.last_modified())
+        validators = (raw.header("etag"), raw.last_modified())
         traits = (len(item.links), item.needs_javascript, item.is_login_wall)
         self._db.execute(
             "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (url_id, content, kept, standing, *validators, original.fetched, *traits, imported),
+            (url_id, content, kept, standing, *validators, raw.fetched, *traits, imported),
         )
 
     def _update_item(self, url_id: int, content: int, item: PageItem) -> Change:
@@ -196,9 +196,9 @@ class Pages:
         self._note_change(url_id)
         return "changed"
 
-    def elect(self, content: int) -> int | None:
+    def choose_canonical(self, content: int) -> int | None:
         """Keep the content under its best URL, which is returned; drop it if no URL holds it."""
-        best = self._db.execute(_BEST_TWIN, (content,)).fetchone()
+        best = self._db.execute(_CANONICAL_PAGE, (content,)).fetchone()
         if best is None:
             self._db.execute("DELETE FROM contents WHERE id = ?", (content,))
             return None
@@ -215,19 +215,19 @@ class Pages:
         for content, kept in self._db.execute(delete, (url_id,)).fetchall():
             if kept:
                 self._note_change(url_id)
-                if heir := self.elect(content):
-                    self.distrust(heir)  # the stored bytes are still those of the page that left
+                if heir := self.choose_canonical(content):
+                    self.clear_validators(heir)  # the stored bytes are still those of the page that left
 
-    def make_twin(self, url_id: int, content: int) -> None:
+    def make_duplicate(self, url_id: int, content: int) -> None:
         """Let a page give up its own content for one that is already stored."""
         row = self._db.execute("SELECT * FROM pages WHERE url = ?", (url_id,)).fetchone()
         self.remove(url_id)
         self._db.execute(
             f"INSERT INTO pages VALUES (?, ?, 0{', ?' * len(row[3:])})", (url_id, content, *row[3:])
         )
-        self.elect(content)
+        self.choose_canonical(content)
 
-    def honour_bans(self, curation: Curation) -> set[int]:
+    def apply_bans(self, curation: Curation) -> set[int]:
         """Keep each content under a URL that is not banned, if any holds it, or a ban would hide them all.
 
         Returns the contents of the pages that are newly banned, or banned no longer.
@@ -243,10 +243,10 @@ class Pages:
             self._db.execute("UPDATE pages SET standing = ? WHERE url = ?", (standing, url_id))
         contents = {content for _, _, content, _ in misplaced}
         for content in contents:
-            self.distrust(self.elect(content) or 0)  # the stored bytes may be a twin's
+            self.clear_validators(self.choose_canonical(content) or 0)  # the stored bytes may be a twin's
         return contents
 
-    def distrust(self, url_id: int) -> None:
+    def clear_validators(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""
         self._db.execute("UPDATE pages SET etag = '', last_modified = '' WHERE url = ?", (url_id,))
 

@@ -27,7 +27,7 @@ CREATE TABLE passes (
     unchanged INTEGER NOT NULL DEFAULT 0,
     removed INTEGER NOT NULL DEFAULT 0,
     withheld INTEGER NOT NULL DEFAULT 0,  -- pages that seem gone, kept until the user confirms
-    failed INTEGER NOT NULL DEFAULT 0,    -- URLs whose fate is of the FAILED kind
+    failed INTEGER NOT NULL DEFAULT 0,    -- URLs whose status is of the FAILED kind
     reached INTEGER NOT NULL DEFAULT 0    -- URLs that answered with a page, wanted or not
 );
 CREATE TABLE pass_runs (pass INTEGER, run INTEGER, PRIMARY KEY (pass, run)) WITHOUT ROWID;
@@ -60,7 +60,7 @@ CREATE TABLE sites (
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
     url TEXT NOT NULL UNIQUE,
-    fate TEXT NOT NULL,                -- what its latest visit found; see url_status.py
+    status TEXT NOT NULL,                -- what its latest visit found; see url_status.py
     detail TEXT NOT NULL DEFAULT '',   -- on a page or sitemap, a limit that cut it
     target INTEGER,                    -- where it redirects to
     seed INTEGER,                      -- the start of the shortest path to it; NULL if none was followed
@@ -129,5 +129,5 @@ CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT 
 
 -- What became of each URL, in the names of url_status.py. A page stays 'stored' while its latest visit failed.
 CREATE VIEW outcomes AS
-SELECT urls.*, CASE pages.kept WHEN 1 THEN 'stored' WHEN 0 THEN 'duplicate' ELSE fate END AS outcome
+SELECT urls.*, CASE pages.kept WHEN 1 THEN 'stored' WHEN 0 THEN 'duplicate' ELSE status END AS outcome
 FROM urls LEFT JOIN pages ON pages.url = urls.id;

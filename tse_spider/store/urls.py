@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tse_spider.store.memo import Memo
-from tse_spider.store.url_status import Kind, fate_of, fates_of_kind
+from tse_spider.store.url_status import StatusGroup, describe_status, statuses_in
 
 
 class UrlRecord(NamedTuple):
     id: int
     url: str
     outcome: str  # a name in url_status.py
-    fate: str  # what the latest visit found; on a page, anything but "stored" means its old copy was kept
+    status: str  # what the latest visit found; on a page, anything but "stored" means its old copy was kept
     detail: str
     depth: int | None
     seed: str | None
@@ -22,7 +22,7 @@ class UrlRecord(NamedTuple):
 
 
 _RECORDS = """
-    SELECT id, url, outcome, fate, detail, depth,
+    SELECT id, url, outcome, status, detail, depth,
         (SELECT url FROM seeds WHERE id = outcomes.seed),
         (SELECT url FROM urls WHERE id = outcomes.referrer),
         (SELECT url FROM urls WHERE id = outcomes.target),
@@ -30,7 +30,7 @@ _RECORDS = """
          WHERE copy.url = outcomes.id AND NOT copy.kept AND twin.kept)
     FROM outcomes
 """
-_NEVER_FETCHED = f"fate IN {fates_of_kind(Kind.IDLE, Kind.REFUSED)}"
+_NEVER_FETCHED = f"status IN {statuses_in(StatusGroup.IDLE, StatusGroup.REFUSED)}"
 
 
 class Urls:
@@ -40,7 +40,7 @@ class Urls:
 
     def _add(self, url: str) -> int:
         """Looks first: in a crawl that has outgrown the memo, most URLs that it lacks are known."""
-        insert = "INSERT INTO urls (url, fate) VALUES (?, 'unvisited')"
+        insert = "INSERT INTO urls (url, status) VALUES (?, 'unvisited')"
         return self.find(url) or self._db.execute(insert, (url,)).lastrowid or 0
 
     def find(self, url: str) -> int | None:
@@ -54,22 +54,23 @@ class Urls:
         target: int | None = self._db.execute("SELECT target FROM urls WHERE id = ?", (url_id,)).fetchone()[0]
         return target
 
-    def set_fate(self, url_id: int, fate: str, detail: str = "", target: int | None = None) -> None:
+    def set_url_status(self, url_id: int, status: str, detail: str = "", target: int | None = None) -> None:
         self._db.execute(
-            "UPDATE urls SET fate = ?, detail = ?, target = ? WHERE id = ?", (fate, detail, target, url_id)
+            "UPDATE urls SET status = ?, detail = ?, target = ? WHERE id = ?",
+            (status, detail, target, url_id),
         )
 
     def confirm(self, url_id: int) -> None:
         """Its stored page is still right."""
-        update = (
-            "UPDATE urls SET fate = 'stored', detail = '', target = NULL WHERE id = ? AND fate != 'stored'"
-        )
+        update = """UPDATE urls SET status = 'stored', detail = '', target = NULL
+            WHERE id = ? AND status != 'stored'"""
         self._db.execute(update, (url_id,))
 
-    def suggest_fate(self, url_id: int, fate: str, detail: str = "") -> None:
-        """Set the fate unless a fetch, perhaps from another seed, has already told us more."""
+    def suggest_url_status(self, url_id: int, status: str, detail: str = "") -> None:
+        """Set the status unless a fetch, perhaps from another seed, has already told us more."""
         self._db.execute(
-            f"UPDATE urls SET fate = ?, detail = ? WHERE id = ? AND {_NEVER_FETCHED}", (fate, detail, url_id)
+            f"UPDATE urls SET status = ?, detail = ? WHERE id = ? AND {_NEVER_FETCHED}",
+            (status, detail, url_id),
         )
 
     def record(self, url: str) -> UrlRecord | None:
@@ -86,4 +87,4 @@ class Urls:
         return dict(self._db.execute("SELECT outcome, count(*) FROM outcomes GROUP BY 1 ORDER BY 2 DESC, 1"))
 
     def skipped(self) -> dict[str, int]:
-        return {name: count for name, count in self.outcomes().items() if fate_of(name).is_skip}
+        return {name: count for name, count in self.outcomes().items() if describe_status(name).is_skip}

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from search.index.arrayfile import Array, offsets_from, write_arrays
-from search.index.commit import Part
+from search.index.commit import SegmentCommit
 from search.index.fields import ANCHOR, EXACT_ANCHOR, FACET, STEMMER_FACET
 from search.index.postings import Postings, term_at
 from search.index.reading import postings_of, terms_with
@@ -26,7 +26,7 @@ def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: 
     return Links(path, segment.page_count)
 
 
-def relinked(part: Part, source: LinkSource) -> Links:
+def relinked(part: SegmentCommit, source: LinkSource) -> Links:
     """Whatever the part's present file has right is not made again."""
     segment, live = part.segment, np.flatnonzero(part.live()).astype("i")
     table = source(segment.columns.keys[live])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from search.index.commit import Part
+from search.index.commit import SegmentCommit
 from search.index.postings import MAX_PAGES
 
 MAX_BYTES = 320 << 20  # of a merged segment's arrays, which a merge holds in memory
@@ -10,20 +10,20 @@ MAX_DELETED_SHARE = 0.25
 SMALL_SEGMENTS = 8  # how many may wait for a merge while pages keep coming
 
 
-def _live_bytes(part: Part) -> float:
+def _live_bytes(part: SegmentCommit) -> float:
     postings = part.segment.postings
     return sum(array.nbytes for array in postings) * part.live_count / part.segment.page_count
 
 
-def next_merge(parts: Sequence[Part], settling: bool) -> list[Part]:
+def next_merge(parts: Sequence[SegmentCommit], settling: bool) -> list[SegmentCommit]:
     """Segments to merge now, if any.
 
     The largest in a merge is never much more than the rest together, so a page is copied only a
     logarithmic number of times, and a small refresh leaves large segments alone. `settling` says that
     no more pages are expected soon, so that even two segments are worth merging.
     """
-    chosen: list[Part] = []
-    best: list[Part] = []
+    chosen: list[SegmentCommit] = []
+    best: list[SegmentCommit] = []
     for part in sorted(parts, key=lambda part: part.live_count):
         others = sum(other.live_count for other in chosen)
         chosen.append(part)

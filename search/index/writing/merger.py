@@ -7,7 +7,7 @@ import numpy as np
 
 from search.common.files import synced_file
 from search.index.arrayfile import Array, evict, offsets_from
-from search.index.commit import Part
+from search.index.commit import SegmentCommit
 from search.index.fields import EXACT, FIELD_COUNT
 from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
 from search.index.segment import SKETCH_BYTES, Columns, Segment
@@ -19,7 +19,7 @@ from search.index.writing.term_sort import Terms, build_dictionary
 from search.jit import Buffer, Kernel
 
 
-def merge(directory: Path, parts: Sequence[Part]) -> Part:
+def merge(directory: Path, parts: Sequence[SegmentCommit]) -> SegmentCommit:
     name = new_segment_name()
     kept = [np.flatnonzero(part.live()) for part in parts]
     with synced_file(directory / f"{name}.text") as file:
@@ -30,7 +30,7 @@ def merge(directory: Path, parts: Sequence[Part]) -> Part:
     segment = Segment(directory, name)
     pageranks = np.concatenate([part.links.pageranks[pages] for part, pages in zip(parts, kept, strict=True)])
     anchors = _merge_postings([part.links.postings for part in parts], kept)
-    return Part(segment, write_links(segment, anchors, pageranks))
+    return SegmentCommit(segment, write_links(segment, anchors, pageranks))
 
 
 def _merge_columns(sources: Sequence[Columns], kept: Sequence[Array]) -> Columns:

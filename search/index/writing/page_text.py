@@ -10,7 +10,7 @@ from search.analysis.tokens import utf8
 from search.document import Document
 from search.index import fields
 from search.index.locations import location
-from search.index.stored_fields import ENTRY_END, FIELD_END, Record
+from search.index.stored_fields import ENTRY_END, FIELD_END, StoredFields
 
 PAGE_FIELDS = tuple(range(fields.ANCHOR))
 
@@ -24,7 +24,7 @@ def one_line(text: str) -> str:
     return text.replace("\n", " ")
 
 
-def page_text(head: Document, record: Record, site: str, path: str) -> bytes:
+def page_text(head: Document, record: StoredFields, site: str, path: str) -> bytes:
     """PAGE_FIELDS, each followed by FIELD_END."""
     title = utf8(head.title)
     headings = b"".join([ENTRY_END, title, *record.headings(), ENTRY_END])

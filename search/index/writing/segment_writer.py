@@ -11,7 +11,7 @@ from search.analysis.stemming import stemmer_for
 from search.analysis.tokens import utf8
 from search.common.files import synced_file
 from search.index.arrayfile import offsets_from, write_arrays
-from search.index.commit import Part
+from search.index.commit import SegmentCommit
 from search.index.fields import BODY, EXACT
 from search.index.locations import site_and_path, url_depth
 from search.index.manifest import INDEX_NAME
@@ -75,14 +75,16 @@ class SegmentBuilder:
     def delete(self, key: int) -> None:
         self._live.pop(key, None)
 
-    def finish(self) -> Part:
+    def finish(self) -> SegmentCommit:
         self._end_batch()
         write_segment(self._directory, self._name, self._inverter.finish(), self._columns())
         self.close()
         release_freed_memory()
         segment = Segment(self._directory, self._name)
         links = write_links(segment, Postings.empty(segment.page_count), np.ones(segment.page_count, "f"))
-        return Part(segment, links, tuple(sorted({*range(segment.page_count)} - {*self._live.values()})))
+        return SegmentCommit(
+            segment, links, tuple(sorted({*range(segment.page_count)} - {*self._live.values()}))
+        )
 
     def close(self) -> None:
         self._files.close()

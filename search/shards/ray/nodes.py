@@ -17,7 +17,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from search.common.cluster_layout import Layout
 from search.errors import ShardDownError, TseError, UsageError
-from search.shards.ray.replica_check import Holding, Survey, undisputed
+from search.shards.ray.replica_check import ReplicaState, Survey, check_replicas
 
 SURVEY_TIMEOUT = 20  # seconds
 _BATCHES_AHEAD = 4
@@ -44,9 +44,9 @@ def _cluster_folder(name: str) -> Path:
 
 
 @ray.remote
-def _held(name: str, shards: int) -> dict[int, Holding]:
+def _held(name: str, shards: int) -> dict[int, ReplicaState]:
     folders = {number: _cluster_folder(name) / str(number) for number in range(shards)}
-    return {number: Holding.of(folder) for number, folder in folders.items() if folder.is_dir()}
+    return {number: ReplicaState.of(folder) for number, folder in folders.items() if folder.is_dir()}
 
 
 @ray.remote
@@ -61,7 +61,7 @@ def locate(layout: Layout) -> dict[int, Place]:
         f"node {node['NodeManagerAddress']} ({node['NodeID'][:8]})": node["NodeID"] for node in live_nodes()
     }
     places = {}
-    for number, held in undisputed(lambda: _survey(layout, nodes)).items():
+    for number, held in check_replicas(lambda: _survey(layout, nodes)).items():
         # Nodes that share a file system all hold every shard, and share them out.
         if names := [name for name in nodes if name in held]:
             name = names[number % len(names)]
@@ -76,7 +76,7 @@ def _survey(layout: Layout, nodes: dict[str, str]) -> Survey:
         for name, node in nodes.items()
     }
     answered = ray.wait(list(asked), num_returns=len(asked), timeout=SURVEY_TIMEOUT)[0]
-    holders: dict[int, dict[str, Holding]] = defaultdict(dict)
+    holders: dict[int, dict[str, ReplicaState]] = defaultdict(dict)
     for answer in answered:
         try:
             held = ray.get(answer)
@@ -90,7 +90,7 @@ def _survey(layout: Layout, nodes: dict[str, str]) -> Survey:
             holders[number][asked[answer]] = holding
     for number, folder in enumerate(map(Path, layout.folders)):
         if folder.is_dir():
-            holders[number]["this machine"] = Holding.of(folder)
+            holders[number]["this machine"] = ReplicaState.of(folder)
     return holders
 
 

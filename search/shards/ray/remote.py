@@ -15,7 +15,7 @@ from search.errors import ShardDownError, TseError
 from search.executor.similarity import Statistics
 from search.index.arrayfile import Array
 from search.moderation.curation import Curation
-from search.shards.index_source import LocalIndex, Member, Opened
+from search.shards.index_source import IndexSource, LocalIndex, Opened
 from search.shards.ray.connection import join_ray
 from search.shards.ray.replica_check import RivalFoldersError
 
@@ -79,7 +79,7 @@ class Finder:
 
 
 class RemoteIndex:
-    """See `Member`. While it is down it is looked for in the background, so that no search waits for it."""
+    """An IndexSource on another machine. While it is down, a thread looks for it, and no search waits."""
 
     folder: Path | None = None
 
@@ -148,7 +148,7 @@ class RemoteSnapshot:
         return partial(self._ask, method)
 
 
-def remote_indexes(layout: Layout, numbers: Sequence[int]) -> list[Member]:
+def remote_indexes(layout: Layout, numbers: Sequence[int]) -> list[IndexSource]:
     """Returns once each has answered or failed. Raises if any shard, even a local one, has rival folders."""
     finder = Finder(layout)
     with ThreadPoolExecutor(1) as pool:  # in the main thread, Ray would take over the program's signals

@@ -13,7 +13,7 @@ class RivalFoldersError(TseError):
     """Two machines hold different folders for one shard."""
 
 
-class Holding(NamedTuple):
+class ReplicaState(NamedTuple):
     """A shard's folder as one machine sees it."""
 
     folder: Path
@@ -21,7 +21,7 @@ class Holding(NamedTuple):
     change: int  # that store's last indexed change, which only grows
 
     @classmethod
-    def of(cls, folder: Path) -> "Holding":
+    def of(cls, folder: Path) -> "ReplicaState":
         while True:
             with suppress(FileNotFoundError):  # a commit has just replaced the manifest
                 try:
@@ -31,10 +31,10 @@ class Holding(NamedTuple):
                 return cls(folder, store, int(change or 0))
 
 
-Survey = Mapping[int, Mapping[str, Holding]]  # by shard, and then by the name of the machine
+Survey = Mapping[int, Mapping[str, ReplicaState]]  # by shard, and then by the name of the machine
 
 
-def undisputed(survey: Callable[[], Survey]) -> Survey:
+def check_replicas(survey: Callable[[], Survey]) -> Survey:
     """Raises if the holders of a shard differ.
 
     A crawl may commit between two looks at a shared folder. But then everyone's second look is at least as

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tse_spider.cluster.crawl.messages import Progress
+from tse_spider.cluster.crawl.messages import PassProgress
 
 
 class Budget:
@@ -14,7 +14,7 @@ class Budget:
         self.caps = [0] * shards
         self.is_settled = False  # no shard could use a higher cap, or there is none to give
 
-    def update(self, shards: Sequence[Progress]) -> None:
+    def update(self, shards: Sequence[PassProgress]) -> None:
         for shard in shards:
             self._allow_for_copies(shard.fingerprints)
         claims = [shard.stored + shard.in_flight for shard in shards]

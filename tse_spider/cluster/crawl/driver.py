@@ -13,20 +13,20 @@ from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import ShardDownError, UsageError
 from search.moderation.curation import Curation, curation_version, edit_rules
-from tse_spider.cluster.crawl.messages import Commission
+from tse_spider.cluster.crawl.messages import WorkerConfig
 from tse_spider.cluster.crawl.passes import conclude, job_for, judge, merged, recall
 from tse_spider.cluster.crawl.relay import Relay
 from tse_spider.cluster.crawl.worker import Worker
 from tse_spider.cluster.merge.global_signals import publish
-from tse_spider.cluster.merge.merged_store import gathered, remove_abandoned
+from tse_spider.cluster.merge.merged_store import merged_shards, remove_abandoned
 from tse_spider.cluster.merge.shard_dump import Detail
 from tse_spider.cluster.placement import placed, wanted_layout
-from tse_spider.cluster.rpc import Shards
-from tse_spider.crawl.config import Assignment, read_assignment
+from tse_spider.cluster.rpc import ShardClient
+from tse_spider.crawl.config import CrawlConfig, read_config
 from tse_spider.crawl.progress import PageCount
-from tse_spider.crawl.seed_groups import Group, check_contact, remembered_groups, require_contact
+from tse_spider.crawl.seed_groups import SeedGroup, check_contact, remembered_groups, require_contact
 from tse_spider.crawl.summary import Summary
-from tse_spider.fetcher.site import Ending
+from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.runner import command_settings
 from tse_spider.store.lock import lock_directory
 
@@ -37,14 +37,14 @@ _FOR_ONE_PROCESS = ("JOBDIR", "FEEDS")
 
 def crawl_cluster(settings: dict[str, object], seeds: list[str], shards: int | None, ray: str | None) -> int:
     """Returns the exit status. `shards` and `ray` are remembered, so either may be None."""
-    assignment = read_assignment(command_settings(settings))
-    data = assignment.data
+    config = read_config(command_settings(settings))
+    data = config.data
     if name := next(filter(settings.get, _FOR_ONE_PROCESS), None):
         raise UsageError(f"{name} cannot be used with shards, which would all write to it")
     layout = wanted_layout(data, shards, ray)
-    groups = [Group(seeds, assignment.options)] if seeds else []
+    groups = [SeedGroup(seeds, config.options)] if seeds else []
     if not is_cluster(data):  # refuse a wrong call before making the directory
-        require_contact(groups or remembered_groups(assignment, []), assignment.contact)
+        require_contact(groups or remembered_groups(config, []), config.contact)
     began = time.monotonic()
     data.mkdir(parents=True, exist_ok=True)
     with lock_directory(data), placed(data, layout) as places:
@@ -52,9 +52,9 @@ def crawl_cluster(settings: dict[str, object], seeds: list[str], shards: int | N
 
         gc.freeze()  # or collections, and the one at exit, scan every module of Ray and Scrapy
         remove_abandoned(data)
-        workers = Shards(data, [Actor(Worker, place, restarts=RESTARTS) for place in places])
+        workers = ShardClient(data, [Actor(Worker, place, restarts=RESTARTS) for place in places])
         try:
-            summary = Driver(assignment, workers, began).crawl(settings, groups)
+            summary = Driver(config, workers, began).crawl(settings, groups)
         except ShardDownError as error:
             raise ShardDownError(f"{error}; nothing is lost, and the same command resumes") from error
     for line in summary.lines:
@@ -63,42 +63,42 @@ def crawl_cluster(settings: dict[str, object], seeds: list[str], shards: int | N
 
 
 class Driver:
-    def __init__(self, assignment: Assignment, shards: Shards, began: float) -> None:
-        self._assignment = assignment
+    def __init__(self, config: CrawlConfig, shards: ShardClient, began: float) -> None:
+        self._config = config
         self._shards = shards
         self._began = began
         self._bans_version: object = None
 
-    def crawl(self, settings: dict[str, object], groups: list[Group]) -> Summary:
+    def crawl(self, settings: dict[str, object], groups: list[SeedGroup]) -> Summary:
         """With no groups, it crawls the remembered ones."""
-        commissions = self._plan(settings, groups)
+        worker_configs = self._plan(settings, groups)
         self._hand_down_bans()
-        relay, jobs = Relay(self._shards, commissions), commissions[0].jobs
+        relay, jobs = Relay(self._shards, worker_configs), worker_configs[0].jobs
         with _asked_to_stop() as stop, PageCount("Stored") as progress:
             for reports in relay.rounds():
                 progress.update(sum(part.stored for report in reports for part in report.progress))
                 self._hand_down_bans()
                 if stop.is_set():
                     break
-        ending = _combined(self._shards.tell_each("stop", [()] * len(commissions)))
+        site_outcomes = _combined(self._shards.tell_each("stop", [()] * len(worker_configs)))
         statuses = dict.fromkeys(jobs, "stopped")
         if relay.is_over:
-            statuses = judge(self._shards, jobs, ending.dead, self._assignment.confirms_removals)
+            statuses = judge(self._shards, jobs, site_outcomes.dead, self._config.confirms_removals)
         publish(self._shards)
         self._shards.on_all(conclude, statuses)  # last, since a pass that has ended is not resumed
-        return self._summary(statuses, ending)
+        return self._summary(statuses, site_outcomes)
 
-    def _plan(self, settings: dict[str, object], groups: list[Group]) -> list[Commission]:
+    def _plan(self, settings: dict[str, object], groups: list[SeedGroup]) -> list[WorkerConfig]:
         contacts, passes = zip(*self._shards.on_all(recall), strict=True)
         known = merged(passes)
-        groups = groups or remembered_groups(self._assignment, known)
-        contact = self._assignment.contact or max(contacts)
+        groups = groups or remembered_groups(self._config, known)
+        contact = self._config.contact or max(contacts)
         check_contact(groups, contact)
         jobs = [job_for(group, passes) for group in groups]
         if resumed := [each for each in known if each.job in jobs]:
             say(f"Resuming after {counted(sum(each.stored for each in resumed), 'page')}.")
         settings = settings | {"TSE_CONTACT": contact}
-        return [Commission(seat, settings, groups, jobs) for seat in self._shards.seats]
+        return [WorkerConfig(shard_id, settings, groups, jobs) for shard_id in self._shards.shard_ids]
 
     def _hand_down_bans(self) -> None:
         version = curation_version(self._shards.data)
@@ -106,12 +106,14 @@ class Driver:
             self._shards.on_all(_set_bans, Curation.load(self._shards.data).bans)
             self._bans_version = version
 
-    def _summary(self, statuses: dict[str, str], ending: Ending) -> Summary:
-        is_cut_off = not ending.had_answers and set(statuses.values()) <= {"failed", "stranded"}
-        with gathered(self._shards, Detail.FATES) as atlas:
-            atlas.data = self._shards.data
-            passes = [each.id for each in atlas.history.passes() if each.job in statuses]
-            return Summary(atlas, passes, time.monotonic() - self._began, ending.troubles, is_cut_off)
+    def _summary(self, statuses: dict[str, str], site_outcomes: SiteOutcomes) -> Summary:
+        is_cut_off = not site_outcomes.had_answers and set(statuses.values()) <= {"failed", "stranded"}
+        with merged_shards(self._shards, Detail.URL_STATUSES) as merged_store:
+            merged_store.data = self._shards.data
+            passes = [each.id for each in merged_store.history.passes() if each.job in statuses]
+            return Summary(
+                merged_store, passes, time.monotonic() - self._began, site_outcomes.troubles, is_cut_off
+            )
 
 
 def _set_bans(folder: Path, bans: list[str]) -> None:
@@ -120,12 +122,12 @@ def _set_bans(folder: Path, bans: list[str]) -> None:
         rules["bans"] = bans
 
 
-def _combined(endings: list[Ending | None]) -> Ending:
-    known = [ending for ending in endings if ending]
-    return Ending(
-        {site for ending in known for site in ending.dead},
-        {site: why for ending in known for site, why in ending.troubles.items()},
-        any(ending.had_answers for ending in known),
+def _combined(endings: list[SiteOutcomes | None]) -> SiteOutcomes:
+    known = [site_outcomes for site_outcomes in endings if site_outcomes]
+    return SiteOutcomes(
+        {site for site_outcomes in known for site in site_outcomes.dead},
+        {site: why for site_outcomes in known for site, why in site_outcomes.troubles.items()},
+        any(site_outcomes.had_answers for site_outcomes in known),
     )
 
 

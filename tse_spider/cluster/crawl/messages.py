@@ -3,20 +3,20 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tse_spider.cluster.partitioner import Seat
-from tse_spider.crawl.seed_groups import Group
+from tse_spider.cluster.partitioner import ShardId
+from tse_spider.crawl.seed_groups import SeedGroup
 
 
-class Commission(NamedTuple):
+class WorkerConfig(NamedTuple):
     """All that a worker needs to start, or to start again."""
 
-    seat: Seat
+    shard_id: ShardId
     settings: dict[str, object]
-    groups: list[Group]
+    groups: list[SeedGroup]
     jobs: list[str]  # for each group, the name that its pass has on every shard
 
 
-class Letter(NamedTuple):
+class ForwardedUrl(NamedTuple):
     """A path to a URL, for the shard that owns it. It names URLs, since each shard has its own ids."""
 
     url: str
@@ -29,7 +29,7 @@ class Letter(NamedTuple):
     roots: list[str]  # of the seed's scope, if the seed redirects to this URL
 
 
-class Orders(NamedTuple):
+class SyncRequest(NamedTuple):
     mail: list[bytes]  # letters
     collected: int  # the last of the worker's own letters that the driver has had
     delivered: int  # and the last that is on its recipient's disk
@@ -38,7 +38,7 @@ class Orders(NamedTuple):
     sweeps: bool  # every link has been followed, so it is time to ask for known pages that none led to
 
 
-class Progress(NamedTuple):
+class PassProgress(NamedTuple):
     """Of one group on one shard."""
 
     stored: int
@@ -48,14 +48,14 @@ class Progress(NamedTuple):
     fingerprints: list[str]  # of the pages that it has newly stored, if the group has a limit
 
 
-class Report(NamedTuple):
+class SyncReply(NamedTuple):
     mail: list[tuple[int, bytes]]  # letters, each with its recipient
     collected: int
     tallied: int
-    progress: list[Progress]
+    progress: list[PassProgress]
     is_idle: bool  # and it stays so until it is sent mail or a higher cap
 
 
-class NoReport(Enum):
-    NEEDS_COMMISSION = auto()  # the worker is new, or has been restarted
+class NoSyncReply(Enum):
+    NEEDS_CONFIG = auto()  # the worker is new, or has been restarted
     HAS_CLOSED = auto()  # of its own accord, as at CLOSESPIDER_TIMEOUT

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import msgspec
 
-from tse_spider.cluster.crawl.messages import Letter
+from tse_spider.cluster.crawl.messages import ForwardedUrl
 
 BATCH = 5000
 
@@ -16,7 +16,7 @@ _TABLES = (
 )
 _OF_PASSES = "pass IN (SELECT value FROM json_each(?))"
 
-read_letter = msgspec.msgpack.Decoder(Letter).decode
+read_forwarded_url = msgspec.msgpack.Decoder(ForwardedUrl).decode
 
 
 class Outbox:
@@ -27,7 +27,7 @@ class Outbox:
         for table in _TABLES:
             db.execute(f"CREATE TABLE IF NOT EXISTS {table}")
 
-    def post(self, pass_id: int, shard: int, letter: Letter) -> None:
+    def post(self, pass_id: int, shard: int, letter: ForwardedUrl) -> None:
         row = (pass_id, shard, msgspec.msgpack.encode(letter))
         self._db.execute("INSERT INTO outbox VALUES (NULL, ?, ?, ?)", row)
 

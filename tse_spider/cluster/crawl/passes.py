@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tse_spider.cluster.crawl.outbox import Outbox
-from tse_spider.cluster.rpc import Shards
-from tse_spider.crawl.seed_groups import Group
+from tse_spider.cluster.rpc import ShardClient
+from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import can_resume, final_status, options_of, set_status
 from tse_spider.frontier.removals import apply_removals
@@ -55,7 +55,7 @@ def _sum(parts: list[Pass]) -> Pass:
     return least_finished._replace(started=parts[0].started, **counts)
 
 
-def job_for(group: Group, shards: Sequence[list[Pass]]) -> str:
+def job_for(group: SeedGroup, shards: Sequence[list[Pass]]) -> str:
     """That of the group's pass if every shard can resume it, or else a new one."""
     seeds = set(group.seeds)
     parts = [each for passes in shards for each in passes if set(each.seeds) == seeds]
@@ -76,7 +76,7 @@ class Verdict(NamedTuple):
     is_stranded: bool
 
 
-def judge(shards: Shards, jobs: list[str], dead: set[str], confirms_removals: bool) -> dict[str, str]:
+def judge(shards: ShardClient, jobs: list[str], dead: set[str], confirms_removals: bool) -> dict[str, str]:
     """Once nothing is left to fetch, remove the pages that are gone. Returns each job's status."""
     verdicts = shards.on_all(_judge, jobs, dead, confirms_removals)
     return {job: _status([shard[job] for shard in verdicts]) for job in jobs}
@@ -92,7 +92,7 @@ def _judge(folder: Path, jobs: list[str], dead: set[str], confirms_removals: boo
                 status = final_status(store, frontier)
                 faults = store.db.execute("SELECT failed + withheld FROM passes WHERE id = ?", (each.id,))
                 verdicts[each.job] = Verdict(
-                    status, faults.fetchone()[0] > 0, frontier.terms.has_every_seed_on(dead)
+                    status, faults.fetchone()[0] > 0, frontier.url_filter.has_every_seed_on(dead)
                 )
     return verdicts
 

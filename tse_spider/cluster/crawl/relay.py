@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 
 from tse_spider.cluster.crawl.budget import Budget
-from tse_spider.cluster.crawl.messages import Commission, NoReport, Orders, Report
-from tse_spider.cluster.rpc import Shards
+from tse_spider.cluster.crawl.messages import NoSyncReply, SyncReply, SyncRequest, WorkerConfig
+from tse_spider.cluster.rpc import ShardClient
 
 # Seconds between rounds.
 _WHILE_ALL_WORK = 0.1
@@ -17,16 +17,18 @@ _WHILE_ONE_WAITS = 0.03
 
 
 class Relay:
-    def __init__(self, shards: Shards, commissions: list[Commission]) -> None:
+    def __init__(self, shards: ShardClient, worker_configs: list[WorkerConfig]) -> None:
         self._shards = shards
-        self._commissions = commissions
-        limits = [group.options.max_pages for group in commissions[0].groups]
-        self._budgets = [None if limit is None else Budget(limit, len(commissions)) for limit in limits]
+        self._worker_configs = worker_configs
+        limits = [group.options.max_pages for group in worker_configs[0].groups]
+        self._budgets = [None if limit is None else Budget(limit, len(worker_configs)) for limit in limits]
         self._sweeps = False
-        self._orders = [Orders([], 0, 0, 0, self._caps(seat.number), False) for seat in shards.seats]
+        self._orders = [
+            SyncRequest([], 0, 0, 0, self._caps(shard_id.number), False) for shard_id in shards.shard_ids
+        ]
         self.is_over = False
 
-    def rounds(self) -> Iterator[list[Report]]:
+    def rounds(self) -> Iterator[list[SyncReply]]:
         """Yields each round's reports, until the crawl is over or a spider closes of its own accord."""
         while reports := self._exchange():
             for group, budget in enumerate(self._budgets):
@@ -43,15 +45,15 @@ class Relay:
             elif not any(report.mail for report in reports):
                 time.sleep(_WHILE_ONE_WAITS)
 
-    def _exchange(self) -> list[Report] | None:
+    def _exchange(self) -> list[SyncReply] | None:
         replies = self._shards.tell_each("exchange", [(orders,) for orders in self._orders])
-        if NoReport.NEEDS_COMMISSION in replies:  # the others take the same orders again
+        if NoSyncReply.NEEDS_CONFIG in replies:  # the others take the same orders again
             replies = self._shards.tell_each(
-                "exchange", list(zip(self._orders, self._commissions, strict=True))
+                "exchange", list(zip(self._orders, self._worker_configs, strict=True))
             )
-        return None if NoReport.HAS_CLOSED in replies else replies
+        return None if NoSyncReply.HAS_CLOSED in replies else replies
 
-    def _is_quiet(self, reports: list[Report]) -> bool:
+    def _is_quiet(self, reports: list[SyncReply]) -> bool:
         """Only orders can wake an idle worker, and this round has nothing more to order. So it is exact."""
         return (
             all(report.is_idle and not report.mail for report in reports)
@@ -59,13 +61,13 @@ class Relay:
             and all(budget.is_settled for budget in self._budgets if budget)
         )
 
-    def _next_orders(self, reports: list[Report]) -> list[Orders]:
+    def _next_orders(self, reports: list[SyncReply]) -> list[SyncRequest]:
         mail: list[list[bytes]] = [[] for _ in reports]
         for report in reports:
             for recipient, letter in report.mail:
                 mail[recipient].append(letter)
         return [
-            Orders(
+            SyncRequest(
                 mail[number],
                 report.collected,
                 last.collected,

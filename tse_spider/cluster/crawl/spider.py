@@ -9,13 +9,13 @@ from scrapy.exceptions import DontCloseSpider
 
 from search.index.writing.link_table import LinkSource
 from tse_spider.cluster.crawl.frontier import ShardFrontier
-from tse_spider.cluster.crawl.messages import Commission, Orders, Progress, Report
-from tse_spider.cluster.crawl.outbox import Outbox, read_letter
+from tse_spider.cluster.crawl.messages import PassProgress, SyncReply, SyncRequest, WorkerConfig
+from tse_spider.cluster.crawl.outbox import Outbox, read_forwarded_url
 from tse_spider.cluster.merge.duplicates import copies_in, hide_copies
-from tse_spider.crawl.config import Assignment
+from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.run import Run
-from tse_spider.crawl.seed_groups import Group
-from tse_spider.fetcher.site import Ending
+from tse_spider.crawl.seed_groups import SeedGroup
+from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.frontier.passes import open_pass, set_status
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.scheduler import FrontierScheduler
@@ -40,46 +40,46 @@ class ShardIndexer(Indexer):
 class ShardRun(Run):
     indexer_type = ShardIndexer
     frontiers: list[ShardFrontier]
-    ending: Ending | None = None
+    site_outcomes: SiteOutcomes | None = None
 
-    def __init__(self, assignment: Assignment, commission: Commission, stop: Callable[[], None]) -> None:
-        self._commission = commission
+    def __init__(self, config: CrawlConfig, worker_config: WorkerConfig, stop: Callable[[], None]) -> None:
+        self._worker_config = worker_config
         self._has_swept = False
-        super().__init__(assignment, commission.groups, stop)
+        super().__init__(config, worker_config.groups, stop)
         self._by_seed = {seed: frontier for frontier in self.frontiers for seed in frontier.seed_ids}
 
-    def _open_passes(self, groups: list[Group], passes: list[Pass]) -> Sequence[ShardFrontier]:
+    def _open_passes(self, groups: list[SeedGroup], passes: list[Pass]) -> Sequence[ShardFrontier]:
         self._outbox = Outbox(self.store.db)
-        make = partial(ShardFrontier, self._commission.seat, self._outbox)
+        make = partial(ShardFrontier, self._worker_config.shard_id, self._outbox)
         return [
             cast(ShardFrontier, open_pass(self.store, *group, job, passes, make))
-            for group, job in zip(groups, self._commission.jobs, strict=True)
+            for group, job in zip(groups, self._worker_config.jobs, strict=True)
         ]
 
-    def obey(self, orders: Orders) -> bool:
+    def obey(self, orders: SyncRequest) -> bool:
         """Returns whether all that was ordered is committed."""
         if self._is_closed:
             return False
         with self.step():
             self._outbox.acknowledge([frontier.id for frontier in self.frontiers], orders.delivered)
-            for letter in map(read_letter, orders.mail):
+            for letter in map(read_forwarded_url, orders.mail):
                 self._by_seed[letter.seed].receive(letter)
             for frontier, cap in zip(self.frontiers, orders.caps, strict=True):
                 if cap is not None:
                     frontier.set_cap(cap)
                 if orders.sweeps and not self._has_swept:
                     frontier.add_known_pages()
-                self.dispatcher.notice(frontier)
+                self.dispatcher.schedule_sites(frontier)
             self._has_swept = orders.sweeps
         self.commit()
         return not self.failure
 
-    def report(self, orders: Orders, is_idle: bool) -> Report:
+    def report(self, orders: SyncRequest, is_idle: bool) -> SyncReply:
         letters = self._outbox.letters([each.id for each in self.frontiers], orders.collected)
         limited = [each.id for each in self.frontiers if each.options.max_pages is not None]
         tallied = self._outbox.tallied(limited, orders.tallied)
         progress = [
-            Progress(
+            PassProgress(
                 each.stored,
                 each.in_flight,
                 each.queue.lengths.total(),
@@ -88,7 +88,7 @@ class ShardRun(Run):
             )
             for each in self.frontiers
         ]
-        return Report(
+        return SyncReply(
             [(shard, letter) for _, shard, letter in letters],
             letters[-1][0] if letters else orders.collected,
             tallied[-1][0] if tallied else orders.tallied,
@@ -99,25 +99,25 @@ class ShardRun(Run):
     def find_more_work(self) -> bool:
         with self.step():
             self._settle_lost_items()
-        return bool(self.dispatcher.gate) and not self.failure
+        return bool(self.dispatcher.host_queue) and not self.failure
 
     def _close_passes(self) -> None:
         for frontier in self.frontiers:
             set_status(self.store, frontier.id, "stopped")
-        self.ending = Ending.of(self.dispatcher.sites.values())
+        self.site_outcomes = SiteOutcomes.of(self.dispatcher.sites.values())
 
 
 class ShardSpider(TseSpider):
-    """Takes `commission`, and `on_open`, which is called with the spider once it can take orders."""
+    """Takes `worker_config`, and `on_open`, which is called with the spider once it can take orders."""
 
     run: ShardRun
-    commission: Commission
+    worker_config: WorkerConfig
     on_open: Callable[["ShardSpider"], None]
 
-    def _open_run(self, assignment: Assignment) -> ShardRun:
+    def _open_run(self, config: CrawlConfig) -> ShardRun:
         self.crawler.signals.connect(self._opened, signals.engine_started)
         self.crawler.signals.connect(self._stay_open, signals.spider_idle)
-        return ShardRun(assignment, self.commission, self._stop)
+        return ShardRun(config, self.worker_config, self._stop)
 
     def _opened(self) -> None:
         self.on_open(self)
@@ -125,7 +125,7 @@ class ShardSpider(TseSpider):
     def _stay_open(self) -> None:
         raise DontCloseSpider
 
-    def exchange(self, orders: Orders) -> Report | None:
+    def exchange(self, orders: SyncRequest) -> SyncReply | None:
         """None if the spider is closing."""
         engine = self.crawler.engine
         if engine.scheduler is None or not self.run.obey(orders):

@@ -10,27 +10,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from tse_spider.cluster.crawl.messages import Commission, NoReport, Orders, Report
+from tse_spider.cluster.crawl.messages import NoSyncReply, SyncReply, SyncRequest, WorkerConfig
 from tse_spider.cluster.crawl.spider import ShardRun, ShardSpider
-from tse_spider.cluster.rpc import Keeper
-from tse_spider.fetcher.site import Ending
+from tse_spider.cluster.rpc import ShardActor
+from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.runner import crawler_process, run_spider
 
 
 class Crawling:
     """One run of the spider, from another thread."""
 
-    def __init__(self, folder: Path, commission: Commission) -> None:
+    def __init__(self, folder: Path, worker_config: WorkerConfig) -> None:
         self._opened: Future[ShardSpider] = Future()
         self._ended: Future[ShardRun] = Future()
         threading.Thread(
-            target=_settle, args=(self._ended, self._crawl, folder, commission), daemon=True
+            target=_settle, args=(self._ended, self._crawl, folder, worker_config), daemon=True
         ).start()
 
-    def _crawl(self, folder: Path, commission: Commission) -> ShardRun:
+    def _crawl(self, folder: Path, worker_config: WorkerConfig) -> ShardRun:
         logging.setLogRecordFactory(logging.LogRecord)  # Ray's is slower, and Scrapy logs every page
-        process = crawler_process(commission.settings | {"TSE_DATA": str(folder), "TSE_PROGRESS": False})
-        run = run_spider(process, ShardSpider, signals=False, commission=commission, on_open=self._on_open)
+        process = crawler_process(worker_config.settings | {"TSE_DATA": str(folder), "TSE_PROGRESS": False})
+        run = run_spider(
+            process, ShardSpider, signals=False, worker_config=worker_config, on_open=self._on_open
+        )
         return cast(ShardRun, run)
 
     def _on_open(self, spider: ShardSpider) -> None:
@@ -49,8 +51,8 @@ class Crawling:
                 self._loop.call_soon_threadsafe(_settle, outcome, action, spider)
         return self._unless_ended(outcome)
 
-    def exchange(self, orders: Orders) -> Report | None:
-        report: Report | None = self._with_spider(partial(ShardSpider.exchange, orders=orders))
+    def exchange(self, orders: SyncRequest) -> SyncReply | None:
+        report: SyncReply | None = self._with_spider(partial(ShardSpider.exchange, orders=orders))
         if report is None:
             self._ended.result()  # raises whatever stopped it
         elif orders.mail:  # the senders are about to delete these letters
@@ -58,9 +60,9 @@ class Crawling:
                 self._opened.result().run.store.sync()
         return report
 
-    def stop(self) -> Ending | None:
+    def stop(self) -> SiteOutcomes | None:
         self._with_spider(lambda spider: asyncio.ensure_future(spider.crawler.stop_async()))
-        return self._ended.result().ending
+        return self._ended.result().site_outcomes
 
 
 def _settle(future: Future[Any], function: Callable[..., Any], *arguments: object) -> None:
@@ -70,18 +72,20 @@ def _settle(future: Future[Any], function: Callable[..., Any], *arguments: objec
         future.set_exception(error)
 
 
-class Worker(Keeper):
-    """After a restart it has nothing but its folder, and asks for its commission again."""
+class Worker(ShardActor):
+    """After a restart it has nothing but its folder, and asks for its worker_config again."""
 
     _crawling: Crawling | None = None
 
-    def exchange(self, orders: Orders, commission: Commission | None = None) -> Report | NoReport:
+    def exchange(
+        self, orders: SyncRequest, worker_config: WorkerConfig | None = None
+    ) -> SyncReply | NoSyncReply:
         if self._crawling is None:
-            if commission is None:
-                return NoReport.NEEDS_COMMISSION
-            self._crawling = Crawling(self.folder, commission)
-        return self._crawling.exchange(orders) or NoReport.HAS_CLOSED
+            if worker_config is None:
+                return NoSyncReply.NEEDS_CONFIG
+            self._crawling = Crawling(self.folder, worker_config)
+        return self._crawling.exchange(orders) or NoSyncReply.HAS_CLOSED
 
-    def stop(self) -> Ending | None:
+    def stop(self) -> SiteOutcomes | None:
         """Returns once the shard is indexed and unlocked."""
         return self._crawling.stop() if self._crawling else None

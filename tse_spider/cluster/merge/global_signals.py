@@ -9,9 +9,9 @@ from search.index.locations import page_key
 from search.index.writing.link_table import LinkTable
 from search.moderation.curation import Curation
 from tse_spider.cluster.merge.duplicates import hide_copies, reset_signals
-from tse_spider.cluster.merge.merged_store import gathered
+from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.merge.shard_dump import Detail
-from tse_spider.cluster.rpc import Shards
+from tse_spider.cluster.rpc import ShardClient
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.indexing.link_analysis import LinkAnalysis
 from tse_spider.store import Store
@@ -22,31 +22,31 @@ _read_signals = msgspec.msgpack.Decoder(LinkSignals).decode
 Row = tuple[int, str, bytes | None]  # a page's key, URL and signals, or None if another shard shows it
 
 
-def publish(shards: Shards, *, fresh: bool = False) -> int:
+def publish(shards: ShardClient, *, fresh: bool = False) -> int:
     """Bring every index up to date, or with `fresh` rebuild it. Returns how many pages can be searched."""
     shards.on_all(_prepare, Curation.load(shards.data))
-    with gathered(shards, Detail.LINKS) as atlas:
-        analysis = LinkAnalysis(atlas)
+    with merged_shards(shards, Detail.LINKS) as merged_store:
+        analysis = LinkAnalysis(merged_store)
         query = """SELECT urls.url, kept FROM indexed JOIN pages USING (url) JOIN urls ON urls.id = pages.url
             WHERE shard = ?"""
-        for seat in shards.seats:
-            cursor = atlas.db.execute(query, (seat.number,))
+        for shard_id in shards.shard_ids:
+            cursor = merged_store.db.execute(query, (shard_id.number,))
             while pages := cursor.fetchmany(_BATCH):
                 signals = map(msgspec.msgpack.encode, analysis.signals_of([url for url, _ in pages]))
                 rows = [
                     (page_key(url), url, packed if kept else None)
                     for (url, kept), packed in zip(pages, signals, strict=True)
                 ]
-                shards.on(seat.number, _take, rows)
-        count = len(atlas.pages)
+                shards.on(shard_id.number, _take, rows)
+        count = len(merged_store.pages)
     shards.on_all(_relink, fresh)
     return count
 
 
 def _prepare(folder: Path, curation: Curation) -> None:
-    """Bans come first, or the atlas could choose a banned copy to stand for all the others."""
+    """Bans come first, or the merged_store could choose a banned copy to stand for all the others."""
     with Store(folder, create=True) as store, store.transaction():
-        store.pages.honour_bans(curation)
+        store.pages.apply_bans(curation)
         reset_signals(store)
 
 

@@ -1,4 +1,4 @@
-"""The atlas: a passing store that holds what one process would have stored, had it made the cluster's crawl.
+"""The merged store: a temporary store with what one process would have stored for the cluster's crawl.
 
 Link analysis, the choice among duplicates, reports and exports all run on it unchanged. It is on disk, in the
 cluster's data directory, and lacks the frontier and, unless they are asked for, the pages' contents.
@@ -16,45 +16,45 @@ import numpy as np
 
 from tse_spider.cluster.crawl.passes import COUNTS, merged
 from tse_spider.cluster.discovery import reach_shards
-from tse_spider.cluster.merge.shard_dump import Detail, Outline, digest
-from tse_spider.cluster.rpc import Shards
+from tse_spider.cluster.merge.shard_dump import Detail, Outline, dump_shard
+from tse_spider.cluster.rpc import ShardClient
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
 from tse_spider.store.lock import is_locked
 
-_PREFIX = ".atlas-"
+_PREFIX = ".merged_store-"
 
 Rows = list[tuple[Any, ...]]
 
 
 @contextmanager
 def cluster_store(data: Path, *, contents: bool) -> Iterator[Store]:
-    with gathered(reach_shards(data), Detail.CONTENTS if contents else Detail.LINKS) as atlas:
-        atlas.data = data  # where bans and searches are recorded
-        yield atlas
+    with merged_shards(reach_shards(data), Detail.CONTENTS if contents else Detail.LINKS) as merged_store:
+        merged_store.data = data  # where bans and searches are recorded
+        yield merged_store
 
 
 @contextmanager
-def gathered(shards: Shards, detail: Detail) -> Iterator[Store]:
+def merged_shards(shards: ShardClient, detail: Detail) -> Iterator[Store]:
     """Besides a store's tables it has `indexed`: the URLs that each shard keeps, and so has in its index."""
     with (
         tempfile.TemporaryDirectory(prefix=_PREFIX, dir=shards.data) as folder,
-        Store(Path(folder), create=True) as atlas,
+        Store(Path(folder), create=True) as merged_store,
     ):
-        atlas.db.execute("PRAGMA synchronous=OFF")
-        atlas.db.execute(
+        merged_store.db.execute("PRAGMA synchronous=OFF")
+        merged_store.db.execute(
             "CREATE TABLE indexed (shard INTEGER, url INTEGER, PRIMARY KEY (shard, url)) WITHOUT ROWID"
         )
         outlines = []
-        for seat, handle in zip(shards.seats, shards.handles, strict=True):
-            intake = Intake(atlas, seat.number)
-            for kind, batch in handle.stream("flow", digest, seat, detail):
-                with atlas.transaction():
-                    getattr(intake, kind)(batch)
-            outlines += intake.outlines
-        with atlas.transaction():
-            _record_history(atlas, outlines)
-        yield atlas
+        for shard_id, handle in zip(shards.shard_ids, shards.handles, strict=True):
+            importer = ShardImporter(merged_store, shard_id.number)
+            for kind, batch in handle.stream("flow", dump_shard, shard_id, detail):
+                with merged_store.transaction():
+                    getattr(importer, kind)(batch)
+            outlines += importer.outlines
+        with merged_store.transaction():
+            _record_history(merged_store, outlines)
+        yield merged_store
 
 
 def remove_abandoned(data: Path) -> None:
@@ -64,11 +64,11 @@ def remove_abandoned(data: Path) -> None:
             shutil.rmtree(lock.parent, ignore_errors=True)
 
 
-class Intake:
-    """Takes one shard's digest, with a method for each kind of batch, and turns its ids into the atlas's."""
+class ShardImporter:
+    """Imports one shard's dump and maps its ids. It has a method for each kind of batch."""
 
-    def __init__(self, atlas: Store, shard: int) -> None:
-        self._atlas, self._db, self._shard = atlas, atlas.db, shard
+    def __init__(self, merged_store: Store, shard: int) -> None:
+        self._atlas, self._db, self._shard = merged_store, merged_store.db, shard
         self._seeds: dict[int, int] = {}
         self.outlines: list[Outline] = []
 
@@ -99,14 +99,14 @@ class Intake:
     def texts(self, rows: Rows) -> None:
         self._texts[[text_id for text_id, _ in rows]] = [self._atlas.links.text_ids[text] for _, text in rows]
 
-    def fates(self, rows: Rows) -> None:
+    def statuses(self, rows: Rows) -> None:
         """A URL's owner has the last word. It never hears of one that is linked only with nofollow."""
         self._db.executemany(
-            """UPDATE urls SET fate = ?, detail = ?, target = ?, seed = ?, depth = ?, referrer = ?
-            WHERE id = ? AND (? OR fate = 'unvisited')""",
+            """UPDATE urls SET status = ?, detail = ?, target = ?, seed = ?, depth = ?, referrer = ?
+            WHERE id = ? AND (? OR status = 'unvisited')""",
             (
                 (
-                    fate,
+                    status,
                     detail,
                     self._url(target),
                     self._seeds.get(seed),
@@ -115,7 +115,7 @@ class Intake:
                     self._url(url),
                     owns,
                 )
-                for url, fate, detail, target, seed, depth, referrer, owns in rows
+                for url, status, detail, target, seed, depth, referrer, owns in rows
             ),
         )
 
@@ -128,7 +128,7 @@ class Intake:
             db.execute(
                 f"INSERT INTO pages VALUES (?, ?, ?{', ?' * len(traits)})", (url, content, not known, *traits)
             )
-            if known and self._atlas.pages.elect(known) == url:
+            if known and self._atlas.pages.choose_canonical(known) == url:
                 db.execute(
                     "UPDATE contents SET item = ?, headers = ?, body = ? WHERE id = ?", (*row[1:], known)
                 )
@@ -150,12 +150,12 @@ class Intake:
         )
 
 
-def _record_history(atlas: Store, outlines: list[Outline]) -> None:
-    db = atlas.db
+def _record_history(merged_store: Store, outlines: list[Outline]) -> None:
+    db = merged_store.db
     for each in merged([outline.passes for outline in outlines]):
         db.executemany("UPDATE seeds SET pass = ? WHERE url = ?", ((each.id, seed) for seed in each.seeds))
         columns = ("id", "job", "status", "started", "ended", *COUNTS)
-        counted = _without_copies(atlas, each)
+        counted = _without_copies(merged_store, each)
         db.execute(
             f"INSERT INTO passes (options, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})",
             (json.dumps(each.options), *(getattr(counted, name) for name in columns)),
@@ -171,9 +171,9 @@ def _record_history(atlas: Store, outlines: list[Outline]) -> None:
     )
 
 
-def _without_copies(atlas: Store, whole: Pass) -> Pass:
+def _without_copies(merged_store: Store, whole: Pass) -> Pass:
     """Each shard counted its own copy of a page. One that was there before counted as unchanged."""
-    (copies,) = atlas.db.execute(
+    (copies,) = merged_store.db.execute(
         """SELECT count(*) FROM indexed JOIN pages USING (url) JOIN urls ON urls.id = pages.url
         WHERE NOT kept AND seed IN (SELECT id FROM seeds WHERE pass = ?)""",
         (whole.id,),

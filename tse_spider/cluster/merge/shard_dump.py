@@ -1,4 +1,4 @@
-"""What a shard tells the atlas: one snapshot of its store, as batches of rows under the shard's own ids."""
+"""One snapshot of a shard's store, as batches of rows with the shard's own ids."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tse_spider.cluster.partitioner import Seat
+from tse_spider.cluster.partitioner import ShardId
 from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.history import Effort, Pass
 
@@ -17,7 +17,7 @@ _LARGE_ROWS = 100
 class Detail(IntEnum):
     """Each level includes those before it."""
 
-    FATES = 0
+    URL_STATUSES = 0
     LINKS = 1
     CONTENTS = 2
 
@@ -29,13 +29,13 @@ class Outline(NamedTuple):
     last_text: int
 
 
-def digest(folder: Path, seat: Seat, detail: Detail) -> Iterator[tuple[str, Any]]:
+def dump_shard(folder: Path, shard_id: ShardId, detail: Detail) -> Iterator[tuple[str, Any]]:
     """Each batch with the name of its kind. Ids are introduced before they are used."""
     if not (folder / STORE_FILE).exists():  # no crawl has got this far
         return
     with Store(folder) as store, store.transaction():
         db = store.db
-        db.create_function("is_ours", 1, seat.owns)
+        db.create_function("is_ours", 1, shard_id.owns)
         sizes = db.execute("SELECT (SELECT ifnull(max(id), 0) FROM urls), (SELECT max(id) FROM texts)")
         yield "outline", Outline(store.history.passes(), store.history.effort(), *sizes.fetchone())
         yield from _batches(db, "seeds", "SELECT id, url, roots, is_ours(url) FROM seeds ORDER BY id")
@@ -45,9 +45,9 @@ def digest(folder: Path, seat: Seat, detail: Detail) -> Iterator[tuple[str, Any]
         yield from _batches(db, "urls", "SELECT id, url FROM urls ORDER BY id")
         yield from _batches(
             db,
-            "fates",
-            """SELECT id, fate, detail, target, seed, depth, referrer, is_ours(url) FROM urls
-            WHERE fate != 'unvisited' AND (fate = 'nofollow' OR is_ours(url))""",
+            "statuses",
+            """SELECT id, status, detail, target, seed, depth, referrer, is_ours(url) FROM urls
+            WHERE status != 'unvisited' AND (status = 'nofollow' OR is_ours(url))""",
         )
         blobs, size = (
             ("item, headers, body", _LARGE_ROWS) if detail >= Detail.CONTENTS else ("'', '', ''", _ROWS)

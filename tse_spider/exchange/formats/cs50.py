@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Capture, Record, depth_in
-from tse_spider.exchange.synthetic_html import rendition
+from tse_spider.exchange.synthetic_html import synthetic_html
 from tse_spider.extract import filetype_of
 from tse_spider.protocols.urls import canonical
-from tse_spider.store.pages import Original, StoredPage
+from tse_spider.store.pages import RawResponse, StoredPage
 
 MARKER = ".crawler"
 
@@ -42,7 +42,7 @@ def _page_in(path: Path) -> Record:
         return BadRecord(f"{path}, line 1", "not an http or https URL")
     if depth is None:
         return BadRecord(f"{path}, line 2", "not a depth")
-    return Capture(url, Original(body, [("Content-Type", _type(url, body))], status.st_mtime), depth)
+    return Capture(url, RawResponse(body, [("Content-Type", _type(url, body))], status.st_mtime), depth)
 
 
 def _type(url: str, body: bytes) -> str:
@@ -64,4 +64,4 @@ def write_cs50(pages: Iterable[StoredPage], directory: Path) -> int:
 
 def page_bytes(page: StoredPage) -> bytes:
     """The course's programs read text, so a PDF is written as HTML."""
-    return rendition(page.item) if page.item.filetype == "pdf" else page.original.body
+    return synthetic_html(page.item) if page.item.filetype == "pdf" else page.raw.body

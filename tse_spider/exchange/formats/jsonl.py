@@ -9,7 +9,7 @@ from typing import IO, Any
 import orjson
 
 from search.document import Section, text_of
-from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Record, Transcript, depth_in
+from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Record, TextRecord, depth_in
 from tse_spider.extract.content import Content
 from tse_spider.extract.strings import collapsed, lines, one_line, preformatted, primary_language, storable
 from tse_spider.protocols.urls import canonical
@@ -77,7 +77,7 @@ def _fields(line: str) -> dict[str, Any]:
     return {name.strip().lower(): value for name, value in fields.items()}
 
 
-def _transcript(fields: dict[str, Any], written: float) -> Transcript:
+def _transcript(fields: dict[str, Any], written: float) -> TextRecord:
     written_url = _string(fields, "url")
     url = canonical(written_url)
     if url is None:
@@ -92,7 +92,7 @@ def _transcript(fields: dict[str, Any], written: float) -> Transcript:
         sections=[Section(text=text)] if text else [],
         language=primary_language(_string(fields, "language")),
     )
-    return Transcript(url, content, _depth(fields.get("depth")), written)
+    return TextRecord(url, content, _depth(fields.get("depth")), written)
 
 
 def _string(fields: dict[str, Any], name: str) -> str:

@@ -12,7 +12,7 @@ def write_numbered(pages: Iterable[StoredPage], directory: Path) -> int:
     number = 0
     with (directory / TABLE).open("w", encoding="ascii") as table:
         table.write("file\turl\tdepth\n")
-        for number, (_, item, original) in enumerate(pages, start=1):
-            (directory / str(number)).write_bytes(original.body)
+        for number, (_, item, raw) in enumerate(pages, start=1):
+            (directory / str(number)).write_bytes(raw.body)
             table.write(f"{number}\t{item.url}\t{item.depth}\n")
     return number

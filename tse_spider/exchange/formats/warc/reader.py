@@ -22,7 +22,7 @@ from tse_spider.exchange.records import (
 from tse_spider.extract import filetype_of
 from tse_spider.extract.strings import storable
 from tse_spider.protocols.urls import canonical, origin
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
 _LOADER = ArcWarcRecordLoader(verify_http=False, arc2warc=False)
 _PERMANENT_REDIRECTS = ("301", "308")
@@ -70,13 +70,13 @@ def _interpret(record: ArcWarcRecord) -> Record | None:
         same_as = canonical(field("WARC-Refers-To-Target-URI", "").strip("<>")) or url
         return Revisit(url, same_as, depth, fetched)
     headers = http.headers if http else [("Content-Type", record.content_type or "")]
-    original = Original(
+    raw = RawResponse(
         b"", [(storable(name), storable(value)) for name, value in lasting_headers(headers)], fetched
     )
-    if filetype_of(url, original.header("content-type")) is None:
+    if filetype_of(url, raw.header("content-type")) is None:
         return Skipped("content-type")
-    original.body = _body(record)
-    return Capture(url, original, depth, is_dated=True)
+    raw.body = _body(record)
+    return Capture(url, raw, depth, is_dated=True)
 
 
 def _time(text: str) -> float:

@@ -44,9 +44,9 @@ def write_warc(store: Store, pages: Iterable[StoredPage], output: IO[bytes], is_
 
 
 def _response(page: StoredPage) -> bytes:
-    body = page.original.body
+    body = page.raw.body
     fields = [*_about(page.item.url, page.item.depth), ("WARC-Payload-Digest", _digest(body))]
-    return _record("response", page.original.fetched, fields, _page_head(page) + body)
+    return _record("response", page.raw.fetched, fields, _page_head(page) + body)
 
 
 def _revisits(store: Store) -> Iterator[bytes]:
@@ -56,9 +56,9 @@ def _revisits(store: Store) -> Iterator[bytes]:
                 *_about(duplicate.url, duplicate.depth),
                 ("WARC-Profile", _REVISIT_PROFILE),
                 ("WARC-Refers-To-Target-URI", duplicate.duplicate_of),
-                ("WARC-Payload-Digest", _digest(page.original.body)),
+                ("WARC-Payload-Digest", _digest(page.raw.body)),
             ]
-            yield _record("revisit", page.original.fetched, fields, _page_head(page))
+            yield _record("revisit", page.raw.fetched, fields, _page_head(page))
 
 
 def _redirects(store: Store) -> Iterator[bytes]:
@@ -74,7 +74,7 @@ def _about(url: str, depth: int | None) -> Fields:
 
 
 def _page_head(page: StoredPage) -> bytes:
-    return _head("200 OK", lasting_headers(page.original.headers), len(page.original.body))
+    return _head("200 OK", lasting_headers(page.raw.headers), len(page.raw.body))
 
 
 def _head(status: str, headers: Fields, length: int) -> bytes:

@@ -4,15 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from search.shards.ray.replica_check import Holding, RivalFoldersError, undisputed
+from search.shards.ray.replica_check import ReplicaState, RivalFoldersError, check_replicas
 
 
 def judge(*looks):
     """Each look has the store and the change that east and west see."""
     surveys = [
-        {0: {"east": Holding(Path("e"), *east), "west": Holding(Path("w"), *west)}} for east, west in looks
+        {0: {"east": ReplicaState(Path("e"), *east), "west": ReplicaState(Path("w"), *west)}}
+        for east, west in looks
     ]
-    return undisputed(iter(surveys).__next__)
+    return check_replicas(iter(surveys).__next__)
 
 
 @pytest.mark.parametrize(
