@@ -195,7 +195,7 @@ class Dispatcher:
 
     def give_up(self, site: Site, status: str, detail: str) -> None:
         site.given_up = (status, detail)
-        site.record.fetch_error = detail
+        site.record.trouble = detail
         self._unsaved.add(site)
         for frontier in self._frontiers:
             if site.id in frontier.queue.lengths:

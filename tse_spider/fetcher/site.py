@@ -96,6 +96,6 @@ class SiteOutcomes(NamedTuple):
     def of(cls, sites: Collection[Site]) -> "SiteOutcomes":
         return cls(
             {site.origin for site in sites if site.given_up and (site.last_good or not site.rules)},
-            {site.origin: site.record.fetch_error for site in sites if site.record.fetch_error},
+            {site.origin: site.record.trouble for site in sites if site.record.trouble},
             any(site.last_good for site in sites),
         )

@@ -57,7 +57,7 @@ def _measure_effort(report: Report, store: Store) -> None:
     servers = store.history.servers()
     report.delay = _delay(servers)
     report.servers = [
-        VisitedServer(server.origin, server.software, server.requests, _delay([server]), server.fetch_error)
+        VisitedServer(server.origin, server.software, server.requests, _delay([server]), server.trouble)
         for server in servers
     ]
 

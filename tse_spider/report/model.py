@@ -42,7 +42,7 @@ class VisitedServer:
     software: str
     requests: int
     delay: Spread | None  # in seconds, from the start of one request to the start of the next
-    fetch_error: str
+    trouble: str
 
 
 @dataclass(slots=True)

@@ -137,7 +137,7 @@ def _skips(report: Report) -> Table:
 def _servers(report: Report, limit: int) -> Table:
     rows = [
         (
-            server.origin + (f"\ngiven up: {server.fetch_error}" if server.fetch_error else ""),
+            server.origin + (f"\ngiven up: {server.trouble}" if server.trouble else ""),
             server.requests,
             server.software or "not given",
             " / ".join(_delays(server.delay)) if server.delay else "",

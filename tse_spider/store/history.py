@@ -61,7 +61,7 @@ class Server(NamedTuple):
     least_gap: float | None
     mean_gap: float | None
     most_gap: float | None
-    fetch_error: str  # why the crawl gave up on it, if it did
+    trouble: str  # why the crawl gave up on it, if it did
 
 
 class History:

@@ -17,7 +17,7 @@ class SiteRecord:
     gap_total: float = 0
     gap_least: float | None = None
     gap_most: float | None = None
-    fetch_error: str = ""
+    trouble: str = ""
     delay: float = 0
     ready_at: float = 0
 
@@ -47,7 +47,7 @@ class Sites:
         query = f"SELECT origin, pass, {', '.join(_COLUMNS)} FROM sites WHERE id = ?"
         origin, counted_for, *values = self._db.execute(query, (site_id,)).fetchone()
         record = SiteRecord(*values)
-        record.fetch_error = ""
+        record.trouble = ""
         if counted_for != pass_id:
             record = SiteRecord(delay=record.delay, ready_at=record.ready_at)
         return origin, record
