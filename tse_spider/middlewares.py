@@ -28,7 +28,7 @@ class IdentityMiddleware:
         identity = {"User-Agent": f"{agent} (+mailto:{run.contact})", "From": run.contact}
         self._common = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
         self._common.update(identity if run.contact else {"User-Agent": agent})
-        self._private = Headers(run.config.headers)
+        self._private = Headers(dict(run.config.headers))
         self._private_origins = run.private_origins
 
     @classmethod

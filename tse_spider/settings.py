@@ -2,35 +2,21 @@
 
 from importlib.util import find_spec
 
+from tse_spider import options
+
 BOT_NAME = "tse"
 SPIDER_MODULES = ["tse_spider.spiders"]
 COMMANDS_MODULE = "tse_spider.commands"
 
-# What to crawl. `tse crawl` has an option for most of these.
+# The default of every crawl option, such as TSE_SCOPE and DOWNLOAD_DELAY. Assign one below to change it.
+globals().update({option.setting: option.default for option in options.OPTIONS})
 TSE_DATA = None  # else $TSE_DATA, else data
-TSE_CONTACT = None
-TSE_SCOPE = "directory"
-TSE_INCLUDE: list[str] = []
-TSE_EXCLUDE: list[str] = []
-TSE_ORDER = "breadth"
-TSE_MAX_PAGES = None
-TSE_DEPTH = None  # --depth, which unlike DEPTH_LIMIT can say "the seeds only"
 DEPTH_LIMIT = 500
-TSE_HEADERS: list[str] = []
-TSE_ALLOW_PRIVATE = False
-TSE_AVOID_TRAPS = True
-TSE_CONFIRM_REMOVALS = False
-TSE_CHECKPOINT = 3.0
 TSE_PROGRESS = False
 
 # Politeness. The scheduler enforces all of it, for robots.txt, retries and redirects too.
-ROBOTSTXT_OBEY = True
-DOWNLOAD_DELAY = 1.0
-CONCURRENT_REQUESTS_PER_DOMAIN = 16  # only when the delay is 0; otherwise one at a time
 AUTOTHROTTLE_ENABLED = True
 AUTOTHROTTLE_MAX_DELAY = 30.0
-RETRY_TIMES = 2
-TSE_PATIENCE = 60.0  # seconds for which a site may keep failing
 USER_AGENT = None  # tse/VERSION; the contact is added either way
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
@@ -38,8 +24,6 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"
 DOWNLOAD_MAXSIZE = 32 * 1024 * 1024  # before and after decompression
 DOWNLOAD_WARNSIZE = 0
 DOWNLOAD_TIMEOUT = 30
-REDIRECT_MAX_TIMES = 20
-URLLENGTH_LIMIT = 2083
 CONCURRENT_REQUESTS = 256  # over all hosts; enough that slow ones do not hold up the rest
 RESPONSE_MAX_ACTIVE_SIZE = 0  # the gate bounds the responses in hand
 REACTOR_THREADPOOL_MAXSIZE = 32

@@ -71,7 +71,7 @@ def crawl_sharded(data, graph, seeds, terms, shards, chance):
             workers.append((store, open_pass(store, seeds, terms, job, store.history.passes(), make), outbox))
         _interleave(workers, graph, chance)
     whole = reach_shards(data)
-    statuses = judge(whole, [job], set(), confirms_removals=False)
+    statuses = judge(whole, [job], set(), confirm_removals=False)
     publish(whole)
     whole.on_all(conclude, statuses)
 

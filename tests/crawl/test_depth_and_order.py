@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from tests.loopback import hub, page
 from tse_spider.extract import Link
-from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.passes import open_pass
 from tse_spider.frontier.visit import State
 from tse_spider.items import PageItem
+from tse_spider.options import CrawlOptions
 from tse_spider.store import Store, memo
 
 OPTIONS = CrawlOptions(None, None, "host", (), (), 0, "breadth", False, False, 0, 100, False)

@@ -2,43 +2,17 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from search.common.arguments import Parser
 from search.common.cluster_layout import is_cluster
 from search.errors import UsageError
 from tse_spider.crawl.garbage import collect_less
 from tse_spider.crawl.seeds import seed_url, seeds_in
+from tse_spider.options import OPTIONS
+from tse_spider.options.declaration import Option
 
 DEFAULT_SEEDS = Path("seeds.txt")
-
-# Each option is a setting under another name: the option, its setting, the name of its value, and its help.
-_OPTIONS = (
-    ("--depth", "TSE_DEPTH", "N", "follow at most N links from a seed; 0 is the seeds only (default: 500)"),
-    ("--max-pages", "TSE_MAX_PAGES", "N", "stop when this pass has stored N pages"),
-    ("--scope", "TSE_SCOPE", "SCOPE", "how far to go: directory (the default), host, domain or web"),
-    (
-        "--delay",
-        "DOWNLOAD_DELAY",
-        "SECONDS",
-        "least gap between requests to a host (default: 1); 0 for your own",
-    ),
-    ("--contact", "TSE_CONTACT", "EMAIL", "sent to sites; needed once for any site on another machine"),
-    ("--order", "TSE_ORDER", "ORDER", "breadth (the default), depth, inlinks or the path of a class"),
-    ("--checkpoint", "TSE_CHECKPOINT", "SECONDS", "most work that a power cut can cost (default: 3)"),
-)
-_REPEATABLE = (
-    ("--include", "TSE_INCLUDE", "REGEX", "follow only URLs that match one of these"),
-    ("--exclude", "TSE_EXCLUDE", "REGEX", "leave out URLs that match"),
-    ("--header", "TSE_HEADERS", "'NAME: VALUE'", "send to the seeds' origins only; never stored"),
-)
-_SWITCHES = (
-    ("--allow-private", "TSE_ALLOW_PRIVATE", "also fetch from non-public addresses that no seed names"),
-    (
-        "--confirm-removals",
-        "TSE_CONFIRM_REMOVALS",
-        "remove pages that are gone, even if they are most of a site",
-    ),
-)
 
 
 def parse_arguments(argv: list[str]) -> argparse.Namespace:
@@ -46,14 +20,9 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
     parser.add_argument("urls", nargs="*", metavar="URL", help="a page or sitemap to start from")
     parser.add_argument("--seeds", type=Path, metavar="FILE", help="a file of seeds, one a line")
     parser.add_data()
-    for option, setting, value, description in _OPTIONS:
-        parser.add_argument(option, dest=setting, metavar=value, help=description)
-    for option, setting, value, description in _REPEATABLE:
-        parser.add_argument(
-            option, dest=setting, metavar=value, action="append", help=f"{description}; repeatable"
-        )
-    for option, setting, description in _SWITCHES:
-        parser.add_argument(option, dest=setting, action="store_true", default=None, help=description)
+    for option in OPTIONS:
+        if option.flag:
+            parser.add_argument(option.flag, dest=option.setting, **_argument(option))
     parser.add_argument("--shards", type=int, metavar="N", help="share the hosts among N processes")
     parser.add_argument("--ray", metavar="ADDRESS", help="run the shards on this Ray cluster, not only here")
     parser.add_argument(
@@ -65,6 +34,14 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
         help="any Scrapy setting; repeatable",
     )
     return parser.parse_intermixed_args(argv)
+
+
+def _argument(option: Option) -> dict[str, Any]:
+    if isinstance(option.default, bool):
+        return {"action": "store_true", "default": None, "help": option.help}
+    if isinstance(option.default, tuple):
+        return {"action": "append", "metavar": option.metavar, "help": f"{option.help}; repeatable"}
+    return {"metavar": option.metavar, "help": option.help}
 
 
 def given_settings(arguments: argparse.Namespace) -> dict[str, object]:

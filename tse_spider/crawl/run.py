@@ -158,7 +158,7 @@ class Run:
                     self.dispatcher.schedule_sites(frontier)
             if not self.dispatcher.host_queue and not self._is_over:
                 for frontier in self.frontiers:
-                    apply_removals(self.store, frontier, confirmed=self.config.confirms_removals)
+                    apply_removals(self.store, frontier, confirmed=self.config.confirm_removals)
                 self._is_over = True
         return bool(self.dispatcher.host_queue) and not self.failure
 

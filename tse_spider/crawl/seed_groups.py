@@ -7,8 +7,8 @@ from search.common.loopback import is_loopback
 from search.common.terminal import say
 from search.errors import TseError, UsageError
 from tse_spider.crawl.config import CrawlConfig
-from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.passes import options_of
+from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import host
 from tse_spider.store.history import Pass
 

@@ -68,7 +68,7 @@ class ResponseHandler:
 
     def _harmless_headers(self, response: Response) -> list[tuple[str, str]]:
         """Without cookies, or any that echo a --header value."""
-        secrets = [value for value in self._config.headers.values() if len(value) > 3]
+        secrets = [value for _, value in self._config.headers if len(value) > 3]
         return [
             (name.decode("latin-1"), value)
             for name, values in response.headers.items()
@@ -90,7 +90,7 @@ class ResponseHandler:
         if self._became_a_lookalike(fetch, item):
             doubt(self._store, fetch.frontier, fetch.visit.id, item.fingerprint)
             self._follow_links_only(fetch, item, "duplicate", "it now shows another URL's content")
-        elif not self._config.confirms_removals and is_notice(self._store.pages, fetch, item):
+        elif not self._config.confirm_removals and is_notice(self._store.pages, fetch, item):
             self.fail(fetch, FetchError("notice", item.title[:100]))
         else:
             change = self._store.pages.save(item, fetch.raw)
@@ -163,7 +163,7 @@ class ResponseHandler:
             gives_up = site.record_failure(fetch.started, fetch_error.retry_after, self._config.give_up_after)
         else:
             site.answered(fetch.started)
-            gives_up = bool(fetch.page_meta) and site.miss() and not self._config.confirms_removals
+            gives_up = bool(fetch.page_meta) and site.miss() and not self._config.confirm_removals
         if visit.tries < ceil(fetch_error.retries * self._config.retries):
             frontier.queue.try_again(visit, AFTER_THE_REST + visit.tries)
             if frontier.queue.lengths[site.id] == 1:  # no other URL stands between this try and the next

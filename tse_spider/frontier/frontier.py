@@ -7,13 +7,13 @@ through the stored links, and depths end as those of a breadth-first walk, whate
 from collections import deque
 from collections.abc import Iterator
 
-from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.order import load_order
 from tse_spider.frontier.queue import UNREACHED, URGENT, Queue
 from tse_spider.frontier.scope import is_same_site, roots_after_redirect
 from tse_spider.frontier.traps import streak_after
 from tse_spider.frontier.url_filter import UrlFilter
 from tse_spider.frontier.visit import Role, State, Visit
+from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.links import NOFOLLOW, SITEMAP

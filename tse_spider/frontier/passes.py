@@ -8,8 +8,8 @@ from dataclasses import asdict
 import msgspec
 
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.visit import State
+from tse_spider.options import CrawlOptions
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
 from tse_spider.store.url_status import StatusGroup, statuses_in

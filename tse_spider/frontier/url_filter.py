@@ -5,9 +5,9 @@ import re
 from typing import NamedTuple
 
 from tse_spider.frontier import traps
-from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.scope import Scope, narrowest_scope
 from tse_spider.frontier.visit import Role, Visit
+from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 

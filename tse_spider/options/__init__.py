@@ -1,26 +1,85 @@
-"""The terms on which a seed is crawled. They are remembered with it."""
+"""The options of a crawl. Each is one field here, and its flag, setting and remembered value follow."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
-SCOPES = ("directory", "host", "domain", "web")
+from tse_spider.options import parsers
+from tse_spider.options.declaration import option, options_in
+
+MAX_DELAY = 24 * 3600
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CrawlOptions:
-    depth: int | None  # None is no limit
-    max_pages: int | None
-    scope: str
-    include: tuple[str, ...]
-    exclude: tuple[str, ...]
-    delay: float
-    order: str
-    allow_private: bool
-    avoid_traps: bool
-    max_url_length: int
-    max_redirects: int
-    needs_headers: bool  # their values are never stored
+    """The options that are remembered with a seed. One that an older store lacks has its default."""
+
+    depth: int | None = option(  # without TSE_DEPTH, DEPTH_LIMIT decides; None is no limit
+        None,
+        parsers.number(int),
+        "N",
+        "follow at most N links from a seed; 0 is the seeds only (default: 500)",
+    )
+    max_pages: int | None = option(
+        None, parsers.number(int, least=1), "N", "stop when this pass has stored N pages", resumes=True
+    )
+    scope: str = option(
+        "directory",
+        parsers.choice("directory", "host", "domain", "web"),
+        "SCOPE",
+        "how far to go: directory (the default), host, domain or web",
+    )
+    include: tuple[str, ...] = option(
+        (), parsers.patterns, "REGEX", "follow only URLs that match one of these"
+    )
+    exclude: tuple[str, ...] = option((), parsers.patterns, "REGEX", "leave out URLs that match")
+    delay: float = option(
+        1.0,
+        parsers.number(float, most=MAX_DELAY),
+        "SECONDS",
+        "least gap between requests to a host (default: 1); 0 for your own",
+        setting="DOWNLOAD_DELAY",
+        resumes=True,
+    )
+    order: str = option(
+        "breadth", str, "ORDER", "breadth (the default), depth, inlinks or the path of a class", resumes=True
+    )
+    allow_private: bool = option(
+        False, parsers.switch, help="also fetch from non-public addresses that no seed names"
+    )
+    avoid_traps: bool = option(True, parsers.switch)
+    max_url_length: int = option(2083, parsers.number(int), setting="URLLENGTH_LIMIT")
+    max_redirects: int = option(20, parsers.number(int), setting="REDIRECT_MAX_TIMES")
+    needs_headers: bool = False  # their values are never stored
 
     def can_resume(self, earlier: Self) -> bool:
-        """Whether a frontier that was built on the earlier terms is right for these."""
-        return self == replace(earlier, max_pages=self.max_pages, delay=self.delay, order=self.order)
+        """Whether a frontier that was built with the earlier options is right for these."""
+        free = {each.name: getattr(self, each.name) for each in options_in(CrawlOptions) if each.resumes}
+        return self == replace(earlier, **free)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """The options that hold for one run, whatever its seeds."""
+
+    contact: str = option(
+        "", parsers.email, "EMAIL", "sent to sites; needed once for any site on another machine"
+    )
+    headers: tuple[tuple[str, str], ...] = option(
+        (), parsers.headers, "'NAME: VALUE'", "send to the seeds' origins only; never stored", flag="--header"
+    )
+    checkpoint: float = option(
+        3.0, parsers.number(float, least=0.01), "SECONDS", "most work that a power cut can cost (default: 3)"
+    )
+    full: bool = option(False, parsers.switch, help="fetch every page in full, with no conditional request")
+    confirm_removals: bool = option(
+        False, parsers.switch, help="accept the changes that are held back because they lose much of a site"
+    )
+    give_up_after: float = option(60.0, parsers.number(float), setting="TSE_PATIENCE")  # seconds of failures
+    retries: int = option(2, parsers.number(int), setting="RETRY_TIMES")
+    parallel_requests: int = option(  # to one host, if its delay is 0
+        16, parsers.number(int, least=1), setting="CONCURRENT_REQUESTS_PER_DOMAIN"
+    )
+    obeys_robots: bool = option(True, parsers.switch, setting="ROBOTSTXT_OBEY")
+
+
+OPTIONS = (*options_in(CrawlOptions), *options_in(RunOptions))

@@ -83,7 +83,7 @@ class Driver:
         site_outcomes = _combined(self._shards.tell_each("stop", [()] * len(worker_configs)))
         statuses = dict.fromkeys(jobs, "stopped")
         if relay.is_over:
-            statuses = judge(self._shards, jobs, site_outcomes.dead, self._config.confirms_removals)
+            statuses = judge(self._shards, jobs, site_outcomes.dead, self._config.confirm_removals)
         publish(self._shards)
         self._shards.on_all(conclude, statuses)  # last, since a pass that has ended is not resumed
         return self._summary(statuses, site_outcomes)

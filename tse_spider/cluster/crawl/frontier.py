@@ -10,9 +10,9 @@ from tse_spider.cluster.crawl.messages import ForwardedUrl
 from tse_spider.cluster.crawl.outbox import Outbox
 from tse_spider.cluster.partitioner import ShardId, shard_of
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.options import CrawlOptions
 from tse_spider.frontier.queue import UNREACHED
 from tse_spider.frontier.visit import Role, State, Visit
+from tse_spider.options import CrawlOptions
 from tse_spider.store import Store
 
 

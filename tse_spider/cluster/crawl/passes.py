@@ -76,19 +76,19 @@ class Verdict(NamedTuple):
     is_stranded: bool
 
 
-def judge(shards: ShardClient, jobs: list[str], dead: set[str], confirms_removals: bool) -> dict[str, str]:
+def judge(shards: ShardClient, jobs: list[str], dead: set[str], confirm_removals: bool) -> dict[str, str]:
     """Once nothing is left to fetch, remove the pages that are gone. Returns each job's status."""
-    verdicts = shards.on_all(_judge, jobs, dead, confirms_removals)
+    verdicts = shards.on_all(_judge, jobs, dead, confirm_removals)
     return {job: _status([shard[job] for shard in verdicts]) for job in jobs}
 
 
-def _judge(folder: Path, jobs: list[str], dead: set[str], confirms_removals: bool) -> dict[str, Verdict]:
+def _judge(folder: Path, jobs: list[str], dead: set[str], confirm_removals: bool) -> dict[str, Verdict]:
     verdicts = {}
     with Store(folder, write=True) as store, store.transaction():
         for each in store.history.passes():
             if each.job in jobs:
                 frontier = Frontier(store, each.id, options_of(each))
-                apply_removals(store, frontier, confirmed=confirms_removals)
+                apply_removals(store, frontier, confirmed=confirm_removals)
                 status = final_status(store, frontier)
                 faults = store.db.execute("SELECT failed + withheld FROM passes WHERE id = ?", (each.id,))
                 verdicts[each.job] = Verdict(

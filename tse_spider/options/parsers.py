@@ -1,0 +1,74 @@
+"""Parsers for the values of options. Each raises ValueError with words that follow the option's name."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+_EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(?:\.[\w-]+)*", re.ASCII)
+_HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\x00-\x1f\x7f]*)", re.ASCII)
+_SWITCH_VALUES = {"0": False, "false": False, "1": True, "true": True}
+
+
+def number(kind: type[int | float], least: float = 0, most: float = 1e12) -> Callable[[Any], float]:
+    def parse(value: Any) -> float:
+        parsed = math.nan
+        with suppress(ValueError, TypeError):
+            parsed = kind(value)
+        if not least <= parsed <= most:
+            noun = "a whole number" if kind is int else "a number"
+            bound = f"up to {most:g}" if parsed > most else f"from {least:g} up"
+            raise ValueError(f"takes {noun} {bound}, not {value!r}")
+        return parsed
+
+    return parse
+
+
+def switch(value: Any) -> bool:
+    if (parsed := _SWITCH_VALUES.get(str(value).lower())) is None:
+        raise ValueError(f"takes 0 or 1, not {value!r}")
+    return parsed
+
+
+def choice(*names: str) -> Callable[[Any], str]:
+    def parse(value: Any) -> str:
+        if value not in names:
+            raise ValueError(f"takes {', '.join(names)}, not {value!r}")
+        return str(value)
+
+    return parse
+
+
+def email(value: Any) -> str:
+    address = str(value or "").strip()
+    if address and not _EMAIL.fullmatch(address):
+        raise ValueError(f"takes an email address, not {address!r}")
+    return address
+
+
+def several(value: Any, separator: str = ": ") -> tuple[str, ...]:
+    """One string, or several: a list, a mapping whose pairs `separator` joins, or either of them in JSON."""
+    if isinstance(value, str) and value.startswith(('["', '{"')):
+        with suppress(ValueError):
+            value = json.loads(value)
+    if isinstance(value, Mapping):
+        return tuple(f"{name}{separator}{each}" for name, each in value.items())
+    return (value,) if value and isinstance(value, str) else tuple(map(str, value or ()))
+
+
+def patterns(value: Any) -> tuple[str, ...]:
+    for pattern in several(value):
+        try:
+            re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return several(value)
+
+
+def headers(value: Any) -> tuple[tuple[str, str], ...]:
+    lines = [_HEADER.fullmatch(line.strip()) for line in several(value)]
+    if not all(lines):  # the line is not shown, since it may hold a secret
+        raise ValueError("takes 'NAME: VALUE' on one line")
+    return tuple((line[1], line[2]) for line in lines if line)
