@@ -16,7 +16,7 @@ from tse_spider.items import PageItem
 from tse_spider.options import CrawlOptions
 from tse_spider.store import Store, memo
 
-OPTIONS = CrawlOptions(None, None, "host", (), (), 0, "breadth", False, False, 0, 100, False)
+OPTIONS = CrawlOptions(scope="host", delay=0, avoid_traps=False, max_url_length=0, max_redirects=100)
 NODES = st.integers(0, 11)
 
 
