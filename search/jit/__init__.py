@@ -4,18 +4,11 @@ A kernel allocates nothing and, once compiled, checks no bounds. Loading numba t
 search does, so a short-lived process may ask for small jobs to be interpreted from the same source.
 """
 
-import sys
 import threading
-import zlib
 from array import array
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from itertools import accumulate, chain
-from pathlib import Path
-from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
-
-from search.common.terminal import say
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,7 +18,7 @@ T = TypeVar("T")
 # interpreted, a numpy array (whose scalars would wrap around where numba widens them).
 Buffer = Any
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}  # no reference counts, no checks for division by zero
+OPTIONS = {"_nrt": False, "error_model": "numpy"}  # no reference counts, no checks for division by zero
 _unregistered: list[Callable[..., Any]] = []
 _compiling = threading.RLock()
 _steps_to_interpret = 0
@@ -48,12 +41,12 @@ def prefetch(array: Buffer, index: int) -> None:
 
 
 def bit_count(word: int) -> int:
-    """Of a word of 32 bits."""
+    """Count the set bits of a 32-bit word."""
     return word.bit_count()
 
 
 def forward(buffers: T) -> T:
-    """A tuple of buffers, with the promise that no index into them is negative. That is quicker."""
+    """Promise the compiler that no index into these buffers is negative, which makes access faster."""
     return buffers
 
 
@@ -95,7 +88,7 @@ class Kernel(Generic[P, R]):
         return result
 
     def sized(self, steps: int | Callable[[], int]) -> Callable[P, R]:
-        """The quickest way to do a job of about this many steps, each a microsecond if interpreted.
+        """Choose the interpreted or the compiled form for a job of this many steps (interpreted µs).
 
         The compiled form skips numba's type dispatch, so every call must pass the same types.
         """
@@ -123,44 +116,10 @@ def _dispatcher_for(function: Callable[..., Any]) -> Any:
     import numba
     from numba.extending import register_jitable
 
-    import search.jit.lowering  # noqa: F401
+    from search.jit.cache import KernelCache
 
-    _announce_compiling()
     while _unregistered:
-        register_jitable(forceinline=True, **_OPTIONS)(_unregistered.pop())
-    # Numba's cache notices a change only in the kernel's own file, so the name vouches for the others.
-    twin = FunctionType(function.__code__, function.__globals__)
-    twin.__qualname__ = f"{function.__name__}_{_source_stamp():08x}_{numba.config.BOUNDSCHECK or 0}"
-    try:
-        dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(twin)
-    except RuntimeError:  # no folder to cache in
-        return numba.njit(nogil=True, **_OPTIONS)(twin)
-    # Loading would first import all that numba needs to compile, which takes 0.13 s and 30 MB.
-    dispatcher._cache.load_overload = dispatcher._cache._load_overload
+        register_jitable(forceinline=True, **OPTIONS)(_unregistered.pop())
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
     return dispatcher
-
-
-@cache
-def _source_stamp() -> int:
-    """A checksum of each file in `search` with routines, or constants or extensions that kernels use."""
-    words = (b"routine", b": Final", b"numba")
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return zlib.crc32(b"".join(text for text in sources if any(word in text for word in words)))
-
-
-@cache
-def _announce_compiling() -> None:
-    from numba.core import event
-
-    class Announcement(event.Listener):  # type: ignore[misc]
-        pending = sys.stderr is not None and sys.stderr.isatty()
-
-        def on_start(self, _: object) -> None:
-            if self.pending:
-                self.pending = False
-                say("Compiling for this machine, which can take 20 seconds. Later runs reuse the result.")
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    event.register("numba:compile", Announcement())

@@ -1,4 +1,4 @@
-"""Teaches numba what the helpers of this package mean in machine code. Importing this does it."""
+"""Registers with numba the machine code for `prefetch`, `bit_count`, `forward` and `KernelArgs`."""
 
 import operator
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def _bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 
 
 class ForwardBuffer(types.MemoryView):  # type: ignore[misc]
-    """No index counts from its end, which spares every access three instructions."""
+    """A buffer that takes no negative index, which saves three instructions on every access."""
 
 
 def _forward_type(kind: Any) -> Any:
@@ -73,25 +73,25 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 class KernelArgsType(types.Type):  # type: ignore[misc]
-    """In machine code, a shelf is its `address`."""
+    """In machine code, a KernelArgs is its `address`."""
 
     def __init__(self, item: Any) -> None:
         self.item = item
         super().__init__(f"KernelArgs[{item}]")
 
 
-def _unbox_shelf(_: Any, shelf: Any, c: Any) -> Any:
-    address = c.pyapi.object_getattr_string(shelf, "address")
+def _unbox_kernel_args(_: Any, kernel_args: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(kernel_args, "address")
     pointer = c.pyapi.long_as_voidptr(address)
     c.pyapi.decref(address)
     return NativeValue(pointer)
 
 
-def _shelf_length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _kernel_args_length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.load(builder.bitcast(arguments[0], _WORD.as_pointer()))
 
 
-def _shelf_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _kernel_args_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     table = builder.bitcast(arguments[0], _WORD.as_pointer())
     item = builder.gep(table, [builder.load(builder.gep(table, [builder.add(arguments[1], _WORD(1))]))])
     words = (builder.load(builder.gep(item, [_WORD(at)])) for at in count())
@@ -121,11 +121,11 @@ lower_builtin(operator.getitem, ForwardBuffer, types.Integer)(_load)
 lower_builtin(operator.setitem, ForwardBuffer, types.Integer, types.Any)(_store)
 
 register_model(KernelArgsType)(models.OpaqueModel)
-typeof_impl.register(KernelArgs)(lambda shelf, _: KernelArgsType(_forward_type(typeof(shelf[0]))))
-unbox(KernelArgsType)(_unbox_shelf)
-type_callable(len)(lambda _: lambda shelf: types.intp if isinstance(shelf, KernelArgsType) else None)
-lower_builtin(len, KernelArgsType)(_shelf_length)
+typeof_impl.register(KernelArgs)(lambda args, _: KernelArgsType(_forward_type(typeof(args[0]))))
+unbox(KernelArgsType)(_unbox_kernel_args)
+type_callable(len)(lambda _: lambda args: types.intp if isinstance(args, KernelArgsType) else None)
+lower_builtin(len, KernelArgsType)(_kernel_args_length)
 type_callable(operator.getitem)(
-    lambda _: lambda shelf, at: shelf.item if isinstance(shelf, KernelArgsType) else None
+    lambda _: lambda args, at: args.item if isinstance(args, KernelArgsType) else None
 )
-lower_builtin(operator.getitem, KernelArgsType, types.Integer)(_shelf_item)
+lower_builtin(operator.getitem, KernelArgsType, types.Integer)(_kernel_args_item)
