@@ -31,6 +31,8 @@ class Document:
     language: str = ""  # a lower-case primary subtag such as "de"; empty if unknown
     filetype: str = "html"  # "html", "pdf", "md" or "txt"
     adult: bool = False  # by the page's own labels
+    published: str | None = None  # ISO 8601
+    modified: str | None = None
 
     @property
     def text(self) -> str:
