@@ -49,7 +49,7 @@ class KernelCache:
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         machine = sys.version, numba.__version__, numba.config.BOUNDSCHECK, OPTIONS, codegen.magic_tuple()
-        extensions = lowering.__loader__.get_code(lowering.__name__)  # type: ignore[attr-defined]
+        extensions = lowering.__loader__.get_code(lowering.__name__)  # type: ignore[union-attr]
         facts = [machine, *_facts((self._function, signature, extensions), set())]
         return f"{self._function.__name__}.{xxh3_128_hexdigest(repr(facts).encode())}.nbc"
 
