@@ -9,7 +9,7 @@ from scrapy.exceptions import NotConfigured, StopDownload
 from scrapy.http import Headers, Response
 from scrapy.http.cookies import CookieJar
 
-from tse_spider.extract import filetype_of
+from tse_spider.extract import format_of
 from tse_spider.fetcher.fetch_item import PageFetch, Probe, RobotsFetch
 from tse_spider.frontier.visit import Role
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
@@ -108,4 +108,4 @@ class UnwantedBodyMiddleware:
 
 def _is_wanted(fetch: PageFetch, content_type: str) -> bool:
     may_be_sitemap = fetch.visit.role != Role.PAGE and any(kind in content_type for kind in _SITEMAP_TYPES)
-    return may_be_sitemap or filetype_of(fetch.url, content_type) is not None
+    return may_be_sitemap or format_of(fetch.url, content_type) is not None

@@ -132,7 +132,7 @@ class Parameters:
 FILTERS = {
     "site": Filter("Only pages of this host."),
     "lang": Filter("Only pages in this language, such as de."),
-    "filetype": Filter("Only this type: html, pdf, md or txt."),
+    "filetype": Filter("Only this type of file, such as html or pdf."),
 }
 
 

@@ -1,7 +1,8 @@
 import pytest
 
-from tse_spider.extract import Link, extract, robots_directives
+from tse_spider.extract import Link, extract
 from tse_spider.extract.links import MAX_LINKS
+from tse_spider.protocols.directives import robots_directives
 
 
 def urls(page):
@@ -66,7 +67,10 @@ def test_the_language_may_be_declared_around_the_content(read):
 
 @pytest.mark.parametrize(("header", "language"), [("fr-CA", "fr"), ("fr, en", ""), ("", "")])
 def test_the_language_header_counts_if_it_names_one(header, language):
-    assert extract("http://site.test/", b"<p>text", "text/html", header).language == language
+    assert (
+        extract("http://site.test/", b"<p>text", "text/html", [("Content-Language", header)]).language
+        == language
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 import pytest
 
 from tse_spider.extract import UnreadableError
-from tse_spider.extract.html.limits import MAX_ATTRIBUTES, MAX_NESTING
+from tse_spider.extract.html import parsing
+from tse_spider.extract.html.limits import may_be_costly
 
 MANY = 100_000
 HOSTILE = {
@@ -17,7 +18,9 @@ HOSTILE = {
     "long and deep": lambda: "<span>" * 2000 + "</x>" * MANY,
     "attributes": lambda: "<p " + " ".join(f"a{n}" for n in range(MANY)) + ">",
     "attributes that pile up on the body": lambda: "".join(f"<body a{n}>" for n in range(MANY)),
-    "tag names": lambda: "".join(f"<x{n}></x{n}>" for n in range(MANY)),
+    "attributes behind a false tag": lambda: (
+        '<!-- <a b=" --><p ' + " ".join(f"a{n}" for n in range(MANY)) + '">'
+    ),
     "formatting in each paragraph": lambda: (
         "<div>" + "".join(f"<b id={n}>" for n in range(900)) + "</div>" + "<p>x" * 9000
     ),
@@ -28,9 +31,36 @@ HOSTILE = {
 
 
 @pytest.mark.parametrize("name", HOSTILE)
-def test_hostile_markup_is_refused_before_it_is_parsed(read, name):
+def test_hostile_markup_is_first_parsed_in_the_sandbox(name):
+    assert may_be_costly(HOSTILE[name]().encode())
+
+
+def test_an_ordinary_page_is_parsed_only_once():
+    assert not may_be_costly(b"<p class=a>Some <b>bold</b> <a href='x>y'>words</a>, and i<n." * 2000)
+
+
+@pytest.mark.parametrize("name", ["nested blocks", "attributes", "a long tag in each paragraph"])
+def test_markup_that_exhausts_the_parser_is_refused_and_the_next_page_is_read(read, monkeypatch, name):
+    monkeypatch.setattr(parsing, "TRIAL_SECONDS", 0.15)
     with pytest.raises(UnreadableError) as rejection:
         read(HOSTILE[name]())
+    assert rejection.value.reason == "markup-limit"
+    assert read("<title>Next</title>").title == "Next"
+
+
+@pytest.mark.parametrize(
+    ("markup", "detail"),
+    [
+        ("<div>" * 2200, "2,048 deep"),
+        ("<div>" * 600 + "word " * 400_000, "399 deep"),
+        ("<br>" * 5000, "elements"),
+    ],
+    ids=["deep", "deep and long", "many elements"],
+)
+def test_a_tree_past_a_limit_is_refused(read, monkeypatch, markup, detail):
+    monkeypatch.setattr(parsing, "MAX_ELEMENTS", 4000)
+    with pytest.raises(UnreadableError, match=detail) as rejection:
+        read(markup)
     assert rejection.value.reason == "markup-limit"
 
 
@@ -54,5 +84,5 @@ def test_markup_that_is_merely_sloppy_is_read_however_long(text_of, sloppy):
 
 
 def test_markup_at_the_limits_is_read(text_of):
-    attributes = " ".join(f"a{number}" for number in range(MAX_ATTRIBUTES))
-    assert text_of("<div>" * (MAX_NESTING - 1) + f"<p {attributes}>deep") == "deep"
+    attributes = " ".join(f"a{number}" for number in range(1000))
+    assert text_of("<div>" * (parsing.MAX_NESTING - 1) + f"<p {attributes}>deep") == "deep"

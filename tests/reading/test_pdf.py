@@ -5,8 +5,7 @@ import pytest
 
 from search.document import Section
 from tests.pdf_files import lines, pdf
-from tse_spider.extract import Link, UnreadableError, extract
-from tse_spider.extract.sandbox import process
+from tse_spider.extract import Link, UnreadableError, extract, registry
 
 
 def read_pdf(body):
@@ -47,7 +46,7 @@ def test_a_pdf_that_cannot_be_read_is_skipped_with_its_reason():
 
 
 def test_a_pdf_that_would_take_for_ever_is_given_up_and_the_next_is_read(monkeypatch):
-    monkeypatch.setattr(process.DOCUMENTS, "seconds", 0.3)
+    monkeypatch.setattr(registry, "MAX_SECONDS", 0.3)
     each_draws_the_next = [f"/X{level + 1} Do " * 50 for level in range(10)]
     assert reason_for(pdf("/X0 Do", forms=[*each_draws_the_next, lines("x")])) == "too-large"
     assert read_pdf(pdf(lines("fine"))).title == "fine"

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from search.document import Section
-from tse_spider.extract import UnreadableError, filetype_of
+from tse_spider.extract import UnreadableError, format_of
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,8 @@ from tse_spider.extract import UnreadableError, filetype_of
     ],
 )
 def test_the_type_decides_and_the_name_helps_a_vague_one(name, content_type, filetype):
-    assert filetype_of(f"http://site.test/{name}", content_type) == filetype
+    format = format_of(f"http://site.test/{name}", content_type)
+    assert (format and format.filetype) == filetype
 
 
 def test_plain_text_is_titled_by_its_first_line_and_unwrapped(read):

@@ -9,7 +9,7 @@ from search.index.locations import page_key
 from search.index.writer import IndexWriter
 from search.index.writing.link_table import LinkTable
 from search.jit import interpret_up_to
-from tse_spider.extract import extract, filetype_of
+from tse_spider.extract import extract
 
 SITE = "http://site.test/"
 
@@ -34,7 +34,7 @@ def fetched(name, body, content_type="text/html"):
         content.keywords,
         content.alt_text,
         content.language,
-        filetype_of(url_of(name), content_type),
+        content.filetype,
     )
 
 

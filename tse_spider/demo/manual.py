@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from search.errors import TseError
-from tse_spider.extract.readers.text import first_line
+from tse_spider.extract.strings import first_line
 
 ADDRESS = ("127.0.0.1", 8471)
 MANUAL_URL = "http://{}:{}/".format(*ADDRESS)
@@ -44,14 +44,14 @@ def manual_folder() -> Path:
 
 def build_site(folder: Path) -> dict[str, bytes]:
     """Every file of the site, by its URL's path."""
-    from tse_spider.extract.sandbox.markdown import convert
+    from tse_spider.extract.readers.markdown import to_html
 
     sources = {path.stem: path.read_bytes() for path in sorted(folder.glob("*.md"))}
     titles = {name: html.escape(first_line(source.decode())) for name, source in sources.items()}
     menu = " ".join(f'<a href="{name}.md">{title}</a>' for name, title in titles.items())
     site = {f"/{image.name}": image.read_bytes() for image in folder.glob("*.png")}
     for name, source in sources.items():
-        page = _LAYOUT.format(title=titles[name], menu=menu, body=convert(source))
+        page = _LAYOUT.format(title=titles[name], menu=menu, body=to_html(source.decode()))
         site[_path_of(name)] = _PAGE_LINK.sub(lambda link: f'href="{_path_of(link[1])}', page).encode()
     return site
 

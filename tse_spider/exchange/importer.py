@@ -63,7 +63,7 @@ class Importer:
             self.counts.skipped["older-than-stored"] += 1
             return
         try:
-            content = _content_of(url, raw)
+            content = extract(url, raw.body, raw.header("content-type"), raw.headers)
         except UnreadableError as error:
             self._skip(url, error.reason, str(error))
             return
@@ -116,9 +116,3 @@ class Importer:
 
 def _words(content: Content) -> tuple[str, list[str]]:
     return content.title, text_of(content.sections).split()
-
-
-def _content_of(url: str, raw: RawResponse) -> Content:
-    robots_tags = [value for name, value in raw.headers if name.lower() == "x-robots-tag"]
-    header = raw.header
-    return extract(url, raw.body, header("content-type"), header("content-language"), robots_tags)

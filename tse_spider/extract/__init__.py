@@ -1,7 +1,8 @@
-"""Turn a fetched body into a title, sections and links."""
+"""Extraction: turn a fetched body into a title, sections and links."""
 
 from tse_spider.extract.content import Content, Link, UnreadableError
-from tse_spider.extract.registry import extract, filetype_of, is_slow
-from tse_spider.protocols.directives import robots_directives
+from tse_spider.extract.registry import extract, format_of
 
-__all__ = ["Content", "Link", "UnreadableError", "extract", "filetype_of", "is_slow", "robots_directives"]
+EXTRACTOR_VERSION = 1  # raise it whenever the same bytes give other content, so that pages are reparsed
+
+__all__ = ["EXTRACTOR_VERSION", "Content", "Link", "UnreadableError", "extract", "format_of"]

@@ -1,9 +1,10 @@
-"""What reading a fetched page yields."""
+"""The input, the result and the error of every reader."""
 
 from dataclasses import dataclass, field
 
 from search.document import Section
 from search.errors import TseError
+from tse_spider.protocols.decoding import decoded
 
 _LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
 
@@ -17,6 +18,26 @@ class UnreadableError(TseError):
 
 
 @dataclass(slots=True)
+class RawDocument:
+    url: str  # canonical
+    body: bytes
+    content_type: str
+    headers: list[tuple[str, str]]  # with names in lower case
+
+    def header_values(self, name: str) -> list[str]:
+        return [value for header, value in self.headers if header == name]
+
+    def text(self) -> str:
+        """The body, decoded as a browser decodes it. Binary data is refused, but not a stray control byte."""
+        text = decoded(self.body, self.content_type, self.url)
+        start = text[:1024]
+        controls = sum(map(start.count, "\0\1\2\3\4\5\6"))
+        if controls > max(3, len(start) // 100) and not start.startswith(("<!", "<h", "<?")):
+            raise UnreadableError("content-type", "the body is binary data, not text")
+        return text
+
+
+@dataclass(slots=True)
 class Link:
     url: str  # canonical, http or https, without a fragment
     text: str = ""
@@ -26,7 +47,7 @@ class Link:
 
 @dataclass(slots=True)
 class Content:
-    """The fields shared with `search.document.Document` mean the same as there."""
+    """What a reader found. A field that `search.document.Document` also has means the same as there."""
 
     title: str = ""
     sections: list[Section] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""When two pages count as the same."""
+"""The content fingerprint, which finds exact duplicates and unchanged pages."""
 
 import re
 
@@ -11,9 +11,9 @@ _IMAGE_SOURCE = re.compile(rb"""<(?:img|IMG)\s[^<>]{0,500}?\b(?:src|SRC)=["']?([
 
 
 def fingerprint(content: Content, body: bytes) -> str:
-    """Equal for two pages only if a reader would find the same words and pictures in both.
+    """A hash of the page's words and of its images' addresses.
 
-    Markup, scripts and menus do not count. A page without text has only its bytes to tell it from another.
+    Markup, scripts and boilerplate do not count. A page without text is hashed by its bytes.
     """
     sections = [(section.heading, section.text) for section in content.sections]
     labels = (content.title, content.description, content.keywords, content.alt_text)

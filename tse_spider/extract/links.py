@@ -1,4 +1,4 @@
-"""A page's links: resolved, merged and bounded."""
+"""Resolves a page's links, merges repeated ones and limits their number."""
 
 import re
 from functools import lru_cache
@@ -14,7 +14,7 @@ _NO_PATH = re.compile(r"[\0- ]*+(?:https?:)?[\0- ]*+(?:\?|$)", re.IGNORECASE)
 
 @lru_cache(maxsize=1 << 16)
 def _in_directory(href: str, directory: str) -> str | None:
-    """The pages of a directory share most of their links. None if the page's own name may matter."""
+    """Resolve a reference once for all pages of a directory. None if it depends on the page's name."""
     return None if _NO_PATH.match(href) else canonical(href, directory)
 
 
@@ -29,7 +29,7 @@ class LinkList:
         self._left_out = 0
 
     def resolve(self, href: str) -> str | None:
-        """Where a reference leads; None if that is not another web page."""
+        """The canonical URL of a reference, or None unless it leads to another web page."""
         href = href.partition("#")[0]
         if not href:
             url: str | None = self._base

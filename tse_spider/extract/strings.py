@@ -1,4 +1,4 @@
-"""The tidying of strings that every reader shares."""
+"""String normalisation that every reader shares."""
 
 import re
 from urllib.parse import unquote
@@ -10,6 +10,7 @@ _INDENT = "\0i"  # marks a tab that starts a preformatted line
 
 _INDENTED_LINE = re.compile(r"\n([ \t]++)(?=[^\s\0])")
 _LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_][\w-]*)?\s*", re.IGNORECASE | re.ASCII)
+_FROM_FIRST_WORD = re.compile(r"[^\W_][^\r\n]*")
 _SPACES = re.compile("   *")  # spelled out, which lets `re` search for the first two as a literal
 
 
@@ -19,15 +20,21 @@ def one_line(text: str, limit: int = MAX_LABEL_LENGTH) -> str:
     return " ".join(text.split(None, limit))[:limit]
 
 
+def first_line(text: str) -> str:
+    """The first line that holds a word, for use as a title."""
+    line = _FROM_FIRST_WORD.search(text)
+    return one_line(line[0]).rstrip(" =*#-") if line else ""
+
+
 def collapsed(text: str) -> str:
-    """With one space for each run of white space. On long texts this is twice as fast as `split`."""
+    """Replace each run of white space with one space. On long texts this is twice as fast as `split`."""
     for space in "\n\t\r\f\xa0":
         text = text.replace(space, " ")
     return _SPACES.sub(" ", text)
 
 
 def preformatted(text: str) -> str:
-    """With its line ends and indentation marked, so that they outlast `collapsed` and `lines`.
+    """Mark the line ends and indentation of code, so that they survive `collapsed` and `lines`.
 
     Each depth of indentation becomes one more tab: code keeps its meaning, and snippets stay dense.
     """
@@ -39,18 +46,18 @@ def preformatted(text: str) -> str:
 
 
 def lines(marked: str) -> str:
-    """A line for each block of a text whose white space is already collapsed."""
+    """Turn collapsed text with `BREAK` marks into one line for each block."""
     text = "\n".join(filter(None, map(str.strip, marked.split(BREAK))))
     return text.replace(_INDENT, "\t") if "\0" in text else text
 
 
 def storable(text: str) -> str:
-    """Without NUL and lone surrogates."""
+    """Replace NUL and lone surrogates, which cannot be stored."""
     return text.replace("\0", " ").encode(errors="replace").decode()
 
 
 def primary_language(tag: str) -> str:
-    """`de` for `de-AT`; empty for a list of languages or anything else."""
+    """The primary subtag, such as `de` for `de-AT`. Empty unless `tag` is one language tag."""
     match = _LANGUAGE_TAG.fullmatch(tag)
     return match[1].lower() if match else ""
 

@@ -17,6 +17,11 @@ def header(response: Response, name: str) -> str:
     return (response.headers.get(name) or b"").decode("latin-1")
 
 
+def all_headers(response: Response) -> list[tuple[str, str]]:
+    headers = response.headers.items()
+    return [(name.decode("latin-1"), value.decode("latin-1")) for name, values in headers for value in values]
+
+
 def robots_tags(response: Response) -> list[str]:
     return [value.decode("latin-1") for value in response.headers.getlist("X-Robots-Tag")]
 

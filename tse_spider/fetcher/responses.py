@@ -10,7 +10,7 @@ from math import ceil
 from scrapy.http import Response
 
 from tse_spider.crawl.config import CrawlConfig
-from tse_spider.extract import filetype_of, robots_directives
+from tse_spider.extract import format_of
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError, error_of_status
 from tse_spider.fetcher.fetch_item import PageFetch
@@ -22,6 +22,7 @@ from tse_spider.frontier.queue import AFTER_THE_REST
 from tse_spider.frontier.removals import EVIDENCE, doubt
 from tse_spider.frontier.visit import Role, State
 from tse_spider.items import PageItem
+from tse_spider.protocols.directives import robots_directives
 from tse_spider.protocols.sitemaps import Sitemap, read_sitemap
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
@@ -52,7 +53,7 @@ class ResponseHandler:
             self._sitemap(fetch, sitemap)
         elif fetch.visit.role == Role.SITEMAP and not fetch.frontier.url_filter.scope.holds(fetch.url):
             self.fail(fetch, FetchError("content-type", "it is named as a sitemap, and is not one"))
-        elif filetype_of(fetch.url, header(response, "Content-Type")) is None:
+        elif format_of(fetch.url, header(response, "Content-Type")) is None:
             self.fail(fetch, FetchError("content-type", header(response, "Content-Type")[:100]))
         else:
             fetch.raw = RawResponse(response.body, self._harmless_headers(response))

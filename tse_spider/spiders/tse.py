@@ -18,10 +18,10 @@ from tse_spider.crawl.run import Run
 from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.crawl.seeds import seeds_in
 from tse_spider.demo.manual import serve_manual
-from tse_spider.extract import UnreadableError, extract, filetype_of, is_slow
+from tse_spider.extract import UnreadableError, extract, format_of
 from tse_spider.fetcher.errors import FetchError, error_of_exception, error_of_status
 from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, RobotsFetch
-from tse_spider.fetcher.headers import header, robots_tags
+from tse_spider.fetcher.headers import all_headers, header
 from tse_spider.items import PageItem
 from tse_spider.protocols.urls import host
 
@@ -94,9 +94,9 @@ class TseSpider(Spider):
         @returns requests 0 0
         @scrapes url title description language sections alt_text links depth
         """
-        content_type, language = header(response, "Content-Type"), header(response, "Content-Language")
-        page = (response.url, response.body, content_type, language, robots_tags(response))
-        if is_slow(filetype_of(response.url, content_type) or ""):
+        content_type = header(response, "Content-Type")
+        page = (response.url, response.body, content_type, all_headers(response))
+        if (format := format_of(response.url, content_type)) and format.sandboxed:
             async with self._slow_readers:
                 content = await asyncio.to_thread(extract, *page)
         else:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Capture, Record, depth_in
 from tse_spider.exchange.synthetic_html import synthetic_html
-from tse_spider.extract import filetype_of
+from tse_spider.extract import format_of
 from tse_spider.protocols.urls import canonical
 from tse_spider.store.pages import RawResponse, StoredPage
 
@@ -49,7 +49,8 @@ def _type(url: str, body: bytes) -> str:
     """The format keeps no headers."""
     if body.startswith(b"%PDF-"):
         return "application/pdf"
-    return "text/plain" if filetype_of(url, "") in ("txt", "md") else "text/html"
+    format = format_of(url, "")
+    return format.media_types[0] if format and not format.binary else "text/html"
 
 
 def write_cs50(pages: Iterable[StoredPage], directory: Path) -> int:
@@ -63,5 +64,6 @@ def write_cs50(pages: Iterable[StoredPage], directory: Path) -> int:
 
 
 def page_bytes(page: StoredPage) -> bytes:
-    """The course's programs read text, so a PDF is written as HTML."""
-    return synthetic_html(page.item) if page.item.filetype == "pdf" else page.raw.body
+    """The course's programs read text, so a binary file is written as HTML."""
+    format = format_of(page.item.url, page.raw.header("content-type"))
+    return synthetic_html(page.item) if format and format.binary else page.raw.body

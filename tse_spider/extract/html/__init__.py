@@ -1,5 +1,5 @@
-"""Read an HTML page from one parse."""
+"""The HTML reader."""
 
-from tse_spider.extract.html.page import read_html
+from tse_spider.extract.html.page import read
 
-__all__ = ["read_html"]
+__all__ = ["read"]

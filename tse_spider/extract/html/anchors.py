@@ -1,4 +1,4 @@
-"""The URL fragment that leads to a heading."""
+"""Finds the URL fragment that leads to a heading."""
 
 from itertools import islice
 
@@ -6,20 +6,20 @@ from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.strings import BREAK, MAX_LABEL_LENGTH
 
-_MOST_NODES = 12  # looked at in a heading, and before it
+_MAX_NODES = 12  # examined in a heading, and before it
 _NEAR_ANCESTORS = 4  # a title is often wrapped a few times inside its section
-_MOST_ANCESTORS = 32
+_MAX_ANCESTORS = 32
 _BLOCK_PARENTS = frozenset(["body", "main", "article", "section", "div", "p", "li", "dd", "td", "blockquote"])
 
 
 def anchors_of(headings: list[LexborNode]) -> list[str]:
-    """Each heading's id, else one in it, else the nearest that is just before it or encloses it."""
+    """Each heading's anchor: its id, else one inside it, else the nearest just before it or around it."""
     known: dict[int, str] = {}
     return [_name_inside(heading) or _name_around(heading, 0, known) for heading in headings]
 
 
 def block_anchors(anchors: list[LexborNode]) -> list[tuple[LexborNode, str]]:
-    """Those `a` elements that name the start of a block, with their names."""
+    """The named `a` elements that start a block, with their names."""
     return [(node, name) for node in anchors if (name := _name(node)) and _starts_block(node)]
 
 
@@ -28,7 +28,7 @@ def _starts_block(node: LexborNode) -> bool:
     if parent is None or parent.tag not in _BLOCK_PARENTS:
         return False
     before = node.prev
-    for _ in range(_MOST_NODES):
+    for _ in range(_MAX_NODES):
         if before is None or before.text_content == BREAK or before.tag == "hr":
             return True
         if not (before.is_empty_text_node or before.is_comment_node or _is_empty(before)):
@@ -38,11 +38,11 @@ def _starts_block(node: LexborNode) -> bool:
 
 
 def _name_around(node: LexborNode, level: int, known: dict[int, str]) -> str:
-    """`known` holds the answer for each enclosing element, which many headings share."""
+    """The nearest anchor before or around the node. `known` caches it for each ancestor."""
     if level < _NEAR_ANCESTORS and (name := _name_just_before(node)):
         return name
     parent = node.parent
-    if parent is None or parent.tag == "body" or level == _MOST_ANCESTORS:
+    if parent is None or parent.tag == "body" or level == _MAX_ANCESTORS:
         return ""
     if (key := parent.mem_id) not in known:
         known[key] = _name(parent) or _name_around(parent, level + 1, known)
@@ -57,14 +57,14 @@ def _name(node: LexborNode) -> str:
 
 
 def _marks_index_entry(node: LexborNode, name: str) -> bool:
-    """Such marks are numbered anew by each edition, so a link to one does not last."""
+    """Whether the id marks an index entry. These are renumbered by each edition, so links to them break."""
     return name.startswith("index-") or "indexterm" in node.attrs.sget("class")
 
 
 def _name_inside(node: LexborNode) -> str:
     if name := _name(node):
         return name
-    for inner in islice(node.traverse(), 1, _MOST_NODES):
+    for inner in islice(node.traverse(), 1, _MAX_NODES):
         if name := _name(inner):
             return name
     return ""
@@ -73,7 +73,7 @@ def _name_inside(node: LexborNode) -> str:
 def _name_just_before(node: LexborNode) -> str:
     """The name of an empty element that only white space separates from the node."""
     before = node.prev
-    for _ in range(_MOST_NODES):
+    for _ in range(_MAX_NODES):
         if before is None:
             break
         if (text := before.text_content) is not None:
@@ -89,5 +89,5 @@ def _name_just_before(node: LexborNode) -> str:
 
 
 def _is_empty(node: LexborNode) -> bool:
-    nodes = list(islice(node.traverse(include_text=True, skip_empty=True), _MOST_NODES))
-    return len(nodes) < _MOST_NODES and not any(inner.is_text_node for inner in nodes)
+    nodes = list(islice(node.traverse(include_text=True, skip_empty=True), _MAX_NODES))
+    return len(nodes) < _MAX_NODES and not any(inner.is_text_node for inner in nodes)

@@ -1,4 +1,4 @@
-"""The elements of a page, sorted by what the reader does with them."""
+"""The elements of a page, grouped by what the reader does with them."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,7 @@ _FLOW = (
     "p li dl dd tr blockquote address article figure figcaption caption details summary fieldset legend"
     " hgroup label button option"
 )
-_UNSEEN = "style template noembed noframes select datalist textarea rp desc annotation-xml"
+_INVISIBLE = "style template noembed noframes select datalist textarea rp desc annotation-xml"
 
 # One pass over the tree with this table is four times as fast as CSS selectors for the same tags.
 _GROUP_OF_TAG = {
@@ -17,7 +17,7 @@ _GROUP_OF_TAG = {
     for group, tags in {
         "layout": _LAYOUT,
         "flow": _FLOW,
-        "unseen": _UNSEEN,
+        "invisible": _INVISIBLE,
         "breaks": "br hr",
         "cells": "td th",
         "preformatted": "pre xmp listing plaintext",
@@ -36,7 +36,7 @@ _GROUP_OF_TAG = {
 
 
 def _groups_by_tag_id() -> dict[int, str]:
-    """Lexbor numbers the standard tags alike in every document."""
+    """Each tag's group by lexbor's tag id, which is the same in every document."""
     document = LexborHTMLParser("")
     return {document.create_node(tag).tag_id: group for tag, group in _GROUP_OF_TAG.items()}
 
@@ -46,11 +46,11 @@ _GROUP_OF_TAG_ID = _groups_by_tag_id()
 
 @dataclass(slots=True)
 class Elements:
-    """Each list is in document order."""
+    """A page's elements by group, each list in document order."""
 
     layout: list[LexborNode] = field(default_factory=list)  # blocks that may be a menu or a footer
     flow: list[LexborNode] = field(default_factory=list)  # the other blocks
-    unseen: list[LexborNode] = field(default_factory=list)
+    invisible: list[LexborNode] = field(default_factory=list)
     breaks: list[LexborNode] = field(default_factory=list)
     cells: list[LexborNode] = field(default_factory=list)
     preformatted: list[LexborNode] = field(default_factory=list)
@@ -62,13 +62,13 @@ class Elements:
     inputs: list[LexborNode] = field(default_factory=list)
     scripts: list[LexborNode] = field(default_factory=list)
     noscripts: list[LexborNode] = field(default_factory=list)
-    head: list[LexborNode] = field(default_factory=list)  # wherever poor markup has put them
+    head: list[LexborNode] = field(default_factory=list)  # metadata elements, also those outside `head`
 
 
-def sort_elements(root: LexborNode) -> Elements:
+def group_elements(nodes: list[LexborNode]) -> Elements:
     elements = Elements()
     groups = {tag_id: getattr(elements, group) for tag_id, group in _GROUP_OF_TAG_ID.items()}
-    for node in root.traverse():
+    for node in nodes:
         if (group := groups.get(node.tag_id)) is not None:
             group.append(node)
     return elements
@@ -81,4 +81,5 @@ def remove(nodes: list[LexborNode]) -> None:
 
 
 def remaining(nodes: list[LexborNode]) -> list[LexborNode]:
+    """The nodes that have not been removed."""
     return [node for node in nodes if node.parent is not None]

@@ -1,4 +1,4 @@
-"""What a page says about itself in `title`, `base`, `meta` and `link`."""
+"""Reads a page's metadata from `title`, `base`, `meta` and `link`."""
 
 import re
 from collections import defaultdict
@@ -7,15 +7,15 @@ from itertools import chain, islice
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.content import Content
-from tse_spider.extract.html.boilerplate.regions import ancestors
 from tse_spider.extract.html.elements import Elements
+from tse_spider.extract.html.tree import ancestors
 from tse_spider.extract.strings import MAX_SUMMARY_LENGTH, one_line, primary_language
 from tse_spider.protocols.directives import PRODUCT_TOKEN, robots_directives
 from tse_spider.protocols.urls import canonical
 
 MAX_REFRESH_SECONDS = 10  # a later refresh is a time-out or a slide show, not a redirect
 
-_MOST_ANCESTORS = 12
+_MAX_ANCESTORS = 12
 _ADULT_RATING = re.compile(r"\s*(?:adult|mature|restricted|rta-5042-1996-1400-1577-rta)\b", re.IGNORECASE)
 _REFRESH = re.compile(
     r"""\s*(\d{1,9})?[\d.]*+[\s;,]++(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.IGNORECASE | re.DOTALL
@@ -29,10 +29,10 @@ class Head:
         self._headings = elements.headings
         self._values: defaultdict[str, list[str]] = defaultdict(list)  # by meta name, or by "<tag>"
         for node in elements.head:
-            self._note(node)
+            self._collect(node)
         self.base = canonical(self._first("<base>"), url) or url
 
-    def _note(self, node: LexborNode) -> None:
+    def _collect(self, node: LexborNode) -> None:
         tag, attributes = node.tag, node.attributes
         if tag == "meta":
             name = attributes.get("name") or attributes.get("http-equiv") or attributes.get("property")
@@ -54,7 +54,7 @@ class Head:
         return ""
 
     def content(self) -> Content:
-        """The page's content, as far as its head tells it."""
+        """A `Content` with the fields that the metadata gives."""
         noindex, nofollow = robots_directives(self._values["robots"] + self._values[PRODUCT_TOKEN])
         preferred = self._first("<canonical>")
         return Content(
@@ -70,8 +70,8 @@ class Head:
         )
 
     def _language(self) -> str:
-        """Some pages declare it only on a block around their content."""
-        around_content = islice(ancestors(self._headings[0]), _MOST_ANCESTORS) if self._headings else ()
+        """The declared language. Some pages declare it only on a block around their content."""
+        around_content = islice(ancestors(self._headings[0]), _MAX_ANCESTORS) if self._headings else ()
         for node in chain([self._root], self._root.iter(), around_content):
             attributes = node.attributes
             if declared := attributes.get("lang") or attributes.get("xml:lang"):
@@ -88,4 +88,4 @@ class Head:
 
 
 def _is_in(node: LexborNode, tag: str) -> bool:
-    return any(holder.tag == tag for holder in islice(ancestors(node), _MOST_ANCESTORS))
+    return any(parent.tag == tag for parent in islice(ancestors(node), _MAX_ANCESTORS))

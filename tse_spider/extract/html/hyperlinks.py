@@ -17,10 +17,10 @@ _PERMALINK_SIGNS = frozenset(["¶", "§", "#", "🔗", "⚓", "∞", "\u200b", "
 
 
 class Hyperlinks:
-    """Reads them from a page whose blocks are marked, and takes permalink signs out of its text."""
+    """Reads the links of a page whose blocks are marked, and removes permalink signs from its text."""
 
     def __init__(self, elements: Elements, links: LinkList) -> None:
-        self.texts: dict[int, str] = {}  # as in the page, by `mem_id`
+        self.texts: dict[int, str] = {}  # each link's unchanged text, by `mem_id`
         self._links = links
         self._found: list[tuple[int, str, str, bool]] = []
         self._read_anchors(elements.anchors)
@@ -52,7 +52,7 @@ class Hyperlinks:
 
 
 def _label(anchor: LexborNode) -> str:
-    """What stands for the text of a link that has none."""
+    """The label of a link without text: its image's alt text, or its own title."""
     for node in islice(anchor.traverse(), _NODES_TO_AN_IMAGE):
         if node.tag in ("img", "area") and (alt := one_line(node.attrs.sget("alt"))):
             return alt

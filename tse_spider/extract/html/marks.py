@@ -20,7 +20,7 @@ insert_after: Callable[[LexborNode, bytes], None] = LexborNode.insert_after["byt
 
 
 def mark_blocks(root: LexborNode, elements: Elements) -> None:
-    """Keep the words of neighbouring blocks apart."""
+    """Insert a `BREAK` around each block, and a space before each cell and image."""
     mark = BREAK.encode()
     for blocks in (elements.layout, elements.flow, elements.preformatted, elements.headings):
         for block in blocks:

@@ -1,8 +1,4 @@
-"""Parses markup, unless it is past a limit.
-
-The survey of the bytes refuses nearly all hostile markup at once, but it is an outline of the standard and
-can be fooled. So a large page is first tried in another process, and its real depth is checked afterwards.
-"""
+"""Parses HTML within limits. Markup that may be costly is first parsed in a sandbox, which can be killed."""
 
 import re
 from itertools import islice
@@ -10,40 +6,41 @@ from itertools import islice
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from tse_spider.extract.content import UnreadableError
-from tse_spider.extract.html.boilerplate.regions import ancestors
-from tse_spider.extract.html.limits import MAX_NESTING, TOO_DEEP, survey
-from tse_spider.extract.sandbox.process import Converter
+from tse_spider.extract.html.limits import may_be_costly
+from tse_spider.extract.html.tree import ancestors
+from tse_spider.extract.sandbox import Sandbox
 
-_TAGS_TO_TRY = 50_000
-_TAGS_TO_PROBE = 10_000
-_TRIAL = Converter(seconds=2)  # of its own, so that a page never waits for a PDF
+MAX_ELEMENTS = 1_000_000
+MAX_NESTING = 2048
+MAX_DEPTH_TIMES_SIZE = 800_000_000  # text is copied once for each link or menu around it
+TRIAL_SECONDS = 0.5  # of CPU time to parse a page, and as much again for each 4 MB
+
+_TRIAL = Sandbox(max_memory=1 << 30)  # not the readers' sandbox, so that a page never waits for a PDF
+_DEPTH_SAMPLING = 64  # an element is at most one deeper than the one before, so a sample bounds the depth
 _EMPTY_XML_ELEMENT = re.compile(r"<(a|iframe|script|style|textarea|title)(\s[^<>]*)?/>")
 
 
-def parse(markup: str, is_xml: bool) -> LexborNode:
-    if is_xml:  # an HTML parser would leave these open, and they would swallow the page
+def parse(markup: str, is_xml: bool = False, in_sandbox: bool = False) -> list[LexborNode]:
+    """The page's elements in document order, the root first."""
+    if is_xml:  # an HTML parser would leave these open, and they would enclose the rest of the page
         markup = _EMPTY_XML_ELEMENT.sub(r"<\1\2></\1>", markup)
     encoded = markup.encode()
-    if complaint := survey(encoded):
-        raise _refusal(complaint)
-    tags = encoded.count(b"<") if len(encoded) > _TAGS_TO_PROBE * len("<p>") else 0
-    if tags > _TAGS_TO_TRY:
+    if not in_sandbox and may_be_costly(encoded):
         try:
-            _TRIAL.convert("trial", encoded)
+            _TRIAL.call(__name__, "try_parsing", encoded, TRIAL_SECONDS * (1 + len(encoded) / 4e6))
         except UnreadableError as error:
-            raise _refusal(str(error)) from error
+            raise UnreadableError("markup-limit", "parsing the page takes too much time or memory") from error
     root = LexborHTMLParser(encoded, options=LexborDocumentOptions.WO_EVENTS).root
     assert root is not None  # the parser makes one for any input
-    if tags > _TAGS_TO_PROBE and _is_too_deep(root):
-        raise _refusal(TOO_DEEP)
-    return root
+    nodes = list(islice(root.traverse(), MAX_ELEMENTS + 1))
+    if len(nodes) > MAX_ELEMENTS:
+        raise UnreadableError("markup-limit", f"the page has more than {MAX_ELEMENTS:,} elements")
+    max_depth = min(MAX_NESTING, MAX_DEPTH_TIMES_SIZE // (len(encoded) + 1))
+    too_deep = (next(islice(ancestors(node), max_depth + 2, None), None) for node in nodes[::_DEPTH_SAMPLING])
+    if any(too_deep):
+        raise UnreadableError("markup-limit", f"elements are nested more than {max_depth:,} deep")
+    return nodes
 
 
-def _is_too_deep(root: LexborNode) -> bool:
-    """Each element is at most one deeper than the last, so a sample shows any depth far past the limit."""
-    sample = islice(root.traverse(), 0, None, MAX_NESTING)
-    return any(next(islice(ancestors(node), 2 * MAX_NESTING, None), None) is not None for node in sample)
-
-
-def _refusal(complaint: str) -> UnreadableError:
-    return UnreadableError("markup-limit", complaint)
+def try_parsing(markup: bytes) -> None:
+    LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)

@@ -1,4 +1,4 @@
-"""A page's text, cut at its headings and at the named anchors that stand for headings."""
+"""Splits a page's text into sections, at its headings and at named anchors that start a block."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ _HEADING_BUTTON = re.compile(r"\[ ?(?:edit|source) ?\]$")
 
 
 def read_sections(root: LexborNode, elements: Elements, link_texts: Mapping[int, str]) -> list[Section]:
-    """The sections of a page whose blocks are marked. This uses the tree up."""
+    """The sections of a page whose blocks are marked. This destroys the tree."""
     anchors = _mark_sections(elements, link_texts)
     for listing in elements.preformatted:
         if listing.parent is not None:
@@ -44,7 +44,7 @@ def _mark_sections(elements: Elements, link_texts: Mapping[int, str]) -> list[st
 
 
 def _is_contents_entry(heading: LexborNode, link_texts: Mapping[int, str]) -> bool:
-    """A term that opens with a link and has no anchor names what is elsewhere, so it is plain text here."""
+    """Whether a `dt` starts with a link and has no anchor. It names another page, so it is no heading."""
     if heading.tag != "dt" or heading.id:
         return False
     link = next((node for node in islice(heading.traverse(), _LINK_WRAPPERS) if node.tag == "a"), None)
@@ -68,13 +68,13 @@ def _sections(parts: list[str], anchors: list[str]) -> Iterator[Section]:
 
 
 def _caption(heading: str) -> str:
-    """On one line, and without a button such as [edit]."""
+    """The heading on one line, without a button such as [edit]."""
     line = " ".join(heading.split())
     return _HEADING_BUTTON.sub("", line).rstrip() if line.endswith("]") else line
 
 
 def _cut(heading: str) -> tuple[str, str]:
-    """A heading that was never closed holds body text too: end it at a line, or else at a word."""
+    """Split a heading that was never closed from its body text: at a line, or else at a word."""
     end = heading.find("\n", 0, MAX_LABEL_LENGTH)
     if end < 0:
         end = heading.rfind(" ", 0, MAX_LABEL_LENGTH)

@@ -1,1 +1,1 @@
-"""One reader for each document format other than HTML."""
+"""One reader for each document format other than HTML. `tse_spider.extract.registry` lists them."""

@@ -19,7 +19,7 @@ from tse_spider.exchange.records import (
     Skipped,
     depth_in,
 )
-from tse_spider.extract import filetype_of
+from tse_spider.extract import format_of
 from tse_spider.extract.strings import storable
 from tse_spider.protocols.urls import canonical, origin
 from tse_spider.store.pages import RawResponse
@@ -73,7 +73,7 @@ def _interpret(record: ArcWarcRecord) -> Record | None:
     raw = RawResponse(
         b"", [(storable(name), storable(value)) for name, value in lasting_headers(headers)], fetched
     )
-    if filetype_of(url, raw.header("content-type")) is None:
+    if format_of(url, raw.header("content-type")) is None:
         return Skipped("content-type")
     raw.body = _body(record)
     return Capture(url, raw, depth, is_dated=True)

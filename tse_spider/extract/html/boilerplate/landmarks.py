@@ -1,4 +1,4 @@
-"""What a block claims to be, by its tag, its role, or the words in its class and id."""
+"""Classifies a block as an ARIA landmark, by its tag, its role, or the words in its class and id."""
 
 import re
 from enum import Enum, auto
@@ -9,10 +9,10 @@ from selectolax.lexbor import LexborNode
 
 class Landmark(Enum):
     MAIN = auto()
-    NAVIGATION = auto()  # beyond doubt
-    MENU = auto()  # by a name that content may have too
+    NAVIGATION = auto()  # declared by tag or role
+    MENU = auto()  # suggested by a name, which content may have too
     FOOTER = auto()
-    BORDER = auto()  # a header or a sidebar, which as often holds content
+    SIDE = auto()  # a header or a sidebar, which may hold content
 
 
 _BY_TAG = {
@@ -20,8 +20,8 @@ _BY_TAG = {
     "nav": Landmark.NAVIGATION,
     "search": Landmark.NAVIGATION,
     "footer": Landmark.FOOTER,
-    "header": Landmark.BORDER,
-    "aside": Landmark.BORDER,
+    "header": Landmark.SIDE,
+    "aside": Landmark.SIDE,
 }
 _BY_ROLE = {
     "main": Landmark.MAIN,
@@ -30,8 +30,8 @@ _BY_ROLE = {
     "menu": Landmark.NAVIGATION,
     "menubar": Landmark.NAVIGATION,
     "contentinfo": Landmark.FOOTER,
-    "banner": Landmark.BORDER,
-    "complementary": Landmark.BORDER,
+    "banner": Landmark.SIDE,
+    "complementary": Landmark.SIDE,
 }
 _BY_NAME = {
     Landmark.NAVIGATION: re.compile("breadcrumb"),
@@ -39,7 +39,7 @@ _BY_NAME = {
     Landmark.FOOTER: re.compile(
         r"(?:^| )(?:(?:(?:site|page|main|global|print)[-.]?)?footer|cookie-?(?:banner|bar|consent))(?: |$)"
     ),
-    Landmark.BORDER: re.compile(r"side-?bar|footer|header|masthead|banner|topbar"),
+    Landmark.SIDE: re.compile(r"side-?bar|footer|header|masthead|banner|topbar"),
 }
 _BANNER_NAMES = frozenset(["header", "site-header", "masthead", "banner"])
 _LONGEST_NAMES = 200
@@ -60,7 +60,7 @@ def landmark_of(node: LexborNode) -> Landmark | None:
 
 
 def is_banner(node: LexborNode) -> bool:
-    """Whether it plainly claims to head the site. A wrapper named `has-header` does not."""
+    """Whether the node is declared as the site's header. A wrapper named `has-header` is not."""
     attributes = node.attributes
     names = f"{attributes.get('id')} {attributes.get('class')} {attributes.get('role')}"
     return node.tag in ("header", "nav") or not _BANNER_NAMES.isdisjoint(names.lower().split())

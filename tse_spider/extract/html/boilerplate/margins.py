@@ -1,4 +1,4 @@
-"""The blocks around a page's content, where menus and footers sit when nothing names them."""
+"""Finds the blocks around a page's content, where unnamed menus and footers usually are."""
 
 from collections.abc import Iterator
 from enum import Enum, auto
@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from tse_spider.extract.html.boilerplate.regions import ancestors, size
+from tse_spider.extract.html.boilerplate.regions import size
 from tse_spider.extract.html.elements import Elements, remaining
-from tse_spider.extract.html.neighbours import (
+from tse_spider.extract.html.tree import (
     HEADINGS,
-    MOST_SIBLINGS,
+    MAX_SIBLINGS,
+    ancestors,
     element_after,
     is_among_words,
     siblings,
@@ -22,7 +23,7 @@ _ANY_HEADING = ", ".join(sorted(HEADINGS))
 _CONTAINERS = frozenset(
     ["div", "header", "table", "tbody", "tr", "td", "ul", "center", "p", "address", "small"]
 )
-_MOST_LEVELS = 24
+_MAX_LEVELS = 24
 _LAST_BLOCKS = 2  # a footer is often a row of links and a copyright line
 
 
@@ -34,23 +35,23 @@ class Place(Enum):
 
 
 class Margins(NamedTuple):
-    blocks: list[tuple[LexborNode, Place]]  # none holds a later one
+    blocks: list[tuple[LexborNode, Place]]  # no block contains a later one
     longest: int | None  # the size of the block that was taken for the content; None if headings show it
 
 
 def margins(elements: Elements) -> Margins:
     headings = [heading for heading in remaining(elements.headings) if heading.tag != "dt"]
-    landmarks = headings or _longest_block(elements)
-    if not landmarks:
+    content = headings or _longest_block(elements)
+    if not content:
         return Margins([], None)
-    first, last = _path_to(landmarks[0]), _path_to(landmarks[-1])
+    first, last = _path_to(content[0]), _path_to(content[-1])
     blocks = [
         *((block, Place.UNDER) for heading in headings[:1] for block in _bar_under(heading)),
         *((block, Place.START) for block in _before(first, is_heading=bool(headings))),
         *((block, Place.BESIDE) for block in _beside(last)),
         *((block, Place.END) for block in _at_end(last)),
     ]
-    return Margins(blocks, None if headings else size(landmarks[0].text_lexbor()))
+    return Margins(blocks, None if headings else size(content[0].text_lexbor()))
 
 
 def _longest_block(elements: Elements) -> list[LexborNode]:
@@ -59,15 +60,15 @@ def _longest_block(elements: Elements) -> list[LexborNode]:
 
 
 def _path_to(node: LexborNode) -> list[LexborNode]:
-    """From a child of the body down to the node."""
+    """The elements from a child of `body` down to the node."""
     path = [node, *ancestors(node)]
-    return path[-4::-1][:_MOST_LEVELS]  # without the document, `html` and `body`
+    return path[-4::-1][:_MAX_LEVELS]  # without the document, `html` and `body`
 
 
 def _before(path: list[LexborNode], is_heading: bool) -> Iterator[LexborNode]:
     """The blocks before the path, up to the first that holds prose."""
     for step in path:
-        for block in islice(siblings(step), MOST_SIBLINGS):
+        for block in islice(siblings(step), MAX_SIBLINGS):
             if block.mem_id == step.mem_id:
                 break
             if block.tag == "p" and size(block.text(deep=False)) > _PROSE:
@@ -84,8 +85,8 @@ def _bar_under(heading: LexborNode) -> Iterator[LexborNode]:
 
 def _beside(path: list[LexborNode]) -> Iterator[LexborNode]:
     for step in path:
-        row = list(islice(siblings(step), MOST_SIBLINGS + 1))
-        if len(row) > MOST_SIBLINGS or any(block.tag in HEADINGS for block in row):
+        row = list(islice(siblings(step), MAX_SIBLINGS + 1))
+        if len(row) > MAX_SIBLINGS or any(block.tag in HEADINGS for block in row):
             return  # what follows a heading is its text
         columns = [
             block

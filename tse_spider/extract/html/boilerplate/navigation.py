@@ -1,7 +1,7 @@
-"""Takes menus, breadcrumbs, sidebars and footers out of a page.
+"""Removes menus, breadcrumbs, sidebars and footers from a page.
 
-A tag, a name or a place only makes a block a suspect. It goes if it also reads like navigation, with
-little text outside its links, and holds neither the page's main heading nor its main content.
+A tag, a name or a place only makes a block a candidate. It is removed if it also has a high link density,
+and holds neither the page's main heading nor its main content.
 """
 
 import re
@@ -11,15 +11,22 @@ from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.boilerplate.landmarks import Landmark, is_banner, landmark_of
 from tse_spider.extract.html.boilerplate.margins import Place, margins
-from tse_spider.extract.html.boilerplate.regions import Region, ancestors, lineage
+from tse_spider.extract.html.boilerplate.regions import Region
 from tse_spider.extract.html.elements import Elements, remaining
-from tse_spider.extract.html.neighbours import blocks_around, follows_heading, is_introduced, precedes
+from tse_spider.extract.html.tree import (
+    ancestors,
+    blocks_around,
+    follows_heading,
+    is_introduced,
+    lineage,
+    precedes,
+)
 
 # The most characters outside links that each kind of navigation has.
 _LABELS = 200  # of a menu: its captions, and the names of this page and its neighbours
 _SMALL_PRINT = 600  # of a footer, or of anything outside the page's declared main content
 _LEGAL_NOTICE = 2000  # of a footer that claims a copyright
-_MOST_SUSPECTS = 500  # those of a page that are measured, which bounds the time
+_MAX_CANDIDATES = 500  # measured on one page, which bounds the time
 
 _COPYRIGHT = re.compile(r"©|\(c\) *\d{4}|\bcopyright\W+\d{4}|all rights reserved", re.IGNORECASE)
 _SENTENCE = re.compile(r"[^\W\d]{2}[.!?。]\s*(?:\0|$)")
@@ -29,39 +36,41 @@ _ARTICLE_PARTS = frozenset(["article", "section", "blockquote", "figure"])
 
 
 class Navigation:
-    """What was taken out of a page whose blocks are marked."""
+    """Removes navigation from a page whose blocks are marked, and remembers its links."""
 
     def __init__(self, link_texts: Mapping[int, str]) -> None:
         self.links: set[int] = set()  # by `mem_id`
         self._menus: list[tuple[Region, LexborNode | None]] = []  # each with the node that it followed
-        self._contents: list[Region] = []  # long ones under a heading
+        self._contents: list[Region] = []  # long menus under a heading
         self._link_texts = link_texts
         self._held_navigation: set[int] = set()
         self._main: LexborNode | None = None
         self._kept: set[int] = set()
         self._heading: LexborNode | None = None
 
-    def take_from(self, elements: Elements) -> None:
+    def remove_from(self, elements: Elements) -> None:
         landmarks = [(node, kind) for node in elements.layout if (kind := landmark_of(node)) is not None]
         self._main = next((node for node, kind in landmarks if kind is Landmark.MAIN), None)
         self._heading = heading = _main_heading(elements)
         around_heading = lineage(heading)
         self._kept = lineage(self._main) | around_heading
-        self._take_landmarks(landmarks)
+        self._remove_landmarks(landmarks)
         if heading is not None:
-            self._take_from_banner(heading, [node for node, _ in landmarks if node.mem_id in around_heading])
-        self._take_margins(elements)
+            self._remove_from_banner(
+                heading, [node for node, _ in landmarks if node.mem_id in around_heading]
+            )
+        self._remove_margins(elements)
 
-    def _take_landmarks(self, landmarks: list[tuple[LexborNode, Landmark]]) -> None:
+    def _remove_landmarks(self, landmarks: list[tuple[LexborNode, Landmark]]) -> None:
         measured = 0
         for node, kind in landmarks:
             if kind is Landmark.MAIN or node.parent is None or node.mem_id in self._kept:
                 continue
-            if (measured := measured + 1) > _MOST_SUSPECTS:
+            if (measured := measured + 1) > _MAX_CANDIDATES:
                 return
             region = Region.of(node, self._link_texts)
             if self._landmark_is_navigation(node, kind, region):
-                self._take(node, region, is_menu=kind is not Landmark.FOOTER)
+                self._remove(node, region, is_menu=kind is not Landmark.FOOTER)
 
     def _landmark_is_navigation(self, node: LexborNode, kind: Landmark, region: Region) -> bool:
         is_footer = kind is Landmark.FOOTER and not _is_in_article(node)
@@ -70,7 +79,7 @@ class Navigation:
         if is_footer:
             return True
         if self._is_outside_main(node):
-            return kind is not Landmark.BORDER or node.tag == "aside" or bool(region.links)
+            return kind is not Landmark.SIDE or node.tag == "aside" or bool(region.links)
         if kind is Landmark.NAVIGATION:
             return region.plain <= max(_LABELS, region.linked)
         if kind is Landmark.MENU and len(region.links) > 1 and not _SENTENCE.search(region.text):
@@ -78,29 +87,29 @@ class Navigation:
         is_all_links = len(region.links) > 1 and 4 * region.plain <= region.linked
         return is_all_links or (region.is_menu_bar and not _is_in_article(node))
 
-    def _take_from_banner(self, heading: LexborNode, holders: list[LexborNode]) -> None:
-        """A banner stays when the site's name in it is the main heading, but a menu beside the name goes."""
-        banner = next(filter(is_banner, reversed(holders)), None)
+    def _remove_from_banner(self, heading: LexborNode, parents: list[LexborNode]) -> None:
+        """Remove the menus of a banner that is kept because it holds the main heading."""
+        banner = next(filter(is_banner, reversed(parents)), None)
         if banner is None or _is_in_article(banner) or self._overlaps_main(banner):
             return
         if Region.of(banner, self._link_texts).plain > _LABELS:
             return
         for block in blocks_around(heading, banner):
             if (region := Region.of(block, self._link_texts)).is_menu_bar:
-                self._take(block, region, is_menu=True)
+                self._remove(block, region, is_menu=True)
 
-    def _take_margins(self, elements: Elements) -> None:
+    def _remove_margins(self, elements: Elements) -> None:
         blocks, longest = margins(elements)
-        for node, place in blocks[:_MOST_SUSPECTS]:
+        for node, place in blocks[:_MAX_CANDIDATES]:
             if node.parent is not None and node.mem_id not in self._kept:
                 region = Region.of(node, self._link_texts)
                 if self._is_small_print(node, place, region) or _is_unnamed_menu(
                     node, place, region, longest
                 ):
-                    self._take(node, region, is_menu=place is not Place.END)
+                    self._remove(node, region, is_menu=place is not Place.END)
 
     def _is_small_print(self, node: LexborNode, place: Place, region: Region) -> bool:
-        """What is left of a banner whose menu was taken, or a closing copyright line."""
+        """Whether the block is the rest of a banner whose menu was removed, or a last copyright line."""
         if region.plain > _LABELS:
             return False
         if place is Place.START:
@@ -117,7 +126,7 @@ class Navigation:
     def _is_above_heading(self, node: LexborNode | None) -> bool:
         return node is not None and self._heading is not None and precedes(node, self._heading)
 
-    def _take(self, node: LexborNode, region: Region, is_menu: bool) -> None:
+    def _remove(self, node: LexborNode, region: Region, is_menu: bool) -> None:
         self.links.update(region.links)
         self._held_navigation |= lineage(node)
         if is_menu and not self._is_outside_main(node):
@@ -128,8 +137,8 @@ class Navigation:
             _drop_separator_after(node)
         node.decompose()
 
-    def give_back_contents(self, length_of_text: int) -> str:
-        """The marked text of the largest menu of a page that has little else to say: it is the content."""
+    def restore_contents(self, length_of_text: int) -> str:
+        """The marked text of the largest menu, if the page has little other text: a table of contents."""
         menus = self._contents if length_of_text < _LABELS else []
         if length_of_text == 0:
             menus = [menu for menu, place in self._menus if not self._is_above_heading(place)]
@@ -158,10 +167,10 @@ def _drop_separator_after(link: LexborNode) -> None:
 
 
 def _is_in_article(node: LexborNode) -> bool:
-    return any(holder.tag in _ARTICLE_PARTS for holder in ancestors(node))
+    return any(parent.tag in _ARTICLE_PARTS for parent in ancestors(node))
 
 
 def _main_heading(elements: Elements) -> LexborNode | None:
-    """The first of the highest rank. Sidebars have captions, but rarely above the third."""
+    """The first `h1`, else the first `h2`. The captions of sidebars are rarely above `h3`."""
     ranked = (heading for heading in remaining(elements.headings) if heading.tag in ("h1", "h2"))
     return min(ranked, key=lambda heading: heading.tag or "", default=None)

@@ -1,6 +1,6 @@
 """A part of a page, measured by how much of its text is in links."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
@@ -12,12 +12,12 @@ _MENU_ITEM = 16  # characters, on average; the entries of a table of contents ar
 
 @dataclass(slots=True)
 class Region:
-    """Sizes are in characters, without white space."""
+    """The text and links of an element. Sizes count characters other than white space."""
 
     text: str  # with its marks
     links: list[int]  # the `mem_id` of each
-    linked: int
-    plain: int
+    linked: int  # the size of the text in links
+    plain: int  # the size of the other text
 
     @classmethod
     def of(cls, node: LexborNode, link_texts: Mapping[int, str]) -> "Region":
@@ -36,17 +36,5 @@ class Region:
 
 
 def size(text: str) -> int:
+    """The number of characters other than marks and white space."""
     return len(text) - len(BREAK) * text.count("\0") - sum(map(text.count, " \n\t\xa0"))
-
-
-def ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    """The nearest first."""
-    parent = node.parent
-    while parent is not None:
-        yield parent
-        parent = parent.parent
-
-
-def lineage(node: LexborNode | None) -> set[int]:
-    """The `mem_id` of a node and of all that hold it."""
-    return set() if node is None else {node.mem_id, *(holder.mem_id for holder in ancestors(node))}

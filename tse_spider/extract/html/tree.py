@@ -1,4 +1,4 @@
-"""What stands beside a node in a page whose blocks are marked."""
+"""Finds a node's ancestors and neighbours, in a tree whose blocks are marked (see `marks`)."""
 
 import re
 from collections.abc import Iterator
@@ -7,23 +7,34 @@ from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
 
-from tse_spider.extract.html.boilerplate.regions import ancestors, lineage
 from tse_spider.extract.strings import BREAK
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
-MOST_SIBLINGS = 12  # a page's frame has few parts; more are its content
-_NODES_A_BLOCK = 4  # itself, its two marks and the white space before it
-_WORD = re.compile(r"(?<!\0)\w")  # a mark's letter is none
+MAX_SIBLINGS = 12  # a page's layout has few blocks side by side; longer rows are content
+_NODES_A_BLOCK = 4  # the element, its two marks and the white space before it
+_WORD = re.compile(r"(?<!\0)\w")  # but not the letter of a mark
+
+
+def ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    """The node's ancestors, the nearest first."""
+    parent = node.parent
+    while parent is not None:
+        yield parent
+        parent = parent.parent
+
+
+def lineage(node: LexborNode | None) -> set[int]:
+    """The `mem_id` of a node and of its ancestors."""
+    return set() if node is None else {node.mem_id, *(ancestor.mem_id for ancestor in ancestors(node))}
 
 
 def siblings(node: LexborNode) -> Iterator[LexborNode]:
-    """The node and the elements beside it."""
+    """The child elements of the node's parent, including the node."""
     parent = node.parent
     return filter(attrgetter("is_element_node"), () if parent is None else parent.iter())
 
 
 def _nodes_before(node: LexborNode, most: int) -> Iterator[LexborNode]:
-    """The nearest first."""
     before = node.prev
     while before is not None and (most := most - 1) >= 0:
         yield before
@@ -38,18 +49,18 @@ def _nodes_after(node: LexborNode, most: int) -> Iterator[LexborNode]:
 
 
 def element_after(node: LexborNode) -> LexborNode | None:
-    """The next one beside it that is not a rule."""
+    """The next sibling element other than `hr`."""
     near = _nodes_after(node, 2 * _NODES_A_BLOCK)
     return next((after for after in near if after.is_element_node and after.tag != "hr"), None)
 
 
 def follows_heading(node: LexborNode) -> bool:
-    """Whether a heading is among the few blocks before it."""
-    return any(before.tag in HEADINGS for before in _nodes_before(node, _NODES_A_BLOCK * MOST_SIBLINGS))
+    """Whether a heading is among the few blocks before the node."""
+    return any(before.tag in HEADINGS for before in _nodes_before(node, _NODES_A_BLOCK * MAX_SIBLINGS))
 
 
 def is_introduced(node: LexborNode) -> bool:
-    """Whether a heading or a colon comes just before it, as before a list that belongs to the text."""
+    """Whether a heading or a colon comes just before the node, as before a list that belongs to the text."""
     for before in _nodes_before(node, 2 * _NODES_A_BLOCK):
         if before.tag == "hr":
             break
@@ -66,18 +77,20 @@ def is_among_words(link: LexborNode) -> bool:
 
 
 def precedes(node: LexborNode, other: LexborNode) -> bool:
-    """Whether it comes first, in the page's frame."""
-    holders = lineage(other)
-    while node.parent is not None and node.parent.mem_id not in holders:
+    """Whether `node` comes before `other`. Only the nearest siblings are examined."""
+    around_other = lineage(other)
+    while node.parent is not None and node.parent.mem_id not in around_other:
         node = node.parent
-    return any(step.mem_id in holders for step in (node, *_nodes_after(node, _NODES_A_BLOCK * MOST_SIBLINGS)))
+    return any(
+        step.mem_id in around_other for step in (node, *_nodes_after(node, _NODES_A_BLOCK * MAX_SIBLINGS))
+    )
 
 
 def blocks_around(heading: LexborNode, banner: LexborNode) -> list[LexborNode]:
-    """The other parts of the banner that holds a heading."""
+    """The blocks of a banner that do not hold its heading."""
     blocks: list[LexborNode] = []
     for step in [heading, *ancestors(heading)]:
         if step.mem_id == banner.mem_id:
             break
-        blocks += (block for block in islice(siblings(step), MOST_SIBLINGS) if block.mem_id != step.mem_id)
+        blocks += (block for block in islice(siblings(step), MAX_SIBLINGS) if block.mem_id != step.mem_id)
     return blocks
