@@ -1,4 +1,4 @@
-"""The endpoints for programs. A search is too brief to be worth a thread, so it runs on the event loop."""
+"""The endpoints for programs."""
 
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
@@ -18,11 +18,11 @@ class Api:
         self._service = service
         self._endpoints = service.endpoints
 
-    async def search(self, request: Request) -> Response:
+    def search(self, request: Request) -> Response:
         values = self._service.read(self._endpoints.search, request)
         return json_reply(self._service.ask(question_of(values)).results.as_json())
 
-    async def atom(self, request: Request) -> Response:
+    def atom(self, request: Request) -> Response:
         values = self._service.read(self._endpoints.search, request)
         results = self._service.ask(question_of(values)).results
         base = self._service.base_url(request)
@@ -48,13 +48,13 @@ class Api:
             now=datetime.now(UTC).isoformat(timespec="seconds"),
         )
 
-    async def suggest(self, request: Request) -> Response:
+    def suggest(self, request: Request) -> Response:
         values = self._service.read(self._endpoints.suggest, request)
         text = values.pop("q")
         suggestions = self._service.engine.suggest(text, **values)
         return json_reply([text, suggestions], media_type="application/x-suggestions+json")
 
-    async def click(self, request: Request) -> Response:
+    def click(self, request: Request) -> Response:
         """Hits link straight to their pages and report here on the side, so nothing ever redirects."""
         url = self._endpoints.click.read(request)["url"]
         if not self._is_from_our_pages(request):
@@ -64,7 +64,7 @@ class Api:
         self._service.usage_recorder.count_click(request.client.host if request.client else "", url)
         return Response(status_code=204)
 
-    async def description(self, request: Request) -> Response:
+    def description(self, request: Request) -> Response:
         return template_reply(
             "opensearch.xml",
             media_type="application/opensearchdescription+xml",
@@ -72,10 +72,10 @@ class Api:
             base=self._service.base_url(request),
         )
 
-    async def openapi(self, request: Request) -> Response:
+    def openapi(self, request: Request) -> Response:
         return json_reply(openapi_document(self._endpoints, self._service.base_url(request)))
 
-    async def health(self, request: Request) -> Response:
+    def health(self, request: Request) -> Response:
         try:
             overview = self._service.engine.searcher().overview()
             return json_reply(

@@ -21,6 +21,7 @@ from search.web.options import Options
 from search.web.pages import Pages
 from search.web.replies import error_reply
 from search.web.service import Service
+from search.web.threads import HandlerThreads
 
 STATIC = Path(__file__).parent / "static"
 
@@ -66,13 +67,15 @@ def create_app(options: Options, engine: Engine, local: bool) -> ASGIApp:
 
 
 def _routes(api: Api, pages: Pages) -> list[Route | Mount]:
+    """Starlette runs the other handlers in its own threads, so they never wait behind a search."""
+    searching = HandlerThreads().endpoint
     return [
-        Route("/api/search", api.search),
-        Route("/", pages.search),
-        Route("/api/suggest", api.suggest),
-        Route("/api/search.xml", api.atom),
+        Route("/api/search", searching(api.search)),
+        Route("/", searching(pages.search)),
+        Route("/api/suggest", searching(api.suggest)),
+        Route("/api/search.xml", searching(api.atom)),
         Route("/api/click", api.click, methods=["POST"]),
-        Route("/saved", pages.saved),
+        Route("/saved", searching(pages.saved)),
         Route("/healthz", api.health),
         Route("/opensearch.xml", api.description),
         Route("/openapi.json", api.openapi),

@@ -50,9 +50,8 @@ class Engine:
     def searcher(self) -> Searcher:
         """Raises MissingIndexError until a crawl has made an index."""
         if self._searcher is None:
-            searcher = Searcher(self._data)
-            searcher.warm_up()
-            self._searcher = searcher
+            self._searcher = Searcher(self._data)
+            self._searcher.warm_up()
         return self._searcher
 
     def answer(self, question: Question) -> Answer:

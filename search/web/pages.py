@@ -42,7 +42,7 @@ class Pages:
         self._service = service
         self._parameters = service.endpoints.page
 
-    async def search(self, request: Request) -> Response:
+    def search(self, request: Request) -> Response:
         state = self._parameters.defaults
         try:
             state = self._service.read(self._parameters, request)
@@ -54,7 +54,6 @@ class Pages:
             return self._render("problem.html", state, status, cause=cause)
 
     def saved(self, request: Request) -> Response:
-        """Not a coroutine, so that marking a very long page happens in a thread."""
         state = self._service.read(self._service.endpoints.saved, request)
         document = self._service.engine.searcher().page(state.pop("url"), safe=state["safe"])
         if document is None:

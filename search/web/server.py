@@ -15,6 +15,7 @@ from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import MissingIndexError, TseError
 from search.web.app import create_app
+from search.web.connections import LimitedProtocol, WaitingConnections, max_connections
 from search.web.engine import Engine
 from search.web.options import Options
 
@@ -55,12 +56,14 @@ def serve(options: Options, listener: socket.socket) -> int:
     return run(app, listener, options.workers, behind_proxy=options.public_url is not None)
 
 
-def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behind_proxy: bool) -> int:
-    config = uvicorn.Config(
+def uvicorn_config(app: Callable[[], ASGIApp], workers: int, behind_proxy: bool) -> uvicorn.Config:
+    return uvicorn.Config(
         app,
         factory=True,
         workers=workers,
         loop="asyncio",  # uvloop accepts one connection a turn, so under load new visitors wait for seconds
+        http=partial(LimitedProtocol, WaitingConnections()),  # type: ignore[arg-type]
+        backlog=max_connections() // 8,  # asyncio accepts this many at once, before any limit applies
         ws="none",
         log_level="error",
         access_log=False,  # it would keep visitors' addresses
@@ -69,6 +72,10 @@ def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behin
         timeout_graceful_shutdown=5,
         timeout_worker_healthcheck=60,
     )
+
+
+def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behind_proxy: bool) -> int:
+    config = uvicorn_config(app, workers, behind_proxy)
     if workers > 1:
         supervisor = Multiprocess(config, sockets=[listener])
         supervisor.run()

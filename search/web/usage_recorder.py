@@ -1,6 +1,7 @@
 """Counting searches and clicks in memory, and saving them off the request path."""
 
 import asyncio
+import threading
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -21,6 +22,7 @@ class UsageRecorder:
     def __init__(self, data: Sequence[Path], enabled: bool, complain: Callable[[str], None]) -> None:
         self.enabled = enabled
         self._data = data
+        self._lock = threading.Lock()  # requests are counted in several threads
         self._tally = Tally()
         self._ballot = ClickDeduplicator()
         self._complain = complain
@@ -28,11 +30,13 @@ class UsageRecorder:
 
     def count_search(self, query: str, total: int) -> None:
         if self.enabled:
-            self._tally.count_search(query, total)
+            with self._lock:
+                self._tally.count_search(query, total)
 
     def count_click(self, address: str, url: str) -> None:
-        if self.enabled and self._ballot.is_first_vote(address, url):
-            self._tally.votes[url] += 1
+        with self._lock:
+            if self.enabled and self._ballot.is_first_vote(address, url):
+                self._tally.votes[url] += 1
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -67,9 +71,10 @@ class UsageRecorder:
                 return
 
     async def _save(self, with_votes: bool) -> None:
-        tally, self._tally = self._tally, Tally()
-        if not with_votes:
-            tally.votes, self._tally.votes = self._tally.votes, tally.votes
+        with self._lock:
+            tally, self._tally = self._tally, Tally()
+            if not with_votes:
+                tally.votes, self._tally.votes = self._tally.votes, tally.votes
         if tally.votes:
             self._votes_due = time.monotonic() + VOTE_SECONDS
         if tally.searches or tally.votes:

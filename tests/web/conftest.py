@@ -11,7 +11,7 @@ from search.common.terminal import exit_status
 from search.web.app import create_app
 from search.web.cli import parse_options
 from search.web.engine import Engine
-from search.web.server import listen
+from search.web.server import listen, uvicorn_config
 from tests.web.sites import add_pages, eventually
 from tse_spider.cli import dispatch
 
@@ -36,7 +36,7 @@ def command(data, capsys):
 def _running_server(arguments):
     options = parse_options(arguments)
     app = create_app(options, Engine(options.data), local=True)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=1))
+    server = uvicorn.Server(uvicorn_config(lambda: app, workers=1, behind_proxy=True))
     with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))
