@@ -12,7 +12,7 @@ from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.items import PageItem
 from tse_spider.spiders.tse import TseSpider
-from tse_spider.store.pages import check_storable
+from tse_spider.store.blobs import check_storable
 
 if TYPE_CHECKING:
     from itemadapter import ItemAdapter

@@ -6,7 +6,7 @@ from functools import partial
 from search.common.cluster_layout import Layout
 from search.document import Section
 from tse_spider.cluster.crawl.frontier import ShardFrontier
-from tse_spider.cluster.crawl.outbox import Outbox, read_forwarded_url
+from tse_spider.cluster.crawl.messages import read_forwarded_url
 from tse_spider.cluster.crawl.passes import conclude, judge
 from tse_spider.cluster.discovery import reach_shards
 from tse_spider.cluster.merge.global_signals import publish
@@ -66,8 +66,8 @@ def crawl_sharded(data, graph, seeds, terms, shards, chance):
         for number, folder in enumerate(layout.folders):
             store = resources.enter_context(Store(data / folder, create=True))
             resources.enter_context(store.transaction())
-            outbox = Outbox(store.db)
-            make = partial(ShardFrontier, ShardId(number, shards), outbox)
+            outbox = store.outbox
+            make = partial(ShardFrontier, ShardId(number, shards))
             workers.append((store, open_pass(store, seeds, terms, job, store.history.passes(), make), outbox))
         _interleave(workers, graph, chance)
     whole = reach_shards(data)
@@ -86,6 +86,6 @@ def _interleave(workers, graph, chance):
             recipient, letter = mail.pop(chance.randrange(len(mail)))
             workers[recipient][1].receive(read_forwarded_url(letter))
         for _, frontier, outbox in workers:
-            for number, *letter in outbox.letters([frontier.id], 0):
+            for number, *letter in outbox.messages([frontier.id], 0):
                 mail += [letter] * chance.randint(1, 2)
                 outbox.acknowledge([frontier.id], number)

@@ -10,7 +10,7 @@ from search.common.terminal import printable, say
 from search.errors import TseError, UsageError
 from search.moderation.bans import covering_ban, in_words, reach_of
 from search.moderation.curation import Curation, edit_rules
-from tse_spider.collection.rules import ban_pattern, read_word_list
+from tse_spider.collection.rules import ban_pattern, read_word_list, reselect_canonicals
 
 
 def main(argv: list[str]) -> int:
@@ -80,9 +80,9 @@ def _change_bans(data: Path, drop: list[str], add: list[str]) -> None:
             rules["bans"] = [kept for kept in rules["bans"] if reach_of(kept) not in reaches] + add
         try:
             if is_cluster(data):
-                from tse_spider.cluster.sharded_collection import reselect_canonicals
+                from tse_spider.cluster import sharded_collection
 
-                reselect_canonicals(data)
+                sharded_collection.reselect_canonicals(data)
             else:
                 reselect_canonicals(data)
         except TseError as error:  # the ban itself holds

@@ -8,6 +8,7 @@ from pathlib import Path
 from search.common.arguments import Parser
 from search.common.terminal import say
 from search.common.wording import counted
+from search.moderation.curation import Curation
 from tse_spider.crawl.progress import PageCount
 from tse_spider.exchange.importer import ImportCounts, Importer
 from tse_spider.exchange.records import BadRecord, Record
@@ -44,6 +45,8 @@ def _import(records: Iterator[Record], data: Path) -> ImportCounts:
             if time.monotonic() - indexed_at > _SECONDS_TO_BE_SEARCHABLE:
                 indexer.catch_up()
                 indexed_at = time.monotonic()
+        with store.transaction():
+            store.pages.apply_bans(Curation.load(data))
         indexer.finish()
     return importer.counts
 

@@ -1,6 +1,5 @@
 """`tse check`, `index`, `ban`, `forget` and the export of an index, over all the shards of a cluster."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,14 +21,14 @@ from tse_spider.cluster.merge.shard_dump import Detail
 from tse_spider.cluster.partitioner import ShardId, shard_of
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.collection.check import check_directory
+from tse_spider.collection.rules import apply_bans
 from tse_spider.frontier.ownership import forget_seed
 from tse_spider.frontier.passes import discard_frontier
 from tse_spider.indexing.indexer import Indexer
-from tse_spider.store import STORE_FILE, Store
+from tse_spider.store import Store
 from tse_spider.store.lock import is_locked, lock_directory
 
 _BATCH = 10_000
-_UNSETTLED = "unsettled bans"  # a fact: fingerprints, as a JSON list
 
 
 def check_cluster(data: Path) -> str:
@@ -65,35 +64,8 @@ def reselect_canonicals(data: Path) -> None:
         return
     with lock_directory(data):
         shards = reach_shards(data)
-        fingerprints = set[str]().union(*shards.on_all(_apply_bans, Curation.load(data)))
-        if fingerprints and sum(shards.on_all(_count_holders, fingerprints)) > len(fingerprints):
-            publish(shards)  # only if a page has a copy, since this reads the whole graph
-        shards.on_all(_settle_bans)
-
-
-def _apply_bans(folder: Path, curation: Curation) -> list[str]:
-    """Returns the fingerprints of the pages that were banned, or unbanned, since `_settle_bans`."""
-    if not (folder / STORE_FILE).exists():
-        return []
-    with Store(folder, write=True) as store, store.transaction():
-        query = "SELECT fingerprint FROM contents WHERE id = ?"
-        contents = store.pages.apply_bans(curation)
-        fingerprints = {store.db.execute(query, (content,)).fetchone()[0] for content in contents}
-        unsettled = sorted(fingerprints.union(json.loads(store.fact(_UNSETTLED) or "[]")))
-        store.set_fact(_UNSETTLED, json.dumps(unsettled))
-        return unsettled
-
-
-def _settle_bans(folder: Path) -> None:
-    if (folder / STORE_FILE).exists():
-        with Store(folder, write=True) as store, store.transaction():
-            store.set_fact(_UNSETTLED, "[]")
-
-
-def _count_holders(folder: Path, fingerprints: set[str]) -> int:
-    with Store(folder) as store:
-        query = "SELECT count(*) FROM contents JOIN pages ON content = id WHERE fingerprint = ?"
-        return sum(store.db.execute(query, (each,)).fetchone()[0] for each in fingerprints)
+        if any(shards.on_all(apply_bans, Curation.load(data))):
+            publish(shards)
 
 
 @contextmanager

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+from search.common.wording import counted
 from search.errors import MissingIndexError, TseError
 from search.index.check import check_index
-from tse_spider.indexing.indexer import indexed_change
+from tse_spider.indexing.indexer import Checkpoint
 from tse_spider.store import STORE_FILE, Store, StoreError
+
+_NAMED_PAGES = 50
 
 # Each query counts rows that must not exist.
 _FAULTS = {
@@ -17,10 +20,6 @@ _FAULTS = {
         WHERE content NOT IN (SELECT id FROM contents) OR url NOT IN (SELECT id FROM urls)""",
     "pages that the index was never told of": """
         SELECT count(*) FROM pages WHERE kept AND url NOT IN (SELECT url FROM changes)""",
-    "pages without their links": "SELECT count(*) FROM pages WHERE url NOT IN (SELECT source FROM links)",
-    "damaged lists of links": """
-        SELECT count(*) FROM links
-        WHERE length(targets) != 4 * length(flags) OR length(texts) != length(targets)""",
 }
 
 
@@ -36,12 +35,20 @@ def check_directory(data: Path) -> str:
         checkpoint, indexed = "", set()
     with Store(data) as store, store.transaction():
         _check_store(store)
-        behind = _check_agreement(store, indexed_change(store, checkpoint), indexed)
+        behind = _check_agreement(store, Checkpoint.read(store, checkpoint).change, indexed)
         pages = len(store.pages)
         if behind and store.history.status() not in ("running", "interrupted", "stopped"):
             raise TseError(f"the index lacks {behind:,} of the store's changes; `tse index` rebuilds it")
     lag = f" The index is {behind:,} changes behind, and catches up as the crawl goes on." if behind else ""
     return f"The store and the index are sound and agree: {pages:,} pages.{lag}"
+
+
+def describe_damage(urls: list[str]) -> str:
+    more = f" and {len(urls) - _NAMED_PAGES:,} more" if len(urls) > _NAMED_PAGES else ""
+    return (
+        f"the stored copy of {counted(len(urls), 'page')} is damaged: {', '.join(urls[:_NAMED_PAGES])}{more};"
+        " the next `tse crawl` fetches a damaged page again, and an imported one must be imported again"
+    )
 
 
 def _check_store(store: Store) -> None:
@@ -51,8 +58,9 @@ def _check_store(store: Store) -> None:
     for fault, query in _FAULTS.items():
         if count := store.db.execute(query).fetchone()[0]:
             raise StoreError(f"{store.path} is damaged: it holds {count:,} {fault}")
-    for _ in store.pages:  # reading a page verifies its checksums
-        pass
+    rows = store.db.execute("SELECT pages.url, content FROM pages ORDER BY content")
+    if damaged := [store.urls.url_of(row[0]) for row in rows if not store.pages.is_intact(*row)]:
+        raise StoreError(describe_damage(damaged))
 
 
 def _check_agreement(store: Store, change: int, indexed: set[str]) -> int:

@@ -40,20 +40,28 @@ def ban_pattern(text: str) -> str:
 
 
 def reselect_canonicals(data: Path) -> None:
-    """Index each content under a URL that is not banned. A crawl that holds the store does this itself."""
+    """Bring the store and the index in line with the bans. A crawl that holds the store does this itself."""
     from tse_spider.indexing.indexer import Indexer
-    from tse_spider.store import STORE_FILE, Store
+    from tse_spider.store import Store
     from tse_spider.store.lock import is_locked
 
-    if not (data / STORE_FILE).exists() or is_locked(data):
-        return
-    with Store(data, write=True) as store:
-        last_change = store.pages.last_change()
+    if not is_locked(data) and apply_bans(data, Curation.load(data)):
+        with Store(data, write=True) as store, Indexer(store) as indexer:
+            indexer.finish()
+
+
+def apply_bans(folder: Path, curation: Curation) -> bool:
+    """Returns whether the index's link signals were computed under other bans."""
+    from tse_spider.indexing.indexer import Indexer
+    from tse_spider.store import STORE_FILE, Store
+
+    if not (folder / STORE_FILE).exists():
+        return False
+    with Store(folder, write=True) as store:
         with store.transaction():
-            store.pages.apply_bans(Curation.load(data))
-        if store.pages.last_change() > last_change:
-            with Indexer(store) as indexer:
-                indexer.finish()
+            store.pages.apply_bans(curation)
+        with Indexer(store) as indexer:
+            return indexer.has_stale_links
 
 
 def read_word_list(path: Path) -> list[str]:

@@ -1,7 +1,7 @@
 """Keeps the index in step with the store, which it follows by the numbers of its changes."""
 
 from contextlib import ExitStack
-from typing import Self
+from typing import NamedTuple, Self
 
 from search.errors import TseError
 from search.index.writer import IndexWriter
@@ -13,15 +13,23 @@ from tse_spider.store import Store
 _BATCH = 64  # pages decoded at once
 
 
-def indexed_change(store: Store, checkpoint: str) -> int:
-    """The number of the store's last change that an index with this checkpoint holds."""
-    identity, _, number = checkpoint.partition(":")
-    if checkpoint and (identity != store.fact("identity") or int(number) > store.pages.last_change()):
-        raise TseError(
-            f"{store.data / 'index'} was not made from the pages in {store.path};"
-            " use another --data, or let `tse index` replace it"
-        )
-    return int(number or 0)
+class Checkpoint(NamedTuple):
+    """How far an index has followed its store. Each commit of the index records one."""
+
+    change: int = 0  # the number of the last change that the index holds
+    ban_version: int = 0  # of the store, when the link signals were computed
+
+    @classmethod
+    def read(cls, store: Store, text: str) -> Self:
+        """Raises if the index cannot catch up with this store."""
+        identity, *numbers = text.split(":")
+        checkpoint = cls(*map(int, numbers))
+        if text and (identity != store.fact("identity") or checkpoint.change > store.pages.last_change()):
+            raise TseError(
+                f"{store.data / 'index'} was not made from the pages in {store.path};"
+                " use another --data, or let `tse index` replace it"
+            )
+        return checkpoint
 
 
 class Indexer:
@@ -32,7 +40,7 @@ class Indexer:
             self._store = resources.enter_context(Store(store.data))
             self._writer = resources.enter_context(IndexWriter(store.data / "index", fresh=fresh))
             self._is_new = not self._writer.checkpoint
-            self._change = indexed_change(self._store, self._writer.checkpoint)
+            self._change, self._ban_version = Checkpoint.read(self._store, self._writer.checkpoint)
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
@@ -41,13 +49,21 @@ class Indexer:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
+    @property
+    def has_stale_links(self) -> bool:
+        """Whether a page was banned or unbanned since the link signals were computed."""
+        return self._ban_version != int(self._store.fact("ban version"))
+
     def catch_up(self) -> None:
         """Make everything that is stored searchable."""
-        if self._take_changes():
+        if self.has_stale_links:
+            self.finish()
+        elif self._take_changes():
             self._commit()
 
     def finish(self, source: LinkSource | None = None) -> None:
         """Catch up, and bring the link signals up to date: by default, from this store's own links."""
+        self._ban_version = int(self._store.fact("ban version"))
         self._take_changes()
         self._writer.relink(source or LinkAnalysis(self._store).table_for)
         self._commit()
@@ -55,17 +71,18 @@ class Indexer:
     def _take_changes(self) -> bool:
         first, last = self._change, self._store.pages.last_change()
         while self._change < last:
-            for change, url, document in self._store.pages.changes(self._change, _BATCH):
+            after, self._change = self._change, last  # if the last changes were pruned, there are no rows
+            for change, url, document in self._store.pages.changes(after, _BATCH):
                 self._change = change
                 if document:
-                    self._writer.add_packed(document)
+                    self._writer.add(document)
                 else:
                     self._writer.delete(url)
         return self._change > first
 
     def _commit(self) -> None:
         self._store.sync()  # a power cut must not leave the index ahead of the store
-        self._writer.commit(checkpoint=f"{self._store.fact('identity')}:{self._change}")
+        self._writer.commit(checkpoint=f"{self._store.fact('identity')}:{self._change}:{self._ban_version}")
         if self._is_new:
             publish(self._store.data)
             self._is_new = False

@@ -2,9 +2,8 @@
 
 import os
 import sqlite3
-import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -12,14 +11,17 @@ from search.common.cluster_layout import is_cluster
 from search.errors import TseError
 from tse_spider.store.history import History
 from tse_spider.store.links import Links
-from tse_spider.store.lock import lock_directory
+from tse_spider.store.lock import DirectoryInUseError, lock_directory
 from tse_spider.store.migrations import FORMAT_VERSION, migrate
+from tse_spider.store.outbox import Outbox
 from tse_spider.store.pages import Pages
+from tse_spider.store.shard_signals import ShardSignals
 from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
 
 STORE_FILE = "store.sqlite"
 LEAST_SQLITE = (3, 35)  # for RETURNING, and ON CONFLICT without a target
+_KEPT_WAL_BYTES = 32 << 20  # a log that one large transaction made longer is cut back to this
 
 
 class StoreError(TseError):
@@ -56,36 +58,54 @@ class Store:
             raise StoreError(f"{data} holds no crawl; start one with `tse crawl URL`")
         with ExitStack() as resources, self._explaining():
             if write or create:
+                if not os.access(data, os.W_OK):
+                    raise StoreError(f"{data} is read-only; allow writing to it, or work on a copy of it")
                 resources.enter_context(lock_directory(data))
             self.db = _connect(self.path)
-            resources.callback(self.db.close)
-            self._prepare(create)
+            resources.callback(lambda: self.db.close())
+            self._prepare(write or create, create)
             self._resources = resources.pop_all()
         self.urls = Urls(self.db)
         self.links = Links(self.db, self.urls)
         self.pages = Pages(self.db, self.urls, self.links)
         self.sites = Sites(self.db)
         self.history = History(self.db, data)
+        self.outbox = Outbox(self.db)
+        self.shard_signals = ShardSignals(self.db)
 
-    def _prepare(self, create: bool) -> None:
+    def _prepare(self, write: bool, create: bool) -> None:
         (version,) = self.db.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise StoreError(f"{self.path} was written by a newer release of TSE; upgrade to use it")
         if version == 0 and not create:
             raise StoreError(f"{self.data} holds no crawl; start one with `tse crawl URL`")
+        if version == 0:
+            self.db.executescript("PRAGMA page_size=8192; PRAGMA auto_vacuum=FULL")
+        if write:  # a copy that SQLite made, as with VACUUM INTO, is not in WAL mode
+            self.db.execute("PRAGMA journal_mode=WAL")
         # A commit survives a kill as soon as it is made, and a power cut after the next sync().
         self.db.executescript(
-            "PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA wal_autocheckpoint=2000"
+            f"""PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000; PRAGMA wal_autocheckpoint=2000;
+            PRAGMA journal_size_limit={_KEPT_WAL_BYTES}"""
         )
         if version == 0:
             schema = Path(__file__).with_name("schema.sql").read_text()
-            self.db.executescript(
-                f"""PRAGMA page_size=8192; PRAGMA journal_mode=WAL; BEGIN; {schema}
-                INSERT INTO facts VALUES ('identity', '{uuid.uuid4().hex}');
-                PRAGMA user_version={FORMAT_VERSION}; COMMIT"""
-            )
-        elif version < FORMAT_VERSION:
+            self.db.executescript(f"BEGIN; {schema} PRAGMA user_version={FORMAT_VERSION}; COMMIT")
+        elif write:
             migrate(self.db)
+        elif version < FORMAT_VERSION:
+            self._migrate_for_reading()
+
+    def _migrate_for_reading(self) -> None:
+        """In place if possible. While an older release crawls, or without write access, in a private copy."""
+        if os.access(self.data, os.W_OK) and os.access(self.path, os.W_OK):
+            with suppress(DirectoryInUseError), lock_directory(self.data):
+                migrate(self.db)
+                return
+        with closing(self.db) as original:
+            self.db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            original.backup(self.db)
+        migrate(self.db)
 
     def __enter__(self) -> Self:
         return self
@@ -116,7 +136,7 @@ class Store:
     def sync(self) -> None:
         """Make every commit so far survive a power cut. Safe from any thread."""
         # SQLite keeps no lock on its log, so opening and closing that file disturbs nothing.
-        with Path(f"{self.path}-wal").open("rb") as log:
+        with suppress(FileNotFoundError), Path(f"{self.path}-wal").open("rb") as log:
             os.fsync(log.fileno())
 
     def fact(self, name: str) -> str:

@@ -4,9 +4,13 @@ import sqlite3
 from array import array
 from collections.abc import Collection, Iterator, Sequence
 
+from xxhash import xxh32_intdigest
+
 from tse_spider.items import PageItem
 from tse_spider.store.memo import Memo
 from tse_spider.store.urls import Urls
+
+INTACT = "is_intact(checksum, targets, texts, flags)"  # an SQL condition on a row of `links`
 
 # A link's flags.
 NAVIGATION = 1
@@ -15,10 +19,21 @@ IMPLIED = 4  # not one that a reader sees: a sitemap's entry, rel=canonical or a
 SITEMAP = 8  # leads to a sitemap
 
 
+def checksum(targets: bytes, texts: bytes, flags: bytes) -> int:
+    return xxh32_intdigest(targets + texts + flags)
+
+
+def _is_intact(stored_checksum: object, *arrays: bytes) -> bool:
+    return all(isinstance(each, bytes) for each in arrays) and checksum(*arrays) == stored_checksum
+
+
 class Links:
+    """Each URL's outgoing links. A damaged list reads as empty until its page is saved again."""
+
     def __init__(self, db: sqlite3.Connection, urls: Urls) -> None:
         self._db = db
         self._urls = urls
+        db.create_function("is_intact", 4, _is_intact, deterministic=True)
         self.text_ids = Memo(self._add_text)
 
     def _add_text(self, text: str) -> int:
@@ -44,20 +59,27 @@ class Links:
     def _save(self, source: int, urls: list[str], texts: list[str], flags: bytes) -> None:
         targets = array("I", map(self._urls.ids.__getitem__, urls))
         text_ids = array("I", map(self.text_ids.__getitem__, texts))
-        self._db.execute(
-            "INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", (source, targets, text_ids, flags)
-        )
+        self.save_arrays(source, targets.tobytes(), text_ids.tobytes(), flags)
         self._db.executemany(
             "UPDATE urls SET status = 'nofollow', referrer = ? WHERE id = ? AND status = 'unvisited'",
             [(source, target) for target, flag in zip(targets, flags, strict=True) if flag & NOFOLLOW],
         )
+
+    def save_arrays(self, source: int, targets: bytes, texts: bytes, flags: bytes) -> None:
+        row = (source, targets, texts, flags, checksum(targets, texts, flags))
+        self._db.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)", row)
+
+    def are_intact(self, source: int) -> bool:
+        query = f"SELECT 1 FROM links WHERE source = ? AND {INTACT}"
+        return self._db.execute(query, (source,)).fetchone() is not None
 
     def remove(self, source: int) -> None:
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
 
     def targets(self, source: int) -> tuple[Sequence[int], bytes]:
         """The ids that a URL links to, and each link's flags."""
-        row = self._db.execute("SELECT targets, flags FROM links WHERE source = ?", (source,)).fetchone()
+        query = f"SELECT targets, flags FROM links WHERE source = ? AND {INTACT}"
+        row = self._db.execute(query, (source,)).fetchone()
         return (array("I", row[0]), row[1]) if row else ((), b"")
 
     def leading_to(self, targets: Collection[int]) -> Iterator[tuple[int, str]]:
@@ -66,7 +88,7 @@ class Links:
         This reads the whole graph, so ask about all targets at once.
         """
         wanted = set(targets)
-        for source, linked in self._db.execute("SELECT source, targets FROM links"):
+        for source, linked in self._db.execute(f"SELECT source, targets FROM links WHERE {INTACT}"):
             for target in sorted(wanted.intersection(array("I", linked))):
                 yield target, self._urls.url_of(source)
         redirects = self._db.execute("SELECT target, url FROM urls WHERE target IS NOT NULL")

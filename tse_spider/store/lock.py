@@ -12,6 +12,10 @@ _TRIES = 25  # `is_locked` in another process holds the lock too, for a moment
 _PAUSE = 0.01
 
 
+class DirectoryInUseError(TseError):
+    """Another process is writing to the data directory."""
+
+
 def lock_directory(data: Path) -> TextIO:
     """Hold the directory until the returned file is closed or the process dies, however it dies."""
     file = (data / "lock").open("a+")
@@ -24,7 +28,7 @@ def lock_directory(data: Path) -> TextIO:
     with file:
         file.seek(0)
         holder = file.read().strip()
-    raise TseError(f"{data} is in use by process {holder}; wait for it, or use another --data")
+    raise DirectoryInUseError(f"{data} is in use by process {holder}; wait for it, or use another --data")
 
 
 def is_locked(data: Path) -> bool:

@@ -1,41 +1,30 @@
 """The pages: each distinct content once, under the best of the URLs that hold it."""
 
-import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, TypeVar
-
-import msgspec
-import zstandard
+from typing import Literal, NamedTuple
 
 from search.document import Document
-from search.index.stored_fields import PackedDocument, StoredFields
 from search.moderation.curation import Curation
 from tse_spider.items import PageItem
 from tse_spider.protocols.http_dates import timestamp
+from tse_spider.store.blobs import Blobs, DamagedBlobError, is_intact
 from tse_spider.store.links import Links
 from tse_spider.store.urls import Urls
 
 Change = Literal["added", "changed", "unchanged", "duplicate"]
-Page = TypeVar("Page", Document, PageItem)
-Decoded = TypeVar("Decoded")
-
-_BANNED = 3  # added to a page's standing
-_ENCODER = msgspec.msgpack.Encoder(enc_hook=str)
-_AS_DOCUMENT = msgspec.msgpack.Decoder(Document)
-_AS_ITEM = msgspec.msgpack.Decoder(PageItem)
-_AS_FRAMES = msgspec.msgpack.Decoder(tuple[bytes, bytes])
 
 _STORED_PAGES = """
-    SELECT urls.id, urls.url, coalesce(depth, 0), item, body, headers, fetched
+    SELECT urls.id, urls.url, coalesce(depth, 0), item, headers, body, fetched
     FROM pages CROSS JOIN urls ON urls.id = pages.url CROSS JOIN contents ON contents.id = content
 """
 # The best URL for a content. It does not depend on the order in which they were found.
 _CANONICAL_PAGE = """
     SELECT pages.url, kept FROM pages JOIN urls ON urls.id = pages.url WHERE content = ?
-    ORDER BY standing, instr(urls.url, '?') > 0, urls.url NOT LIKE 'https:%', length(urls.url), urls.url
+    ORDER BY banned, canonical_rank, instr(urls.url, '?') > 0, urls.url NOT LIKE 'https:%',
+        length(urls.url), urls.url
     LIMIT 1
 """
 
@@ -75,58 +64,52 @@ class PageMeta(NamedTuple):
     imported: bool
 
 
-def check_storable(item: PageItem) -> None:
-    """Raises unless each field has its declared type. An unreadable item would halt the index."""
-    _AS_ITEM.decode(_ENCODER.encode(item))
-    _record_of(item)
-
-
-def _record_of(item: PageItem) -> StoredFields:
-    return StoredFields.of(
-        Document(item.url, item.title, item.sections, item.description, item.keywords, item.alt_text)
-    )
-
-
 class Pages:
     def __init__(self, db: sqlite3.Connection, urls: Urls, links: Links) -> None:
         self._db = db
         self._urls = urls
         self._links = links
-        self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
-        self._decompress = zstandard.ZstdDecompressor().decompress
+        self.blobs = Blobs()
+        self.damaged: list[str] = []  # the URLs of the pages that were skipped because they are damaged
 
     def __len__(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM pages WHERE kept").fetchone()[0])
 
     def __iter__(self) -> Iterator[StoredPage]:
-        """The kept pages, one at a time, in the order of discovery."""
-        return map(self._stored_page, self._db.execute(f"{_STORED_PAGES} WHERE kept ORDER BY pages.url"))
+        """The kept pages that are not damaged, one at a time, in the order of discovery."""
+        rows = self._db.execute(f"{_STORED_PAGES} WHERE kept ORDER BY pages.url")
+        return filter(None, map(self._stored_page, rows))
 
     def at(self, url_id: int) -> StoredPage | None:
-        """The content that a URL holds, whether it is the kept one or a twin."""
+        """The page at a URL, which may be a duplicate. None if there is none, or it is damaged."""
         row = self._db.execute(f"{_STORED_PAGES} WHERE pages.url = ?", (url_id,)).fetchone()
         return self._stored_page(row) if row else None
 
-    def _stored_page(self, row: tuple[int, str, int, bytes, bytes, str, float]) -> StoredPage:
-        url_id, url, depth, packed, body, headers, fetched = row
-        head, record, _ = self._unpacked(packed, _AS_ITEM, url)
-        item = replace(head, depth=depth, **record.text_fields())
-        pairs = [(name, value) for name, value in json.loads(headers)]
-        return StoredPage(url_id, item, RawResponse(_read(self._decompress, body, url), pairs, fetched))
-
-    def _unpacked(
-        self, packed: bytes, decoder: msgspec.msgpack.Decoder[Page], url: str
-    ) -> tuple[Page, StoredFields, bytes]:
-        """The page without its text; that text; and the frame that holds it."""
-        head_frame, text_frame = _read(_AS_FRAMES.decode, packed, url)
-        head = decoder.decode(_read(self._decompress, head_frame, url))
-        head.url = url
-        return head, _read(StoredFields.unpack, text_frame, url), text_frame
+    def _stored_page(self, row: tuple[int, str, int, bytes, bytes, bytes, float]) -> StoredPage | None:
+        url_id, url, depth, packed_item, packed_headers, packed_body, fetched = row
+        try:
+            item = self.blobs.unpack_item(packed_item)
+            headers, body = self.blobs.unpack_response(packed_headers, packed_body)
+        except DamagedBlobError:
+            self.damaged.append(url)
+            return None
+        item.url, item.depth = url, depth
+        return StoredPage(url_id, item, RawResponse(body, headers, fetched))
 
     def page_meta(self, url_id: int) -> PageMeta | None:
+        """A damaged page has no validators, so that it is fetched in full and saved again."""
         query = f"SELECT {', '.join(PageMeta._fields)} FROM pages WHERE url = ?"
-        row = self._db.execute(query, (url_id,)).fetchone()
-        return PageMeta(*row) if row else None
+        if (row := self._db.execute(query, (url_id,)).fetchone()) is None:
+            return None
+        meta = PageMeta(*row)
+        if (meta.etag or meta.last_modified) and not self.is_intact(url_id, meta.content):
+            return meta._replace(etag="", last_modified="")
+        return meta
+
+    def is_intact(self, url_id: int, content: int) -> bool:
+        """Whether a page's content and links match their checksums."""
+        row = self._db.execute("SELECT item, headers, body FROM contents WHERE id = ?", (content,)).fetchone()
+        return row is not None and all(map(is_intact, row)) and self._links.are_intact(url_id)
 
     def content_with(self, fingerprint: str) -> int | None:
         row = self._db.execute("SELECT id FROM contents WHERE fingerprint = ?", (fingerprint,)).fetchone()
@@ -158,7 +141,7 @@ class Pages:
         self._db.execute("UPDATE urls SET depth = ? WHERE id = ? AND seed IS NULL", (item.depth, url_id))
         imported = imported or bool(before and before.imported)
         if content is None:
-            row = (fingerprint, self._packed(item), *self._served(raw))
+            row = (fingerprint, self._packed(item), *self.blobs.pack_response(raw.headers, raw.body))
             content = self._db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
             self._hold(url_id, content, item, raw, kept=True, imported=imported)
             self._note_change(url_id)
@@ -166,33 +149,41 @@ class Pages:
         self._hold(url_id, content, item, raw, kept=was_kept, imported=imported)
         if self.choose_canonical(content) == url_id:
             update = "UPDATE contents SET headers = ?, body = ? WHERE id = ?"
-            self._db.execute(update, (*self._served(raw), content))
+            self._db.execute(update, (*self.blobs.pack_response(raw.headers, raw.body), content))
         return self._update_item(url_id, content, item) if was_kept else "duplicate"
 
     def _packed(self, item: PageItem) -> bytes:
-        """The text is packed as the index keeps it, so that indexing has only to copy it."""
-        head = replace(item, url="", depth=0, links=[], sections=[], description="", keywords="", alt_text="")
-        return _ENCODER.encode((self._compress(_ENCODER.encode(head)), _record_of(item).pack()))
-
-    def _served(self, raw: RawResponse) -> tuple[str, bytes]:
-        return json.dumps(raw.headers), self._compress(raw.body)
+        return self.blobs.pack_item(_shared_fields(item))
 
     def _hold(
         self, url_id: int, content: int, item: PageItem, raw: RawResponse, *, kept: bool, imported: bool
     ) -> None:
-        standing = 1 if item.canonical is None else 0 if item.canonical == item.url else 2
-        validators = (raw.header("etag"), raw.last_modified())
-        traits = (len(item.links), item.needs_javascript, item.is_login_wall)
+        columns = {
+            "url": url_id,
+            "content": content,
+            "kept": kept,
+            "canonical_rank": 1 if item.canonical is None else 0 if item.canonical == item.url else 2,
+            "etag": raw.header("etag"),
+            "last_modified": raw.last_modified(),
+            "fetched": raw.fetched,
+            "link_count": len(item.links),
+            "needs_javascript": item.needs_javascript,
+            "login_wall": item.is_login_wall,
+            "imported": imported,
+        }
         self._db.execute(
-            "INSERT OR REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (url_id, content, kept, standing, *validators, raw.fetched, *traits, imported),
+            f"INSERT OR REPLACE INTO pages ({', '.join(columns)}) VALUES (?{', ?' * (len(columns) - 1)})",
+            tuple(columns.values()),
         )
 
     def _update_item(self, url_id: int, content: int, item: PageItem) -> Change:
         """Equal fingerprints leave room for differences, as in a section's anchor."""
-        update = "UPDATE contents SET item = ?1 WHERE id = ?2 AND item != ?1"
-        if not self._db.execute(update, (self._packed(item), content)).rowcount:
+        (old,) = self._db.execute("SELECT item FROM contents WHERE id = ?", (content,)).fetchone()
+        new = self._packed(item)
+        # Another release may have encoded the same item differently.
+        if old == new or (is_intact(old) and self.blobs.unpack_item(old) == self.blobs.unpack_item(new)):
             return "unchanged"
+        self._db.execute("UPDATE contents SET item = ? WHERE id = ?", (new, content))
         self._note_change(url_id)
         return "changed"
 
@@ -227,24 +218,19 @@ class Pages:
         )
         self.choose_canonical(content)
 
-    def apply_bans(self, curation: Curation) -> set[int]:
-        """Keep each content under a URL that is not banned, if any holds it, or a ban would hide them all.
-
-        Returns the contents of the pages that are newly banned, or banned no longer.
-        """
+    def apply_bans(self, curation: Curation) -> None:
+        """Mark the banned pages. A content is kept under a URL that is not banned, if any holds it."""
         rows = self._db.execute(
-            """SELECT pages.url, urls.url, content, standing FROM pages
-            CROSS JOIN urls ON urls.id = pages.url WHERE ? OR standing >= ?""",
-            (bool(curation.bans), _BANNED),
+            """SELECT pages.url, urls.url, content, banned FROM pages
+            CROSS JOIN urls ON urls.id = pages.url WHERE ? OR banned""",
+            (bool(curation.bans),),
         )
-        misplaced = [row for row in rows if curation.is_banned(row[1]) != (row[3] >= _BANNED)]
-        for url_id, _, _, standing in misplaced:
-            standing += _BANNED if standing < _BANNED else -_BANNED
-            self._db.execute("UPDATE pages SET standing = ? WHERE url = ?", (standing, url_id))
-        contents = {content for _, _, content, _ in misplaced}
-        for content in contents:
-            self.clear_validators(self.choose_canonical(content) or 0)  # the stored bytes may be a twin's
-        return contents
+        changed = [row for row in rows if curation.is_banned(row[1]) != row[3]]
+        self._db.executemany("UPDATE pages SET banned = NOT banned WHERE url = ?", (r[:1] for r in changed))
+        for content in {row[2] for row in changed}:
+            self.clear_validators(self.choose_canonical(content) or 0)  # the bytes may be a duplicate's
+        if changed:
+            self._db.execute("UPDATE facts SET value = value + 1 WHERE name = 'ban version'")
 
     def clear_validators(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""
@@ -254,10 +240,11 @@ class Pages:
         self._db.execute("INSERT OR REPLACE INTO changes (url) VALUES (?)", (url_id,))
 
     def last_change(self) -> int:
-        return int(self._db.execute("SELECT coalesce(max(number), 0) FROM changes").fetchone()[0])
+        query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'"
+        return int(self._db.execute(query).fetchone()[0])
 
-    def changes(self, after: int, limit: int) -> Iterator[tuple[int, str, PackedDocument | None]]:
-        """Each change's number and URL, with what the index should now hold for that URL."""
+    def changes(self, after: int, limit: int) -> Iterator[tuple[int, str, Document | None]]:
+        """Each change's number and URL, with what the index should now hold: nothing, for a damaged page."""
         rows = self._db.execute(
             """SELECT number, urls.url, item FROM changes JOIN urls ON urls.id = changes.url
             LEFT JOIN pages ON pages.url = changes.url AND kept LEFT JOIN contents ON contents.id = content
@@ -265,15 +252,21 @@ class Pages:
             (after, limit),
         )
         for number, url, packed in rows.fetchall():
-            document = None if packed is None else PackedDocument(*self._unpacked(packed, _AS_DOCUMENT, url))
-            yield number, url, document
+            yield number, url, None if packed is None else self._document(url, packed)
+
+    def _document(self, url: str, packed: bytes) -> Document | None:
+        try:
+            document = self.blobs.unpack_document(packed)
+        except DamagedBlobError:
+            self.damaged.append(url)
+            return None
+        document.url = url
+        return document
 
 
-def _read(decode: Callable[[bytes], Decoded], stored: bytes, url: str) -> Decoded:
-    try:
-        return decode(stored)
-    except (zstandard.ZstdError, msgspec.DecodeError) as error:
-        raise sqlite3.DatabaseError(f"the stored copy of {url} is damaged") from error
+def _shared_fields(item: PageItem) -> PageItem:
+    """The item without the fields that belong to one URL, which are stored in other tables."""
+    return replace(item, url="", depth=0, links=[])
 
 
 def _limit_note(item: PageItem) -> str:

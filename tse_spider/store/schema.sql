@@ -1,7 +1,9 @@
 -- The store's format. Times are seconds since the epoch. Any change needs a new FORMAT_VERSION.
 
--- 'identity', 'contact', and 'cookies SITE' for each site that sets any.
+-- 'identity', 'contact', 'cookies SITE' for each site that sets any, and 'ban version', which rises whenever
+-- a page is banned or unbanned.
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO facts VALUES ('identity', lower(hex(randomblob(16)))), ('ban version', 0);
 
 -- One process that crawled. Kept up to date as it runs, so a kill loses only the last second.
 CREATE TABLE runs (
@@ -38,6 +40,7 @@ CREATE TABLE seeds (
     pass INTEGER NOT NULL,  -- its latest, which holds its options
     roots TEXT NOT NULL     -- JSON: the URLs that its scope is measured from, as redirects left them
 );
+CREATE INDEX seeds_by_pass ON seeds (pass);
 
 -- An origin. The figures are those of the latest pass that sent it a request.
 CREATE TABLE sites (
@@ -86,13 +89,12 @@ CREATE TABLE visits (
 ) WITHOUT ROWID;
 CREATE INDEX queue ON visits (pass, site, priority) WHERE state = 0;
 
--- Each distinct content once. Bodies are zstd-compressed as fetched. An item is a MessagePack pair of zstd
--- frames: its fields other than text as MessagePack, and its text as a record of search/index/stored_fields.py.
+-- Each distinct content once, with the response that it came in. blobs.py describes the encoding.
 CREATE TABLE contents (
     id INTEGER PRIMARY KEY,
     fingerprint TEXT NOT NULL UNIQUE,
     item BLOB NOT NULL,
-    headers TEXT NOT NULL,  -- JSON pairs
+    headers BLOB NOT NULL,
     body BLOB NOT NULL
 );
 
@@ -101,16 +103,17 @@ CREATE TABLE pages (
     url INTEGER PRIMARY KEY,
     content INTEGER NOT NULL,
     kept INTEGER NOT NULL,
-    standing INTEGER NOT NULL,  -- by rel=canonical: 0 names itself, 1 names nothing, 2 another URL; 3 more if banned
+    canonical_rank INTEGER NOT NULL,  -- its rel=canonical: 0 names itself, 1 is absent, 2 names another URL
     etag TEXT NOT NULL,
     last_modified TEXT NOT NULL,
     fetched REAL NOT NULL,
     link_count INTEGER NOT NULL,
     needs_javascript INTEGER NOT NULL,
     login_wall INTEGER NOT NULL,
-    imported INTEGER NOT NULL
+    imported INTEGER NOT NULL,
+    banned INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX twins ON pages (content);
+CREATE INDEX pages_by_content ON pages (content);
 
 -- Pages that a pass found gone. They are judged together when it ends, since an outage looks the same.
 CREATE TABLE doubts (
@@ -120,7 +123,13 @@ CREATE TABLE doubts (
 );
 
 -- A URL's links as three parallel little-endian arrays: u32 ids of urls, u32 ids of texts, u8 flags.
-CREATE TABLE links (source INTEGER PRIMARY KEY, targets BLOB NOT NULL, texts BLOB NOT NULL, flags BLOB NOT NULL);
+CREATE TABLE links (
+    source INTEGER PRIMARY KEY,
+    targets BLOB NOT NULL,
+    texts BLOB NOT NULL,
+    flags BLOB NOT NULL,
+    checksum INTEGER NOT NULL DEFAULT 0  -- XXH32 of the three
+);
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
 INSERT INTO texts VALUES (0, '');
 
@@ -131,3 +140,21 @@ CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT 
 CREATE VIEW outcomes AS
 SELECT urls.*, CASE pages.kept WHEN 1 THEN 'stored' WHEN 0 THEN 'duplicate' ELSE status END AS outcome
 FROM urls LEFT JOIN pages ON pages.url = urls.id;
+
+-- The remaining tables are empty unless the store is a shard of a cluster.
+
+-- URLs to forward to other shards, kept until they are delivered. Ids only rise, so one number tells how far
+-- a reader has come.
+CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, pass INTEGER, shard INTEGER, message BLOB);
+
+-- The contents that count towards --max-pages.
+CREATE TABLE tally (id INTEGER PRIMARY KEY AUTOINCREMENT, pass INTEGER, fingerprint TEXT);
+
+-- The link signals that the driver computed, by the index's key of each page, until the index has taken them.
+CREATE TABLE signals (key INTEGER PRIMARY KEY, signals BLOB NOT NULL);
+
+-- Pages whose canonical URL is on another shard. A page that changes is no longer known to be one.
+CREATE TABLE remote_duplicates (url INTEGER PRIMARY KEY);
+CREATE TRIGGER release_remote_duplicate AFTER INSERT ON changes BEGIN
+    DELETE FROM remote_duplicates WHERE url = NEW.url;
+END;

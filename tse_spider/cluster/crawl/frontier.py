@@ -6,8 +6,9 @@ in whatever order letters arrive, and however often.
 
 from math import inf
 
+import msgspec
+
 from tse_spider.cluster.crawl.messages import ForwardedUrl
-from tse_spider.cluster.crawl.outbox import Outbox
 from tse_spider.cluster.partitioner import ShardId, shard_of
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.queue import UNREACHED
@@ -19,12 +20,10 @@ from tse_spider.store import Store
 class ShardFrontier(Frontier):
     """Every shard knows all the seeds, and so can judge by itself whether a URL is in scope."""
 
-    def __init__(
-        self, shard_id: ShardId, outbox: Outbox, store: Store, pass_id: int, options: CrawlOptions
-    ) -> None:
+    def __init__(self, shard_id: ShardId, store: Store, pass_id: int, options: CrawlOptions) -> None:
         super().__init__(store, pass_id, options)
         self._shard_id = shard_id
-        self._outbox = outbox
+        self._outbox = store.outbox
         self._tallied = self.stored
         self.seed_ids = {url: seed for seed, url in self.url_filter.seeds.items()}
         self.cap = 0  # its share of --max-pages
@@ -61,7 +60,7 @@ class ShardFrontier(Frontier):
         if owner == self._shard_id.number:
             return super()._reach(visit, referrer)
         if referrer or visit.role != Role.SEED:  # a seed's owner begins with it anyway
-            self._outbox.post(self.id, owner, self._letter(visit, referrer))
+            self._outbox.post(self.id, owner, msgspec.msgpack.encode(self._letter(visit, referrer)))
         rejection = self.url_filter.rejection(visit)
         if rejection and rejection.blames_path:  # the owner must hear of longer paths too
             visit = visit._replace(depth=UNREACHED)

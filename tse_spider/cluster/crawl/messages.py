@@ -3,6 +3,8 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+import msgspec
+
 from tse_spider.cluster.partitioner import ShardId
 from tse_spider.crawl.seed_groups import SeedGroup
 
@@ -27,6 +29,9 @@ class ForwardedUrl(NamedTuple):
     redirects: int
     streak: int
     roots: list[str]  # of the seed's scope, if the seed redirects to this URL
+
+
+read_forwarded_url = msgspec.msgpack.Decoder(ForwardedUrl).decode
 
 
 class SyncRequest(NamedTuple):

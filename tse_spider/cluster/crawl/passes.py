@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tse_spider.cluster.crawl.outbox import Outbox
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.frontier.frontier import Frontier
@@ -113,4 +112,4 @@ def conclude(folder: Path, statuses: dict[str, str]) -> None:
         for each in store.history.passes():
             if each.job in statuses and each.ended is None:
                 set_status(store, each.id, statuses[each.job])
-        Outbox(store.db).drop_ended()
+        store.outbox.drop_ended()

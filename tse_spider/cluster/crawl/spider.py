@@ -9,9 +9,14 @@ from scrapy.exceptions import DontCloseSpider
 
 from search.index.writing.link_table import LinkSource
 from tse_spider.cluster.crawl.frontier import ShardFrontier
-from tse_spider.cluster.crawl.messages import PassProgress, SyncReply, SyncRequest, WorkerConfig
-from tse_spider.cluster.crawl.outbox import Outbox, read_forwarded_url
-from tse_spider.cluster.merge.duplicates import copies_in, hide_copies
+from tse_spider.cluster.crawl.messages import (
+    PassProgress,
+    SyncReply,
+    SyncRequest,
+    WorkerConfig,
+    read_forwarded_url,
+)
+from tse_spider.cluster.merge.duplicates import hide_copies
 from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.run import Run
 from tse_spider.crawl.seed_groups import SeedGroup
@@ -28,10 +33,14 @@ class ShardIndexer(Indexer):
 
     def finish(self, source: LinkSource | None = None) -> None:
         """Link signals need the whole graph, so they come from the driver once every worker has stopped."""
-        self.catch_up()
+        if self._take_changes():
+            self._commit()
+
+    def catch_up(self) -> None:
+        self.finish()
 
     def _commit(self) -> None:
-        if (copies := len(copies_in(self._store))) != self._copies:
+        if (copies := len(self._store.shard_signals.remote_duplicates())) != self._copies:
             hide_copies(self._store)
             self._copies = copies
         super()._commit()
@@ -49,8 +58,8 @@ class ShardRun(Run):
         self._by_seed = {seed: frontier for frontier in self.frontiers for seed in frontier.seed_ids}
 
     def _open_passes(self, groups: list[SeedGroup], passes: list[Pass]) -> Sequence[ShardFrontier]:
-        self._outbox = Outbox(self.store.db)
-        make = partial(ShardFrontier, self._worker_config.shard_id, self._outbox)
+        self._outbox = self.store.outbox
+        make = partial(ShardFrontier, self._worker_config.shard_id)
         return [
             cast(ShardFrontier, open_pass(self.store, *group, job, passes, make))
             for group, job in zip(groups, self._worker_config.jobs, strict=True)
@@ -75,7 +84,7 @@ class ShardRun(Run):
         return not self.failure
 
     def report(self, orders: SyncRequest, is_idle: bool) -> SyncReply:
-        letters = self._outbox.letters([each.id for each in self.frontiers], orders.collected)
+        letters = self._outbox.messages([each.id for each in self.frontiers], orders.collected)
         limited = [each.id for each in self.frontiers if each.options.max_pages is not None]
         tallied = self._outbox.tallied(limited, orders.tallied)
         progress = [

@@ -8,7 +8,7 @@ from search.document import LinkSignals
 from search.index.locations import page_key
 from search.index.writing.link_table import LinkTable
 from search.moderation.curation import Curation
-from tse_spider.cluster.merge.duplicates import hide_copies, reset_signals
+from tse_spider.cluster.merge.duplicates import hide_copies
 from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.merge.shard_dump import Detail
 from tse_spider.cluster.rpc import ShardClient
@@ -47,20 +47,21 @@ def _prepare(folder: Path, curation: Curation) -> None:
     """Bans come first, or the merged_store could choose a banned copy to stand for all the others."""
     with Store(folder, create=True) as store, store.transaction():
         store.pages.apply_bans(curation)
-        reset_signals(store)
+        store.shard_signals.reset()
 
 
 def _take(folder: Path, rows: list[Row]) -> None:
     with Store(folder, write=True) as store, store.transaction():
-        store.db.executemany("INSERT OR REPLACE INTO signals VALUES (?, ?, ?)", rows)
+        store.shard_signals.add(rows)
 
 
 def _relink(folder: Path, fresh: bool) -> None:
     with Store(folder, write=True) as store, Indexer(store, fresh=fresh) as indexer:
 
         def signals_of(key: int) -> LinkSignals:
-            row = store.db.execute("SELECT signals FROM signals WHERE key = ?", (key,)).fetchone()
-            return _read_signals(row[0]) if row and row[0] else LinkSignals()
+            packed = store.shard_signals.get(key)
+            return _read_signals(packed) if packed else LinkSignals()
 
         indexer.finish(lambda keys: LinkTable.of(map(signals_of, keys.tolist())))
         hide_copies(store)
+        store.shard_signals.drop_signals()

@@ -136,18 +136,13 @@ class ShardImporter:
                 db.execute("INSERT INTO indexed VALUES (?, ?)", (self._shard, url))
 
     def links(self, rows: Rows) -> None:
-        self._db.executemany(
-            "INSERT INTO links VALUES (?, ?, ?, ?)",
-            (
-                (
-                    self._url(source),
-                    self._urls[np.frombuffer(targets, "<u4")].tobytes(),
-                    self._texts[np.frombuffer(texts, "<u4")].tobytes(),
-                    flags,
-                )
-                for source, targets, texts, flags in rows
-            ),
-        )
+        for source, targets, texts, flags in rows:
+            self._atlas.links.save_arrays(
+                self._urls.item(source),
+                self._urls[np.frombuffer(targets, "<u4")].tobytes(),
+                self._texts[np.frombuffer(texts, "<u4")].tobytes(),
+                flags,
+            )
 
 
 def _record_history(merged_store: Store, outlines: list[Outline]) -> None:

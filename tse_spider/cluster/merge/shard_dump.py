@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tse_spider.cluster.partitioner import ShardId
 from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.history import Effort, Pass
+from tse_spider.store.links import INTACT
 
 _ROWS = 10_000
 _LARGE_ROWS = 100
@@ -56,7 +57,9 @@ def dump_shard(folder: Path, shard_id: ShardId, detail: Detail) -> Iterator[tupl
         yield from _batches(db, "pages", pages, size)
         if detail >= Detail.LINKS:
             yield from _batches(db, "texts", "SELECT id, text FROM texts")
-            yield from _batches(db, "links", "SELECT * FROM links", _ROWS // 10)
+            yield from _batches(
+                db, "links", f"SELECT source, targets, texts, flags FROM links WHERE {INTACT}", _ROWS // 10
+            )
 
 
 def _batches(db: sqlite3.Connection, kind: str, query: str, size: int = _ROWS) -> Iterator[tuple[str, Any]]:

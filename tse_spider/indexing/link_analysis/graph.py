@@ -10,7 +10,7 @@ from search.index.locations import page_keys
 from search.jit import Buffer, Kernel
 from tse_spider.indexing.link_analysis.spool import Spool
 from tse_spider.store import Store
-from tse_spider.store.links import IMPLIED, NAVIGATION, NOFOLLOW
+from tse_spider.store.links import IMPLIED, INTACT, NAVIGATION, NOFOLLOW
 
 LINK = np.dtype([(name, "u4") for name in ("source", "target", "text", "navigation")], align=True)
 LINKS_PER_PART = 1_000_000
@@ -29,7 +29,7 @@ class Graph:
         """Rows of URL ids, keys and sites. The http and https spellings of a host and port are one site."""
         numbers: dict[str, int] = {}
         cursor = self._store.db.execute(
-            "SELECT id, urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept"
+            "SELECT id, urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept AND NOT banned"
         )
         while rows := cursor.fetchmany(_PAGES_PER_READ):
             url_ids, urls = zip(*rows, strict=True)
@@ -71,7 +71,8 @@ class Graph:
 
     def _read_links(self) -> Iterator[Array]:
         cursor = self._store.db.execute(
-            "SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source WHERE kept"
+            f"""SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source
+            WHERE kept AND NOT banned AND {INTACT}"""
         )
         while rows := cursor.fetchmany(_PAGES_PER_READ):
             yield self._links_that_count(*zip(*rows, strict=True))

@@ -1,10 +1,101 @@
-"""The step from store version 1 to version 2."""
+"""The step from store version 1 to version 2. It uses no other module of the store, as those may change."""
 
+import json
 import sqlite3
+from collections.abc import Callable
+from typing import Any
 
-_STATEMENTS = ("ALTER TABLE urls RENAME COLUMN fate TO status",)
+import msgspec
+import zstandard
+from xxhash import xxh32_digest, xxh32_intdigest
+
+_STATEMENTS = (
+    "ALTER TABLE urls RENAME COLUMN fate TO status",
+    "CREATE INDEX seeds_by_pass ON seeds (pass)",
+    # Bans. Version 1 counted the links of banned pages, so a store that has any is ahead of its index.
+    "ALTER TABLE pages RENAME COLUMN standing TO canonical_rank",
+    "ALTER TABLE pages ADD COLUMN banned INTEGER NOT NULL DEFAULT 0",
+    "UPDATE pages SET banned = 1, canonical_rank = canonical_rank - 3 WHERE canonical_rank >= 3",
+    "INSERT INTO facts SELECT 'ban version', EXISTS (SELECT 1 FROM pages WHERE banned)",
+    "DELETE FROM facts WHERE name = 'unsettled bans'",
+    "DROP INDEX twins",
+    "CREATE INDEX pages_by_content ON pages (content)",
+    # Blobs and checksums.
+    "ALTER TABLE contents RENAME TO old_contents",
+    """CREATE TABLE contents (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE,
+        item BLOB NOT NULL, headers BLOB NOT NULL, body BLOB NOT NULL)""",
+    """INSERT INTO contents SELECT id, fingerprint,
+        new_item(CAST(item AS BLOB)), new_headers(CAST(headers AS BLOB)), new_body(CAST(body AS BLOB))
+    FROM old_contents""",
+    "DROP TABLE old_contents",
+    "ALTER TABLE links ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0",
+    """UPDATE links SET checksum = checksum(CAST(targets || texts || flags AS BLOB))
+    WHERE length(targets) = 4 * length(flags) AND length(texts) = length(targets)""",
+    # The tables of a shard, which version 1 made when it first needed them.
+    "CREATE TABLE IF NOT EXISTS outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, pass INTEGER, shard INTEGER,"
+    " letter BLOB)",
+    "ALTER TABLE outbox RENAME COLUMN letter TO message",
+    "CREATE TABLE IF NOT EXISTS tally (id INTEGER PRIMARY KEY AUTOINCREMENT, pass INTEGER, fingerprint TEXT)",
+    "CREATE TABLE IF NOT EXISTS signals (url, signals)",
+    "CREATE TABLE remote_duplicates (url INTEGER PRIMARY KEY)",
+    """INSERT INTO remote_duplicates
+    SELECT id FROM urls WHERE url IN (SELECT url FROM signals WHERE signals IS NULL)""",
+    "DROP TRIGGER IF EXISTS release_copy",
+    "DROP TABLE signals",
+    "CREATE TABLE signals (key INTEGER PRIMARY KEY, signals BLOB NOT NULL)",
+    """CREATE TRIGGER release_remote_duplicate AFTER INSERT ON changes BEGIN
+        DELETE FROM remote_duplicates WHERE url = NEW.url;
+    END""",
+)
+
+# The separators in the text of a version 1 item.
+_FIELD_END, _ENTRY_END, _HEADING_END = b"\xff", b"\xfe", b"\xfd"
 
 
 def migrate(db: sqlite3.Connection) -> None:
+    compress, decompress = zstandard.ZstdCompressor(level=1).compress, zstandard.ZstdDecompressor().decompress
+
+    def new_item(old: bytes) -> bytes:
+        fields, text = map(decompress, msgspec.msgpack.decode(old))
+        return compress(msgspec.msgpack.encode(msgspec.msgpack.decode(fields) | _text_fields(text)))
+
+    def new_headers(old: bytes) -> bytes:
+        return compress(msgspec.msgpack.encode(json.loads(old)))
+
+    def new_body(old: bytes) -> bytes:
+        decompress(old)  # verifies the frame's own checksum
+        return old
+
+    for convert in (new_item, new_headers, new_body):
+        db.create_function(convert.__name__, 1, _with_checksum(convert))
+    db.create_function("checksum", 1, xxh32_intdigest)
     for statement in _STATEMENTS:
         db.execute(statement)
+
+
+def _with_checksum(convert: Callable[[bytes], bytes]) -> Callable[[bytes], bytes]:
+    """A value that was damaged becomes an empty blob, which version 2 also takes for damaged."""
+
+    def converted(old: bytes) -> bytes:
+        try:
+            frame = convert(old)
+        except (zstandard.ZstdError, msgspec.DecodeError, ValueError, TypeError, MemoryError):
+            return b""
+        return frame + xxh32_digest(frame)
+
+    return converted
+
+
+def _text_fields(text: bytes) -> dict[str, Any]:
+    description, keywords, alt_text, anchors, body = text.split(_FIELD_END, 4)
+    entries = zip(anchors.split(_ENTRY_END), body.split(_ENTRY_END), strict=True) if body else ()
+    return {
+        "description": description.decode(),
+        "keywords": keywords.decode(),
+        "alt_text": alt_text.decode(),
+        "sections": [
+            {"anchor": anchor.decode(), "heading": heading.decode(), "text": section_text.decode()}
+            for anchor, entry in entries
+            for heading, section_text in [entry.split(_HEADING_END, 1)]
+        ],
+    }
