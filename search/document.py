@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 
 @dataclass(slots=True)
@@ -16,6 +17,17 @@ class Section:
 def text_of(sections: Sequence[Section]) -> str:
     """The body as a reader meets it: headings and text in order."""
     return "\n".join(part for section in sections for part in (section.heading, section.text) if part)
+
+
+def epoch_seconds(date: str | None) -> int | None:
+    """Read an ISO 8601 date, which may be only a year or a month. Without a zone, it is in UTC."""
+    if not date:
+        return None
+    try:
+        moment = datetime.fromisoformat(date + {4: "-01-01", 7: "-01"}.get(len(date), ""))
+    except ValueError:
+        return None
+    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 
 @dataclass(slots=True)
@@ -33,6 +45,10 @@ class Document:
     adult: bool = False  # by the page's own labels
     published: str | None = None  # ISO 8601
     modified: str | None = None
+    nosnippet_text: str = ""  # searchable, but never shown
+    max_snippet: int | None = None  # characters; with 0, the saved text is not shown either
+    noarchive: bool = False  # the saved text is not shown
+    unavailable_after: str | None = None  # ISO 8601; from then on, the page is not found
 
     @property
     def text(self) -> str:

@@ -73,6 +73,14 @@ class IndexWriter:
         if self._builder:
             self._builder.delete(key)
 
+    def expunge_deleted(self) -> None:
+        """Rewrite each segment that has deleted or replaced pages. After `commit`, no file has their text."""
+        self._flush()
+        for number, part in enumerate(self._parts):
+            if part.deleted:
+                self._parts[number] = merge(self._directory, [part])
+                self._parts[number].evict()
+
     def relink(self, source: LinkSource) -> None:
         """Replace the link signals of every page. This ends a crawl, so small segments are merged too."""
         self._flush()

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from search import Searcher
+from search.document import LinkSignals
 from search.errors import TseError
 from search.index.writer import IndexWriter
 from tests.search.indexes import found, page, relink, url_of, write
@@ -69,3 +70,16 @@ def test_an_empty_index_answers_and_a_copied_index_is_enough(tmp_path):
     write(tmp_path / "data", [page("a", "apple pie")])
     shutil.copytree(tmp_path / "data/index", tmp_path / "copy")
     assert Searcher(tmp_path / "copy").search("apple").hits[0].snippet == "apple pie"
+
+
+def test_after_expunging_no_file_holds_a_deleted_or_replaced_page(tmp_path):
+    others = [page(f"other{number}", "plain") for number in range(20)]
+    gone = page("quince", "quince text", "Quince")
+    write(tmp_path, [gone, page("edited", "quince"), *others], {"quince": LinkSignals(anchors={"quince": 1})})
+    with IndexWriter(tmp_path / "index") as writer:
+        writer.delete(gone.url)
+        writer.add(page("edited", "damson"))
+        writer.expunge_deleted()
+        writer.commit()
+    assert not [path for path in (tmp_path / "index").iterdir() if b"quinc" in path.read_bytes().lower()]
+    assert Searcher(tmp_path).search("plain or damson").total == 21

@@ -1,10 +1,12 @@
 """The input, the result and the error of every reader."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from search.document import Section
 from search.errors import TseError
 from tse_spider.protocols.decoding import decoded
+from tse_spider.protocols.directives import robots_directives
 
 _LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
 
@@ -63,12 +65,23 @@ class Content:
     refresh: str | None = None  # where a meta refresh redirects to
     noindex: bool = False
     nofollow: bool = False
+    nosnippet_text: str = ""
+    max_snippet: int | None = None
+    noarchive: bool = False
+    unavailable_after: str | None = None
     needs_javascript: bool = False
     asks_for_password: bool = False
 
+    def obey(self, robots_tags: Sequence[str]) -> None:
+        """Add the directives of `robots` meta tags or `X-Robots-Tag` headers. The strictest wins."""
+        if robots_tags:
+            for name, new in robots_directives(robots_tags)._asdict().items():
+                known = [value for value in (getattr(self, name), new) if value is not None]
+                setattr(self, name, any(known) if isinstance(new, bool) else min(known, default=None))
+
     @property
     def has_little_text(self) -> bool:
-        return sum(len(section.text) for section in self.sections) < _LITTLE_TEXT
+        return sum(len(section.text) for section in self.sections) + len(self.nosnippet_text) < _LITTLE_TEXT
 
     @property
     def is_login_wall(self) -> bool:

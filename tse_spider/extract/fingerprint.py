@@ -17,8 +17,11 @@ def fingerprint(content: Content, body: bytes) -> str:
     """
     sections = [(section.heading, section.text) for section in content.sections]
     labels = (content.title, content.description, content.keywords, content.alt_text)
-    kind = (content.filetype, content.language, content.adult)
-    has_text = any(text for _, text in sections)
+    kind: tuple[object, ...] = (content.filetype, content.language, content.adult)
+    restrictions = (content.nosnippet_text, content.max_snippet, content.noarchive, content.unavailable_after)
+    if restrictions != ("", None, False, None):  # other pages keep the fingerprints that are stored
+        kind += restrictions
+    has_text = content.nosnippet_text or any(text for _, text in sections)
     images = _IMAGE_SOURCE.findall(body)
     return xxh3_128(
         msgspec.msgpack.encode((kind, labels, sections, images if has_text else body))

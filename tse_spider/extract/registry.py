@@ -9,7 +9,6 @@ from typing import NamedTuple
 from tse_spider.extract.content import Content, RawDocument, UnreadableError
 from tse_spider.extract.sandbox import Sandbox
 from tse_spider.extract.strings import file_name, primary_language
-from tse_spider.protocols.directives import robots_directives
 
 
 class Format(NamedTuple):
@@ -60,7 +59,5 @@ def extract(url: str, body: bytes, content_type: str, headers: Iterable[tuple[st
     content.filetype = format.filetype
     declared = [*document.header_values("content-language"), *_LOCALE_DIRECTORY.findall(url)]
     content.language = content.language or next(filter(None, map(primary_language, declared)), "")
-    noindex, nofollow = robots_directives(document.header_values("x-robots-tag"))
-    content.noindex |= noindex
-    content.nofollow |= nofollow
+    content.obey(document.header_values("x-robots-tag"))
     return content

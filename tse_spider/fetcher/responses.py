@@ -125,14 +125,20 @@ class ResponseHandler:
 
     def _unchanged(self, fetch: PageFetch, response: Response) -> None:
         assert fetch.page_meta is not None
-        is_restricted = any(robots_directives(robots_tags(response)))
-        if is_restricted and not fetch.visit.tries:  # that may be new, so ask for the page in full
+        if self._has_new_directives(fetch, response) and not fetch.visit.tries:  # ask for the page in full
             self._store.pages.clear_validators(fetch.visit.id)
             fetch.frontier.queue.try_again(fetch.visit, 0)
             self._dispatcher.release(fetch)
             return
         self._store.urls.confirm(fetch.visit.id)
         self._succeed(fetch, *(("stored", "unchanged") if fetch.page_meta.kept else ()))
+
+    def _has_new_directives(self, fetch: PageFetch, response: Response) -> bool:
+        """Whether a 304 has X-Robots-Tag headers that say something other than the stored ones do."""
+        if not (tags := robots_tags(response)) or not (page := self._store.pages.at(fetch.visit.id)):
+            return False
+        stored = [value for name, value in page.raw.headers if name.lower() == "x-robots-tag"]
+        return robots_directives(tags) != robots_directives(stored)
 
     def _sitemap(self, fetch: PageFetch, sitemap: Sitemap) -> None:
         frontier, visit = fetch.frontier, fetch.visit

@@ -10,7 +10,7 @@ from tse_spider.extract.content import Content
 from tse_spider.extract.html.elements import Elements
 from tse_spider.extract.html.tree import ancestors
 from tse_spider.extract.strings import MAX_SUMMARY_LENGTH, one_line, primary_language
-from tse_spider.protocols.directives import PRODUCT_TOKEN, robots_directives
+from tse_spider.protocols.directives import PRODUCT_TOKEN
 from tse_spider.protocols.urls import canonical
 
 MAX_REFRESH_SECONDS = 10  # a later refresh is a time-out or a slide show, not a redirect
@@ -55,9 +55,8 @@ class Head:
 
     def content(self) -> Content:
         """A `Content` with the fields that the metadata gives."""
-        noindex, nofollow = robots_directives(self._values["robots"] + self._values[PRODUCT_TOKEN])
         preferred = self._first("<canonical>")
-        return Content(
+        content = Content(
             title=one_line(self._first("<title>", "og:title")),
             description=one_line(self._first("description", "og:description"), MAX_SUMMARY_LENGTH),
             keywords=one_line(self._first("keywords"), MAX_SUMMARY_LENGTH),
@@ -65,9 +64,9 @@ class Head:
             adult=any(map(_ADULT_RATING.match, self._values["rating"])),
             canonical=canonical(preferred, self.base) if preferred else None,
             refresh=self._refresh(),
-            noindex=noindex,
-            nofollow=nofollow,
         )
+        content.obey(self._values["robots"] + self._values[PRODUCT_TOKEN])
+        return content
 
     def _language(self) -> str:
         """The declared language. Some pages declare it only on a block around their content."""

@@ -9,6 +9,7 @@ from tse_spider.extract.html.elements import Elements, group_elements, remaining
 from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.marks import mark_blocks
+from tse_spider.extract.html.nosnippet import take_nosnippet_text
 from tse_spider.extract.html.parsing import parse
 from tse_spider.extract.html.sections import read_sections
 from tse_spider.extract.links import LinkList
@@ -38,18 +39,20 @@ def _read_tree(url: str, nodes: list[LexborNode], body: bytes, has_boilerplate: 
     if b"indexterm" in body:
         remove(root.css("span.indexterm, div.indexterm"))
 
+    has_nosnippet = root.css_first("[data-nosnippet]") is not None
     mark_blocks(root, elements)
     hyperlinks = Hyperlinks(elements, LinkList(url, head.base))
     remove(elements.frames)
     navigation = Navigation(hyperlinks.texts)
     if has_boilerplate:
         navigation.remove_from(elements)
-    content.alt_text = _alt_text(elements)
     content.asks_for_password = any(map(_is_password_field, remaining(elements.inputs)))
+    content.nosnippet_text = take_nosnippet_text(root) if has_nosnippet else ""
+    content.alt_text = _alt_text(elements)
     content.sections = read_sections(root, elements, hyperlinks.texts)
 
-    length = sum(len(section.text) for section in content.sections)
-    if contents := lines(collapsed(navigation.restore_contents(length))):
+    length = sum(len(section.text) for section in content.sections) + len(content.nosnippet_text)
+    if not has_nosnippet and (contents := lines(collapsed(navigation.restore_contents(length)))):
         content.sections.append(Section(text=contents))
     is_shell = length < (_LITTLE if warnings else _ALMOST_EMPTY) and not remaining(elements.headings)
     content.needs_javascript = is_shell and bool(elements.scripts) and not elements.frames
