@@ -1,5 +1,7 @@
 """Tiny sites on loopback, which keep a log of what they are asked."""
 
+import datetime
+import ipaddress
 import itertools
 import socket
 import threading
@@ -8,6 +10,10 @@ import zlib
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 
 @dataclass
@@ -24,6 +30,10 @@ class Hit:
     headers: Message
     time: float
     status: int | None = None
+
+
+class Raw(bytes):
+    """In place of a reply: these bytes are sent as they are, and the connection is closed."""
 
 
 HANG_UP = object()  # in place of a reply
@@ -49,6 +59,23 @@ def hub(count):
     name = f"hub{next(_HUBS)}"
     leaves = {f"/p{number}": page(f"{name} leaf{number}") for number in range(count)}
     return {"/": page(f"{name} front", *leaves), **leaves}
+
+
+def self_signed(path, address="127.0.0.1"):
+    """Write a certificate and its key to `path`, which is returned."""
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, path.name)])
+    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
+    signed = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(address))]), False)
+        .add_extension(x509.BasicConstraints(ca=True, path_length=None), True)
+        .sign(key, hashes.SHA256())
+    )
+    pem = serialization.Encoding.PEM
+    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    path.write_bytes(signed.public_bytes(pem) + private)
+    return path
 
 
 class Site(ThreadingHTTPServer):
@@ -110,7 +137,9 @@ class _Handler(BaseHTTPRequestHandler):
         routes = self.server.routes
         reply = routes.get(self.path) or (self.path != "/robots.txt" and routes.get("*")) or Reply(status=404)
         reply = reply(hit) if callable(reply) else reply
-        if reply is HANG_UP:
+        if isinstance(reply, Raw):
+            self.wfile.write(reply)
+        if reply is HANG_UP or isinstance(reply, Raw):
             self.close_connection = True
         else:
             self._send(hit, reply if isinstance(reply, Reply) else Reply(reply))

@@ -8,9 +8,9 @@ from tse_spider.extract import Link, extract
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.pages import Original
+from tse_spider.store.pages import RawResponse
 
-for module in ("crawl.launch", "extensions", "middlewares", "network", "pipelines", "scheduler"):
+for module in ("runner", "extensions", "middlewares", "fetcher.download", "pipelines", "scheduler"):
     import_module(f"tse_spider.{module}")
 import_module("scrapy.extensions.feedexport")
 
@@ -22,6 +22,6 @@ with (
 ):
     for name, other in ("ab", "ba"):
         links = [Link(f"http://localhost/{other}", "warm")]
-        store.pages.save(PageItem(f"http://localhost/{name}", "warm", links=links), Original(b""))
+        store.pages.save(PageItem(f"http://localhost/{name}", "warm", links=links), RawResponse(b""))
         indexer.catch_up()
     indexer.finish()

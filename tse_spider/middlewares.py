@@ -5,12 +5,18 @@ from typing import Self, cast
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured, StopDownload
+from scrapy.exceptions import CannotResolveHostError, NotConfigured, StopDownload
 from scrapy.http import Headers, Response
 from scrapy.http.cookies import CookieJar
+from scrapy.utils.httpobj import urlparse_cached
 
 from tse_spider.extract import format_of
+from tse_spider.crawl.services import require
+from tse_spider.fetcher.address_guard import AddressGuard
+from tse_spider.fetcher.errors import RefusedError
 from tse_spider.fetcher.fetch_item import PageFetch, Probe, RobotsFetch
+from tse_spider.fetcher.proxies import Proxies
+from tse_spider.fetcher.resolver import PinningResolver
 from tse_spider.frontier.visit import Role
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
 from tse_spider.protocols.urls import origin
@@ -70,6 +76,70 @@ class HostCookiesMiddleware:
             self._jars.setdefault(request.meta["download_slot"], CookieJar()).extract_cookies(
                 response, request
             )
+        return response
+
+
+class ProxyMiddleware:
+    """Sets each request's proxy from the environment. Scrapy's own middleware then adds its credentials."""
+
+    def __init__(self, proxies: Proxies) -> None:
+        self._proxies = proxies
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("HTTPPROXY_ENABLED") or not (proxies := Proxies()):
+            raise NotConfigured
+        return cls(proxies)
+
+    def process_request(self, request: Request) -> None:
+        proxy = request.meta.setdefault("proxy", self._proxies.proxy_for(request.url))
+        if proxy and proxy.lower().startswith("socks"):
+            raise RefusedError("unreachable", "SOCKS proxies are not supported; see -s HTTPPROXY_ENABLED=0")
+
+
+class AddressGuardMiddleware:
+    """Looks up a request's host before any download handler sees it, and refuses non-public addresses.
+
+    A proxy makes its own lookup, so a name that only the proxy knows is left to it.
+    """
+
+    def __init__(self, guard: AddressGuard, resolver: PinningResolver, *, is_pinned: bool) -> None:
+        self._guard = guard
+        self._resolver = resolver
+        self._is_pinned = is_pinned
+        self._checked: set[tuple[str, bool]] = set()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        guard, settings = require(crawler, AddressGuard), crawler.settings
+        from twisted.internet import reactor
+
+        resolver = PinningResolver(reactor, settings.getint("REACTOR_THREADPOOL_MAXSIZE"))
+        handlers = settings.getwithbase("DOWNLOAD_HANDLERS")
+        is_ours = all(str(handlers[scheme]).startswith("tse_spider.") for scheme in ("http", "https"))
+        return cls(guard, resolver, is_pinned=is_ours)
+
+    async def process_request(self, request: Request) -> None:
+        name, is_proxied = key = urlparse_cached(request).hostname or "", bool(request.meta.get("proxy"))
+        if key in self._checked:
+            return
+        found = await self._resolver.look_up(name)
+        if not found and not is_proxied:
+            raise CannotResolveHostError(name)
+        allowed = self._guard.allowed(name, found)
+        may_use_any = is_proxied or not self._is_pinned
+        if allowed != found and (may_use_any or not allowed):
+            raise RefusedError("private-address", "its name leads to a non-public address")
+        if allowed:
+            self._resolver.pinned[name] = allowed
+        self._checked.add(key)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        """Another download handler may have made a lookup of its own, with another result."""
+        if not self._is_pinned and response.ip_address and not request.meta.get("proxy"):
+            name = urlparse_cached(request).hostname or ""
+            if not self._guard.allowed(name, [str(response.ip_address)]):
+                raise RefusedError("private-address", "the response came from a non-public address")
         return response
 
 

@@ -32,8 +32,7 @@ REACTOR_THREADPOOL_MAXSIZE = 32
 DOWNLOAD_VERIFY_CERTIFICATES = True
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
-HTTPPROXY_ENABLED = False  # a proxy resolves names itself, out of the address guard's sight
-TWISTED_DNS_RESOLVER = "tse_spider.fetcher.download.GuardedResolver"
+TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"  # Scrapy's default knows no IPv6
 DOWNLOAD_HANDLERS = {
     "http": "tse_spider.fetcher.download.PoliteDownloadHandler",
     "https": "tse_spider.fetcher.download.PoliteDownloadHandler",
@@ -51,6 +50,8 @@ DOWNLOADER_MIDDLEWARES = {
     "tse_spider.middlewares.HostCookiesMiddleware": 700,
     "tse_spider.middlewares.IdentityMiddleware": 710,
     "tse_spider.middlewares.UnwantedBodyMiddleware": 720,
+    "tse_spider.middlewares.ProxyMiddleware": 740,
+    "tse_spider.middlewares.AddressGuardMiddleware": 990,
 }
 EXTENSIONS = {
     "tse_spider.extensions.HostThrottle": 0,

@@ -4,8 +4,11 @@ import os
 import resource
 import shutil
 import signal
+import socket
 import subprocess
+import sys
 import threading
+import time
 from importlib import import_module
 from pathlib import Path
 
@@ -21,6 +24,43 @@ def hurry():
 
 def expire_robots_soon():
     site.ROBOTS_LIFETIME = 0.15
+
+
+def set_clock_back(seconds):
+    real = time.time
+    time.time = lambda: real() - seconds
+
+
+def resolve_names(addresses):
+    """Stand in for DNS. A name that is not given is unknown."""
+    real = socket.getaddrinfo
+
+    def look_up(name, *arguments):
+        if name not in addresses:
+            raise socket.gaierror
+        return [record for address in addresses[name] for record in real(address, *arguments)]
+
+    socket.getaddrinfo = look_up
+
+
+def run_under_crawler_runner(seed):
+    """Crawl as a program that runs its own reactor does, then exit."""
+    from scrapy.crawler import CrawlerRunner
+    from scrapy.settings import Settings
+    from scrapy.utils.reactor import install_reactor
+
+    settings = Settings()
+    settings.setmodule("tse_spider.settings")
+    settings.setdict({"TSE_SCOPE": "web", "DOWNLOAD_DELAY": 0})
+    install_reactor(settings["TWISTED_REACTOR"], settings["ASYNCIO_EVENT_LOOP"])
+    from twisted.internet import reactor
+
+    def crawl():
+        CrawlerRunner(settings).crawl("tse", urls=[seed]).addBoth(lambda _: reactor.stop())
+
+    reactor.callLater(0, crawl)
+    reactor.run()
+    sys.exit(0)
 
 
 def commit_often():

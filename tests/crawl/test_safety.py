@@ -1,17 +1,12 @@
-import datetime
 import gzip
-import ipaddress
 import os
 import ssl
 import time
 from pathlib import Path
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.loopback import Reply, hub, page, redirect, text
+from tests.loopback import Reply, hub, page, redirect, self_signed, text
 from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.store import Store
 
@@ -47,7 +42,7 @@ def test_the_guard_judges_addresses_however_they_are_wrapped():
         "64:ff9b::a01:203",
     ]
     assert guard.allowed("mixed.test", [*private, "93.184.216.34"]) == ["93.184.216.34"]
-    guard.name("intranet.test")
+    guard.add_seed_host("intranet.test")
     assert guard.allowed("intranet.test", ["10.1.2.3"]) == ["10.1.2.3"]
     assert guard.allowed("intranet.test", ["10.9.9.9"]) == []
 
@@ -84,26 +79,8 @@ def test_headers_reach_the_seeds_origin_alone_and_are_kept_nowhere(serve_site, c
     assert not any("hunter" in str(hit.headers) for hit in public.hits)
 
 
-@pytest.fixture
-def certificate(tmp_path):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "loopback")])
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
-    signed = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(
-            x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
-        )
-        .add_extension(x509.BasicConstraints(ca=True, path_length=None), True)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    (tmp_path / "site.pem").write_bytes(signed.public_bytes(pem) + private)
-    return tmp_path / "site.pem"
-
-
-def test_tls_is_verified_and_the_scope_follows_a_seed_to_https(serve_site, crawl, certificate):
+def test_tls_is_verified_and_the_scope_follows_a_seed_to_https(serve_site, crawl, tmp_path):
+    certificate = self_signed(tmp_path / "site.pem")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate)
     secure = serve_site(hub(1), tls=context)

@@ -5,7 +5,9 @@ import random
 import subprocess
 import sys
 
+import brotli
 import pytest
+import zstandard
 from warcio import ArchiveIterator, StatusAndHeaders, WARCWriter
 
 from tests.pdf_files import lines, pdf
@@ -63,6 +65,31 @@ def test_only_what_a_crawl_would_store_is_imported(collection, archive):
     )
     assert [page["text"] for page in collection.pages().values()] == ["chunked and zipped"]
     assert "Noted 1 redirect. Skipped 1 not-found, 1 content-type, 1 noindex, 1 damaged." in messages
+
+
+def chunked(body):
+    return b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
+
+
+def test_every_coding_is_undone_and_interim_responses_are_passed_over():
+    html = b"<p>the page itself"
+    records = records_of(
+        response("a", brotli.compress(html), Content_Encoding="br")
+        + response("b", zstandard.compress(html[:5]) + zstandard.compress(html[5:]), Content_Encoding="ZSTD")
+        + response("c", chunked(html), Transfer_Encoding="Chunked")
+        + response("d", chunked(gzip.compress(html)), Transfer_Encoding="gzip, chunked")
+        + response("e", brotli.compress(gzip.compress(html)), Content_Encoding="gzip, br")
+        + response("f", b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n" + html, "103 Early Hints")
+        + response("decoded", html, Content_Encoding="br", Transfer_Encoding="chunked")
+    )
+    assert [record.raw.body for record in records] == [html] * 7
+
+
+@pytest.mark.parametrize(("coding", "compress"), [("br", brotli.compress), ("zstd", zstandard.compress)])
+def test_brotli_and_zstd_bombs_are_skipped(monkeypatch, coding, compress):
+    monkeypatch.setattr(reader, "MAX_RECORD_BYTES", 1000)
+    (record,) = records_of(response("bomb", compress(b" " * 100_000), Content_Encoding=coding))
+    assert record.reason == "too-large"
 
 
 def test_the_latest_capture_wins_in_any_order_and_however_often(collection, archive):

@@ -61,6 +61,7 @@ class Run:
     def _begin(self, groups: list[SeedGroup]) -> None:
         store, config = self.store, self.config
         store.set_fact("contact", self.contact)
+        store.sites.shift_ready_times(min(0, time.time() - store.history.last_activity()))
         passes = store.history.passes()
         self.frontiers = self._open_passes(groups, passes)
         self.resumes = not {each.id for each in passes}.isdisjoint(frontier.id for frontier in self.frontiers)
@@ -68,7 +69,7 @@ class Run:
         self.guard = AddressGuard()
         for group in groups:
             for seed in group.seeds:
-                self.guard.name(host(seed))
+                self.guard.add_seed_host(host(seed))
         self.private_origins = {
             origin(url) for seeds, options in groups if options.needs_headers for url in seeds
         }

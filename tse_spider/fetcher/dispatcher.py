@@ -14,7 +14,7 @@ from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.removals import doubt
 from tse_spider.frontier.scope import authority
 from tse_spider.frontier.visit import Role, State, Visit
-from tse_spider.protocols.urls import host
+from tse_spider.protocols.urls import host, origin
 from tse_spider.store import Store
 
 THIRD_PARTY_DELAY = 1.0  # the least gap for another machine that no seed names, whatever --delay says
@@ -99,6 +99,14 @@ class Dispatcher:
             site.cookie_sources = self._store.sites.cookie_sources(site_id, pass_id)
             site.lost_cookies = list(dict.fromkeys(site.cookie_sources.values()))
         return self.sites[site_id]
+
+    def delay_site(self, url: str, pass_id: int, seconds: float) -> None:
+        """Obey the Retry-After of a redirect to this URL."""
+        site = self.site_of(origin(url), pass_id)
+        site.host.not_before = max(site.host.not_before, time.monotonic() + seconds)
+        self._unsaved.add(site)
+        if seconds > MAX_WAIT and (barrier := self.barrier(site)):
+            self.give_up(site, *barrier)
 
     def add_robots_fetch(self, fetch: RobotsFetch) -> None:
         self._robots_fetches[fetch.site.host].append(fetch)

@@ -19,6 +19,10 @@ class FetchError(NamedTuple):
     retry_after: float = 0
 
 
+class RefusedError(exceptions.IgnoreRequest):
+    """One of TSE's downloader middlewares refused a request. The arguments are its status and detail."""
+
+
 def error_of_status(response: Response) -> FetchError:
     status, detail = response.status, f"HTTP {response.status}"
     if status in (404, 410):
@@ -34,6 +38,8 @@ def error_of_status(response: Response) -> FetchError:
 
 def error_of_exception(error: BaseException) -> FetchError:
     match error:
+        case RefusedError():
+            return FetchError(*error.args)
         case exceptions.DownloadCancelledError():
             return FetchError("too-large", "the body is past DOWNLOAD_MAXSIZE")
         case exceptions.IgnoreRequest() if "DOWNLOAD_MAXSIZE" in str(error):

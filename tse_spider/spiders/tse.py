@@ -21,9 +21,8 @@ from tse_spider.demo.manual import serve_manual
 from tse_spider.extract import UnreadableError, extract, format_of
 from tse_spider.fetcher.errors import FetchError, error_of_exception, error_of_status
 from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, RobotsFetch
-from tse_spider.fetcher.headers import all_headers, header
+from tse_spider.fetcher.headers import all_headers, header, location_of, retry_after
 from tse_spider.items import PageItem
-from tse_spider.protocols.urls import host
 
 _COMPONENT_SETTINGS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS")
 _SLOW_READERS = 2  # files read at once in other processes
@@ -38,6 +37,7 @@ class TseSpider(Spider):
 
     name = "tse"
     run: Run
+    services: list[object]  # see crawl/services.py
 
     def __init__(self, seeds: str = "seeds.txt", urls: list[str] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -50,7 +50,7 @@ class TseSpider(Spider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         if is_checking_contracts():  # they fetch one page of the manual, and need no frontier
-            for name in ("SCHEDULER", "TWISTED_DNS_RESOLVER", *_COMPONENT_SETTINGS[1:]):
+            for name in ("SCHEDULER", *_COMPONENT_SETTINGS[1:]):
                 settings.set(name, getattr(default_settings, name), "spider")
 
     @classmethod
@@ -64,6 +64,7 @@ class TseSpider(Spider):
                 crawler.settings[name].setdefault(component, priority)
         spider.run = spider._open_run(read_config(crawler.settings))
         spider._resources.callback(spider.run.close)
+        spider.services = [spider.run.config, spider.run.guard, spider.run.dispatcher]
         crawler.signals.connect(spider._settle_dropped, signals.item_dropped)
         crawler.signals.connect(spider._settle_failed, signals.item_error)
         crawler.signals.connect(spider._settle_failed, signals.spider_error)
@@ -108,6 +109,10 @@ class TseSpider(Spider):
         run, fetch = self.run, response.meta["fetch"]
         fetch.site.record.software = header(response, "Server")[:100] or fetch.site.record.software
         with run.step():
+            if 300 <= response.status < 400 and (wait := retry_after(response)):
+                run.dispatcher.delay_site(
+                    location_of(response, fetch.url) or fetch.url, fetch.site.pass_id, wait
+                )
             if isinstance(fetch, RobotsFetch):
                 run.robots_handler.robots_answered(fetch, response)
             elif isinstance(fetch, Probe):
@@ -128,11 +133,11 @@ class TseSpider(Spider):
         return items if fetch.is_open else []
 
     def receive_failure(self, failure: Failure) -> None:
-        fetch = failure.request.meta["fetch"]  # type: ignore[attr-defined]
-        if host(fetch.url).strip("[]") in self.run.guard.refused:
-            self.fail_fetch(fetch, FetchError("private-address", "its name leads to a non-public address"))
-        else:
-            self.fail_fetch(fetch, error_of_exception(failure.value or Exception()))
+        request = failure.request  # type: ignore[attr-defined]
+        error = error_of_exception(failure.value or Exception())
+        if request.meta.get("proxy") and error.backs_off:
+            error = error._replace(detail=f"{error.detail} (through the proxy)")
+        self.fail_fetch(request.meta["fetch"], error)
 
     def fail_fetch(self, fetch: FetchItem, fetch_error: FetchError) -> None:
         with self.run.step():

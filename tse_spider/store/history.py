@@ -96,6 +96,11 @@ class History:
         self._db.executemany("INSERT INTO pass_runs VALUES (?, ?)", ((each, run) for each in pass_ids))
         return run
 
+    def last_activity(self) -> float:
+        """When the latest run last recorded its figures; 0 if there was none."""
+        row = self._db.execute("SELECT started + seconds FROM runs ORDER BY id DESC LIMIT 1").fetchone()
+        return float(row[0]) if row else 0
+
     def record_run(self, run: int, effort: Effort) -> None:
         update = "UPDATE runs SET seconds = ?, cpu_seconds = ?, requests = ?, visited = ? WHERE id = ?"
         self._db.execute(update, (effort.seconds, effort.cpu_seconds, effort.requests, effort.visited, run))

@@ -56,6 +56,11 @@ class Sites:
         update = f"UPDATE sites SET pass = ?, {' = ?, '.join(_COLUMNS)} = ? WHERE id = ?"
         self._db.execute(update, (pass_id, *astuple(record), site_id))
 
+    def shift_ready_times(self, seconds: float) -> None:
+        """Move every site's wait by as much as the clock was set back."""
+        if seconds:
+            self._db.execute("UPDATE sites SET ready_at = ready_at + ?", (seconds,))
+
     def sitemaps(self, site_id: int) -> list[str]:
         row = self._db.execute("SELECT sitemaps FROM sites WHERE id = ?", (site_id,)).fetchone()
         return list(json.loads(row[0]))

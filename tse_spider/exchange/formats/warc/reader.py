@@ -2,8 +2,13 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
+import brotli
+import zstandard
+from warcio.bufferedreaders import BufferedReader, ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 
@@ -25,6 +30,8 @@ from tse_spider.protocols.urls import canonical, origin
 from tse_spider.store.pages import RawResponse
 
 _LOADER = ArcWarcRecordLoader(verify_http=False, arc2warc=False)
+_MAX_CODINGS = 5
+_INTERIM_STATUSES = ("100", "102", "103")  # the final response follows in the same record
 _PERMANENT_REDIRECTS = ("301", "308")
 
 
@@ -44,7 +51,10 @@ def read_warc(name: str, file: io.BufferedReader) -> Iterator[Record]:
 
 def _load(frame: bytes) -> ArcWarcRecord:
     try:
-        return _LOADER.parse_record_stream(io.BytesIO(frame), known_format="warc")
+        record = _LOADER.parse_record_stream(io.BytesIO(frame), known_format="warc")
+        while record.http_headers and record.http_headers.get_statuscode() in _INTERIM_STATUSES:
+            record.http_headers = _LOADER.http_parser.parse(record.raw_stream)
+        return record
     except (ArchiveLoadFailed, EOFError, AttributeError):  # the last for a response without a URL
         raise DamageError("the record's headers cannot be read") from None
 
@@ -75,7 +85,7 @@ def _interpret(record: ArcWarcRecord) -> Record | None:
     )
     if format_of(url, raw.header("content-type")) is None:
         return Skipped("content-type")
-    raw.body = _body(record)
+    raw.body = _body(record, headers)
     return Capture(url, raw, depth, is_dated=True)
 
 
@@ -87,8 +97,33 @@ def _time(text: str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def _body(record: ArcWarcRecord) -> bytes:
-    body: bytes = record.content_stream().read(MAX_RECORD_BYTES + 1)
-    if len(body) > MAX_RECORD_BYTES:
-        raise OversizeError
+def _body(record: ArcWarcRecord, headers: list[tuple[str, str]]) -> bytes:
+    """The payload, with its codings undone in the reverse of the order in which they were applied."""
+    body: bytes = record.raw_stream.read()
+    codings = [
+        coding.strip().lower()
+        for wanted in ("content-encoding", "transfer-encoding")
+        for name, value in headers
+        if name.lower() == wanted
+        for coding in value.split(",")
+    ]
+    for coding in reversed(codings[-_MAX_CODINGS:]):
+        with suppress(brotli.error, zstandard.ZstdError):  # some archivers decode a body and keep its headers
+            body = _decoded(body, coding, MAX_RECORD_BYTES + 1)
+        if len(body) > MAX_RECORD_BYTES:
+            raise OversizeError
+    return body
+
+
+def _decoded(body: bytes, coding: str, limit: int) -> Any:
+    """Stops at about `limit` bytes. An unknown coding, such as `identity`, changes nothing."""
+    match coding:
+        case "chunked":
+            return ChunkedDataReader(io.BytesIO(body)).read(limit)
+        case "gzip" | "x-gzip" | "deflate":
+            return BufferedReader(io.BytesIO(body), decomp_type=coding.removeprefix("x-")).read(limit)
+        case "br":
+            return brotli.Decompressor().process(body, output_buffer_limit=limit) or body
+        case "zstd":
+            return zstandard.ZstdDecompressor().stream_reader(body, read_across_frames=True).read(limit)
     return body
