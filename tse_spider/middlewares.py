@@ -10,8 +10,8 @@ from scrapy.http import Headers, Response
 from scrapy.http.cookies import CookieJar
 from scrapy.utils.httpobj import urlparse_cached
 
-from tse_spider.extract import format_of
 from tse_spider.crawl.services import require
+from tse_spider.extract import format_of
 from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.fetcher.errors import RefusedError
 from tse_spider.fetcher.fetch_item import PageFetch, Probe, RobotsFetch
