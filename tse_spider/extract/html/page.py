@@ -39,7 +39,8 @@ def _read_tree(url: str, nodes: list[LexborNode], body: bytes, has_boilerplate: 
     if b"indexterm" in body:
         remove(root.css("span.indexterm, div.indexterm"))
 
-    has_nosnippet = root.css_first("[data-nosnippet]") is not None
+    may_have_nosnippet = b"nippet" in body or b"NIPPET" in body or b"\0" in body  # NUL: it may be UTF-16
+    has_nosnippet = may_have_nosnippet and root.css_first("[data-nosnippet]") is not None
     mark_blocks(root, elements)
     hyperlinks = Hyperlinks(elements, LinkList(url, head.base))
     remove(elements.frames)
