@@ -10,9 +10,9 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from search.common.terminal import say
-from search.web.guard import Guard
 from search.web.parameters import Endpoints
-from search.web.replies import json_reply
+from search.web.responses import json_response
+from search.web.security import SecurityMiddleware
 from search.web.server import listen, run
 
 
@@ -37,10 +37,12 @@ def create_app() -> ASGIApp:
         found = searcher.search(query, values["limit"], count=True)
         snippets = tantivy.SnippetGenerator.create(searcher, query, schema, "body")
         hits = [describe(score, searcher.doc(address), snippets) for score, address in found.hits]
-        return json_reply({"query": values["q"], "total": found.count, "hits": hits})
+        return json_response({"query": values["q"], "total": found.count, "hits": hits})
 
-    health = Route("/healthz", lambda _: json_reply({"pages": searcher.num_docs}))
-    return Guard(Starlette(routes=[Route("/api/search", search), health]), local=True, public_url=None)
+    health = Route("/healthz", lambda _: json_response({"pages": searcher.num_docs}))
+    return SecurityMiddleware(
+        Starlette(routes=[Route("/api/search", search), health]), local=True, public_url=None
+    )
 
 
 if __name__ == "__main__":

@@ -13,12 +13,12 @@ from pydantic import Field
 
 from search import Searcher
 from search.errors import TseError, UsageError
-from search.mcp.reading import Piece, read_piece
+from search.mcp.page_chunks import PageChunk, read_chunk
 from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH
 from search.query.paging import next_offset
 
 MAX_HITS = 50
-MAX_PIECE = 50_000  # characters
+MAX_CHUNK = 50_000  # characters
 NAMED_SITES = 10
 
 Safe = Annotated[bool, Field(description="Leave out adult pages.")]
@@ -81,9 +81,9 @@ class Tools:
         self,
         url: Annotated[str, Field(description="A hit's url, or a link with a #fragment for one section.")],
         offset: Annotated[int, Field(ge=0, description="An earlier reply's next_offset.")] = 0,
-        max_chars: Annotated[int, Field(ge=1, le=MAX_PIECE, description="The most text to return.")] = 8000,
+        max_chars: Annotated[int, Field(ge=1, le=MAX_CHUNK, description="The most text to return.")] = 8000,
         safe: Safe = True,
-    ) -> Piece:
+    ) -> PageChunk:
         """Read the stored text of a page or of one section. Nothing is fetched from the network.
 
         If next_offset is set there is more. The first piece lists links to further sections.
@@ -95,7 +95,7 @@ class Tools:
                 if safe and self._searcher.page(address, safe=False):
                     raise UsageError("safe search hides that page; safe=false reads it")
                 raise UsageError("no stored page has that URL; use a url or link that search returned")
-            return read_piece(document, fragment, offset, max_chars)
+            return read_chunk(document, fragment, offset, max_chars)
 
 
 def create_server(searcher: Searcher) -> MCPServer:

@@ -14,22 +14,22 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from search.errors import MissingIndexError, TseError
-from search.web.api import Api
-from search.web.engine import Engine
-from search.web.guard import Guard
-from search.web.options import Options
-from search.web.pages import Pages
-from search.web.replies import error_reply
+from search.web.api import ApiHandlers
+from search.web.completion import Engine
+from search.web.options import ServerOptions
+from search.web.pages import PageHandlers
+from search.web.responses import error_response
+from search.web.security import SecurityMiddleware
 from search.web.service import Service
 from search.web.threads import HandlerThreads
 
 STATIC = Path(__file__).parent / "static"
 
 
-def create_app(options: Options, engine: Engine, local: bool) -> ASGIApp:
+def create_app(options: ServerOptions, engine: Engine, local: bool) -> ASGIApp:
     """`local` says that the server listens on loopback only."""
     service = Service(options, engine)
-    api, pages = Api(service), Pages(service)
+    api, pages = ApiHandlers(service), PageHandlers(service)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -38,19 +38,19 @@ def create_app(options: Options, engine: Engine, local: bool) -> ASGIApp:
         async with service.usage_recorder.running():
             yield
 
-    def failure_reply(request: Request, cause: str, status: int) -> Response:
+    def failure_response(request: Request, cause: str, status: int) -> Response:
         path = request.scope["path"]
         if path.startswith(("/api/", "/healthz")):
-            return error_reply(cause, status)
+            return error_response(cause, status)
         return pages.problem(cause, status, root="../" * (path.count("/") - 1) or "./")
 
     async def failed(request: Request, error: Exception) -> Response:
         assert isinstance(error, TseError)
-        return failure_reply(request, *service.explain(error))
+        return failure_response(request, *service.explain(error))
 
     async def refused(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)
-        reply = failure_reply(request, error.detail, error.status_code)
+        reply = failure_response(request, error.detail, error.status_code)
         reply.headers.update(error.headers or {})
         return reply
 
@@ -63,10 +63,10 @@ def create_app(options: Options, engine: Engine, local: bool) -> ASGIApp:
     app: ASGIApp = starlette
     if options.origins:
         app = CORSMiddleware(app, allow_origins=options.origins, allow_methods=("GET", "POST"))
-    return Guard(app, local, options.public_url)
+    return SecurityMiddleware(app, local, options.public_url)
 
 
-def _routes(api: Api, pages: Pages) -> list[Route | Mount]:
+def _routes(api: ApiHandlers, pages: PageHandlers) -> list[Route | Mount]:
     """Starlette runs the other handlers in its own threads, so they never wait behind a search."""
     searching = HandlerThreads().endpoint
     return [

@@ -4,21 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from search.results import Hit
-from search.web.replies import Marked, breadcrumbs
+from search.web.responses import HighlightedText, breadcrumbs
 
 
 @dataclass(slots=True)
 class Card:
     hit: Hit
-    title: Marked
+    title: HighlightedText
     target: str  # where the title leads
-    section: Marked | None  # the heading, unless it would repeat the title
-    snippet: Marked
+    section: HighlightedText | None  # the heading, unless it would repeat the title
+    snippet: HighlightedText
 
 
-def card_of(hit: Hit, query: str, mark: Callable[[str], Marked]) -> Card:
+def card_of(hit: Hit, query: str, mark: Callable[[str], HighlightedText]) -> Card:
     title = mark(hit.title or breadcrumbs(hit.url)[-1])
-    whole = Marked(hit.snippet, hit.marks)
+    whole = HighlightedText(hit.snippet, hit.marks)
     snippet = _without_heading(whole, hit.heading)
     if hit.heading in title.text:
         return Card(hit, title, hit.link, None, snippet)
@@ -30,9 +30,9 @@ def card_of(hit: Hit, query: str, mark: Callable[[str], Marked]) -> Card:
     return Card(hit, title, target, mark(hit.heading), snippet)
 
 
-def _without_heading(snippet: Marked, heading: str) -> Marked:
+def _without_heading(snippet: HighlightedText, heading: str) -> HighlightedText:
     """A snippet may open with its section's heading, or with what follows the heading's number."""
     openings = (f"{heading} ", f"{heading.rpartition('. ')[2]} ")
     cut = next((len(opening) for opening in openings if snippet.text.startswith(opening)), 0)
     marks = [(max(start - cut, 0), end - cut) for start, end in snippet.marks if end > cut]
-    return Marked(snippet.text[cut:], marks)
+    return HighlightedText(snippet.text[cut:], marks)

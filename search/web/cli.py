@@ -5,7 +5,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from search.common.arguments import Parser
 from search.common.wording import whole_number
-from search.web.options import Options
+from search.web.options import ServerOptions
 
 MAX_WORKERS = 256
 DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -19,8 +19,8 @@ def main(argv: list[str]) -> int:
         return serve(options, listener)
 
 
-def parse_options(argv: list[str]) -> Options:
-    defaults = Options(data=())
+def parse_options(argv: list[str]) -> ServerOptions:
+    defaults = ServerOptions(data=())
     parser = Parser("serve", __doc__)
     parser.add_many_data()
     add = parser.add_argument
@@ -52,7 +52,7 @@ def parse_options(argv: list[str]) -> Options:
     )
     given = vars(parser.parse_args(argv))
     given["origins"] = tuple(given["origins"])
-    return Options(**given)
+    return ServerOptions(**given)
 
 
 def port(text: str) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from search.results import Overview, Results
-from search.web.engine import Engine, Question
+from search.web.completion import Engine, Question
 
 MAX_COUNTED = 40  # values of one filter, biggest first; each costs a search
 MAX_SHOWN = 10

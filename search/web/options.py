@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ServerOptions:
     data: tuple[Path, ...]
     host: str = "127.0.0.1"
     port: int = 8000

@@ -15,10 +15,10 @@ from search.query.limits import MAX_QUERY_LENGTH
 from search.query.paging import next_offset
 from search.results import Hit, Results
 from search.web.cards import card_of
-from search.web.engine import Question
+from search.web.completion import Question
 from search.web.facets import facets_of, facets_of_all
 from search.web.parameters import PAGE_SIZE
-from search.web.replies import Marked, template_reply
+from search.web.responses import HighlightedText, template_response
 from search.web.service import Service, question_of
 
 SHOWN_SUGGESTIONS = 5
@@ -27,17 +27,17 @@ State = dict[str, Any]  # the page's parameters, as in its URL
 
 
 @dataclass(slots=True)
-class MarkedSection:
+class HighlightedSection:
     anchor: str
-    heading: Marked
-    body: Marked
+    heading: HighlightedText
+    body: HighlightedText
 
     @property
     def matches(self) -> int:
         return len(self.heading.marks) + len(self.body.marks)
 
 
-class Pages:
+class PageHandlers:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._parameters = service.endpoints.page
@@ -60,7 +60,7 @@ class Pages:
             raise HTTPException(404, "there is no saved copy of that page")
         mark = partial(self._marked, query=state["q"])
         sections = [
-            MarkedSection(part.anchor, mark(part.heading), mark(part.text)) for part in document.sections
+            HighlightedSection(part.anchor, mark(part.heading), mark(part.text)) for part in document.sections
         ]
         return self._render("saved.html", state, document=document, sections=sections)
 
@@ -105,11 +105,11 @@ class Pages:
         completion = engine.completion(question, engine.suggest(question.text, question.safe))
         return None if completion == results.corrected else completion
 
-    def _marked(self, text: str, query: str) -> Marked:
+    def _marked(self, text: str, query: str) -> HighlightedText:
         try:
-            return Marked(text, self._service.engine.searcher().highlight(text, query))
+            return HighlightedText(text, self._service.engine.searcher().highlight(text, query))
         except QueryError:
-            return Marked(text, ())
+            return HighlightedText(text, ())
 
     def _saved_link(self, state: State, hit: Hit) -> str:
         parameters = self._service.endpoints.saved.spelled({"url": hit.url, **state})
@@ -135,7 +135,7 @@ class Pages:
             query = urlencode(self._parameters.spelled(lasting | changes))
             return f"{root}?{query}" if query else root
 
-        return template_reply(
+        return template_response(
             template,
             status,
             options=self._service.options,

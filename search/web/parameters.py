@@ -11,7 +11,7 @@ from starlette.requests import Request
 from search.common.wording import whole_number
 from search.errors import UsageError
 from search.query.limits import MATCHES, MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH, RANKS
-from search.web.engine import SUGGESTIONS
+from search.web.completion import SUGGESTIONS
 
 PAGE_SIZE = 10
 MAX_URL_LENGTH = 5000  # fully escaped, it still fits the 64 KB that uvicorn reads of a request line

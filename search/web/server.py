@@ -15,9 +15,9 @@ from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import MissingIndexError, TseError
 from search.web.app import create_app
+from search.web.completion import Engine
 from search.web.connections import LimitedProtocol, WaitingConnections, max_connections
-from search.web.engine import Engine
-from search.web.options import Options
+from search.web.options import ServerOptions
 
 
 class CannotListenError(TseError):
@@ -39,7 +39,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(options: Options, listener: socket.socket) -> int:
+def serve(options: ServerOptions, listener: socket.socket) -> int:
     """Answer requests until a signal says to stop."""
     address, port = listener.getsockname()[:2]
     engine = Engine(options.data)

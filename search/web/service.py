@@ -8,14 +8,14 @@ from starlette.requests import Request
 
 from search.common.terminal import say
 from search.errors import MissingIndexError, TseError, UsageError
-from search.web.engine import Answer, Engine, Question
-from search.web.options import Options
+from search.web.completion import Answer, Engine, Question
+from search.web.options import ServerOptions
 from search.web.parameters import FILTERS, PAGE_SIZE, Endpoints, Parameters
 from search.web.usage_recorder import UsageRecorder
 
 
 class Service:
-    def __init__(self, options: Options, engine: Engine) -> None:
+    def __init__(self, options: ServerOptions, engine: Engine) -> None:
         self.options = options
         self.engine = engine
         self._complain = lru_cache(lambda trouble: say(f"tse: {trouble}"))  # once for each

@@ -10,7 +10,7 @@ import uvicorn
 from search.common.terminal import exit_status
 from search.web.app import create_app
 from search.web.cli import parse_options
-from search.web.engine import Engine
+from search.web.completion import Engine
 from search.web.server import listen, uvicorn_config
 from tests.web.sites import add_pages, eventually
 from tse_spider.cli import dispatch

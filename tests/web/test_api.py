@@ -51,8 +51,8 @@ def test_a_bad_request_gets_a_400_that_names_the_cause(serve):
         "q=a&safe=maybe": "safe must be on or off",
         "q=a&site=a+or+b": "site must be",
     }.items():
-        reply = client.get(f"/api/search?{query}")
-        assert (reply.status_code, reply.json()["error"][: len(cause)]) == (400, cause)
+        response = client.get(f"/api/search?{query}")
+        assert (response.status_code, response.json()["error"][: len(cause)]) == (400, cause)
     assert search(client, "apple", limit=MAX_LIMIT, offset=MAX_OFFSET)["total"] == 1
 
 
@@ -64,10 +64,12 @@ def test_no_query_breaks_any_endpoint(serve):
     @given(st.lists(syntax | st.text(max_size=4), max_size=8).map("".join), st.booleans())
     def answers(q, typing):
         for path in ("/", "/api/search", "/api/suggest", "/saved", "/api/search.xml"):
-            reply = client.get(path, params={"q": q, "typing": typing, "url": "https://example.com/apple/0"})
-            assert reply.status_code in (200, 400)
-        if reply.status_code == 200:
-            assert ElementTree.fromstring(reply.content).find("os:totalResults", NAMES) is not None
+            response = client.get(
+                path, params={"q": q, "typing": typing, "url": "https://example.com/apple/0"}
+            )
+            assert response.status_code in (200, 400)
+        if response.status_code == 200:
+            assert ElementTree.fromstring(response.content).find("os:totalResults", NAMES) is not None
 
     answers()
 
@@ -106,9 +108,9 @@ def test_typing_completes_a_phrase_or_a_word_that_is_likely_unfinished(serve, da
 
 
 def test_suggestions_have_the_opensearch_shape(serve):
-    reply = serve([page("a", "Walnut", "walnut")]).get("/api/suggest?q=wal")
-    assert reply.headers["content-type"] == "application/x-suggestions+json"
-    assert reply.json() == ["wal", ["walnut"]]
+    response = serve([page("a", "Walnut", "walnut")]).get("/api/suggest?q=wal")
+    assert response.headers["content-type"] == "application/x-suggestions+json"
+    assert response.json() == ["wal", ["walnut"]]
 
 
 def test_the_opensearch_description_leads_to_a_feed_that_pages(serve):
@@ -196,7 +198,7 @@ def test_other_origins_read_results_only_when_named(serve, allowed):
     assert granted("https://other.example") is None
 
 
-def test_every_reply_is_confined(serve):
+def test_every_response_is_confined(serve):
     client = serve(numbered_pages(1))
     for path in ("/", "/?q=apple", "/saved?url=x", "/api/search", "/no/such/page", "/static/icon.svg"):
         headers = client.get(path).headers

@@ -6,7 +6,7 @@ from mcp import Client, StdioServerParameters
 
 from search import Searcher
 from search.document import Section
-from search.mcp.reading import read_piece
+from search.mcp.page_chunks import read_chunk
 from search.mcp.tools import create_server
 from tests.web.sites import TSE, add_pages, page
 
@@ -26,13 +26,13 @@ def test_an_agent_searches_then_reads_the_section_that_matched(data):
             (hit,) = (await client.call_tool("search", {"query": "apples"})).structured_content["hits"]
             return tools, (await client.call_tool("read_page", {"url": hit["link"]})).structured_content
 
-    tools, piece = asyncio.run(session())
+    tools, chunk = asyncio.run(session())
     assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
         "search": True,
         "read_page": True,
     }
-    assert (piece["text"], piece["next_offset"]) == ("## Pie\nSlice an apple.", None)
-    assert piece["sections"] == [{"heading": "Jam", "link": "https://example.com/cook#jam"}]
+    assert (chunk["text"], chunk["next_offset"]) == ("## Pie\nSlice an apple.", None)
+    assert chunk["sections"] == [{"heading": "Jam", "link": "https://example.com/cook#jam"}]
 
 
 def test_a_wrong_call_tells_the_agent_why_and_reveals_no_hidden_page(data, command):
@@ -52,9 +52,9 @@ def test_a_wrong_call_tells_the_agent_why_and_reveals_no_hidden_page(data, comma
     async def session(searcher):
         async with Client(create_server(searcher)) as client:
             for tool, arguments, cause in calls:
-                reply = await client.call_tool(tool, arguments)
-                assert reply.is_error
-                assert cause in reply.content[0].text
+                response = await client.call_tool(tool, arguments)
+                assert response.is_error
+                assert cause in response.content[0].text
 
     with Searcher(data) as searcher:
         asyncio.run(session(searcher))
@@ -67,11 +67,11 @@ def test_without_an_index_the_command_says_so(command):
 
 @settings(derandomize=True, database=None)
 @given(st.text("ab \n😀"), st.integers(1, 12))
-def test_pieces_are_bounded_and_add_up_to_the_page(text, most):
-    pieces, offset = [], 0
+def test_chunks_are_bounded_and_add_up_to_the_page(text, most):
+    chunks, offset = [], 0
     while offset is not None:
-        piece = read_piece(page("a", "A", text), "", offset, most)
-        pieces.append(piece.text)
-        offset = piece.next_offset
-    assert "".join(pieces) == text
-    assert max(map(len, pieces)) <= most
+        chunk = read_chunk(page("a", "A", text), "", offset, most)
+        chunks.append(chunk.text)
+        offset = chunk.next_offset
+    assert "".join(chunks) == text
+    assert max(map(len, chunks)) <= most

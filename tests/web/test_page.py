@@ -162,8 +162,8 @@ def test_the_page_works_under_a_path_of_a_proxy(tab, serve, serve_site):
     def forward(hit):
         if not hit.path.startswith("/find/"):
             return Reply(status=404)
-        reply = client.get(hit.path.removeprefix("/find"))
-        return Reply(reply.content, reply.status_code, content_type=reply.headers["content-type"])
+        response = client.get(hit.path.removeprefix("/find"))
+        return Reply(response.content, response.status_code, content_type=response.headers["content-type"])
 
     proxy = serve_site({"*": forward})
     client = serve(numbered_pages(1), "--public-url", proxy / "find")

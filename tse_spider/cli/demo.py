@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 from search.common.arguments import Parser
 from search.common.terminal import say
 from search.web.cli import port
-from search.web.options import Options
+from search.web.options import ServerOptions
 from tse_spider.demo.manual import serve_manual
 
 QUERY = ("ban", "a", "host")
@@ -52,13 +52,13 @@ def _show(*command: str) -> int:
 def _serve(data: Path, wanted_port: int | None) -> int:
     from search.web.server import serve
 
-    options = Options((data,), title="TSE manual")
+    options = ServerOptions((data,), title="TSE manual")
     _announce("serve", "--data", str(data))
     with _listen(options, wanted_port) as listener:
         return serve(options, listener)
 
 
-def _listen(options: Options, wanted_port: int | None) -> socket.socket:
+def _listen(options: ServerOptions, wanted_port: int | None) -> socket.socket:
     from search.web.server import CannotListenError, listen
 
     if wanted_port is not None:

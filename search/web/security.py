@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from search.common.loopback import is_loopback
-from search.web.replies import error_reply
+from search.web.responses import error_response
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -31,7 +31,7 @@ def _accepts(header: bytes, local: bool, public_host: str | None) -> bool:
     return not local or host == public_host or is_loopback(host)
 
 
-class Guard:
+class SecurityMiddleware:
     """On loopback a foreign Host is refused: it means that some site has pointed its own name at us."""
 
     def __init__(self, app: ASGIApp, local: bool, public_url: str | None) -> None:
@@ -47,7 +47,9 @@ class Guard:
 
         app = self._app
         if scope["type"] == "http" and not self._knows_host(scope):
-            app = error_reply("unknown Host header; behind a proxy, start the server with --public-url", 400)
+            app = error_response(
+                "unknown Host header; behind a proxy, start the server with --public-url", 400
+            )
         await app(scope, receive, send_confined)
 
     def _knows_host(self, scope: Scope) -> bool:

@@ -17,21 +17,23 @@ from search.results import Span, pieces
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def json_reply(value: object, status: int = 200, media_type: str = "application/json") -> Response:
+def json_response(value: object, status: int = 200, media_type: str = "application/json") -> Response:
     return Response(orjson.dumps(value), status, media_type=media_type)
 
 
-def error_reply(cause: str, status: int) -> Response:
-    return json_reply({"error": cause}, status)
+def error_response(cause: str, status: int) -> Response:
+    return json_response({"error": cause}, status)
 
 
-def template_reply(name: str, status: int = 200, media_type: str = "text/html", **values: object) -> Response:
+def template_response(
+    name: str, status: int = 200, media_type: str = "text/html", **values: object
+) -> Response:
     text = _templates.get_template(name).render(values)
     return Response(_NOT_IN_XML.sub(" ", text), status, media_type=f"{media_type}; charset=utf-8")
 
 
 @dataclass(slots=True)
-class Marked:
+class HighlightedText:
     """Text with its matches, which are in order. Templates show it escaped, with <mark> around each."""
 
     text: str
@@ -44,7 +46,7 @@ class Marked:
         )
 
 
-def paragraphs(lines: Marked) -> Markup:
+def paragraphs(lines: HighlightedText) -> Markup:
     return Markup("".join(f"<p>{line}</p>" for line in lines.__html__().split("\n") if line.strip()))
 
 

@@ -19,7 +19,7 @@ class SectionLink:
 
 
 @dataclass
-class Piece:
+class PageChunk:
     url: str
     title: str
     text: str
@@ -28,15 +28,15 @@ class Piece:
     sections: list[SectionLink]  # with the first piece: the page's sections, or those after the one read
 
 
-def read_piece(document: Document, fragment: str, offset: int, most: int) -> Piece:
+def read_chunk(document: Document, fragment: str, offset: int, most: int) -> PageChunk:
     chosen, others = _split_at(document.sections, unquote(fragment))
     text = "\n\n".join(filter(None, map(_as_markdown, chosen)))
     if offset > len(text):
         raise UsageError(f"offset is past the end of the text, which has {len(text)} characters")
-    end = _piece_end(text, offset, most)
+    end = _chunk_end(text, offset, most)
     outline = _outline(document.url, others) if offset == 0 else []
     next_offset = end if end < len(text) else None
-    return Piece(document.url, document.title, text[offset:end], len(text), next_offset, outline)
+    return PageChunk(document.url, document.title, text[offset:end], len(text), next_offset, outline)
 
 
 def _outline(url: str, sections: Sequence[Section]) -> list[SectionLink]:
@@ -68,7 +68,7 @@ def _as_markdown(section: Section) -> str:
     return f"## {section.heading}\n{section.text}".rstrip() if section.heading else section.text
 
 
-def _piece_end(text: str, offset: int, most: int) -> int:
+def _chunk_end(text: str, offset: int, most: int) -> int:
     """Stop after a line or a word, if that costs less than half of the piece."""
     end = offset + most
     if end >= len(text):
