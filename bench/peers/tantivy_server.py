@@ -1,4 +1,4 @@
-"""The peer of the serving benchmark: tantivy-py behind TSE's own guard, parameters, JSON and server."""
+"""The peer of the serving benchmark: tantivy-py behind TSE's own middleware, parameters, JSON and server."""
 
 import sys
 
@@ -10,7 +10,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from search.common.terminal import say
-from search.web.parameters import Endpoints
+from search.web.parameters import QueryStringCodec, SearchParameters
 from search.web.responses import json_response
 from search.web.security import SecurityMiddleware
 from search.web.server import listen, run
@@ -19,7 +19,7 @@ from search.web.server import listen, run
 def create_app() -> ASGIApp:
     index = tantivy.Index.open(sys.argv[1])
     searcher, schema = index.searcher(), index.schema
-    parameters = Endpoints(safe_by_default=True).search
+    codec = QueryStringCodec("on")
 
     def describe(score: float, page: tantivy.Document, snippets: tantivy.SnippetGenerator) -> dict:
         snippet = snippets.snippet_from_doc(page)
@@ -32,12 +32,12 @@ def create_app() -> ASGIApp:
         }
 
     async def search(request: Request) -> Response:
-        values = parameters.read(request)
-        query = index.parse_query(" ".join(f"+{word}" for word in values["q"].split()), ["title", "body"])
-        found = searcher.search(query, values["limit"], count=True)
+        values = codec.decode(SearchParameters, request)
+        query = index.parse_query(" ".join(f"+{word}" for word in values.q.split()), ["title", "body"])
+        found = searcher.search(query, values.limit, count=True)
         snippets = tantivy.SnippetGenerator.create(searcher, query, schema, "body")
         hits = [describe(score, searcher.doc(address), snippets) for score, address in found.hits]
-        return json_response({"query": values["q"], "total": found.count, "hits": hits})
+        return json_response({"query": values.q, "total": found.count, "hits": hits})
 
     health = Route("/healthz", lambda _: json_response({"pages": searcher.num_docs}))
     return SecurityMiddleware(

@@ -1,1 +1,1 @@
-"""The search as tools for agents, over the Model Context Protocol."""
+"""A Model Context Protocol server, which lets agents search and read stored pages."""

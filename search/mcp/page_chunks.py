@@ -1,4 +1,4 @@
-"""A stored page, or one section of it, in pieces that fit an agent's context."""
+"""Splits a stored page, or one section of it, into chunks that fit an agent's context."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,15 +25,15 @@ class PageChunk:
     text: str
     length: int  # of the whole page or section
     next_offset: int | None  # None at the end
-    sections: list[SectionLink]  # with the first piece: the page's sections, or those after the one read
+    sections: list[SectionLink]  # with the first chunk: the page's sections, or those after the one read
 
 
-def read_chunk(document: Document, fragment: str, offset: int, most: int) -> PageChunk:
+def read_chunk(document: Document, fragment: str, offset: int, max_chars: int) -> PageChunk:
     chosen, others = _split_at(document.sections, unquote(fragment))
     text = "\n\n".join(filter(None, map(_as_markdown, chosen)))
     if offset > len(text):
         raise UsageError(f"offset is past the end of the text, which has {len(text)} characters")
-    end = _chunk_end(text, offset, most)
+    end = _chunk_end(text, offset, max_chars)
     outline = _outline(document.url, others) if offset == 0 else []
     next_offset = end if end < len(text) else None
     return PageChunk(document.url, document.title, text[offset:end], len(text), next_offset, outline)
@@ -52,10 +52,10 @@ def _outline(url: str, sections: Sequence[Section]) -> list[SectionLink]:
 
 
 def _split_at(sections: Sequence[Section], anchor: str) -> tuple[Sequence[Section], Sequence[Section]]:
-    """The sections to read, and those to list. One without an anchor of its own goes with the one before."""
+    """The sections to read, and those to list. A section with no anchor belongs to the one before it."""
     if not anchor:
         return sections, sections
-    start = next((place for place, section in enumerate(sections) if section.anchor == anchor), None)
+    start = next((index for index, section in enumerate(sections) if section.anchor == anchor), None)
     if start is None:
         raise UsageError(f"the page has no section #{anchor}; read it without a fragment to list them")
     end = start + 1
@@ -68,10 +68,10 @@ def _as_markdown(section: Section) -> str:
     return f"## {section.heading}\n{section.text}".rstrip() if section.heading else section.text
 
 
-def _chunk_end(text: str, offset: int, most: int) -> int:
-    """Stop after a line or a word, if that costs less than half of the piece."""
-    end = offset + most
+def _chunk_end(text: str, offset: int, max_chars: int) -> int:
+    """Where the chunk ends: after a line or a word, if one ends in its second half."""
+    end = offset + max_chars
     if end >= len(text):
         return len(text)
-    breaks = (text.rfind(gap, offset + most // 2, end) + 1 for gap in "\n ")
+    breaks = (text.rfind(gap, offset + max_chars // 2, end) + 1 for gap in "\n ")
     return next(filter(None, breaks), end)

@@ -1,4 +1,4 @@
-"""The two tools. Their docstrings and field descriptions are what the agent reads."""
+"""The MCP tools `search` and `read_page`. The agent reads their docstrings and field descriptions."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,7 +25,7 @@ Safe = Annotated[bool, Field(description="Leave out adult pages.")]
 
 
 @dataclass
-class Match:
+class ToolHit:
     url: str
     link: str
     title: str
@@ -34,18 +34,18 @@ class Match:
 
 
 @dataclass
-class Matches:
+class ToolResults:
     total: int
     corrected: str | None
     relaxed: bool
     hidden: int
     missing_shards: int
     next_offset: int | None
-    hits: list[Match]
+    hits: list[ToolHit]
 
 
 @contextmanager
-def _told_to_agent() -> Iterator[None]:
+def _as_tool_error() -> Iterator[None]:
     try:
         yield
     except TseError as error:
@@ -60,36 +60,38 @@ class Tools:
         self,
         query: Annotated[str, Field(max_length=MAX_QUERY_LENGTH, description="Words, a name or a question.")],
         limit: Annotated[int, Field(ge=1, le=MAX_HITS, description="The most hits to return.")] = 8,
-        offset: Annotated[int, Field(ge=0, le=MAX_OFFSET, description="An earlier reply's next_offset.")] = 0,
+        offset: Annotated[
+            int, Field(ge=0, le=MAX_OFFSET, description="An earlier response's next_offset.")
+        ] = 0,
         safe: Safe = True,
-    ) -> Matches:
+    ) -> ToolResults:
         """Search the crawled sites by keyword. Give a hit's link to read_page for its section, or its url
         for the whole page.
 
         Queries may use "exact phrases", -excluded, or, (groups), prefix*, title:word, url:word, site:host,
-        lang:de and filetype:pdf. In the reply, corrected is the query that was answered instead, relaxed
+        lang:de and filetype:pdf. In the response, corrected is the query that was answered instead, relaxed
         means that hits may lack some words, and hidden counts the pages that safe search left out. If
         missing_shards is not 0, part of the collection is down and the answer is incomplete.
         """
-        with _told_to_agent():
+        with _as_tool_error():
             results = self._searcher.search(query, limit=limit, offset=offset, safe=safe)
-        hits = [Match(hit.url, hit.link, hit.title, hit.heading, hit.snippet) for hit in results.hits]
+        hits = [ToolHit(hit.url, hit.link, hit.title, hit.heading, hit.snippet) for hit in results.hits]
         notes = (results.corrected, results.relaxed, results.hidden, results.missing_shards)
-        return Matches(results.total, *notes, next_offset(results, offset, limit), hits)
+        return ToolResults(results.total, *notes, next_offset(results, offset, limit), hits)
 
     def read_page(
         self,
         url: Annotated[str, Field(description="A hit's url, or a link with a #fragment for one section.")],
-        offset: Annotated[int, Field(ge=0, description="An earlier reply's next_offset.")] = 0,
+        offset: Annotated[int, Field(ge=0, description="An earlier response's next_offset.")] = 0,
         max_chars: Annotated[int, Field(ge=1, le=MAX_CHUNK, description="The most text to return.")] = 8000,
         safe: Safe = True,
     ) -> PageChunk:
         """Read the stored text of a page or of one section. Nothing is fetched from the network.
 
-        If next_offset is set there is more. The first piece lists links to further sections.
+        If next_offset is set there is more. The first chunk lists links to further sections.
         """
         address, _, fragment = url.strip().partition("#")
-        with _told_to_agent():
+        with _as_tool_error():
             document = self._searcher.page(address, safe=safe)
             if document is None:
                 if safe and self._searcher.page(address, safe=False):

@@ -1,4 +1,4 @@
-"""The endpoints for programs."""
+"""The handlers of the HTTP API."""
 
 from datetime import UTC, datetime
 from urllib.parse import urlencode, urlsplit
@@ -8,83 +8,68 @@ from starlette.responses import Response
 
 from search.errors import MissingIndexError
 from search.query.paging import next_offset
+from search.web.completion import suggestions_for
 from search.web.openapi import openapi_document
+from search.web.parameters import SearchParameters, SuggestParameters, UrlParameters
 from search.web.responses import error_response, json_response, template_response
-from search.web.service import Service, question_of
+from search.web.service import SearchService
 
 
 class ApiHandlers:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._endpoints = service.endpoints
+    def __init__(self, service: SearchService) -> None:
+        self._service, self._codec = service, service.codec
 
     def search(self, request: Request) -> Response:
-        values = self._service.read(self._endpoints.search, request)
-        return json_response(self._service.ask(question_of(values)).results.as_json())
+        results, _ = self._service.search(self._codec.decode(SearchParameters, request))
+        return json_response(results.as_json())
 
     def atom(self, request: Request) -> Response:
-        values = self._service.read(self._endpoints.search, request)
-        results = self._service.ask(question_of(values)).results
-        base = self._service.base_url(request)
-        offset, limit = values["offset"], values["limit"]
-        offsets = {"self": offset, "first": 0}
-        if offset:
-            offsets["previous"] = max(offset - limit, 0)
-        if following := next_offset(results, offset, limit):
+        query = self._codec.decode(SearchParameters, request)
+        results, _ = self._service.search(query)
+        offsets = {"self": query.offset, "first": 0}
+        if query.offset:
+            offsets["previous"] = max(query.offset - query.limit, 0)
+        if following := next_offset(results, query.offset, query.limit):
             offsets["next"] = following
-        spelled = self._endpoints.search.spelled
-        return template_response(
-            "results.xml",
-            media_type="application/atom+xml",
-            title=self._service.options.title,
-            base=base,
-            links={
-                relation: f"{base}api/search.xml?{urlencode(spelled(values | {'offset': start}))}"
-                for relation, start in offsets.items()
-            },
-            results=results,
-            offset=offset,
-            limit=limit,
-            now=datetime.now(UTC).isoformat(timespec="seconds"),
-        )
+        links = {name: urlencode(self._codec.encode(query, offset=at)) for name, at in offsets.items()}
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        return self._xml(request, "results.xml", "atom", links=links, results=results, query=query, now=now)
 
     def suggest(self, request: Request) -> Response:
-        values = self._service.read(self._endpoints.suggest, request)
-        text = values.pop("q")
-        suggestions = self._service.engine.suggest(text, **values)
-        return json_response([text, suggestions], media_type="application/x-suggestions+json")
+        query = self._codec.decode(SuggestParameters, request)
+        suggestions = suggestions_for(self._service.searcher, query.q, query.safe, query.limit)
+        return json_response([query.q, suggestions], media_type="application/x-suggestions+json")
 
     def click(self, request: Request) -> Response:
-        """Hits link straight to their pages and report here on the side, so nothing ever redirects."""
-        url = self._endpoints.click.read(request)["url"]
-        if not self._is_from_our_pages(request):
+        """Count a click. Hits link straight to their pages, so this never redirects."""
+        url = self._codec.decode(UrlParameters, request).url
+        if not self._has_allowed_origin(request):
             return error_response("this origin may not report clicks; see --allow-origin", 403)
-        if self._service.engine.searcher().page(url, safe=False) is None:
+        if self._service.searcher.page(url, safe=False) is None:
             return error_response("url is not a page in the index", 404)
         self._service.usage_recorder.count_click(request.client.host if request.client else "", url)
         return Response(status_code=204)
 
-    def description(self, request: Request) -> Response:
-        return template_response(
-            "opensearch.xml",
-            media_type="application/opensearchdescription+xml",
-            title=self._service.options.title,
-            base=self._service.base_url(request),
-        )
+    def opensearch(self, request: Request) -> Response:
+        return self._xml(request, "opensearch.xml", "opensearchdescription")
 
     def openapi(self, request: Request) -> Response:
-        return json_response(openapi_document(self._endpoints, self._service.base_url(request)))
+        return json_response(openapi_document(self._codec, self._service.base_url(request)))
 
     def health(self, request: Request) -> Response:
         try:
-            overview = self._service.engine.searcher().overview()
-            return json_response(
-                {"status": "partial" if overview.missing_shards else "ok", "pages": overview.pages}
-            )
+            overview = self._service.searcher.overview()
         except MissingIndexError:
             return json_response({"status": "waiting", "pages": 0})
+        return json_response(
+            {"status": "partial" if overview.missing_shards else "ok", "pages": overview.pages}
+        )
 
-    def _is_from_our_pages(self, request: Request) -> bool:
+    def _xml(self, request: Request, template: str, subtype: str, **values: object) -> Response:
+        values |= {"title": self._service.options.title, "base": self._service.base_url(request)}
+        return template_response(template, 200, f"application/{subtype}+xml", **values)
+
+    def _has_allowed_origin(self, request: Request) -> bool:
         origin = request.headers.get("origin")
         if origin is None or request.headers.get("sec-fetch-site") == "same-origin":
             return True

@@ -1,4 +1,4 @@
-"""The routes, and how a failure becomes a reply."""
+"""The Starlette application: its routes, middleware and error responses."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -13,52 +13,44 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from search.errors import MissingIndexError, TseError
+from search.errors import TseError
 from search.web.api import ApiHandlers
-from search.web.completion import Engine
 from search.web.options import ServerOptions
 from search.web.pages import PageHandlers
 from search.web.responses import error_response
 from search.web.security import SecurityMiddleware
-from search.web.service import Service
+from search.web.service import SearchService
 from search.web.threads import HandlerThreads
 
 STATIC = Path(__file__).parent / "static"
 
 
-def create_app(options: ServerOptions, engine: Engine, local: bool) -> ASGIApp:
+def create_app(options: ServerOptions, local: bool) -> ASGIApp:
     """`local` says that the server listens on loopback only."""
-    service = Service(options, engine)
+    service = SearchService(options)
     api, pages = ApiHandlers(service), PageHandlers(service)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        with suppress(MissingIndexError):
-            engine.searcher()
+        with suppress(TseError):  # the first request reports it
+            service.searcher.warm_up()
         async with service.usage_recorder.running():
             yield
 
-    def failure_response(request: Request, cause: str, status: int) -> Response:
+    async def handle_error(request: Request, error: TseError | HTTPException) -> Response:
+        if isinstance(error, TseError):
+            cause, status = service.describe_error(error)
+            error = HTTPException(status, cause)
         path = request.scope["path"]
         if path.startswith(("/api/", "/healthz")):
-            return error_response(cause, status)
-        return pages.problem(cause, status, root="../" * (path.count("/") - 1) or "./")
+            response = error_response(error.detail, error.status_code)
+        else:
+            response = pages.problem(error.detail, error.status_code, "../" * (path.count("/") - 1) or "./")
+        response.headers.update(error.headers or {})
+        return response
 
-    async def failed(request: Request, error: Exception) -> Response:
-        assert isinstance(error, TseError)
-        return failure_response(request, *service.explain(error))
-
-    async def refused(request: Request, error: Exception) -> Response:
-        assert isinstance(error, HTTPException)
-        reply = failure_response(request, error.detail, error.status_code)
-        reply.headers.update(error.headers or {})
-        return reply
-
-    starlette = Starlette(
-        routes=_routes(api, pages),
-        exception_handlers={TseError: failed, HTTPException: refused},
-        lifespan=lifespan,
-    )
+    handlers = dict.fromkeys((TseError, HTTPException), handle_error)
+    starlette = Starlette(routes=_routes(api, pages), exception_handlers=handlers, lifespan=lifespan)  # type: ignore[arg-type]
     starlette.router.redirect_slashes = False
     app: ASGIApp = starlette
     if options.origins:
@@ -67,17 +59,17 @@ def create_app(options: ServerOptions, engine: Engine, local: bool) -> ASGIApp:
 
 
 def _routes(api: ApiHandlers, pages: PageHandlers) -> list[Route | Mount]:
-    """Starlette runs the other handlers in its own threads, so they never wait behind a search."""
+    """Starlette runs the handlers that do not search in its own threads, so they never wait for a search."""
     searching = HandlerThreads().endpoint
     return [
         Route("/api/search", searching(api.search)),
         Route("/", searching(pages.search)),
         Route("/api/suggest", searching(api.suggest)),
         Route("/api/search.xml", searching(api.atom)),
-        Route("/api/click", api.click, methods=["POST"]),
         Route("/saved", searching(pages.saved)),
+        Route("/api/click", api.click, methods=["POST"]),
         Route("/healthz", api.health),
-        Route("/opensearch.xml", api.description),
+        Route("/opensearch.xml", api.opensearch),
         Route("/openapi.json", api.openapi),
         Route("/widget.js", lambda _: FileResponse(STATIC / "widget.js")),
         Route("/robots.txt", lambda _: FileResponse(STATIC / "robots.txt")),

@@ -1,4 +1,4 @@
-"""How a hit is laid out on the page."""
+"""Result cards: what the search page shows of each hit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from search.web.responses import HighlightedText, breadcrumbs
 class Card:
     hit: Hit
     title: HighlightedText
-    target: str  # where the title leads
+    target: str  # the URL that the title links to
     section: HighlightedText | None  # the heading, unless it would repeat the title
     snippet: HighlightedText
 
@@ -24,14 +24,14 @@ def card_of(hit: Hit, query: str, mark: Callable[[str], HighlightedText]) -> Car
         return Card(hit, title, hit.link, None, snippet)
     if hit.link == hit.url:  # the heading has no anchor to link to, so it stays in the snippet
         return Card(hit, title, hit.url, None, whole)
-    # Whoever asks for a page by its title wants its top.
+    # If the title holds the whole query, the visitor wants the top of the page.
     matched_words = sum(len(title.text[start:end].split()) for start, end in title.marks)
     target = hit.url if matched_words >= len(query.split()) else hit.link
     return Card(hit, title, target, mark(hit.heading), snippet)
 
 
 def _without_heading(snippet: HighlightedText, heading: str) -> HighlightedText:
-    """A snippet may open with its section's heading, or with what follows the heading's number."""
+    """Remove the heading from the start of a snippet, where it may appear with or without its number."""
     openings = (f"{heading} ", f"{heading.rpartition('. ')[2]} ")
     cut = next((len(opening) for opening in openings if snippet.text.startswith(opening)), 0)
     marks = [(max(start - cut, 0), end - cut) for start, end in snippet.marks if end > cut]

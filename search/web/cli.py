@@ -1,6 +1,7 @@
 """Serve the search page, the API and the widget."""
 
 from argparse import ArgumentTypeError
+from functools import partial
 from urllib.parse import SplitResult, urlsplit
 
 from search.common.arguments import Parser
@@ -26,7 +27,13 @@ def parse_options(argv: list[str]) -> ServerOptions:
     add = parser.add_argument
     add("--host", default=defaults.host, help="the address to listen on (default: %(default)s)")
     add("--port", type=port, default=defaults.port, help="0 picks a free one (default: %(default)s)")
-    add("--workers", type=workers, default=defaults.workers, metavar="N", help="processes (default: 1)")
+    add(
+        "--workers",
+        type=partial(_number, least=1, most=MAX_WORKERS),
+        default=defaults.workers,
+        metavar="N",
+        help="processes (default: 1)",
+    )
     add("--title", default=defaults.title, help="the name on the page and in browsers")
     add("--public-url", type=public_url, metavar="URL", help="the address behind a reverse proxy")
     add(
@@ -50,30 +57,24 @@ def parse_options(argv: list[str]) -> ServerOptions:
         dest="learning",
         help="record no queries or clicks, and rank without earlier clicks",
     )
-    given = vars(parser.parse_args(argv))
-    given["origins"] = tuple(given["origins"])
-    return ServerOptions(**given)
+    return ServerOptions(**vars(parser.parse_args(argv)))
 
 
 def port(text: str) -> int:
     return _number(text, 0, 65_535)
 
 
-def workers(text: str) -> int:
-    return _number(text, 1, MAX_WORKERS)
-
-
 def origin(text: str) -> str:
     """The origin of a URL, spelled as browsers send it."""
     if text == "*":
         return text
-    url = _web_address(text)
+    url = _http_url(text)
     authority = url.netloc.lower().removesuffix(f":{DEFAULT_PORTS[url.scheme]}")
     return f"{url.scheme}://{authority.encode('idna').decode()}"
 
 
 def public_url(text: str) -> str:
-    path = _web_address(text).path
+    path = _http_url(text).path
     return f"{origin(text)}{path.rstrip('/')}/"
 
 
@@ -83,7 +84,7 @@ def _number(text: str, least: int, most: int) -> int:
     return number
 
 
-def _web_address(text: str) -> SplitResult:
+def _http_url(text: str) -> SplitResult:
     url = urlsplit(text)
     if url.scheme not in DEFAULT_PORTS or not url.hostname or "*" in url.netloc:
         raise ArgumentTypeError(f"{text!r} is not an address such as https://example.com")

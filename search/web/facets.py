@@ -1,10 +1,14 @@
-"""The filters that are worth offering for a query, with the number of pages behind each."""
+"""Facets: the filter values to offer for a query, each with its number of pages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from msgspec.structs import replace
+
+from search import Searcher
 from search.results import Overview, Results
-from search.web.completion import Engine, Question
+from search.web.completion import count_matches
+from search.web.parameters import QueryParameters
 
 MAX_COUNTED = 40  # values of one filter, biggest first; each costs a search
 MAX_SHOWN = 10
@@ -25,7 +29,7 @@ class Facet:
     name: str  # of the filter
     heading: str
     counts: dict[str, int]  # by value, biggest first
-    labels: Mapping[str, str]  # for the values that do not speak for themselves
+    labels: Mapping[str, str]  # display names of values
 
 
 def facets_of_all(overview: Overview) -> list[Facet]:
@@ -36,16 +40,16 @@ def facets_of_all(overview: Overview) -> list[Facet]:
     ]
 
 
-def facets_of(engine: Engine, question: Question, results: Results) -> list[Facet]:
+def facets_of(searcher: Searcher, query: QueryParameters, results: Results) -> list[Facet]:
     """Each count is what choosing that value would show, the other filters staying as they are."""
-    answered = replace(question, text=results.corrected or question.text)
+    answered = results.corrected or query.q
 
     def count(name: str, value: str) -> int:
-        return engine.count(replace(answered, filters={**answered.filters, name: value}), results.relaxed)
+        return count_matches(searcher, answered, replace(query, **{name: value}), results.relaxed)
 
     offered = []
-    for facet in facets_of_all(engine.searcher().overview(question.safe)):
-        chosen = question.filters.get(facet.name)
+    for facet in facets_of_all(searcher.overview(query.safe)):
+        chosen = getattr(query, facet.name)
         if len(facet.counts) > 1 or chosen:
             facet.counts = _biggest({value: count(facet.name, value) for value in facet.counts}, MAX_SHOWN)
             if chosen:

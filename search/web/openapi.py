@@ -1,120 +1,93 @@
-"""The OpenAPI description of the endpoints."""
+"""The OpenAPI document, generated from the structs of the parameters and the classes of the results."""
 
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from search.web.parameters import Endpoints, Parameters
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import FieldInfo, fields
+
+from search.results import Results
+from search.web.parameters import QueryStringCodec, SearchParameters, SuggestParameters, UrlParameters
 
 Json = dict[str, Any]
+Suggestions = Annotated[tuple[str, list[str]], Meta(description="The text, then its completions.")]
 
-
-def _typed(kind: str | list[str], description: str, **more: Any) -> Json:
-    return {"type": kind, "description": description, **more}
-
-
-def _object(optional: Json | None = None, **required: Json) -> Json:
-    return {"type": "object", "required": list(required), "properties": required | (optional or {})}
-
-
-def _named(schema: str) -> Json:
-    return {"$ref": f"#/components/schemas/{schema}"}
-
-
-_STRING = {"type": "string"}
-_SPAN = {"type": "array", "items": {"type": "integer", "minimum": 0}, "minItems": 2, "maxItems": 2}
-_SCHEMAS = {
-    "Hit": _object(
-        url=_typed("string", "The page."),
-        link=_typed("string", "The page, with the fragment of the snippet's section."),
-        title=_typed("string", "Plain text."),
-        snippet=_typed("string", "The best passage, as plain text."),
-        score=_typed("number", "Comparable within one reply only."),
-        heading=_typed("string", "Of the snippet's section."),
-        marks=_typed("array", "Start and end of each match in the snippet, in code points.", items=_SPAN),
-        duplicates=_typed("array", "Folded near-duplicates.", items=_object(url=_STRING, title=_STRING)),
-        optional={
-            "explanation": _typed(
-                "object", "Each signal's share of the score.", additionalProperties={"type": "number"}
-            )
-        },
-    ),
-    "Results": _object(
-        query=_typed("string", "As it was asked."),
-        total=_typed("integer", "Exact. Counts folded near-duplicates, and no banned or hidden page."),
-        corrected=_typed(["string", "null"], "The query that was answered instead."),
-        relaxed=_typed("boolean", "Whether the hits may lack some of the words."),
-        hidden=_typed("integer", "Matching pages that safe search left out."),
-        missing_shards=_typed("integer", "Shards that are down. Unless it is 0, the answer is incomplete."),
-        more=_typed("boolean", "Whether a larger offset gives further hits."),
-        hits=_typed("array", "Best first.", items=_named("Hit")),
-    ),
-    "Suggestions": _typed(
-        "array",
-        "The text, then its completions.",
-        items={"oneOf": [_STRING, {"type": "array", "items": _STRING}]},
-        minItems=2,
-        maxItems=2,
-    ),
-    "Health": _object(
-        status=_typed(
-            "string", "waiting: no index yet; partial: a shard is down.", enum=["ok", "waiting", "partial"]
-        ),
-        pages=_typed("integer", "How many can be found."),
-    ),
-    "Error": _object(error=_typed("string", "The cause, in one line.")),
+_DESCRIPTIONS = {
+    "total": "Exact. It includes folded near-duplicates, but no banned or hidden page.",
+    "corrected": "The query that was answered instead.",
+    "relaxed": "Whether the hits may lack some of the words.",
+    "hidden": "Matching pages that safe search left out.",
+    "missing_shards": "Shards that are down. Unless it is 0, the results are incomplete.",
+    "more": "Whether a larger offset gives further hits.",
+    "link": "The page's URL, with the fragment of the snippet's section.",
+    "snippet": "The best passage, as plain text.",
+    "marks": "Start and end of each match in the snippet, in code points.",
+    "score": "Comparable only within one response.",
+    "explanation": "Each signal's share of the score.",
 }
 
 
-def _reply(description: str, schema: Json, media_type: str = "application/json") -> Json:
-    return {"description": description, "content": {media_type: {"schema": schema}}}
+class Health(Struct):
+    """The status is `waiting` until there is an index, and `partial` while a shard is down."""
+
+    status: Literal["ok", "waiting", "partial"]
+    pages: int
 
 
-def _operation(name: str, summary: str, parameters: Parameters, replies: Json) -> Json:
-    return {
-        "operationId": name,
-        "summary": summary,
-        "parameters": [
-            {
-                "name": parameter,
-                "in": "query",
-                "description": kind.description,
-                "required": kind.default is None,
-                "schema": kind.schema(),
-            }
-            for parameter, kind in parameters.kinds.items()
-        ],
-        "responses": {
-            **replies,
-            "400": _reply("A parameter, the query or the Host header is wrong.", _named("Error")),
-            "503": _reply("The index is missing or cannot be read.", _named("Error")),
-        },
+class Error(Struct):
+    error: Annotated[str, Meta(description="The cause, in one line.")]
+
+
+class Duplicate(Struct):
+    url: str
+    title: str
+
+
+def _parameter(field: FieldInfo, default: object) -> Json:
+    schema = msgspec.json.schema(field.type) | ({} if field.required else {"default": default})
+    description = {"description": schema.pop("description")}
+    return {"name": field.name, "in": "query", "required": field.required, "schema": schema} | description
+
+
+def openapi_document(codec: QueryStringCodec, base_url: str) -> Json:
+    (results, suggestions, health, error, duplicate), schemas = msgspec.json.schema_components(
+        (Results, Suggestions, Health, Error, Duplicate), ref_template="#/components/schemas/{name}"
+    )
+    schemas["Hit"]["properties"]["duplicates"] = {"type": "array", "items": duplicate}
+    for schema in (schemas["Results"], schemas["Hit"]):
+        schema["required"] = [name for name in schema["properties"] if name != "explanation"]
+        for name in schema["properties"].keys() & _DESCRIPTIONS:
+            schema["properties"][name]["description"] = _DESCRIPTIONS[name]
+
+    def response(description: str, schema: Json = error, media_type: str = "application/json") -> Json:
+        return {"description": description, "content": {media_type: {"schema": schema}}}
+
+    def operation(name: str, summary: str, struct: type[Struct], responses: Json) -> Json:
+        parameters = [_parameter(field, codec.default(struct, field.name)) for field in fields(struct)]
+        responses["400"] = response("A parameter, the query or the Host header is wrong.")
+        responses["503"] = response("The index is missing or cannot be read.")
+        return {"operationId": name, "summary": summary, "parameters": parameters, "responses": responses}
+
+    found = {"200": response("One page of hits.", results)}
+    feed = {"200": response("One page of hits.", {"type": "string"}, "application/atom+xml")}
+    completed = {"200": response("Completions.", suggestions, "application/x-suggestions+json")}
+    clicked = {
+        "204": {"description": "The click was counted."},
+        "403": response("The page that sent it has an origin that is not allowed."),
+        "404": response("The index has no such page."),
     }
-
-
-def openapi_document(endpoints: Endpoints, base_url: str) -> Json:
-    results = {"200": _reply("One page of hits.", _named("Results"))}
-    feed = {"200": _reply("One page of hits.", _STRING, "application/atom+xml")}
-    completions = {"200": _reply("Completions.", _named("Suggestions"), "application/x-suggestions+json")}
-    click = {
-        "204": {"description": "Noted."},
-        "403": _reply("Sent by a page of an origin that is not allowed.", _named("Error")),
-        "404": _reply("The index has no such page.", _named("Error")),
-    }
-    health = {"200": _reply("The server is up.", _named("Health"))}
+    running = {"200": response("The server is up.", health)}
     return {
         "openapi": "3.1.0",
         "info": {"title": "TSE search", "version": version("tse")},
         "servers": [{"url": base_url.rstrip("/")}],
         "paths": {
-            "/api/search": {"get": _operation("search", "Search", endpoints.search, results)},
-            "/api/search.xml": {"get": _operation("searchAtom", "Search, as Atom", endpoints.search, feed)},
-            "/api/suggest": {
-                "get": _operation("suggest", "Complete a query", endpoints.suggest, completions)
-            },
-            "/api/click": {
-                "post": _operation("click", "Report that a hit was chosen", endpoints.click, click)
-            },
-            "/healthz": {"get": _operation("health", "Check the server", Parameters(), health)},
+            "/api/search": {"get": operation("search", "Search", SearchParameters, found)},
+            "/api/search.xml": {"get": operation("searchAtom", "Search, as Atom", SearchParameters, feed)},
+            "/api/suggest": {"get": operation("suggest", "Complete a query", SuggestParameters, completed)},
+            "/api/click": {"post": operation("click", "Report a click on a hit", UrlParameters, clicked)},
+            "/healthz": {"get": operation("health", "Check the server", Struct, running)},
         },
-        "components": {"schemas": _SCHEMAS},
+        "components": {"schemas": schemas},
     }

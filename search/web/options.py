@@ -1,5 +1,6 @@
-"""How the owner has set the server up."""
+"""The options of `tse serve`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ class ServerOptions:
     port: int = 8000
     workers: int = 1
     title: str = "TSE"
-    public_url: str | None = None  # where a reverse proxy shows the server; ends with a slash
-    origins: tuple[str, ...] = ()  # whose pages may read results
+    public_url: str | None = None  # the address behind a reverse proxy; ends with a slash
+    origins: Sequence[str] = ()  # origins whose pages may read results
     safe_search: str = "on"  # "on" and "off" are defaults that a query can override; "always" is not
     learning: bool = True

@@ -1,175 +1,128 @@
-"""The parameters of a request. Each is defined once, for reading it and for the OpenAPI document."""
+"""The query-string parameters of each endpoint. They drive parsing, links and the OpenAPI document."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, get_args
 from urllib.parse import parse_qsl
 
+import msgspec
+from msgspec import Meta, Struct
 from starlette.requests import Request
 
 from search.common.wording import whole_number
 from search.errors import UsageError
 from search.query.limits import MATCHES, MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH, RANKS
-from search.web.completion import SUGGESTIONS
 
 PAGE_SIZE = 10
-MAX_URL_LENGTH = 5000  # fully escaped, it still fits the 64 KB that uvicorn reads of a request line
-MAX_SUGGESTIONS = 20
+SUGGESTIONS = 8
+FILTERS = ("site", "lang", "filetype")
+_SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
+
+QueryText = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH, description="The query.")]
+# Fully escaped, a URL of this length still fits the 64 KB that uvicorn reads of a request line.
+Url = Annotated[str, Meta(max_length=5000, description="The url of a hit.")]
+# A filter's value becomes part of a query, so it must hold no query syntax.
+FilterValue = Annotated[str, Meta(pattern=r"^([A-Za-z0-9_\[][A-Za-z0-9._:/%~\[\]-]{0,254})?$")]
+Safe = Annotated[bool, Meta(description="Leave out adult pages.")]
+
+T = TypeVar("T", bound=Struct)
 
 
-@dataclass(frozen=True)
-class Text:
-    description: str
-    longest: int
-    default: str | None = None  # None: required
-    shortest: int = 0
+class QueryParameters(Struct, kw_only=True):
+    """What the search page and the search API have in common."""
 
-    def read(self, name: str, text: str) -> str:
-        if len(text) < self.shortest:
-            raise UsageError(f"{name} is empty")
-        if len(text) > self.longest:
-            raise UsageError(f"{name} is longer than {self.longest:,} characters")
-        return text
+    q: QueryText = ""
+    site: Annotated[FilterValue, Meta(description="Only pages of this host.")] = ""
+    lang: Annotated[FilterValue, Meta(description="Only pages in this language, such as de.")] = ""
+    filetype: Annotated[FilterValue, Meta(description="Only this type of file, such as pdf.")] = ""
+    match: Annotated[Literal[MATCHES], Meta(description="Whether a page needs every word.")] = "auto"  # type: ignore[valid-type]
+    safe: Safe = True
+    correct: Annotated[bool, Meta(description="Correct words that are on no page.")] = True
+    fold: Annotated[bool, Meta(description="Fold near-duplicates under the best of them.")] = True
+    typing: Annotated[bool, Meta(description="Complete the last word. The search is not counted.")] = False
 
-    def schema(self) -> dict[str, Any]:
-        return {"type": "string", "minLength": self.shortest, "maxLength": self.longest}
-
-
-@dataclass(frozen=True)
-class Filter:
-    """A value that goes into the query, and so must hold no query syntax."""
-
-    description: str
-    default: str = ""
-    PATTERN = r"^([A-Za-z0-9_\[][A-Za-z0-9._:/%~\[\]-]{0,254})?$"
-
-    def read(self, name: str, text: str) -> str:
-        if not re.fullmatch(self.PATTERN, text):
-            raise UsageError(f"{name} must be one plain value in ASCII, such as example.com, de or pdf")
-        return text
-
-    def schema(self) -> dict[str, Any]:
-        return {"type": "string", "pattern": self.PATTERN}
+    @property
+    def within(self) -> str:
+        """The filters in query syntax."""
+        return " ".join(f"{name}:{value}" for name in FILTERS if (value := getattr(self, name)))
 
 
-@dataclass(frozen=True)
-class Number:
-    description: str
-    least: int
-    most: int
-    default: int
-
-    def read(self, name: str, text: str) -> int:
-        if (number := whole_number(text, self.least, self.most)) is None:
-            raise UsageError(f"{name} must be a whole number from {self.least} to {self.most:,}")
-        return number
-
-    def schema(self) -> dict[str, Any]:
-        return {"type": "integer", "minimum": self.least, "maximum": self.most, "default": self.default}
+class SearchParameters(QueryParameters, kw_only=True):
+    q: Annotated[QueryText, Meta(min_length=1)]
+    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT, description="The most hits to return.")] = PAGE_SIZE
+    offset: Annotated[int, Meta(ge=0, le=MAX_OFFSET, description="How many hits to skip.")] = 0
+    rank: Annotated[Literal[RANKS], Meta(description="How to order the hits.")] = "default"  # type: ignore[valid-type]
+    snippets: Annotated[bool, Meta(description="Find each hit's best passage.")] = True
+    explain: Annotated[bool, Meta(description="Give each signal's share of the score.")] = False
 
 
-@dataclass(frozen=True)
-class Choice:
-    description: str
-    choices: Sequence[str]
-    default: str
+class PageParameters(QueryParameters, kw_only=True):
+    page: Annotated[int, Meta(ge=1, le=MAX_OFFSET // PAGE_SIZE + 1)] = 1
 
-    def read(self, name: str, text: str) -> str:
-        if text not in self.choices:
-            raise UsageError(f"{name} must be one of {', '.join(self.choices)}")
-        return text
-
-    def schema(self) -> dict[str, Any]:
-        return {"type": "string", "enum": list(self.choices), "default": self.default}
+    def as_search(self) -> SearchParameters:
+        shared = {name: getattr(self, name) for name in QueryParameters.__struct_fields__}
+        return SearchParameters(**shared, offset=(self.page - 1) * PAGE_SIZE)
 
 
-@dataclass(frozen=True)
-class Switch:
-    description: str
-    default: bool
-    SPELLINGS = ("on", "off", "true", "false", "1", "0")
-
-    def read(self, name: str, text: str) -> bool:
-        if text not in self.SPELLINGS:
-            raise UsageError(f"{name} must be on or off")
-        return text in self.SPELLINGS[::2]
-
-    def schema(self) -> dict[str, Any]:
-        return {"type": "string", "enum": list(self.SPELLINGS), "default": "on" if self.default else "off"}
+class SuggestParameters(Struct):
+    q: QueryText
+    limit: Annotated[int, Meta(ge=1, le=20, description="The most suggestions to return.")] = SUGGESTIONS
+    safe: Safe = True
 
 
-class Parameters:
-    """The parameters of one endpoint."""
+class UrlParameters(Struct):
+    url: Url
 
-    def __init__(self, **kinds: Text | Filter | Number | Choice | Switch) -> None:
-        self.kinds = kinds
-        self.defaults: dict[str, Any] = {name: kind.default for name, kind in kinds.items()}
-        self._required = [name for name, default in self.defaults.items() if default is None]
 
-    def read(self, request: Request) -> dict[str, Any]:
-        """Every parameter's value. Unknown ones are ignored, since links gather them as they travel."""
-        given: dict[str, Any] = {}
+class QueryStringCodec:
+    """Converts between query strings and the structs above. `safe_search` is the server's option."""
+
+    def __init__(self, safe_search: str) -> None:
+        self._forced = {"safe": True} if safe_search == "always" else {}
+        self._defaults = {"safe": safe_search != "off"}
+
+    def decode(self, struct: type[T], request: Request) -> T:
+        """Unknown parameters are ignored, because shared links often gain some. Raises UsageError."""
+        fields = _fields(struct)
+        given: dict[str, object] = {}
         for name, text in parse_qsl(request.scope["query_string"].decode(errors="replace"), True):
             if name in given:
                 raise UsageError(f"{name} is given twice")
-            if name in self.kinds:
-                given[name] = self.kinds[name].read(name, text)
-        for name in self._required:
-            if name not in given:
-                raise UsageError(f"{name} is missing")
-        return self.defaults | given
+            if name in fields:
+                given[name] = _CONVERTERS.get(type(fields[name].default), str)(text)
+        try:
+            return msgspec.convert(self._defaults | given | self._forced, struct)
+        except msgspec.ValidationError as error:
+            name = re.findall(r"(\w+)`", str(error))[-1]  # the message ends with the field
+            raise UsageError(f"{name} {_problem(fields[name].type, given.get(name, ...))}") from error
 
-    def spelled(self, values: Mapping[str, Any]) -> dict[str, str]:
-        """The values that differ from the defaults, as `read` takes them."""
+    def encode(self, parameters: Struct, **changes: object) -> dict[str, str]:
+        """The values, after the changes, that differ from their defaults."""
         return {
             name: ("on" if value else "off") if isinstance(value, bool) else str(value)
-            for name, value in values.items()
-            if value != self.defaults[name]
+            for name, value in (msgspec.structs.asdict(parameters) | changes).items()
+            if value != self.default(type(parameters), name)
         }
 
-
-FILTERS = {
-    "site": Filter("Only pages of this host."),
-    "lang": Filter("Only pages in this language, such as de."),
-    "filetype": Filter("Only this type of file, such as html or pdf."),
-}
+    def default(self, struct: type[Struct], name: str) -> Any:
+        return self._defaults.get(name, _fields(struct)[name].default)
 
 
-class Endpoints:
-    """The parameters of every endpoint, given the server's default for safe search."""
+_CONVERTERS: dict[type, Any] = {bool: _SWITCHES.get, int: whole_number}  # each gives None for bad text
+_fields = cache(lambda struct: {field.name: field for field in msgspec.structs.fields(struct)})
 
-    def __init__(self, safe_by_default: bool) -> None:
-        optional_query = Text("The query.", MAX_QUERY_LENGTH, default="")
-        url = Text("The url of a hit.", MAX_URL_LENGTH)
-        safe = Switch("Leave out adult pages.", safe_by_default)
-        shared: dict[str, Filter | Choice | Switch] = {
-            **FILTERS,
-            "match": Choice("Whether a page needs all of the words.", MATCHES, "auto"),
-            "safe": safe,
-            "correct": Switch("Correct words that no page holds.", True),
-            "fold": Switch("Fold near-duplicates under the best of them.", True),
-            "typing": Switch("The last word may be unfinished. The search is not counted.", False),
-        }
-        self.search = Parameters(
-            q=Text(
-                "The query. One without a word, or with broken syntax, gets a 400.",
-                MAX_QUERY_LENGTH,
-                shortest=1,
-            ),
-            limit=Number("The most hits to return.", 1, MAX_LIMIT, PAGE_SIZE),
-            offset=Number("How many hits to skip.", 0, MAX_OFFSET, 0),
-            rank=Choice("How to order the hits.", RANKS, "default"),
-            snippets=Switch("Find each hit's best passage.", True),
-            explain=Switch("Give each signal's share of the score.", False),
-            **shared,
-        )
-        page_number = Number("Which page of hits.", 1, MAX_OFFSET // PAGE_SIZE + 1, 1)
-        self.page = Parameters(q=optional_query, **shared, page=page_number)
-        self.suggest = Parameters(
-            q=Text("What has been typed.", MAX_QUERY_LENGTH),
-            limit=Number("The most to return.", 1, MAX_SUGGESTIONS, SUGGESTIONS),
-            safe=safe,
-        )
-        self.saved = Parameters(url=url, **self.page.kinds)  # the rest is the way back to the results
-        self.click = Parameters(url=url)
+
+def _problem(annotation: Any, value: object) -> str:
+    """Why a value was refused, in words for people. `...` stands for a missing value."""
+    schema = msgspec.json.schema(annotation)
+    if value in (..., "") and "maxLength" in schema:
+        return "is missing" if value is ... else "is empty"
+    if "enum" in schema:
+        return f"must be one of {', '.join(get_args(get_args(annotation)[0]))}"
+    if "maximum" in schema:
+        return f"must be a whole number from {schema['minimum']} to {schema['maximum']:,}"
+    if "maxLength" in schema:
+        return f"is longer than {schema['maxLength']:,} characters"
+    if "pattern" in schema:
+        return "must be one plain value in ASCII, such as example.com, de or pdf"
+    return "must be on or off"

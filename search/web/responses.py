@@ -1,4 +1,4 @@
-"""Turning values into replies in which crawled and typed text stays text."""
+"""Builds JSON, HTML and XML responses. Crawled and typed text is always escaped."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def template_response(
 
 @dataclass(slots=True)
 class HighlightedText:
-    """Text with its matches, which are in order. Templates show it escaped, with <mark> around each."""
+    """Text with the sorted spans that match. Templates escape it, and put <mark> around each span."""
 
     text: str
     marks: Sequence[Span]
@@ -51,7 +51,7 @@ def paragraphs(lines: HighlightedText) -> Markup:
 
 
 def web_link(url: str) -> str:
-    """The URL, unless following it could do anything but load a web page."""
+    """The URL if it is http or https. A link of another scheme, such as javascript:, could run code."""
     return url if url.startswith(("http://", "https://")) else "#"
 
 

@@ -1,4 +1,4 @@
-"""What every request passes: the check of its Host, and the headers that confine the reply."""
+"""Middleware that checks the Host header of each request, and adds security headers to each response."""
 
 import re
 from functools import lru_cache
@@ -23,7 +23,7 @@ _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.ASCII)
 
 
 @lru_cache(maxsize=64)
-def _accepts(header: bytes, local: bool, public_host: str | None) -> bool:
+def _is_allowed_host(header: bytes, local: bool, public_host: str | None) -> bool:
     found = _HOST.fullmatch(header.decode("latin-1").lower())
     if found is None:
         return False
@@ -32,7 +32,7 @@ def _accepts(header: bytes, local: bool, public_host: str | None) -> bool:
 
 
 class SecurityMiddleware:
-    """On loopback a foreign Host is refused: it means that some site has pointed its own name at us."""
+    """A server on loopback refuses other host names, which prevents DNS rebinding."""
 
     def __init__(self, app: ASGIApp, local: bool, public_url: str | None) -> None:
         self._app = app
@@ -40,20 +40,20 @@ class SecurityMiddleware:
         self._public_host = urlsplit(public_url or "").hostname
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_confined(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
             await send(message)
 
         app = self._app
-        if scope["type"] == "http" and not self._knows_host(scope):
+        if scope["type"] == "http" and not self._has_allowed_host(scope):
             app = error_response(
                 "unknown Host header; behind a proxy, start the server with --public-url", 400
             )
-        await app(scope, receive, send_confined)
+        await app(scope, receive, send_with_headers)
 
-    def _knows_host(self, scope: Scope) -> bool:
+    def _has_allowed_host(self, scope: Scope) -> bool:
         for name, value in scope["headers"]:
             if name == b"host":
-                return _accepts(value, self._local, self._public_host)
+                return _is_allowed_host(value, self._local, self._public_host)
         return True  # no browser omits it, but some health checks do

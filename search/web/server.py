@@ -1,4 +1,4 @@
-"""Running the app on uvicorn, in one process or several."""
+"""Runs the application on uvicorn, in one process or several."""
 
 import os
 import socket
@@ -10,12 +10,12 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
+from search import Searcher
 from search.common.loopback import is_loopback
 from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import MissingIndexError, TseError
 from search.web.app import create_app
-from search.web.completion import Engine
 from search.web.connections import LimitedProtocol, WaitingConnections, max_connections
 from search.web.options import ServerOptions
 
@@ -25,7 +25,7 @@ class CannotListenError(TseError):
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Bind before anything slow, so that a taken port is reported at once."""
+    """Bind the socket. Call this before anything slow, so that a taken port is reported at once."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     except (socket.gaierror, UnicodeError) as error:
@@ -35,25 +35,25 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         reason = os.strerror(error.errno or 0)
         raise CannotListenError(f"cannot listen on {host}:{port}: {reason}; try another --port") from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # a reply is written in two parts
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # a response is written in two parts
     return listener
 
 
 def serve(options: ServerOptions, listener: socket.socket) -> int:
-    """Answer requests until a signal says to stop."""
+    """Serve until SIGINT or SIGTERM, and return the exit status."""
     address, port = listener.getsockname()[:2]
-    engine = Engine(options.data)
     try:
-        subject = counted(engine.searcher().overview().pages, "page")
+        with Searcher(options.data) as searcher:
+            searcher.warm_up()  # compiles the kernels once, for all workers
+            subject = counted(searcher.overview().pages, "page")
     except MissingIndexError as error:
         say(f"tse: {error}")
         subject = "an empty page until there is an index,"
     host = f"[{address}]" if ":" in address else address
     say(f"Serving {subject} at http://{host}:{port}/ (Ctrl-C stops)")
-    if options.workers > 1:  # each opens the index for itself, and finds the kernels compiled
-        engine = Engine(options.data)
-    app = partial(create_app, options, engine, local=is_loopback(address))
-    return run(app, listener, options.workers, behind_proxy=options.public_url is not None)
+    app = partial(create_app, options, local=is_loopback(address))
+    run(app, listener, options.workers, behind_proxy=options.public_url is not None)
+    return 0
 
 
 def uvicorn_config(app: Callable[[], ASGIApp], workers: int, behind_proxy: bool) -> uvicorn.Config:
@@ -74,12 +74,10 @@ def uvicorn_config(app: Callable[[], ASGIApp], workers: int, behind_proxy: bool)
     )
 
 
-def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behind_proxy: bool) -> int:
+def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behind_proxy: bool) -> None:
     config = uvicorn_config(app, workers, behind_proxy)
-    if workers > 1:
-        supervisor = Multiprocess(config, sockets=[listener])
-        supervisor.run()
-        return int(any(worker.exitcode == uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes))
     with suppress(KeyboardInterrupt):  # uvicorn raises it again after a clean stop
-        uvicorn.Server(config).run([listener])
-    return 0
+        if workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])

@@ -1,59 +1,65 @@
-"""What the page and the API share in one server process."""
+"""The state that the search page and the API share in one server process."""
 
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
 
 from starlette.requests import Request
 
+from search import Searcher
 from search.common.terminal import say
 from search.errors import MissingIndexError, TseError, UsageError
-from search.web.completion import Answer, Engine, Question
+from search.results import Results
+from search.web.completion import completed_query, suggestions_for
 from search.web.options import ServerOptions
-from search.web.parameters import FILTERS, PAGE_SIZE, Endpoints, Parameters
+from search.web.parameters import QueryStringCodec, SearchParameters
 from search.web.usage_recorder import UsageRecorder
 
 
-class Service:
-    def __init__(self, options: ServerOptions, engine: Engine) -> None:
+class SearchService:
+    def __init__(self, options: ServerOptions) -> None:
         self.options = options
-        self.engine = engine
-        self._complain = lru_cache(lambda trouble: say(f"tse: {trouble}"))  # once for each
-        self.usage_recorder = UsageRecorder(options.data, options.learning, self._complain)
-        self.endpoints = Endpoints(safe_by_default=options.safe_search != "off")
+        self.codec = QueryStringCodec(options.safe_search)
+        self._warn_once = lru_cache(lambda message: say(f"tse: {message}"))
+        self.usage_recorder = UsageRecorder(options.data, options.learning, self._warn_once)
+        self._searcher: Searcher | None = None
 
-    def read(self, parameters: Parameters, request: Request) -> dict[str, Any]:
-        values = parameters.read(request)
-        if self.options.safe_search == "always":
-            values["safe"] = True
-        return values
+    @property
+    def searcher(self) -> Searcher:
+        """Opened on first use. Raises MissingIndexError until a crawl has made an index."""
+        if self._searcher is None:
+            self._searcher = Searcher(self.options.data)
+        return self._searcher
 
-    def ask(self, question: Question) -> Answer:
-        """Answer, and count the search unless it only continues another."""
-        answer = self.engine.answer(question)
-        if not (question.typing or question.offset):
-            self.usage_recorder.count_search(
-                f"{question.text} {question.within}".rstrip(), answer.results.total
-            )
-        return answer
+    def search(self, query: SearchParameters) -> tuple[Results, list[str]]:
+        """The results, and suggestions if the visitor is typing. A completion is reported as `corrected`."""
+        suggestions = suggestions_for(self.searcher, query.q, query.safe) if query.typing else []
+        text = completed_query(self.searcher, query, suggestions) if query.typing else query.q
+        results = self.searcher.search(
+            text,
+            query.limit,
+            query.offset,
+            query.match,
+            query.rank,
+            query.snippets,
+            safe=query.safe,
+            fold=query.fold,
+            correct=query.correct,
+            explain=query.explain,
+            within=query.within,
+        )
+        if text != query.q:
+            results.query, results.corrected = query.q, results.corrected or text
+        if not (query.typing or query.offset):
+            self.usage_recorder.count_search(f"{query.q} {query.within}".rstrip(), results.total)
+        return results, suggestions
 
-    def explain(self, error: TseError) -> tuple[str, int]:
-        """A cause and a status for the visitor. Only the owner is told of troubles that name files."""
+    def describe_error(self, error: TseError) -> tuple[str, int]:
+        """A message and a status for the visitor. Messages that may name files go only to the terminal."""
         if isinstance(error, UsageError):
             return str(error), 400
         if isinstance(error, MissingIndexError):
             return "there is no index yet", 503
-        self._complain(str(error))
+        self._warn_once(str(error))
         return "the index cannot be read; the server's terminal tells why", 503
 
     def base_url(self, request: Request) -> str:
         return self.options.public_url or str(request.base_url)
-
-
-def question_of(values: Mapping[str, Any]) -> Question:
-    """From the parameters of the API, or of the page, which counts in pages instead of hits."""
-    rest = dict(values)
-    filters = {name: value for name in FILTERS if (value := rest.pop(name))}
-    if "page" in rest:
-        rest.update(limit=PAGE_SIZE, offset=(rest.pop("page") - 1) * PAGE_SIZE)
-    return Question(rest.pop("q"), filters, **rest)

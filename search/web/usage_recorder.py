@@ -1,4 +1,4 @@
-"""Counting searches and clicks in memory, and saving them off the request path."""
+"""Counts searches and clicks in memory, and saves the totals in the background."""
 
 import asyncio
 import threading
@@ -13,19 +13,19 @@ from search.moderation.usage import Tally, refresh_boosts, save_tally, today
 from search.web.click_dedup import ClickDeduplicator
 
 SAVE_SECONDS = 2
-VOTE_SECONDS = 30  # saved votes make every searcher weigh its pages again
+VOTE_SECONDS = 30  # longer, because saved votes make every searcher compute its priors again
 
 
 class UsageRecorder:
-    """With several data directories, the first one keeps the counts."""
+    """Records usage in the first of the data directories."""
 
-    def __init__(self, data: Sequence[Path], enabled: bool, complain: Callable[[str], None]) -> None:
+    def __init__(self, data: Sequence[Path], enabled: bool, warn: Callable[[str], None]) -> None:
         self.enabled = enabled
         self._data = data
         self._lock = threading.Lock()  # requests are counted in several threads
         self._tally = Tally()
-        self._ballot = ClickDeduplicator()
-        self._complain = complain
+        self._clicks = ClickDeduplicator()
+        self._warn = warn
         self._votes_due = 0.0
 
     def count_search(self, query: str, total: int) -> None:
@@ -35,13 +35,13 @@ class UsageRecorder:
 
     def count_click(self, address: str, url: str) -> None:
         with self._lock:
-            if self.enabled and self._ballot.is_first_vote(address, url):
+            if self.enabled and self._clicks.is_first_click(address, url):
                 self._tally.votes[url] += 1
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         if not self.enabled:
-            await self._attempt(self._withdraw_boosts)
+            await self._write_or_warn(self._remove_boosts)
             yield
             return
         stopping = asyncio.Event()
@@ -52,8 +52,8 @@ class UsageRecorder:
             stopping.set()
             await saving
 
-    def _withdraw_boosts(self) -> None:
-        """The votes stay, so the boosts come back when learning does."""
+    def _remove_boosts(self) -> None:
+        """Delete the click boosts. The votes are kept, so the boosts return when learning is turned on."""
         for data_dir in self._data:
             (data_dir / BOOSTS_FILE).unlink(missing_ok=True)
 
@@ -62,7 +62,7 @@ class UsageRecorder:
         while True:
             if refreshed != today():
                 refreshed = today()
-                await self._attempt(lambda: refresh_boosts(self._data[0]))
+                await self._write_or_warn(lambda: refresh_boosts(self._data[0]))
             with suppress(TimeoutError):
                 await asyncio.wait_for(stopping.wait(), SAVE_SECONDS)
             last = stopping.is_set()
@@ -78,11 +78,11 @@ class UsageRecorder:
         if tally.votes:
             self._votes_due = time.monotonic() + VOTE_SECONDS
         if tally.searches or tally.votes:
-            await self._attempt(lambda: save_tally(self._data[0], tally))
+            await self._write_or_warn(lambda: save_tally(self._data[0], tally))
 
-    async def _attempt(self, write: Callable[[], None]) -> None:
-        """A read-only directory or a full disk must not stop the searching."""
+    async def _write_or_warn(self, write: Callable[[], None]) -> None:
+        """Run `write` in a thread. A read-only directory or a full disk must not stop the server."""
         try:
             await asyncio.to_thread(write)
         except (TseError, OSError) as error:
-            self._complain(f"searches and clicks are not being saved: {error}")
+            self._warn(f"searches and clicks are not being saved: {error}")

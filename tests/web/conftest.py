@@ -10,7 +10,6 @@ import uvicorn
 from search.common.terminal import exit_status
 from search.web.app import create_app
 from search.web.cli import parse_options
-from search.web.completion import Engine
 from search.web.server import listen, uvicorn_config
 from tests.web.sites import add_pages, eventually
 from tse_spider.cli import dispatch
@@ -35,7 +34,7 @@ def command(data, capsys):
 @contextmanager
 def _running_server(arguments):
     options = parse_options(arguments)
-    app = create_app(options, Engine(options.data), local=True)
+    app = create_app(options, local=True)
     server = uvicorn.Server(uvicorn_config(lambda: app, workers=1, behind_proxy=True))
     with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"

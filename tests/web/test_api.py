@@ -40,6 +40,8 @@ def test_a_bad_request_gets_a_400_that_names_the_cause(serve):
     client = serve(numbered_pages(1))
     for query, cause in {
         "": "q is missing",
+        "q=": "q is empty",
+        "q=a&limit=": "limit must be a whole number from 1 to 100",
         "q=a&q=b": "q is given twice",
         f"q={'a' * (MAX_QUERY_LENGTH + 1)}": "q is longer than",
         f"q=a&limit={MAX_LIMIT + 1}": "limit must be",
@@ -134,10 +136,17 @@ def test_crawled_markup_stays_text_in_the_feed(serve):
 
 def test_the_openapi_document_names_what_a_search_returns(serve):
     client = serve(numbered_pages(1))
-    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+    document = client.get("/openapi.json").json()
+    schemas = document["components"]["schemas"]
     results = search(client, "apple", explain="on")
     assert set(results) == set(schemas["Results"]["properties"])
     assert set(results["hits"][0]) == set(schemas["Hit"]["properties"])
+    q, *optional = document["paths"]["/api/search"]["get"]["parameters"]
+    assert (q["name"], q["required"], q["schema"]["maxLength"]) == ("q", True, MAX_QUERY_LENGTH)
+    assert (
+        search(client, "apple", **{each["name"]: each["schema"]["default"] for each in optional})["total"]
+        == 1
+    )
 
 
 def test_a_server_started_before_the_first_crawl_finds_its_pages(serve, data):
@@ -149,7 +158,7 @@ def test_a_server_started_before_the_first_crawl_finds_its_pages(serve, data):
     assert client.get("/healthz").json() == {"status": "ok", "pages": 2}
 
 
-def test_the_servers_own_trouble_is_told_to_its_owner_and_not_to_visitors(serve, data, capsys):
+def test_a_server_error_is_explained_in_the_terminal_and_not_to_visitors(serve, data, capsys):
     client = serve(numbered_pages(1))
     (data / "curation.json").write_text("{")
     eventually(lambda: client.get("/healthz").status_code == 503)
@@ -198,7 +207,7 @@ def test_other_origins_read_results_only_when_named(serve, allowed):
     assert granted("https://other.example") is None
 
 
-def test_every_response_is_confined(serve):
+def test_every_response_has_security_headers(serve):
     client = serve(numbered_pages(1))
     for path in ("/", "/?q=apple", "/saved?url=x", "/api/search", "/no/such/page", "/static/icon.svg"):
         headers = client.get(path).headers

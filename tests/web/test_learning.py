@@ -27,7 +27,7 @@ def test_clicks_raise_a_page_above_its_equals(serve):
     eventually(lambda: ranking(client)[0] == last)
 
 
-def test_no_number_of_votes_buys_the_top_spot(serve, data):
+def test_no_number_of_votes_lifts_a_poor_match_above_a_good_one(serve, data):
     passing = page("passing", "Orchards", "pears, plums, quinces and an apple")
     serve([page("right", "Apple", "apple trees bear apples"), passing])
     save_tally(data, Tally(votes=Counter({passing.url: 10**9})))

@@ -134,7 +134,7 @@ def test_saved_text_opens_at_a_match_and_steps_through_the_rest(tab, serve):
 def test_crawled_and_typed_markup_stays_text(browser, serve):
     section = Section(MARKUP, f"Part {MARKUP}", f"apple {MARKUP}")
     client = serve([page("javascript:window.broken=1", MARKUP, sections=[section], language='"><img>')])
-    with browser.new_context(bypass_csp=True) as context:  # so that the escaping alone is on trial
+    with browser.new_context(bypass_csp=True) as context:  # so that only the escaping protects the page
         tab = context.new_page()
         box = visit(tab, client)
         box.fill(f"apple {MARKUP}")
