@@ -21,7 +21,7 @@ from tse_spider.fetcher.robots_fetch import RobotsHandler
 from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass, open_pass
-from tse_spider.frontier.removals import apply_removals
+from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.protocols.urls import host, origin
 from tse_spider.store import STORE_FILE, Store
@@ -159,7 +159,7 @@ class Run:
                     self.dispatcher.schedule_sites(frontier)
             if not self.dispatcher.host_queue and not self._is_over:
                 for frontier in self.frontiers:
-                    apply_removals(self.store, frontier, confirmed=self.config.confirm_removals)
+                    guard_refresh(self.store, frontier, confirmed=self.config.confirm_removals)
                 self._is_over = True
         return bool(self.dispatcher.host_queue) and not self.failure
 

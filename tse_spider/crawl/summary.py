@@ -12,6 +12,8 @@ from tse_spider.store.urls import UrlRecord
 
 MAX_EXAMPLES = 5
 _LIMITS = ("depth", "trap", "long-url", "too-large", "markup-limit", "no-contact", "private-address")
+_LOGIN_FAILED = "the login failed, or has expired"
+_REACHED = ("noindex", "dropped", "banned")  # skips that do not make a seed a failure
 _OF_THESE_SEEDS = "seed IN (SELECT id FROM seeds WHERE pass IN (SELECT value FROM json_each(?)))"
 
 
@@ -25,13 +27,17 @@ class Summary:
         self._pass_ids = str(pass_ids)
         self._passes = [each for each in store.history.passes() if each.id in pass_ids]
         statuses = {each.status for each in self._passes}
-        self.succeeded = not (is_cut_off or statuses == {"failed"} or "stopped" in statuses)
+        has_failed = is_cut_off or statuses & {"failed", "stopped"} or self._total("login_failed")
+        self.succeeded = not (has_failed or self._total("withheld") or self._has_unreached_seed())
         gave_up = _some([f"gave up on {site}: {why}" for site, why in troubles.items()])
         if is_cut_off or statuses == {"failed"}:
             causes = self._seed_problems() or gave_up or ["no seed leads to a page within the crawl's limits"]
-            self.lines = [f"tse: could reach no seed: {'; '.join(causes + self._what_remains())}"]
+            problem = _LOGIN_FAILED if self._total("login_failed") else "could reach no seed"
+            self.lines = [f"tse: {problem}: {'; '.join(causes + self._what_remains())}"]
             return
         notes = [f"seed {problem}" for problem in self._seed_problems()]
+        if self._total("login_failed"):
+            notes.append(f"{_LOGIN_FAILED}; renew the credentials and run the crawl again")
         notes += [*gave_up, *self._withheld(), *self._failures()]
         if statuses != {"complete"}:
             status = "partial" if "failed" in statuses else min(statuses, key=list(STATUSES).index)
@@ -89,11 +95,16 @@ class Summary:
             status, others = describe_status(name), f" (and {count - 1:,} more)" if count > 1 else ""
             yield f"failed: {url}{others} {status.meaning}; to change that: {status.remedy}"
 
-    def _seed_problems(self) -> list[str]:
+    def _skipped_seeds(self) -> Iterator[tuple[str, UrlRecord]]:
+        """Each with the URL that it leads to."""
         ends = ((seed, self._end_of_redirects(seed)) for each in self._passes for seed in each.seeds)
-        return _some(
-            [_problem(seed, end) for seed, end in ends if end and describe_status(end.status).is_skip]
-        )
+        return ((seed, end) for seed, end in ends if end and describe_status(end.status).is_skip)
+
+    def _has_unreached_seed(self) -> bool:
+        return any(end.status not in _REACHED for _, end in self._skipped_seeds())
+
+    def _seed_problems(self) -> list[str]:
+        return _some([_problem(seed, end) for seed, end in self._skipped_seeds()])
 
     def _end_of_redirects(self, url: str) -> UrlRecord | None:
         seen = set()
@@ -107,8 +118,8 @@ class Summary:
     def _withheld(self) -> list[str]:
         withheld = self._total("withheld")
         note = (
-            f"most of a site seems to be gone, so {counted(withheld, 'page')} that it no longer serves"
-            " stayed; if they really are gone, run the same command with --confirm-removals"
+            f"held back: the crawl would remove or overwrite {counted(withheld, 'page')}, as an outage or a"
+            " mistake would; if the change is real, run the same command with --confirm-removals"
         )
         return [note] if withheld else []
 

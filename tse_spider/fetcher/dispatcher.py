@@ -11,7 +11,6 @@ from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, RobotsFet
 from tse_spider.fetcher.host_queue import HostQueue, HostSlot
 from tse_spider.fetcher.site import MAX_WAIT, Site
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.removals import doubt
 from tse_spider.frontier.scope import authority
 from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.protocols.urls import host, origin
@@ -144,6 +143,8 @@ class Dispatcher:
                 return auxiliary
             elif self._may_fetch(frontier, site, visit):
                 page_meta = self._store.pages.page_meta(visit.id)
+                if page_meta and self._config.full:
+                    page_meta = page_meta._replace(etag="", last_modified="")
                 return PageFetch(visit.url, site, frontier=frontier, visit=visit, page_meta=page_meta)
         return None
 
@@ -162,7 +163,6 @@ class Dispatcher:
         if site.allows(visit.url):
             return True
         self._store.urls.set_url_status(visit.id, "robots")
-        doubt(self._store, frontier, visit.id)
         frontier.mark_done(visit, State.DEAD_END)
         return False
 

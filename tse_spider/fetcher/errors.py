@@ -29,6 +29,8 @@ def error_of_status(response: Response) -> FetchError:
         return FetchError("not-found", detail)
     if status in (401, 403, 407):
         return FetchError("login", detail)
+    if status in (204, 402, 451):
+        return FetchError("unavailable", detail)
     if status in _OVERLOADED:
         return FetchError("server-error", detail, 3, backs_off=True, retry_after=retry_after(response))
     if status >= 500 or status == 408:

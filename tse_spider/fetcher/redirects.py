@@ -3,7 +3,6 @@
 from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.queue import URGENT
-from tse_spider.frontier.removals import doubt
 from tse_spider.frontier.visit import State, Visit
 from tse_spider.store import Store
 
@@ -16,8 +15,6 @@ def record_redirect(store: Store, fetch: PageFetch, target: str, status: str, *,
     store.urls.set_url_status(visit.id, status, target=target_id)
     if not fetch.page_meta:
         store.links.remove(visit.id)
-    elif status == "moved":
-        doubt(store, frontier, visit.id)
     frontier.mark_done(visit, State.REDIRECTING)
     if sets_cookie and not site.has_redirected_with_cookie:
         site.has_redirected_with_cookie = True

@@ -15,11 +15,11 @@ from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError, error_of_status
 from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.fetcher.headers import header, location_of, robots_tags
+from tse_spider.fetcher.login_check import check_login
 from tse_spider.fetcher.redirects import record_redirect
 from tse_spider.fetcher.site import FIRST_BACK_OFF
-from tse_spider.fetcher.soft_errors import is_notice
 from tse_spider.frontier.queue import AFTER_THE_REST
-from tse_spider.frontier.removals import EVIDENCE, doubt
+from tse_spider.frontier.refresh_guard import save_or_stage
 from tse_spider.frontier.visit import Role, State
 from tse_spider.items import PageItem
 from tse_spider.protocols.directives import robots_directives
@@ -84,42 +84,21 @@ class ResponseHandler:
         elif fetch.page_meta and not fetch.page_meta.login_wall and item.is_login_wall:
             self.fail(fetch, FetchError("login", "a login form stands in its place"))
         elif item.noindex:
-            self.skip_page(fetch, item, "noindex")
+            self.skip_page(fetch, item, "login" if item.is_login_wall else "noindex")
 
     def save(self, fetch: PageFetch, item: PageItem) -> None:
         assert fetch.raw is not None
-        if self._became_a_lookalike(fetch, item):
-            doubt(self._store, fetch.frontier, fetch.visit.id, item.fingerprint)
-            self._follow_links_only(fetch, item, "duplicate", "it now shows another URL's content")
-        elif not self._config.confirm_removals and is_notice(self._store.pages, fetch, item):
-            self.fail(fetch, FetchError("notice", item.title[:100]))
-        else:
-            change = self._store.pages.save(item, fetch.raw)
-            self._succeed(fetch, *(() if change == "duplicate" else ("stored", change)))
-
-    def _became_a_lookalike(self, fetch: PageFetch, item: PageItem) -> bool:
-        """Whether a page gave up its content for one that this pass has met elsewhere, as in an outage."""
-        pages, page_meta = self._store.pages, fetch.page_meta
-        if (
-            not page_meta
-            or page_meta.imported
-            or pages.content_with(item.fingerprint) in (None, page_meta.content)
-        ):
-            return False
-        keeper = self._store.urls.ids[pages.canonical_url_of(item.fingerprint) or item.url]
-        return fetch.frontier.queue.state(keeper) == State.LINKING
+        change = save_or_stage(self._store, fetch.frontier, item, fetch.raw)
+        self._succeed(
+            fetch, *(() if change == "duplicate" else ("stored", change) if change else ("stored",))
+        )
 
     def skip_page(self, fetch: PageFetch, item: PageItem, status: str, detail: str = "") -> None:
-        """The page is not to be stored, but its links are followed."""
-        if status in EVIDENCE:
-            doubt(self._store, fetch.frontier, fetch.visit.id)
-        self._follow_links_only(fetch, item, status, detail)
-
-    def _follow_links_only(self, fetch: PageFetch, item: PageItem, status: str, detail: str) -> None:
-        self._store.pages.clear_validators(
-            fetch.visit.id
-        )  # its stored links are no longer those of its stored copy
-        self._store.links.save_page(item)
+        """Follow the item's links without storing it. A stored copy stays until the pass ends."""
+        if fetch.page_meta:
+            self._store.refresh.stage(fetch.frontier.id, fetch.visit.id, item, None)
+        else:
+            self._store.links.save_page(item)
         self._store.urls.set_url_status(fetch.visit.id, status, detail)
         self._succeed(fetch)
 
@@ -161,6 +140,7 @@ class ResponseHandler:
             return
         fetch.site.answered(fetch.started)
         record_redirect(self._store, fetch, target, status, sets_cookie=sets_cookie)
+        check_login(self._store, fetch, is_refused=status == "redirect")
         self._dispatcher.release(fetch)
 
     def fail(self, fetch: PageFetch, fetch_error: FetchError) -> None:
@@ -176,22 +156,25 @@ class ResponseHandler:
             if frontier.queue.lengths[site.id] == 1:  # no other URL stands between this try and the next
                 site.host.not_before = max(site.host.not_before, time.monotonic() + FIRST_BACK_OFF)
         else:
-            if fetch_error.status in EVIDENCE:
-                doubt(self._store, frontier, visit.id)
             if not fetch.page_meta:
                 self._store.links.remove(visit.id)
             may_pass = describe_status(fetch_error.status).kind is StatusGroup.FAILED
             frontier.mark_done(visit, State.POSTPONED if may_pass else State.DEAD_END)
+            check_login(self._store, fetch, is_refused=fetch_error.status == "login")
         if gives_up:
             self._dispatcher.give_up(site, "site-down", f"request after request failed: {fetch_error.detail}")
         self._dispatcher.release(fetch)
 
     def _succeed(self, fetch: PageFetch, *counts: str) -> None:
-        fetch.site.last_good = fetch.url
+        is_login_form = fetch.item is not None and fetch.item.is_login_wall
+        if not is_login_form:
+            fetch.site.last_good = fetch.url
         fetch.site.answered(fetch.started)
-        fetch.frontier.count("reached", *counts)
-        self._end(fetch, State.LINKING)
+        if fetch.url != fetch.site.login_check:  # which was counted at its first fetch
+            fetch.frontier.count("reached", *counts)
+        self._end(fetch, State.LINKING, is_refused=is_login_form)
 
-    def _end(self, fetch: PageFetch, state: State) -> None:
+    def _end(self, fetch: PageFetch, state: State, *, is_refused: bool = False) -> None:
         fetch.frontier.mark_done(fetch.visit, state)
+        check_login(self._store, fetch, is_refused=is_refused)
         self._dispatcher.release(fetch)

@@ -44,7 +44,8 @@ class Site:
     bounced: deque[tuple[Frontier, Visit]] = field(default_factory=lambda: deque(maxlen=MAX_BOUNCED))
     cookie_sources: dict[str, str] = field(default_factory=dict)  # the URL that set each, by its name
     lost_cookies: list[str] = field(default_factory=list)  # those URLs, if an earlier run held the cookies
-    short_texts: dict[int, int] = field(default_factory=dict)  # see soft_errors.py
+    has_refused: bool = False  # a response since the latest login check may mean that the login is lost
+    login_check: str | None = None  # the URL that was last asked for again, to check the login
 
     @property
     def needs_probe(self) -> bool:

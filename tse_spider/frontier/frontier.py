@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from tse_spider.frontier.order import load_order
 from tse_spider.frontier.queue import UNREACHED, URGENT, Queue
 from tse_spider.frontier.scope import is_same_site, roots_after_redirect
+from tse_spider.frontier.superseded import superseded
 from tse_spider.frontier.traps import streak_after
 from tse_spider.frontier.url_filter import UrlFilter
 from tse_spider.frontier.visit import Role, State, Visit
@@ -62,17 +63,17 @@ class Frontier:
 
     def add_known_pages(self) -> bool:
         """Queue the seeds' pages that no link has led to: only a fetch can tell if they are gone."""
-        query = """
-            SELECT urls.id, urls.url, seed, depth FROM pages CROSS JOIN urls ON urls.id = pages.url
-            WHERE pages.url > ?2 AND NOT imported AND seed IN (SELECT id FROM seeds WHERE pass = ?1)
-                AND NOT EXISTS (SELECT 1 FROM visits WHERE pass = ?1 AND visits.url = pages.url)
-            ORDER BY pages.url LIMIT ?3"""
         last = 0
-        while rows := self._store.db.execute(query, (self.id, last, _SWEEP_BATCH)).fetchall():
-            for visit in (Visit(*row) for row in rows):
-                state = State.REFUSED if self.url_filter.rejection(visit) else State.QUEUED
-                self.queue.put(visit, state, None, URGENT + visit.depth)
-            last = rows[-1][0]
+        while visits := [Visit(*row) for row in self._store.refresh.unvisited(self.id, last, _SWEEP_BATCH)]:
+            replaced = superseded(self._store, self.id, visits)
+            for visit in visits:
+                if visit.id in replaced:
+                    self._store.refresh.remove(visit.id, withdrawn=False)
+                    self._store.urls.set_url_status(visit.id, "unlinked")
+                else:
+                    state = State.REFUSED if self.url_filter.rejection(visit) else State.QUEUED
+                    self.queue.put(visit, state, None, URGENT + visit.depth)
+            last = visits[-1].id
         return last > 0
 
     def mark_done(self, visit: Visit, state: State) -> None:

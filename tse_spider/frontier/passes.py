@@ -32,7 +32,9 @@ def open_pass(
     past = next((each for each in passes if seeds[0] in each.seeds and wanted == set(each.seeds)), None)
     stored_options = json.dumps(asdict(options))
     if past and can_resume(past, options, job):
-        update = "UPDATE passes SET status = 'running', ended = NULL, options = ? WHERE id = ?"
+        update = (
+            "UPDATE passes SET status = 'running', ended = NULL, login_failed = 0, options = ? WHERE id = ?"
+        )
         store.db.execute(update, (stored_options, past.id))
         retry = "UPDATE visits SET state = ?, tries = 0 WHERE pass = ? AND state = ?"
         store.db.execute(retry, (State.QUEUED, past.id, State.POSTPONED))
@@ -62,7 +64,7 @@ def can_resume(past: Pass, options: CrawlOptions, job: str) -> bool:
 def discard_frontier(store: Store, pass_id: int) -> None:
     """The pass can no longer be resumed."""
     store.db.execute("DELETE FROM visits WHERE pass = ?", (pass_id,))
-    store.db.execute("DELETE FROM doubts WHERE pass = ?", (pass_id,))
+    store.db.execute("DELETE FROM pending WHERE pass = ?", (pass_id,))
     store.db.execute("UPDATE passes SET ended = coalesce(ended, ?) WHERE id = ?", (time.time(), pass_id))
 
 
@@ -80,7 +82,7 @@ def final_status(store: Store, frontier: Frontier) -> str:
         f"""UPDATE passes SET failed = (
             SELECT count(*) FROM visits CROSS JOIN urls ON urls.id = visits.url
             WHERE pass = ?1 AND state != ?2 AND status IN {statuses_in(StatusGroup.FAILED)}
-        ) WHERE id = ?1 RETURNING reached, withheld, failed""",
+        ) WHERE id = ?1 RETURNING reached, withheld + login_failed, failed""",
         (frontier.id, State.REFUSED),
     ).fetchall()[0]
     if frontier.queue.lengths:

@@ -35,7 +35,7 @@ def advice(report: Report) -> list[str]:
     notes = []
     if withheld := sum(each["withheld"] for each in report.passes):
         notes.append(
-            f"{counted(withheld, 'page')} seemed to be gone, and stayed. "
+            f"{counted(withheld, 'page')} would have been lost, and stayed. "
             "If that was no outage, run `tse crawl --confirm-removals`."
         )
     if report.queued:

@@ -15,6 +15,7 @@ from tse_spider.store.lock import DirectoryInUseError, lock_directory
 from tse_spider.store.migrations import FORMAT_VERSION, migrate
 from tse_spider.store.outbox import Outbox
 from tse_spider.store.pages import Pages
+from tse_spider.store.refresh import Refresh
 from tse_spider.store.shard_signals import ShardSignals
 from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
@@ -68,6 +69,7 @@ class Store:
         self.urls = Urls(self.db)
         self.links = Links(self.db, self.urls)
         self.pages = Pages(self.db, self.urls, self.links)
+        self.refresh = Refresh(self.db, self.links, self.pages)
         self.sites = Sites(self.db)
         self.history = History(self.db, data)
         self.outbox = Outbox(self.db)

@@ -18,7 +18,7 @@ STATUSES = {
     "stranded": "ended early, as its site stopped answering; the same command resumes it",
     "failed": "could reach no seed",
     "page-limit": "stopped at --max-pages; a larger limit resumes it",
-    "partial": "ended, but some URLs could not be fetched or some removals wait to be confirmed",
+    "partial": "ended, but some URLs could not be fetched, the login failed or some changes are held back",
     "complete": "visited every URL within its limits",
 }
 
@@ -41,6 +41,7 @@ class Pass(NamedTuple):
     withheld: int
     failed: int
     reached: int
+    login_failed: int
 
 
 class Effort(NamedTuple):

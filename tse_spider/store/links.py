@@ -27,6 +27,18 @@ def _is_intact(stored_checksum: object, *arrays: bytes) -> bool:
     return all(isinstance(each, bytes) for each in arrays) and checksum(*arrays) == stored_checksum
 
 
+def _links_of(item: PageItem) -> tuple[list[str], list[str], bytes]:
+    """Their URLs, texts and flags."""
+    implied = [url for url in (item.canonical, item.refresh) if url and url != item.url]
+    page_flag = NOFOLLOW * item.nofollow
+    flags = [page_flag | NAVIGATION * link.navigation | NOFOLLOW * link.nofollow for link in item.links]
+    return (
+        [link.url for link in item.links] + implied,
+        [link.text for link in item.links] + [""] * len(implied),
+        bytes(flags + [page_flag | IMPLIED] * len(implied)),
+    )
+
+
 class Links:
     """Each URL's outgoing links. A damaged list reads as empty until its page is saved again."""
 
@@ -42,15 +54,12 @@ class Links:
         return self._db.execute("INSERT INTO texts (text) VALUES (?)", (text,)).lastrowid or 0
 
     def save_page(self, item: PageItem) -> None:
-        implied = [url for url in (item.canonical, item.refresh) if url and url != item.url]
-        page_flag = NOFOLLOW * item.nofollow
-        flags = [page_flag | NAVIGATION * link.navigation | NOFOLLOW * link.nofollow for link in item.links]
-        self._save(
-            self._urls.ids[item.url],
-            [link.url for link in item.links] + implied,
-            [link.text for link in item.links] + [""] * len(implied),
-            bytes(flags + [page_flag | IMPLIED] * len(implied)),
-        )
+        self._save(self._urls.ids[item.url], *_links_of(item))
+
+    def targets_in(self, item: PageItem) -> tuple[bytes, bytes]:
+        """The arrays of target ids and of flags that saving the item's links would store."""
+        urls, _, flags = _links_of(item)
+        return array("I", map(self._urls.ids.__getitem__, urls)).tobytes(), flags
 
     def save_sitemap(self, source: int, pages: list[str], sitemaps: list[str]) -> None:
         flags = bytes([IMPLIED] * len(pages) + [IMPLIED | SITEMAP] * len(sitemaps))
@@ -77,8 +86,9 @@ class Links:
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
 
     def targets(self, source: int) -> tuple[Sequence[int], bytes]:
-        """The ids that a URL links to, and each link's flags."""
-        query = f"SELECT targets, flags FROM links WHERE source = ? AND {INTACT}"
+        """The ids that a URL links to, and each link's flags. Those of a pending copy go first."""
+        query = f"""SELECT targets, flags FROM pending WHERE url = ?1
+            UNION ALL SELECT targets, flags FROM links WHERE source = ?1 AND {INTACT} LIMIT 1"""
         row = self._db.execute(query, (source,)).fetchone()
         return (array("I", row[0]), row[1]) if row else ((), b"")
 

@@ -28,9 +28,10 @@ CREATE TABLE passes (
     changed INTEGER NOT NULL DEFAULT 0,
     unchanged INTEGER NOT NULL DEFAULT 0,
     removed INTEGER NOT NULL DEFAULT 0,
-    withheld INTEGER NOT NULL DEFAULT 0,  -- pages that seem gone, kept until the user confirms
+    withheld INTEGER NOT NULL DEFAULT 0,  -- pages whose loss is held back until the user confirms
     failed INTEGER NOT NULL DEFAULT 0,    -- URLs whose status is of the FAILED kind
-    reached INTEGER NOT NULL DEFAULT 0    -- URLs that answered with a page, wanted or not
+    reached INTEGER NOT NULL DEFAULT 0,   -- URLs that answered with a page, wanted or not
+    login_failed INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE pass_runs (pass INTEGER, run INTEGER, PRIMARY KEY (pass, run)) WITHOUT ROWID;
 
@@ -68,7 +69,8 @@ CREATE TABLE urls (
     target INTEGER,                    -- where it redirects to
     seed INTEGER,                      -- the start of the shortest path to it; NULL if none was followed
     depth INTEGER,
-    referrer INTEGER                   -- the URL before it on that path
+    referrer INTEGER,                  -- the URL before it on that path
+    withdrawn INTEGER NOT NULL DEFAULT 0  -- its page was removed because its server refuses it
 );
 
 -- The frontier: what each unfinished pass has reached.
@@ -115,11 +117,13 @@ CREATE TABLE pages (
 );
 CREATE INDEX pages_by_content ON pages (content);
 
--- Pages that a pass found gone. They are judged together when it ends, since an outage looks the same.
-CREATE TABLE doubts (
+-- New copies of stored pages that wait for the end of their pass; see frontier/refresh_guard.py.
+CREATE TABLE pending (
     url INTEGER PRIMARY KEY,
     pass INTEGER NOT NULL,
-    fingerprint TEXT  -- set if it is not gone, but now shows another URL's content
+    targets BLOB NOT NULL,  -- with `flags`, its links as in `links`
+    flags BLOB NOT NULL,
+    page BLOB NOT NULL      -- the item and the response
 );
 
 -- A URL's links as three parallel little-endian arrays: u32 ids of urls, u32 ids of texts, u8 flags.

@@ -33,6 +33,7 @@ _SIGN_IN = "--header 'Cookie: ...' or --header 'Authorization: ...'"
 URL_STATUSES = {
     "stored": UrlStatus(StatusGroup.PAGE, "is stored and indexed"),
     "duplicate": UrlStatus(StatusGroup.PAGE, "has the same content as another URL, which stands for it"),
+    "pending": UrlStatus(StatusGroup.PAGE, "has a very different text, which waits for the end of the pass"),
     "moved": UrlStatus(StatusGroup.ROUTE, "redirects for good"),
     "redirect": UrlStatus(StatusGroup.ROUTE, "redirects for now"),
     "sitemap": UrlStatus(StatusGroup.ROUTE, "is a sitemap"),
@@ -76,6 +77,7 @@ URL_STATUSES = {
     "damaged": UrlStatus(StatusGroup.UNWANTED, "is damaged"),
     "pdf-without-text": UrlStatus(StatusGroup.UNWANTED, "is a PDF without text, such as a scan"),
     "login": UrlStatus(StatusGroup.UNWANTED, "asks for a login, or refuses the crawler", _SIGN_IN),
+    "unavailable": UrlStatus(StatusGroup.UNWANTED, "is withheld by its server"),
     "dropped": UrlStatus(StatusGroup.UNWANTED, "was dropped by a pipeline", "change ITEM_PIPELINES"),
     "not-found": UrlStatus(StatusGroup.BROKEN, "does not exist"),
     "http-error": UrlStatus(StatusGroup.BROKEN, "answered with an error"),
@@ -96,9 +98,7 @@ URL_STATUSES = {
     "crawl-delay": UrlStatus(
         StatusGroup.FAILED, "is on a site that asks for a very long delay", "a --delay as long"
     ),
-    "notice": UrlStatus(
-        StatusGroup.FAILED, "now shows the same short notice as other pages", "--confirm-removals"
-    ),
+    "notice": UrlStatus(StatusGroup.FAILED, "now shows the same text as other pages", "--confirm-removals"),
     "error": UrlStatus(
         StatusGroup.FAILED, "made the spider or a pipeline fail", "see the error in the crawl's log"
     ),

@@ -11,7 +11,7 @@ from tse_spider.cluster.rpc import ShardClient
 from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import can_resume, final_status, options_of, set_status
-from tse_spider.frontier.removals import apply_removals
+from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.store import Store
 from tse_spider.store.history import STATUSES, Pass
 from tse_spider.store.lock import is_locked
@@ -87,9 +87,11 @@ def _judge(folder: Path, jobs: list[str], dead: set[str], confirm_removals: bool
         for each in store.history.passes():
             if each.job in jobs:
                 frontier = Frontier(store, each.id, options_of(each))
-                apply_removals(store, frontier, confirmed=confirm_removals)
+                guard_refresh(store, frontier, confirmed=confirm_removals)
                 status = final_status(store, frontier)
-                faults = store.db.execute("SELECT failed + withheld FROM passes WHERE id = ?", (each.id,))
+                faults = store.db.execute(
+                    "SELECT failed + withheld + login_failed FROM passes WHERE id = ?", (each.id,)
+                )
                 verdicts[each.job] = Verdict(
                     status, faults.fetchone()[0] > 0, frontier.url_filter.has_every_seed_on(dead)
                 )

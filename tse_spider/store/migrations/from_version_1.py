@@ -31,6 +31,12 @@ _STATEMENTS = (
     "ALTER TABLE links ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0",
     """UPDATE links SET checksum = checksum(CAST(targets || texts || flags AS BLOB))
     WHERE length(targets) = 4 * length(flags) AND length(texts) = length(targets)""",
+    # The refresh guard.
+    "DROP TABLE doubts",
+    """CREATE TABLE pending (url INTEGER PRIMARY KEY, pass INTEGER NOT NULL,
+        targets BLOB NOT NULL, flags BLOB NOT NULL, page BLOB NOT NULL)""",
+    "ALTER TABLE urls ADD COLUMN withdrawn INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE passes ADD COLUMN login_failed INTEGER NOT NULL DEFAULT 0",
     # The tables of a shard, which version 1 made when it first needed them.
     "CREATE TABLE IF NOT EXISTS outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, pass INTEGER, shard INTEGER,"
     " letter BLOB)",

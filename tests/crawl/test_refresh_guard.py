@@ -1,0 +1,242 @@
+"""A refresh loses no good page and leaves none stale."""
+
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from search.document import Section, text_of
+from tests.loopback import Reply, page, redirect
+from tse_spider.extract.content import Link
+from tse_spider.extract.fingerprint import fingerprint
+from tse_spider.frontier.passes import close_pass, open_pass
+from tse_spider.frontier.refresh_guard import guard_refresh, save_or_stage
+from tse_spider.frontier.visit import State
+from tse_spider.items import PageItem
+from tse_spider.options import CrawlOptions
+from tse_spider.store import Store
+from tse_spider.store.pages import RawResponse
+
+VOCABULARY = [
+    f"{a}{b}{c}" for a in ("ka", "lo", "mi", "su", "te") for b in "bdfgnprs" for c in ("an", "el", "ix")
+]
+LOGIN = (
+    page("Sign in", head='<meta name="robots" content="noindex">') + '<form><input type="password"></form>'
+)
+DATABASE_ERROR = "Error establishing a database connection"
+
+
+def prose(chance, words=40):
+    return " ".join(chance.choices(VOCABULARY, k=words))
+
+
+def handbook(count, edition=0):
+    chance = random.Random(edition)
+    pages = {f"/p{number}": page(f"Topic {number}", text=prose(chance)) for number in range(count)}
+    return {"/": page("Handbook", *pages, text=prose(chance)), **pages}
+
+
+def texts(data):
+    with Store(data) as store:
+        return {each.item.url: text_of(each.item.sections) for each in store.pages}
+
+
+OUTAGES = {
+    "own title over an error": lambda hit: page(f"Topic {hit.path[2:]}", text=DATABASE_ERROR),
+    "empty shell": lambda hit: (
+        f"<title>Topic {hit.path[2:]}</title><div id=app></div><script src=a.js></script>"
+    ),
+    "path and time": lambda hit: page(
+        f"{hit.path} is down at {hit.time}", text=f"Sorry, {hit.path}: {hit.time}"
+    ),
+}
+
+
+@pytest.mark.parametrize(("outage", "struck"), [*((name, 31) for name in OUTAGES), ("path and time", 14)])
+def test_an_error_page_sent_with_200_replaces_no_page(serve_site, crawl, outage, struck):
+    site = serve_site(handbook(30))
+    crawl(site.url)
+    before = texts(crawl.data)
+    site.routes |= dict.fromkeys(list(site.routes)[-struck:], OUTAGES[outage])
+    assert f"{struck} pages" in crawl(status=1)
+    assert texts(crawl.data) == before
+    site.routes, site.hits = handbook(30), []
+    crawl()
+    assert {hit.status for hit in site.hits if hit.path != "/robots.txt"} == {304}
+
+
+def test_a_rewrite_of_every_page_lands_and_its_new_links_are_followed(serve_site, crawl):
+    site = serve_site(handbook(20))
+    crawl(site.url)
+    site.routes = handbook(21, edition=1)
+    assert "1 added, 21 changed" in crawl()
+
+
+def test_a_lone_error_page_is_not_kept_by_its_validators(serve_site, crawl):
+    site = serve_site(handbook(3))
+    crawl(site.url)
+    before, good = texts(crawl.data), site.routes["/p1"]
+    site.routes["/p1"] = page("Oops", text=DATABASE_ERROR)
+    crawl()
+    site.routes["/p1"] = lambda hit: Reply(status=304) if hit.headers["If-None-Match"] else good
+    crawl()
+    assert texts(crawl.data) == before
+
+
+def test_full_sends_no_conditional_request_and_is_not_remembered(serve_site, crawl):
+    site = serve_site(handbook(2))
+    crawl(site.url)
+    for arguments, status in ((["--full"], 200), ([], 304)):
+        site.hits.clear()
+        crawl(site.url, *arguments)
+        assert {hit.status for hit in site.hits if hit.path != "/robots.txt"} == {status}
+
+
+def test_a_mistyped_pattern_waits_to_be_confirmed(serve_site, crawl):
+    site = serve_site(handbook(20))
+    crawl(site.url)
+    assert "--confirm-removals" in crawl(site.url, "--include", "/blgo/", status=1)
+    assert len(crawl.urls()) == 21
+    crawl(site.url, "--include", "/blgo/", "--confirm-removals")
+    assert crawl.paths() == {"/"}
+
+
+def test_a_withdrawn_page_is_hidden_until_it_responds_again_even_if_unlinked(serve_site, crawl):
+    site = serve_site(handbook(20))
+    crawl(site.url)
+    refusals = [*(Reply(status=status) for status in (401, 403, 451, 204)), redirect("/gone", 302), LOGIN]
+    withdrawn = {f"/p{14 + number}": refusal for number, refusal in enumerate(refusals)}
+    site.routes = handbook(20) | withdrawn | {"/": handbook(14)["/"]}
+    crawl()
+    assert crawl.paths() == set(handbook(14))
+    site.routes |= {path: handbook(20)[path] for path in withdrawn}
+    crawl()
+    assert crawl.paths() == set(handbook(20))
+
+
+def test_a_site_that_refuses_everything_loses_nothing_even_when_confirmed(serve_site, crawl):
+    site = serve_site(handbook(5))
+    crawl(site.url)
+    site.routes = {"*": Reply(status=403)}
+    crawl(site.url, "--confirm-removals", status=1)
+    assert len(crawl.urls()) == 6
+
+
+@pytest.mark.parametrize(
+    ("wall", "public"),
+    [
+        (lambda hit: redirect(f"/login?next={hit.path}", 302), 0),
+        (lambda hit: redirect("http://127.0.0.1:1/sso/start", 302), 18),
+        (lambda hit: LOGIN, 18),
+    ],
+    ids=["redirect", "single sign-on", "form"],
+)
+def test_an_expired_login_is_a_failure_and_keeps_the_pages(serve_site, crawl, wall, public):
+    site = serve_site(handbook(20))
+    crawl(site.url, "--header", "Cookie: session=abcdef")
+    site.routes |= dict.fromkeys(list(site.routes)[public:], wall) | {"*": LOGIN}
+    assert "the login failed" in crawl(site.url, "--header", "Cookie: session=abcdef", status=1).lower()
+    assert len(crawl.urls()) == 21
+
+
+def test_a_login_that_expires_during_the_first_crawl_is_a_failure(serve_site, crawl):
+    pages = handbook(6)
+    site = serve_site({"*": lambda hit: pages[hit.path] if len(site.paths) < 4 else Reply(status=403)})
+    said = crawl(site.url, "--header", "Cookie: session=abcdef", "--delay", 0.001, status=1)
+    assert "the login failed" in said.lower()
+    assert len(crawl.urls()) == 3
+
+
+def test_one_forbidden_page_is_no_failed_login(serve_site, crawl):
+    site = serve_site(handbook(3) | {"/p2": Reply(status=403)})
+    assert "3 added." in crawl(site.url, "--header", "Cookie: session=abcdef", "--delay", 0.001)
+
+
+def test_one_site_that_is_down_fails_the_crawl_and_the_other_is_refreshed(serve_site, crawl):
+    up, down = serve_site(handbook(2)), serve_site({"/": page("other")})
+    crawl(up.url, down.url)
+    down.routes["/"], up.routes = Reply(status=500), handbook(3)
+    crawl(up.url, down.url, "-s", "RETRY_TIMES=0", status=1)
+    assert len(crawl.urls()) == 5
+
+
+def test_links_with_a_build_number_cost_a_refresh_no_more_than_a_first_crawl(serve_site, crawl):
+    site = serve_site({})
+    for build in range(3):
+        front = page("front", *(f"/view?id={number}&v={build}" for number in range(5)))
+        site.hits, site.routes = [], {"/": front}
+        site.routes["*"] = lambda hit, build=build: page(
+            hit.path[:10], text=f"{prose(random.Random(hit.path[:10]))} Build {build}."
+        )
+        crawl(site.url)
+        assert (len(site.paths), len(crawl.urls())) == (6, 6)
+
+
+# The model: a site is a mapping from URLs to a title and text, or to the status of a failed fetch.
+
+ROOT = "http://localhost/"
+EDITS = {
+    "rewrite": lambda text, chance: prose(chance),
+    "append": lambda text, chance: f"{text} {prose(chance, 5)}",
+    "shorten": lambda text, chance: prose(chance, 8),
+    "banner": lambda text, chance: f"We have moved to a new office, come and visit us. {text}",
+}
+FAILURES = {
+    "database": lambda url, title: (title, DATABASE_ERROR),
+    "shell": lambda url, title: (title, ""),
+    "echo": lambda url, title: (url, f"{title}: {url} is away since {time.time()}, id {hash(url):x}"),
+    "long": lambda url, title: ("Error", prose(random.Random(0), 500)),
+    "500": lambda url, title: "server-error",
+}
+
+
+def refresh(store, site):
+    """Returns how many pages were held back."""
+    with store.transaction():
+        frontier = open_pass(store, [ROOT], CrawlOptions(), "", store.history.passes())
+        while frontier.queue.lengths or (frontier.add_known_pages() and frontier.queue.lengths):
+            visit = frontier.queue.next(min(frontier.queue.lengths))
+            served = site.get(visit.url, "not-found")
+            if isinstance(served, str):
+                store.urls.set_url_status(visit.id, served)
+                frontier.mark_done(visit, State.DEAD_END)
+                continue
+            item = PageItem(visit.url, served[0], [Section(text=served[1])])
+            item.links = [Link(url) for url in site if visit.url == ROOT != url]
+            item.fingerprint = fingerprint(item, served[0].encode())
+            save_or_stage(store, frontier, item, RawResponse(b""))
+            frontier.mark_done(visit, State.LINKING)
+        guard_refresh(store, frontier, confirmed=False)
+        close_pass(store, frontier, is_over=True, is_stranded=False)
+    return store.history.passes()[-1].withheld
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.integers(4, 30),
+    st.lists(st.sampled_from([*EDITS, *FAILURES, "delete", "404"]), max_size=6),
+    st.integers(),
+)
+def test_no_good_page_is_ever_lost_or_left_stale(size, events, seed):
+    chance = random.Random(seed)
+    site = {ROOT + f"p{n}" * bool(n): (f"Topic {n}", prose(chance)) for n in range(size)}
+    with tempfile.TemporaryDirectory() as folder, Store(Path(folder), create=True) as store:
+        refresh(store, site)
+        for event in events:
+            struck = chance.sample(sorted(site), chance.randint(2, len(site)))
+            failing = {}
+            if event in EDITS:
+                site |= {url: (site[url][0], EDITS[event](site[url][1], chance)) for url in struck}
+            elif event in FAILURES:
+                failing = {url: FAILURES[event](url, site[url][0]) for url in struck}
+            elif event == "404":
+                failing = dict.fromkeys(list(site)[1:] if len(site) > 4 else site, "not-found")
+            elif len(site) > 3:
+                del site[max(site)]
+            held = refresh(store, site | failing)
+            assert texts(Path(folder)) == {url: text for url, (_, text) in site.items()}
+            assert held == (len(failing) if event != "500" else 0)

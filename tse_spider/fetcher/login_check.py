@@ -1,0 +1,28 @@
+"""Tells a login that has expired from pages that the user may not see."""
+
+from tse_spider.fetcher.fetch_item import PageFetch
+from tse_spider.frontier.visit import State
+from tse_spider.store import Store
+
+
+def check_login(store: Store, fetch: PageFetch, *, is_refused: bool) -> None:
+    """Call when a visit is done. `is_refused` says that its response is one that a lost login could cause.
+
+    After such a response, once the site's queue is empty, the last page that worked is fetched again.
+    """
+    site, frontier = fetch.site, fetch.frontier
+    if not frontier.options.needs_headers:
+        return
+    if is_refused and fetch.url == site.login_check:
+        frontier.count("login_failed")
+    site.has_refused |= is_refused
+    if (
+        site.has_refused
+        and site.last_good
+        and site.last_good != site.login_check
+        and site.id not in frontier.queue.lengths
+    ):
+        url_id = store.urls.ids[site.last_good]
+        if frontier.queue.state(url_id) == State.LINKING:
+            site.has_refused, site.login_check = False, site.last_good
+            frontier.queue.try_again(frontier.queue.visit(url_id), 0)
