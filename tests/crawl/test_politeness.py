@@ -85,7 +85,7 @@ def test_nothing_is_fetched_until_robots_txt_answers(serve_site, crawl):
     mending = serve_site(
         hub(2) | {"/robots.txt": in_turn(Reply(status=500), text("User-agent: *\nDisallow: /p0"))}
     )
-    said = crawl(*(site.url for site in broken), mending.url, "-s", "TSE_PATIENCE=0.4")
+    said = crawl(*(site.url for site in broken), mending.url, "-s", "TSE_PATIENCE=0.4", status=1)
     assert [site.paths for site in broken] == [[], []]
     assert all(len(site.hits) > 1 for site in broken)
     assert mending.paths == ["/", "/p1"]
@@ -156,7 +156,7 @@ def test_absurd_waits_end_a_sites_part_of_the_crawl_and_are_remembered(serve_sit
     slow = serve_site(hub(1) | {"/robots.txt": text("User-agent: *\nCrawl-delay: 86400")})
     well = serve_site(hub(1))
     for _ in range(2):
-        crawl(away.url, slow.url, well.url)
+        crawl(away.url, slow.url, well.url, status=1)
     assert (away.paths, slow.paths) == (["/"], [])
     assert "stay away" in crawl.why(away.url).detail
     assert crawl.why(slow.url).outcome == "crawl-delay"

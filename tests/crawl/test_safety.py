@@ -22,7 +22,7 @@ def test_nothing_leads_to_a_private_address_that_no_seed_names(serve_site, crawl
         "/away": redirect(inside / "redirected"),
     }
     forwarding = serve_site(hub(0) | {"/robots.txt": redirect(f"{by_name}robots.txt")}, "127.0.0.2")
-    said = crawl(outside.url, forwarding.url, "--scope", "web")
+    said = crawl(outside.url, forwarding.url, "--scope", "web", status=1)
     assert not inside.hits
     assert crawl.skipped() == {"private-address": 5, "robots-unreachable": 1}
     assert "--allow-private" in said
@@ -111,7 +111,7 @@ def test_limits_on_a_response_are_enforced_and_named(serve_site, crawl):
     )
     limits = ("DOWNLOAD_MAXSIZE=1000000", "DOWNLOAD_TIMEOUT=0.7", "RETRY_TIMES=0")
     bombing = serve_site({"/robots.txt": site.routes["/bomb"], "/": page("never")})
-    said = crawl(site.url, bombing.url, *(f"-s{limit}" for limit in limits))
+    said = crawl(site.url, bombing.url, *(f"-s{limit}" for limit in limits), status=1)
     assert crawl.skipped() == {
         "too-large": 2,
         "robots-unreachable": 1,

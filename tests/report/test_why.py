@@ -34,7 +34,7 @@ def test_why_names_the_ban_and_an_old_copy(tse, serve_site):
     site = serve_site({"/": page("front", "/a", "/b"), "/a": page("a"), "/b": page("b")})
     tse("crawl", site.url, "--delay", 0)
     tse("ban", site / "a")
-    site.routes["/b"] = Reply(status=403)
+    site.routes["/b"] = Reply(status=400)
     tse("crawl")
     assert f"To change that: tse ban --remove {site / 'a'}" in tse("why", site / "a")
     assert "That is an old copy" in tse("why", site / "b")

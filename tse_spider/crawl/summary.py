@@ -13,7 +13,7 @@ from tse_spider.store.urls import UrlRecord
 MAX_EXAMPLES = 5
 _LIMITS = ("depth", "trap", "long-url", "too-large", "markup-limit", "no-contact", "private-address")
 _LOGIN_FAILED = "the login failed, or has expired"
-_REACHED = ("noindex", "dropped", "banned")  # skips that do not make a seed a failure
+_REACHED = ("robots", "noindex", "dropped", "banned")  # skips that do not make a seed a failure
 _OF_THESE_SEEDS = "seed IN (SELECT id FROM seeds WHERE pass IN (SELECT value FROM json_each(?)))"
 
 
