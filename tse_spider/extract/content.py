@@ -45,6 +45,7 @@ class Link:
     text: str = ""
     navigation: bool = False  # in a menu, breadcrumb or footer
     nofollow: bool = False
+    control: str = ""  # what its markup says that it does, such as "POST" or "confirm"; see html/controls.py
 
 
 @dataclass(slots=True)

@@ -37,12 +37,15 @@ class LinkList:
             url = canonical(href, self._base)
         return url if url != self._url else None
 
-    def add(self, url: str, text: str, navigation: bool = False, nofollow: bool = False) -> None:
+    def add(
+        self, url: str, text: str, navigation: bool = False, nofollow: bool = False, control: str = ""
+    ) -> None:
         if (known := self._links.get((url, text))) is not None:
             known.navigation &= navigation
             known.nofollow &= nofollow
+            known.control = known.control or control
         elif len(self._links) < MAX_LINKS:
-            self._links[url, text] = Link(url, text, navigation, nofollow)
+            self._links[url, text] = Link(url, text, navigation, nofollow, control)
         else:
             self._left_out += 1
 

@@ -138,7 +138,9 @@ class Dispatcher:
             if self._is_banned(visit.url):
                 self._store.urls.set_url_status(visit.id, "banned")
                 frontier.mark_done(visit, State.POSTPONED)
-            elif auxiliary := self._auxiliary_fetch(site):
+            elif frontier.refuse_if_action(visit):
+                continue
+            elif auxiliary := self._auxiliary_fetch(frontier, site, visit):
                 site.is_asked = True
                 return auxiliary
             elif self._may_fetch(frontier, site, visit):
@@ -148,12 +150,13 @@ class Dispatcher:
                 return PageFetch(visit.url, site, frontier=frontier, visit=visit, page_meta=page_meta)
         return None
 
-    def _auxiliary_fetch(self, site: Site) -> FetchItem | None:
+    def _auxiliary_fetch(self, frontier: Frontier, site: Site, visit: Visit) -> FetchItem | None:
         if self._config.obeys_robots and site.rules_expire < time.monotonic():
             return RobotsFetch(f"{site.origin}/robots.txt", site, owner=site)
         while site.lost_cookies:
             url = site.lost_cookies.pop(0)
-            if site.allows(url) and not self._is_banned(url):
+            again = visit._replace(id=self._store.urls.ids[url], url=url, role=Role.PAGE)
+            if site.allows(url) and not self._is_banned(url) and not frontier.url_filter.action(again):
                 return Probe(url, site)
         return Probe(site.last_good, site) if site.last_good and site.needs_probe else None
 

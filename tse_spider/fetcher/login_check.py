@@ -11,7 +11,7 @@ def check_login(store: Store, fetch: PageFetch, *, is_refused: bool) -> None:
     After such a response, once the site's queue is empty, the last page that worked is fetched again.
     """
     site, frontier = fetch.site, fetch.frontier
-    if not frontier.options.needs_headers:
+    if not frontier.options.is_logged_in:
         return
     if is_refused and fetch.url == site.login_check:
         frontier.count("login_failed")

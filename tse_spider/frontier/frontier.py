@@ -12,12 +12,12 @@ from tse_spider.frontier.queue import UNREACHED, URGENT, Queue
 from tse_spider.frontier.scope import is_same_site, roots_after_redirect
 from tse_spider.frontier.superseded import superseded
 from tse_spider.frontier.traps import streak_after
-from tse_spider.frontier.url_filter import UrlFilter
+from tse_spider.frontier.url_filter import Rejection, UrlFilter
 from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
-from tse_spider.store.links import NOFOLLOW, SITEMAP
+from tse_spider.store.links import ACTION, DOUBTFUL_ACTION, NOFOLLOW, SITEMAP
 
 _LEADS_ON = (State.LINKING, State.REDIRECTING)
 _SWEEP_BATCH = 10_000
@@ -35,6 +35,7 @@ class Frontier:
         row = store.db.execute("SELECT stored FROM passes WHERE id = ?", (pass_id,)).fetchone()
         self.stored: int = row[0] if row else 0
         self.in_flight = 0
+        self._unfollowed = NOFOLLOW | ACTION | DOUBTFUL_ACTION * options.is_logged_in  # flags of links
 
     @property
     def room(self) -> float:
@@ -70,9 +71,11 @@ class Frontier:
                 if visit.id in replaced:
                     self._store.refresh.remove(visit.id, withdrawn=False)
                     self._store.urls.set_url_status(visit.id, "unlinked")
+                elif rejection := self.url_filter.rejection(visit):
+                    self.queue.put(visit, State.REFUSED, None, URGENT + visit.depth)
+                    self._record_if_action(visit, rejection)
                 else:
-                    state = State.REFUSED if self.url_filter.rejection(visit) else State.QUEUED
-                    self.queue.put(visit, state, None, URGENT + visit.depth)
+                    self.queue.put(visit, State.QUEUED, None, URGENT + visit.depth)
             last = visits[-1].id
         return last > 0
 
@@ -88,6 +91,17 @@ class Frontier:
             )
         if state in _LEADS_ON:
             self._spread(self.queue.visit(visit.id))  # read again: its depth may have shrunk meanwhile
+
+    def refuse_if_action(self, visit: Visit) -> bool:
+        """Call just before a fetch: since the URL was queued, a page may have shown it to be an action."""
+        if rejection := self.url_filter.action(visit):
+            self._record_if_action(visit, rejection)
+            self.queue.take_out(visit, State.REFUSED)
+        return rejection is not None
+
+    def _record_if_action(self, visit: Visit, rejection: Rejection) -> None:
+        if rejection.status == "action":
+            self._store.links.actions.record_refusal(visit.id, rejection.detail)
 
     def set_roots(self, seed: int, roots: list[str]) -> None:
         """Change a seed's scope, and take on the URLs that other seeds' pages had offered too early."""
@@ -119,7 +133,7 @@ class Frontier:
                     yield Visit(
                         target, url_of(target), source.seed, source.depth, Role.SITEMAP, source.redirects + 1
                     )
-            elif depth < depths[target] and not flag & NOFOLLOW:
+            elif depth < depths[target] and not flag & self._unfollowed:
                 url = url_of(target)
                 yield Visit(target, url, source.seed, depth, streak=streak_after(source, url))
 
@@ -147,6 +161,8 @@ class Frontier:
             rejection = self.url_filter.rejection(visit)
             state = State.REFUSED if rejection else State.QUEUED
             self._store.urls.suggest_url_status(visit.id, *(rejection[:2] if rejection else ("queued", "")))
+            if rejection:
+                self._record_if_action(visit, rejection)
             if rejection and rejection.blames_path:
                 visit = visit._replace(depth=UNREACHED)
         self.queue.put(visit, state, before, URGENT if visit.role == Role.SEED else None)

@@ -22,7 +22,7 @@ def shows_login(end: Destination) -> bool:
 
 def has_lost_login(store: Store, frontier: Frontier, revisits: list[Revisit]) -> bool:
     """Whether a seed asks for a login, or more than one page that was readable before."""
-    if not frontier.options.needs_headers:
+    if not frontier.options.is_logged_in:
         return False
     seeds = frontier.url_filter.seeds.values()
     if any(shows_login(store.refresh.end_of_redirects(store.urls.ids[seed])) for seed in seeds):

@@ -157,18 +157,14 @@ def _accept_pending(store: Store, frontier: Frontier, revisit: Revisit) -> None:
 
 def _apply(store: Store, frontier: Frontier, losses: dict[Revisit, Loss]) -> int:
     """Returns how many pages fewer there are."""
-    before, excluded = len(store.pages), []
+    before, excluded = len(store.pages), defaultdict(list)
     for revisit, loss in losses.items():
         if loss is Loss.SOFT_ERROR:
             _accept_pending(store, frontier, revisit)
-        elif loss is Loss.EXCLUDED:
-            excluded.append(
-                (revisit.id, frontier.url_filter.exclusion(frontier.queue.visit(revisit.id)) or "")
-            )
-        else:
+        elif loss is not Loss.EXCLUDED:
             store.refresh.remove(revisit.id, withdrawn=loss is Loss.WITHDRAWN)
-    if excluded:
-        disown(
-            store, excluded, "excluded", [each for each in store.history.passes() if each.id != frontier.id]
-        )
+        elif rejection := frontier.url_filter.exclusion(frontier.queue.visit(revisit.id)):
+            excluded[rejection.status].append((revisit.id, rejection.detail))
+    for status, urls in excluded.items():
+        disown(store, urls, status, [each for each in store.history.passes() if each.id != frontier.id])
     return before - len(store.pages)

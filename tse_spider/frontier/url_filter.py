@@ -4,8 +4,9 @@ import json
 import re
 from typing import NamedTuple
 
+from tse_spider.extract.actions import Certainty, url_sign
 from tse_spider.frontier import traps
-from tse_spider.frontier.scope import Scope, narrowest_scope
+from tse_spider.frontier.scope import Scope, directory, narrowest_scope
 from tse_spider.frontier.visit import Role, Visit
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
@@ -21,6 +22,7 @@ class Rejection(NamedTuple):
 class UrlFilter:
     def __init__(self, store: Store, pass_id: int, options: CrawlOptions) -> None:
         self._db = store.db
+        self._action_links = store.links.actions
         self._options = options
         self._include = [re.compile(pattern) for pattern in options.include]
         self._exclude = [re.compile(pattern) for pattern in options.exclude]
@@ -51,13 +53,35 @@ class UrlFilter:
         if visit.redirects > self._options.max_redirects:
             return Rejection("redirect-loop", f"{visit.redirects} redirects lead here", blames_path=True)
         if visit.role == Role.SEED:
-            return None
+            return self.action(visit)
         in_scope = self.scope.holds_site_of if visit.role == Role.SITEMAP else self.scope.holds
         if not in_scope(visit.url):
             return Rejection("scope", self._scope_advice(visit))
-        if why := self.exclusion(visit):
-            return Rejection("excluded", why)
-        return self._limit(visit)
+        return self.exclusion(visit) or self._limit(visit)
+
+    def exclusion(self, visit: Visit) -> Rejection | None:
+        """The rejections for which a stored page is also removed."""
+        why = self._pattern_against(visit)
+        return Rejection("excluded", why) if why else self.action(visit)
+
+    def action(self, visit: Visit) -> Rejection | None:
+        """Refuses a URL that logs out or changes something. Only a seed itself is exempt."""
+        in_url, on_pages = url_sign(visit.url), self._action_links.sign_of(visit.id)
+        if not (in_url or on_pages) or visit.url in self.seeds.values():
+            return None
+        if in_url and in_url.certainty == Certainty.DOUBTFUL:
+            is_article = on_pages is not None and on_pages.certainty == Certainty.ARTICLE
+            in_url = None if is_article else url_sign(visit.url, self._named_segments(visit.url))
+        is_careful = self._options.is_logged_in and visit.role != Role.SEED
+        least = Certainty.DOUBTFUL if is_careful else Certainty.CLEAR
+        sign = next((sign for sign in (in_url, on_pages) if sign and sign.certainty >= least), None)
+        return Rejection("action", sign.description) if sign else None
+
+    def _named_segments(self, url: str) -> int:
+        """How much of the URL's path is the directory of a seed, which the user chose to crawl."""
+        roots = (root for roots in self.roots.values() for root in roots)
+        named = (directory(root) for root in roots if url.startswith(origin(root) + directory(root)))
+        return max((path.count("/") - 1 for path in named), default=0)
 
     def _scope_advice(self, visit: Visit) -> str:
         # Naming the domain scope needs the list of public suffixes, too slow to load for every crawl.
@@ -65,7 +89,7 @@ class UrlFilter:
             return "--scope host would allow it" if self.scope.holds_site_of(visit.url) else ""
         return f"--scope {narrowest_scope(self.seeds[visit.seed], visit.url)} would allow it"
 
-    def exclusion(self, visit: Visit) -> str | None:
+    def _pattern_against(self, visit: Visit) -> str | None:
         for pattern in self._exclude:
             if pattern.search(visit.url):
                 return f"it matches --exclude {pattern.pattern}"

@@ -51,6 +51,11 @@ class CrawlOptions:
     max_redirects: int = option(20, parsers.number(int), setting="REDIRECT_MAX_TIMES")
     needs_headers: bool = False  # their values are never stored
 
+    @property
+    def is_logged_in(self) -> bool:
+        """Whether the crawl has credentials."""
+        return self.needs_headers
+
     def can_resume(self, earlier: Self) -> bool:
         """Whether a frontier that was built with the earlier options is right for these."""
         free = {each.name: getattr(self, each.name) for each in options_in(CrawlOptions) if each.resumes}

@@ -84,6 +84,7 @@ def _list_cases(report: Report, store: Store, limit: int) -> None:
 
     report.broken_links = cases(f"outcome IN {statuses_in(StatusGroup.BROKEN)}")
     report.failures = cases(f"outcome IN {statuses_in(StatusGroup.FAILED)}")
+    report.action_links = cases("status = 'action'")
     report.traps = cases("outcome = 'trap'")
     report.cut_by_limits = cases("status IN ('stored', 'sitemap') AND detail != ''")
     report.old_copies = cases("outcome = 'stored' AND status != 'stored'")

@@ -66,6 +66,7 @@ class Report:
     skipped_examples: dict[str, Case] = field(default_factory=dict)
     broken_links: Cases = field(default_factory=Cases)
     failures: Cases = field(default_factory=Cases)
+    action_links: Cases = field(default_factory=Cases)
     traps: Cases = field(default_factory=Cases)
     cut_by_limits: Cases = field(default_factory=Cases)
     old_copies: Cases = field(default_factory=Cases)

@@ -82,6 +82,7 @@ def tables(report: Report, limit: int) -> list[Table]:
         _broken_links(report.broken_links),
         _cases("Could not be fetched", report.failures),
         _cases("Old copies kept, because the latest visit found no page", report.old_copies),
+        _cases("Action links, not followed; to fetch one, name it as a seed", report.action_links),
         _cases("Traps", report.traps),
         _cases("Cut by a limit", report.cut_by_limits),
         Table(

@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from xxhash import xxh32_intdigest
 
+from tse_spider.extract.actions import Certainty, link_signs
 from tse_spider.items import PageItem
+from tse_spider.store.action_links import ActionLinks
 from tse_spider.store.memo import Memo
 from tse_spider.store.urls import Urls
 
@@ -17,6 +19,8 @@ NAVIGATION = 1
 NOFOLLOW = 2
 IMPLIED = 4  # not one that a reader sees: a sitemap's entry, rel=canonical or a delayed meta refresh
 SITEMAP = 8  # leads to a sitemap
+ACTION = 16  # a button that borrows the URL of a page; an action's own URL is in `action_links`
+DOUBTFUL_ACTION = 32  # the same, on weaker evidence
 
 
 def checksum(targets: bytes, texts: bytes, flags: bytes) -> int:
@@ -46,6 +50,7 @@ class Links:
         self._db = db
         self._urls = urls
         db.create_function("is_intact", 4, _is_intact, deterministic=True)
+        self.actions = ActionLinks(db)
         self.text_ids = Memo(self._add_text)
 
     def _add_text(self, text: str) -> int:
@@ -54,12 +59,31 @@ class Links:
         return self._db.execute("INSERT INTO texts (text) VALUES (?)", (text,)).lastrowid or 0
 
     def save_page(self, item: PageItem) -> None:
-        self._save(self._urls.ids[item.url], *_links_of(item))
+        source = self._urls.ids[item.url]
+        urls, texts, flags = _links_of(item)
+        self.actions.remove(source)
+        self._save(source, urls, texts, self._with_actions(item, flags))
 
     def targets_in(self, item: PageItem) -> tuple[bytes, bytes]:
-        """The arrays of target ids and of flags that saving the item's links would store."""
+        """The arrays of target ids and of flags that saving the item's links would store.
+
+        The signs of action that it shows are recorded at once, since these links will be followed.
+        """
         urls, _, flags = _links_of(item)
-        return array("I", map(self._urls.ids.__getitem__, urls)).tobytes(), flags
+        return array("I", map(self._urls.ids.__getitem__, urls)).tobytes(), self._with_actions(item, flags)
+
+    def _with_actions(self, item: PageItem, flags: bytes) -> bytes:
+        """Record the signs of action that the page shows, and add those of single links to their flags."""
+        source, marked = self._urls.ids[item.url], bytearray(flags)
+        for position, sign, is_about_url in link_signs(item.url, item.links):
+            target = self._urls.ids[item.links[position].url]
+            if is_about_url:
+                self.actions.add(source, target, sign)
+            if sign.certainty != Certainty.ARTICLE:
+                self.actions.record_sighting(source, target, sign.description)
+                if not is_about_url:
+                    marked[position] |= ACTION if sign.certainty == Certainty.CLEAR else DOUBTFUL_ACTION
+        return bytes(marked)
 
     def save_sitemap(self, source: int, pages: list[str], sitemaps: list[str]) -> None:
         flags = bytes([IMPLIED] * len(pages) + [IMPLIED | SITEMAP] * len(sitemaps))
@@ -84,6 +108,7 @@ class Links:
 
     def remove(self, source: int) -> None:
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
+        self.actions.remove(source)
 
     def targets(self, source: int) -> tuple[Sequence[int], bytes]:
         """The ids that a URL links to, and each link's flags. Those of a pending copy go first."""

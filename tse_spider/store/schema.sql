@@ -137,6 +137,14 @@ CREATE TABLE links (
 CREATE TABLE texts (id INTEGER PRIMARY KEY, text TEXT NOT NULL UNIQUE);
 INSERT INTO texts VALUES (0, '');
 
+-- The signs that a page (`source`) shows of a URL being an action; see extract/actions/. A URL that is its own
+-- source showed the sign in its response.
+CREATE TABLE action_links (
+    target INTEGER, source INTEGER, certainty INTEGER NOT NULL, description TEXT NOT NULL,
+    PRIMARY KEY (target, source)
+) WITHOUT ROWID;
+CREATE INDEX action_links_by_source ON action_links (source);
+
 -- The latest change to each URL that the index holds or held. The index records the last one that it has seen.
 CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
 

@@ -54,6 +54,9 @@ URL_STATUSES = {
     "excluded": UrlStatus(StatusGroup.REFUSED, "is left out by a pattern", "change --include or --exclude"),
     "banned": UrlStatus(StatusGroup.REFUSED, "is banned", "tse ban --remove PATTERN"),
     "nofollow": UrlStatus(StatusGroup.REFUSED, "is linked only with nofollow", "name it as a seed"),
+    "action": UrlStatus(
+        StatusGroup.REFUSED, "seems to log out or to change something", "name it as a seed, if it is safe"
+    ),
     "robots": UrlStatus(
         StatusGroup.REFUSED, "is disallowed by robots.txt", "allow `tse` in the site's robots.txt"
     ),

@@ -6,6 +6,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from tse_spider.extract.html.controls import control_of
 from tse_spider.extract.html.elements import Elements
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.strings import BREAK, one_line
@@ -22,11 +23,11 @@ class Hyperlinks:
     def __init__(self, elements: Elements, links: LinkList) -> None:
         self.texts: dict[int, str] = {}  # each link's unchanged text, by `mem_id`
         self._links = links
-        self._found: list[tuple[int, str, str, bool]] = []
+        self._found: list[tuple[int, str, str, bool, str]] = []
         self._read_anchors(elements.anchors)
         for frame in elements.frames:
             if url := links.resolve(frame.attrs.sget("src")):
-                self._found.append((frame.mem_id, url, one_line(frame.attrs.sget("title")), False))
+                self._found.append((frame.mem_id, url, one_line(frame.attrs.sget("title")), False, ""))
 
     def _read_anchors(self, anchors: list[LexborNode]) -> None:
         resolve, texts, found = self._links.resolve, self.texts, self._found
@@ -38,7 +39,7 @@ class Hyperlinks:
             if url := resolve(href):
                 label = one_line(text.replace(BREAK, " ")) or _label(anchor)
                 nofollow = "rel" in attributes and bool(_NOFOLLOW.search(attributes["rel"] or ""))
-                found.append((key, url, label, nofollow))
+                found.append((key, url, label, nofollow, control_of(anchor, attributes, url, label)))
             elif text.strip() in _PERMALINK_SIGNS:
                 for sign in anchor.iter(include_text=True):  # the link itself may be the heading's anchor
                     sign.decompose()
@@ -46,8 +47,8 @@ class Hyperlinks:
             texts[key] = text
 
     def merged(self, in_navigation: Set[int]) -> LinkList:
-        for key, url, label, nofollow in self._found:
-            self._links.add(url, label, key in in_navigation, nofollow)
+        for key, url, label, nofollow, control in self._found:
+            self._links.add(url, label, key in in_navigation, nofollow, control)
         return self._links
 
 

@@ -1,6 +1,7 @@
 """The step from store version 1 to version 2. It uses no other module of the store, as those may change."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Callable
 from typing import Any
@@ -8,6 +9,9 @@ from typing import Any
 import msgspec
 import zstandard
 from xxhash import xxh32_digest, xxh32_intdigest
+
+_LOGGED_IN = """(SELECT id FROM passes WHERE options LIKE '%"needs_headers": true%')"""
+_SCRIPTED_LINK = re.compile(rb"<a\s[^<>]{0,1000}?(?:confirm|-method=|\.submit\(|hx-)")
 
 _STATEMENTS = (
     "ALTER TABLE urls RENAME COLUMN fate TO status",
@@ -20,6 +24,16 @@ _STATEMENTS = (
     "DELETE FROM facts WHERE name = 'unsettled bans'",
     "DROP INDEX twins",
     "CREATE INDEX pages_by_content ON pages (content)",
+    # Action links. Version 1 did not record them, so a page that may hold one is fetched in full again, and
+    # a logged-in pass starts afresh.
+    """CREATE TABLE action_links (target INTEGER, source INTEGER, certainty INTEGER NOT NULL,
+        description TEXT NOT NULL, PRIMARY KEY (target, source)) WITHOUT ROWID""",
+    "CREATE INDEX action_links_by_source ON action_links (source)",
+    f"""UPDATE pages SET etag = '', last_modified = ''
+    WHERE url IN (SELECT id FROM urls WHERE seed IN (SELECT id FROM seeds WHERE pass IN {_LOGGED_IN}))
+        OR content IN (SELECT id FROM contents WHERE has_scripted_link(CAST(body AS BLOB)))""",
+    f"DELETE FROM visits WHERE pass IN {_LOGGED_IN}",
+    f"UPDATE passes SET ended = coalesce(ended, started) WHERE id IN {_LOGGED_IN}",
     # Blobs and checksums.
     "ALTER TABLE contents RENAME TO old_contents",
     """CREATE TABLE contents (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE,
@@ -72,6 +86,13 @@ def migrate(db: sqlite3.Connection) -> None:
         decompress(old)  # verifies the frame's own checksum
         return old
 
+    def has_scripted_link(body: bytes) -> bool:
+        try:
+            return _SCRIPTED_LINK.search(decompress(body)) is not None
+        except (zstandard.ZstdError, MemoryError):
+            return False
+
+    db.create_function("has_scripted_link", 1, has_scripted_link)
     for convert in (new_item, new_headers, new_body):
         db.create_function(convert.__name__, 1, _with_checksum(convert))
     db.create_function("checksum", 1, xxh32_intdigest)

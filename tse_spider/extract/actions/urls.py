@@ -1,0 +1,258 @@
+"""The signs of an action in a URL alone: a one-time token, a verb of change, or an administration area."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import parse_qsl, unquote
+
+from tse_spider.extract.actions.sign import ActionSign, Certainty
+from tse_spider.extract.actions.words import Command, Force, command_in
+from tse_spider.protocols.urls import origin
+
+CLEAR, DOUBTFUL = Certainty.CLEAR, Certainty.DOUBTFUL
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+_DOCUMENT = _pattern(r"\.(?:x?html?|pdf|md|txt|rst|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|csv|tsv|ipynb)$")
+_SCRIPT = _pattern(r"(?:!\w+)?\.(?:php\d?|as[phm]x?|jsp[ax]?|jsf|do|action|cgi|pl|cfm)$")
+_RECORD_ID = _pattern(r"\d+|[a-z]+-\d+|(?=.*\d)[\da-f-]{12,}")
+_DATE = re.compile(r"/(?:19|20)\d\d/(?:\d\d?/){0,2}(?=[^/]+/?$)")
+
+# Verbs that also name a kind of page, as in /build/7.
+_NAMES_OF_RECORDS = (
+    "archive",
+    "block",
+    "build",
+    "change",
+    "claim",
+    "import",
+    "leave",
+    "run",
+    "update",
+    "upload",
+)
+
+# Everything under these is written text, whatever its name.
+_MANUAL = _pattern(
+    r"(?:\w+[-_])?(?:docs?|documentation|manuals?|guides?|handbook|reference|tutorials?|how-?tos?|faqs?)"
+    r"|help|hilfe|aide|ayuda|ajuda|handbuch|anleitung(?:en)?|man|ref|learn|glossary|commands|cli|sql|latest"
+    r"|stable|display|blob|tree"
+)
+# The segment after these is the title of a page.
+_TITLED = _pattern(
+    r"wikis?|blogs?|posts?|articles?|pages?|news|kb|knowledge-?base|support|topics?|tags?|categor(?:y|ies)"
+    r"|questions?|search|authors?|title"
+)
+# Any verb under these acts on the visitor's own state.
+_PERSONAL = _pattern(
+    r"(?:my-?)?accounts?|users?|members?|profile|settings|preferences|sessions?|auth|oauth2?|sso|saml2?|login"
+    r"|notifications?|messages|inbox|cart|basket|checkout|wishlist|subscriptions?|watchers|konto|compte|cuenta"
+    r"|warenkorb|panier|carrito"
+)
+_SPECIAL_NAMESPACE = _pattern(r"sp[eé][cz]+ia+le?|especial|specjalna|служебная|特別|特殊|특수")
+_ADMINISTRATION = _pattern(r"(?:\w{1,8}[-_])?(?:admin|administrator)|adm|admincp|modcp|backend|backoffice")
+_ADMINISTRATION_DEPTH = 3  # an application may be installed this many segments down
+_PREFERENCE = _pattern(r"_?(?:ui|use)?_?(?:lang|language|locale|lng|hl|theme|skin|style|currency)")
+_PREFERENCE_VALUE = _pattern(r"[a-z]{2}(?:[-_][a-z]{2,4})?|dark|light")
+
+_COMMAND_PARAMETER = _pattern(
+    r"_?(?:\w*action\d?|a|act|do|cmd|command|op|operation|task|mode|func|function|method|event|sa"
+    r"|aktion|accion|acao|azione|akcja|akce|actie)"
+)
+_ROUTE_PARAMETER = _pattern(r"route|r|controller|module|mod|page|p|view|option|dispatch|go|section")
+_TITLE_PARAMETER = _pattern(r"id|title|page|pagename|topic|slug|article|name|tag|q|s|query|search")
+_PAGE_PARAMETER = _pattern(rf"{_TITLE_PARAMETER.pattern}|\w*id|[ptf]|option|action|mode|do|space_?key")
+_VIEW_PARAMETER = _pattern(r"page|v|ver|version|lang|hl|highlight|q|tab|view|sort|order|ref|from|source")
+_RETURN_PARAMETER = _pattern(r"next|destination|(?:return|redirect|back)_?(?:to|url|uri)?")
+_FORGERY_TOKEN = _pattern(
+    r"\w*(?:nonce|[cx]srf)[\w-]*|sess_?key|sec_?tok|form_?(?:key|hash|token)|crumb"
+    r"|_*(?:atl|authenticity|request(?:verification)?|security|action)?_token|(?:request|security)\w*token"
+)
+_ANY_TOKEN = _pattern(r"(?!(?:next|page|continu|cursor|sync))\w*token|auth|tok|sesc")
+_RANDOM = re.compile(r"(?=.*\d|.*[a-z][A-Z].*[a-z][A-Z]|[a-f]+$)[\w+/=.:|\\ -]{6,}")
+_HEX_TOKEN = re.compile(r"[\da-f]{32}")
+
+
+class Address:
+    """A URL in the parts that signs are read from."""
+
+    def __init__(self, url: str) -> None:
+        self.path, _, query = url[len(origin(url)) :].partition("?")
+        self.segments = [unquote(segment) for segment in self.path.split("/") if segment]
+        self.query = parse_qsl(query.replace(";", "&"), keep_blank_values=True) if query else []
+        name = self.segments[-1] if self.segments else ""
+        self.is_document = bool(_DOCUMENT.search(name))
+        self.is_script = bool(_SCRIPT.search(name))
+        self.has_arguments = any(not _VIEW_PARAMETER.fullmatch(name) for name, _ in self.query)
+        subdomain = url.partition("//")[2].partition(".")[0]
+        self.is_in_manual = any(map(_MANUAL.fullmatch, self.segments[:-1])) or (
+            len(self.segments) > 1
+            and bool(_MANUAL.fullmatch(subdomain))
+            and not any(map(_PERSONAL.fullmatch, self.segments[:-1]))
+        )
+
+    @property
+    def ends_with_title(self) -> bool:
+        """Whether its last segment is the name of a wiki page, post or tag."""
+        if self.is_script or self.has_arguments or len(self.segments) < 2:
+            return False
+        is_subpage = "wiki" in self.segments[:-1] and self.segments[-1][0].isupper()
+        return is_subpage or bool(_TITLED.fullmatch(self.segments[-2]) or _DATE.search(self.path))
+
+    @property
+    def is_article(self) -> bool:
+        """Whether its form is that of written text, for which a verb is only a subject."""
+        is_file_or_manual = self.is_document or (self.is_in_manual and not self.is_script)
+        return self.ends_with_title or (is_file_or_manual and not self.has_arguments)
+
+    @property
+    def ends_with_record(self) -> bool:
+        return bool(self.segments and not self.query and _RECORD_ID.fullmatch(self.segments[-1]))
+
+    @property
+    def names_page(self) -> bool:
+        """Whether its query does no more than choose a page, as `?p=12` and `?title=Home` do."""
+        names = [name for name, _ in self.query if not _VIEW_PARAMETER.fullmatch(name)]
+        return all(map(_PAGE_PARAMETER.fullmatch, names))
+
+    def is_titled(self, command: Command) -> bool:
+        """Whether the query names a page whose title holds the verb."""
+        titles = (command_in(value) for name, value in self.query if _TITLE_PARAMETER.fullmatch(name))
+        return any(title and title.verb == command.verb for title in titles)
+
+    def without_preferences(self) -> tuple[str, list[tuple[str, str]]]:
+        return self.path, sorted(pair for pair in self.query if not _PREFERENCE.fullmatch(pair[0]))
+
+    def verbs(self) -> Iterator[Command]:
+        """Those of its last segments and its query, however weak."""
+        texts = [*map(_stem, self.segments[-3:]), *(text for pair in self.query for text in pair)]
+        return filter(None, map(command_in, texts))
+
+
+@lru_cache(maxsize=1 << 12)
+def url_sign(url: str, trusted_segments: int = 0) -> ActionSign | None:
+    """The most certain sign in a canonical URL. Doubtful signs in its first few segments do not count."""
+    address = Address(url)
+    signs = [*_query_signs(address), *_path_signs(address, trusted_segments)]
+    return max(signs, key=lambda sign: sign.certainty, default=None)
+
+
+def _stem(segment: str) -> str:
+    return _DOCUMENT.sub("", _SCRIPT.sub("", segment))
+
+
+def _logs_out(title: str) -> bool:
+    """A wiki's special pages are named as its articles are: `Special:UserLogout`."""
+    namespace, _, name = title.rpartition(":")
+    command = command_in(name)
+    return bool(_SPECIAL_NAMESPACE.fullmatch(namespace) and command and command.force == Force.LOGOUT)
+
+
+def _query_signs(address: Address) -> Iterator[ActionSign]:
+    for name, value in address.query:
+        if _COMMAND_PARAMETER.fullmatch(name) and (command := command_in(value)):
+            # "action=archive" and "mode=new" can be views; "action=archive&id=7" is not.
+            is_clear = command.force > Force.WEAK or _names_record(address)
+            yield ActionSign(CLEAR if is_clear else DOUBTFUL, f"its query says {name}={command.verb}")
+        elif _ROUTE_PARAMETER.fullmatch(name) and (command := _route_command(value)):
+            is_clear = "/" in value or _names_record(address)
+            yield ActionSign(CLEAR if is_clear else DOUBTFUL, f"its query says {name}={command.verb}")
+        if _TITLE_PARAMETER.fullmatch(name) and _logs_out(value):
+            yield ActionSign(DOUBTFUL, "its query says log out")
+        if (command := command_in(name)) and _is_verb_parameter(name, command):
+            yield ActionSign(CLEAR, f"its query says {command.verb}")
+        if _FORGERY_TOKEN.fullmatch(name) and len(value) > 1:
+            yield ActionSign(CLEAR, f"its query has a one-time token, {name}")
+        elif _HEX_TOKEN.fullmatch(name) and value == "1":
+            yield ActionSign(CLEAR, "its query has a one-time token")
+        elif _ANY_TOKEN.fullmatch(name) and _RANDOM.fullmatch(value) and not address.is_document:
+            yield ActionSign(DOUBTFUL, f"its query has a one-time token, {name}")
+    if address.query and len(address.segments) <= address.is_script and not address.without_preferences()[1]:
+        yield ActionSign(DOUBTFUL, f"it switches the {address.query[0][0]} setting")
+
+
+def _route_command(route: str) -> Command | None:
+    command = command_in(route.rpartition("/")[2]) if route.islower() else None
+    return command if command and command.is_whole and command.force >= Force.STRONG else None
+
+
+def _is_verb_parameter(name: str, command: Command) -> bool:
+    """`delete=7` and `vote=up` are, and `start=20`, `min_rate=3` and `can_edit=1` are not."""
+    if command.is_whole:
+        return command.force >= Force.SOCIAL or command.verb in ("add", "confirm", "cancel", "clear", "reset")
+    return command.force >= Force.STRONG and name.lower().startswith(command.verb)
+
+
+def _names_record(address: Address) -> bool:
+    values = (value for name, value in address.query if not _VIEW_PARAMETER.fullmatch(name))
+    return any(map(_RECORD_ID.fullmatch, values))
+
+
+def _path_signs(address: Address, trusted_segments: int) -> Iterator[ActionSign]:
+    segments = address.segments
+    for position in range(len(segments) - address.ends_with_title):
+        if command := command_in(_stem(segments[position])):
+            certainty = _verb_certainty(address, position, command)
+            if certainty == CLEAR or (certainty and position >= trusted_segments):
+                yield ActionSign(certainty, f"its path says {command.verb}")
+    if segments and _logs_out(segments[-1]):
+        yield ActionSign(DOUBTFUL, "its path says log out")
+    if address.is_article:
+        return
+    for segment in segments[trusted_segments:_ADMINISTRATION_DEPTH]:
+        if _TITLED.fullmatch(segment) and len(segments) == 2:
+            break
+        if _ADMINISTRATION.fullmatch(_stem(segment)):
+            yield ActionSign(DOUBTFUL, f"it is in an administration area, {segment}")
+    if (
+        len(segments) > 1
+        and _PREFERENCE.fullmatch(segments[-2])
+        and _PREFERENCE_VALUE.fullmatch(segments[-1])
+    ):
+        yield ActionSign(DOUBTFUL, f"it switches the {segments[-2]} setting")
+
+
+def _verb_certainty(address: Address, position: int, command: Command) -> Certainty | None:
+    """How surely the verb in one segment of the path is an order, and not a subject."""
+    before, (segment, *after) = address.segments[:position], address.segments[position:]
+    if " " in segment or "+" in segment or (address.is_document and after):
+        return None
+    follows_record = bool(before and _RECORD_ID.fullmatch(before[-1]))
+    precedes_record = bool(after and _RECORD_ID.fullmatch(after[0]))
+    has_arguments = address.has_arguments and not after
+    is_personal = any(map(_PERSONAL.fullmatch, before[-2:]))
+    is_script = address.is_script and not after
+    is_strong = command.force >= Force.STRONG
+    if address.is_document and not has_arguments:
+        is_logout = command.force == Force.LOGOUT and command.is_whole and not address.is_in_manual
+        return DOUBTFUL if is_logout and (is_personal or not before) else None
+    if address.is_article and address.is_in_manual:  # /docs/15/delete may name a version, or a document
+        return DOUBTFUL if is_strong and command.is_whole and (follows_record or precedes_record) else None
+    if not command.is_whole:  # "delete-account" is also how the names of articles are written
+        if is_strong and (is_script or has_arguments):
+            return CLEAR
+        is_identifier = "-" not in segment and not segment[0].isupper()
+        is_applied = is_personal or (is_identifier and (follows_record or precedes_record))
+        if is_strong:
+            return DOUBTFUL if is_applied or is_identifier else None
+        return DOUBTFUL if is_identifier and follows_record and command.force == Force.SOCIAL else None
+    if command.force == Force.LOGOUT:
+        is_clear = is_script or is_personal or has_arguments or not (before or after)
+        return CLEAR if is_clear else DOUBTFUL
+    if is_strong:
+        is_clear = follows_record or precedes_record or has_arguments or is_script or is_personal
+        return CLEAR if is_clear else DOUBTFUL if len(after) <= 1 else None
+    if follows_record and len(after) <= 1:
+        return CLEAR if command.force == Force.SOCIAL else DOUBTFUL
+    if command.verb in _NAMES_OF_RECORDS:
+        return None
+    if is_personal and _PERSONAL.fullmatch(before[-1]) and (has_arguments or precedes_record):
+        return CLEAR
+    if has_arguments and _names_record(address):
+        return CLEAR if command.force == Force.SOCIAL else DOUBTFUL
+    returns = has_arguments and any(_RETURN_PARAMETER.fullmatch(name) for name, _ in address.query)
+    is_applied = (precedes_record and len(after) <= 2) or (is_personal and not after) or returns
+    return DOUBTFUL if is_applied and not _DATE.match(f"/{'/'.join(after)}/x") else None
