@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BROWSER_TESTS := tests/web/test_page.py tests/web/test_widget.py
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-browsers lint bench
 
 demo: .venv/.installed
 	$(BIN)/tse demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n 2
+
+# Playwright 1.65 and 1.66 send a command that Firefox 153 does not know.
+test-browsers: .venv/.installed-dev
+	TSE_TEST_LATENCY_MS=150 $(BIN)/pytest -q $(BROWSER_TESTS)
+	$(BIN)/pip install --quiet --upgrade --target .venv/firefox 'playwright==1.64.*'
+	PYTHONPATH=.venv/firefox TSE_TEST_BROWSER=firefox-esr $(BIN)/pytest -q $(BROWSER_TESTS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

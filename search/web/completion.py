@@ -1,5 +1,6 @@
 """Search as you type: suggests queries, and decides whether the last word is unfinished."""
 
+import re
 from collections.abc import Sequence
 
 from search import Searcher
@@ -7,6 +8,9 @@ from search.web.parameters import SUGGESTIONS, QueryParameters
 
 MAX_COMPLETED = 200  # characters; longer text was pasted, and checking each suggestion costs a search
 COMPLETION_ODDS = 2  # a completion must match this many times the pages that the typed text matches
+
+_JOINED_NAME = re.compile(r"\w(?:[._]|::)\w+$")  # such as os.getenv, pg_dump or std::sort
+_LAST_WORD = re.compile(r"\w+$")
 
 
 def suggestions_for(searcher: Searcher, text: str, safe: bool, limit: int = SUGGESTIONS) -> list[str]:
@@ -18,9 +22,19 @@ def completed_query(searcher: Searcher, query: QueryParameters, suggestions: Seq
     if query.q.count('"') % 2:
         return query.q if query.q.endswith('"') else f'{query.q}"'
     for best in suggestions[:1]:
-        if count_matches(searcher, best, query) > COMPLETION_ODDS * count_matches(searcher, query.q, query):
+        typed = count_matches(searcher, query.q, query)
+        is_rare = count_matches(searcher, best, query) > COMPLETION_ODDS * typed
+        if is_rare and not (typed and _ends_with_name(searcher, query)):
             return best
     return query.q
+
+
+def _ends_with_name(searcher: Searcher, query: QueryParameters) -> bool:
+    """Whether the last word is an identifier, or is in the title of a page. Then it is no fragment."""
+    if _JOINED_NAME.search(query.q):
+        return True
+    word = _LAST_WORD.search(query.q)
+    return bool(word and count_matches(searcher, f'title:"{word[0]}"', query))
 
 
 def count_matches(searcher: Searcher, text: str, query: QueryParameters, relaxed: bool = False) -> int:

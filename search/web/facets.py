@@ -32,6 +32,12 @@ class Facet:
     labels: Mapping[str, str]  # display names of values
 
 
+def active_filters(query: QueryParameters) -> dict[str, str]:
+    """The display name of each chosen value, by the name of its filter."""
+    labels = {"site": {}, "lang": _LANGUAGES, "filetype": _FILETYPES}
+    return {name: labels[name].get(value, value) for name in labels if (value := getattr(query, name))}
+
+
 def facets_of_all(overview: Overview) -> list[Facet]:
     return [
         Facet("site", "Site", _biggest(overview.sites, MAX_COUNTED), {}),

@@ -1,10 +1,9 @@
 """The handlers of the HTML pages. page.js fetches the same HTML during typing, so there is one renderer."""
 
 import time
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, unquote, urlencode
 
 from msgspec.structs import replace
 from starlette.exceptions import HTTPException
@@ -17,23 +16,13 @@ from search.query.paging import next_offset
 from search.results import Hit, Results
 from search.web.cards import card_of
 from search.web.completion import completed_query, suggestions_for
-from search.web.facets import facets_of, facets_of_all
-from search.web.parameters import PAGE_SIZE, PageParameters, UrlParameters
+from search.web.facets import active_filters, facets_of, facets_of_all
+from search.web.parameters import FILTERS, PAGE_SIZE, PageParameters, SavedParameters
 from search.web.responses import HighlightedText, template_response
+from search.web.saved_text import SavedText, passage_quote
 from search.web.service import SearchService
 
 SHOWN_SUGGESTIONS = 5
-
-
-@dataclass(slots=True)
-class HighlightedSection:
-    anchor: str
-    heading: HighlightedText
-    body: HighlightedText
-
-    @property
-    def matches(self) -> int:
-        return len(self.heading.marks) + len(self.body.marks)
 
 
 class PageHandlers:
@@ -47,6 +36,7 @@ class PageHandlers:
         state = self._default_state
         try:
             state = self._codec.decode(PageParameters, request)
+            state.count = state.count and not self._is_same_search(request, state)
             return self._results(state) if state.q.strip() else self._home(state)
         except MissingIndexError:
             return self._render("no_index.html", state)
@@ -56,19 +46,29 @@ class PageHandlers:
 
     def saved(self, request: Request) -> Response:
         state = self._codec.decode(PageParameters, request)  # for the link back to the results
-        document = self._service.searcher.page(self._codec.decode(UrlParameters, request).url, state.safe)
+        saved, searcher = self._codec.decode(SavedParameters, request), self._service.searcher
+        document = searcher.page(saved.url, state.safe)
         if document is None:
-            raise HTTPException(404, "there is no saved copy of that page")
-        mark = partial(self._highlight, query=state.q)
-        sections = [HighlightedSection(s.anchor, mark(s.heading), mark(s.text)) for s in document.sections]
-        return self._render("saved.html", state, document=document, sections=sections)
+            if searcher.page(saved.url, safe=False) is None:
+                raise HTTPException(404, "there is no saved copy of that page")
+            unsafe_link = urlencode(self._codec.encode(saved) | self._codec.encode(state, safe=False))
+            return self._render("hidden.html", state, 404, unsafe_link=f"saved?{unsafe_link}")
+        text = SavedText(document, partial(self._highlight, query=state.q))
+        start = text.match_number(saved.section, saved.quote)
+        return self._render("saved.html", state, document=document, text=text, start=start)
 
     def problem(self, cause: str, status: int, root: str) -> Response:
         return self._render("problem.html", self._default_state, status, cause=cause, root=root)
 
     def _home(self, state: PageParameters) -> Response:
         overview = self._service.searcher.overview(state.safe)
-        return self._render("home.html", state, overview=overview, sites=facets_of_all(overview)[0].counts)
+        return self._render(
+            "home.html",
+            state,
+            overview=overview,
+            is_empty=not overview.pages,
+            sites=facets_of_all(overview)[0].counts,
+        )
 
     def _results(self, state: PageParameters) -> Response:
         query = state.as_search()
@@ -82,6 +82,7 @@ class PageHandlers:
             linked_query=answered if state.typing else None,
             results=results,
             answered=answered,
+            is_completed=state.typing and answered.lower().startswith(typed),
             milliseconds=milliseconds,
             offset=query.offset,
             has_next=next_offset(results, query.offset, PAGE_SIZE) is not None,
@@ -108,9 +109,21 @@ class PageHandlers:
             return HighlightedText(text, ())
 
     def _saved_link(self, state: PageParameters, hit: Hit) -> str:
-        parameters = urlencode({"url": hit.url} | self._codec.encode(state))
-        anchor = hit.link.partition("#")[2]
-        return f"saved?{parameters}#" + (f"at-{anchor}" if anchor else "first-match")
+        fragment = hit.link.partition("#")[2]
+        saved = SavedParameters(hit.url, unquote(fragment), passage_quote(hit))
+        parameters = urlencode(self._codec.encode(saved) | self._codec.encode(state, count=True))
+        return f"saved?{parameters}#" + (f"at-{fragment}" if fragment else "first-match")
+
+    def _is_same_search(self, request: Request, state: PageParameters) -> bool:
+        """Whether the visitor reloaded, went back, or came from one of our pages for the same search."""
+        headers = request.headers
+        went_back = headers.get("sec-fetch-site") == "same-origin" and "sec-fetch-user" not in headers
+        if went_back or headers.get("cache-control") in ("max-age=0", "no-cache"):
+            return True
+        referrer = headers.get("referer", "")
+        previous = dict(parse_qsl(referrer.partition("?")[2]))
+        is_ours = referrer.startswith(self._service.base_url(request))
+        return is_ours and all(previous.get(name, "") == getattr(state, name) for name in ("q", *FILTERS))
 
     def _render(
         self,
@@ -125,12 +138,13 @@ class PageHandlers:
 
         If `linked_query` is given, links use it instead of the text in the box.
         """
-        linked = replace(state, q=linked_query or state.q, page=1, typing=False)
+        linked = replace(state, q=linked_query or state.q, page=1, typing=False, count=True)
 
         def link(**changes: object) -> str:
             query = urlencode(self._codec.encode(linked, **changes))
             return f"{root}?{query}" if query else root
 
         values |= {"options": self._service.options, "state": state, "root": root, "link": link}
+        values["active_filters"] = active_filters(state)
         hidden_inputs = self._codec.encode(linked, q="", correct=True)
         return template_response(template, status, max_length=MAX_QUERY_LENGTH, kept=hidden_inputs, **values)

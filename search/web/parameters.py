@@ -40,6 +40,7 @@ class QueryParameters(Struct, kw_only=True):
     correct: Annotated[bool, Meta(description="Correct words that are on no page.")] = True
     fold: Annotated[bool, Meta(description="Fold near-duplicates under the best of them.")] = True
     typing: Annotated[bool, Meta(description="Complete the last word. The search is not counted.")] = False
+    count: Annotated[bool, Meta(description="Count the search in the owner's report.")] = True
 
     @property
     def within(self) -> str:
@@ -72,6 +73,13 @@ class SuggestParameters(Struct):
 
 class UrlParameters(Struct):
     url: Url
+
+
+class SavedParameters(UrlParameters):
+    """`section` and `quote` say which passage the hit showed."""
+
+    section: Url = ""
+    quote: QueryText = ""
 
 
 class QueryStringCodec:

@@ -48,9 +48,15 @@ class SearchService:
         )
         if text != query.q:
             results.query, results.corrected = query.q, results.corrected or text
-        if not (query.typing or query.offset):
-            self.usage_recorder.count_search(f"{query.q} {query.within}".rstrip(), results.total)
+        if query.count and not (query.typing or query.offset) and self.options.learning:
+            self._count_search(query, results)
         return results, suggestions
+
+    def _count_search(self, query: SearchParameters, results: Results) -> None:
+        """Record how many pages the site has for the words as typed, also those that safe search hid."""
+        if results.corrected or results.relaxed:
+            results = self.searcher.search(query.q, 0, match="all", rank="bm25", within=query.within)
+        self.usage_recorder.count_search(f"{query.q} {query.within}".rstrip(), results.total + results.hidden)
 
     def describe_error(self, error: TseError) -> tuple[str, int]:
         """A message and a status for the visitor. Messages that may name files go only to the terminal."""

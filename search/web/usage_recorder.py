@@ -29,9 +29,8 @@ class UsageRecorder:
         self._votes_due = 0.0
 
     def count_search(self, query: str, total: int) -> None:
-        if self.enabled:
-            with self._lock:
-                self._tally.count_search(query, total)
+        with self._lock:
+            self._tally.count_search(query, total)
 
     def count_click(self, address: str, url: str) -> None:
         with self._lock:

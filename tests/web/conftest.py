@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 import threading
@@ -31,10 +32,33 @@ def command(data, capsys):
     return run
 
 
+class Network:
+    """What happens to requests on their way to a test's server. A test may change it at any time."""
+
+    def __init__(self):
+        self.latency = int(os.environ.get("TSE_TEST_LATENCY_MS", 0)) / 1000
+        self.is_held = False
+
+    def around(self, app):
+        async def delayed(scope, receive, send):
+            if scope["type"] == "http":
+                await asyncio.sleep(self.latency)
+                while self.is_held:
+                    await asyncio.sleep(0.01)
+            await app(scope, receive, send)
+
+        return delayed
+
+
+@pytest.fixture
+def network():
+    return Network()
+
+
 @contextmanager
-def _running_server(arguments):
+def _running_server(arguments, network):
     options = parse_options(arguments)
-    app = create_app(options, local=True)
+    app = network.around(create_app(options, local=True))
     server = uvicorn.Server(uvicorn_config(lambda: app, workers=1, behind_proxy=True))
     with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -46,7 +70,7 @@ def _running_server(arguments):
             with httpx.Client(base_url=url, timeout=60, trust_env=False, verify=False) as client:
                 yield client
         finally:
-            server.should_exit = True
+            network.is_held, server.should_exit = False, True
             thread.join()
 
 
@@ -58,7 +82,7 @@ def servers():
 
 
 @pytest.fixture
-def serve(data, servers, monkeypatch):
+def serve(data, servers, network, monkeypatch):
     """Index some pages, serve them with these options of `tse serve`, and return a client."""
     for interval in ("SAVE_SECONDS", "VOTE_SECONDS"):
         monkeypatch.setattr(f"search.web.usage_recorder.{interval}", 0.05)
@@ -66,7 +90,7 @@ def serve(data, servers, monkeypatch):
     def start(pages=None, *arguments):
         if pages is not None:
             add_pages(data, pages)
-        return servers.enter_context(_running_server(["--data", str(data), *map(str, arguments)]))
+        return servers.enter_context(_running_server(["--data", str(data), *map(str, arguments)], network))
 
     return start
 
@@ -76,11 +100,14 @@ def browser():
     """For one module only: while Playwright runs, its thread cannot start another event loop."""
     from playwright.sync_api import sync_playwright
 
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+    name = os.environ.get("TSE_TEST_BROWSER", "chromium")
+    if (path := shutil.which(name)) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        if name.startswith("firefox"):  # this channel drives an unpatched Firefox, over WebDriver BiDi
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

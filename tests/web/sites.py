@@ -53,3 +53,9 @@ def serving_command(*arguments, **popen):
             )
         finally:
             process.terminate()
+
+
+def visit(tab, client, path="/"):
+    """Open a path of the server in a browser tab, and return the search box."""
+    tab.goto(str(client.base_url.join(path)))
+    return tab.get_by_role("searchbox")

@@ -109,6 +109,14 @@ def test_typing_completes_a_phrase_or_a_word_that_is_likely_unfinished(serve, da
     assert urls(search(client, '"one cat', typing="on")) == ["https://example.com/a"]
 
 
+@pytest.mark.parametrize("name", ["os.getenv", "pg_dump", "std::sort", "ssh"])
+def test_typing_does_not_complete_a_whole_name(serve, name):
+    longer = [page(f"longer/{n}", "Other", f"call {name}b") for n in range(5)]
+    client = serve([page("named", "ssh", f"call {name}"), *longer])
+    assert urls(search(client, name, typing="on")) == ["https://example.com/named"]
+    assert search(client, name[:-1], typing="on")["corrected"] == f"{name}b"
+
+
 def test_suggestions_have_the_opensearch_shape(serve):
     response = serve([page("a", "Walnut", "walnut")]).get("/api/suggest?q=wal")
     assert response.headers["content-type"] == "application/x-suggestions+json"

@@ -67,6 +67,16 @@ def test_searches_are_counted_but_not_keystrokes_or_later_pages(serve, servers, 
     assert counts.frequent == [("apple", 2), *counts.fruitless]
 
 
+def test_a_search_found_nothing_if_no_page_has_the_words_as_typed(serve, servers, data):
+    client = serve([page("a", "A", "a flash of light"), page("b", "B", "poker", adult=True)])
+    for query in ("flask", "flash zzzzzz", "poker", "flash or zzzzzz"):
+        client.get("/api/search", params={"q": query})
+    client.get("/api/search?q=uncounted&count=off")
+    servers.close()
+    counts = query_counts(data, 10)
+    assert (counts.searches, counts.fruitless) == (4, [("flash zzzzzz", 1), ("flask", 1)])
+
+
 def test_one_switch_turns_learning_off_and_loses_nothing(serve, servers, data):
     data.mkdir()
     save_tally(data, Tally(votes=Counter({URL: 10})))

@@ -1,18 +1,14 @@
 import html
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from search.document import Section
 from search.moderation.curation import Curation
 from search.moderation.usage import query_counts
 from tests.loopback import Reply
-from tests.web.sites import MARKUP, eventually, numbered_pages, page
-
-
-def visit(tab, client, path="/"):
-    tab.goto(str(client.base_url.join(path)))
-    return tab.get_by_role("searchbox")
+from tests.web.sites import MARKUP, add_pages, eventually, numbered_pages, page, visit
 
 
 def test_the_page_works_without_javascript(browser, serve):
@@ -190,3 +186,168 @@ def test_the_page_says_when_the_server_has_gone(tab, serve, servers):
     servers.close()
     box.fill("apple")
     expect(tab.locator("main")).to_contain_text("did not answer")
+
+
+def test_enter_tries_again_after_the_network_was_cut(tab, serve):
+    box = visit(tab, serve(numbered_pages(12)), "/?q=apple")
+    for action, heading in (
+        (tab.get_by_role("link", name="Next").click, "12 results, page 2"),
+        (lambda: box.fill("filler3"), "1 result"),
+    ):
+        tab.context.set_offline(True)
+        action()
+        expect(tab.locator("main")).to_contain_text("Press Enter to try again")
+        tab.context.set_offline(False)
+        tab.keyboard.press("Enter")
+        expect(tab.locator("h1")).to_have_text(heading)
+
+
+def test_keys_pressed_while_results_load_choose_among_the_new_results(tab, serve, serve_site, network):
+    site = serve_site({"*": "<title>Target</title>"})
+    pages = [page(site / "vacuum", "Vacuum", "vacuum"), page(site / "freeze", "Other", "a vacuum freeze")]
+    visit(tab, serve(pages))
+    network.latency = 0.15
+    tab.keyboard.type("vacuum")
+    expect(tab.locator(".target")).to_have_text(["Vacuum", "Other"])
+    tab.keyboard.type(" freeze")
+    tab.keyboard.press("ArrowDown")
+    tab.keyboard.press("Enter")
+    expect(tab).to_have_url(site / "freeze")
+
+
+def test_a_late_response_shows_loading_and_then_an_error(tab, serve, network):
+    tab.clock.install()
+    box = visit(tab, serve(numbered_pages(2)), "/?q=apple")
+    network.is_held = True
+    box.fill("filler1")
+    expect(tab.locator("main > .content")).to_have_css("opacity", "0.35")
+    tab.clock.run_for(9000)
+    expect(tab.get_by_role("status")).to_contain_text("did not answer")
+    expect(tab.locator(".hit")).to_have_count(0)
+
+
+def test_results_follow_text_that_is_still_being_composed(tab, serve):
+    box = visit(tab, serve(numbered_pages(2)))
+    box.evaluate(
+        "box => { box.value = 'app'; box.dispatchEvent(new InputEvent('input', {isComposing: true})) }"
+    )
+    expect(tab.locator("h1")).to_have_text("2 results for apple")
+
+
+@pytest.mark.parametrize("pages", [None, []], ids=["no index", "empty index"])
+def test_the_page_moves_on_by_itself_when_the_first_pages_arrive(tab, serve, data, pages):
+    tab.clock.install()
+    visit(tab, serve(pages))
+    expect(tab.locator("h1")).to_contain_text("yet")
+    add_pages(data, numbered_pages(2))
+    tab.clock.run_for(2000)
+    expect(tab.locator("h1")).to_have_text("Search 2 pages")
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_every_active_filter_is_in_view_with_and_without_a_query(tab, serve, width):
+    pages = [page(f"https://site-{name}.test/", name, "apple", language="en") for name in "abcdefgh"]
+    tab.set_viewport_size({"width": width, "height": 640})
+    box = visit(tab, serve([*pages, page("de", "Apfel", "apple", language="de")]), "/?q=apple")
+    active = tab.get_by_label("Active filters").get_by_role("link")
+    for count, name in enumerate(("Deutsch", "example.com"), 1):
+        tab.get_by_label("Filters", exact=True).get_by_role("link", name=name).click()
+        expect(active).to_have_count(count)
+    for heading in ("1 result", "Search"):
+        expect(tab.locator("h1")).to_contain_text(heading)
+        expect(active).to_have_text(["example.com", "Deutsch"])
+        for chip in active.all():
+            expect(chip).to_be_in_viewport(ratio=1)
+        box.press("Escape")
+    active.last.click()
+    expect(tab).to_have_url(re.compile(r"\?site=example.com$"))
+
+
+def test_suggestions_and_the_grey_ending_are_never_clipped_on_a_phone(tab, serve):
+    words = " ".join(f"internationali{ending}" for ending in ("sm", "sts", "zer", "sed", "ty"))
+    tab.set_viewport_size({"width": 360, "height": 640})
+    box = visit(tab, serve([page("a", "A", f"a page about {words}")]))
+    box.fill("inter")
+    expect(tab.locator("#ghost")).to_have_attribute("data-ending", re.compile("national"))
+    box.fill("a page about a page inter")
+    expect(tab.locator("#suggestions a").first).to_contain_text("about")
+    expect(tab.locator("#ghost")).to_have_attribute("data-ending", "")
+    for suggestion in tab.locator("#suggestions a").all():
+        expect(suggestion).to_be_in_viewport(ratio=1)
+
+
+def test_a_typo_that_is_corrected_live_leads_back_to_what_was_typed(tab, serve):
+    box = visit(tab, serve([page("a", "Nuts", "walnut")]))
+    box.fill("walnnut")
+    tab.get_by_role("link", name="walnnut").click()
+    expect(tab.get_by_role("heading", name="No page matches “walnnut”")).to_be_visible()
+
+
+def test_search_tips_open_under_the_results_and_a_long_name_is_shown_whole(tab, serve):
+    box = visit(tab, serve(numbered_pages(10), "--title", "Engineering Handbook"), "/?q=apple")
+    expect(tab.locator("#syntax")).to_be_hidden()
+    tab.get_by_role("link", name="Search tips").click()
+    expect(tab.locator("#syntax")).to_be_in_viewport()
+    expect(box).to_have_value("apple")
+    expect(tab.locator(".hit")).to_have_count(10)
+    is_whole = "name => name.scrollWidth <= name.clientWidth && name.scrollHeight <= name.clientHeight + 2"
+    assert tab.locator(".brand span").evaluate(is_whole)
+
+
+def test_the_stepper_starts_at_the_passage_in_view(tab, serve):
+    padding = "padding\n" * 100
+    sections = [
+        Section(text=f"first apple\n{padding}"),
+        Section("jam", "Jam", f"apple jam\n{padding}"),
+        Section("crème", "Baking", f"one apple\n{padding}bake an apple pie\n{padding}last apple\n{padding}"),
+    ]
+    visit(tab, serve([page("a", "Apple book", sections=sections)]), "/?q=apple+pie")
+    tab.get_by_role("link", name="Saved text").click()
+    expect(tab.locator("h1 mark")).to_have_text("Apple")
+
+    def expect_match(number):
+        expect(tab.locator("output")).to_have_text(f"{number} of 7")
+        expect(tab.locator("mark.current")).to_be_in_viewport()
+
+    expect_match(5)
+    tab.get_by_role("link", name="Jam").click()
+    expect_match(3)
+    tab.keyboard.press("n")
+    expect_match(4)
+    tab.locator(".saved mark").last.evaluate("mark => mark.scrollIntoView({block: 'center'})")
+    tab.keyboard.press("n")
+    expect_match(7)
+
+
+def test_saved_text_that_safe_search_hides_says_so_and_can_be_shown(tab, serve):
+    client = serve([page("adult", "Adult", "apple", adult=True)])
+    visit(tab, client, "/saved?url=https://example.com/adult&q=apple")
+    expect(tab.locator("h1")).to_have_text("Safe search hides this page")
+    tab.get_by_role("link", name="show it").click()
+    expect(tab.locator("mark")).to_have_text("apple")
+
+
+def test_one_visitors_search_counts_once_whatever_they_do_with_it(tab, serve, servers, serve_site, data):
+    site = serve_site({"*": "<title>Target</title>"})
+    client = serve([page(site / str(n), f"Note {n}", "apple redisplay flash") for n in range(12)])
+    tab.clock.install()
+    box = visit(tab, client)
+    for typed, heading in (("redis", "for redisplay"), ("flask", "for flash"), ("apple", "12 results$")):
+        box.fill(typed)
+        expect(tab.locator("h1")).to_have_text(re.compile(heading))
+        with tab.expect_response("**/api/search*"):
+            tab.clock.run_for(2100)
+    box.press("Enter")
+    for name in ("Next", "Previous", "Note"):
+        expect(tab.locator("main")).not_to_have_attribute("aria-busy", "true")
+        tab.get_by_role("link", name=name).first.click()
+    expect(tab).to_have_title("Target")
+    tab.evaluate("history.back()")
+    expect(tab.locator("h1")).to_have_text("12 results")
+    tab.reload()
+    tab.get_by_role("link", name="Saved text").first.click()
+    tab.get_by_role("link", name="Back to the results").first.click()
+    expect(tab.locator("h1")).to_have_text("12 results")
+    servers.close()
+    counts = query_counts(data, 10)
+    assert (counts.searches, counts.fruitless) == (3, [("flask", 1), ("redis", 1)])

@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from search.moderation.curation import Curation
+from search.moderation.usage import query_counts
 from tests.loopback import Reply
 from tests.web.sites import MARKUP, eventually, numbered_pages, page
 
@@ -59,3 +60,60 @@ def test_a_site_that_is_not_allowed_reads_nothing_but_can_lead_to_the_page(tab, 
     expect(tab.get_by_role("status")).to_have_text("Press Enter to search.")
     box.press("Enter")
     expect(tab.locator("h1")).to_have_text("2 results")
+
+
+def test_keys_pressed_while_results_load_choose_among_the_new_results(tab, serve, other_site, network):
+    pages = [
+        page(other_site / "other", "Vacuum", "vacuum"),
+        page(other_site / "nuts", "B", "a vacuum freeze"),
+    ]
+    box = embed(tab, other_site, serve(pages, "--allow-origin", "*"))
+    network.latency = 0.15
+    box.press_sequentially("vacuum")
+    expect(tab.get_by_role("option")).to_have_count(2)
+    tab.keyboard.type(" freeze")
+    tab.keyboard.press("ArrowDown")
+    tab.keyboard.press("Enter")
+    expect(tab).to_have_url(other_site / "nuts")
+
+
+def test_a_late_response_shows_loading_then_an_error_and_enter_tries_again(tab, serve, other_site, network):
+    tab.clock.install()
+    box = embed(tab, other_site, serve(numbered_pages(2), "--allow-origin", "*"))
+    network.is_held = True
+    box.fill("apple")
+    expect(tab.get_by_role("status")).to_have_text("Searching…")
+    tab.clock.run_for(9000)
+    expect(tab.get_by_role("status")).to_contain_text("did not answer")
+    network.is_held = False
+    box.press("Enter")
+    expect(tab.get_by_role("status")).to_have_text("2 results")
+
+
+@pytest.mark.parametrize(("typed", "heading"), [("app", "2 results for apple"), ("apple", "2 results")])
+def test_enter_opens_the_results_in_the_list_and_counts_one_search(
+    tab, serve, servers, other_site, data, typed, heading
+):
+    tab.clock.install()
+    box = embed(tab, other_site, serve(numbered_pages(2), "--allow-origin", "*"))
+    box.fill(typed)
+    expect(tab.get_by_role("option")).to_have_count(2)
+    tab.clock.run_for(2100)
+    box.press("Enter")
+    expect(tab.locator("h1")).to_have_text(heading)
+    servers.close()
+    assert query_counts(data, 10).frequent == [(typed, 1)]
+
+
+def test_a_correction_can_be_declined_and_a_ban_shows_at_the_next_focus(tab, serve, other_site, command):
+    client = serve(numbered_pages(2), "--allow-origin", "*")
+    box = embed(tab, other_site, client)
+    box.fill("aplpe")
+    expect(tab.get_by_role("status")).to_have_text("2 results for “apple”")
+    box.blur()
+    command("ban", "example.com/apple/0")
+    eventually(lambda: client.get("/healthz").json()["pages"] == 1)
+    box.focus()
+    expect(tab.get_by_role("option").locator("b")).to_have_text(["Note 1"])
+    tab.get_by_role("option", name="Search instead for “aplpe”").click()
+    expect(tab.locator("h1")).to_have_text("No results")

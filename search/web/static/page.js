@@ -1,10 +1,12 @@
-// Results as you type, and keyboard control. The server renders every state; this swaps it in.
+// Results as you type, and keyboard control. The server renders every state, and this script swaps it in.
 
 import { box, isModified } from "./shortcuts.js";
 
-const SWAPPED = ["main", "kept", "safety"];
+const SWAPPED_IDS = ["main", "kept", "safety"];
 const TYPING_PAUSE_MS = 40;
-const SETTLED_MS = 2000; // a query left alone this long counts as a search
+const TIMEOUT_MS = 8000;
+const COUNT_AFTER_MS = 2000; // a query that stays in the box this long counts as a search
+const POLL_MS = 2000; // while the index is empty
 
 const form = box.form;
 const ghost = document.getElementById("ghost");
@@ -12,10 +14,12 @@ const announcer = document.getElementById("announcer");
 
 let request = new AbortController();
 let typingTimer;
-let settledTimer;
-let uncounted = null; // the parameters of the search on show, if the server has not counted it
-let shownSearch = location.search;
+let countTimer;
+let queuedKeys = null; // while results are loading: the keys to apply to them when they arrive
+let shownQueryString = location.search;
 let wasTyping = false;
+let uncountedUrl = null; // the search that is shown, until it is counted
+let lastCounted = searchKey(new URL(location)); // the server counts the search that loads the page
 
 function formUrl() {
   const url = new URL(form.action);
@@ -23,80 +27,136 @@ function formUrl() {
   return url;
 }
 
-// Show the state at `url`. Resolves to false if a later call overtook this one.
-async function show(url, typing) {
+// Loading
+
+function startLoading() {
   clearTimeout(typingTimer);
-  clearTimeout(settledTimer);
+  clearTimeout(countTimer);
   request.abort();
-  const { signal } = (request = new AbortController());
+  queuedKeys = [];
+  document.getElementById("main").ariaBusy = "true";
+}
+
+// Fetch and show the state at `url`. Resolves to false if that fails, or if a later call replaces this one.
+async function show(url, typing) {
+  const keys = queuedKeys ?? [];
+  startLoading();
+  queuedKeys = keys;
+  const own = (request = new AbortController());
+  const timeout = setTimeout(() => own.abort("timeout"), TIMEOUT_MS);
   const source = new URL(url);
+  source.searchParams.set("count", "off");
   if (typing) source.searchParams.set("typing", "on");
-  let page;
-  try {
-    const reply = await fetch(source, { signal });
-    page = new DOMParser().parseFromString(await reply.text(), "text/html");
-  } catch {
-    if (signal.aborted) return false;
-  }
-  if (!page?.getElementById("main")) {
-    showOffline();
+  const html = await fetch(source, { signal: own.signal }).then((response) => response.text()).catch(() => "");
+  clearTimeout(timeout);
+  if (own.signal.aborted && own.signal.reason !== "timeout") return false;
+  queuedKeys = null;
+  const page = new DOMParser().parseFromString(html, "text/html");
+  if (!page.getElementById("main")) {
+    showFailure(url);
     return false;
   }
-  for (const id of SWAPPED) document.getElementById(id)?.replaceWith(page.getElementById(id));
+  for (const id of SWAPPED_IDS) document.getElementById(id)?.replaceWith(page.getElementById(id));
   document.title = page.title;
   announcer.textContent = document.querySelector("[data-announce]")?.textContent ?? "";
-  const answered = typing && document.querySelector("[data-answered]")?.dataset.answered;
-  uncounted = answered ? { ...Object.fromEntries(url.searchParams), q: answered } : null;
-  settledTimer = setTimeout(countSearch, SETTLED_MS);
   showEnding();
+  setTimeout(() => keys.forEach(applyKey)); // after the caller has updated the history
   return true;
 }
 
-function showOffline() {
-  const notice = Object.assign(document.createElement("p"), { className: "content state" });
-  notice.textContent = announcer.textContent = "The search server did not answer. Press Enter to try again.";
-  document.getElementById("main").replaceChildren(notice);
+// Enter tries again wherever the focus is: it submits the box, or follows the link.
+function showFailure(url) {
+  const main = document.getElementById("main");
+  main.replaceChildren(document.getElementById("failure").content.cloneNode(true));
+  main.ariaBusy = "false";
+  announcer.textContent = main.querySelector("p").textContent;
+  const retry = Object.assign(document.getElementById("retry"), { href: url });
+  if (document.activeElement !== box) retry.focus();
 }
 
-// A run of keystrokes, and the Enter that ends it, make one entry in the history.
-async function go(url, { typing = false, fromBox = false } = {}) {
+// Show a state and add it to the history. Keystrokes in a row, and the Enter after them, make one entry.
+async function navigate(url, { typing = false, fromBox = false } = {}) {
   if (!(await show(url, typing))) return false;
-  const continues = (fromBox && wasTyping) || url.href === location.href;
-  if (document.querySelector("[data-completed]")) url.searchParams.set("typing", "on");
-  history[continues ? "replaceState" : "pushState"](null, "", url);
-  shownSearch = url.search;
+  const replaces = (fromBox && wasTyping) || url.href === location.href;
+  uncountedUrl = new URL(url);
+  if (typing) countTimer = setTimeout(countSearch, COUNT_AFTER_MS);
+  else countSearch();
+  if (typing && document.querySelector("[data-corrected]")) url.searchParams.set("typing", "on");
+  history[replaces ? "replaceState" : "pushState"](null, "", url);
+  shownQueryString = url.search;
   wasTyping = typing;
   scrollTo(0, 0);
   return true;
 }
 
-function countSearch() {
-  if (uncounted) {
-    const query = new URLSearchParams({ ...uncounted, limit: 1, snippets: "off" });
-    fetch(new URL(`api/search?${query}`, form.action), { keepalive: true }).catch(() => {});
-  }
-  uncounted = null;
+async function pollWhileEmpty() {
+  if (!document.querySelector("[data-empty]") || queuedKeys) return;
+  const health = await fetch(new URL("healthz", form.action)).then((response) => response.json()).catch(() => ({}));
+  if (health.pages && !queuedKeys) show(new URL(location), wasTyping);
 }
 
+// Counting searches and clicks
+
+function searchKey({ searchParams }) {
+  const values = ["q", "site", "lang", "filetype"].map((name) => searchParams.get(name) ?? "");
+  return values.map((value) => value.trim().toLowerCase()).join("\n");
+}
+
+// Count the search that is shown, once. `text` replaces what the visitor typed.
+function countSearch(text) {
+  const url = uncountedUrl;
+  uncountedUrl = null;
+  if (!url?.searchParams.get("q")?.trim()) return;
+  const isNew = searchKey(url) !== lastCounted && !url.searchParams.has("page");
+  lastCounted = searchKey(url);
+  if (!isNew) return;
+  const query = { ...Object.fromEntries(url.searchParams), ...(text && { q: text }), limit: 1, snippets: "off" };
+  fetch(new URL(`api/search?${new URLSearchParams(query)}`, form.action), { keepalive: true }).catch(() => {});
+}
+
+// A visitor who uses the results of a completed word meant that word.
+const countUsedSearch = () => countSearch(document.querySelector("[data-completion]")?.dataset.completion);
+
+// Not every browser supports the `ping` attribute, so the script sends it.
+function reportClick(link) {
+  countUsedSearch();
+  if (!link.ping) return;
+  navigator.sendBeacon(new URL(link.ping, form.action));
+  link.removeAttribute("ping");
+}
+
+// The box
+
+// Show the rest of the first suggestion in grey, if all of it fits.
 function showEnding() {
   const typed = box.value;
   const suggestion = document.querySelector("#suggestions a")?.textContent ?? "";
-  const fits = box.scrollWidth <= box.clientWidth && box.matches(":dir(ltr)");
-  const extendsTyped = typed && suggestion.toLowerCase().startsWith(typed.toLowerCase());
+  const extendsTyped = typed && box.matches(":dir(ltr)") && suggestion.toLowerCase().startsWith(typed.toLowerCase());
   ghost.textContent = typed;
-  ghost.dataset.ending = fits && extendsTyped ? suggestion.slice(typed.length) : "";
+  ghost.dataset.ending = extendsTyped ? suggestion.slice(typed.length) : "";
+  if (ghost.scrollWidth > ghost.clientWidth) ghost.dataset.ending = "";
 }
 
-function onInput(event) {
+function onInput() {
   showEnding();
-  clearTimeout(typingTimer);
-  clearTimeout(settledTimer);
-  if (event?.isComposing) return;
-  typingTimer = setTimeout(() => go(formUrl(), { typing: true, fromBox: true }), TYPING_PAUSE_MS);
+  startLoading();
+  typingTimer = setTimeout(() => navigate(formUrl(), { typing: true, fromBox: true }), TYPING_PAUSE_MS);
 }
+
+function setText(text) {
+  box.value = text;
+  onInput();
+}
+
+function focusEndOfBox() {
+  box.focus();
+  box.setSelectionRange(box.value.length, box.value.length);
+}
+
+// Keys. Each action returns whether it used the key.
 
 function moveFocus(step) {
-  const stops = [box, ...document.querySelectorAll(".target, [rel=next]")];
+  const stops = [box, ...document.querySelectorAll(".target, [rel=next], #retry")];
   const here = document.activeElement.closest(".hit")?.querySelector(".target") ?? document.activeElement;
   const next = stops[Math.max(stops.indexOf(here), 0) + step];
   if (!next) return false;
@@ -106,61 +166,66 @@ function moveFocus(step) {
   return true;
 }
 
-function focusEndOfBox() {
-  box.focus();
-  box.setSelectionRange(box.value.length, box.value.length);
-}
-
-function setText(text) {
-  box.value = text;
-  onInput();
-}
-
 function acceptEnding() {
   const wanted = document.activeElement === box && ghost.dataset.ending && box.selectionStart === box.value.length;
   if (wanted) setText(box.value + ghost.dataset.ending);
   return wanted;
 }
 
-function backOut() {
+function focusOrClearBox() {
   if (document.activeElement === box) setText("");
   else focusEndOfBox();
   return true;
 }
 
-// Each returns whether it used the key up.
-const KEYS = { ArrowDown: () => moveFocus(1), ArrowUp: () => moveFocus(-1), ArrowRight: acceptEnding, Escape: backOut };
+function retryIfFailed() {
+  const retry = !document.activeElement.matches("a, button, input") && document.getElementById("retry");
+  if (retry) retry.click();
+  return retry;
+}
+
+const KEY_ACTIONS = {
+  ArrowDown: () => moveFocus(1),
+  ArrowUp: () => moveFocus(-1),
+  ArrowRight: acceptEnding,
+  Escape: focusOrClearBox,
+  Enter: retryIfFailed,
+};
+
+function applyKey(key) {
+  if (key !== "Enter") KEY_ACTIONS[key]();
+  else if (document.activeElement === box) form.requestSubmit();
+  else document.activeElement.click();
+}
 
 function onKey(event) {
   if (event.defaultPrevented || event.isComposing || isModified(event)) return;
-  if (KEYS[event.key]?.()) event.preventDefault();
+  const choosesHit = ["ArrowDown", "ArrowUp"].includes(event.key) || (event.key === "Enter" && queuedKeys?.length);
+  if (queuedKeys && choosesHit) {
+    queuedKeys.push(event.key);
+    event.preventDefault();
+  } else if (KEY_ACTIONS[event.key]?.()) event.preventDefault();
   else if (event.target !== box && /^(\S|Backspace)$/u.test(event.key)) focusEndOfBox();
 }
 
-// Not every browser honours `ping`, so send it ourselves.
-function reportClick(link) {
-  countSearch();
-  if (!link.ping) return;
-  navigator.sendBeacon(new URL(link.ping, form.action));
-  link.removeAttribute("ping");
-}
+// Links
 
 async function followInPlace(link) {
   const url = new URL(link.href);
   box.value = url.searchParams.get("q") ?? "";
-  const paging = link.closest(".paging");
-  const { textContent: label } = link.closest(".facets") ? link.firstElementChild : {};
-  if (!(await go(url))) return;
-  const sameFilter = [...document.querySelectorAll(".facets bdi")].find((name) => name.textContent === label);
-  const successor = paging ? document.querySelector(".target") : sameFilter?.parentElement;
-  (successor ?? (box.value ? document.getElementById("main") : box)).focus({ preventScroll: true });
+  const isPaging = link.closest(".paging");
+  const filter = link.closest(".facets") && link.firstElementChild.textContent;
+  if (isPaging) countUsedSearch();
+  if (!(await navigate(url))) return;
+  const sameFilter = [...document.querySelectorAll(".facets bdi")].find((name) => name.textContent === filter);
+  const focused = isPaging ? document.querySelector(".target") : sameFilter?.checkVisibility() && sameFilter.parentElement;
+  (focused || (box.value ? document.getElementById("main") : box)).focus({ preventScroll: true });
 }
 
 function onClick(event) {
   const link = event.target.closest("a");
   if (!link || event.button > 1) return;
-  const isState = link.origin + link.pathname === form.action && !link.hash;
-  if (!isState) {
+  if (link.origin + link.pathname !== form.action || link.hash) {
     if (link.closest(".hit")) reportClick(link);
   } else if (event.button === 0 && !event.shiftKey && !isModified(event)) {
     event.preventDefault();
@@ -168,24 +233,23 @@ function onClick(event) {
   }
 }
 
-// The page is live only at its own address, since the server's links are relative to that.
+// An error page at another path stays static, because the server's links are relative to the search page.
 if (location.origin + location.pathname === form.action) {
   box.addEventListener("input", onInput);
-  box.addEventListener("compositionend", () => onInput());
   document.addEventListener("click", onClick);
   document.addEventListener("auxclick", onClick);
   document.addEventListener("keydown", onKey);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (matchMedia("(pointer: coarse)").matches) box.blur(); // puts the keyboard away
-    go(formUrl(), { fromBox: true });
+    if (matchMedia("(pointer: coarse)").matches) box.blur(); // hides the on-screen keyboard
+    navigate(formUrl(), { fromBox: true });
   });
   addEventListener("popstate", () => {
-    if (location.search === shownSearch) return;
+    if (location.search === shownQueryString) return;
     const url = new URL(location);
-    wasTyping = false;
     box.value = url.searchParams.get("q") ?? "";
-    shownSearch = url.search;
+    [shownQueryString, wasTyping, uncountedUrl, lastCounted] = [url.search, false, null, searchKey(url)];
     show(url, false);
   });
+  setInterval(pollWhileEmpty, POLL_MS);
 }

@@ -1,4 +1,4 @@
-// What every page with the search box shares.
+// The keyboard shortcuts that focus the search box, on every page.
 
 export const box = document.getElementById("q");
 

@@ -1,11 +1,13 @@
 // A search box for any site: <script src="https://search.example.com/widget.js" async></script>
-// It lives in a shadow root, so its styles and the page's leave each other alone.
+// It uses a shadow root, so that its styles and the page's do not affect each other.
 (() => {
   const script = document.currentScript;
   const settings = script.dataset;
   const server = new URL(".", script.src);
   const TYPING_PAUSE_MS = 60;
-  const SETTLED_MS = 2000; // a query left alone this long counts as a search
+  const LOADING_AFTER_MS = 250; // quicker results show no sign of loading, which would flicker
+  const TIMEOUT_MS = 8000;
+  const COUNT_AFTER_MS = 2000; // a query that stays in the box this long counts as a search
   const PANEL = { width: 480, height: 240, gap: 6, margin: 8 }; // in pixels: the least size wanted, and spacing
 
   const STYLES = `
@@ -40,9 +42,10 @@
     }
     mark { border-radius: 3px; background: light-dark(#ffeeb0, #54440f); color: var(--ink); }
     [role="status"] { padding: 6px 10px; color: var(--faint); font-size: 13px; }
-    .all { font-size: 13px; }`;
+    .all { font-size: 13px; }
+    [aria-busy="true"] { opacity: .35; }`;
 
-  // Text only ever becomes text nodes.
+  // Strings become text nodes, so crawled text is never parsed as HTML.
   function element(tag, attributes, ...children) {
     const node = document.createElement(tag);
     for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -64,8 +67,12 @@
 
   let request = new AbortController();
   let typingTimer;
-  let settledTimer;
-  let uncounted = "";
+  let loadingTimer;
+  let countTimer;
+  let queuedKeys = null; // while results are loading: the keys to apply to them when they arrive
+  let shown = null; // the results in the list
+  let hasFailed = false; // the network failed, so Enter tries again instead of leaving the page
+  let lastCounted = "";
   let chosen = -1;
 
   function serverUrl(path, parameters) {
@@ -81,14 +88,14 @@
 
   function snippet({ snippet: text, marks }) {
     const letters = [...text]; // marks count code points
-    const shown = element("p", { dir: "auto" });
+    const paragraph = element("p", { dir: "auto" });
     let done = 0;
     for (const [start, end] of marks) {
-      shown.append(letters.slice(done, start).join(""), element("mark", {}, letters.slice(start, end).join("")));
+      paragraph.append(letters.slice(done, start).join(""), element("mark", {}, letters.slice(start, end).join("")));
       done = end;
     }
-    shown.append(letters.slice(done).join(""));
-    return shown;
+    paragraph.append(letters.slice(done).join(""));
+    return paragraph;
   }
 
   function hitLink(hit) {
@@ -96,14 +103,35 @@
     const link = element("a", { href }, element("b", { dir: "auto" }, hit.title || hit.url));
     if (hit.heading && !hit.title.includes(hit.heading)) link.append(element("small", { dir: "auto" }, hit.heading));
     link.append(snippet(hit));
+    return onFollow(link, () => navigator.sendBeacon(serverUrl("api/click", { url: hit.url })));
+  }
+
+  function pageLink(text, parameters) {
+    return element("a", { class: "all", href: searchUrl("", parameters) }, text);
+  }
+
+  // A visitor who uses the results of a completed word meant that word.
+  function onFollow(link, action) {
     for (const type of ["click", "auxclick"]) {
       link.addEventListener(type, () => {
-        countSearch();
-        navigator.sendBeacon(serverUrl("api/click", { url: hit.url }));
+        countSearch(shown.query, isCompleted(shown) ? shown.corrected : shown.query);
+        action?.();
         open(false);
       });
     }
     return link;
+  }
+
+  const isCompleted = ({ query, corrected }) => corrected?.toLowerCase().startsWith(query.trim().toLowerCase());
+
+  function linksOf(results) {
+    const { query, corrected, hits, more, hidden } = results;
+    const links = hits.map(hitLink);
+    if (more || hidden) links.push(onFollow(pageLink("See all results →", { q: corrected ?? query, count: "off" })));
+    if (corrected && !isCompleted(results)) {
+      links.push(onFollow(pageLink(`Search instead for “${query}”`, { q: query, correct: "off", count: "off" })));
+    }
+    return links;
   }
 
   function summary({ total, corrected, hidden, missing_shards: missing }) {
@@ -116,6 +144,8 @@
     for (const [position, link] of links.entries()) {
       Object.assign(link, { id: `hit-${position}`, role: "option", tabIndex: -1 });
     }
+    clearTimeout(loadingTimer);
+    list.ariaBusy = "false";
     list.replaceChildren(...links);
     choose(-1);
     open(input.matches(":focus"));
@@ -128,7 +158,7 @@
     if (isOpen()) place();
   }
 
-  // Under the box, or over it when there is little room below, and always inside the window.
+  // Put the panel under the box, or above it if there is little room below. It stays inside the window.
   function place() {
     const box = input.getBoundingClientRect();
     const { clientWidth } = document.documentElement;
@@ -151,59 +181,105 @@
     list.children[chosen]?.scrollIntoView({ block: "nearest" });
   }
 
-  function countSearch() {
-    if (uncounted) {
-      const url = searchUrl("api/search", { q: uncounted, limit: 1, snippets: "off" });
-      fetch(url, { keepalive: true }).catch(() => {});
-    }
-    uncounted = "";
+  // Count a search as `text`, unless `typed` was the last one counted.
+  function countSearch(typed, text = typed) {
+    const key = typed.trim().toLowerCase();
+    if (key === lastCounted) return;
+    lastCounted = key;
+    fetch(searchUrl("api/search", { q: text, limit: 1, snippets: "off" }), { keepalive: true }).catch(() => {});
+  }
+
+  function cancelSearch() {
+    for (const timer of [typingTimer, loadingTimer, countTimer]) clearTimeout(timer);
+    request.abort();
+    queuedKeys = null;
+    hasFailed = false;
+  }
+
+  function close() {
+    if (queuedKeys) cancelSearch(); // or its results would open the list again
+    open(false);
+  }
+
+  function startSearch() {
+    cancelSearch();
+    choose(-1);
+    if (!input.value.trim()) return show("");
+    queuedKeys = [];
+    typingTimer = setTimeout(search, TYPING_PAUSE_MS);
+    loadingTimer = setTimeout(showLoading, LOADING_AFTER_MS);
+  }
+
+  function showLoading() {
+    list.ariaBusy = "true";
+    status.textContent = "Searching…";
+    open(input.matches(":focus"));
   }
 
   async function search() {
-    const { signal } = (request = new AbortController());
-    let results;
-    try {
-      const url = searchUrl("api/search", { q: input.value, limit: settings.limit ?? 6, typing: "on" });
-      results = await (await fetch(url, { signal })).json();
-    } catch {
-      if (signal.aborted) return;
-      console.warn(`TSE: ${server} is down, or was not started with --allow-origin ${location.origin}`);
-      return show("Press Enter to search.");
+    const own = (request = new AbortController());
+    const timeout = setTimeout(() => own.abort("timeout"), TIMEOUT_MS);
+    const url = searchUrl("api/search", { q: input.value, limit: settings.limit ?? 6, typing: "on" });
+    const results = await fetch(url, { signal: own.signal }).then((response) => response.json()).catch(() => null);
+    clearTimeout(timeout);
+    const timedOut = own.signal.reason === "timeout";
+    if (own.signal.aborted && !timedOut) return;
+    const keys = queuedKeys;
+    queuedKeys = null;
+    shown = results?.hits ? results : null;
+    if (shown) {
+      countTimer = setTimeout(countSearch, COUNT_AFTER_MS, results.query);
+      show(summary(results), linksOf(results));
+    } else if (timedOut || !navigator.onLine) {
+      hasFailed = true;
+      return show("The search server did not answer. Press Enter to try again.");
+    } else {
+      if (!results) console.warn(`TSE: ${server} is down, or was not started with --allow-origin ${location.origin}`);
+      show(results?.error ?? "Press Enter to search.");
     }
-    if (results.error) return show(results.error);
-    uncounted = results.corrected ?? results.query;
-    settledTimer = setTimeout(countSearch, SETTLED_MS);
-    const all = element("a", { class: "all", href: searchUrl("", { q: uncounted }) }, "See all results →");
-    show(summary(results), [...results.hits.map(hitLink), ...(results.more || results.hidden ? [all] : [])]);
+    keys.forEach(applyKey);
   }
 
-  input.addEventListener("input", () => {
-    clearTimeout(typingTimer);
-    clearTimeout(settledTimer);
-    request.abort();
-    choose(-1);
-    if (input.value.trim()) typingTimer = setTimeout(search, TYPING_PAUSE_MS);
-    else show("");
-  });
+  // Open the chosen hit, or else the search page with the same results as in the list.
+  function submit() {
+    if (chosen >= 0 && isOpen()) return list.children[chosen].click();
+    if (hasFailed) return startSearch();
+    if (!input.value.trim()) return;
+    countSearch(input.value);
+    const isAsTyped = !queuedKeys && (!shown || (shown.query === input.value && !shown.corrected));
+    location.assign(searchUrl("", { q: input.value, ...(isAsTyped ? { count: "off" } : { typing: "on" }) }));
+  }
+
+  function applyKey(key) {
+    if (key === "Enter") return submit();
+    choose(Math.min(Math.max(chosen + (key === "ArrowDown" ? 1 : -1), -1), list.children.length - 1));
+  }
+
+  // Search again whenever the list opens, because a page may have been banned or changed since.
+  function reopen() {
+    list.replaceChildren();
+    startSearch();
+  }
+
+  input.addEventListener("input", startSearch);
+  input.addEventListener("focus", reopen);
+  input.addEventListener("blur", () => open(false));
   input.addEventListener("keydown", (event) => {
     event.stopPropagation(); // the page cannot see that this is a text field, and would run its shortcuts
     if (event.isComposing) return;
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) {
-      open(true);
-      choose(Math.min(Math.max(chosen + step, -1), list.children.length - 1));
-    } else if (event.key === "Escape" && isOpen()) open(false);
+    const isArrow = ["ArrowDown", "ArrowUp"].includes(event.key);
+    if (isArrow && !isOpen() && !queuedKeys) reopen();
+    if (queuedKeys && (isArrow || (event.key === "Enter" && queuedKeys.length))) queuedKeys.push(event.key);
+    else if (isArrow) applyKey(event.key);
+    else if (event.key === "Escape" && isOpen()) close();
     else return;
     event.preventDefault();
   });
-  input.addEventListener("focus", () => open(Boolean(status.textContent)));
-  input.addEventListener("blur", () => open(false));
   for (const type of ["scroll", "resize"]) addEventListener(type, () => isOpen() && place(), { capture: true });
   panel.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus in the box
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (chosen >= 0 && isOpen()) list.children[chosen].click();
-    else if (input.value.trim()) location.assign(searchUrl("", { q: input.value }));
+    submit();
   });
 
   function mount() {
