@@ -54,6 +54,11 @@ class Document:
     def text(self) -> str:
         return text_of(self.sections)
 
+    @property
+    def has_saved_text(self) -> bool:
+        """Whether the page allows its stored text to be shown."""
+        return not self.noarchive and self.max_snippet != 0
+
 
 @dataclass(slots=True)
 class LinkSignals:

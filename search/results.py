@@ -30,6 +30,7 @@ class Hit:
     heading: str = ""  # of the section that the snippet is from
     duplicates: Sequence["Hit"] = ()  # near-duplicates folded under this hit, without snippets
     explanation: Mapping[str, float] | None = None  # signal -> its share of the score
+    has_saved_text: bool = True  # whether `Searcher.page` gives it; only a search with snippets finds out
 
     def as_json(self) -> dict[str, Any]:
         shown: dict[str, Any] = {
@@ -100,7 +101,17 @@ class Overview:
     """What can be searched: the number of pages, in all and by each value of a filter."""
 
     pages: int
-    sites: Mapping[str, int]
-    languages: Mapping[str, int]
-    filetypes: Mapping[str, int]
+    facets: Mapping[str, Mapping[str, int]]  # filter -> value -> pages
     missing_shards: int = 0
+
+    @property
+    def sites(self) -> Mapping[str, int]:
+        return self.facets["site"]
+
+    @property
+    def languages(self) -> Mapping[str, int]:
+        return self.facets["lang"]
+
+    @property
+    def filetypes(self) -> Mapping[str, int]:
+        return self.facets["filetype"]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypeVar, TypeVarTuple
 
@@ -114,8 +115,15 @@ class Searcher:
         return queries[:limit]
 
     def page(self, url: str, safe: bool = True) -> Document | None:
-        """The stored text of a page, unless it is unknown, banned or hidden."""
-        return self._ask(lambda shard: shard.page(url, safe))
+        """The stored text of a page, unless it is unknown, banned or hidden, or asks not to be shown."""
+        document = self._ask(lambda shard: shard.page(url, safe))
+        if document is None or not document.has_saved_text:
+            return None
+        return replace(document, nosnippet_text="")
+
+    def has_page(self, url: str, safe: bool = True) -> bool:
+        """Whether a search can find the page at this URL."""
+        return self._ask(lambda shard: shard.page(url, safe)) is not None
 
     def highlight(self, text: str, query: str) -> list[Span]:
         """The slices of any text that a query's words match."""

@@ -63,10 +63,13 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 def main(argv: list[str]) -> int:
     arguments = _parse(argv)
+    from search.index.arrayfile import COPIES
     from search.jit import interpret_up_to
     from search.searcher import Searcher
 
     interpret_up_to(_STEPS_TO_INTERPRET)
+    if arguments.query:
+        COPIES.limit = 0  # mapping is faster, and one search is too brief to be overwritten
     with Searcher(arguments.data) as searcher:
 
         def show(query: str) -> None:

@@ -1,6 +1,7 @@
 """Writes that survive a power cut, and noticing them."""
 
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,18 @@ from pathlib import Path
 from typing import BinaryIO
 
 NOTICE_SECONDS = 0.001  # a reader need not look for a replaced file more often than this
+
+
+_seeking = threading.Lock()
+
+
+def read_at(file: BinaryIO, offset: int, size: int) -> bytes:
+    """Read from a file that threads share. Windows has no `pread`."""
+    if hasattr(os, "pread"):
+        return os.pread(file.fileno(), size, offset)
+    with _seeking:
+        file.seek(offset)
+        return file.read(size)
 
 
 def sync_directory(directory: Path) -> None:

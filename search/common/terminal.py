@@ -4,10 +4,10 @@ import atexit
 import gc
 import os
 import re
-import resource
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from search.errors import TseError
@@ -57,8 +57,11 @@ def exit_status(command: Callable[[], int]) -> int:
 
 def _allow_open_files() -> None:
     """Each mapped file stays open, three to a segment, and a shell's default may be as low as 256."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
+    with suppress(ImportError):  # only Unix has such a limit
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))
 
 
 def _spare_idle_work() -> None:

@@ -29,6 +29,7 @@ class SegmentArrays(NamedTuple):
     pages: Postings
     links: Postings
     keys: Buffer
+    numbers: Buffer  # see segment.Columns
     priors: Buffer
     usual_prior: Buffer  # one number, which only the priors of `high_prior_docs` exceed
     high_prior_docs: Buffer  # a set of few pages

@@ -12,6 +12,7 @@ from search.executor.program import (
     COLLECT,
     EVERYTHING,
     GATHER,
+    IN_RANGE,
     INSTRUCTION,
     INTERSECT,
     INTERSECT_LEAST,
@@ -45,7 +46,7 @@ from search.executor.registers import (
 from search.executor.similarity import DEFERRED, scoring_for
 from search.executor.term_scorer import mark_run, score_phrase, score_run
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, TopDocs, put_best_first
-from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, TITLE
+from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, NO_VALUE, TITLE
 from search.index.postings import Postings
 from search.jit import Buffer, Kernel, KernelArgs, forward, routine
 
@@ -95,6 +96,8 @@ def _step(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
         _gather(scratch, segment, job, at)
     elif operation == EVERYTHING:
         include_all(pages_in(scratch, target), len(segment.keys))
+    elif operation == IN_RANGE:
+        _mark_range(pages_in(scratch, target), segment, program, at)
     elif operation == TOGETHER:
         _raise_together(scratch, postings_for(segment, int(program[at + SLOT])), ranges, program, at)
     elif operation == BOOST:
@@ -102,6 +105,15 @@ def _step(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
         clear(scratch, source)
     elif operation in (UNITE, INTERSECT, INTERSECT_LEAST, SUBTRACT):
         _combine(scratch, operation, target, source)
+
+
+@routine
+def _mark_range(pages: Buffer, segment: SegmentArrays, program: Buffer, at: int) -> None:
+    start = int(program[at + SLOT]) * len(segment.keys)
+    for page in range(len(segment.keys)):
+        number = segment.numbers[start + page]
+        if number != NO_VALUE and program[at + WEIGHT] <= number < program[at + SHAPE]:
+            include(pages, page)
 
 
 @routine

@@ -13,6 +13,7 @@ from search.executor.program import (
     COLLECT,
     EVERYTHING,
     GATHER,
+    IN_RANGE,
     INSTRUCTION,
     INTERSECT,
     INTERSECT_LEAST,
@@ -24,17 +25,17 @@ from search.executor.similarity import DEFERRED, SCORED, UNSCORED, Scorer, Stati
 from search.index.fields import (
     ANCHOR,
     BODY,
+    DEFAULT_FIELDS,
     EXACT,
     FACET,
     FIELD_COUNT,
-    OWN_FIELDS,
     SECTION_ID,
     STEMMER_FACET,
     TITLE,
 )
-from search.query.tree import And, Node, Not, Or, Terms, Text, wanted
+from search.query.tree import And, Node, Not, Or, Range, Terms, Text, wanted
 
-_WITH_ANCHORS = (*OWN_FIELDS, ANCHOR)
+_WITH_ANCHORS = (*DEFAULT_FIELDS, ANCHOR)
 _NO_COUNTS = array("q")
 _INSTRUCTION = Struct(f"{INSTRUCTION}d")
 instruction = _INSTRUCTION.pack
@@ -61,7 +62,7 @@ class Plan:
         """The query in index terms, each given its slots. `anchors` lets link text supply a word."""
         if type(node) is Text:
             anchors = anchors and not node.quoted and node.field is None
-            fields = _WITH_ANCHORS if anchors else OWN_FIELDS if node.field is None else (node.field,)
+            fields = _WITH_ANCHORS if anchors else DEFAULT_FIELDS if node.field is None else (node.field,)
             stemmers = self.statistics.stemmers
             if len(stemmers) == 1:
                 bound: Node = self.lookups.add(stem(node.words, stemmers[0]), fields)
@@ -74,6 +75,8 @@ class Plan:
             return Not(self.bind(node.child))
         if type(node) is Terms:
             return self.lookups.add(node.terms, node.fields, node.as_prefix)
+        if type(node) is Range:
+            return node
         assert type(node) is And or type(node) is Or
         children = []
         for child in node.children:  # a comprehension would slow every call, by making cells of its variables
@@ -123,7 +126,7 @@ class Plan:
             operation, _, _, slot, words = map(int, numbers[:5])
             if operation == GATHER:
                 steps += sum(self.counts[slot : slot + words * FIELD_COUNT]) * (1 if words == 1 else 2)
-            steps += self.statistics.pages // (1 if operation == EVERYTHING else _PAGES_PER_STEP)
+            steps += self.statistics.pages // (1 if operation in (EVERYTHING, IN_RANGE) else _PAGES_PER_STEP)
         return _STEPS_PER_POSTING * steps
 
     def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
@@ -140,6 +143,8 @@ class Plan:
         if type(node) is Terms:
             how = SCORED if node.as_prefix and scoring else scoring  # a prefix's run cannot be deferred
             self.program += instruction(GATHER, target, within, node.slot, len(node.terms), how, ALL_FIELDS)
+        elif type(node) is Range:
+            self.program += instruction(IN_RANGE, target, ANYWHERE, node.column, 0, node.low, node.high)
         elif type(node) is Or:
             for child in node.children:
                 if not self.estimate(child):

@@ -32,6 +32,7 @@ REPORT: Final = 9  # write register 0, times the priors, beside the pages that `
 TOGETHER: Final = 10
 OPERAND: Final = 11
 SHORTLIST: Final = 12  # drop from register 0 the pages that the signals after it cannot lift among the best
+IN_RANGE: Final = 13  # add the pages whose number in column `slot` is at least `weight` and below `shape`
 
 # Lookups, room for ranges, counts, scoring table and program.
 Job = tuple[Buffer, Buffer, Buffer, Buffer, Buffer]

@@ -53,7 +53,7 @@ class Scratch(NamedTuple):
 
 def _zeros(code: str, count: int) -> memoryview:
     """Takes memory only where it is touched."""
-    return memoryview(mmap.mmap(-1, 8 * count, flags=mmap.MAP_PRIVATE)).cast(code)[:count]  # type: ignore[call-overload, no-any-return]
+    return memoryview(mmap.mmap(-1, 8 * count, access=mmap.ACCESS_COPY)).cast(code)[:count]  # type: ignore[call-overload, no-any-return]
 
 
 class _PerThread(threading.local):

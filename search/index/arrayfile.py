@@ -1,14 +1,17 @@
-"""A file of named arrays, read by memory mapping.
+"""A file of named arrays.
 
 arrays, each at a multiple of 8 | JSON: {name: [offset, bytes]} | JSON's length (u64) | XXH3 of all that (u64)
 """
 
 import json
 import mmap
+import os
 import struct
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,11 +47,38 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
         file.write(_NUMBER.pack(checksum.intdigest()))
 
 
-def _map_file(path: Path) -> memoryview:
-    """The mapping lasts while any view of it does, even if the file is deleted."""
+class CopyBudget:
+    """How many bytes of index files this process may hold as private copies.
+
+    Reading a mapped file kills the process (SIGBUS) if someone has cut the file short, as `cp` does when it
+    overwrites one. So searches read copies, and map only the files that do not fit in the budget.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.was_exceeded = False
+        self._copies: WeakValueDictionary[object, Array] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def allocate(self, size: int) -> Array | None:
+        with self._lock:
+            if size + sum(map(len, self._copies.values())) > self.limit:
+                self.was_exceeded = True
+                return None
+            self._copies[object()] = copy = np.empty(size, "B")
+            return copy
+
+
+COPIES = CopyBudget(1 << 30)
+
+
+def _load(path: Path, copy: bool) -> memoryview:
+    """The content lasts while any view of it does, even if the file is deleted."""
     with path.open("rb") as file:
-        if not file.seek(0, 2):
+        if not (size := os.fstat(file.fileno()).st_size):
             return memoryview(b"")
+        if copy and (buffer := COPIES.allocate(size)) is not None:
+            return buffer.data[: file.readinto(buffer.data)].toreadonly()
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
@@ -59,9 +89,9 @@ def evict(mapped: Any) -> None:
         owner.madvise(mmap.MADV_DONTNEED)
 
 
-def read_arrays(path: Path, types: Mapping[str, str]) -> dict[str, Array]:
+def read_arrays(path: Path, types: Mapping[str, str], copy: bool = False) -> dict[str, Array]:
     """The arrays named in `types`, which gives each one's numpy type code. It lets other threads run."""
-    content = _map_file(path)
+    content = _load(path, copy)
     if len(content) < 16 or xxh3_64(content[:-8]).intdigest() != _NUMBER.unpack(content[-8:])[0]:
         raise damaged(path, "fails its checksum")
     try:

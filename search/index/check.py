@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from search.index.arrayfile import damaged
-from search.index.commit import open_commit
 from search.index.locations import page_key
+from search.index.opening import open_index
 from search.index.postings import Postings, full_counts, positioned_postings
 
 
@@ -19,7 +19,7 @@ class IndexContents:
 
 def check_index(directory: Path) -> IndexContents:
     """Raises the same errors as opening the index does."""
-    manifest, parts = open_commit(directory)
+    manifest, parts = open_index(directory)
     urls: set[str] = set()
     for part in parts:
         segment = part.segment
@@ -27,8 +27,7 @@ def check_index(directory: Path) -> IndexContents:
             if not _is_orderly(postings):
                 raise damaged(path, "has postings out of order")
         for page in np.flatnonzero(part.live()).tolist():
-            segment.record(page)
-            url = segment.label(page)[0]
+            url = segment.document(page).url
             if url in urls or page_key(url) != segment.columns.keys[page]:
                 raise damaged(segment.path, f"holds {url} twice or under another key")
             urls.add(url)

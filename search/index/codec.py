@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
+import numpy as np
 from whoosh.codec.base import Codec, FieldCursor, PerDocumentReader, TermsReader
 from whoosh.codec.whoosh3 import W3Segment
 from whoosh.filedb.filestore import RamStorage
@@ -15,12 +17,20 @@ from whoosh.matching import ListMatcher, Matcher
 from whoosh.reading import TermInfo, TermNotFound
 
 from search.analysis.stemming import DEFAULT_STEMMER
+from search.analysis.tokens import utf8
+from search.index.arrayfile import offsets_from
 from search.index.commit import SegmentCommit, open_part
-from search.index.fields import EXACT, FIELD_COUNT, LINK_FIELDS, NAMES, STEMMER_FACET
-from search.index.manifest import INDEX_NAME, SegmentEntry, toc_path
-from search.index.postings import Postings, full_counts, term_at
+from search.index.fields import FIELD_COUNT, LINK_FIELDS, NAMES, STEMMER_FACET
+from search.index.manifest import FORMAT, INDEX_NAME, SegmentEntry, toc_path
+from search.index.migrations import convert_temporarily
+from search.index.postings import Postings, for_kernels, full_counts, term_at
 from search.index.reading import facet_counts, positions_of, postings_of, terms_with
 from search.index.schema import schema_for
+from search.index.segment import Segment
+from search.index.writing.term_sort import Terms
+
+_INDEXED = sorted([*NAMES, "url"])
+_urls: WeakKeyDictionary[Segment, Postings] = WeakKeyDictionary()
 
 
 def table_of_contents(generation: int, parts: Sequence[SegmentCommit]) -> bytes:
@@ -30,7 +40,7 @@ def table_of_contents(generation: int, parts: Sequence[SegmentCommit]) -> bytes:
         stemmers.update(facet_counts(part.segment.kernel_postings, STEMMER_FACET, part.live()))
     segments = [
         W3Segment(
-            TseCodec(part.links.path.name),
+            TseCodec(part.links.path.name, FORMAT),
             INDEX_NAME,
             part.segment.page_count,
             part.segment.name.removeprefix(f"{INDEX_NAME}_"),
@@ -46,11 +56,11 @@ def table_of_contents(generation: int, parts: Sequence[SegmentCommit]) -> bytes:
 class TseCodec(Codec):  # type: ignore[misc]
     """For reading only: IndexWriter does the writing."""
 
-    def __init__(self, links: str) -> None:
-        self.links = links
+    def __init__(self, links: str, version: int = 1) -> None:
+        self.links, self.version = links, version  # format 1 pickled no version
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return TseCodec, (self.links,)
+        return TseCodec, (self.links, self.version)
 
     def terms_reader(self, storage: Any, segment: W3Segment) -> "_Terms":
         return _Terms(self._open(storage, segment))
@@ -60,13 +70,37 @@ class TseCodec(Codec):  # type: ignore[misc]
 
     def _open(self, storage: Any, segment: W3Segment) -> SegmentCommit:
         if "_part" not in vars(self):
-            self._part = open_part(Path(storage.folder), SegmentEntry(segment.segment_id(), self.links))
+            folder, entry = Path(storage.folder), SegmentEntry(segment.segment_id(), self.links)
+            if self.version < FORMAT:  # Whoosh has read the old commit, so that must stay in place
+                self._part = convert_temporarily(folder, self.version, entry)
+            else:
+                self._part = open_part(folder, entry)
         return self._part
 
 
 def _holder(part: SegmentCommit, fieldname: str) -> tuple[Postings, int]:
+    if fieldname == "url":
+        return _url_postings(part.segment), 0
     field = NAMES.index(fieldname)
     return (part.links if field in LINK_FIELDS else part.segment).kernel_postings, field
+
+
+def _url_postings(segment: Segment) -> Postings:
+    """The `url` field, which no file holds. It is made from the stored URLs when Whoosh first asks."""
+    if segment not in _urls:
+        urls = np.array([utf8(segment.label(page)[0]) for page in range(segment.page_count)], object)
+        distinct, counts = np.unique(urls, return_counts=True)
+        terms = Terms.of(distinct.tolist())
+        postings = Postings.empty(len(urls))._replace(
+            field_starts=np.array([0, terms.size]),
+            term_starts=terms.starts,
+            term_text=terms.text,
+            posting_starts=offsets_from(counts),
+            pages=np.argsort(urls, kind="stable"),
+            counts=np.ones(len(urls), "B"),
+        )
+        _urls[segment] = for_kernels(postings)
+    return _urls[segment]
 
 
 def _lengths(part: SegmentCommit, fieldname: str) -> Sequence[int]:
@@ -136,7 +170,7 @@ class _Terms(TermsReader):  # type: ignore[misc]
         self._part = part
 
     def _run(self, fieldname: str, text: bytes) -> range:
-        if fieldname in NAMES:
+        if fieldname in _INDEXED:
             postings, field = _holder(self._part, fieldname)
             for term in terms_with(postings, field, text, as_prefix=False):
                 return postings_of(postings, term)
@@ -146,7 +180,7 @@ class _Terms(TermsReader):  # type: ignore[misc]
         return bool(self._run(*term))
 
     def indexed_field_names(self) -> list[str]:
-        return sorted(NAMES)
+        return _INDEXED
 
     def cursor(self, fieldname: str, fieldobj: object) -> _Cursor:
         return _Cursor(self._part, fieldname)
@@ -155,7 +189,7 @@ class _Terms(TermsReader):  # type: ignore[misc]
         return self.terms_from("", b"")
 
     def terms_from(self, fieldname: str, prefix: bytes) -> Iterator[tuple[str, bytes]]:
-        for name in sorted(name for name in NAMES if name >= fieldname):
+        for name in (name for name in _INDEXED if name >= fieldname):
             postings, field = _holder(self._part, name)
             first = terms_with(postings, field, prefix if name == fieldname else b"", as_prefix=False).start
             for term in range(first, postings.field_starts[field + 1]):
@@ -186,8 +220,15 @@ class _Terms(TermsReader):  # type: ignore[misc]
         run = self._run(fieldname, text)
         if not run:
             raise TermNotFound(f"{fieldname}:{text!r}")
-        postings, field = _holder(self._part, fieldname)
-        return _Matcher(postings, run, field != EXACT, format=format_, scorer=scorer, term=(fieldname, text))
+        postings, _ = _holder(self._part, fieldname)
+        return _Matcher(
+            postings,
+            run,
+            fieldname not in ("exact", "url"),
+            format=format_,
+            scorer=scorer,
+            term=(fieldname, text),
+        )
 
 
 class _Pages(PerDocumentReader):  # type: ignore[misc]

@@ -7,11 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from search.errors import TseError
 from search.index.arrayfile import Array, damaged, evict
-from search.index.manifest import Manifest, SegmentEntry, generations, read_manifest
+from search.index.manifest import FORMAT, Manifest, SegmentEntry, generations, read_manifest
 from search.index.segment import Links, Segment
 
 _SEGMENTS_FOR_THREADS = 3  # fewer are checked sooner than a pool is imported
+
+
+class OlderIndexError(TseError):
+    """The index must be migrated first, which `opening.open_index` and the writer do."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,13 @@ class SegmentCommit:
             evict(mapped)
 
 
-def open_part(directory: Path, entry: SegmentEntry, known: SegmentCommit | None = None) -> SegmentCommit:
+def open_part(
+    directory: Path, entry: SegmentEntry, known: SegmentCommit | None = None, copy: bool = False
+) -> SegmentCommit:
     """`known` is the same segment from an earlier commit, whose files need no second check."""
-    segment = known.segment if known else Segment(directory, entry.name)
+    segment = known.segment if known else Segment(directory, entry.name, copy)
     same_links = known and known.links.path.name == entry.links
-    links = known.links if known and same_links else Links(directory / entry.links, segment.page_count)
+    links = known.links if known and same_links else Links(directory / entry.links, segment.page_count, copy)
     if entry.deleted and not 0 <= entry.deleted[0] <= entry.deleted[-1] < segment.page_count:
         raise damaged(segment.path, "lacks a page that is marked deleted")
     return SegmentCommit(segment, links, entry.deleted)
@@ -56,12 +63,12 @@ def open_commit(
 ) -> tuple[Manifest, list[SegmentCommit]]:
     """Starts over if a writer replaces the commit while it is being opened.
 
-    Checking a segment reads all of it. Unless `resident`, that memory is given back before the next.
+    Checking a segment reads all of it. If `resident`, it stays in memory; see `arrayfile.COPIES`.
     """
     opened = {part.segment.name: part for part in known}
 
     def open_one(entry: SegmentEntry) -> SegmentCommit:
-        part = opened[entry.name] = open_part(directory, entry, opened.get(entry.name))
+        part = opened[entry.name] = open_part(directory, entry, opened.get(entry.name), resident)
         if not resident:
             part.evict()
         return part
@@ -70,6 +77,8 @@ def open_commit(
         before = generations(directory)
         try:
             manifest = read_manifest(directory)
+            if manifest.version < FORMAT:
+                raise OlderIndexError(f"the index in {directory} has the older format {manifest.version}")
             if not resident or len(manifest.segments) - len(opened) < _SEGMENTS_FOR_THREADS:
                 return manifest, list(map(open_one, manifest.segments))
             from concurrent.futures import ThreadPoolExecutor

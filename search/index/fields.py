@@ -1,38 +1,144 @@
-"""The fields of the index. Their numbers are part of the format."""
+"""Every field of the index, one row each.
 
-from typing import Final
+There are three kinds: text fields, filters and numbers. A row says how to get the value from a page and how
+a query names it. The writer, the merger, the parser, the facets and the Whoosh schema all read these tables.
+The order of the rows is part of the format.
+"""
 
-TITLE: Final = 0
-BODY: Final = 1  # headings included
-META: Final = 2  # description and keywords
-ALT: Final = 3
-HEADING: Final = 4  # the title and each heading, between BOUNDARY terms
-URL_WORDS: Final = 5
-SECTION_ID: Final = 6
-FACET: Final = 7  # verbatim: "site:…", "lang:…", "filetype:…" and "stemmer:…"
-LOCATION: Final = 8  # verbatim: the URL, arranged so that a site or a directory is a prefix
-ANCHOR: Final = 9  # the text of inbound links, between BOUNDARY terms
-EXACT_ANCHOR: Final = 10  # the same, not stemmed
-EXACT: Final = 11  # the words and identifiers of OWN_FIELDS, folded but not stemmed; has no positions
-FIELD_COUNT: Final = 12
+import re
+from collections.abc import Callable
+from typing import Final, NamedTuple
+from urllib.parse import unquote
 
-NAMES = (
-    "title",
-    "body",
-    "meta",
-    "alt",
-    "heading",
-    "url_words",
-    "section_id",
-    "facet",
-    "location",
-    "anchor",
-    "exact_anchor",
-    "exact",
+from search.analysis.stemming import stemmer_for
+from search.analysis.tokenizer import VERBATIM_BYTE
+from search.analysis.tokens import utf8
+from search.document import Document, epoch_seconds
+from search.index.locations import location, url_depth
+from search.index.stored_fields import ENTRY_END, StoredFields
+
+BOUNDARY = b"|"  # a term that lets a phrase ask for a whole heading or a whole link text
+NO_VALUE: Final = -(1 << 62)  # of a number that a page does not have
+
+_VERBATIM = bytes([VERBATIM_BYTE])
+BOUNDARY_TEXT = _VERBATIM + BOUNDARY + ENTRY_END  # what the tokenizer turns into a BOUNDARY
+_INDEX_ID = re.compile(rb"\xfeindex-[^\xfe]*")
+_NUMBERING = re.compile(rb"\xfe(?:(?:\d{1,2}|[A-Z])\.)+\d{0,2}(?:\s|\xc2\xa0)+(?=[^\xfe])")
+_FILETYPE_ALIASES = {"htm": "html", "xhtml": "html", "markdown": "md", "text": "txt"}
+
+
+class Page(NamedTuple):
+    """What a row takes its value from."""
+
+    document: Document
+    stored: StoredFields  # the document's text, already encoded
+    site: str
+    path: str
+
+
+class TextField(NamedTuple):
+    """Terms with their postings. Its weight in the default ranking is in ranking/weights.py."""
+
+    name: str
+    text: Callable[[Page], bytes] | None = None  # None if it is filled from links or from other fields
+    is_default: bool = False  # a plain word of a query is looked for here
+    operator: str = ""  # `operator:word` looks only here
+
+
+class Filter(NamedTuple):
+    """One exact value for each page, kept as the term `name:value` of the FACET field."""
+
+    name: str
+    value: Callable[[Page], str]
+    heading: str = ""  # of its facet. Without one, it has no facet and a query cannot name it.
+    normalise: Callable[[str], str] = str  # a typed value, which is already in lower case
+
+
+class Number(NamedTuple):
+    """One 64-bit integer for each page, in a column that can be sorted by."""
+
+    name: str
+    value: Callable[[Page], int | None]
+    at_least: str = ""  # the operators that filter by it
+    below: str = ""
+    parse: Callable[[str], int | None] = int  # a typed value; None if it is not one
+    example: str = ""
+
+
+TEXT_FIELDS: list[TextField] = []
+NUMBERS: list[Number] = []
+
+
+def _add(row: TextField | Number) -> int:
+    """Append a row to its table, and return its number there."""
+    table: list = TEXT_FIELDS if isinstance(row, TextField) else NUMBERS  # type: ignore[type-arg]
+    table.append(row)
+    return len(table) - 1
+
+
+def without_numbering(entries: bytes) -> bytes:
+    """Drop a number such as "3.2. " or "F.1 " from the start of each entry. ENTRY_END surrounds each."""
+    return _NUMBERING.sub(ENTRY_END, entries)
+
+
+def _headings(page: Page) -> bytes:
+    headings = b"".join([ENTRY_END, utf8(page.document.title), *page.stored.headings(), ENTRY_END])
+    return without_numbering(headings).replace(ENTRY_END, BOUNDARY_TEXT)
+
+
+def _section_ids(page: Page) -> bytes:
+    """Leaves out ids such as "index-3", which only mark an entry of the site's own index."""
+    return b" ".join(dict.fromkeys(_INDEX_ID.sub(b"", ENTRY_END + page.stored.anchors).split(ENTRY_END)))
+
+
+def _filter_terms(page: Page) -> bytes:
+    terms = [f"{row.name}:{row.value(page)}".replace("\n", " ") for row in FILTERS]
+    return _VERBATIM + utf8("\n".join(terms)).replace(b"\n", _VERBATIM)
+
+
+def _date(page: Page) -> int | None:
+    return epoch_seconds(page.document.modified) or epoch_seconds(page.document.published)
+
+
+# At most 15 rows. TITLE and BODY come first, and the three rows without text come last.
+TITLE: Final = _add(TextField("title", lambda page: utf8(page.document.title), True, "title"))
+BODY: Final = _add(TextField("body", lambda page: page.stored.body, True))  # headings included
+META: Final = _add(TextField("meta", lambda page: ENTRY_END.join(page.stored[:2]), True))
+ALT: Final = _add(TextField("alt", lambda page: page.stored.alt_text, True))
+NOSNIPPET: Final = _add(TextField("nosnippet", lambda page: utf8(page.document.nosnippet_text), True))
+HEADING: Final = _add(TextField("heading", _headings))  # the title and each heading, between BOUNDARY terms
+URL_WORDS: Final = _add(
+    TextField("url_words", lambda page: utf8(f"{page.site} {unquote(page.path)}"), False, "url")
+)
+SECTION_ID: Final = _add(TextField("section_id", _section_ids))
+FACET: Final = _add(TextField("facet", _filter_terms))
+LOCATION: Final = _add(TextField("location", lambda page: _VERBATIM + location(page.site, page.path)))
+ANCHOR: Final = _add(TextField("anchor"))  # the text of inbound links, between BOUNDARY terms
+EXACT_ANCHOR: Final = _add(TextField("exact_anchor"))  # the same, not stemmed
+EXACT: Final = _add(TextField("exact"))  # the DEFAULT_FIELDS, not stemmed and without positions
+
+FILTERS = (
+    Filter("site", lambda page: page.site, "Site"),  # a query's `site:` goes to LOCATION, to allow a path
+    Filter("lang", lambda page: page.document.language, "Language", lambda tag: re.split("[-_]", tag)[0]),
+    Filter(
+        "filetype",
+        lambda page: page.document.filetype,
+        "Type",
+        lambda name: _FILETYPE_ALIASES.get(name, name),
+    ),
+    Filter("stemmer", lambda page: stemmer_for(page.document.language)),
 )
 
-OWN_FIELDS = (TITLE, BODY, META, ALT)  # a page holds a word if one of these does
-LINK_FIELDS: Final = (ANCHOR, EXACT_ANCHOR)  # kept in a file of their own
+DATE: Final = _add(Number("date", _date, "after", "before", epoch_seconds, "2026, 2026-06 or 2026-06-01"))
+EXPIRY: Final = _add(Number("unavailable_after", lambda page: epoch_seconds(page.document.unavailable_after)))
+MAX_SNIPPET: Final = _add(Number("max_snippet", lambda page: page.document.max_snippet))
+HAS_SAVED_TEXT: Final = _add(Number("has_saved_text", lambda page: page.document.has_saved_text))
+ADULT: Final = _add(Number("adult", lambda page: page.document.adult))
+IS_HTML: Final = _add(Number("is_html", lambda page: page.document.filetype == "html"))
+URL_DEPTH: Final = _add(Number("url_depth", lambda page: url_depth(page.path)))
 
-BOUNDARY = b"|"  # lets a phrase ask for a whole heading or a whole link text
-STEMMER_FACET = "stemmer:"  # and the code of the stemmer that a page went through
+FIELD_COUNT: Final = len(TEXT_FIELDS)
+NAMES = tuple(row.name for row in TEXT_FIELDS)
+DEFAULT_FIELDS = tuple(field for field, row in enumerate(TEXT_FIELDS) if row.is_default)
+LINK_FIELDS: Final = (ANCHOR, EXACT_ANCHOR)  # kept in a file of their own
+STEMMER_FACET = "stemmer:"

@@ -4,6 +4,8 @@ Whoosh keeps this in its table of contents as a pickle, which can run code when 
 follow the pickle, where Whoosh does not look, and they are all that we read:
 
     Whoosh's table of contents | JSON | JSON's length (u64) | XXH3 of all that (u64) | "TSE" | format (u8)
+
+This layout is the same in every format, so that a migration can start from it.
 """
 
 import json
@@ -15,10 +17,11 @@ from pathlib import Path
 
 from xxhash import xxh3_64_intdigest
 
+from search.common.files import identity
 from search.errors import DamagedIndexError, MissingIndexError, NewerIndexError
 from search.index.arrayfile import damaged
 
-FORMAT = 1
+FORMAT = 2
 INDEX_NAME = "MAIN"
 
 _MAGIC = b"TSE"
@@ -36,9 +39,10 @@ class SegmentEntry:
 
 @dataclass(frozen=True)
 class Manifest:
-    generation: int
+    toc_name: str
     checkpoint: str
     segments: tuple[SegmentEntry, ...]
+    version: int = FORMAT
 
 
 def toc_path(directory: Path, generation: int) -> Path:
@@ -50,6 +54,14 @@ def generations(directory: Path) -> list[int]:
     return sorted(int(found[1]) for found in map(_TOC_NAME.fullmatch, names) if found)
 
 
+def latest_toc(directory: Path) -> Path | None:
+    """The table of contents that was written last. An index copied over another may have a lower number."""
+    paths = [toc_path(directory, generation) for generation in reversed(generations(directory))]
+    if len(paths) > 1:
+        paths.sort(key=lambda path: (identity(path) or (0, 0))[1], reverse=True)
+    return paths[0] if paths else None
+
+
 def with_manifest(toc: bytes, manifest: Manifest) -> bytes:
     facts = json.dumps({"checkpoint": manifest.checkpoint, "segments": list(map(vars, manifest.segments))})
     content = toc + facts.encode() + _NUMBER.pack(len(facts))
@@ -58,10 +70,8 @@ def with_manifest(toc: bytes, manifest: Manifest) -> bytes:
 
 def read_manifest(directory: Path) -> Manifest:
     """The latest commit. Raises FileNotFoundError if a newer one replaces it meanwhile."""
-    found = generations(directory)
-    if not found:
+    if not (path := latest_toc(directory)):
         raise MissingIndexError(f"no index in {directory}; make one with `tse crawl URL` or `tse index`")
-    path = toc_path(directory, found[-1])
     content = path.read_bytes()
     if len(content) < 20 or content[-4:-1] != _MAGIC:
         raise DamagedIndexError(
@@ -72,11 +82,13 @@ def read_manifest(directory: Path) -> Manifest:
             f"the index in {directory} has the newer format {content[-1]}, "
             f"and this release reads format {FORMAT}; upgrade TSE"
         )
-    if xxh3_64_intdigest(content[:-12]) != _NUMBER.unpack(content[-12:-4])[0]:
+    if not content[-1] or xxh3_64_intdigest(content[:-12]) != _NUMBER.unpack(content[-12:-4])[0]:
         raise damaged(path, "fails its checksum")
     try:
         facts = json.loads(content[-20 - _NUMBER.unpack(content[-20:-12])[0] : -20])
-        return Manifest(found[-1], str(facts["checkpoint"]), tuple(map(_entry, facts["segments"])))
+        return Manifest(
+            path.name, str(facts["checkpoint"]), tuple(map(_entry, facts["segments"])), content[-1]
+        )
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise damaged(path, "is inconsistent") from error
 

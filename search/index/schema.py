@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from whoosh.analysis import Analyzer, Token
-from whoosh.fields import ID, KEYWORD, STORED, TEXT, Schema
+from whoosh.fields import ID, KEYWORD, TEXT, Schema
 
 from search.analysis.stemming import stem
 from search.analysis.tokenizer import WORD
@@ -52,4 +52,4 @@ def schema_for(stemmer: str) -> Schema:
         or TEXT(WordAnalyzer(stemmer), stored=field in (fields.TITLE, fields.BODY), multitoken_query="phrase")
         for field, name in enumerate(fields.NAMES)
     }
-    return Schema(url=STORED(), **by_name)
+    return Schema(url=ID(stored=True), **by_name)

@@ -16,9 +16,11 @@ from typing import Final, NamedTuple
 import numpy as np
 from zstandard import ZstdError
 
+from search.common.files import read_at
 from search.document import Document
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, damaged, read_arrays, rises
+from search.index.fields import NUMBERS
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.stored_fields import StoredFields
 from search.jit import Buffer
@@ -26,19 +28,15 @@ from search.jit import Buffer
 SKETCH_BYTES: Final = 64
 WORDS_PER_LANDMARK: Final = 32
 
-ADULT: Final = 1  # bits of Columns.flags
-NOT_HTML: Final = 2
-
 
 class Columns(NamedTuple):
     """What is known of each page. An array of starts cuts the array after it into one slice a page."""
 
     keys: Buffer  # see locations.page_key
-    flags: Buffer
-    url_depths: Buffer
+    numbers: Buffer  # the column of each row of fields.NUMBERS, one after another
     sketches: Buffer  # SKETCH_BYTES a page; alike for near-duplicates
     label_starts: Buffer
-    labels: Buffer  # URL, language, file type and title, a line each
+    labels: Buffer  # the URL, a newline and the title
     landmark_starts: Buffer
     landmarks: Buffer  # the offset in the body of every WORDS_PER_LANDMARK-th word
     break_starts: Buffer
@@ -46,13 +44,13 @@ class Columns(NamedTuple):
     record_starts: Buffer  # in the text file
 
 
-COLUMN_TYPES = dict(zip(Columns._fields, "qBBBiBiiiiq", strict=True))
+COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiq", strict=True))
 
 
 class Links:
-    def __init__(self, path: Path, page_count: int) -> None:
+    def __init__(self, path: Path, page_count: int, copy: bool = False) -> None:
         self.path = path
-        arrays = read_arrays(path, {**postings_format.TYPES, "pageranks": "f"})
+        arrays = read_arrays(path, {**postings_format.TYPES, "pageranks": "f"}, copy)
         self.pageranks = arrays.pop("pageranks")
         self.postings = Postings(**arrays)
         sound = len(self.pageranks) == page_count and np.isfinite(self.pageranks).all()
@@ -64,28 +62,31 @@ class Links:
 class Segment:
     """Opening one verifies all that kernels will touch; a record is verified when it is read."""
 
-    def __init__(self, directory: Path, name: str) -> None:
+    def __init__(self, directory: Path, name: str, copy: bool = False) -> None:
         self.name = name
         self.path = directory / f"{name}.pages"
         self.text_path = directory / f"{name}.text"
-        arrays = read_arrays(self.path, postings_format.TYPES | COLUMN_TYPES)
+        arrays = read_arrays(self.path, postings_format.TYPES | COLUMN_TYPES, copy)
         self.postings = Postings(*(arrays[name] for name in Postings._fields))
         self.columns = Columns(*(arrays[name] for name in Columns._fields))
-        self._text = os.open(self.text_path, os.O_RDONLY)  # one read costs less than a mapping's page faults
-        weakref.finalize(self, os.close, self._text)
+        self._text = self.text_path.open(
+            "rb", buffering=0
+        )  # one read costs less than a mapping's page faults
+        weakref.finalize(self, self._text.close)
         self.page_count = len(self.columns.keys)
         if not self._is_consistent():
             raise damaged(self.path, "is inconsistent")
-        if not rises(self.columns.record_starts, self.page_count, os.fstat(self._text).st_size):
+        if not rises(self.columns.record_starts, self.page_count, os.fstat(self._text.fileno()).st_size):
             raise damaged(self.text_path, "has the wrong size")
         self.kernel_postings = for_kernels(self.postings)
+        self.numbers = self.columns.numbers.reshape(len(NUMBERS), -1)
         self._views = Columns(*(array.data for array in self.columns))  # quicker than numpy for one value
 
     def _is_consistent(self) -> bool:
         columns, count = self.columns, self.page_count
         return (
             0 < count <= MAX_PAGES
-            and len(columns.flags) == len(columns.url_depths) == count
+            and len(columns.numbers) == count * len(NUMBERS)
             and len(columns.sketches) == count * SKETCH_BYTES
             and rises(columns.label_starts, count, len(columns.labels))
             and rises(columns.landmark_starts, count, len(columns.landmarks))
@@ -94,12 +95,15 @@ class Segment:
         )
 
     def label(self, page: int) -> list[str]:
-        """URL, language, file type and title."""
+        """The page's URL and title."""
         starts = self._views.label_starts
-        lines = str(self._views.labels[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 3)
-        if len(lines) < 4:
+        lines = str(self._views.labels[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 1)
+        if len(lines) < 2:
             raise damaged(self.path, "is inconsistent")
         return lines
+
+    def number(self, column: int, page: int) -> int:
+        return self._views.numbers[column * self.page_count + page]  # type: ignore[no-any-return]
 
     def landmarks(self, page: int) -> Buffer:
         return self._views.landmarks[
@@ -112,7 +116,7 @@ class Segment:
     def frame(self, page: int) -> bytes:
         """Its record, packed. This works even after a later commit has deleted the file."""
         starts = self._views.record_starts
-        return os.pread(self._text, starts[page + 1] - starts[page], starts[page])
+        return read_at(self._text, starts[page], starts[page + 1] - starts[page])
 
     def record(self, page: int) -> StoredFields:
         try:
@@ -121,9 +125,10 @@ class Segment:
             raise damaged(self.text_path, "fails its checksum") from error
 
     def document(self, page: int) -> Document:
-        url, language, filetype, title = self.label(page)
-        adult, text = bool(self.columns.flags[page] & ADULT), self.record(page).text_fields()
-        return Document(url, title, language=language, filetype=filetype, adult=adult, **text)
+        try:
+            return self.record(page).document(*self.label(page))
+        except (ValueError, TypeError) as error:
+            raise damaged(self.text_path, "is inconsistent") from error
 
     @cached_property
     def _key_order(self) -> Array:

@@ -1,14 +1,17 @@
 """The stored text of a page, from which snippets and saved views are made.
 
-    description FF keywords FF alt text FF anchor FE anchor … FF heading FD text FE heading FD text …
+    description FF keywords FF alt text FF others FF anchor FE anchor … FF heading FD text FE heading FD …
 
-Each record is one Zstandard frame with its own checksum. The store keeps the same frames, so this layout is
-part of both formats.
+Each record is one Zstandard frame with its own checksum. `others` is a JSON object with the rest of the
+document's fields, so a new field of `Document` is stored without a change here.
 """
 
+import json
 import re
 import threading
-from typing import Any, NamedTuple
+from dataclasses import fields
+from operator import attrgetter
+from typing import NamedTuple
 
 import zstandard
 
@@ -21,6 +24,10 @@ ENTRY_END = bytes([ENTRY_END_BYTE])
 HEADING_END = bytes([HEADING_END_BYTE])
 
 _HEADING = re.compile(b"%b[^%b]+" % (ENTRY_END, HEADING_END))
+_ELSEWHERE = {"url", "title", "sections", "description", "keywords", "alt_text"}
+_OTHER_FIELDS = [field for field in fields(Document) if field.name not in _ELSEWHERE]
+_other_values = attrgetter(*(field.name for field in _OTHER_FIELDS))
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 class _Codecs(threading.local):
@@ -36,6 +43,7 @@ class StoredFields(NamedTuple):
     description: bytes
     keywords: bytes
     alt_text: bytes
+    others: bytes
     anchors: bytes
     body: bytes
 
@@ -47,11 +55,13 @@ class StoredFields(NamedTuple):
             heading = section.heading.encode("utf-8", "replace")
             body += (ENTRY_END, heading, HEADING_END, section.text.encode("utf-8", "replace"))
         summaries = utf8(document.description), utf8(document.keywords), utf8(document.alt_text)
-        return cls(*summaries, ENTRY_END.join(anchors), b"".join(body[1:]))
+        values = zip(_OTHER_FIELDS, _other_values(document), strict=True)
+        others = _to_json({field.name: value for field, value in values if value != field.default})
+        return cls(*summaries, utf8(others), ENTRY_END.join(anchors), b"".join(body[1:]))
 
     @classmethod
     def unpack(cls, frame: bytes) -> "StoredFields":
-        return cls(*_codecs.decompress(frame).split(FIELD_END, 4))
+        return cls(*_codecs.decompress(frame).split(FIELD_END, 5))
 
     def pack(self) -> bytes:
         return _codecs.compress(FIELD_END.join(self))
@@ -64,14 +74,9 @@ class StoredFields(NamedTuple):
             for anchor, entry in zip(self.anchors.split(ENTRY_END), self.body.split(ENTRY_END), strict=True)
         ]
 
-    def text_fields(self) -> dict[str, Any]:
-        """Those of the Document that it was made of."""
-        return {
-            "sections": self.sections(),
-            "description": self.description.decode(),
-            "keywords": self.keywords.decode(),
-            "alt_text": self.alt_text.decode(),
-        }
+    def document(self, url: str, title: str) -> Document:
+        summaries = self.description.decode(), self.keywords.decode(), self.alt_text.decode()
+        return Document(url, title, self.sections(), *summaries, **json.loads(self.others))
 
     def headings(self) -> list[bytes]:
         """Those that are not empty, each after ENTRY_END."""
@@ -85,16 +90,3 @@ class StoredFields(NamedTuple):
         """Of the section that holds this byte of the body."""
         start = self.body.rfind(ENTRY_END, 0, offset) + 1
         return self.body[start : self.body.find(HEADING_END, start)].decode()
-
-
-class PackedDocument(NamedTuple):
-    """A document whose text is ready for the index. Whoever keeps the frame need never compress it again."""
-
-    head: Document  # its text fields are not read
-    record: StoredFields
-    frame: bytes  # the record, packed
-
-    @classmethod
-    def of(cls, document: Document) -> "PackedDocument":
-        record = StoredFields.of(document)
-        return cls(document, record, record.pack())

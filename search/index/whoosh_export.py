@@ -25,8 +25,8 @@ from search.analysis.characters import UNSPACED_SCRIPTS
 from search.document import Document
 from search.errors import TseError
 from search.index.arrayfile import Array, offsets_from
-from search.index.commit import open_commit
 from search.index.manifest import INDEX_NAME
+from search.index.opening import open_index
 
 SEGMENT_WEIGHT = 5_000_000  # in words; it bounds memory
 _PAGE_WEIGHT = 50  # a page's URL and lengths take as much memory as this many words
@@ -47,7 +47,7 @@ def stock_schema() -> Schema:
 
 def export_stock(index_dir: Path, target_dir: Path) -> None:
     """The target must be empty or missing. It becomes an index only when the copy is complete."""
-    parts = open_commit(index_dir)[1]
+    parts = open_index(index_dir)[1]
     target_dir.mkdir(parents=True, exist_ok=True)
     if any(target_dir.iterdir()):
         raise TseError(f"{target_dir} is not empty; name another directory")

@@ -1,28 +1,39 @@
 """Adds, replaces and deletes pages, and commits the result."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from whoosh.filedb.filestore import FileStorage
+from whoosh.util.filelock import try_for
 
 from search.common.files import replace_durably, sync_directory
 from search.document import Document
 from search.errors import DamagedIndexError, MissingIndexError, TseError
 from search.index.codec import table_of_contents
-from search.index.commit import SegmentCommit, open_commit
+from search.index.commit import OlderIndexError, SegmentCommit, open_commit
 from search.index.locations import page_key
-from search.index.manifest import INDEX_NAME, Manifest, generations, read_manifest, toc_path, with_manifest
-from search.index.stored_fields import PackedDocument
+from search.index.manifest import (
+    FORMAT,
+    INDEX_NAME,
+    Manifest,
+    generations,
+    read_manifest,
+    toc_path,
+    with_manifest,
+)
+from search.index.migrations import convert_segment
 from search.index.writing.anchors_writer import relinked
 from search.index.writing.link_table import LinkSource
 from search.index.writing.merge_policy import next_merge
 from search.index.writing.merger import merge
 from search.index.writing.segment_writer import SegmentBuilder
 
+_LOCK_WAIT = 1.0  # seconds; enough for a process that has just migrated the index to let go
 _INDEX_FILE = re.compile(rf"{INDEX_NAME}_[0-9a-z]+\..+|\.?_{INDEX_NAME}_[0-9]+\.toc.*")
 
 
@@ -30,24 +41,24 @@ class IndexWriter:
     """Holds Whoosh's write lock from construction to `close`. Use it from one thread at a time.
 
     Searches see nothing until `commit`, and closing drops what was not committed. With `fresh`, the first
-    commit replaces whatever index is there, even a damaged one.
+    commit replaces whatever index is there, even a damaged one. Without it, an older index is migrated.
     """
 
     def __init__(self, directory: Path, *, fresh: bool = False) -> None:
         self._directory = directory
         directory.mkdir(parents=True, exist_ok=True)
-        self._lock = FileStorage(str(directory)).lock(f"{INDEX_NAME}_WRITELOCK")
-        if not self._lock.acquire():
-            raise TseError(f"another process is writing to the index in {directory}")
         self.checkpoint = ""  # as given to the last commit
         self._parts: list[SegmentCommit] = []
         self._builder: SegmentBuilder | None = None
         self._outdated: list[int] = []  # keys still to be deleted from the parts
-        try:
+        with ExitStack() as self._resources, _migration_lock(directory):
+            lock = FileStorage(str(directory)).lock(f"{INDEX_NAME}_WRITELOCK")
+            if not try_for(lock.acquire, _LOCK_WAIT, delay=0.01):
+                raise TseError(f"another process is writing to the index in {directory}")
+            self._resources.callback(lock.release)
+            self._resources.callback(self._remove_unused_files)
             self._open(fresh)
-        except BaseException:
-            self._lock.release()
-            raise
+            self._resources = self._resources.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -57,10 +68,7 @@ class IndexWriter:
 
     def add(self, document: Document) -> None:
         """Replaces any page with the same URL."""
-        self.add_packed(PackedDocument.of(document))
-
-    def add_packed(self, document: PackedDocument) -> None:
-        key = page_key(document.head.url)
+        key = page_key(document.url)
         self._outdated.append(key)
         self._builder = self._builder or SegmentBuilder(self._directory)
         self._builder.add(key, document)
@@ -94,25 +102,16 @@ class IndexWriter:
         self._flush()
         self._merge(settling=False)
         generation = max(generations(self._directory), default=-1) + 1
-        manifest = Manifest(generation, checkpoint, tuple(part.entry for part in self._parts))
+        path = toc_path(self._directory, generation)
+        manifest = Manifest(path.name, checkpoint, tuple(part.entry for part in self._parts))
         sync_directory(self._directory)
-        toc = with_manifest(table_of_contents(generation, self._parts), manifest)
-        replace_durably(toc_path(self._directory, generation), toc)
+        replace_durably(path, with_manifest(table_of_contents(generation, self._parts), manifest))
         self.checkpoint = checkpoint
         self._remove_files_outside(manifest)
 
     def close(self) -> None:
-        try:
-            if self._builder:
-                with suppress(OSError):  # its files are being dropped, perhaps because the disk is full
-                    self._builder.close()
+        with self._resources, self._builder or nullcontext():
             self._builder, self._parts = None, []
-            with suppress(TseError):
-                self._remove_files_outside(read_manifest(self._directory))
-        finally:
-            if self._lock.locked:
-                self._lock.release()
-                self._lock.locked = False
 
     def _open(self, fresh: bool) -> None:
         try:
@@ -122,10 +121,20 @@ class IndexWriter:
             else:
                 manifest, self._parts = open_commit(self._directory, resident=False)
                 self.checkpoint = manifest.checkpoint
+        except OlderIndexError:
+            self._migrate(read_manifest(self._directory))
         except MissingIndexError:
             if not fresh:
                 self.commit()
             sync_directory(self._directory.parent)
+
+    def _migrate(self, manifest: Manifest) -> None:
+        """The old files stay whole until one commit replaces them all."""
+        self._remove_files_outside(manifest)  # those of an attempt that was killed
+        for entry in manifest.segments:
+            self._parts.append(convert_segment(self._directory, manifest.version, entry, self._directory))
+            self._parts[-1].evict()
+        self.commit(manifest.checkpoint)
 
     def _flush(self) -> None:
         outdated = np.array(self._outdated, "q")
@@ -147,10 +156,27 @@ class IndexWriter:
             merged.evict()
             self._parts = [*(part for part in self._parts if part not in chosen), merged]
 
+    def _remove_unused_files(self) -> None:
+        with suppress(TseError):
+            self._remove_files_outside(read_manifest(self._directory))
+
     def _remove_files_outside(self, manifest: Manifest) -> None:
-        needed = {toc_path(self._directory, manifest.generation).name}
-        for entry in manifest.segments:
-            needed |= {f"{entry.name}.pages", f"{entry.name}.text", entry.links}
-        for path in self._directory.iterdir():
-            if _INDEX_FILE.fullmatch(path.name) and path.name not in needed:
+        """Old tables of contents go first, so that none is left without its segments."""
+        segments = {entry.name: entry.links for entry in manifest.segments}
+        for path in sorted(self._directory.iterdir(), reverse=True):
+            links = segments.get(path.name.partition(".")[0])
+            is_used = path.name in (manifest.toc_name, links) or (links and path.suffix != ".links")
+            if _INDEX_FILE.fullmatch(path.name) and not is_used:
                 path.unlink()
+
+
+@contextmanager
+def _migration_lock(directory: Path) -> Iterator[None]:
+    """If the index has an older format, wait for any process that is migrating it, and hold off others."""
+    with ExitStack() as held:
+        with suppress(TseError, FileNotFoundError):
+            if read_manifest(directory).version < FORMAT:
+                lock = FileStorage(str(directory)).lock(f"{INDEX_NAME}_MIGRATIONLOCK")
+                lock.acquire(blocking=True)
+                held.callback(lock.release)
+        yield

@@ -6,12 +6,18 @@ from contextlib import suppress
 from search.analysis.tokenizer import IDENTIFIER, MAX_WORD_BYTES, WORD
 from search.analysis.tokens import tokens_of, utf8
 from search.errors import QueryError
-from search.index.fields import EXACT, FACET, LOCATION, TITLE, URL_WORDS
+from search.index.fields import EXACT, FACET, FILTERS, LOCATION, NO_VALUE, NUMBERS, TEXT_FIELDS, URL_WORDS
 from search.index.locations import location, site_and_path
-from search.query.tree import Node, Or, Terms, Text, all_of
+from search.query.tree import Node, Or, Range, Terms, Text, all_of
 
-_TEXT_FIELDS = {b"title": TITLE, b"url": URL_WORDS}
-_FILETYPE_ALIASES = {"htm": "html", "xhtml": "html", "markdown": "md", "text": "txt"}
+_TEXT_FIELDS = {row.operator.encode(): field for field, row in enumerate(TEXT_FIELDS) if row.operator}
+_FILTERS = {row.name.encode(): row for row in FILTERS if row.heading}
+_COLUMNS = {
+    name.encode(): column for column, row in enumerate(NUMBERS) for name in (row.at_least, row.below) if name
+}
+WORD_OPERATORS = b"|".join([*_TEXT_FIELDS, *_FILTERS]).decode()
+RANGE_OPERATORS = b"|".join(_COLUMNS).decode()
+
 _POSSESSIVE = re.compile(r"(?<=\w)(?:'|’)s(?=\W*$)".encode())
 _ADDRESS = re.compile(r"(?i)((?:https?://)?\w[\w-]*(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)/[^#\s]*)(?:#\S*)?")
 _URL = re.compile(rb"(?i)https?://[^#]+")
@@ -29,9 +35,16 @@ def leaf(name: bytes | None, value: bytes, start: int, quoted: bool) -> Node | N
     text = value.decode().strip()
     if name == b"site":
         return _site(text)
-    text = text.lower().removeprefix(".")
-    text = re.split("[-_]", text)[0] if name == b"lang" else _FILETYPE_ALIASES.get(text, text)
-    return Terms([name + b":" + utf8(text)], (FACET,))
+    if name in _COLUMNS:
+        return _range(name.decode(), _COLUMNS[name], text)
+    return Terms([name + b":" + utf8(_FILTERS[name].normalise(text.lower().removeprefix(".")))], (FACET,))
+
+
+def _range(operator: str, column: int, text: str) -> Range:
+    row = NUMBERS[column]
+    if (bound := row.parse(text)) is None:
+        raise QueryError(f"{operator}: needs a {row.name} such as {row.example}, not {text!r}")
+    return Range(column, bound, -NO_VALUE) if operator == row.at_least else Range(column, NO_VALUE, bound)
 
 
 def phrase(text: bytes, field: int | None = None) -> Text | None:

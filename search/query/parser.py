@@ -5,7 +5,7 @@
     item   = ["-"] [name ":"] ( "(" query ")" | '"' text '"' | text )
 
 People paste code and error messages, so what only looks like syntax is text: an operator with nothing to
-join, a quote or parenthesis without its partner, `f(x)`, `--option`, `-1` and `std::vector`.
+join, a quote or parenthesis without its partner, `f(x)`, `--option`, `-1`, `std::vector` and `after:hover`.
 """
 
 import re
@@ -13,7 +13,7 @@ import re
 from search.analysis.tokenizer import MAX_WORD_BYTES
 from search.analysis.tokens import utf8
 from search.errors import QueryError
-from search.query.leaves import leaf
+from search.query.leaves import RANGE_OPERATORS, WORD_OPERATORS, leaf
 from search.query.limits import MAX_NESTING, MAX_QUERY_LENGTH
 from search.query.tree import Node, Not, Or, Text, all_of
 
@@ -24,7 +24,7 @@ _PIECE = re.compile(
     [ ]? (?P<minus>-(?![-\d)]))?
     (?: (?P<word>[a-zA-Z]{{1,{MAX_WORD_BYTES}}}+(?![^\s)])|(?i:and|or)(?=\())
       | (?P<close>\))
-      | (?:(?P<name>(?i:site|title|url|lang|filetype)):(?!:))?
+      | (?:(?P<name>(?i:{WORD_OPERATORS}|(?:{RANGE_OPERATORS})(?=:{_QUOTE}?\d{{4}}))):(?!:))?
         (?: (?P<open>\()
           | {_QUOTE}(?P<quoted>.*?){_QUOTE}
           | (?P<text>(?:(?!{_SPACE})(?:[^()]|\([^()\s]*\)|\((?<=[^:]\()))+)

@@ -31,6 +31,15 @@ class Terms:
 
 
 @dataclass(slots=True)
+class Range:
+    """The pages whose number in a column of fields.NUMBERS is at least `low` and below `high`."""
+
+    column: int
+    low: int
+    high: int
+
+
+@dataclass(slots=True)
 class And:
     children: Sequence["Node"]
 
@@ -45,7 +54,7 @@ class Not:
     child: "Node"
 
 
-Node = Text | Terms | And | Or | Not
+Node = Text | Terms | Range | And | Or | Not
 
 
 def all_of(nodes: Sequence[Node]) -> Node:
@@ -61,5 +70,5 @@ def wanted(node: Node) -> Iterator[Text | Terms]:
     if isinstance(node, And | Or):
         for child in node.children:
             yield from wanted(child)
-    elif not isinstance(node, Not):
+    elif not isinstance(node, Not | Range):
         yield node

@@ -1,20 +1,20 @@
 """The two rankings that look only at a page's title and body, and score as they match."""
 
 from search.executor.similarity import FieldScoring, Scorer
-from search.index.fields import ALT, ANCHOR, BODY, EXACT, META, SECTION_ID, TITLE
+from search.index.fields import ANCHOR, BODY, DEFAULT_FIELDS, EXACT, NOSNIPPET, SECTION_ID, TITLE
 
 K1 = 1.2
 B = 0.75
 
-_SCORED_FIELDS = (TITLE, BODY, EXACT)  # a prefix is matched in EXACT
+_SCORED_FIELDS = (TITLE, BODY, NOSNIPPET, EXACT)  # a prefix is matched in EXACT
 
 PLAIN_RANKINGS = {
     # Each field is scored by itself.
     "bm25": Scorer(dict.fromkeys(_SCORED_FIELDS, FieldScoring(K1 + 1, 1.0, K1 * (1 - B), K1 * B, True))),
     # A page that holds a word only outside its title and body has no occurrences, so it is no match.
     "count": Scorer(
-        dict.fromkeys(_SCORED_FIELDS, FieldScoring(1.0))
-        | dict.fromkeys((META, ALT, SECTION_ID, ANCHOR), FieldScoring(0.0)),
+        dict.fromkeys((*DEFAULT_FIELDS, SECTION_ID, ANCHOR), FieldScoring(0.0))
+        | dict.fromkeys(_SCORED_FIELDS, FieldScoring(1.0)),
         takes_least=True,
     ),
 }

@@ -15,7 +15,7 @@ from search.query.tree import Terms, Text
 from search.ranking import weights
 
 _LABELS = (fields.TITLE, HEADING, fields.URL_WORDS, fields.SECTION_ID, ANCHOR)
-_WORD_FIELDS = (*_LABELS, BODY, fields.META, fields.ALT)
+_WORD_FIELDS = tuple({*_LABELS, *fields.DEFAULT_FIELDS})
 _IDENTIFIER_FIELDS = (*_LABELS, EXACT)
 _PHRASE_FIELDS = (BODY, HEADING, ANCHOR)
 _MAX_CLOSE_WORDS = 32  # of a long query, only so many count in the signals that read positions

@@ -8,6 +8,7 @@ FIELD = {
     fields.BODY: 1.0,
     fields.META: 2.0,
     fields.ALT: 1.0,
+    fields.NOSNIPPET: 1.0,
     fields.HEADING: 2.0,
     fields.URL_WORDS: 2.0,
     fields.SECTION_ID: 6.0,

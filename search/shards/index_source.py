@@ -1,5 +1,7 @@
 """The indexes that a data directory is made of: its own, or one for each shard of a cluster."""
 
+import math
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
@@ -10,9 +12,10 @@ from search.common.cluster_layout import Layout, is_cluster
 from search.common.files import identity, replace_durably
 from search.executor.shard import Shard
 from search.index.arrayfile import Array, damaged
-from search.index.commit import SegmentCommit, open_commit
+from search.index.commit import SegmentCommit
 from search.index.locations import page_keys
-from search.index.manifest import generations, toc_path
+from search.index.manifest import generations, latest_toc
+from search.index.opening import open_index
 from search.moderation.curation import Curation
 from search.shards.local_shard import LocalShard
 
@@ -39,15 +42,26 @@ class LocalIndex:
     def __init__(self, index: Path) -> None:
         self.folder: Path | None = index
         self._index = index
+        self._commit: object = None
         self._parts: list[SegmentCommit] = []
+        self._next_expiry = math.inf
+        self._last_expiry = 0.0
 
     def version(self) -> object:
-        toc = toc_path(self._index, max(generations(self._index), default=0))
-        return toc, identity(toc), identity(self._index / COPIES_FILE)
+        if self._next_expiry <= time.time():
+            self._last_expiry = self._next_expiry
+        return self._latest_commit(), identity(self._index / COPIES_FILE), self._last_expiry
 
     def open(self, curation: Curation, shadowed: Array) -> Opened:
-        self._parts = open_commit(self._index, self._parts)[1]
-        return LocalShard(self._parts, curation, np.concatenate([shadowed, read_copies(self._index)]))
+        if (commit := self._latest_commit()) != self._commit:
+            self._parts, self._commit = open_index(self._index, self._parts)[1], commit
+        shard = LocalShard(self._parts, curation, np.concatenate([shadowed, read_copies(self._index)]))
+        self._next_expiry = shard.next_expiry
+        return shard
+
+    def _latest_commit(self) -> object:
+        toc = latest_toc(self._index)
+        return toc, toc and identity(toc)
 
 
 def index_of(data: Path) -> Path:

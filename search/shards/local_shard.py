@@ -1,5 +1,6 @@
 """One commit of one index, as a shard."""
 
+import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -18,7 +19,7 @@ from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
 from search.index.commit import SegmentCommit
-from search.index.fields import FIELD_COUNT
+from search.index.fields import FIELD_COUNT, FILTERS
 from search.index.locations import page_keys
 from search.index.reading import facet_counts
 from search.index.segment import SKETCH_BYTES
@@ -52,6 +53,7 @@ class LocalShard:
             tuple(sorted({code for view in self.views for code in view.stemmers})) or (DEFAULT_STEMMER,),
         )
         self._longest_field = max((view.longest_field for view in self.views), default=0)
+        self.next_expiry = min((view.next_expiry for view in self.views), default=math.inf)
         self._overviews: dict[bool, Overview] = {}
         self._segments = KernelArgs(view.searchable() for view in self.views)
         if curation.adult_words:
@@ -106,7 +108,7 @@ class LocalShard:
     def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
         hits = []
         for score, _, address in candidates:
-            url, _, _, title = self.views[address >> PAGE_BITS].segment.label(address & PAGE_MASK)
+            url, title = self.views[address >> PAGE_BITS].segment.label(address & PAGE_MASK)
             hits.append(Hit(url, title, score, url))
         if cues:
             places = [
@@ -135,15 +137,12 @@ class LocalShard:
 
     def overview(self, safe: bool) -> Overview:
         if safe not in self._overviews:
-            sites, languages, filetypes = (
-                sum(
-                    (Counter(facet_counts(view.pages, facet, view.shown(safe))) for view in self.views),
-                    Counter[str](),
-                )
-                for facet in ("site:", "lang:", "filetype:")
-            )
-            del languages[""]
-            self._overviews[safe] = Overview(filetypes.total(), sites, languages, filetypes)
+            facets = {row.name: Counter[str]() for row in FILTERS if row.heading}
+            for view in self.views:
+                for name, counts in facets.items():
+                    counts.update(facet_counts(view.pages, f"{name}:", view.shown(safe)))
+                    del counts[""]
+            self._overviews[safe] = Overview(sum(int(view.shown(safe).sum()) for view in self.views), facets)
         return self._overviews[safe]
 
     def _hide_pages_with(self, phrases: Sequence[str]) -> None:

@@ -97,10 +97,7 @@ class MultiShard:
 
     def overview(self, safe: bool) -> Overview:
         parts = self._ask_all(lambda shard: shard.overview(safe))
-        return Overview(
-            sum(part.pages for part in parts),
-            sum((Counter(part.sites) for part in parts), Counter()),
-            sum((Counter(part.languages) for part in parts), Counter()),
-            sum((Counter(part.filetypes) for part in parts), Counter()),
-            self.missing,
-        )
+        facets = {
+            name: sum((Counter(part.facets[name]) for part in parts), Counter()) for name in parts[0].facets
+        }
+        return Overview(sum(part.pages for part in parts), facets, self.missing)

@@ -1,6 +1,8 @@
-"""A segment as searches see it: without deleted and banned pages, and with priors."""
+"""A segment as searches see it: without deleted, banned and expired pages, and with priors."""
 
+import math
 import re
+import time
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -13,9 +15,9 @@ from search.executor.bitset import set_of
 from search.executor.lookups import SegmentArrays
 from search.index.arrayfile import Array
 from search.index.commit import SegmentCommit
-from search.index.fields import FIELD_COUNT, STEMMER_FACET
+from search.index.fields import ADULT, EXPIRY, FIELD_COUNT, NO_VALUE, STEMMER_FACET
 from search.index.reading import facet_counts
-from search.index.segment import ADULT, Segment
+from search.index.segment import Segment
 from search.moderation.bans import clues_to
 from search.moderation.curation import Curation
 from search.ranking.priors import priors
@@ -32,14 +34,19 @@ class SegmentReader:
         self.part = part
         segment = self.segment = part.segment
         self.pages = segment.kernel_postings
-        self.live = part.live() & ~_banned_pages(segment, curation)
+        expiry = segment.numbers[EXPIRY]
+        expires_later = expiry > time.time()
+        self.next_expiry = int(expiry[expires_later].min()) if expires_later.any() else math.inf
+        self.live: Array = (
+            part.live() & ~_banned_pages(segment, curation) & (expires_later | (expiry == NO_VALUE))
+        )
         clicks = np.zeros(segment.page_count)
         if len(shadowed):
             self.live[segment.pages_with(shadowed)] = False
         if len(boosted):
             for page in segment.pages_with(boosted).tolist():
                 clicks[page] = min(max(curation.click_boosts.get(segment.label(page)[0], 0), 0), 1)
-        self.adult = segment.columns.flags & ADULT != 0
+        self.adult: Array = segment.numbers[ADULT] != 0
         self._priors = priors(part, clicks)
 
     def searchable(self) -> SegmentArrays:
@@ -49,6 +56,7 @@ class SegmentReader:
             pages=self.pages,
             links=self.part.links.kernel_postings,
             keys=self.segment.columns.keys.data,
+            numbers=self.segment.columns.numbers.data,
             priors=self._priors.data,
             usual_prior=usual_prior.data,
             high_prior_docs=set_of(self._priors > usual_prior),

@@ -12,6 +12,7 @@ from search.executor.passages import find_passage
 from search.executor.planner import Plan
 from search.executor.registers import Scratch
 from search.index.arrayfile import damaged
+from search.index.fields import HAS_SAVED_TEXT, MAX_SNIPPET
 from search.index.segment import WORDS_PER_LANDMARK, Segment
 from search.index.stored_fields import ENTRY_END, HEADING_END
 from search.jit import KernelArgs
@@ -43,6 +44,9 @@ def add_snippets(
     ranges = array("q", [0]) * (2 * cues.lookups.slots)
     find = find_passage.sized(_STEPS_PER_CUE_NUMBER * len(program) * len(hits))
     for hit, (segment, number, page) in zip(hits, places, strict=True):
+        hit.has_saved_text = bool(segment.number(HAS_SAVED_TEXT, page))
+        if (longest := segment.number(MAX_SNIPPET, page)) == 0:
+            continue
         breaks = segment.breaks(page)
         position, passed, count = find(segments, number, page, breaks, encoded, ranges, program, scratches)
         matches = sorted(zip(found[0:count:2], found[1:count:2]))  # noqa: B905
@@ -50,6 +54,9 @@ def add_snippets(
             _add_snippet(hit, segment, page, position, passed, matches)
         except (IndexError, UnicodeDecodeError) as error:
             raise damaged(segment.path, "has positions outside its text") from error
+        if 0 < longest < len(hit.snippet) + len(hit.heading):
+            hit.heading, hit.snippet = "", hit.snippet[:longest]
+            hit.marks = [(start, min(end, longest)) for start, end in hit.marks if start < longest]
 
 
 def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, matches: list[Span]) -> None:

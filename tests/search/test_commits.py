@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -83,3 +85,29 @@ def test_after_expunging_no_file_holds_a_deleted_or_replaced_page(tmp_path):
         writer.commit()
     assert not [path for path in (tmp_path / "index").iterdir() if b"quinc" in path.read_bytes().lower()]
     assert Searcher(tmp_path).search("plain or damson").total == 21
+
+
+OVERWRITE = """
+import os, subprocess, sys, time
+sys.modules.update(dict.fromkeys(["resource", "fcntl", "termios", "pwd", "grp"]))  # which only Unix has
+del os.pread
+from search import Searcher
+served, new = sys.argv[1:]
+searcher = Searcher(served)
+assert searcher.search("apple").total == 1
+for name in os.listdir(served):
+    if not name.endswith(".toc"):
+        open(f"{served}/{name}", "w").close()  # as `cp` does before it writes
+assert searcher.search("apple", snippets=False).total == 1
+subprocess.run(["cp", "-r", f"{new}/.", served], check=True)
+time.sleep(0.01)
+print(searcher.search("pear").hits[0].snippet, searcher.search("apple").total)
+"""
+
+
+def test_a_searcher_without_unix_modules_outlives_a_copy_over_its_index_and_serves_the_new_one(tmp_path):
+    for _ in range(3):  # so that the new index has the lower commit number
+        served = write(tmp_path / "served", [page("a", "apple")]) / "index"
+    new = write(tmp_path / "new", [page("b", "pear tart")]) / "index"
+    run = subprocess.run([sys.executable, "-c", OVERWRITE, served, new], capture_output=True, text=True)
+    assert (run.returncode, run.stdout, run.stderr) == (0, "pear tart 0\n", "")

@@ -7,14 +7,13 @@ import numpy as np
 
 from search.index.arrayfile import Array, offsets_from, write_arrays
 from search.index.commit import SegmentCommit
-from search.index.fields import ANCHOR, EXACT_ANCHOR, FACET, STEMMER_FACET
+from search.index.fields import ANCHOR, BOUNDARY_TEXT, EXACT_ANCHOR, FACET, STEMMER_FACET, without_numbering
 from search.index.postings import Postings, term_at
 from search.index.reading import postings_of, terms_with
 from search.index.segment import Links, Segment
 from search.index.stored_fields import ENTRY_END, FIELD_END
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.link_table import LinkSource, LinkTable
-from search.index.writing.page_text import BOUNDARY, without_numbering
 from search.index.writing.slices import gather
 from search.index.writing.term_sort import Terms
 
@@ -58,8 +57,8 @@ def _link_text(table: LinkTable) -> tuple[Terms, Array, Array]:
 
     An anchor appears once more for each doubling of the pages that use it.
     """
-    wordings = Terms.from_lines(without_numbering(ENTRY_END + table.wordings)[1:], ENTRY_END, BOUNDARY)
-    pieces = Terms.joined([wordings, Terms.of([BOUNDARY, FIELD_END])])
+    wordings = Terms.from_lines(without_numbering(ENTRY_END + table.wordings)[1:], ENTRY_END, BOUNDARY_TEXT)
+    pieces = Terms.joined([wordings, Terms.of([BOUNDARY_TEXT, FIELD_END])])
     opening, closing = wordings.size, wordings.size + 1
     repeats = np.frexp(table.counts)[1]
     sizes = np.bincount(table.pages, repeats, len(table.pageranks)).astype("i")

@@ -12,7 +12,7 @@ import numpy as np
 
 from search.analysis.tokenizer import PADDING, PART, cut, room_for
 from search.index.arrayfile import Array
-from search.index.fields import ANCHOR, EXACT, FIELD_COUNT, OWN_FIELDS
+from search.index.fields import ANCHOR, DEFAULT_FIELDS, EXACT, FIELD_COUNT
 from search.index.postings import LARGE, WIDE, Postings
 from search.index.writing.memory import release_freed_memory
 from search.index.writing.postings_writer import (
@@ -115,7 +115,7 @@ class Inverter:
     def _field_lengths(self) -> Array:
         lengths = np.zeros((FIELD_COUNT, self._page_count), "i")
         lengths[self._fields] = np.concatenate(self._lengths).reshape(self._page_count, -1).T
-        lengths[self._exact_field] = lengths[[*OWN_FIELDS, ANCHOR]].sum(axis=0)
+        lengths[self._exact_field] = lengths[[*DEFAULT_FIELDS, ANCHOR]].sum(axis=0)
         return lengths.reshape(-1)
 
     def _fill(

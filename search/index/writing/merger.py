@@ -8,7 +8,7 @@ import numpy as np
 from search.common.files import synced_file
 from search.index.arrayfile import Array, evict, offsets_from
 from search.index.commit import SegmentCommit
-from search.index.fields import EXACT, FIELD_COUNT
+from search.index.fields import EXACT, FIELD_COUNT, NUMBERS
 from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
 from search.index.segment import SKETCH_BYTES, Columns, Segment
 from search.index.writing.anchors_writer import write_links
@@ -38,8 +38,7 @@ def _merge_columns(sources: Sequence[Columns], kept: Sequence[Array]) -> Columns
     pieces = [
         Columns(
             keys=source.keys[pages],
-            flags=source.flags[pages],
-            url_depths=source.url_depths[pages],
+            numbers=source.numbers.reshape(len(NUMBERS), -1)[:, pages].T,
             sketches=source.sketches.reshape(-1, SKETCH_BYTES)[pages].reshape(-1),
             label_starts=np.diff(source.label_starts)[pages],
             labels=gather(source.labels, source.label_starts, pages),
@@ -53,6 +52,7 @@ def _merge_columns(sources: Sequence[Columns], kept: Sequence[Array]) -> Columns
     ]
     joined = Columns(*map(np.concatenate, zip(*pieces, strict=True)))
     return joined._replace(
+        numbers=joined.numbers.T.ravel(),
         label_starts=offsets_from(joined.label_starts),
         landmark_starts=offsets_from(joined.landmark_starts),
         break_starts=offsets_from(joined.break_starts),

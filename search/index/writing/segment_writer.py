@@ -2,30 +2,33 @@
 
 import os
 from array import array
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from search.analysis.stemming import stemmer_for
 from search.analysis.tokens import utf8
 from search.common.files import synced_file
+from search.document import Document
 from search.index.arrayfile import offsets_from, write_arrays
 from search.index.commit import SegmentCommit
-from search.index.fields import BODY, EXACT
-from search.index.locations import site_and_path, url_depth
+from search.index.fields import BODY, EXACT, NO_VALUE, NUMBERS, TEXT_FIELDS, Page
+from search.index.locations import site_and_path
 from search.index.manifest import INDEX_NAME
 from search.index.postings import MAX_PAGES, Postings
-from search.index.segment import ADULT, NOT_HTML, Columns, Segment
-from search.index.stored_fields import PackedDocument
+from search.index.segment import Columns, Segment
+from search.index.stored_fields import FIELD_END, StoredFields
 from search.index.writing.anchors_writer import write_links
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.memory import release_freed_memory
 from search.index.writing.offsets_minhash import Survey, survey
-from search.index.writing.page_text import PAGE_FIELDS, one_line, page_text
 from search.index.writing.spill import Spill
 
 MAX_WEIGHT = 400 << 20  # see Inverter.weight
+
+_TEXTS = [row.text for row in TEXT_FIELDS if row.text]
 
 
 def new_segment_name() -> str:
@@ -44,10 +47,10 @@ class SegmentBuilder:
         self._name = new_segment_name()
         self._files = ExitStack()
         self._text_file = self._files.enter_context(synced_file(directory / f"{self._name}.text"))
-        self._inverter = self._files.enter_context(closing(Inverter(directory, PAGE_FIELDS, EXACT)))
+        self._inverter = self._files.enter_context(closing(Inverter(directory, range(len(_TEXTS)), EXACT)))
         self._surveys = self._files.enter_context(closing(Spill(directory)))
         self._live: dict[int, int] = {}  # key -> page
-        self._rows = array("q")  # five numbers a page: key, flags, URL depth, sizes of label and record
+        self._rows = array("q")  # for each page: its key, the sizes of its label and record, and its NUMBERS
         self._labels = bytearray()
         self._page_count = 0
         self._texts: list[bytes] = []
@@ -55,19 +58,24 @@ class SegmentBuilder:
         self._batch_bytes = 0
         self.is_full = False
 
-    def add(self, key: int, document: PackedDocument) -> None:
-        head, record, frame = document
-        site, path = site_and_path(head.url)
-        flags = ADULT * head.adult | NOT_HTML * (head.filetype != "html")
-        lines = one_line(head.url), one_line(head.language), one_line(head.filetype), head.title
-        label = utf8("\n".join(lines))
-        self._rows.extend((key, flags, min(url_depth(path), 255), len(label), len(frame)))
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):  # its files are being dropped, perhaps because the disk is full
+            self._files.close()
+
+    def add(self, key: int, document: Document) -> None:
+        page = Page(document, StoredFields.of(document), *site_and_path(document.url))
+        frame, label = page.stored.pack(), utf8(document.url.replace("\n", " ") + "\n" + document.title)
+        numbers = [NO_VALUE if (value := row.value(page)) is None else value for row in NUMBERS]
+        self._rows.extend([key, len(label), len(frame), *numbers])
         self._labels += label
         self._text_file.write(frame)
         self._live[key] = self._page_count
         self._page_count += 1
-        self._texts.append(page_text(head, record, site, path))
-        self._stemmers.append(stemmer_for(head.language))
+        self._texts.append(FIELD_END.join([*(text(page) for text in _TEXTS), b""]))
+        self._stemmers.append(stemmer_for(document.language))
         self._batch_bytes += len(self._texts[-1])
         if self._batch_bytes >= BATCH_BYTES or self._page_count == MAX_PAGES:
             self._end_batch()
@@ -78,7 +86,7 @@ class SegmentBuilder:
     def finish(self) -> SegmentCommit:
         self._end_batch()
         write_segment(self._directory, self._name, self._inverter.finish(), self._columns())
-        self.close()
+        self._files.close()
         release_freed_memory()
         segment = Segment(self._directory, self._name)
         links = write_links(segment, Postings.empty(segment.page_count), np.ones(segment.page_count, "f"))
@@ -86,23 +94,19 @@ class SegmentBuilder:
             segment, links, tuple(sorted({*range(segment.page_count)} - {*self._live.values()}))
         )
 
-    def close(self) -> None:
-        self._files.close()
-
     def _end_batch(self) -> None:
         text, spans = self._inverter.add(self._texts, self._stemmers)
-        surveyed = survey(text, spans, len(self._texts), PAGE_FIELDS.index(BODY), len(PAGE_FIELDS))
+        surveyed = survey(text, spans, len(self._texts), BODY, len(_TEXTS))
         self._surveys.append(*surveyed)
         self._texts, self._stemmers, self._batch_bytes = [], [], 0
         self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
     def _columns(self) -> Columns:
-        keys, flags, depths, label_sizes, record_sizes = np.reshape(self._rows, (self._page_count, -1)).T
+        keys, label_sizes, record_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
         surveyed = Survey(*map(np.concatenate, zip(*self._surveys, strict=True)))
         return Columns(
             keys=keys,
-            flags=flags.astype("B"),
-            url_depths=depths.astype("B"),
+            numbers=np.concatenate(numbers),
             sketches=surveyed.sketches.astype("B"),
             label_starts=offsets_from(label_sizes),
             labels=np.frombuffer(self._labels, "B"),

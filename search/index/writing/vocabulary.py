@@ -8,7 +8,7 @@ from search.analysis.folding import fold
 from search.analysis.stemming import stem
 from search.analysis.tokenizer import IDENTIFIER, PART, VERBATIM, WORD
 from search.index.arrayfile import Array
-from search.index.fields import ANCHOR, BODY, EXACT, EXACT_ANCHOR, FIELD_COUNT, OWN_FIELDS
+from search.index.fields import ANCHOR, BODY, DEFAULT_FIELDS, EXACT, EXACT_ANCHOR, FIELD_COUNT
 from search.index.writing.term_sort import Dictionary, Terms, build_dictionary
 from search.index.writing.token_table import Forms, untag
 
@@ -20,7 +20,7 @@ def _analyse(lines: bytes, field: int, kind: int, stemmer: str) -> Iterator[tupl
     folded = lines if kind == VERBATIM else fold(lines.decode()).encode()
     if field == ANCHOR:
         yield EXACT_ANCHOR, folded
-    elif field in OWN_FIELDS and kind in (WORD, IDENTIFIER):
+    elif field in DEFAULT_FIELDS and kind in (WORD, IDENTIFIER):
         yield EXACT, folded
     if kind in (WORD, PART):
         yield field, b"\n".join(stem(folded.split(b"\n"), stemmer))
