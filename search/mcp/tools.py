@@ -94,7 +94,9 @@ class Tools:
         with _as_tool_error():
             document = self._searcher.page(address, safe=safe)
             if document is None:
-                if safe and self._searcher.page(address, safe=False):
+                if self._searcher.has_page(address, safe):
+                    raise UsageError("that page asks search engines not to show its text; open its URL")
+                if self._searcher.has_page(address, safe=False):
                     raise UsageError("safe search hides that page; safe=false reads it")
                 raise UsageError("no stored page has that URL; use a url or link that search returned")
             return read_chunk(document, fragment, offset, max_chars)

@@ -45,7 +45,7 @@ class ApiHandlers:
         url = self._codec.decode(UrlParameters, request).url
         if not self._has_allowed_origin(request):
             return error_response("this origin may not report clicks; see --allow-origin", 403)
-        if self._service.searcher.page(url, safe=False) is None:
+        if not self._service.searcher.has_page(url, safe=False):
             return error_response("url is not a page in the index", 404)
         self._service.usage_recorder.count_click(request.client.host if request.client else "", url)
         return Response(status_code=204)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from search import Searcher
+from search.index.fields import FILTERS
 from search.results import Overview, Results
 from search.web.completion import count_matches
 from search.web.parameters import QueryParameters
@@ -22,6 +23,7 @@ _LANGUAGES = {
     "ru": "Русский", "sv": "Svenska", "th": "ไทย", "tr": "Türkçe", "uk": "Українська", "vi": "Tiếng Việt",
     "zh": "中文",
 }  # fmt: skip
+_LABELS = {"lang": _LANGUAGES, "filetype": _FILETYPES}
 
 
 @dataclass(slots=True)
@@ -34,15 +36,15 @@ class Facet:
 
 def active_filters(query: QueryParameters) -> dict[str, str]:
     """The display name of each chosen value, by the name of its filter."""
-    labels = {"site": {}, "lang": _LANGUAGES, "filetype": _FILETYPES}
-    return {name: labels[name].get(value, value) for name in labels if (value := getattr(query, name))}
+    chosen = {row.name: getattr(query, row.name, "") for row in FILTERS}
+    return {name: _LABELS.get(name, {}).get(value, value) for name, value in chosen.items() if value}
 
 
 def facets_of_all(overview: Overview) -> list[Facet]:
     return [
-        Facet("site", "Site", _biggest(overview.sites, MAX_COUNTED), {}),
-        Facet("lang", "Language", _biggest(overview.languages, MAX_COUNTED), _LANGUAGES),
-        Facet("filetype", "Type", _biggest(overview.filetypes, MAX_COUNTED), _FILETYPES),
+        Facet(name, heading, _biggest(overview.facets[name], MAX_COUNTED), _LABELS.get(name, {}))
+        for name, _, heading, _ in FILTERS
+        if heading
     ]
 
 

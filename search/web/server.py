@@ -15,6 +15,7 @@ from search.common.loopback import is_loopback
 from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import MissingIndexError, TseError
+from search.index.arrayfile import COPIES
 from search.web.app import create_app
 from search.web.connections import LimitedProtocol, WaitingConnections, max_connections
 from search.web.options import ServerOptions
@@ -77,7 +78,7 @@ def uvicorn_config(app: Callable[[], ASGIApp], workers: int, behind_proxy: bool)
 def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behind_proxy: bool) -> None:
     config = uvicorn_config(app, workers, behind_proxy)
     with suppress(KeyboardInterrupt):  # uvicorn raises it again after a clean stop
-        if workers > 1:
+        if workers > 1 or COPIES.was_exceeded:  # a worker that maps the index can be killed by a copy over it
             Multiprocess(config, sockets=[listener]).run()
         else:
             uvicorn.Server(config).run([listener])
