@@ -3,10 +3,11 @@
 Only totals are stored. Nothing here can say who searched, or when.
 """
 
+import re
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,6 +73,32 @@ def refresh_boosts(data_dir: Path) -> None:
         with _database(data_dir) as database:
             database.execute("BEGIN IMMEDIATE")
             _publish_boosts(database, data_dir)
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
+
+
+def query_words(data_dir: Path) -> set[str]:
+    """The words of all the stored queries."""
+    return words_in(" ".join(query for query, _ in query_counts(data_dir, MAX_QUERIES).frequent))
+
+
+def forget_usage(data_dir: Path, urls: Iterable[str], words: set[str]) -> None:
+    """Erase the votes for some pages, and each query that has at least half of its words in `words`."""
+
+    def is_forgotten(query: str) -> bool:
+        own = words_in(query)
+        return 0 < len(own) <= 2 * len(own & words)
+
+    if (data_dir / USAGE_FILE).exists():
+        with _database(data_dir) as database:
+            database.create_function("is_forgotten", 1, is_forgotten)
+            database.execute("DELETE FROM queries WHERE is_forgotten(query)")
+            database.executemany("DELETE FROM votes WHERE url = ?", ((url,) for url in urls))
+            _publish_boosts(database, data_dir)
+            database.commit()
+            database.execute("VACUUM")
 
 
 def query_counts(data_dir: Path, limit: int) -> QueryCounts:

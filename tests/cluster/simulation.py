@@ -20,6 +20,7 @@ from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.runner import command_settings
 from tse_spider.store import Store
+from tse_spider.store.garbage import collect_garbage
 from tse_spider.store.pages import RawResponse
 
 
@@ -54,6 +55,8 @@ def crawl_alone(data, graph, seeds, terms):
                 fetch(store, frontier, graph, min(frontier.queue.lengths))
             close_pass(store, frontier, is_over=True, is_stranded=False)
         indexer.finish()
+        with store.transaction():
+            collect_garbage(store)
 
 
 def crawl_sharded(data, graph, seeds, terms, shards, chance):

@@ -14,9 +14,9 @@ from search.document import Section
 from search.moderation.curation import edit_rules
 from search.shards.index_source import save_copies
 from tests.cluster.simulation import crawl_alone, crawl_sharded, options
-from tse_spider.cluster import sharded_collection
 from tse_spider.cluster.crawl.spider import ShardIndexer
 from tse_spider.cluster.partitioner import shard_of
+from tse_spider.collection import open_collection, sharded
 from tse_spider.extract.content import Content
 from tse_spider.items import PageItem
 from tse_spider.store import Store
@@ -110,9 +110,9 @@ def test_repeating_a_ban_that_was_cut_short_lets_the_copy_stand_in(data, tse, mo
     with edit_rules(data) as rules:
         rules["bans"] = [A + "copy"]
     with monkeypatch.context() as patch:
-        patch.setattr(sharded_collection, "publish", sys.exit)
+        patch.setattr(sharded, "publish", lambda *_, **__: sys.exit())
         with pytest.raises(SystemExit):
-            sharded_collection.reselect_canonicals(data)
+            open_collection(data).apply_bans()
     assert not found(data, "twice")
     tse("ban", A + "copy")
     assert found(data, "twice") == {B + "the-copy"}

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from search import Searcher
 from tests.cluster.simulation import crawl_alone, crawl_sharded, options
 from tests.cluster.web import WORDS
-from tse_spider.cluster import whole_store
 from tse_spider.cluster.crawl.budget import Budget
 from tse_spider.cluster.crawl.messages import PassProgress
 from tse_spider.cluster.partitioner import shard_of
-from tse_spider.cluster.sharded_collection import check_cluster
+from tse_spider.collection import open_collection
 
 
 def random_graph(chance):
@@ -30,7 +29,7 @@ def random_graph(chance):
 
 
 def outcome(data):
-    with whole_store(data) as store:
+    with open_collection(data).read() as store:
         records = store.urls.records(*store.urls.outcomes())
         statuses = {each.url: (each.outcome, each.depth, each.duplicate_of) for each in records}
     with Searcher(data) as searcher:
@@ -47,7 +46,7 @@ def test_fates_depths_and_scores_are_those_of_one_process_however_letters_arrive
     with tempfile.TemporaryDirectory() as folder:
         crawl_alone(Path(folder, "one"), graph, seeds, terms)
         crawl_sharded(Path(folder, "many"), graph, seeds, terms, shards, chance)
-        check_cluster(Path(folder, "many"))
+        open_collection(Path(folder, "many")).check()
         (statuses, scores), (expected_statuses, expected_scores) = (
             outcome(Path(folder, n)) for n in ("many", "one")
         )

@@ -14,10 +14,11 @@ COMMANDS = {
     "mcp": ("search.mcp.cli", "offer the search to an agent over MCP"),
     "report": ("tse_spider.cli.report", "show what was crawled, skipped and searched for"),
     "why": ("tse_spider.cli.why", "tell what became of a URL"),
-    "forget": ("tse_spider.cli.forget", "remove a seed and the pages that only it reaches"),
+    "forget": ("tse_spider.cli.forget", "delete a seed, a page or a directory from every file"),
     "ban": ("tse_spider.cli.ban", "keep URLs, directories or hosts out of results and crawls"),
     "index": ("tse_spider.cli.index", "rebuild the index from the stored pages"),
     "check": ("tse_spider.cli.check", "verify the store, the index and their agreement"),
+    "backup": ("tse_spider.cli.backup", "copy the data directory, even during a crawl"),
     "import": ("tse_spider.cli.import_", "add pages from WARC, CS50 or JSON Lines files"),
     "export": ("tse_spider.cli.export", "write the pages or the index in another format"),
 }

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from search.common.arguments import Parser
-from search.common.cluster_layout import is_cluster
 from search.common.terminal import printable, say
 from search.errors import TseError, UsageError
 from search.moderation.bans import covering_ban, in_words, reach_of
 from search.moderation.curation import Curation, edit_rules
-from tse_spider.collection.rules import ban_pattern, read_word_list, reselect_canonicals
+from tse_spider.collection import open_collection
+from tse_spider.collection.rules import ban_pattern, read_word_list
 
 
 def main(argv: list[str]) -> int:
@@ -79,16 +79,10 @@ def _change_bans(data: Path, drop: list[str], add: list[str]) -> None:
         with edit_rules(data) as rules:
             rules["bans"] = [kept for kept in rules["bans"] if reach_of(kept) not in reaches] + add
         try:
-            if is_cluster(data):
-                from tse_spider.cluster import sharded_collection
-
-                sharded_collection.reselect_canonicals(data)
-            else:
-                reselect_canonicals(data)
+            open_collection(data).apply_bans()
         except TseError as error:  # the ban itself holds
-            say(f"tse: exact copies of banned pages may stay hidden: {error}")
-            if is_cluster(data):
-                say(f"Once every shard answers, {'repeat this command' if add else 'run `tse index`'}.")
+            say(f"tse: the link ranking and the choice among duplicates are not up to date: {error}")
+            say(f"Once that is fixed, {'repeat this command' if add else 'run `tse index`'}.")
 
 
 def set_adult_words(data: Path, words: list[str]) -> None:

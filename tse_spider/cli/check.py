@@ -1,20 +1,17 @@
 """Verify the store, the index and their agreement. Changes nothing."""
 
 from search.common.arguments import Parser
-from search.common.cluster_layout import is_cluster
+from search.errors import TseError
+from tse_spider.collection import open_collection
+from tse_spider.collection.forget import PLAN_FILE
+from tse_spider.store.lock import is_locked
 
 
 def main(argv: list[str]) -> int:
     parser = Parser("check", __doc__)
     parser.add_data()
     data = parser.parse_args(argv).data
-
-    if is_cluster(data):
-        from tse_spider.cluster.sharded_collection import check_cluster
-
-        print(check_cluster(data))
-    else:
-        from tse_spider.collection.check import check_directory
-
-        print(check_directory(data))
+    if (data / PLAN_FILE).exists() and not is_locked(data):
+        raise TseError("a `tse forget` was cut off before it had deleted everything; run it again")
+    print(open_collection(data).check())
     return 0

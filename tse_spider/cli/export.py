@@ -2,15 +2,18 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from search.common.arguments import Parser
 from search.common.terminal import say
 from search.common.wording import counted
-from tse_spider.cluster import whole_index, whole_store
+from tse_spider.collection import open_collection
 from tse_spider.crawl.progress import PageCount
 from tse_spider.exchange.exporter import export_index, export_pages
 from tse_spider.exchange.targets import STANDARD_OUTPUT
+from tse_spider.store.pages import describe_damage
 
 FORMATS = {
     "jsonl": "a line of id, url, depth, title and text for each page",
@@ -22,9 +25,14 @@ FORMATS = {
 }
 
 
-def _leave(number: int, _frame: object) -> None:
-    """Unwind, as on Ctrl-C, so that the half-written export is removed."""
-    sys.exit(128 + number)
+@contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """Raise SystemExit at SIGTERM, so that half-written output is removed, as at Ctrl-C."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def main(argv: list[str]) -> int:
@@ -36,22 +44,24 @@ def main(argv: list[str]) -> int:
     )
     parser.add_data()
     arguments = parser.parse_args(argv)
-    previous = signal.signal(signal.SIGTERM, _leave)
-    try:
+    with unwinding_on_sigterm():
         _export(arguments.data, arguments.format, arguments.path)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     return 0
 
 
 def _export(data: Path, format_name: str, path: Path) -> None:
     if format_name == "whoosh":
-        with whole_index(data) as index:
+        with open_collection(data).read_index() as index:
             export_index(data, index, path)
         say(f"Exported the index to {path}")
         return
     is_piped = path == STANDARD_OUTPUT
-    with whole_store(data, contents=True) as store, PageCount("Exported", is_wanted=not is_piped) as progress:
+    with (
+        open_collection(data).read(contents=True) as store,
+        PageCount("Exported", is_wanted=not is_piped) as progress,
+    ):
         count = export_pages(store, format_name, path, progress.update)
+    if store.pages.damaged:
+        say(f"tse: left out, because {describe_damage(store.pages.damaged)}")
     if not is_piped:
         say(f"Exported {counted(count, 'page')} to {path}")

@@ -1,45 +1,51 @@
-"""Remove a seed and the pages that only it reaches. Imported pages stay."""
-
-from pathlib import Path
+"""Delete seeds, pages or directories from every file of the data directory."""
 
 from search.common.arguments import Parser
-from search.common.cluster_layout import is_cluster
 from search.common.terminal import printable, say
-from tse_spider.cluster import whole_store
+from search.common.wording import counted
+from tse_spider.collection import open_collection
 from tse_spider.crawl.seeds import seed_url
-from tse_spider.store import Store
+
+_NAMED_URLS = 3
 
 
 def main(argv: list[str]) -> int:
     parser = Parser("forget", __doc__)
-    parser.add_argument("urls", nargs="*", metavar="URL", help="a seed, as it was named")
+    parser.add_argument(
+        "urls",
+        nargs="*",
+        metavar="URL",
+        help="a seed, with the pages that only it reaches; a page, with its duplicates; or a directory, "
+        "with all below it. End a URL with $ for that page alone, or with * for any that starts so",
+    )
     parser.add_argument("--list", action="store_true", help="show the remembered seeds instead")
     parser.add_data()
     arguments = parser.parse_intermixed_args(argv)
     if bool(arguments.urls) == arguments.list:
-        parser.error("name a seed, or give --list")
+        parser.error("name a seed, a page or a directory, or give --list")
+    collection = open_collection(arguments.data)
     if arguments.list:
-        with whole_store(arguments.data) as store:
+        with collection.read() as store:
             for each in store.history.passes():
                 print("\n".join(map(printable, each.seeds)))
         return 0
-    seeds = list(dict.fromkeys(map(seed_url, arguments.urls)))
-    removed, left = _forget(arguments.data, seeds)
-    say(f"Forgot {', '.join(seeds)}: {removed:,} pages removed, {left:,} left.")
+
+    from tse_spider.collection.forget import forget
+
+    targets = list(dict.fromkeys(map(seed_url, arguments.urls)))
+    plan, left = forget(collection, targets)
+    removed = counted(max(plan.pages_before - left, 0), "page")
+    say(f"Forgot {_first_few(targets)}: {removed} removed, {left:,} left.")
+    if seeds := [seed for seed in plan.erasure.seeds if seed not in targets]:
+        say(f"These seeds were forgotten too: {_first_few(seeds)}.")
+    if plan.duplicates_erased:
+        say(f"The same content was deleted at {_first_few(plan.duplicates_erased)}.")
+    if plan.duplicates_kept:
+        say(f"Some of the same content is still stored at {_first_few(plan.duplicates_kept)}.")
+    say("A later crawl can find these pages again, unless you `tse ban` them or crawl with --exclude.")
     return 0
 
 
-def _forget(data: Path, seeds: list[str]) -> tuple[int, int]:
-    if is_cluster(data):
-        from tse_spider.cluster.sharded_collection import forget_seeds
-
-        return forget_seeds(data, seeds)
-
-    from tse_spider.frontier.ownership import forget_seed
-    from tse_spider.indexing.indexer import Indexer
-
-    with Store(data, write=True) as store, Indexer(store) as indexer:
-        with store.transaction():
-            removed = sum(forget_seed(store, seed) for seed in seeds)
-        indexer.finish()
-        return removed, len(store.pages)
+def _first_few(urls: list[str]) -> str:
+    more = f" and {len(urls) - _NAMED_URLS:,} more" if len(urls) > _NAMED_URLS else ""
+    return ", ".join(urls[:_NAMED_URLS]) + more

@@ -15,6 +15,7 @@ from tse_spider.exchange.records import BadRecord, Record
 from tse_spider.exchange.sources import records_in
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.store import Store
+from tse_spider.store.garbage import collect_garbage
 
 _SECONDS_TO_BE_SEARCHABLE = 10
 
@@ -48,6 +49,8 @@ def _import(records: Iterator[Record], data: Path) -> ImportCounts:
         with store.transaction():
             store.pages.apply_bans(Curation.load(data))
         indexer.finish()
+        with store.transaction():
+            collect_garbage(store)
     return importer.counts
 
 

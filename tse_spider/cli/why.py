@@ -6,7 +6,7 @@ from dataclasses import asdict
 from search.common.arguments import Parser
 from search.common.terminal import printable
 from search.errors import UsageError
-from tse_spider.cluster import whole_store
+from tse_spider.collection import open_collection
 from tse_spider.protocols.urls import canonical
 from tse_spider.report.why import explain_url, explanation_lines
 
@@ -18,7 +18,7 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     arguments = parser.parse_args(argv)
     spellings = _spellings(arguments.url.strip())
-    with whole_store(arguments.data) as store, store.transaction():
+    with open_collection(arguments.data).read() as store, store.transaction():
         story = explain_url(store, spellings)
     print(
         json.dumps(asdict(story)) if arguments.json else "\n".join(map(printable, explanation_lines(story)))

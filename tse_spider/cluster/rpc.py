@@ -37,6 +37,7 @@ class LocalHandle:
     """The handle of a shard on this machine, which needs no Ray."""
 
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self._keeper = ShardActor(folder)
 
     def begin(self, method: str, *arguments: object) -> object:

@@ -1,14 +1,15 @@
 """Whether a data directory is sound."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
-from search.common.wording import counted
 from search.errors import MissingIndexError, TseError
 from search.index.check import check_index
+from search.moderation.curation import Curation
 from tse_spider.indexing.indexer import Checkpoint
 from tse_spider.store import STORE_FILE, Store, StoreError
-
-_NAMED_PAGES = 50
+from tse_spider.store.pages import describe_damage
 
 # Each query counts rows that must not exist.
 _FAULTS = {
@@ -23,10 +24,12 @@ _FAULTS = {
 }
 
 
-def check_directory(data: Path) -> str:
+def check_directory(data: Path, curation: Curation | None = None) -> str:
     """Returns a line on what it holds, or raises with the first fault."""
+    curation = curation or Curation.load(data)
     if not (data / STORE_FILE).exists() and (data / "index").exists():
-        return f"The index is sound, with {len(check_index(data / 'index').urls):,} pages. There is no store."
+        pages = _count(check_index(data / "index").urls, curation)
+        return f"The index is sound, with {pages}. There is no store."
     # The index first: during a crawl it may then be behind the store, but never ahead.
     try:
         index = check_index(data / "index")
@@ -36,19 +39,16 @@ def check_directory(data: Path) -> str:
     with Store(data) as store, store.transaction():
         _check_store(store)
         behind = _check_agreement(store, Checkpoint.read(store, checkpoint).change, indexed)
-        pages = len(store.pages)
+        pages = _count(store.pages.urls(), curation)
         if behind and store.history.status() not in ("running", "interrupted", "stopped"):
             raise TseError(f"the index lacks {behind:,} of the store's changes; `tse index` rebuilds it")
     lag = f" The index is {behind:,} changes behind, and catches up as the crawl goes on." if behind else ""
-    return f"The store and the index are sound and agree: {pages:,} pages.{lag}"
+    return f"The store and the index are sound and agree: {pages}.{lag}"
 
 
-def describe_damage(urls: list[str]) -> str:
-    more = f" and {len(urls) - _NAMED_PAGES:,} more" if len(urls) > _NAMED_PAGES else ""
-    return (
-        f"the stored copy of {counted(len(urls), 'page')} is damaged: {', '.join(urls[:_NAMED_PAGES])}{more};"
-        " the next `tse crawl` fetches a damaged page again, and an imported one must be imported again"
-    )
+def _count(urls: Iterable[str], curation: Curation) -> str:
+    counts = Counter(map(curation.is_banned, urls))
+    return f"{counts[False]:,} pages" + (f", and {counts[True]:,} that are banned" if counts[True] else "")
 
 
 def _check_store(store: Store) -> None:

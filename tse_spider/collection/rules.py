@@ -1,10 +1,9 @@
-"""Reading the ban patterns and adult words that an owner types, and bringing bans to the store."""
+"""Reading the ban patterns and adult words that an owner types."""
 
 import re
 from pathlib import Path
 
 from search.errors import TseError, UsageError
-from search.moderation.curation import Curation
 from tse_spider.protocols.decoding import read_text_file
 from tse_spider.protocols.urls import canonical, host
 
@@ -37,31 +36,6 @@ def ban_pattern(text: str) -> str:
         if url and not address.startswith("/"):
             return url + site_outcomes
     raise UsageError(f"cannot ban {text!r}: give a host such as example.com, or a URL with its host")
-
-
-def reselect_canonicals(data: Path) -> None:
-    """Bring the store and the index in line with the bans. A crawl that holds the store does this itself."""
-    from tse_spider.indexing.indexer import Indexer
-    from tse_spider.store import Store
-    from tse_spider.store.lock import is_locked
-
-    if not is_locked(data) and apply_bans(data, Curation.load(data)):
-        with Store(data, write=True) as store, Indexer(store) as indexer:
-            indexer.finish()
-
-
-def apply_bans(folder: Path, curation: Curation) -> bool:
-    """Returns whether the index's link signals were computed under other bans."""
-    from tse_spider.indexing.indexer import Indexer
-    from tse_spider.store import STORE_FILE, Store
-
-    if not (folder / STORE_FILE).exists():
-        return False
-    with Store(folder, write=True) as store:
-        with store.transaction():
-            store.pages.apply_bans(curation)
-        with Indexer(store) as indexer:
-            return indexer.has_stale_links
 
 
 def read_word_list(path: Path) -> list[str]:

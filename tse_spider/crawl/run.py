@@ -25,6 +25,7 @@ from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.protocols.urls import host, origin
 from tse_spider.store import STORE_FILE, Store
+from tse_spider.store.garbage import collect_garbage
 from tse_spider.store.history import Effort, Pass
 
 
@@ -119,7 +120,7 @@ class Run:
 
     def abort(self, error: Exception) -> None:
         if self.failure is None:
-            advice = "; nothing is lost, and the same command resumes"
+            advice = "; once that is fixed, the same command resumes" * isinstance(error, OSError)
             self.failure = (
                 error if isinstance(error, TseError) else TseError(f"the crawl stopped: {error}{advice}")
             )
@@ -182,6 +183,7 @@ class Run:
         stranded = [each for each in self.frontiers if each.url_filter.has_every_seed_on(dead)]
         for frontier in self.frontiers:
             close_pass(self.store, frontier, is_over=self._is_over, is_stranded=frontier in stranded)
+        collect_garbage(self.store)
         is_cut_off = stranded == self.frontiers and not had_answers
         pass_ids = [each.id for each in self.frontiers]
         self.summary = Summary(self.store, pass_ids, self.seconds, troubles, is_cut_off)

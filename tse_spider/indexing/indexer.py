@@ -3,12 +3,14 @@
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
+from search.common.terminal import say
 from search.errors import TseError
 from search.index.writer import IndexWriter
 from search.index.writing.link_table import LinkSource
 from search.moderation.curation import publish
 from tse_spider.indexing.link_analysis import LinkAnalysis
 from tse_spider.store import Store
+from tse_spider.store.pages import describe_damage
 
 _BATCH = 64  # pages decoded at once
 
@@ -29,6 +31,8 @@ class Checkpoint(NamedTuple):
                 f"{store.data / 'index'} was not made from the pages in {store.path};"
                 " use another --data, or let `tse index` replace it"
             )
+        if 0 < checkpoint.change < int(store.fact("last pruned change") or 0):
+            raise TseError(f"{store.data / 'index'} is too old to catch up; `tse index` rebuilds it")
         return checkpoint
 
 
@@ -50,6 +54,11 @@ class Indexer:
         self._resources.close()
 
     @property
+    def damaged_pages(self) -> int:
+        """How many pages were left out, as their stored copy is damaged."""
+        return len(self._store.pages.damaged)
+
+    @property
     def has_stale_links(self) -> bool:
         """Whether a page was banned or unbanned since the link signals were computed."""
         return self._ban_version != int(self._store.fact("ban version"))
@@ -61,12 +70,19 @@ class Indexer:
         elif self._take_changes():
             self._commit()
 
-    def finish(self, source: LinkSource | None = None) -> None:
-        """Catch up, and bring the link signals up to date: by default, from this store's own links."""
+    def finish(self, source: LinkSource | None = None, *, expunge: bool = False) -> None:
+        """Catch up, and bring the link signals up to date: by default, from this store's own links.
+
+        With `expunge`, no file of the index holds a deleted page afterwards.
+        """
         self._ban_version = int(self._store.fact("ban version"))
         self._take_changes()
+        if expunge:
+            self._writer.expunge_deleted()
         self._writer.relink(source or LinkAnalysis(self._store).table_for)
         self._commit()
+        if self._store.pages.damaged:
+            say(f"tse: not indexed, because {describe_damage(self._store.pages.damaged)}")
 
     def _take_changes(self) -> bool:
         first, last = self._change, self._store.pages.last_change()

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from search.common.cluster_layout import is_cluster
 from search.moderation.curation import Curation
 from search.moderation.usage import USAGE_FILE, query_counts
-from tse_spider.cluster import whole_store
+from tse_spider.collection import open_collection
 from tse_spider.report.model import Case, Cases, Report, Spread, VisitedServer
-from tse_spider.store import STORE_FILE, Store
+from tse_spider.store import Store
 from tse_spider.store.history import Server
 from tse_spider.store.url_status import StatusGroup, statuses_in
 
@@ -17,9 +16,10 @@ MAX_SOURCES = 20  # listed for one broken link; a link in a menu is on every pag
 
 def collect_report(data: Path, limit: int) -> Report:
     """`limit` bounds each list of URLs or queries. Counts are never cut."""
-    if (data / USAGE_FILE).exists() and not (data / STORE_FILE).exists() and not is_cluster(data):
+    collection = open_collection(data)
+    if (data / USAGE_FILE).exists() and not collection.has_store():
         return Report("absent", queries=query_counts(data, limit))
-    with whole_store(data) as store, store.transaction():
+    with collection.read() as store, store.transaction():
         report = Report(store.history.status() or "imported", queries=query_counts(data, limit))
         _count_urls(report, store)
         _measure_effort(report, store)

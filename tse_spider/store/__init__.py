@@ -23,6 +23,11 @@ from tse_spider.store.urls import Urls
 STORE_FILE = "store.sqlite"
 LEAST_SQLITE = (3, 35)  # for RETURNING, and ON CONFLICT without a target
 _KEPT_WAL_BYTES = 32 << 20  # a log that one large transaction made longer is cut back to this
+_ADVICE = {
+    ("SQLITE_FULL", "SQLITE_IOERR"): "if the disk is full, make room and run the same command again",
+    ("SQLITE_CORRUPT", "SQLITE_NOTADB"): "restore a backup, or crawl again into another --data",
+    ("SQLITE_READONLY", "SQLITE_CANTOPEN"): "allow writing to the data directory, or work on a copy of it",
+}
 
 
 class StoreError(TseError):
@@ -34,6 +39,15 @@ def _connect(path: Path) -> sqlite3.Connection:
     is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     uri = path.absolute().as_uri() + "?immutable=1" * is_frozen
     return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30, check_same_thread=False)
+
+
+def copy_database(path: Path, copy: Path) -> None:
+    """Copy one snapshot of an SQLite file, which other processes may be writing to."""
+    try:
+        with closing(_connect(path)) as source, closing(sqlite3.connect(copy)) as target:
+            source.backup(target)
+    except sqlite3.Error as error:
+        raise StoreError(f"cannot copy {path}: {error}") from error
 
 
 class Store:
@@ -129,11 +143,17 @@ class Store:
                 yield
                 self.db.commit()
             except BaseException:
-                self.urls.ids.clear()
-                self.links.text_ids.clear()
-                self.sites.ids.clear()
-                self.db.rollback()
+                self.rollback()
                 raise
+
+    def rollback(self) -> None:
+        self.clear_caches()
+        self.db.rollback()
+
+    def clear_caches(self) -> None:
+        """Call it when rows of URLs, link texts or sites have gone."""
+        for cache in (self.urls.ids, self.links.text_ids, self.sites.ids):
+            cache.clear()
 
     def sync(self) -> None:
         """Make every commit so far survive a power cut. Safe from any thread."""
@@ -156,6 +176,6 @@ class Store:
             raise self.explained(error) from error
 
     def explained(self, error: sqlite3.Error) -> StoreError:
-        lacks_room = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
-        advice = "; if the disk is full, make room and run the same command again" if lacks_room else ""
+        name = getattr(error, "sqlite_errorname", "")
+        advice = next((f"; {text}" for causes, text in _ADVICE.items() if name.startswith(causes)), "")
         return StoreError(f"{self.path}: {error}{advice}")

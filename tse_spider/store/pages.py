@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from search.common.wording import counted
 from search.document import Document
 from search.moderation.curation import Curation
 from tse_spider.items import PageItem
@@ -16,6 +17,7 @@ from tse_spider.store.urls import Urls
 
 Change = Literal["added", "changed", "unchanged", "duplicate"]
 
+_NAMED_PAGES = 50
 _STORED_PAGES = """
     SELECT urls.id, urls.url, coalesce(depth, 0), item, headers, body, fetched
     FROM pages CROSS JOIN urls ON urls.id = pages.url CROSS JOIN contents ON contents.id = content
@@ -79,6 +81,11 @@ class Pages:
         """The kept pages that are not damaged, one at a time, in the order of discovery."""
         rows = self._db.execute(f"{_STORED_PAGES} WHERE kept ORDER BY pages.url")
         return filter(None, map(self._stored_page, rows))
+
+    def urls(self) -> Iterator[str]:
+        """Those of the kept pages."""
+        query = "SELECT urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept"
+        return (url for (url,) in self._db.execute(query))
 
     def at(self, url_id: int) -> StoredPage | None:
         """The page at a URL, which may be a duplicate. None if there is none, or it is damaged."""
@@ -239,6 +246,9 @@ class Pages:
     def _note_change(self, url_id: int) -> None:
         self._db.execute("INSERT OR REPLACE INTO changes (url) VALUES (?)", (url_id,))
 
+    def note_all_changed(self) -> None:
+        self._db.execute("INSERT OR REPLACE INTO changes (url) SELECT url FROM pages WHERE kept")
+
     def last_change(self) -> int:
         query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'"
         return int(self._db.execute(query).fetchone()[0])
@@ -262,6 +272,14 @@ class Pages:
             return None
         document.url = url
         return document
+
+
+def describe_damage(urls: list[str]) -> str:
+    more = f" and {len(urls) - _NAMED_PAGES:,} more" if len(urls) > _NAMED_PAGES else ""
+    return (
+        f"the stored copy of {counted(len(urls), 'page')} is damaged: {', '.join(urls[:_NAMED_PAGES])}{more};"
+        " the next `tse crawl` fetches a damaged page again, and an imported one must be imported again"
+    )
 
 
 def _shared_fields(item: PageItem) -> PageItem:

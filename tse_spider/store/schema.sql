@@ -1,7 +1,7 @@
 -- The store's format. Times are seconds since the epoch. Any change needs a new FORMAT_VERSION.
 
 -- 'identity', 'contact', 'cookies SITE' for each site that sets any, and 'ban version', which rises whenever
--- a page is banned or unbanned.
+-- a page is banned or unbanned. garbage.py keeps 'last collection' and 'last pruned change'.
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO facts VALUES ('identity', lower(hex(randomblob(16)))), ('ban version', 0);
 
@@ -60,7 +60,7 @@ CREATE TABLE sites (
     sitemaps TEXT NOT NULL DEFAULT '[]'    -- JSON: those that robots.txt names
 );
 
--- Every URL ever seen. Rows are never deleted, since links hold their ids.
+-- Every URL that was seen, until garbage.py finds that nothing refers to it.
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
     url TEXT NOT NULL UNIQUE,

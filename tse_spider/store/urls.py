@@ -47,6 +47,13 @@ class Urls:
         row = self._db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
         return row[0] if row else None
 
+    def has_prefix(self, prefix: str) -> bool:
+        """Whether any URL starts with it."""
+        row = self._db.execute(
+            "SELECT url FROM urls WHERE url >= ? ORDER BY url LIMIT 1", (prefix,)
+        ).fetchone()
+        return row is not None and row[0].startswith(prefix)
+
     def url_of(self, url_id: int) -> str:
         return str(self._db.execute("SELECT url FROM urls WHERE id = ?", (url_id,)).fetchone()[0])
 

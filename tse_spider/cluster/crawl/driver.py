@@ -56,7 +56,9 @@ def crawl_cluster(settings: dict[str, object], seeds: list[str], shards: int | N
         try:
             summary = Driver(config, workers, began).crawl(settings, groups)
         except ShardDownError as error:
-            raise ShardDownError(f"{error}; nothing is lost, and the same command resumes") from error
+            raise ShardDownError(
+                f"{error}; once it is back with its folder, the same command resumes"
+            ) from error
     for line in summary.lines:
         say(line)
     return 0 if summary.succeeded else 1
@@ -109,7 +111,6 @@ class Driver:
     def _summary(self, statuses: dict[str, str], site_outcomes: SiteOutcomes) -> Summary:
         is_cut_off = not site_outcomes.had_answers and set(statuses.values()) <= {"failed", "stranded"}
         with merged_shards(self._shards, Detail.URL_STATUSES) as merged_store:
-            merged_store.data = self._shards.data
             passes = [each.id for each in merged_store.history.passes() if each.job in statuses]
             return Summary(
                 merged_store, passes, time.monotonic() - self._began, site_outcomes.troubles, is_cut_off

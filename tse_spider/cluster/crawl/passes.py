@@ -13,6 +13,7 @@ from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import can_resume, final_status, options_of, set_status
 from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.store import Store
+from tse_spider.store.garbage import collect_garbage
 from tse_spider.store.history import STATUSES, Pass
 from tse_spider.store.lock import is_locked
 
@@ -115,3 +116,4 @@ def conclude(folder: Path, statuses: dict[str, str]) -> None:
             if each.job in statuses and each.ended is None:
                 set_status(store, each.id, statuses[each.job])
         store.outbox.drop_ended()
+        collect_garbage(store, is_shard=True)

@@ -31,7 +31,7 @@ from tse_spider.store.history import Pass
 class ShardIndexer(Indexer):
     _copies: int | None = None  # how many there were at the last commit; a crawl only lessens them
 
-    def finish(self, source: LinkSource | None = None) -> None:
+    def finish(self, source: LinkSource | None = None, *, expunge: bool = False) -> None:
         """Link signals need the whole graph, so they come from the driver once every worker has stopped."""
         if self._take_changes():
             self._commit()

@@ -22,7 +22,7 @@ _read_signals = msgspec.msgpack.Decoder(LinkSignals).decode
 Row = tuple[int, str, bytes | None]  # a page's key, URL and signals, or None if another shard shows it
 
 
-def publish(shards: ShardClient, *, fresh: bool = False) -> int:
+def publish(shards: ShardClient, *, fresh: bool = False, expunge: bool = False) -> int:
     """Bring every index up to date, or with `fresh` rebuild it. Returns how many pages can be searched."""
     shards.on_all(_prepare, Curation.load(shards.data))
     with merged_shards(shards, Detail.LINKS) as merged_store:
@@ -39,7 +39,7 @@ def publish(shards: ShardClient, *, fresh: bool = False) -> int:
                 ]
                 shards.on(shard_id.number, _take, rows)
         count = len(merged_store.pages)
-    shards.on_all(_relink, fresh)
+    shards.on_all(_relink, fresh, expunge)
     return count
 
 
@@ -55,13 +55,13 @@ def _take(folder: Path, rows: list[Row]) -> None:
         store.shard_signals.add(rows)
 
 
-def _relink(folder: Path, fresh: bool) -> None:
+def _relink(folder: Path, fresh: bool, expunge: bool) -> None:
     with Store(folder, write=True) as store, Indexer(store, fresh=fresh) as indexer:
 
         def signals_of(key: int) -> LinkSignals:
             packed = store.shard_signals.get(key)
             return _read_signals(packed) if packed else LinkSignals()
 
-        indexer.finish(lambda keys: LinkTable.of(map(signals_of, keys.tolist())))
+        indexer.finish(lambda keys: LinkTable.of(map(signals_of, keys.tolist())), expunge=expunge)
         hide_copies(store)
         store.shard_signals.drop_signals()

@@ -5,6 +5,7 @@ cluster's data directory, and lacks the frontier and, unless they are asked for,
 """
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from tse_spider.cluster.crawl.passes import COUNTS, merged
-from tse_spider.cluster.discovery import reach_shards
 from tse_spider.cluster.merge.shard_dump import Detail, Outline, dump_shard
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.store import Store
@@ -28,17 +28,11 @@ Rows = list[tuple[Any, ...]]
 
 
 @contextmanager
-def cluster_store(data: Path, *, contents: bool) -> Iterator[Store]:
-    with merged_shards(reach_shards(data), Detail.CONTENTS if contents else Detail.LINKS) as merged_store:
-        merged_store.data = data  # where bans and searches are recorded
-        yield merged_store
-
-
-@contextmanager
 def merged_shards(shards: ShardClient, detail: Detail) -> Iterator[Store]:
     """Besides a store's tables it has `indexed`: the URLs that each shard keeps, and so has in its index."""
+    parent = shards.data if os.access(shards.data, os.W_OK) else None
     with (
-        tempfile.TemporaryDirectory(prefix=_PREFIX, dir=shards.data) as folder,
+        tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent) as folder,
         Store(Path(folder), create=True) as merged_store,
     ):
         merged_store.db.execute("PRAGMA synchronous=OFF")
@@ -54,6 +48,7 @@ def merged_shards(shards: ShardClient, detail: Detail) -> Iterator[Store]:
             outlines += importer.outlines
         with merged_store.transaction():
             _record_history(merged_store, outlines)
+        merged_store.data = shards.data  # where bans and searches are recorded
         yield merged_store
 
 

@@ -48,7 +48,7 @@ def dump_shard(folder: Path, shard_id: ShardId, detail: Detail) -> Iterator[tupl
             db,
             "statuses",
             """SELECT id, status, detail, target, seed, depth, referrer, is_ours(url) FROM urls
-            WHERE status != 'unvisited' AND (status = 'nofollow' OR is_ours(url))""",
+            WHERE status != 'unvisited' AND (status IN ('nofollow', 'forgotten') OR is_ours(url))""",
         )
         blobs, size = (
             ("item, headers, body", _LARGE_ROWS) if detail >= Detail.CONTENTS else ("'', '', ''", _ROWS)

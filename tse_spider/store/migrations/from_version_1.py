@@ -22,6 +22,7 @@ _STATEMENTS = (
     "UPDATE pages SET banned = 1, canonical_rank = canonical_rank - 3 WHERE canonical_rank >= 3",
     "INSERT INTO facts SELECT 'ban version', EXISTS (SELECT 1 FROM pages WHERE banned)",
     "DELETE FROM facts WHERE name = 'unsettled bans'",
+    """INSERT INTO facts VALUES ('last collection', '{"change": 0, "due": [0, 0, 0]}')""",  # it is due
     "DROP INDEX twins",
     "CREATE INDEX pages_by_content ON pages (content)",
     # Action links. Version 1 did not record them, so a page that may hold one is fetched in full again, and

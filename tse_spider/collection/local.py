@@ -1,0 +1,64 @@
+"""A collection with one store and one index."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+from search.moderation.curation import Curation
+from tse_spider.collection.base import Collection, T, Writer
+from tse_spider.store import STORE_FILE, Store
+
+
+class LocalCollection(Collection):
+    """Its methods import the index code themselves, since `tse why` and `tse report` do not need it."""
+
+    is_sharded = False
+
+    def has_store(self) -> bool:
+        return (self.data / STORE_FILE).exists()
+
+    def read(self, *, contents: bool = False) -> Store:
+        return Store(self.data)
+
+    def read_index(self) -> AbstractContextManager[Path]:
+        return nullcontext(self.data / "index")
+
+    @contextmanager
+    def write(self) -> Iterator[Writer]:
+        with Store(self.data, write=True) as store:
+            yield _LocalWriter(store)
+
+    def check(self) -> str:
+        from tse_spider.collection.check import check_directory
+
+        return check_directory(self.data)
+
+    def copy_to(self, folder: Path) -> None:
+        from tse_spider.collection.backup import copy_directory, update_copy
+
+        copy_directory(self.data, folder)
+        update_copy(LocalCollection(folder))
+
+
+class _LocalWriter:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def on_stores(self, function: Callable[..., T], *arguments: object) -> list[T]:
+        return [function(self._store, *arguments)]
+
+    @contextmanager
+    def draft(self) -> Iterator[Store]:
+        with self._store.transaction():
+            yield self._store
+            self._store.rollback()
+
+    def update_index(self, *, fresh: bool = False, expunge: bool = False) -> int:
+        from tse_spider.indexing.indexer import Indexer
+
+        store = self._store
+        with store.transaction():
+            store.pages.apply_bans(Curation.load(store.data))
+        with Indexer(store, fresh=fresh) as indexer:
+            indexer.finish(expunge=expunge)
+        return len(store.pages) - indexer.damaged_pages

@@ -1,0 +1,139 @@
+"""A collection whose pages are spread over the shards of a cluster."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from search.common.cluster_layout import LAYOUT_FILE, Layout
+from search.common.wording import counted
+from search.errors import TseError
+from search.index.locations import page_keys
+from search.moderation.curation import Curation
+from search.shards.index_source import read_copies
+from tse_spider.cluster.discovery import reach_shards
+from tse_spider.cluster.merge.duplicates import check_copies
+from tse_spider.cluster.merge.global_signals import publish
+from tse_spider.cluster.merge.merged_store import merged_shards
+from tse_spider.cluster.merge.shard_dump import Detail
+from tse_spider.cluster.partitioner import ShardId, shard_of
+from tse_spider.cluster.rpc import LocalHandle, ShardClient
+from tse_spider.collection.backup import copy_directory, update_copy
+from tse_spider.collection.base import Collection, T, Writer
+from tse_spider.collection.check import check_directory
+from tse_spider.frontier.passes import discard_frontier
+from tse_spider.indexing.indexer import Indexer
+from tse_spider.store import Store
+from tse_spider.store.lock import is_locked, lock_directory
+
+ORIGINAL_LAYOUT_FILE = "cluster.original.json"  # in the backup of a cluster whose shards are on Ray nodes
+_CHUNK_BYTES = 8 << 20
+
+
+class ShardedCollection(Collection):
+    is_sharded = True
+
+    def has_store(self) -> bool:
+        return True
+
+    def read(self, *, contents: bool = False) -> AbstractContextManager[Store]:
+        return merged_shards(reach_shards(self.data), Detail.CONTENTS if contents else Detail.LINKS)
+
+    @contextmanager
+    def read_index(self) -> Iterator[Path]:
+        with self.read(contents=True) as store:
+            store.data = store.path.parent
+            store.pages.note_all_changed()
+            with Indexer(store) as indexer:
+                indexer.finish()
+            yield store.data / "index"
+
+    @contextmanager
+    def write(self) -> Iterator[Writer]:
+        with lock_directory(self.data):
+            yield _ShardedWriter(reach_shards(self.data))
+
+    def check(self) -> str:
+        shards, curation = reach_shards(self.data), Curation.load(self.data)
+        calls = [(_check_shard, each, is_locked(self.data), curation) for each in shards.shard_ids]
+        lines, pages = zip(*shards.tell_each("call", calls), strict=True)
+        total = f"Every shard is sound: {counted(sum(pages), 'page')} in all."
+        return "\n".join([*(f"Shard {number}: {line}" for number, line in enumerate(lines)), total])
+
+    def copy_to(self, folder: Path) -> None:
+        """The copy holds its shards itself, so it can be searched and crawled without Ray."""
+        layout, shards = Layout.load(self.data), reach_shards(self.data)
+        copy_directory(self.data, folder)
+        names = [f"shards/{shard_id.number}" for shard_id in shards.shard_ids]
+        for name, handle in zip(names, shards.handles, strict=True):
+            (folder / name).mkdir(parents=True)
+            if isinstance(handle, LocalHandle):
+                copy_directory(handle.folder, folder / name)
+                continue
+            for relative, chunk in handle.stream("flow", _stream_copy):
+                (path := folder / name / relative).parent.mkdir(parents=True, exist_ok=True)
+                with path.open("ab") as file:
+                    file.write(chunk)
+        if layout.ray:
+            shutil.copy(folder / LAYOUT_FILE, folder / ORIGINAL_LAYOUT_FILE)
+        replace(layout, ray=None, folders=names).save(folder)
+        with (copy := ShardedCollection(folder)).write() as writer:
+            writer.on_stores(_end_passes)
+        update_copy(copy)
+
+
+class _ShardedWriter:
+    def __init__(self, shards: ShardClient) -> None:
+        self._shards = shards
+
+    def on_stores(self, function: Callable[..., T], *arguments: object) -> list[T]:
+        return self._shards.on_all(_on_store, function, *arguments)
+
+    @contextmanager
+    def draft(self) -> Iterator[Store]:
+        with merged_shards(self._shards, Detail.LINKS) as store, store.transaction():
+            yield store
+
+    def update_index(self, *, fresh: bool = False, expunge: bool = False) -> int:
+        return publish(self._shards, fresh=fresh, expunge=expunge)
+
+
+def _on_store(folder: Path, function: Callable[..., T], *arguments: object) -> T:
+    with Store(folder, create=True) as store:
+        return function(store, *arguments)
+
+
+def _check_shard(folder: Path, shard_id: ShardId, is_busy: bool, curation: Curation) -> tuple[str, int]:
+    """Returns its description, and how many of its pages can be found."""
+    line = check_directory(folder, curation)
+    with Store(folder) as store:
+        urls = [page.url for page in store.urls.records("stored")]
+        # The file lags behind the store while a command is at work, and stays so if a crawl is killed.
+        if not is_busy and store.history.status() not in ("running", "interrupted"):
+            check_copies(store)
+    if stray := next((url for url in urls if not shard_id.owns(url)), None):
+        raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, shard_id.shards)}")
+    allowed = [url for url in urls if not curation.is_banned(url)]
+    return line, len(np.setdiff1d(page_keys(allowed), read_copies(folder / "index")))
+
+
+def _stream_copy(folder: Path) -> Iterator[tuple[Path, bytes]]:
+    """The files of a consistent copy of a shard, in chunks, each with its relative path."""
+    with tempfile.TemporaryDirectory(prefix=".backup-", dir=folder) as copy:
+        copy_directory(folder, Path(copy))
+        for path in filter(Path.is_file, Path(copy).rglob("*")):
+            with path.open("rb") as file:
+                for _ in range(path.stat().st_size // _CHUNK_BYTES + 1):
+                    yield path.relative_to(copy), file.read(_CHUNK_BYTES)
+
+
+def _end_passes(store: Store) -> None:
+    """Shards are copied one by one, so the copies may miss a forwarded URL, and must not resume a pass."""
+    with store.transaction():
+        for each in store.history.passes():
+            discard_frontier(store, each.id)
+        store.outbox.drop_ended()
