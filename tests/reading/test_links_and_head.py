@@ -146,3 +146,7 @@ def test_an_empty_shell_needs_javascript(read, markup, needs):
 def test_a_password_field_is_noticed(read):
     assert read("<form><input type=PASSWORD></form>").asks_for_password
     assert not read("<form><input type=search></form>").asks_for_password
+
+
+def test_a_link_that_starts_with_a_comment_is_read(read):
+    assert [link.text for link in read("<a href=/next><!-- icon -->Next</a>").links] == ["Next"]

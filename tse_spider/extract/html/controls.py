@@ -33,7 +33,7 @@ def control_of(anchor: LexborNode, attributes: Mapping[str, str | None], url: st
         hint := command_in(attributes.get("title") or attributes.get("aria-label") or "")
     ):
         return hint.verb
-    icon = next(anchor.iter(), None)
+    icon = next((child for child in anchor.iter() if child.is_element_node), None)
     names = f"{attributes.get('class')} {attributes.get('id')} {icon.attrs.sget('class') if icon else ''}"
     return _verb_in_names(names)
 
