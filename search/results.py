@@ -41,7 +41,7 @@ class Hit:
             "score": round(self.score, 6),
             "heading": self.heading,
             "marks": self.marks,
-            "duplicates": [{"url": twin.url, "title": twin.title} for twin in self.duplicates],
+            "duplicates": [{"url": duplicate.url, "title": duplicate.title} for duplicate in self.duplicates],
         }
         if self.explanation is not None:
             shown["explanation"] = self.explanation

@@ -9,7 +9,7 @@ from typing import Self, TypeVar, TypeVarTuple
 from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES
 from search.analysis.tokens import utf8
 from search.document import Document
-from search.engine.search_flow import Options, QueryExecution, answer
+from search.engine.search_flow import QueryExecution, SearchRequest, run_search
 from search.engine.spelling import completions
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
@@ -78,8 +78,8 @@ class Searcher:
             raise UsageError(f"rank is {rank!r}, but must be one of {', '.join(RANKS)}")
         if explain and len(query) > MAX_EXPLAINED_LENGTH:
             raise QueryError(f"a query can be explained only up to {MAX_EXPLAINED_LENGTH} characters")
-        options = Options(limit, offset, match, rank, snippets, safe, fold, correct, explain, within)
-        return self._ask(answer, query, options)
+        request = SearchRequest(limit, offset, match, rank, snippets, safe, fold, correct, explain, within)
+        return self._ask(run_search, query, request)
 
     def get_pages(
         self, positive: Iterable[str] = (), negative: Iterable[str] = (), limit: int = 10
@@ -94,8 +94,8 @@ class Searcher:
         if sum(len(text.words) for text in needed) > MAX_QUERY_LENGTH:
             raise QueryError(f"there are more than {MAX_QUERY_LENGTH:,} positive words")
         tree = And([*needed, *map(Not, _entries(negative))])
-        options = Options(limit, match="all", fold=False)
-        return self._ask(lambda shard: QueryExecution(shard, options, "", tree, tree).results("").hits)
+        request = SearchRequest(limit, match="all", fold=False)
+        return self._ask(lambda shard: QueryExecution(shard, request, "", tree, tree).results("").hits)
 
     def suggest(self, text: str, limit: int = 8, safe: bool = True) -> list[str]:
         """Queries that finish the last word of `text`, the most common first. Each has hits."""
@@ -104,10 +104,10 @@ class Searcher:
         count = limit if text.isalnum() else 4 * limit
         queries = self._ask(completions, text, count, safe)
         if not text.isalnum():  # what precedes the word may leave it no page
-            options = Options(0, match="all", rank="bm25", snippets=False, safe=safe)
+            request = SearchRequest(0, match="all", rank="bm25", snippets=False, safe=safe)
             try:
                 totals = self._ask(
-                    lambda shard: {each: answer(shard, each, options).total for each in queries}
+                    lambda shard: {each: run_search(shard, each, request).total for each in queries}
                 )
             except QueryError:
                 return []
@@ -143,7 +143,7 @@ class Searcher:
         try:
             return ask(source.current(), *arguments)
         except ShardDownError:
-            source.distrust()
+            source.invalidate()
             if tries == 1:
                 raise
             return self._ask(ask, *arguments, tries=tries - 1)

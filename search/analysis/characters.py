@@ -33,7 +33,7 @@ _OTHER_MARKS = {
 CLASSES = bytearray(1 << 21)
 
 
-def learn(text: str) -> None:
+def classify(text: str) -> None:
     for character in set(text):
         CLASSES[ord(character)] = CLASSES[ord(character)] or _class_of(character)
 
@@ -51,4 +51,4 @@ def _class_of(character: str) -> int:
     return UPPER if category in ("Lu", "Lt") else LOWER
 
 
-learn("".join(map(chr, range(128))))
+classify("".join(map(chr, range(128))))

@@ -9,7 +9,17 @@ Bytes that UTF-8 never uses give a text its structure, so no content needs escap
 
 from typing import Final
 
-from search.analysis.characters import CLASSES, DIGIT, LOWER, MARK, SEPARATOR, SYLLABLE, UNKNOWN, UPPER, learn
+from search.analysis.characters import (
+    CLASSES,
+    DIGIT,
+    LOWER,
+    MARK,
+    SEPARATOR,
+    SYLLABLE,
+    UNKNOWN,
+    UPPER,
+    classify,
+)
 from search.jit import Buffer, Kernel, routine
 
 WORD: Final = 0
@@ -31,15 +41,15 @@ _ASCII = bytes(range(128))
 _SPACE, _HASH, _PLUS, _DASH, _DOT, _COLON, _UNDERSCORE = b" #+-.:_"
 
 
-def cut(text: bytes, spans: Buffer) -> int:
+def tokenize(text: bytes, spans: Buffer) -> int:
     """Write (start, end, kind) triples to a memoryview of int32, and return how many numbers that took.
 
     `text` ends with PADDING, and `spans` has room for `room_for(text)` numbers.
     """
-    at, filled = _cut.sized(len(text))(text, CLASSES, spans, 0, 0)
+    at, filled = _tokenize.sized(len(text))(text, CLASSES, spans, 0, 0)
     if at < len(text) - len(PADDING):
-        learn(text[at:].translate(None, _ASCII).decode(errors="ignore"))
-        at, filled = _cut.sized(len(text))(text, CLASSES, spans, at, filled)
+        classify(text[at:].translate(None, _ASCII).decode(errors="ignore"))
+        at, filled = _tokenize.sized(len(text))(text, CLASSES, spans, at, filled)
     return filled  # short only if the text is not UTF-8
 
 
@@ -48,7 +58,7 @@ def room_for(text: bytes) -> int:
 
 
 @Kernel
-def _cut(text: Buffer, classes: Buffer, spans: Buffer, at: int, filled: int) -> tuple[int, int]:
+def _tokenize(text: Buffer, classes: Buffer, spans: Buffer, at: int, filled: int) -> tuple[int, int]:
     """Returns how far it got in `text` and in `spans`: to the end, unless `classes` lacks a character."""
     size = len(text) - 8
     settled = at, filled  # where the cut can resume
@@ -59,7 +69,7 @@ def _cut(text: Buffer, classes: Buffer, spans: Buffer, at: int, filled: int) -> 
             at += 1
             continue
         if text[at] >= VERBATIM_BYTE:
-            at, filled = _cut_structure(text, at, spans, filled)
+            at, filled = _tokenize_structure(text, at, spans, filled)
             settled = at, filled
             continue
         first, at = _character(text, at, classes)
@@ -76,7 +86,7 @@ def _cut(text: Buffer, classes: Buffer, spans: Buffer, at: int, filled: int) -> 
         at = _symbols_end(text, letters_end, classes)
         filled = _emit(spans, filled, start, at, WORD)
         if has_parts or at > letters_end:
-            filled = _cut_parts(text, start, letters_end, classes, spans, filled)
+            filled = _split_word(text, start, letters_end, classes, spans, filled)
         if text[at] == _SPACE and path_start < 0 and start > 0 and text[start - 1] == _SPACE:
             at += 1
             continue
@@ -112,7 +122,7 @@ def _emit_identifier(spans: Buffer, filled: int, start: int, end: int) -> int:
 
 
 @routine
-def _cut_structure(text: Buffer, at: int, spans: Buffer, filled: int) -> tuple[int, int]:
+def _tokenize_structure(text: Buffer, at: int, spans: Buffer, filled: int) -> tuple[int, int]:
     end = at + 1
     if text[at] == FIELD_END_BYTE:
         return end, _emit(spans, filled, at, end, FIELD_END)
@@ -187,7 +197,7 @@ def _symbols_end(text: Buffer, at: int, classes: Buffer) -> int:
 
 
 @routine
-def _cut_parts(text: Buffer, start: int, end: int, classes: Buffer, spans: Buffer, filled: int) -> int:
+def _split_word(text: Buffer, start: int, end: int, classes: Buffer, spans: Buffer, filled: int) -> int:
     """Splits at camelCase, HTMLParser and sqlite3. Digits and single letters make no part, unless alone."""
     part_start = start
     opening, at = _character(text, start, classes)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from search.analysis.folding import fold
-from search.analysis.tokenizer import PADDING, WORD, cut, room_for
+from search.analysis.tokenizer import PADDING, WORD, room_for, tokenize
 from search.jit import Buffer, Kernel
 
 Token = tuple[int, int, int, bytes]  # start and end in bytes, kind, folded form
@@ -18,7 +18,7 @@ def _spans_of(encoded: bytes) -> memoryview:
     """(start, end, kind) triples, flat."""
     padded = encoded + PADDING
     spans = memoryview(bytearray(4 * room_for(padded))).cast("i")
-    return spans[: cut(padded, spans)]
+    return spans[: tokenize(padded, spans)]
 
 
 def tokens_of(encoded: bytes) -> list[Token]:

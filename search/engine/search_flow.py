@@ -17,13 +17,13 @@ from search.ranking.plain import PLAIN_RANKINGS
 from search.ranking.ranker import DefaultRanker
 from search.results import Hit, Results
 from search.shards.local_shard import LocalShard
-from search.snippets.terms import cues_for
+from search.snippets.terms import plan_snippet_terms
 
 _OPERATOR = re.compile(r"(?i)\b(?:and|or)\b")
 
 
 @dataclass(slots=True)
-class Options:
+class SearchRequest:
     """See `Searcher.search`."""
 
     limit: int = 10
@@ -38,7 +38,7 @@ class Options:
     within: str = ""
 
 
-_COUNT_ONLY = Options(limit=0, match="all", rank="bm25")
+_COUNT_ONLY = SearchRequest(limit=0, match="all", rank="bm25")
 
 
 class QueryExecution:
@@ -49,103 +49,103 @@ class QueryExecution:
         "duplicates",
         "hidden",
         "matching",
-        "options",
         "plan",
         "query",
         "ranker",
+        "request",
         "shard",
         "total",
         "tree",
     )
 
-    def __init__(self, shard: Shard, options: Options, query: str, tree: Node, matching: Node) -> None:
-        self.shard, self.options, self.query, self.tree = shard, options, query, tree
+    def __init__(self, shard: Shard, request: SearchRequest, query: str, tree: Node, matching: Node) -> None:
+        self.shard, self.request, self.query, self.tree = shard, request, query, tree
         self.matching = matching
-        if options.within:
-            matching = And([matching, parse(options.within)])
-        anchors, count = options.match == "auto", options.offset + options.limit
+        if request.within:
+            matching = And([matching, parse(request.within)])
+        anchors, count = request.match == "auto", request.offset + request.limit
         self.duplicates: Sequence[list[Candidate]] = ()
         self.ranker: DefaultRanker | None = None
-        if options.rank == "default":
+        if request.rank == "default":
             self._rank_by_signals(matching, anchors, count)
             return
-        plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[options.rank])
+        plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[request.rank])
         bound = plan.bind(matching, anchors)
         plan.counts = shard.count(plan.lookups)
         plan.find(bound)
-        self.candidates, self.total, self.hidden = shard.top(plan, count, options.safe)
+        self.candidates, self.total, self.hidden = shard.top(plan, count, request.safe)
 
     def _rank_by_signals(self, matching: Node, anchors: bool, count: int) -> None:
         leaves = list(wanted(self.tree))
         ranker = DefaultRanker(
-            self.shard, matching, anchors, self.options.safe, leaves, _typed(self.query, leaves)
+            self.shard, matching, anchors, self.request.safe, leaves, _typed(self.query, leaves)
         )
-        if self.options.fold:
-            groups = ranker.best_folded(count + 1)
+        if self.request.fold:
+            groups = ranker.best_collapsed(count + 1)
             self.candidates, self.duplicates = [group[0] for group in groups], [group[1:] for group in groups]
         else:
             self.candidates = ranker.best(count)
         self.ranker, self.plan, self.total, self.hidden = ranker, ranker.plan, ranker.total, ranker.hidden
 
     def results(self, query: str, was_relaxed: bool = False) -> Results:
-        options = self.options
-        more = (len(self.candidates) if self.duplicates else self.total) > options.offset + options.limit
+        request = self.request
+        more = (len(self.candidates) if self.duplicates else self.total) > request.offset + request.limit
         corrected = None if self.query == query else self.query
         results = Results(
             query, self.total, [], more, corrected, was_relaxed, self.hidden, self.shard.missing
         )
-        if options.snippets or options.explain or type(self.shard) is not LocalShard:
+        if request.snippets or request.explain or type(self.shard) is not LocalShard:
             results.hits = self._hits()
         else:  # only labels are left to read, and a snapshot never changes
             results.defer_hits(self._hits)
         return results
 
     def _hits(self) -> list[Hit]:
-        options, shard = self.options, self.shard
-        page = slice(options.offset, options.offset + options.limit)
+        request, shard = self.request, self.shard
+        page = slice(request.offset, request.offset + request.limit)
         shown = self.candidates[page]
-        hits = shard.describe(shown, self._cues() if options.snippets and shown else None)
+        hits = shard.describe(shown, self._snippet_terms() if request.snippets and shown else None)
         if any(self.duplicates[page]):
-            _fold_under(hits, self.duplicates[page], shard)
-        if options.explain:
+            _attach_duplicates(hits, self.duplicates[page], shard)
+        if request.explain:
             for hit, candidate in zip(hits, shown, strict=True):
-                hit.explanation = self.ranker.explain(candidate) if self.ranker else {options.rank: hit.score}
+                hit.explanation = self.ranker.explain(candidate) if self.ranker else {request.rank: hit.score}
         return hits
 
-    def _cues(self) -> Plan:
+    def _snippet_terms(self) -> Plan:
         """A relaxed query may match a mere piece of an identifier, or of a sentence without spaces."""
         leaves = list(wanted(self.tree))
         typed = _typed(self.query, leaves) if len(leaves) > 1 else ()
         if self.matching is not self.tree:
             parsed = set(map(id, leaves))
             leaves += [piece for piece in wanted(self.matching) if id(piece) not in parsed]
-        return cues_for(self.shard, leaves, typed)
+        return plan_snippet_terms(self.shard, leaves, typed)
 
 
-def answer(shard: Shard, query: str, options: Options) -> Results:
+def run_search(shard: Shard, query: str, request: SearchRequest) -> Results:
     tree = parse(query)
-    if options.match != "auto":
-        matching = any_words(tree) if options.match == "any" else tree
-        return QueryExecution(shard, options, query, tree, matching).results(query)
+    if request.match != "auto":
+        matching = any_words(tree) if request.match == "any" else tree
+        return QueryExecution(shard, request, query, tree, matching).results(query)
 
     if "/" in query:
         tree = _as_address(shard, query) or tree
-    attempt = QueryExecution(shard, options, query, tree, tree)
-    found = attempt.total or attempt.hidden
-    if options.correct and (not found or attempt.plan.has_dead_end):  # else the index has every word
-        mended = correct(shard, query, tree, not found, options.safe)
-        if mended and len(mended) <= MAX_QUERY_LENGTH:
-            tree = parse(mended)
-            attempt = QueryExecution(shard, options, mended, tree, tree)
-            found = attempt.total or attempt.hidden
+    execution = QueryExecution(shard, request, query, tree, tree)
+    found = execution.total or execution.hidden
+    if request.correct and (not found or execution.plan.has_dead_end):  # else the index has every word
+        corrected_query = correct(shard, query, tree, not found, request.safe)
+        if corrected_query and len(corrected_query) <= MAX_QUERY_LENGTH:
+            tree = parse(corrected_query)
+            execution = QueryExecution(shard, request, corrected_query, tree, tree)
+            found = execution.total or execution.hidden
     needs_relaxing = not found or (
-        is_question(attempt.query, tree) and not _is_quotation(shard, attempt.query)
+        is_question(execution.query, tree) and not _is_quotation(shard, execution.query)
     )
     if needs_relaxing and (loose := relaxed(tree)) != tree:
-        second = QueryExecution(shard, options, attempt.query, tree, loose)
+        second = QueryExecution(shard, request, execution.query, tree, loose)
         if second.total or second.hidden:
             return second.results(query, was_relaxed=True)
-    return attempt.results(query)
+    return execution.results(query)
 
 
 def _as_address(shard: Shard, query: str) -> Node | None:
@@ -175,7 +175,7 @@ def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:
     return words
 
 
-def _fold_under(hits: list[Hit], duplicates: Sequence[list[Candidate]], shard: Shard) -> None:
-    twins = iter(shard.describe([twin for group in duplicates for twin in group], None))
+def _attach_duplicates(hits: list[Hit], duplicates: Sequence[list[Candidate]], shard: Shard) -> None:
+    described = iter(shard.describe([duplicate for group in duplicates for duplicate in group], None))
     for hit, group in zip(hits, duplicates, strict=True):
-        hit.duplicates = [next(twins) for _ in group]
+        hit.duplicates = [next(described) for _ in group]

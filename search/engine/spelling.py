@@ -38,10 +38,10 @@ def correct(shard: Shard, query: str, tree: Node, nothing_matches: bool, safe: b
                     changes.append((start + low, start + high, better))
         if len(changes) >= MAX_CORRECTIONS:
             break
-    mended = encoded
+    corrected_query = encoded
     for start, end, better in sorted(changes, reverse=True):
-        mended = mended[:start] + better + mended[end:]
-    return mended.decode() if fold(mended.decode()) != fold(encoded.decode()) else None
+        corrected_query = corrected_query[:start] + better + corrected_query[end:]
+    return corrected_query.decode() if fold(corrected_query.decode()) != fold(encoded.decode()) else None
 
 
 def _suspects(shard: Shard, texts: list[Text], nothing_matches: bool) -> Iterator[tuple[Text, set[bytes]]]:

@@ -6,7 +6,7 @@ run that has it. It then leaves the set. A page that is passed over could not ea
 
 from search.executor.bitset import exclude, holds, list_pages, size_of, subtract
 from search.executor.lookups import SegmentArrays
-from search.executor.maxscore import ceiling_from, completed, deferred_run, take_deferred
+from search.executor.maxscore import completed, deferred_term, max_score_from, take_deferred
 from search.executor.registers import PRESENT, Scratch, pages_in
 from search.executor.similarity import least_count, score_of
 from search.executor.top_docs import PAGE_BITS, TopDocs, offer
@@ -19,16 +19,16 @@ def collect(
     scratch: Scratch, segment: SegmentArrays, number: int, safe: bool, with_priors: bool, best: TopDocs
 ) -> tuple[int, int]:
     """Returns how many pages match, and how many more `safe` hid. Priors go with no deferred run."""
-    pages, runs = pages_in(scratch, 0), take_deferred(scratch)
-    subtract(pages, segment.gone)
+    pages, terms = pages_in(scratch, 0), take_deferred(scratch)
+    subtract(pages, segment.deleted_docs)
     total = unhidden = size_of(pages)
     if safe and len(segment.adult):
         subtract(pages, segment.adult)
         total = size_of(pages)
-    left = total - _offer_members(scratch, segment, number, runs, with_priors, best)
-    for run in range(runs):
-        if left and ceiling_from(scratch, run) >= best.scores[0]:
-            left -= _offer_run(scratch, segment, number, run, runs, best)
+    left = total - _offer_members(scratch, segment, number, terms, with_priors, best)
+    for term in range(terms):
+        if left and max_score_from(scratch, term) >= best.scores[0]:
+            left -= _offer_term(scratch, segment, number, term, terms, best)
     if left and best.scores[0] < PRESENT**0.5:  # so low that pages which earn nothing may count
         for page in scratch.listed[: list_pages(pages, scratch.listed)]:
             score = PRESENT * (segment.priors[page] if with_priors else 1.0)
@@ -38,29 +38,29 @@ def collect(
 
 @routine
 def _offer_members(
-    scratch: Scratch, segment: SegmentArrays, number: int, runs: int, with_priors: bool, best: TopDocs
+    scratch: Scratch, segment: SegmentArrays, number: int, terms: int, with_priors: bool, best: TopDocs
 ) -> int:
     """Returns how many pages left the set."""
-    pages, ceiling, to_beat, met = pages_in(scratch, 0), ceiling_from(scratch, 0), best.scores[0], 0
+    pages, max_score, to_beat, met = pages_in(scratch, 0), max_score_from(scratch, 0), best.scores[0], 0
     for i in range(scratch.sizes[0]):
         page = scratch.members[i] + 0
         score = scratch.scores[page] * (segment.priors[page] if with_priors else 1.0)
-        if score + ceiling >= to_beat and holds(pages, page):
+        if score + max_score >= to_beat and holds(pages, page):
             exclude(pages, page)
-            score = completed(scratch, segment.pages, 0, runs, page, score, to_beat)
+            score = completed(scratch, segment.pages, 0, terms, page, score, to_beat)
             offer(best, score, segment.keys[page], number << PAGE_BITS | page)
             to_beat, met = best.scores[0], met + 1
     return met
 
 
 @routine
-def _offer_run(
-    scratch: Scratch, segment: SegmentArrays, number: int, run: int, runs: int, best: TopDocs
+def _offer_term(
+    scratch: Scratch, segment: SegmentArrays, number: int, term: int, terms: int, best: TopDocs
 ) -> int:
     """Returns how many pages left the set."""
     postings, pages, met = segment.pages, pages_in(scratch, 0), 0
-    (first, end), scoring = deferred_run(scratch, run)
-    lengths, later = postings.lengths[scoring.lengths_start :], ceiling_from(scratch, run + 1)
+    (first, end), scoring = deferred_term(scratch, term)
+    lengths, later = postings.lengths[scoring.lengths_start :], max_score_from(scratch, term + 1)
     least, per_word = least_count(scoring, best.scores[0] - later)
     for posting in range(first, end):
         page, count = postings.pages[posting] + 0, postings.counts[posting]
@@ -68,7 +68,7 @@ def _offer_run(
             exclude(pages, page)
             met += 1
             score = score_of(scoring, postings.lengths, page, count_at(postings, posting))
-            score = completed(scratch, postings, run + 1, runs, page, score, best.scores[0])
+            score = completed(scratch, postings, term + 1, terms, page, score, best.scores[0])
             if score >= best.scores[0]:
                 offer(best, score, segment.keys[page], number << PAGE_BITS | page)
                 least, per_word = least_count(scoring, best.scores[0] - later)

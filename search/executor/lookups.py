@@ -20,7 +20,7 @@ _IN_LINKS: Final = sum(1 << field for field in LINK_FIELDS)
 _TERM_END: Final = 0xFF
 _PREFETCHED: Final = 256  # postings of each run, which arrive while Python plans the search
 
-Run = tuple[int, int]  # postings, from the first to the end
+PostingsRange = tuple[int, int]  # postings, from the first to the end
 
 
 class SegmentArrays(NamedTuple):
@@ -34,7 +34,7 @@ class SegmentArrays(NamedTuple):
     usual_prior: Buffer  # one number, which only the priors of `high_prior_docs` exceed
     high_prior_docs: Buffer  # a set of few pages
     sketches: Buffer
-    gone: Buffer  # the set of its deleted and banned pages
+    deleted_docs: Buffer  # the set of its deleted and banned pages
     adult: Buffer  # the set of those that safe search hides
 
 
@@ -88,7 +88,7 @@ def postings_for(segment: SegmentArrays, slot: int) -> Postings:
 
 
 @routine
-def run_of(postings: Postings, ranges: Buffer, slot: int) -> Run:
+def range_of(postings: Postings, ranges: Buffer, slot: int) -> PostingsRange:
     return postings.posting_starts[ranges[2 * slot]] + 0, postings.posting_starts[ranges[2 * slot + 1]] + 0
 
 
@@ -102,11 +102,11 @@ def count_pages(segments: KernelArgs[SegmentArrays], encoded: Buffer, ranges: Bu
             if ranges[2 * slot] == ranges[2 * slot + 1]:
                 continue
             postings = postings_for(segment, slot)
-            first, end = run_of(postings, ranges, slot)
+            first, end = range_of(postings, ranges, slot)
             for posting in range(first, min(end, first + _PREFETCHED), 32):
                 prefetch(postings.pages, posting)
                 prefetch(postings.counts, posting)
-            gone = 0
-            for posting in range(first, end if len(segment.gone) else 0):
-                gone += holds(segment.gone, postings.pages[posting] + 0)
-            counts[slot] += end - first - gone
+            deleted_docs = 0
+            for posting in range(first, end if len(segment.deleted_docs) else 0):
+                deleted_docs += holds(segment.deleted_docs, postings.pages[posting] + 0)
+            counts[slot] += end - first - deleted_docs

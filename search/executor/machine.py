@@ -4,32 +4,32 @@ from typing import Final
 
 from search.executor.bitset import include, include_all, intersect, subtract, unite, words_for
 from search.executor.collector import collect
-from search.executor.lookups import SegmentArrays, locate, postings_for, run_of
+from search.executor.lookups import SegmentArrays, locate, postings_for, range_of
 from search.executor.maxscore import defer
 from search.executor.program import (
     BOOST,
-    CHOSEN,
     COLLECT,
-    EVERYTHING,
-    GATHER,
     IN_RANGE,
     INSTRUCTION,
     INTERSECT,
     INTERSECT_LEAST,
+    MATCH_ALL,
+    MATCH_TERMS,
+    PROXIMITY,
+    PRUNE,
+    SELECT,
     SHAPE,
-    SHORTLIST,
     SLOT,
     SOURCE,
     SUBTRACT,
     TARGET,
-    TOGETHER,
     UNITE,
     WEIGHT,
     WORDS,
     Job,
 )
 from search.executor.proximity import best_place, credit_word, read_boundaries
-from search.executor.pruning import shortlist
+from search.executor.pruning import prune
 from search.executor.registers import (
     ANYWHERE,
     FOCUS,
@@ -44,13 +44,13 @@ from search.executor.registers import (
     pages_in,
 )
 from search.executor.similarity import DEFERRED, scoring_for
-from search.executor.term_scorer import mark_run, score_phrase, score_run
-from search.executor.top_docs import PAGE_BITS, PAGE_MASK, TopDocs, put_best_first
+from search.executor.term_scorer import mark_postings, score_phrase, score_postings
+from search.executor.top_docs import PAGE_BITS, PAGE_MASK, TopDocs, sort_heap
 from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, NO_VALUE, TITLE
 from search.index.postings import Postings
 from search.jit import Buffer, Kernel, KernelArgs, forward, routine
 
-_TITLE_CLOSENESS: Final = 1 / 3  # what a place in the title is worth beside one in the body
+_TITLE_PROXIMITY: Final = 1 / 3  # what a place in the title is worth beside one in the body
 
 
 @Kernel
@@ -69,12 +69,12 @@ def execute(
     for number in range(len(segments)):
         segment = segments[number]
         scratch.status[SET_WORDS], scratch.status[FOCUS] = words_for(len(segment.keys)), ANYWHERE
-        if program[0] == CHOSEN and not _choose(scratch, number, best):
+        if program[0] == SELECT and not _select_pages(scratch, number, best):
             continue
         locate(segment, encoded, ranges)
         for at in range(0, last, INSTRUCTION):
-            if program[at] == SHORTLIST:
-                total += shortlist(scratch, segment, job, at + INSTRUCTION, best.scores[0])
+            if program[at] == PRUNE:
+                total += prune(scratch, segment, job, at + INSTRUCTION, best.scores[0])
             else:
                 _step(scratch, segment, job, at)
         if program[last] == COLLECT:
@@ -84,7 +84,7 @@ def execute(
             _report(scratch, segment, number, best)
         clear(scratch, 0)
     if program[last] == COLLECT:
-        put_best_first(best)
+        sort_heap(best)
     return total, hidden
 
 
@@ -92,14 +92,14 @@ def execute(
 def _step(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
     _, ranges, _, _, program = job
     operation, target, source = int(program[at]), int(program[at + TARGET]), int(program[at + SOURCE])
-    if operation == GATHER:
-        _gather(scratch, segment, job, at)
-    elif operation == EVERYTHING:
+    if operation == MATCH_TERMS:
+        _match_terms(scratch, segment, job, at)
+    elif operation == MATCH_ALL:
         include_all(pages_in(scratch, target), len(segment.keys))
     elif operation == IN_RANGE:
         _mark_range(pages_in(scratch, target), segment, program, at)
-    elif operation == TOGETHER:
-        _raise_together(scratch, postings_for(segment, int(program[at + SLOT])), ranges, program, at)
+    elif operation == PROXIMITY:
+        _add_proximity(scratch, postings_for(segment, int(program[at + SLOT])), ranges, program, at)
     elif operation == BOOST:
         boost(scratch, target, source, program[at + WEIGHT], program[at + SHAPE])
         clear(scratch, source)
@@ -134,7 +134,7 @@ def _combine(scratch: Scratch, operation: int, target: int, source: int) -> None
 
 
 @routine
-def _gather(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
+def _match_terms(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
     _, ranges, counts, table, program = job
     target, words, how = int(program[at + TARGET]), int(program[at + WORDS]), int(program[at + WEIGHT])
     for field in range(FIELD_COUNT):
@@ -146,20 +146,23 @@ def _gather(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None
         if scoring.weight == 0:
             continue
         postings = postings_for(segment, slot)
-        run, within = run_of(postings, ranges, slot), int(program[at + SOURCE]) if terms == 1 else ANYWHERE
+        bounds, within = (
+            range_of(postings, ranges, slot),
+            int(program[at + SOURCE]) if terms == 1 else ANYWHERE,
+        )
         deferred = how == DEFERRED and scoring.slope > 0 and field not in LINK_FIELDS
         if words > 1:
             score_phrase(scratch, target, within, postings, ranges, slot, words, scoring)
         elif deferred or scoring.weight == PRESENT:
-            mark_run(scratch, target, within, postings, run)
+            mark_postings(scratch, target, within, postings, bounds)
             if deferred:
-                defer(scratch, run, scoring)
+                defer(scratch, bounds, scoring)
         else:
-            score_run(scratch, target, within, postings, run, scoring)
+            score_postings(scratch, target, within, postings, bounds, scoring)
 
 
 @routine
-def _raise_together(scratch: Scratch, postings: Postings, ranges: Buffer, program: Buffer, at: int) -> None:
+def _add_proximity(scratch: Scratch, postings: Postings, ranges: Buffer, program: Buffer, at: int) -> None:
     """The title can stand in for the body, or a page would lose much by not repeating it there."""
     slot, words = int(program[at + SLOT]), int(program[at + WORDS])
     field = slot % FIELD_COUNT
@@ -168,19 +171,19 @@ def _raise_together(scratch: Scratch, postings: Postings, ranges: Buffer, progra
         boundaries = read_boundaries(scratch, postings, ranges, slot, page)
         if not boundaries and field != BODY:
             continue
-        closeness = 0.0
+        proximity = 0.0
         for read in range(TITLE if field == BODY else field, field + 1):  # BODY follows TITLE
             for word in range(at + INSTRUCTION, at + INSTRUCTION * (words + 1), INSTRUCTION):
                 word_slot, share = int(program[word + SLOT]) + read, program[word + WEIGHT]
                 credit_word(scratch, postings, ranges, word_slot, page, share, boundaries)
-            closeness = max(
-                _TITLE_CLOSENESS * closeness, best_place(scratch, boundaries, program[at + SHAPE])
+            proximity = max(
+                _TITLE_PROXIMITY * proximity, best_place(scratch, boundaries, program[at + SHAPE])
             )
-        scratch.scores[page] += program[at + WEIGHT] * closeness
+        scratch.scores[page] += program[at + WEIGHT] * proximity
 
 
 @routine
-def _choose(scratch: Scratch, number: int, best: TopDocs) -> bool:
+def _select_pages(scratch: Scratch, number: int, best: TopDocs) -> bool:
     """Returns whether the segment has any of the pages."""
     for address in best.addresses:
         if address >> PAGE_BITS == number:

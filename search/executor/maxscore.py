@@ -6,28 +6,28 @@ which is the most that it and the runs after it can give one page.
 
 from typing import Final
 
-from search.executor.lookups import Run
-from search.executor.registers import DEFERRED_RUNS, Scratch
+from search.executor.lookups import PostingsRange
+from search.executor.registers import DEFERRED_TERMS, Scratch
 from search.executor.similarity import Scoring, score_of
 from search.index.postings import Postings, count_at, seek
 from search.jit import routine
 
 MAX_DEFERRED_TERMS: Final = 12  # a page may be looked up in every run, so many are better scored at once
 
-_FIRST, _END, _WEIGHT, _SLOPE, _BASE, _PER_WORD, _LENGTHS, _CEILING = range(8)
+_FIRST, _END, _WEIGHT, _SLOPE, _BASE, _PER_WORD, _LENGTHS, _MAX_SCORE = range(8)
 _ROW: Final = 8
 _MARGIN: Final = 1 + 1e-9  # for rounding
 
 
 @routine
-def defer(scratch: Scratch, run: Run, scoring: Scoring) -> None:
-    rows, at = scratch.deferred, scratch.status[DEFERRED_RUNS] * _ROW
-    scratch.status[DEFERRED_RUNS] += 1
+def defer(scratch: Scratch, bounds: PostingsRange, scoring: Scoring) -> None:
+    rows, at = scratch.deferred, scratch.status[DEFERRED_TERMS] * _ROW
+    scratch.status[DEFERRED_TERMS] += 1
     while at and rows[at - _ROW + _WEIGHT] < scoring.weight:
         for column in range(_ROW):
             rows[at + column] = rows[at - _ROW + column]
         at -= _ROW
-    rows[at + _FIRST], rows[at + _END], rows[at + _LENGTHS] = run[0], run[1], scoring.lengths_start
+    rows[at + _FIRST], rows[at + _END], rows[at + _LENGTHS] = bounds[0], bounds[1], scoring.lengths_start
     rows[at + _WEIGHT], rows[at + _SLOPE] = scoring.weight, scoring.slope
     rows[at + _BASE], rows[at + _PER_WORD] = scoring.base, scoring.per_word
 
@@ -35,24 +35,26 @@ def defer(scratch: Scratch, run: Run, scoring: Scoring) -> None:
 @routine
 def take_deferred(scratch: Scratch) -> int:
     """Ready the runs for the routines below, and return their number."""
-    rows, runs = scratch.deferred, scratch.status[DEFERRED_RUNS]
-    scratch.status[DEFERRED_RUNS] = 0
-    rows[runs * _ROW + _CEILING] = 0
-    for number in range(runs - 1, -1, -1):
+    rows, terms = scratch.deferred, scratch.status[DEFERRED_TERMS]
+    scratch.status[DEFERRED_TERMS] = 0
+    rows[terms * _ROW + _MAX_SCORE] = 0
+    for number in range(terms - 1, -1, -1):
         at = number * _ROW
-        rows[at + _CEILING] = rows[at + _ROW + _CEILING] + rows[at + _WEIGHT] / rows[at + _SLOPE] * _MARGIN
+        rows[at + _MAX_SCORE] = (
+            rows[at + _ROW + _MAX_SCORE] + rows[at + _WEIGHT] / rows[at + _SLOPE] * _MARGIN
+        )
         scratch.cursors[number] = int(rows[at + _FIRST])
-    return int(runs)
+    return int(terms)
 
 
 @routine
-def ceiling_from(scratch: Scratch, number: int) -> float:
-    ceiling: float = scratch.deferred[number * _ROW + _CEILING]
-    return ceiling
+def max_score_from(scratch: Scratch, number: int) -> float:
+    max_score: float = scratch.deferred[number * _ROW + _MAX_SCORE]
+    return max_score
 
 
 @routine
-def deferred_run(scratch: Scratch, number: int) -> tuple[Run, Scoring]:
+def deferred_term(scratch: Scratch, number: int) -> tuple[PostingsRange, Scoring]:
     rows, at = scratch.deferred, number * _ROW
     scoring = Scoring(
         rows[at + _WEIGHT],
@@ -66,13 +68,13 @@ def deferred_run(scratch: Scratch, number: int) -> tuple[Run, Scoring]:
 
 @routine
 def completed(
-    scratch: Scratch, postings: Postings, first_run: int, runs: int, page: int, score: float, to_beat: float
+    scratch: Scratch, postings: Postings, first_term: int, terms: int, page: int, score: float, to_beat: float
 ) -> float:
     """A page's score with what these runs give it, or some score under `to_beat` if it stays under that."""
-    for number in range(first_run, runs):
-        if score + ceiling_from(scratch, number) < to_beat:
+    for number in range(first_term, terms):
+        if score + max_score_from(scratch, number) < to_beat:
             break
-        (first, end), scoring = deferred_run(scratch, number)
+        (first, end), scoring = deferred_term(scratch, number)
         posting = scratch.cursors[number]
         if posting > first and postings.pages[posting - 1] >= page:
             posting = first

@@ -1,6 +1,6 @@
 """Finds the stretch of a page's body that best shows why it matches, from the positions alone.
 
-A cue is CUE numbers: a slot in the body, its number of words, and its worth.
+A cue is TERM_SIZE numbers: a slot in the body, its number of words, and its worth.
 """
 
 from typing import Final
@@ -11,8 +11,8 @@ from search.executor.registers import Scratch
 from search.index.postings import Postings, seek
 from search.jit import Buffer, Kernel, KernelArgs, routine
 
-CUE: Final = 3
-MAX_CUES: Final = 32
+TERM_SIZE: Final = 3
+MAX_SNIPPET_TERMS: Final = 32
 WINDOW: Final = 24  # words
 REACH: Final = 128  # matches this near to the best window are reported
 
@@ -29,7 +29,7 @@ def find_passage(
     breaks: Buffer,
     encoded: Buffer,
     ranges: Buffer,
-    cues: Buffer,
+    snippet_terms: Buffer,
     scratches: KernelArgs[Scratch],
 ) -> tuple[int, int, int]:
     """The position at which the best window starts, the number of breaks up to it, and a count.
@@ -40,13 +40,13 @@ def find_passage(
     segment, scratch = segments[number], scratches[0]
     matches = scratch.matches
     locate(segment, encoded, ranges)
-    count = _find_matches(segment.pages, page, ranges, cues, scratch, matches)
-    start = _best_window(scratch.marks, matches, count, breaks, cues)
-    start = _in_best_section(start, matches, count, breaks, cues)
+    count = _find_matches(segment.pages, page, ranges, snippet_terms, scratch, matches)
+    start = _best_window(scratch.marks, matches, count, breaks, snippet_terms)
+    start = _in_best_section(start, matches, count, breaks, snippet_terms)
     near = 0
     for i in range(0, count, 2):
         if abs(matches[i] - start) < REACH:
-            end = matches[i] + int(cues[CUE * matches[i + 1] + 1])
+            end = matches[i] + int(snippet_terms[TERM_SIZE * matches[i + 1] + 1])
             matches[near], matches[near + 1] = matches[i], end
             near += 2
     return start, _breaks_up_to(breaks, start), near
@@ -54,19 +54,22 @@ def find_passage(
 
 @routine
 def _find_matches(
-    postings: Postings, page: int, ranges: Buffer, cues: Buffer, scratch: Scratch, matches: Buffer
+    postings: Postings, page: int, ranges: Buffer, snippet_terms: Buffer, scratch: Scratch, matches: Buffer
 ) -> int:
     """Fill `matches` with (position, cue) pairs."""
     count = 0
-    for cue in range(len(cues) // CUE):
-        slot, words = int(cues[CUE * cue]), int(cues[CUE * cue + 1])
-        room = len(matches) // 2 // (len(cues) // CUE)  # an equal share for each cue
+    for term_number in range(len(snippet_terms) // TERM_SIZE):
+        slot, words = (
+            int(snippet_terms[TERM_SIZE * term_number]),
+            int(snippet_terms[TERM_SIZE * term_number + 1]),
+        )
+        room = len(matches) // 2 // (len(snippet_terms) // TERM_SIZE)  # an equal share for each cue
         for term in range(ranges[2 * slot], ranges[2 * slot + 1]):  # several only for a prefix
             ranges[2 * slot], ranges[2 * slot + 1] = term, term + 1
             rewind(scratch, postings, ranges, slot, words)
             if all_hold(scratch, postings, words, page):
                 for i in range(min(occurrences(scratch, postings, words), room, len(scratch.found))):
-                    matches[count], matches[count + 1] = scratch.found[i], cue
+                    matches[count], matches[count + 1] = scratch.found[i], term_number
                     count, room = count + 2, room - 1
     return count
 
@@ -78,12 +81,12 @@ def _breaks_up_to(breaks: Buffer, position: int) -> int:
 
 
 @routine
-def _best_window(marks: Buffer, matches: Buffer, count: int, breaks: Buffer, cues: Buffer) -> int:
+def _best_window(marks: Buffer, matches: Buffer, count: int, breaks: Buffer, snippet_terms: Buffer) -> int:
     """Where it starts. The earliest wins a tie."""
     start, best = 0, 0.0
-    _note_cues(marks, matches, count)
+    _note_terms(marks, matches, count)
     for i in range(0, count, 2):
-        worth = _worth(_cues_from(marks, matches[i]), cues)
+        worth = _worth(_terms_from(marks, matches[i]), snippet_terms)
         if worth * _HEADING_GAIN >= best:
             if _breaks_up_to(breaks, matches[i]) % 2 == 0:
                 worth *= _HEADING_GAIN
@@ -93,7 +96,7 @@ def _best_window(marks: Buffer, matches: Buffer, count: int, breaks: Buffer, cue
 
 
 @routine
-def _in_best_section(start: int, matches: Buffer, count: int, breaks: Buffer, cues: Buffer) -> int:
+def _in_best_section(start: int, matches: Buffer, count: int, breaks: Buffer, snippet_terms: Buffer) -> int:
     """A window that runs into the next section starts there instead, if that part is worth more."""
     passed = _breaks_up_to(breaks, start)
     if passed % 2 == 0 or passed >= len(breaks) or breaks[passed] >= start + WINDOW:
@@ -106,23 +109,23 @@ def _in_best_section(start: int, matches: Buffer, count: int, breaks: Buffer, cu
         elif start <= matches[i] < start + WINDOW:
             after |= 1 << matches[i + 1]
             later = min(later, matches[i] + 0)
-    return later if _worth(after, cues) > _worth(before, cues) else start
+    return later if _worth(after, snippet_terms) > _worth(before, snippet_terms) else start
 
 
 @routine
-def _note_cues(marks: Buffer, matches: Buffer, count: int) -> None:
+def _note_terms(marks: Buffer, matches: Buffer, count: int) -> None:
     """Give each group a bit for each cue in it. The sign keeps these apart from stamps."""
     mask = len(marks) - 1
     for i in range(0, count, 2):
         first = matches[i] >> _GROUP_BITS
         for group in range(first, first + _GROUPS):
-            marks[group & mask] = -1 << MAX_CUES
+            marks[group & mask] = -1 << MAX_SNIPPET_TERMS
     for i in range(0, count, 2):
         marks[matches[i] >> _GROUP_BITS & mask] |= 1 << matches[i + 1]
 
 
 @routine
-def _cues_from(marks: Buffer, start: int) -> int:
+def _terms_from(marks: Buffer, start: int) -> int:
     """A bit for each cue in the window that starts here."""
     present, first = 0, start >> _GROUP_BITS
     for group in range(first, first + _GROUPS):
@@ -131,9 +134,9 @@ def _cues_from(marks: Buffer, start: int) -> int:
 
 
 @routine
-def _worth(present: int, cues: Buffer) -> float:
+def _worth(present: int, snippet_terms: Buffer) -> float:
     """Of the cues whose bits are set."""
     worth = 0.0
-    for cue in range(len(cues) // CUE):
-        worth += cues[CUE * cue + 2] * (present >> cue & 1)
+    for term_number in range(len(snippet_terms) // TERM_SIZE):
+        worth += snippet_terms[TERM_SIZE * term_number + 2] * (present >> term_number & 1)
     return worth

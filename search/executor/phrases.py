@@ -3,7 +3,7 @@
 For each word of the phrase at hand, `scratch.cursors` holds its current posting and the end of its run.
 """
 
-from search.executor.lookups import run_of
+from search.executor.lookups import range_of
 from search.executor.registers import STAMP, Scratch
 from search.index.fields import FIELD_COUNT
 from search.index.postings import Postings, gap_at, gaps_of, seek
@@ -13,7 +13,7 @@ from search.jit import Buffer, routine
 @routine
 def rewind(scratch: Scratch, postings: Postings, ranges: Buffer, slot: int, words: int) -> None:
     for word in range(words):
-        first, end = run_of(postings, ranges, slot + word * FIELD_COUNT)
+        first, end = range_of(postings, ranges, slot + word * FIELD_COUNT)
         scratch.cursors[2 * word], scratch.cursors[2 * word + 1] = first, end
 
 

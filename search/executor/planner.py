@@ -11,12 +11,12 @@ from search.executor.maxscore import MAX_DEFERRED_TERMS
 from search.executor.program import (
     ALL_FIELDS,
     COLLECT,
-    EVERYTHING,
-    GATHER,
     IN_RANGE,
     INSTRUCTION,
     INTERSECT,
     INTERSECT_LEAST,
+    MATCH_ALL,
+    MATCH_TERMS,
     SUBTRACT,
     UNITE,
 )
@@ -100,7 +100,7 @@ class Plan:
             spellings.setdefault(tuple(stem(words, code)), []).append(code)
         return spellings
 
-    def pages_with(self, terms: Terms, field: int) -> int:
+    def doc_freq(self, terms: Terms, field: int) -> int:
         """Exact for one term, and an upper bound for a phrase or a prefix."""
         slot = terms.slot + field
         if len(terms.terms) == 1:
@@ -112,7 +112,7 @@ class Plan:
         if type(node) is Terms:
             if len(node.terms) == 1:
                 return self.counts[node.slot + BODY] or sum(self.counts[node.slot : node.slot + FIELD_COUNT])
-            return sum(map(self.pages_with, repeat(node), node.fields))
+            return sum(map(self.doc_freq, repeat(node), node.fields))
         if type(node) is Or:
             return sum(map(self.estimate, node.children))
         return (
@@ -124,9 +124,9 @@ class Plan:
         steps = 0
         for numbers in _INSTRUCTION.iter_unpack(self.program):
             operation, _, _, slot, words = map(int, numbers[:5])
-            if operation == GATHER:
+            if operation == MATCH_TERMS:
                 steps += sum(self.counts[slot : slot + words * FIELD_COUNT]) * (1 if words == 1 else 2)
-            steps += self.statistics.pages // (1 if operation in (EVERYTHING, IN_RANGE) else _PAGES_PER_STEP)
+            steps += self.statistics.pages // (1 if operation in (MATCH_ALL, IN_RANGE) else _PAGES_PER_STEP)
         return _STEPS_PER_POSTING * steps
 
     def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
@@ -142,7 +142,9 @@ class Plan:
         """Add the pages that match a bound query to the target, using the registers above it."""
         if type(node) is Terms:
             how = SCORED if node.as_prefix and scoring else scoring  # a prefix's run cannot be deferred
-            self.program += instruction(GATHER, target, within, node.slot, len(node.terms), how, ALL_FIELDS)
+            self.program += instruction(
+                MATCH_TERMS, target, within, node.slot, len(node.terms), how, ALL_FIELDS
+            )
         elif type(node) is Range:
             self.program += instruction(IN_RANGE, target, ANYWHERE, node.column, 0, node.low, node.high)
         elif type(node) is Or:
@@ -170,7 +172,7 @@ class Plan:
         if needed:
             self.match(needed[0], scoring, target, within)
         else:
-            self.emit(EVERYTHING, target, ANYWHERE)
+            self.emit(MATCH_ALL, target, ANYWHERE)
         for done in range(1, len(needed)):
             self.match(needed[done], scoring, target + 1, target)
             least = (

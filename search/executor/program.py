@@ -3,7 +3,7 @@
     operation, target register, source register, slot, words, weight, shape
 
 BOOST and the operations on two sets empty their source.
-CHOSEN can only come first, and COLLECT or REPORT comes last.
+SELECT can only come first, and COLLECT or REPORT comes last.
 """
 
 from typing import Final
@@ -17,9 +17,9 @@ ALL_FIELDS: Final = (1 << FIELD_COUNT) - 1
 
 # Add the pages that hold `words` terms in a row, in the fields whose bits `shape` has. The source has the
 # pages of interest, and `weight` says how to score them.
-GATHER: Final = 0
-EVERYTHING: Final = 1  # put every page in the target
-CHOSEN: Final = 2  # put the pages that `best` lists in register 0
+MATCH_TERMS: Final = 0
+MATCH_ALL: Final = 1  # put every page in the target
+SELECT: Final = 2  # put the pages that `best` lists in register 0
 UNITE: Final = 3
 INTERSECT: Final = 4  # adding the scores
 INTERSECT_LEAST: Final = 5
@@ -29,9 +29,9 @@ COLLECT: Final = 8  # offer register 0 to `best`, times the priors if `weight` i
 REPORT: Final = 9  # write register 0, times the priors, beside the pages that `best` lists
 # Raise register 0 by `weight` times closeness.best_place, with `shape` as its strictness. `slot` is the
 # field's BOUNDARY, and the next `words` instructions are OPERANDs: a word's first slot, and its share.
-TOGETHER: Final = 10
+PROXIMITY: Final = 10
 OPERAND: Final = 11
-SHORTLIST: Final = 12  # drop from register 0 the pages that the signals after it cannot lift among the best
+PRUNE: Final = 12  # drop from register 0 the pages that the signals after it cannot lift among the best
 IN_RANGE: Final = 13  # add the pages whose number in column `slot` is at least `weight` and below `shape`
 
 # Lookups, room for ranges, counts, scoring table and program.

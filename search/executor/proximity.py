@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from search.executor.lookups import run_of
+from search.executor.lookups import range_of
 from search.executor.registers import SPAN, Scratch, add, clear_scores
 from search.index.postings import MAX_PAGES, Postings, gap_at, gaps_of, seek
 from search.jit import Buffer, routine
@@ -16,7 +16,7 @@ _WORDS: Final = 2
 
 @routine
 def _read_positions(postings: Postings, ranges: Buffer, slot: int, page: int, positions: Buffer) -> int:
-    first, end = run_of(postings, ranges, slot)
+    first, end = range_of(postings, ranges, slot)
     posting = seek(postings.pages, first, end, page)
     if posting == end or postings.pages[posting] != page:
         return 0

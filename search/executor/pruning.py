@@ -7,11 +7,11 @@ a score to beat, such a page is ruled out by its counts alone, without reading i
 from typing import Final
 
 from search.executor.bitset import include, intersect, size_of, unite
-from search.executor.lookups import SegmentArrays, postings_for, run_of
-from search.executor.program import BOOST, GATHER, INSTRUCTION, SHAPE, SLOT, WEIGHT, Job
+from search.executor.lookups import SegmentArrays, postings_for, range_of
+from search.executor.program import BOOST, INSTRUCTION, MATCH_TERMS, SHAPE, SLOT, WEIGHT, Job
 from search.executor.registers import ANYWHERE, FOCUS, Scratch, clear, pages_in
 from search.executor.similarity import SCORED, scoring_for
-from search.executor.term_scorer import mark_run
+from search.executor.term_scorer import mark_postings
 from search.index.fields import BODY, EXACT, FIELD_COUNT
 from search.jit import Buffer, routine
 
@@ -20,7 +20,7 @@ _MARGIN: Final = 1.001  # for rounding
 
 
 @routine
-def shortlist(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, to_beat: float) -> int:
+def prune(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, to_beat: float) -> int:
     """The signals from `start` on must be single terms with plain counts. Returns how many hits it drops.
 
     Pages that are gone or adult stay, for COLLECT to count.
@@ -29,7 +29,7 @@ def shortlist(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, to
         if _most_earned(job, start, few) * segment.usual_prior[0] * _MARGIN < to_beat:
             pages, kept = pages_in(scratch, 0), pages_in(scratch, 1)
             _mark_stronger(scratch, segment, job, start, few)
-            for others in (segment.high_prior_docs, segment.gone, segment.adult):
+            for others in (segment.high_prior_docs, segment.deleted_docs, segment.adult):
                 unite(kept, others)
             before = size_of(pages)
             intersect(pages, kept)
@@ -51,7 +51,7 @@ def _most_earned(job: Job, start: int, few: int) -> float:
     _, ranges, counts, table, program = job
     score = evidence = 0.0
     for at in range(start, len(program), INSTRUCTION):
-        if program[at] == GATHER:
+        if program[at] == MATCH_TERMS:
             for slot in (int(program[at + SLOT]) + BODY, int(program[at + SLOT]) + EXACT):
                 if _is_text(ranges, slot):
                     scoring = scoring_for(table, SCORED, counts, slot, 1, 0)
@@ -69,11 +69,11 @@ def _mark_stronger(scratch: Scratch, segment: SegmentArrays, job: Job, start: in
     kept = pages_in(scratch, 1)
     for at in range(start, len(program), INSTRUCTION):
         first_slot = int(program[at + SLOT])
-        for slot in range(first_slot, first_slot + FIELD_COUNT * (program[at] == GATHER)):
+        for slot in range(first_slot, first_slot + FIELD_COUNT * (program[at] == MATCH_TERMS)):
             postings = postings_for(segment, slot)
-            first, end = run_of(postings, ranges, slot)
+            first, end = range_of(postings, ranges, slot)
             if not _is_text(ranges, slot):
-                mark_run(scratch, 1, ANYWHERE, postings, (first, end))
+                mark_postings(scratch, 1, ANYWHERE, postings, (first, end))
                 continue
             for posting in range(first, end):
                 if postings.counts[posting] > few:

@@ -26,7 +26,7 @@ FOCUS: Final = 2  # the register that term_scorer.py last looked within; ANYWHER
 FOCUS_SIZE: Final = 3
 FOCUS_LISTED: Final = 4  # whether `listed` has its pages
 PAIR_STAMP: Final = 5  # the latest in `pair_marks`
-DEFERRED_RUNS: Final = 6
+DEFERRED_TERMS: Final = 6
 
 _MIN_MARKS = 1 << 16
 _MATCHES = 1 << 16
@@ -57,7 +57,7 @@ def _zeros(code: str, count: int) -> memoryview:
 
 
 class _PerThread(threading.local):
-    shelf: KernelArgs[Scratch] = KernelArgs()
+    kernel_args: KernelArgs[Scratch] = KernelArgs()
     longest_page = -1
 
 
@@ -73,7 +73,7 @@ def scratch_for(longest_page: int) -> KernelArgs[Scratch]:
             scores=_zeros("f", REGISTERS * SPAN),
             members=_zeros("H", REGISTERS * SPAN),
             sizes=_zeros("q", REGISTERS),
-            status=_zeros("q", DEFERRED_RUNS + 1),
+            status=_zeros("q", DEFERRED_TERMS + 1),
             listed=_zeros("H", SPAN),
             selected=_zeros("i", SPAN),
             partners=_zeros("H", SPAN),
@@ -85,8 +85,8 @@ def scratch_for(longest_page: int) -> KernelArgs[Scratch]:
             found=_zeros("i", marks),
             matches=_zeros("i", _MATCHES),
         )
-        _per_thread.shelf, _per_thread.longest_page = KernelArgs([scratch]), marks - 1
-    return _per_thread.shelf
+        _per_thread.kernel_args, _per_thread.longest_page = KernelArgs([scratch]), marks - 1
+    return _per_thread.kernel_args
 
 
 def discard_scratch() -> None:

@@ -27,12 +27,12 @@ class Shard(Protocol):
         """The best matches, best first; how many match; and how many more `safe` hid."""
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
-        """What a program that starts with CHOSEN and ends with REPORT gives these pages."""
+        """What a program that starts with SELECT and ends with REPORT gives these pages."""
 
     def sketches(self, addresses: Sequence[int]) -> bytes:
         """Those of these pages, end to end."""
 
-    def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
+    def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
         """Hits, with snippets if there are cues: a plan whose program is as passages.py describes."""
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:

@@ -36,7 +36,7 @@ class FieldScoring(NamedTuple):
     slope: float = 0.0
     base: float = 1.0
     per_mean: float = 0.0
-    times_rarity: bool = False  # a phrase is as rare as its words together
+    times_idf: bool = False  # a phrase is as rare as its words together
 
 
 @dataclass(eq=False, frozen=True)
@@ -53,16 +53,16 @@ def scoring_table(statistics: Statistics, scorer: Scorer) -> "array[float]":
     table = array("d")
     for half in (PRESENCE, scorer):
         for field, words in enumerate(statistics.field_lengths):
-            weight, slope, base, per_mean, times_rarity = half.by_field.get(field, FieldScoring(PRESENT))
+            weight, slope, base, per_mean, times_idf = half.by_field.get(field, FieldScoring(PRESENT))
             per_word = per_mean * statistics.pages / words if words else 0.0
-            table.extend((weight, slope, base, per_word, statistics.pages * times_rarity))
+            table.extend((weight, slope, base, per_word, statistics.pages * times_idf))
     return table
 
 
 @routine
-def idf(holding: int, pages: float) -> float:
+def idf(doc_freq: int, pages: float) -> float:
     """BM25's inverse document frequency."""
-    return log(1 + (max(pages - holding, 0.0) + 0.5) / (holding + 0.5))
+    return log(1 + (max(pages - doc_freq, 0.0) + 0.5) / (doc_freq + 0.5))
 
 
 class Scoring(NamedTuple):

@@ -6,7 +6,7 @@
 from typing import Final
 
 from search.executor.bitset import exclude_all, holds, include, list_pages, size_of
-from search.executor.lookups import Run, run_of
+from search.executor.lookups import PostingsRange, range_of
 from search.executor.pairs import count_pairs
 from search.executor.phrases import count_phrases
 from search.executor.registers import FOCUS, FOCUS_LISTED, FOCUS_SIZE, SPAN, Scratch, add, pages_in
@@ -16,35 +16,35 @@ from search.index.postings import MAX_PAGES, Postings, count_at, seek
 from search.jit import Buffer, routine
 
 _PROBE_COST: Final = 24  # looking a page up in a run costs about as much as reading this many postings
-_SHORT_RUN: Final = 256  # postings; reading them costs less than counting a set does
+_SHORT_RANGE: Final = 256  # postings; reading them costs less than counting a set does
 
 
 @routine
-def _scan(pages: Buffer, postings: Postings, run: Run, selected: Buffer) -> int:
+def _scan(pages: Buffer, postings: Postings, bounds: PostingsRange, selected: Buffer) -> int:
     """List the postings of one term that are in a set of pages, and count them."""
     count = 0
-    for posting in range(run[0], min(run[1], run[0] + MAX_PAGES)):
+    for posting in range(bounds[0], min(bounds[1], bounds[0] + MAX_PAGES)):
         selected[count] = posting
         count += holds(pages, postings.pages[posting] + 0)
     return count
 
 
 @routine
-def _probe(listed: Buffer, postings: Postings, run: Run, selected: Buffer) -> int:
+def _probe(listed: Buffer, postings: Postings, bounds: PostingsRange, selected: Buffer) -> int:
     """As `_scan`, for a few pages that are listed in order."""
-    posting, count = run[0], 0
+    posting, count = bounds[0], 0
     for page in listed:
-        posting = seek(postings.pages, posting, run[1], page + 0)
+        posting = seek(postings.pages, posting, bounds[1], page + 0)
         selected[count] = posting
-        count += posting < run[1] and postings.pages[posting] == page
+        count += posting < bounds[1] and postings.pages[posting] == page
     return count
 
 
 @routine
-def _lists_few(scratch: Scratch, within: int, run: Run) -> bool:
+def _lists_few(scratch: Scratch, within: int, bounds: PostingsRange) -> bool:
     """Whether the pages of interest are so few that probing beats scanning. If so, `listed` has them."""
     status = scratch.status
-    if within < 0 or (run[1] - run[0] < _SHORT_RUN and status[FOCUS] != within):
+    if within < 0 or (bounds[1] - bounds[0] < _SHORT_RANGE and status[FOCUS] != within):
         return False
     if status[FOCUS] != within:
         status[FOCUS], status[FOCUS_SIZE], status[FOCUS_LISTED] = (
@@ -52,7 +52,7 @@ def _lists_few(scratch: Scratch, within: int, run: Run) -> bool:
             size_of(pages_in(scratch, within)),
             0,
         )
-    if status[FOCUS_SIZE] * _PROBE_COST >= run[1] - run[0]:
+    if status[FOCUS_SIZE] * _PROBE_COST >= bounds[1] - bounds[0]:
         return False
     if not status[FOCUS_LISTED]:
         list_pages(pages_in(scratch, within), scratch.listed)
@@ -61,38 +61,42 @@ def _lists_few(scratch: Scratch, within: int, run: Run) -> bool:
 
 
 @routine
-def _select(scratch: Scratch, within: int, postings: Postings, run: Run) -> int:
+def _select(scratch: Scratch, within: int, postings: Postings, bounds: PostingsRange) -> int:
     """List in `scratch.selected` the postings of one term that are in a register's pages, and count them."""
-    if _lists_few(scratch, within, run):
-        return _probe(scratch.listed[: scratch.status[FOCUS_SIZE]], postings, run, scratch.selected)
-    return _scan(pages_in(scratch, within), postings, run, scratch.selected)
+    if _lists_few(scratch, within, bounds):
+        return _probe(scratch.listed[: scratch.status[FOCUS_SIZE]], postings, bounds, scratch.selected)
+    return _scan(pages_in(scratch, within), postings, bounds, scratch.selected)
 
 
 @routine
-def mark_run(scratch: Scratch, target: int, within: int, postings: Postings, run: Run) -> None:
+def mark_postings(
+    scratch: Scratch, target: int, within: int, postings: Postings, bounds: PostingsRange
+) -> None:
     """Gives no scores. `within` must be ANYWHERE for the run of a prefix, which is in no order."""
     pages = pages_in(scratch, target)
-    if _lists_few(scratch, within, run):
-        for i in range(_probe(scratch.listed[: scratch.status[FOCUS_SIZE]], postings, run, scratch.selected)):
+    if _lists_few(scratch, within, bounds):
+        for i in range(
+            _probe(scratch.listed[: scratch.status[FOCUS_SIZE]], postings, bounds, scratch.selected)
+        ):
             include(pages, postings.pages[scratch.selected[i]] + 0)
         return
     # Neighbours share a word, and would wait for each other. So four distant quarters take turns.
-    first, quarter = run[0], run[1] - run[0] >> 2
+    first, quarter = bounds[0], bounds[1] - bounds[0] >> 2
     for posting in range(first, first + quarter):
         for turn in range(4):
             include(pages, postings.pages[posting + turn * quarter] + 0)
-    for posting in range(first + 4 * quarter, run[1]):
+    for posting in range(first + 4 * quarter, bounds[1]):
         include(pages, postings.pages[posting] + 0)
 
 
 @routine
-def score_run(
-    scratch: Scratch, target: int, within: int, postings: Postings, run: Run, scoring: Scoring
+def score_postings(
+    scratch: Scratch, target: int, within: int, postings: Postings, bounds: PostingsRange, scoring: Scoring
 ) -> None:
-    """As `mark_run`, with scores."""
+    """As `mark_postings`, with scores."""
     pages, base, size = pages_in(scratch, target), target * SPAN, scratch.sizes[target]
-    for i in range(_select(scratch, within, postings, run) if within >= 0 else run[1] - run[0]):
-        posting = scratch.selected[i] + 0 if within >= 0 else run[0] + i
+    for i in range(_select(scratch, within, postings, bounds) if within >= 0 else bounds[1] - bounds[0]):
+        posting = scratch.selected[i] + 0 if within >= 0 else bounds[0] + i
         page, count = postings.pages[posting] + 0, count_at(postings, posting)
         include(pages, page)
         size = add(scratch, base, size, page, score_of(scoring, postings.lengths, page, count))
@@ -113,11 +117,11 @@ def score_phrase(
     """Reads positions only in the pages of interest that hold the two rarest words."""
     rarest = _rarest(postings, ranges, slot, words, -1)
     second = _rarest(postings, ranges, slot, words, rarest)
-    runs = run_of(postings, ranges, rarest), run_of(postings, ranges, second)
+    both = range_of(postings, ranges, rarest), range_of(postings, ranges, second)
     pages = pages_in(scratch, target)
-    candidates = _pair_up(scratch, target + 1, within, postings, runs[0], runs[1])
+    candidates = _pair_up(scratch, target + 1, within, postings, both[0], both[1])
     if words == 2:
-        count_pairs(scratch, postings, candidates, runs[0][0], 1 if rarest == slot else -1)
+        count_pairs(scratch, postings, candidates, both[0][0], 1 if rarest == slot else -1)
     else:
         count_phrases(scratch, postings, candidates, ranges, slot, words)
     size = scratch.sizes[target]
@@ -130,17 +134,21 @@ def score_phrase(
 
 
 @routine
-def _pair_up(scratch: Scratch, spare: int, within: int, postings: Postings, run: Run, other: Run) -> int:
-    """Select the postings of `other` whose pages are of interest and in `run`, and count them.
+def _pair_up(
+    scratch: Scratch, spare: int, within: int, postings: Postings, bounds: PostingsRange, other: PostingsRange
+) -> int:
+    """Select the postings of `other` whose pages are of interest and in `bounds`, and count them.
 
-    `scratch.partners` gets each such page's place in `run`.
+    `scratch.partners` gets each such page's place in `bounds`.
     """
     pages, listed = pages_in(scratch, spare), scratch.members[spare * SPAN : (spare + 1) * SPAN]
-    count = _select(scratch, within, postings, run) if within >= 0 else min(run[1] - run[0], MAX_PAGES)
+    count = (
+        _select(scratch, within, postings, bounds) if within >= 0 else min(bounds[1] - bounds[0], MAX_PAGES)
+    )
     for i in range(count):
-        posting = scratch.selected[i] + 0 if within >= 0 else run[0] + i
+        posting = scratch.selected[i] + 0 if within >= 0 else bounds[0] + i
         listed[i] = page = postings.pages[posting] + 0
-        scratch.partners[page] = posting - run[0]
+        scratch.partners[page] = posting - bounds[0]
         include(pages, page)
     if count * _PROBE_COST <= other[1] - other[0]:
         count = _probe(listed[:count], postings, other, scratch.selected)
@@ -154,7 +162,7 @@ def _pair_up(scratch: Scratch, spare: int, within: int, postings: Postings, run:
 def _rarest(postings: Postings, ranges: Buffer, slot: int, words: int, but: int) -> int:
     rarest, fewest = slot, len(postings.pages) + 1
     for candidate in range(slot, slot + words * FIELD_COUNT, FIELD_COUNT):
-        first, end = run_of(postings, ranges, candidate)
+        first, end = range_of(postings, ranges, candidate)
         if candidate != but and end - first < fewest:
             rarest, fewest = candidate, end - first
     return rarest

@@ -50,7 +50,7 @@ def offer(best: TopDocs, score: float, key: int, address: int) -> None:
 
 
 @routine
-def put_best_first(best: TopDocs) -> None:
+def sort_heap(best: TopDocs) -> None:
     """It is a heap no longer."""
     for last in range(len(best.scores) - 1, 0, -1):
         score, key, address = best.scores[last], best.keys[last], best.addresses[last]

@@ -104,7 +104,7 @@ def read_arrays(path: Path, types: Mapping[str, str], copy: bool = False) -> dic
         raise damaged(path, "has a bad table of contents") from error
 
 
-def rises(offsets: Array, count: int, end: int) -> bool:
+def are_offsets(offsets: Array, count: int, end: int) -> bool:
     """Whether `offsets` cuts the range from 0 to `end` into `count` slices."""
     return bool(
         count >= 0

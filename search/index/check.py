@@ -19,14 +19,17 @@ class IndexContents:
 
 def check_index(directory: Path) -> IndexContents:
     """Raises the same errors as opening the index does."""
-    manifest, parts = open_index(directory)
+    manifest, segments = open_index(directory)
     urls: set[str] = set()
-    for part in parts:
-        segment = part.segment
-        for path, postings in ((segment.path, segment.postings), (part.links.path, part.links.postings)):
+    for committed in segments:
+        segment = committed.segment
+        for path, postings in (
+            (segment.path, segment.postings),
+            (committed.links.path, committed.links.postings),
+        ):
             if not _is_orderly(postings):
                 raise damaged(path, "has postings out of order")
-        for page in np.flatnonzero(part.live()).tolist():
+        for page in np.flatnonzero(committed.live()).tolist():
             url = segment.document(page).url
             if url in urls or page_key(url) != segment.columns.keys[page]:
                 raise damaged(segment.path, f"holds {url} twice or under another key")

@@ -19,7 +19,7 @@ from whoosh.reading import TermInfo, TermNotFound
 from search.analysis.stemming import DEFAULT_STEMMER
 from search.analysis.tokens import utf8
 from search.index.arrayfile import offsets_from
-from search.index.commit import SegmentCommit, open_part
+from search.index.commit import SegmentCommit, open_segment
 from search.index.fields import FIELD_COUNT, LINK_FIELDS, NAMES, STEMMER_FACET
 from search.index.manifest import FORMAT, INDEX_NAME, SegmentEntry, toc_path
 from search.index.migrations import convert_temporarily
@@ -27,29 +27,29 @@ from search.index.postings import Postings, for_kernels, full_counts, term_at
 from search.index.reading import facet_counts, positions_of, postings_of, terms_with
 from search.index.schema import schema_for
 from search.index.segment import Segment
-from search.index.writing.term_sort import Terms
+from search.index.writing.term_sort import TermList
 
 _INDEXED = sorted([*NAMES, "url"])
 _urls: WeakKeyDictionary[Segment, Postings] = WeakKeyDictionary()
 
 
-def table_of_contents(generation: int, parts: Sequence[SegmentCommit]) -> bytes:
+def table_of_contents(generation: int, segments: Sequence[SegmentCommit]) -> bytes:
     """Whoosh's own record of a commit."""
     stemmers = Counter({DEFAULT_STEMMER: 0})
-    for part in parts:
-        stemmers.update(facet_counts(part.segment.kernel_postings, STEMMER_FACET, part.live()))
-    segments = [
+    for committed in segments:
+        stemmers.update(facet_counts(committed.segment.kernel_postings, STEMMER_FACET, committed.live()))
+    whoosh_segments = [
         W3Segment(
-            TseCodec(part.links.path.name, FORMAT),
+            TseCodec(committed.links.path.name, FORMAT),
             INDEX_NAME,
-            part.segment.page_count,
-            part.segment.name.removeprefix(f"{INDEX_NAME}_"),
-            set(part.deleted),
+            committed.segment.page_count,
+            committed.segment.name.removeprefix(f"{INDEX_NAME}_"),
+            set(committed.deleted),
         )
-        for part in parts
+        for committed in segments
     ]
     storage = RamStorage()
-    TOC(schema_for(stemmers.most_common(1)[0][0]), segments, generation).write(storage, INDEX_NAME)
+    TOC(schema_for(stemmers.most_common(1)[0][0]), whoosh_segments, generation).write(storage, INDEX_NAME)
     return bytes(storage.files[toc_path(Path(), generation).name])
 
 
@@ -69,28 +69,28 @@ class TseCodec(Codec):  # type: ignore[misc]
         return _Pages(self._open(storage, segment), segment)
 
     def _open(self, storage: Any, segment: W3Segment) -> SegmentCommit:
-        if "_part" not in vars(self):
+        if "_committed" not in vars(self):
             folder, entry = Path(storage.folder), SegmentEntry(segment.segment_id(), self.links)
             if self.version < FORMAT:  # Whoosh has read the old commit, so that must stay in place
-                self._part = convert_temporarily(folder, self.version, entry)
+                self._committed = convert_temporarily(folder, self.version, entry)
             else:
-                self._part = open_part(folder, entry)
-        return self._part
+                self._committed = open_segment(folder, entry)
+        return self._committed
 
 
-def _holder(part: SegmentCommit, fieldname: str) -> tuple[Postings, int]:
+def _holder(committed: SegmentCommit, fieldname: str) -> tuple[Postings, int]:
     if fieldname == "url":
-        return _url_postings(part.segment), 0
+        return _url_postings(committed.segment), 0
     field = NAMES.index(fieldname)
-    return (part.links if field in LINK_FIELDS else part.segment).kernel_postings, field
+    return (committed.links if field in LINK_FIELDS else committed.segment).kernel_postings, field
 
 
 def _url_postings(segment: Segment) -> Postings:
     """The `url` field, which no file holds. It is made from the stored URLs when Whoosh first asks."""
     if segment not in _urls:
-        urls = np.array([utf8(segment.label(page)[0]) for page in range(segment.page_count)], object)
+        urls = np.array([utf8(segment.doc_meta(page)[0]) for page in range(segment.page_count)], object)
         distinct, counts = np.unique(urls, return_counts=True)
-        terms = Terms.of(distinct.tolist())
+        terms = TermList.of(distinct.tolist())
         postings = Postings.empty(len(urls))._replace(
             field_starts=np.array([0, terms.size]),
             term_starts=terms.starts,
@@ -103,24 +103,24 @@ def _url_postings(segment: Segment) -> Postings:
     return _urls[segment]
 
 
-def _lengths(part: SegmentCommit, fieldname: str) -> Sequence[int]:
+def _lengths(committed: SegmentCommit, fieldname: str) -> Sequence[int]:
     if fieldname not in NAMES:
-        return bytes(part.segment.page_count)
-    postings, field = _holder(part, fieldname)
+        return bytes(committed.segment.page_count)
+    postings, field = _holder(committed, fieldname)
     count = len(postings.lengths) // FIELD_COUNT
     return postings.lengths[field * count : (field + 1) * count]  # type: ignore[no-any-return]
 
 
 class _Matcher(ListMatcher):  # type: ignore[misc]
-    def __init__(self, postings: Postings, run: range, has_positions: bool, **options: Any) -> None:
-        counts = full_counts(postings, run.start, run.stop).tolist()
-        super().__init__(postings.pages[run.start : run.stop].tolist(), counts, **options)
-        self._postings, self._run, self._has_positions = postings, run, has_positions
+    def __init__(self, postings: Postings, span: range, has_positions: bool, **options: Any) -> None:
+        counts = full_counts(postings, span.start, span.stop).tolist()
+        super().__init__(postings.pages[span.start : span.stop].tolist(), counts, **options)
+        self._postings, self._span, self._has_positions = postings, span, has_positions
 
     def value(self) -> bytes:
         if not self._has_positions:
             return int(self.weight()).to_bytes(4)
-        return bytes(self._format.encode(list(positions_of(self._postings, self._run[self._i]))))
+        return bytes(self._format.encode(list(positions_of(self._postings, self._span[self._i]))))
 
     def copy(self) -> "_Matcher":
         return copy.copy(self)
@@ -137,9 +137,9 @@ class _Matcher(ListMatcher):  # type: ignore[misc]
 
 
 class _Cursor(FieldCursor):  # type: ignore[misc]
-    def __init__(self, part: SegmentCommit, fieldname: str) -> None:
-        self._part, self._fieldname = part, fieldname
-        self._postings, self._field = _holder(part, fieldname)
+    def __init__(self, committed: SegmentCommit, fieldname: str) -> None:
+        self._committed, self._fieldname = committed, fieldname
+        self._postings, self._field = _holder(committed, fieldname)
         self.first()
 
     def first(self) -> str | None:
@@ -162,35 +162,35 @@ class _Cursor(FieldCursor):  # type: ignore[misc]
 
     def term_info(self) -> TermInfo | None:
         text = self.text()
-        return None if text is None else _Terms(self._part).term_info(self._fieldname, text.encode())
+        return None if text is None else _Terms(self._committed).term_info(self._fieldname, text.encode())
 
 
 class _Terms(TermsReader):  # type: ignore[misc]
-    def __init__(self, part: SegmentCommit) -> None:
-        self._part = part
+    def __init__(self, committed: SegmentCommit) -> None:
+        self._committed = committed
 
-    def _run(self, fieldname: str, text: bytes) -> range:
+    def _span(self, fieldname: str, text: bytes) -> range:
         if fieldname in _INDEXED:
-            postings, field = _holder(self._part, fieldname)
+            postings, field = _holder(self._committed, fieldname)
             for term in terms_with(postings, field, text, as_prefix=False):
                 return postings_of(postings, term)
         return range(0)
 
     def __contains__(self, term: tuple[str, bytes]) -> bool:
-        return bool(self._run(*term))
+        return bool(self._span(*term))
 
     def indexed_field_names(self) -> list[str]:
         return _INDEXED
 
     def cursor(self, fieldname: str, fieldobj: object) -> _Cursor:
-        return _Cursor(self._part, fieldname)
+        return _Cursor(self._committed, fieldname)
 
     def terms(self) -> Iterator[tuple[str, bytes]]:
         return self.terms_from("", b"")
 
     def terms_from(self, fieldname: str, prefix: bytes) -> Iterator[tuple[str, bytes]]:
         for name in (name for name in _INDEXED if name >= fieldname):
-            postings, field = _holder(self._part, name)
+            postings, field = _holder(self._committed, name)
             first = terms_with(postings, field, prefix if name == fieldname else b"", as_prefix=False).start
             for term in range(first, postings.field_starts[field + 1]):
                 yield name, term_at(postings, term)
@@ -202,28 +202,28 @@ class _Terms(TermsReader):  # type: ignore[misc]
         return ((term, self.term_info(*term)) for term in self.terms_from(fieldname, prefix))
 
     def term_info(self, fieldname: str, text: bytes) -> TermInfo:
-        run = self._run(fieldname, text)
-        if not run:
+        span = self._span(fieldname, text)
+        if not span:
             raise KeyError(text)
-        postings, _ = _holder(self._part, fieldname)
-        counts, pages = full_counts(postings, run.start, run.stop), postings.pages[run.start : run.stop]
-        lengths = _lengths(self._part, fieldname)
+        postings, _ = _holder(self._committed, fieldname)
+        counts, pages = full_counts(postings, span.start, span.stop), postings.pages[span.start : span.stop]
+        lengths = _lengths(self._committed, fieldname)
         seen = [lengths[page] for page in pages]
         return TermInfo(
-            int(counts.sum()), len(run), min(seen), max(seen), int(counts.max()), pages[0], pages[-1]
+            int(counts.sum()), len(span), min(seen), max(seen), int(counts.max()), pages[0], pages[-1]
         )
 
     def doc_frequency(self, fieldname: str, text: bytes) -> int:
-        return len(self._run(fieldname, text))
+        return len(self._span(fieldname, text))
 
     def matcher(self, fieldname: str, text: bytes, format_: Any, scorer: Any = None) -> _Matcher:
-        run = self._run(fieldname, text)
-        if not run:
+        span = self._span(fieldname, text)
+        if not span:
             raise TermNotFound(f"{fieldname}:{text!r}")
-        postings, _ = _holder(self._part, fieldname)
+        postings, _ = _holder(self._committed, fieldname)
         return _Matcher(
             postings,
-            run,
+            span,
             fieldname not in ("exact", "url"),
             format=format_,
             scorer=scorer,
@@ -232,25 +232,25 @@ class _Terms(TermsReader):  # type: ignore[misc]
 
 
 class _Pages(PerDocumentReader):  # type: ignore[misc]
-    def __init__(self, part: SegmentCommit, segment: W3Segment) -> None:
-        self._part = part
+    def __init__(self, committed: SegmentCommit, segment: W3Segment) -> None:
+        self._committed = committed
         # Whoosh's segment knows the deletions, including those of a Whoosh writer at work.
         self.doc_count, self.doc_count_all = segment.doc_count, segment.doc_count_all
         self.has_deletions, self.is_deleted = segment.has_deletions, segment.is_deleted
         self.deleted_docs = segment.deleted_docs
 
     def doc_field_length(self, docnum: int, fieldname: str, default: int = 0) -> int:
-        return _lengths(self._part, fieldname)[docnum] or default
+        return _lengths(self._committed, fieldname)[docnum] or default
 
     def field_length(self, fieldname: str) -> int:
-        return sum(_lengths(self._part, fieldname))
+        return sum(_lengths(self._committed, fieldname))
 
     def min_field_length(self, fieldname: str) -> int:
-        return min(_lengths(self._part, fieldname))
+        return min(_lengths(self._committed, fieldname))
 
     def max_field_length(self, fieldname: str) -> int:
-        return max(_lengths(self._part, fieldname))
+        return max(_lengths(self._committed, fieldname))
 
     def stored_fields(self, docnum: int) -> dict[str, str]:
-        document = self._part.segment.document(docnum)
+        document = self._committed.segment.document(docnum)
         return {"url": document.url, "title": document.title, "body": document.text}

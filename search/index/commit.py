@@ -10,7 +10,7 @@ import numpy as np
 from search.errors import TseError
 from search.index.arrayfile import Array, damaged, evict
 from search.index.manifest import FORMAT, Manifest, SegmentEntry, generations, read_manifest
-from search.index.segment import Links, Segment
+from search.index.segment import LinksFile, Segment
 
 _SEGMENTS_FOR_THREADS = 3  # fewer are checked sooner than a pool is imported
 
@@ -24,7 +24,7 @@ class SegmentCommit:
     """A segment as one commit has it."""
 
     segment: Segment
-    links: Links
+    links: LinksFile
     deleted: tuple[int, ...] = ()
 
     @property
@@ -46,13 +46,15 @@ class SegmentCommit:
             evict(mapped)
 
 
-def open_part(
+def open_segment(
     directory: Path, entry: SegmentEntry, known: SegmentCommit | None = None, copy: bool = False
 ) -> SegmentCommit:
     """`known` is the same segment from an earlier commit, whose files need no second check."""
     segment = known.segment if known else Segment(directory, entry.name, copy)
     same_links = known and known.links.path.name == entry.links
-    links = known.links if known and same_links else Links(directory / entry.links, segment.page_count, copy)
+    links = (
+        known.links if known and same_links else LinksFile(directory / entry.links, segment.page_count, copy)
+    )
     if entry.deleted and not 0 <= entry.deleted[0] <= entry.deleted[-1] < segment.page_count:
         raise damaged(segment.path, "lacks a page that is marked deleted")
     return SegmentCommit(segment, links, entry.deleted)
@@ -65,13 +67,13 @@ def open_commit(
 
     Checking a segment reads all of it. If `resident`, it stays in memory; see `arrayfile.COPIES`.
     """
-    opened = {part.segment.name: part for part in known}
+    opened = {committed.segment.name: committed for committed in known}
 
     def open_one(entry: SegmentEntry) -> SegmentCommit:
-        part = opened[entry.name] = open_part(directory, entry, opened.get(entry.name), resident)
+        committed = opened[entry.name] = open_segment(directory, entry, opened.get(entry.name), resident)
         if not resident:
-            part.evict()
-        return part
+            committed.evict()
+        return committed
 
     while True:
         before = generations(directory)

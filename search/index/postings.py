@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from search.index.arrayfile import Array, rises
+from search.index.arrayfile import Array, are_offsets
 from search.index.fields import EXACT, FIELD_COUNT
 from search.jit import Buffer, routine
 
@@ -58,9 +58,9 @@ def is_safe(postings: Postings, page_count: int) -> bool:
     """Whether the routines below stay inside the arrays, whatever else these hold."""
     terms = len(postings.term_starts) - 1
     if not (
-        rises(postings.field_starts, FIELD_COUNT, terms)
-        and rises(postings.term_starts, terms, len(postings.term_text))
-        and rises(postings.posting_starts, terms, len(postings.pages))
+        are_offsets(postings.field_starts, FIELD_COUNT, terms)
+        and are_offsets(postings.term_starts, terms, len(postings.term_text))
+        and are_offsets(postings.posting_starts, terms, len(postings.pages))
     ):
         return False
     strides = -(-positioned_postings(postings) // STRIDE)
@@ -69,7 +69,7 @@ def is_safe(postings: Postings, page_count: int) -> bool:
         and len(postings.lengths) == FIELD_COUNT * page_count
         and len(postings.large_counts) == len(postings.large_postings)
         and (postings.large_postings[:-1] < postings.large_postings[1:]).all()
-        and rises(postings.position_starts, strides, len(postings.gaps))
+        and are_offsets(postings.position_starts, strides, len(postings.gaps))
         and len(postings.wide_gaps) == len(postings.wide_places)
         and postings.pages.max(initial=0) < page_count
         and postings.counts.min(initial=1) > 0

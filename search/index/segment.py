@@ -19,14 +19,14 @@ from zstandard import ZstdError
 from search.common.files import read_at
 from search.document import Document
 from search.index import postings as postings_format
-from search.index.arrayfile import Array, damaged, read_arrays, rises
+from search.index.arrayfile import Array, are_offsets, damaged, read_arrays
 from search.index.fields import NUMBERS
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.stored_fields import StoredFields
 from search.jit import Buffer
 
 SKETCH_BYTES: Final = 64
-WORDS_PER_LANDMARK: Final = 32
+WORDS_PER_OFFSET: Final = 32
 
 
 class Columns(NamedTuple):
@@ -35,19 +35,19 @@ class Columns(NamedTuple):
     keys: Buffer  # see locations.page_key
     numbers: Buffer  # the column of each row of fields.NUMBERS, one after another
     sketches: Buffer  # SKETCH_BYTES a page; alike for near-duplicates
-    label_starts: Buffer
-    labels: Buffer  # the URL, a newline and the title
-    landmark_starts: Buffer
-    landmarks: Buffer  # the offset in the body of every WORDS_PER_LANDMARK-th word
+    doc_meta_starts: Buffer
+    doc_meta: Buffer  # the URL, a newline and the title
+    word_offset_starts: Buffer
+    word_offsets: Buffer  # the offset in the body of every WORDS_PER_OFFSET-th word
     break_starts: Buffer
     breaks: Buffer  # the positions in the body at which a heading ends, the next starts, and so on
-    record_starts: Buffer  # in the text file
+    frame_starts: Buffer  # in the text file
 
 
 COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiq", strict=True))
 
 
-class Links:
+class LinksFile:
     def __init__(self, path: Path, page_count: int, copy: bool = False) -> None:
         self.path = path
         arrays = read_arrays(path, {**postings_format.TYPES, "pageranks": "f"}, copy)
@@ -76,7 +76,7 @@ class Segment:
         self.page_count = len(self.columns.keys)
         if not self._is_consistent():
             raise damaged(self.path, "is inconsistent")
-        if not rises(self.columns.record_starts, self.page_count, os.fstat(self._text.fileno()).st_size):
+        if not are_offsets(self.columns.frame_starts, self.page_count, os.fstat(self._text.fileno()).st_size):
             raise damaged(self.text_path, "has the wrong size")
         self.kernel_postings = for_kernels(self.postings)
         self.numbers = self.columns.numbers.reshape(len(NUMBERS), -1)
@@ -88,16 +88,16 @@ class Segment:
             0 < count <= MAX_PAGES
             and len(columns.numbers) == count * len(NUMBERS)
             and len(columns.sketches) == count * SKETCH_BYTES
-            and rises(columns.label_starts, count, len(columns.labels))
-            and rises(columns.landmark_starts, count, len(columns.landmarks))
-            and rises(columns.break_starts, count, len(columns.breaks))
+            and are_offsets(columns.doc_meta_starts, count, len(columns.doc_meta))
+            and are_offsets(columns.word_offset_starts, count, len(columns.word_offsets))
+            and are_offsets(columns.break_starts, count, len(columns.breaks))
             and is_safe(self.postings, count)
         )
 
-    def label(self, page: int) -> list[str]:
+    def doc_meta(self, page: int) -> list[str]:
         """The page's URL and title."""
-        starts = self._views.label_starts
-        lines = str(self._views.labels[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 1)
+        starts = self._views.doc_meta_starts
+        lines = str(self._views.doc_meta[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 1)
         if len(lines) < 2:
             raise damaged(self.path, "is inconsistent")
         return lines
@@ -105,9 +105,9 @@ class Segment:
     def number(self, column: int, page: int) -> int:
         return self._views.numbers[column * self.page_count + page]  # type: ignore[no-any-return]
 
-    def landmarks(self, page: int) -> Buffer:
-        return self._views.landmarks[
-            self._views.landmark_starts[page] : self._views.landmark_starts[page + 1]
+    def word_offsets(self, page: int) -> Buffer:
+        return self._views.word_offsets[
+            self._views.word_offset_starts[page] : self._views.word_offset_starts[page + 1]
         ]
 
     def breaks(self, page: int) -> Buffer:
@@ -115,10 +115,10 @@ class Segment:
 
     def frame(self, page: int) -> bytes:
         """Its record, packed. This works even after a later commit has deleted the file."""
-        starts = self._views.record_starts
+        starts = self._views.frame_starts
         return read_at(self._text, starts[page], starts[page + 1] - starts[page])
 
-    def record(self, page: int) -> StoredFields:
+    def stored_fields(self, page: int) -> StoredFields:
         try:
             return StoredFields.unpack(self.frame(page))
         except (ZstdError, TypeError, MemoryError) as error:
@@ -126,7 +126,7 @@ class Segment:
 
     def document(self, page: int) -> Document:
         try:
-            return self.record(page).document(*self.label(page))
+            return self.stored_fields(page).document(*self.doc_meta(page))
         except (ValueError, TypeError) as error:
             raise damaged(self.text_path, "is inconsistent") from error
 

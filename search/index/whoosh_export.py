@@ -47,12 +47,14 @@ def stock_schema() -> Schema:
 
 def export_stock(index_dir: Path, target_dir: Path) -> None:
     """The target must be empty or missing. It becomes an index only when the copy is complete."""
-    parts = open_index(index_dir)[1]
+    sources = open_index(index_dir)[1]
     target_dir.mkdir(parents=True, exist_ok=True)
     if any(target_dir.iterdir()):
         raise TseError(f"{target_dir} is not empty; name another directory")
     documents = (
-        part.segment.document(page) for part in parts for page in np.flatnonzero(part.live()).tolist()
+        committed.segment.document(page)
+        for committed in sources
+        for page in np.flatnonzero(committed.live()).tolist()
     )
     storage, schema = FileStorage(str(target_dir)), stock_schema()
     segments = [_write_segment(storage, schema, chain([first], documents)) for first in documents]

@@ -48,7 +48,7 @@ class IndexWriter:
         self._directory = directory
         directory.mkdir(parents=True, exist_ok=True)
         self.checkpoint = ""  # as given to the last commit
-        self._parts: list[SegmentCommit] = []
+        self._segments: list[SegmentCommit] = []
         self._builder: SegmentBuilder | None = None
         self._outdated: list[int] = []  # keys still to be deleted from the parts
         with ExitStack() as self._resources, _migration_lock(directory):
@@ -84,18 +84,18 @@ class IndexWriter:
     def expunge_deleted(self) -> None:
         """Rewrite each segment that has deleted or replaced pages. After `commit`, no file has their text."""
         self._flush()
-        for number, part in enumerate(self._parts):
-            if part.deleted:
-                self._parts[number] = merge(self._directory, [part])
-                self._parts[number].evict()
+        for number, committed in enumerate(self._segments):
+            if committed.deleted:
+                self._segments[number] = merge(self._directory, [committed])
+                self._segments[number].evict()
 
     def relink(self, source: LinkSource) -> None:
         """Replace the link signals of every page. This ends a crawl, so small segments are merged too."""
         self._flush()
         self._merge(settling=True)
-        for number, part in enumerate(self._parts):
-            self._parts[number] = replace(part, links=relinked(part, source))
-            self._parts[number].evict()
+        for number, committed in enumerate(self._segments):
+            self._segments[number] = replace(committed, links=relinked(committed, source))
+            self._segments[number].evict()
 
     def commit(self, checkpoint: str = "") -> None:
         """Publish all changes at once, durably. `checkpoint` is the caller's note of how far it got."""
@@ -103,15 +103,15 @@ class IndexWriter:
         self._merge(settling=False)
         generation = max(generations(self._directory), default=-1) + 1
         path = toc_path(self._directory, generation)
-        manifest = Manifest(path.name, checkpoint, tuple(part.entry for part in self._parts))
+        manifest = Manifest(path.name, checkpoint, tuple(committed.entry for committed in self._segments))
         sync_directory(self._directory)
-        replace_durably(path, with_manifest(table_of_contents(generation, self._parts), manifest))
+        replace_durably(path, with_manifest(table_of_contents(generation, self._segments), manifest))
         self.checkpoint = checkpoint
         self._remove_files_outside(manifest)
 
     def close(self) -> None:
         with self._resources, self._builder or nullcontext():
-            self._builder, self._parts = None, []
+            self._builder, self._segments = None, []
 
     def _open(self, fresh: bool) -> None:
         try:
@@ -119,7 +119,7 @@ class IndexWriter:
                 with suppress(DamagedIndexError):
                     read_manifest(self._directory)  # refuses a newer format
             else:
-                manifest, self._parts = open_commit(self._directory, resident=False)
+                manifest, self._segments = open_commit(self._directory, resident=False)
                 self.checkpoint = manifest.checkpoint
         except OlderIndexError:
             self._migrate(read_manifest(self._directory))
@@ -132,29 +132,31 @@ class IndexWriter:
         """The old files stay whole until one commit replaces them all."""
         self._remove_files_outside(manifest)  # those of an attempt that was killed
         for entry in manifest.segments:
-            self._parts.append(convert_segment(self._directory, manifest.version, entry, self._directory))
-            self._parts[-1].evict()
+            self._segments.append(convert_segment(self._directory, manifest.version, entry, self._directory))
+            self._segments[-1].evict()
         self.commit(manifest.checkpoint)
 
     def _flush(self) -> None:
         outdated = np.array(self._outdated, "q")
-        parts = [
-            replace(part, deleted=tuple(sorted({*part.deleted, *pages.tolist()}))) if len(pages) else part
-            for part in self._parts
-            for pages in [part.segment.pages_with(outdated)]
+        segments = [
+            replace(committed, deleted=tuple(sorted({*committed.deleted, *pages.tolist()})))
+            if len(pages)
+            else committed
+            for committed in self._segments
+            for pages in [committed.segment.pages_with(outdated)]
         ]
         if self._builder:
-            parts.append(self._builder.finish())
-        self._parts = [part for part in parts if part.live_count]
+            segments.append(self._builder.finish())
+        self._segments = [committed for committed in segments if committed.live_count]
         self._builder, self._outdated = None, []
-        for part in parts:  # or else the writer's resident memory would grow with the index
-            part.evict()
+        for committed in segments:  # or else the writer's resident memory would grow with the index
+            committed.evict()
 
     def _merge(self, settling: bool) -> None:
-        while chosen := next_merge(self._parts, settling):
+        while chosen := next_merge(self._segments, settling):
             merged = merge(self._directory, chosen)
             merged.evict()
-            self._parts = [*(part for part in self._parts if part not in chosen), merged]
+            self._segments = [*(committed for committed in self._segments if committed not in chosen), merged]
 
     def _remove_unused_files(self) -> None:
         with suppress(TseError):
@@ -162,9 +164,9 @@ class IndexWriter:
 
     def _remove_files_outside(self, manifest: Manifest) -> None:
         """Old tables of contents go first, so that none is left without its segments."""
-        segments = {entry.name: entry.links for entry in manifest.segments}
+        links_of = {entry.name: entry.links for entry in manifest.segments}
         for path in sorted(self._directory.iterdir(), reverse=True):
-            links = segments.get(path.name.partition(".")[0])
+            links = links_of.get(path.name.partition(".")[0])
             is_used = path.name in (manifest.toc_name, links) or (links and path.suffix != ".links")
             if _INDEX_FILE.fullmatch(path.name) and not is_used:
                 path.unlink()

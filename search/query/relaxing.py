@@ -46,26 +46,26 @@ def any_words(node: Node) -> Node:
     return all_of([*filter(_is_constraint, children), *([one_of(optional)] if optional else [])])
 
 
-def relaxed(node: Node, telling: bool | None = None) -> Node:
+def relaxed(node: Node, has_keywords: bool | None = None) -> Node:
     """As `any_words`, but a quoted phrase is still needed, an identifier may match in part,
     and a stop word is not enough if the query has words that tell more.
     """
-    if telling is None:
-        telling = not all(map(_is_stop_word, wanted(node)))
+    if has_keywords is None:
+        has_keywords = not all(map(_is_stop_word, wanted(node)))
     if isinstance(node, Text) and node.is_loose and len(node.words) > 1:
         pieces = [[word] for word in node.words] if node.identifiers else pairwise(node.words)
         return one_of([Text(list(piece), span=node.span) for piece in pieces])
     if isinstance(node, Or):
-        return Or([relaxed(child, telling) for child in node.children])
+        return Or([relaxed(child, has_keywords) for child in node.children])
     if not isinstance(node, And):
         return node
     children = _flat(node)
     needed = [child for child in children if _is_constraint(child) or _is_quoted(child)]
     loose = [child for child in children if child not in needed]
-    loose = [child for child in loose if not (telling and _is_stop_word(child))] or loose
+    loose = [child for child in loose if not (has_keywords and _is_stop_word(child))] or loose
     if not loose or any(map(_is_quoted, needed)):
         return all_of(needed)
-    return all_of([*needed, one_of([relaxed(child, telling) for child in loose])])
+    return all_of([*needed, one_of([relaxed(child, has_keywords) for child in loose])])
 
 
 def _flat(node: Node) -> list[Node]:

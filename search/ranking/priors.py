@@ -8,11 +8,11 @@ from search.index.fields import IS_HTML, URL_DEPTH
 from search.ranking import weights
 
 
-def priors(part: SegmentCommit, clicks: Array) -> Array:
+def priors(committed: SegmentCommit, clicks: Array) -> Array:
     """A factor near 1 for each page. `clicks` is each page's boost, from 0 to 1."""
-    numbers = part.segment.numbers
+    numbers = committed.segment.numbers
     factor = (
-        (1 + weights.PAGERANK * np.log(np.maximum(part.links.pageranks, 0.01)))
+        (1 + weights.PAGERANK * np.log(np.maximum(committed.links.pageranks, 0.01)))
         / (1 + weights.URL_DEPTH * np.clip(numbers[URL_DEPTH], 0, 255))
         * np.where(numbers[IS_HTML], 1, weights.NOT_HTML)
         * (1 + weights.CLICKS * clicks)

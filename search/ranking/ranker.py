@@ -5,14 +5,14 @@ from copy import copy
 from weakref import WeakKeyDictionary
 
 from search.executor.planner import Plan
-from search.executor.program import ALL_FIELDS, CHOSEN, COLLECT, REPORT, SHORTLIST
+from search.executor.program import ALL_FIELDS, COLLECT, PRUNE, REPORT, SELECT
 from search.executor.registers import PRESENT
 from search.executor.shard import Candidate, Shard
 from search.executor.similarity import UNSCORED
 from search.index.fields import NAMES
 from search.query.tree import Node, Terms, Text
 from search.ranking import weights
-from search.ranking.collapse import fold
+from search.ranking.collapse import collapse
 from search.ranking.signals import WEIGHTED_COUNTS, Occurrences, Signal, Signals, label
 
 _NEGLIGIBLE = 1e-5
@@ -42,7 +42,7 @@ class DefaultRanker:
         self._signals = Signals(plan, leaves, typed)
         plan.counts = shard.count(plan.lookups)
         plan.match(bound, UNSCORED)
-        plan.emit(SHORTLIST, 0, 0)
+        plan.emit(PRUNE, 0, 0)
         for signal in self._signals.broad:
             self._signals.emit(signal)
         plan.emit(COLLECT, 0, 0, weight=1)
@@ -61,14 +61,14 @@ class DefaultRanker:
         rescored = [(score + self._gains.get(address, 0), key, address) for score, key, address in head]
         return sorted(rescored, reverse=True) + candidates[weights.RESCORED :]
 
-    def best_folded(self, count: int) -> list[list[Candidate]]:
+    def best_collapsed(self, count: int) -> list[list[Candidate]]:
         """Groups of near-duplicates, each with its best page first."""
         spares = _spares.get(self._shard, _MAX_SPARES)
         wanted = count + int(spares)
         while True:
             candidates = self.best(wanted)
             sketches = self._shard.sketches([address for _, _, address in candidates])
-            groups = fold(sketches, count, at_least=weights.RESCORED)
+            groups = collapse(sketches, count, at_least=weights.RESCORED)
             if len(groups) == count or len(candidates) >= self.total:
                 folded = sum(map(len, groups)) - len(groups)
                 _spares[self._shard] = min(max(_FADING * spares, _MARGIN * folded), _MAX_SPARES)
@@ -98,7 +98,7 @@ class DefaultRanker:
     ) -> Sequence[float]:
         plan = self.plan
         plan.program = b""
-        plan.emit(CHOSEN, 0, 0)
+        plan.emit(SELECT, 0, 0)
         for signal in signals:
             self._signals.emit(signal, field_bits)
         plan.emit(REPORT, 0, 0)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from search.executor.planner import Plan, instruction
-from search.executor.program import ALL_FIELDS, BOOST, GATHER, OPERAND, TOGETHER
+from search.executor.program import ALL_FIELDS, BOOST, MATCH_TERMS, OPERAND, PROXIMITY
 from search.executor.similarity import SCORED, FieldScoring, Scorer, idf
 from search.index import fields
 from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING
@@ -37,17 +37,17 @@ class Occurrences(NamedTuple):
     words: Sequence[bytes]
     spellings: Sequence[Terms]  # one for each way that the index's languages stem the words
     worth: float
-    has_own_rarity: bool = False  # else, that of its words together
+    has_own_idf: bool = False  # else, that of its words together
 
 
-class Closeness(NamedTuple):
+class Proximity(NamedTuple):
     """A signal of how much of the query is in one heading, one link text or a few words of the body."""
 
     kind: str
     field: int
 
 
-Signal = Occurrences | Closeness
+Signal = Occurrences | Proximity
 
 
 class Signals:
@@ -64,7 +64,7 @@ class Signals:
         }
         self._forms = {word: plan.lookups.add([word], (EXACT, EXACT_ANCHOR)) for word in self._words}
         self._boundary = plan.lookups.add([BOUNDARY], (HEADING, EXACT_ANCHOR))
-        self._rarities: dict[bytes, float] = {}
+        self._word_weights: dict[bytes, float] = {}
         self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, texts)]
         self.fine: list[Signal] = list(self._positional(sequence, typed)) if sequence else []
 
@@ -74,10 +74,10 @@ class Signals:
         words: Sequence[bytes],
         where: tuple[int, ...],
         worth: float,
-        own_rarity: bool = False,
+        own_idf: bool = False,
     ) -> Occurrences:
         spellings = [self._plan.lookups.add(stems, where) for stems in self._plan.stems(words)]
-        return Occurrences(kind, words, spellings, worth, own_rarity)
+        return Occurrences(kind, words, spellings, worth, own_idf)
 
     def _unstemmed(self, leaves: Sequence[Text | Terms], texts: Sequence[Text]) -> Iterator[Signal]:
         add = self._plan.lookups.add
@@ -106,24 +106,26 @@ class Signals:
         )
         if len(typed) > 2:
             yield self._stemmed("whole query", typed, _PHRASE_FIELDS, weights.WHOLE_QUERY)
-        yield Closeness("one heading", HEADING)
-        yield Closeness("one link text", EXACT_ANCHOR)
+        yield Proximity("one heading", HEADING)
+        yield Proximity("one link text", EXACT_ANCHOR)
         if len(self._words) > 1:
-            yield Closeness("close together", BODY)
+            yield Proximity("close together", BODY)
 
     def emit(self, signal: Signal, field_bits: int = ALL_FIELDS) -> None:
         """Raise the pages in register 0."""
-        if isinstance(signal, Closeness):
-            self._emit_closeness(signal.field)
+        if isinstance(signal, Proximity):
+            self._emit_proximity(signal.field)
             return
         for terms in signal.spellings:
-            self._plan.program += instruction(GATHER, 1, 0, terms.slot, len(terms.terms), SCORED, field_bits)
-        weight = self._rarity(signal) if signal.has_own_rarity else sum(map(self._weight, signal.words))
+            self._plan.program += instruction(
+                MATCH_TERMS, 1, 0, terms.slot, len(terms.terms), SCORED, field_bits
+            )
+        weight = self._idf(signal) if signal.has_own_idf else sum(map(self._weight, signal.words))
         self._plan.emit(
             BOOST, 0, 1, signal.worth * weight, weights.HALF_SATURATION.get(signal.kind, weights.K1)
         )
 
-    def _emit_closeness(self, field: int) -> None:
+    def _emit_proximity(self, field: int) -> None:
         plan = self._plan
         words = [word for word in self._words if field != BODY or word not in STOP_WORDS][:_MAX_CLOSE_WORDS]
         total = sum(map(self._weight, words))
@@ -131,16 +133,16 @@ class Signals:
             (terms.slot, self._weight(word) / total)
             for word in words
             for terms in ([self._forms[word]] if field == EXACT_ANCHOR else self._words[word].spellings)
-            if plan.pages_with(terms, field) or (field == BODY and plan.pages_with(terms, fields.TITLE))
+            if plan.doc_freq(terms, field) or (field == BODY and plan.doc_freq(terms, fields.TITLE))
         ]
         if shares:
-            worth, strictness = weights.CLOSENESS[field]
+            worth, strictness = weights.PROXIMITY[field]
             boundary = self._boundary.slot + field
-            plan.program += instruction(TOGETHER, 0, 0, boundary, len(shares), worth * total, strictness)
+            plan.program += instruction(PROXIMITY, 0, 0, boundary, len(shares), worth * total, strictness)
             for slot, share in shares:
                 plan.program += instruction(OPERAND, 0, 0, slot, 1, share, 0)
 
-    def _rarity(self, signal: Occurrences) -> float:
+    def _idf(self, signal: Occurrences) -> float:
         """A term is as common as it is in the field that has it most."""
         counts = self._plan.counts
         pages = sum([max(counts[terms.slot : terms.slot + fields.FIELD_COUNT]) for terms in signal.spellings])
@@ -148,15 +150,15 @@ class Signals:
 
     def _weight(self, word: bytes) -> float:
         """What a word of the query tells; nothing for the other terms of a phrase."""
-        if word not in self._rarities:
-            self._rarities[word] = (
-                self._rarity(self._words[word]) * _worth(word) if word in self._words else 0.0
+        if word not in self._word_weights:
+            self._word_weights[word] = (
+                self._idf(self._words[word]) * _worth(word) if word in self._words else 0.0
             )
-        return self._rarities[word]
+        return self._word_weights[word]
 
 
 def label(signal: Signal) -> str:
-    if isinstance(signal, Closeness) or not signal.words:
+    if isinstance(signal, Proximity) or not signal.words:
         return signal.kind
     words = b" ".join(signal.words).strip(b" " + BOUNDARY).decode(errors="replace")
     return f"{signal.kind} {words!r}"

@@ -35,7 +35,7 @@ WHOLE_QUERY = 0.4
 PASTED_URL = 4.0
 
 # The same for closeness, and how much of it a heading or link text loses for having other words too.
-CLOSENESS = {fields.BODY: (0.35, 0.0), fields.HEADING: (0.2, 0.5), fields.EXACT_ANCHOR: (0.5, 0.6)}
+PROXIMITY = {fields.BODY: (0.35, 0.0), fields.HEADING: (0.2, 0.5), fields.EXACT_ANCHOR: (0.5, 0.6)}
 
 # The prior, by which a page's score is multiplied.
 PAGERANK = 0.08  # for each factor of e

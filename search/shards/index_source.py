@@ -23,7 +23,7 @@ from search.shards.local_shard import LocalShard
 COPIES_FILE = "copies.keys"
 
 
-class Opened(Shard, Protocol):
+class OpenShard(Shard, Protocol):
     def keys(self) -> Array:
         """Those of its pages."""
 
@@ -34,7 +34,7 @@ class IndexSource(Protocol):
     def version(self) -> object:
         """Differs whenever `open` would."""
 
-    def open(self, curation: Curation, shadowed: Array) -> Opened:
+    def open(self, curation: Curation, shadowed: Array) -> OpenShard:
         """`shadowed` has the keys of pages to leave to another member. Raises TseError."""
 
 
@@ -43,7 +43,7 @@ class LocalIndex:
         self.folder: Path | None = index
         self._index = index
         self._commit: object = None
-        self._parts: list[SegmentCommit] = []
+        self._segments: list[SegmentCommit] = []
         self._next_expiry = math.inf
         self._last_expiry = 0.0
 
@@ -52,10 +52,10 @@ class LocalIndex:
             self._last_expiry = self._next_expiry
         return self._latest_commit(), identity(self._index / COPIES_FILE), self._last_expiry
 
-    def open(self, curation: Curation, shadowed: Array) -> Opened:
+    def open(self, curation: Curation, shadowed: Array) -> OpenShard:
         if (commit := self._latest_commit()) != self._commit:
-            self._parts, self._commit = open_index(self._index, self._parts)[1], commit
-        shard = LocalShard(self._parts, curation, np.concatenate([shadowed, read_copies(self._index)]))
+            self._segments, self._commit = open_index(self._index, self._segments)[1], commit
+        shard = LocalShard(self._segments, curation, np.concatenate([shadowed, read_copies(self._index)]))
         self._next_expiry = shard.next_expiry
         return shard
 
@@ -74,12 +74,12 @@ def index_sources(data: Path) -> list[IndexSource]:
         return [LocalIndex(index_of(data))]
     layout = Layout.load(data)
     folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
-    members: list[IndexSource] = [LocalIndex(folder / "index") for folder in folders if folder]
+    sources: list[IndexSource] = [LocalIndex(folder / "index") for folder in folders if folder]
     if layout.ray:
         from search.shards.ray.remote import remote_indexes
 
-        members += remote_indexes(layout, [number for number, folder in enumerate(folders) if not folder])
-    return members
+        sources += remote_indexes(layout, [number for number, folder in enumerate(folders) if not folder])
+    return sources
 
 
 def save_copies(index: Path, urls: Iterable[str]) -> None:

@@ -43,24 +43,29 @@ class LocalShard:
     missing = 0
 
     def __init__(
-        self, parts: Sequence[SegmentCommit], curation: Curation, shadowed: Array = _NOTHING
+        self, segments: Sequence[SegmentCommit], curation: Curation, shadowed: Array = _NOTHING
     ) -> None:
         boosted = page_keys(curation.click_boosts)
-        self.views = [SegmentReader(part, curation, boosted, shadowed) for part in parts]
+        self.readers = [SegmentReader(committed, curation, boosted, shadowed) for committed in segments]
         self.statistics = Statistics(
-            sum(int(view.live.sum()) for view in self.views),
-            tuple(sum((view.field_lengths for view in self.views), np.zeros(FIELD_COUNT, "q")).tolist()),
-            tuple(sorted({code for view in self.views for code in view.stemmers})) or (DEFAULT_STEMMER,),
+            sum(int(reader.live.sum()) for reader in self.readers),
+            tuple(
+                sum((reader.field_lengths for reader in self.readers), np.zeros(FIELD_COUNT, "q")).tolist()
+            ),
+            tuple(sorted({code for reader in self.readers for code in reader.stemmers}))
+            or (DEFAULT_STEMMER,),
         )
-        self._longest_field = max((view.longest_field for view in self.views), default=0)
-        self.next_expiry = min((view.next_expiry for view in self.views), default=math.inf)
+        self._longest_field = max((reader.longest_field for reader in self.readers), default=0)
+        self.next_expiry = min((reader.next_expiry for reader in self.readers), default=math.inf)
         self._overviews: dict[bool, Overview] = {}
-        self._segments = KernelArgs(view.searchable() for view in self.views)
+        self._segments = KernelArgs(reader.arrays() for reader in self.readers)
         if curation.adult_words:
             self._hide_pages_with(curation.adult_words)
 
     def keys(self) -> Array:
-        return np.concatenate([_NOTHING, *(view.segment.columns.keys[view.live] for view in self.views)])
+        return np.concatenate(
+            [_NOTHING, *(reader.segment.columns.keys[reader.live] for reader in self.readers)]
+        )
 
     def count(self, lookups: Lookups) -> "array[int]":
         counts, segments = _ZERO * lookups.slots, self._segments
@@ -105,44 +110,47 @@ class LocalShard:
             copy_sketches.sized(len(joined) // 4)(self._segments, array("q", addresses), joined)
         return bytes(joined)
 
-    def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
+    def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
         hits = []
         for score, _, address in candidates:
-            url, title = self.views[address >> PAGE_BITS].segment.label(address & PAGE_MASK)
+            url, title = self.readers[address >> PAGE_BITS].segment.doc_meta(address & PAGE_MASK)
             hits.append(Hit(url, title, score, url))
-        if cues:
+        if snippet_terms:
             places = [
-                (self.views[at >> PAGE_BITS].segment, at >> PAGE_BITS, at & PAGE_MASK)
+                (self.readers[at >> PAGE_BITS].segment, at >> PAGE_BITS, at & PAGE_MASK)
                 for _, _, at in candidates
             ]
-            add_snippets(hits, places, cues, self._segments, scratch_for(self._longest_field))
+            add_snippets(hits, places, snippet_terms, self._segments, scratch_for(self._longest_field))
         return hits
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
         return sum(
-            (Counter(vocabulary.forms_near(view, form, edits, safe)) for view in self.views), Counter()
+            (Counter(vocabulary.forms_near(reader, form, edits, safe)) for reader in self.readers), Counter()
         )
 
     def forms_from(self, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
         return sum(
-            (Counter(vocabulary.forms_from(view, prefix, count, safe)) for view in self.views), Counter()
+            (Counter(vocabulary.forms_from(reader, prefix, count, safe)) for reader in self.readers),
+            Counter(),
         )
 
     def page(self, url: str, safe: bool) -> Document | None:
-        for view in self.views:
-            for page in view.segment.pages_with(page_keys([url])).tolist():
-                if view.shown(safe)[page]:
-                    return view.segment.document(page)
+        for reader in self.readers:
+            for page in reader.segment.pages_with(page_keys([url])).tolist():
+                if reader.shown(safe)[page]:
+                    return reader.segment.document(page)
         return None
 
     def overview(self, safe: bool) -> Overview:
         if safe not in self._overviews:
             facets = {row.name: Counter[str]() for row in FILTERS if row.heading}
-            for view in self.views:
+            for reader in self.readers:
                 for name, counts in facets.items():
-                    counts.update(facet_counts(view.pages, f"{name}:", view.shown(safe)))
+                    counts.update(facet_counts(reader.pages, f"{name}:", reader.shown(safe)))
                     del counts[""]
-            self._overviews[safe] = Overview(sum(int(view.shown(safe).sum()) for view in self.views), facets)
+            self._overviews[safe] = Overview(
+                sum(int(reader.shown(safe).sum()) for reader in self.readers), facets
+            )
         return self._overviews[safe]
 
     def _hide_pages_with(self, phrases: Sequence[str]) -> None:
@@ -151,5 +159,5 @@ class LocalShard:
         plan.counts = self.count(plan.lookups)
         plan.find(bound)
         for _, _, address in self.top(plan, self.top(plan, 0, safe=True)[1], safe=True)[0]:
-            self.views[address >> PAGE_BITS].adult[address & PAGE_MASK] = True
-        self._segments = KernelArgs(view.searchable() for view in self.views)
+            self.readers[address >> PAGE_BITS].adult[address & PAGE_MASK] = True
+        self._segments = KernelArgs(reader.arrays() for reader in self.readers)

@@ -77,11 +77,11 @@ class MultiShard:
 
         return b"".join(self._ask_owners(addresses, apart))
 
-    def describe(self, candidates: Sequence[Candidate], cues: Plan | None) -> list[Hit]:
+    def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
         local = [(score, key, address & _LOCAL_MASK) for score, key, address in candidates]
         return self._ask_owners(
             [address for _, _, address in candidates],
-            lambda shard, places: shard.describe([local[at] for at in places], cues),
+            lambda shard, places: shard.describe([local[at] for at in places], snippet_terms),
         )
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:

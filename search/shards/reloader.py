@@ -13,7 +13,7 @@ from search.common.files import NOTICE_SECONDS
 from search.errors import TseError
 from search.executor.shard import Shard
 from search.moderation.curation import Curation, curation_version
-from search.shards.index_source import Opened, index_sources
+from search.shards.index_source import OpenShard, index_sources
 from search.shards.multi_shard import Mapper, MultiShard
 
 _CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
@@ -26,9 +26,9 @@ class Reloader:
 
     def __init__(self, directories: Sequence[Path]) -> None:
         self._directories = directories
-        self._members = [index_sources(data) for data in directories]
+        self._sources = [index_sources(data) for data in directories]
         clusters = filter(is_cluster, directories)
-        folders = [member.folder for members in self._members for member in members]
+        folders = [source.folder for sources in self._sources for source in sources]
         self._watched = [os.fsencode(each.absolute()) for each in (*folders, *clusters) if each]
         self._mapper = map if all(folders) else _calling_at_once()
         self._lock = threading.Lock()
@@ -50,7 +50,7 @@ class Reloader:
         self._next_look = now + NOTICE_SECONDS
         return self._shard
 
-    def distrust(self) -> None:
+    def invalidate(self) -> None:
         """Have `current` look again, as after a shard has failed."""
         with self._lock:
             self._trusted_until = 0
@@ -65,24 +65,24 @@ class Reloader:
             self._times = times
 
     def _read_version(self) -> list[object]:
-        members = [member for members in self._members for member in members]
-        indexes = self._mapper(lambda at: members[at].version(), range(len(members)))
+        sources = [source for sources in self._sources for source in sources]
+        indexes = self._mapper(lambda at: sources[at].version(), range(len(sources)))
         return [*indexes, *map(curation_version, self._directories)]
 
     def _open(self) -> Shard:
         """A cluster may lack some of its shards, but not all."""
         curation = self._curation()
-        opened: list[Opened] = []
+        opened: list[OpenShard] = []
         missing = 0
-        for members in self._members:  # the first directory that has a URL shows it
+        for sources in self._sources:  # the first directory that has a URL shows it
             shadowed = np.concatenate([np.zeros(0, "q"), *(earlier.keys() for earlier in opened)])
             failures = []
-            for member in members:
+            for source in sources:
                 try:
-                    opened.append(member.open(curation, shadowed))
+                    opened.append(source.open(curation, shadowed))
                 except TseError as error:
                     failures.append(error)
-            if len(failures) == len(members):
+            if len(failures) == len(sources):
                 raise failures[0]
             missing += len(failures)
         return opened[0] if len(opened) == 1 and not missing else MultiShard(opened, self._mapper, missing)

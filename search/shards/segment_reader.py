@@ -29,39 +29,39 @@ _banned: WeakKeyDictionary[Segment, tuple[tuple[str, ...], Array]] = WeakKeyDict
 
 
 class SegmentReader:
-    def __init__(self, part: SegmentCommit, curation: Curation, boosted: Array, shadowed: Array) -> None:
+    def __init__(self, committed: SegmentCommit, curation: Curation, boosted: Array, shadowed: Array) -> None:
         """`boosted` has the keys of `curation.click_boosts`; `shadowed`, of pages left to another shard."""
-        self.part = part
-        segment = self.segment = part.segment
+        self.committed = committed
+        segment = self.segment = committed.segment
         self.pages = segment.kernel_postings
         expiry = segment.numbers[EXPIRY]
         expires_later = expiry > time.time()
         self.next_expiry = int(expiry[expires_later].min()) if expires_later.any() else math.inf
         self.live: Array = (
-            part.live() & ~_banned_pages(segment, curation) & (expires_later | (expiry == NO_VALUE))
+            committed.live() & ~_banned_pages(segment, curation) & (expires_later | (expiry == NO_VALUE))
         )
         clicks = np.zeros(segment.page_count)
         if len(shadowed):
             self.live[segment.pages_with(shadowed)] = False
         if len(boosted):
             for page in segment.pages_with(boosted).tolist():
-                clicks[page] = min(max(curation.click_boosts.get(segment.label(page)[0], 0), 0), 1)
+                clicks[page] = min(max(curation.click_boosts.get(segment.doc_meta(page)[0], 0), 0), 1)
         self.adult: Array = segment.numbers[ADULT] != 0
-        self._priors = priors(part, clicks)
+        self._priors = priors(committed, clicks)
 
-    def searchable(self) -> SegmentArrays:
+    def arrays(self) -> SegmentArrays:
         usual = len(self._priors) * _USUAL_PERCENT // 100
         usual_prior = np.partition(self._priors, usual)[usual : usual + 1].copy()
         return SegmentArrays(
             pages=self.pages,
-            links=self.part.links.kernel_postings,
+            links=self.committed.links.kernel_postings,
             keys=self.segment.columns.keys.data,
             numbers=self.segment.columns.numbers.data,
             priors=self._priors.data,
             usual_prior=usual_prior.data,
             high_prior_docs=set_of(self._priors > usual_prior),
             sketches=self.segment.columns.sketches.data,
-            gone=set_of(~self.live),
+            deleted_docs=set_of(~self.live),
             adult=set_of(self.adult),
         )
 
@@ -70,13 +70,13 @@ class SegmentReader:
 
     @cached_property
     def field_lengths(self) -> Array:
-        lengths = self.segment.postings.lengths | self.part.links.postings.lengths  # no field is in both
+        lengths = self.segment.postings.lengths | self.committed.links.postings.lengths  # no field is in both
         totals: Array = lengths.reshape(FIELD_COUNT, -1).sum(axis=1, where=self.live)
         return totals
 
     @property
     def longest_field(self) -> int:
-        return int(max(self.segment.postings.lengths.max(), self.part.links.postings.lengths.max()))
+        return int(max(self.segment.postings.lengths.max(), self.committed.links.postings.lengths.max()))
 
     @property
     def stemmers(self) -> Iterable[str]:
@@ -90,7 +90,7 @@ def _banned_pages(segment: Segment, curation: Curation) -> Array:
     if segment not in _banned or _banned[segment][0] != curation.bans:
         banned = np.zeros(segment.page_count, bool)
         for page in _suspects(segment, curation.bans):
-            banned[page] = curation.is_banned(segment.label(page)[0])
+            banned[page] = curation.is_banned(segment.doc_meta(page)[0])
         _banned[segment] = curation.bans, banned
     return _banned[segment][1]
 
@@ -99,6 +99,6 @@ def _suspects(segment: Segment, bans: Sequence[str]) -> Iterable[int]:
     """At least the pages that are banned."""
     if len(clues := clues_to(bans)) > _MAX_CLUES or "" in clues:
         return range(segment.page_count)
-    labels, starts = segment.columns.labels.data, segment.columns.label_starts
-    places = [found.start() for clue in clues for found in re.finditer(re.escape(utf8(clue)), labels)]
+    doc_meta, starts = segment.columns.doc_meta.data, segment.columns.doc_meta_starts
+    places = [found.start() for clue in clues for found in re.finditer(re.escape(utf8(clue)), doc_meta)]
     return set((np.searchsorted(starts, places, "right") - 1).tolist())

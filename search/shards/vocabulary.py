@@ -15,38 +15,38 @@ _BYTE_BITS = np.uint64(1) << (np.arange(256, dtype="Q") * 11 // 8 % 64)
 _by_length: WeakKeyDictionary[Segment, dict[int, tuple[Array, Array]]] = WeakKeyDictionary()
 
 
-def forms_from(view: SegmentReader, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
-    terms = terms_with(view.pages, EXACT, prefix, as_prefix=True)
-    pages = page_counts(view.pages, terms, view.shown(safe))
+def forms_from(reader: SegmentReader, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
+    terms = terms_with(reader.pages, EXACT, prefix, as_prefix=True)
+    pages = page_counts(reader.pages, terms, reader.shown(safe))
     most_common = np.argsort(-pages, kind="stable")[:count].tolist()
-    return {_form(view, terms[place]): int(pages[place]) for place in most_common if pages[place]}
+    return {_form(reader, terms[place]): int(pages[place]) for place in most_common if pages[place]}
 
 
-def forms_near(view: SegmentReader, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
+def forms_near(reader: SegmentReader, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
     """An edit changes the length and the set of bytes only so much, which rules out most forms at once."""
     from rapidfuzz.distance import OSA
 
     typed = form.decode()
     reach = edits * max(len(character.encode()) for character in typed)
     signature = np.bitwise_or.reduce(_BYTE_BITS[np.frombuffer(form, "B")])
-    shown = view.shown(safe)
+    shown = reader.shown(safe)
     found = {}
     for length in range(max(len(form) - reach, 1), len(form) + reach + 1):
-        terms, signatures = _forms_of_length(view.segment, length)
+        terms, signatures = _forms_of_length(reader.segment, length)
         plausible = np.bitwise_count(signatures ^ signature) <= 2 * reach - abs(length - len(form))
         for term in terms[plausible].tolist():
-            other = _form(view, term)
+            other = _form(reader, term)
             if OSA.distance(typed, other.decode(), score_cutoff=edits) <= edits:
-                found[other] = int(page_counts(view.pages, range(term, term + 1), shown)[0])
+                found[other] = int(page_counts(reader.pages, range(term, term + 1), shown)[0])
     return {other: pages for other, pages in found.items() if pages}
 
 
-def _form(view: SegmentReader, term: int) -> bytes:
-    form = term_at(view.pages, term)
+def _form(reader: SegmentReader, term: int) -> bytes:
+    form = term_at(reader.pages, term)
     try:
         form.decode()
     except UnicodeDecodeError as error:
-        raise damaged(view.segment.path, "has a word that is not text") from error
+        raise damaged(reader.segment.path, "has a word that is not text") from error
     return form
 
 

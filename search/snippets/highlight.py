@@ -9,7 +9,7 @@ from search.index.fields import EXACT, TITLE
 from search.query.tree import Terms, Text
 from search.results import Span
 from search.snippets.marks import in_characters
-from search.snippets.terms import telling_texts
+from search.snippets.terms import significant_texts
 
 
 def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]) -> list[Span]:
@@ -24,7 +24,7 @@ def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]
     words = [place for place, token in enumerate(tokens) if token[2] == WORD]
     for stemmer in stemmers:
         stems = stem([form for *_, form in tokens], stemmer)
-        sought = [stem(wanted.words, stemmer) for wanted in telling_texts(leaves, (None, TITLE))]
+        sought = [stem(wanted.words, stemmer) for wanted in significant_texts(leaves, (None, TITLE))]
         single = {terms[0] for terms in sought if len(terms) == 1}
         found.update(token[:2] for token, term in zip(tokens, stems, strict=True) if term in single)
         row = [stems[place] for place in words]

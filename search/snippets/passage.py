@@ -13,7 +13,7 @@ from search.executor.planner import Plan
 from search.executor.registers import Scratch
 from search.index.arrayfile import damaged
 from search.index.fields import HAS_SAVED_TEXT, MAX_SNIPPET
-from search.index.segment import WORDS_PER_LANDMARK, Segment
+from search.index.segment import WORDS_PER_OFFSET, Segment
 from search.index.stored_fields import ENTRY_END, HEADING_END
 from search.jit import KernelArgs
 from search.results import Hit, Span
@@ -25,7 +25,7 @@ MIN_BYTES = 200  # decides in scripts where a word is one character
 MAX_BYTES = 600
 ELLIPSIS = "…"
 
-_STEPS_PER_CUE_NUMBER = 100
+_STEPS_PER_NUMBER = 100
 _AS_ONE_LINE = bytes.maketrans(b"\n\r\t" + HEADING_END + ENTRY_END, b"     ")
 _LAST_SENTENCE_END = re.compile(rb"(?s).*([\n%b%b]|\. |%b)" % (HEADING_END, ENTRY_END, "。".encode()))
 _CLOSING = re.compile(r"(?:[!-/:-@\[-^`{-~]|。|！|？|）|」|”|’|»|؟|।){0,4}".encode())
@@ -35,14 +35,18 @@ _NOT_IN_FRAGMENT = re.compile(r"[^\w!$&'()*+,./:;=?@~-]+", re.ASCII)
 def add_snippets(
     hits: Sequence[Hit],
     places: Sequence[tuple[Segment, int, int]],
-    cues: Plan,
+    snippet_terms: Plan,
     segments: KernelArgs[SegmentArrays],
     scratches: KernelArgs[Scratch],
 ) -> None:
     """A hit's place is its segment, the number of that on the shelf, and its page."""
-    encoded, program, found = cues.lookups.encoded, array("d", cues.program), scratches[0].matches
-    ranges = array("q", [0]) * (2 * cues.lookups.slots)
-    find = find_passage.sized(_STEPS_PER_CUE_NUMBER * len(program) * len(hits))
+    encoded, program, found = (
+        snippet_terms.lookups.encoded,
+        array("d", snippet_terms.program),
+        scratches[0].matches,
+    )
+    ranges = array("q", [0]) * (2 * snippet_terms.lookups.slots)
+    find = find_passage.sized(_STEPS_PER_NUMBER * len(program) * len(hits))
     for hit, (segment, number, page) in zip(hits, places, strict=True):
         hit.has_saved_text = bool(segment.number(HAS_SAVED_TEXT, page))
         if (longest := segment.number(MAX_SNIPPET, page)) == 0:
@@ -61,8 +65,10 @@ def add_snippets(
 
 def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, matches: list[Span]) -> None:
     """`best` is the position of the best match, and `passed` the number of breaks up to it."""
-    record = segment.record(page)
-    if not matches and (summary := record.description or (b"" if record.body else record.alt_text)):
+    stored_fields = segment.stored_fields(page)
+    if not matches and (
+        summary := stored_fields.description or (b"" if stored_fields.body else stored_fields.alt_text)
+    ):
         hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
         return
     breaks, section = segment.breaks(page), passed // 2
@@ -73,18 +79,18 @@ def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, 
         if under := [start for start, _ in matches if text_start <= start < text_end]:
             best, opening = under[0], text_start
     first = opening if best - opening <= MIN_WORDS // 2 else best - LEAD_WORDS
-    landmarks = segment.landmarks(page)[first // WORDS_PER_LANDMARK :]
-    if not landmarks:
+    word_offsets = segment.word_offsets(page)[first // WORDS_PER_OFFSET :]
+    if not word_offsets:
         return
-    text = record.body[landmarks[0] : landmarks[3] if len(landmarks) > 3 else None]
-    skipped = first - first % WORDS_PER_LANDMARK
+    text = stored_fields.body[word_offsets[0] : word_offsets[3] if len(word_offsets) > 3 else None]
+    skipped = first - first % WORDS_PER_OFFSET
     marked = [(start - skipped, end - skipped) for start, end in matches if end > first]
     start, end = _excerpt(hit, text, first - skipped, best - skipped, marked, first == opening)
-    if landmarks[0] + end < len(record.body) - 1 and hit.snippet[-1] not in ".!?。！？؟।":
+    if word_offsets[0] + end < len(stored_fields.body) - 1 and hit.snippet[-1] not in ".!?。！？؟।":
         hit.snippet += ELLIPSIS
     if matches:
-        hit.heading = record.heading_before(landmarks[0] + start)
-        if anchor := record.anchor(section):
+        hit.heading = stored_fields.heading_before(word_offsets[0] + start)
+        if anchor := stored_fields.anchor(section):
             hit.link = f"{hit.url}#{_NOT_IN_FRAGMENT.sub(lambda run: quote(run[0]), anchor)}"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from struct import pack
 
-from search.executor.passages import CUE, MAX_CUES
+from search.executor.passages import MAX_SNIPPET_TERMS, TERM_SIZE
 from search.executor.planner import Plan
 from search.executor.shard import Shard
 from search.executor.similarity import PRESENCE, idf
@@ -16,20 +16,20 @@ _COMPLETIONS = 8
 _LEAST_WORTH = 0.1  # of a word that every page has
 
 
-def cues_for(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequence[bytes]) -> Plan:
+def plan_snippet_terms(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequence[bytes]) -> Plan:
     """Rare words are worth more than common ones, and `typed`, which is all of them in a row, most."""
     plan = Plan(shard.statistics, PRESENCE)
-    sought = list(dict.fromkeys(_sought(shard, plan, leaves, typed)))[:MAX_CUES]
-    cues = [plan.lookups.add(terms, (BODY,), as_prefix) for terms, as_prefix in sought]
+    sought = list(dict.fromkeys(_sought(shard, plan, leaves, typed)))[:MAX_SNIPPET_TERMS]
+    snippet_terms = [plan.lookups.add(terms, (BODY,), as_prefix) for terms, as_prefix in sought]
     plan.counts = shard.count(plan.lookups)
-    for cue in cues:
-        if pages := plan.pages_with(cue, BODY):
+    for cue in snippet_terms:
+        if pages := plan.doc_freq(cue, BODY):
             worth = idf(pages, shard.statistics.pages) * len(cue.terms) + _LEAST_WORTH
-            plan.program += pack(f"{CUE}d", cue.slot + BODY, len(cue.terms), worth)
+            plan.program += pack(f"{TERM_SIZE}d", cue.slot + BODY, len(cue.terms), worth)
     return plan
 
 
-def telling_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) -> list[Text]:
+def significant_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) -> list[Text]:
     """The texts worth marking: stop words are, only if the query has nothing else."""
     texts = [leaf for leaf in leaves if isinstance(leaf, Text) and leaf.field in fields]
     return [text for text in texts if text.quoted or not STOP_WORDS.issuperset(text.words)] or texts
@@ -39,7 +39,7 @@ def _sought(
     shard: Shard, plan: Plan, leaves: Sequence[Text | Terms], typed: Sequence[bytes]
 ) -> Iterator[tuple[tuple[bytes, ...], bool]]:
     phrases = [typed] if len(typed) > 1 else []
-    phrases += (text.words for text in telling_texts(leaves, (None,)))
+    phrases += (text.words for text in significant_texts(leaves, (None,)))
     for leaf in leaves:
         if isinstance(leaf, Terms) and leaf.fields == (EXACT,):
             yield tuple(leaf.terms), True

@@ -48,7 +48,7 @@ class Scan:
             for document in documents
             for texts in [(document.title, document.text, document.description, document.alt_text)]
         }
-        self.idf, self.mean_length = cache(self._rarity), cache(self._mean_length)
+        self.idf, self.mean_length = cache(self._idf), cache(self._mean_length)
         self.occurrences = cache(self._occurrences)
 
     def scores(self, query, rank):
@@ -65,7 +65,7 @@ class Scan:
         have, want = ([stem(word, language) for word in each] for each in (self.words[url][field], words))
         return sum(have[at : at + len(want)] == want for at in range(len(have)))
 
-    def _rarity(self, field, word):
+    def _idf(self, field, word):
         pages = sum(self.occurrences(url, field, (word,)) > 0 for url in self.documents)
         return log(1 + (len(self.documents) - pages + 0.5) / (pages + 0.5))
 

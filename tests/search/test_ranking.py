@@ -36,7 +36,10 @@ def test_near_duplicates_fold_under_the_best_and_stay_findable_by_what_differs(s
     )
     results = searcher.search("vacuum")
     assert (results.total, ranked(results), results.more) == (4, ["latest", "different"], False)
-    assert {twin.url.rpartition("/")[2] for twin in results.hits[0].duplicates} == {"older", "printable"}
+    assert {duplicate.url.rpartition("/")[2] for duplicate in results.hits[0].duplicates} == {
+        "older",
+        "printable",
+    }
     assert len(found(searcher, "vacuum", fold=False)) == 4
     assert ranked(searcher.search("vacuum printable")) == ["printable"]
 

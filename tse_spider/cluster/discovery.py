@@ -11,7 +11,7 @@ from tse_spider.cluster.rpc import Handle, LocalHandle, ShardActor, ShardClient
 from tse_spider.store import STORE_FILE, Store
 
 if TYPE_CHECKING:
-    from search.shards.ray.nodes import Place
+    from search.shards.ray.nodes import ShardLocation
 
 
 def reach_shards(data: Path) -> ShardClient:
@@ -72,7 +72,7 @@ def require_folders(data: Path, layout: Layout) -> None:
             )
 
 
-def find_places(layout: Layout, numbers: Sequence[int]) -> list["Place"]:
+def find_places(layout: Layout, numbers: Sequence[int]) -> list["ShardLocation"]:
     """Those of these shards, on the Ray cluster that this process has joined."""
     from search.shards.ray.nodes import locate
 

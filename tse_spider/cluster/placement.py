@@ -16,7 +16,7 @@ from tse_spider.cluster.local_ray import local_ray
 from tse_spider.store import STORE_FILE
 
 if TYPE_CHECKING:
-    from search.shards.ray.nodes import Place
+    from search.shards.ray.nodes import ShardLocation
 
 MAX_SHARDS = 1024
 
@@ -45,7 +45,7 @@ def wanted_layout(data: Path, shards: int | None, ray: str | None) -> Layout:
 
 
 @contextmanager
-def placed(data: Path, layout: Layout) -> Iterator[list["Place"]]:
+def placed(data: Path, layout: Layout) -> Iterator[list["ShardLocation"]]:
     """Where each shard is, on a Ray that runs meanwhile. The layout is saved once they all exist."""
     if layout.ray:
         join_ray(layout.ray)
@@ -57,7 +57,7 @@ def placed(data: Path, layout: Layout) -> Iterator[list["Place"]]:
         yield places
         return
     with local_ray(len(layout.folders)):
-        from search.shards.ray.nodes import Place, live_nodes
+        from search.shards.ray.nodes import ShardLocation, live_nodes
 
         if not is_cluster(data):
             for folder in layout.folders:
@@ -65,4 +65,7 @@ def placed(data: Path, layout: Layout) -> Iterator[list["Place"]]:
             layout.save(data)
         require_folders(data, layout)
         node = live_nodes()[0]["NodeID"]
-        yield [Place(number, node, data.absolute() / folder) for number, folder in enumerate(layout.folders)]
+        yield [
+            ShardLocation(number, node, data.absolute() / folder)
+            for number, folder in enumerate(layout.folders)
+        ]

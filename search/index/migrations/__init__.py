@@ -27,9 +27,9 @@ def convert_segment(source: Path, version: int, entry: SegmentEntry, target: Pat
             signals[key := page_key(document.url)] = links
             builder.add(key, document)
         built = builder.finish()
-    part = SegmentCommit(built.segment, built.links, entry.deleted)
-    links_file = relinked(part, lambda keys: LinkTable.of(map(signals.__getitem__, keys.tolist())))
-    return SegmentCommit(part.segment, links_file, entry.deleted)
+    committed = SegmentCommit(built.segment, built.links, entry.deleted)
+    links_file = relinked(committed, lambda keys: LinkTable.of(map(signals.__getitem__, keys.tolist())))
+    return SegmentCommit(committed.segment, links_file, entry.deleted)
 
 
 def convert_temporarily(source: Path, version: int, entry: SegmentEntry) -> SegmentCommit:

@@ -10,34 +10,34 @@ from search.index.commit import SegmentCommit
 from search.index.fields import ANCHOR, BOUNDARY_TEXT, EXACT_ANCHOR, FACET, STEMMER_FACET, without_numbering
 from search.index.postings import Postings, term_at
 from search.index.reading import postings_of, terms_with
-from search.index.segment import Links, Segment
+from search.index.segment import LinksFile, Segment
 from search.index.stored_fields import ENTRY_END, FIELD_END
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.link_table import LinkSource, LinkTable
 from search.index.writing.slices import gather
-from search.index.writing.term_sort import Terms
+from search.index.writing.term_sort import TermList
 
 
-def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str = "0") -> Links:
+def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str = "0") -> LinksFile:
     """`digest` is that of the anchors from which the postings were made, if it is known."""
     path = segment.path.with_name(f"{segment.name}.{digest}.{os.urandom(4).hex()}.links")
     write_arrays(path, postings._asdict() | {"pageranks": pageranks})
-    return Links(path, segment.page_count)
+    return LinksFile(path, segment.page_count)
 
 
-def relinked(part: SegmentCommit, source: LinkSource) -> Links:
+def relinked(committed: SegmentCommit, source: LinkSource) -> LinksFile:
     """Whatever the part's present file has right is not made again."""
-    segment, live = part.segment, np.flatnonzero(part.live()).astype("i")
+    segment, live = committed.segment, np.flatnonzero(committed.live()).astype("i")
     table = source(segment.columns.keys[live])
     pageranks = np.ones(segment.page_count, "f")
     pageranks[live] = table.pageranks
     table = table._replace(pageranks=pageranks, pages=live[table.pages])
     digest = table.anchors_digest()
-    if f".{digest}" not in part.links.path.suffixes:
+    if f".{digest}" not in committed.links.path.suffixes:
         return write_links(segment, _invert(segment, table.commonest_first()), pageranks, digest)
-    if np.array_equal(pageranks, part.links.pageranks):
-        return part.links
-    return write_links(segment, part.links.postings, pageranks, digest)
+    if np.array_equal(pageranks, committed.links.pageranks):
+        return committed.links
+    return write_links(segment, committed.links.postings, pageranks, digest)
 
 
 def _invert(segment: Segment, table: LinkTable) -> Postings:
@@ -52,13 +52,15 @@ def _invert(segment: Segment, table: LinkTable) -> Postings:
     return inverter.finish()
 
 
-def _link_text(table: LinkTable) -> tuple[Terms, Array, Array]:
+def _link_text(table: LinkTable) -> tuple[TermList, Array, Array]:
     """Pieces of text, the sequence of them that spells each page's field, and where each page's starts.
 
     An anchor appears once more for each doubling of the pages that use it.
     """
-    wordings = Terms.from_lines(without_numbering(ENTRY_END + table.wordings)[1:], ENTRY_END, BOUNDARY_TEXT)
-    pieces = Terms.joined([wordings, Terms.of([BOUNDARY_TEXT, FIELD_END])])
+    wordings = TermList.from_lines(
+        without_numbering(ENTRY_END + table.wordings)[1:], ENTRY_END, BOUNDARY_TEXT
+    )
+    pieces = TermList.joined([wordings, TermList.of([BOUNDARY_TEXT, FIELD_END])])
     opening, closing = wordings.size, wordings.size + 1
     repeats = np.frexp(table.counts)[1]
     sizes = np.bincount(table.pages, repeats, len(table.pageranks)).astype("i")
@@ -75,7 +77,7 @@ def _stemmers(segment: Segment) -> list[str]:
     """Of each page, as its facet has it."""
     postings, stemmers = segment.kernel_postings, np.empty(segment.page_count, object)
     for term in terms_with(postings, FACET, STEMMER_FACET.encode(), as_prefix=True):
-        run = postings_of(postings, term)
+        span = postings_of(postings, term)
         code = term_at(postings, term).decode().removeprefix(STEMMER_FACET)
-        stemmers[segment.postings.pages[run.start : run.stop]] = code
+        stemmers[segment.postings.pages[span.start : span.stop]] = code
     return list(stemmers)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from search.analysis.tokenizer import PADDING, PART, cut, room_for
+from search.analysis.tokenizer import PADDING, PART, room_for, tokenize
 from search.index.arrayfile import Array
 from search.index.fields import ANCHOR, DEFAULT_FIELDS, EXACT, FIELD_COUNT
 from search.index.postings import LARGE, WIDE, Postings
@@ -21,14 +21,14 @@ from search.index.writing.postings_writer import (
     PAGE,
     PLACE,
     POSTING,
-    Layout,
     Overflow,
+    PostingsWriter,
     finished,
     note,
 )
 from search.index.writing.spill import Spill
-from search.index.writing.term_counts import tally
-from search.index.writing.token_table import LOOK_AHEAD, Forms, text_tags, untag
+from search.index.writing.term_counts import count_terms
+from search.index.writing.token_table import LOOK_AHEAD, TokenTable, text_tags, untag
 from search.index.writing.vocabulary import build_vocabulary
 from search.jit import Buffer, Kernel, prefetch, routine
 
@@ -50,7 +50,7 @@ class Inverter:
         self._exact_field = exact_field
         self._exact_has_positions = exact_field != EXACT
         self._fields = np.array(fields, "i")
-        self._forms = Forms()
+        self._forms = TokenTable()
         self._stemmers: dict[str, int] = {}
         self._spans = np.empty(0, "I")
         self._entries = Spill(directory)
@@ -72,17 +72,17 @@ class Inverter:
         joined = b"".join([*texts, PADDING])
         if len(self._spans) < room_for(joined):
             self._spans = np.empty(2 * room_for(joined), "I")
-        spans = self._spans[: cut(joined, self._spans.view("i").data)]
+        spans = self._spans[: tokenize(joined, self._spans.view("i").data)]
         text = np.frombuffer(joined, "B")
-        tallied = tally(text, spans, len(stemmers) * len(self._fields))
+        counted = count_terms(text, spans, len(stemmers) * len(self._fields))
         numbers = [self._stemmers.setdefault(stemmer, len(self._stemmers)) for stemmer in stemmers]
-        forms = self._forms.number(text, spans, tallied, text_tags(self._fields, np.array(numbers, "i")))
+        forms = self._forms.number(text, spans, counted, text_tags(self._fields, np.array(numbers, "i")))
         text_pages = np.arange(len(stemmers), dtype="I").repeat(len(self._fields)) + self._page_count
-        self._entries.append(forms, tallied.counts, text_pages.repeat(tallied.text_entries))
-        self._tokens.append(tallied.tokens, tallied.text_tokens)
-        self._lengths.append(tallied.text_words.copy())
+        self._entries.append(forms, counted.counts, text_pages.repeat(counted.text_entries))
+        self._tokens.append(counted.tokens, counted.text_tokens)
+        self._lengths.append(counted.text_words.copy())
         self._page_count += len(stemmers)
-        self._postings_bytes += 2 * len(tallied.tokens) + 6 * len(forms)
+        self._postings_bytes += 2 * len(counted.tokens) + 6 * len(forms)
         return text, spans
 
     def finish(self) -> Postings:
@@ -99,15 +99,15 @@ class Inverter:
         self._forms.close()
         dictionary, terms_of_form = build_vocabulary(self._forms, list(self._stemmers))
         steps = untag(self._forms.tags)[1] < PART
-        self._forms, self._spans = Forms(), np.empty(0, "I")
-        layout = Layout(dictionary)
+        self._forms, self._spans = TokenTable(), np.empty(0, "I")
+        writer = PostingsWriter(dictionary)
         for entries in self._batches():
             own, exact = _terms_of(entries, terms_of_form)
-            _measure(own, entries, True, layout.cursors)
-            _measure(exact, entries, self._exact_has_positions, layout.cursors)
-        postings = layout.set_aside(self._field_lengths())
+            _measure(own, entries, True, writer.cursors)
+            _measure(exact, entries, self._exact_has_positions, writer.cursors)
+        postings = writer.allocate(self._field_lengths())
         release_freed_memory()
-        return postings, list(self._fill(postings, layout.cursors, terms_of_form, steps))
+        return postings, list(self._fill(postings, writer.cursors, terms_of_form, steps))
 
     def _batches(self) -> Iterator[_Entries]:
         return map(_Entries._make, self._entries.widened())
@@ -133,7 +133,7 @@ class Inverter:
                 place, wide = _position(
                     terms, entry_steps, tokens, text_tokens, opening, cursors, postings.gaps, room.wide, wide
                 )
-            yield room.cut(large, wide)
+            yield room.trimmed(large, wide)
 
 
 def _terms_of(entries: _Entries, terms_of_form: Array) -> Array:

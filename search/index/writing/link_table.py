@@ -10,7 +10,7 @@ from search.analysis.tokens import utf8
 from search.document import LinkSignals
 from search.index.arrayfile import Array
 from search.index.stored_fields import ENTRY_END
-from search.index.writing.term_sort import Terms, build_dictionary
+from search.index.writing.term_sort import TermList, build_dictionary
 
 MAX_ANCHORS = 200  # for one page; the commonest are kept
 
@@ -46,7 +46,7 @@ class LinkTable(NamedTuple):
 
     def commonest_first(self) -> "LinkTable":
         """Page by page, at most MAX_ANCHORS of each. The alphabet breaks ties, so numbering has no say."""
-        _, [[alphabetical]] = build_dictionary([[Terms.from_lines(self.wordings, ENTRY_END)]])
+        _, [[alphabetical]] = build_dictionary([[TermList.from_lines(self.wordings, ENTRY_END)]])
         order = np.argsort(alphabetical[self.texts])
         by_page_and_count = (self.pages.astype("q") << 32) - self.counts
         order = order[np.argsort(by_page_and_count[order], kind="stable")]

@@ -10,12 +10,12 @@ MAX_DELETED_SHARE = 0.25
 SMALL_SEGMENTS = 8  # how many may wait for a merge while pages keep coming
 
 
-def _live_bytes(part: SegmentCommit) -> float:
-    postings = part.segment.postings
-    return sum(array.nbytes for array in postings) * part.live_count / part.segment.page_count
+def _live_bytes(committed: SegmentCommit) -> float:
+    postings = committed.segment.postings
+    return sum(array.nbytes for array in postings) * committed.live_count / committed.segment.page_count
 
 
-def next_merge(parts: Sequence[SegmentCommit], settling: bool) -> list[SegmentCommit]:
+def next_merge(segments: Sequence[SegmentCommit], settling: bool) -> list[SegmentCommit]:
     """Segments to merge now, if any.
 
     The largest in a merge is never much more than the rest together, so a page is copied only a
@@ -24,14 +24,18 @@ def next_merge(parts: Sequence[SegmentCommit], settling: bool) -> list[SegmentCo
     """
     chosen: list[SegmentCommit] = []
     best: list[SegmentCommit] = []
-    for part in sorted(parts, key=lambda part: part.live_count):
+    for committed in sorted(segments, key=lambda committed: committed.live_count):
         others = sum(other.live_count for other in chosen)
-        chosen.append(part)
-        if others + part.live_count > MAX_PAGES or sum(map(_live_bytes, chosen)) > MAX_BYTES:
+        chosen.append(committed)
+        if others + committed.live_count > MAX_PAGES or sum(map(_live_bytes, chosen)) > MAX_BYTES:
             break
-        if len(chosen) >= (2 if settling else SMALL_SEGMENTS) and part.live_count <= others * (
+        if len(chosen) >= (2 if settling else SMALL_SEGMENTS) and committed.live_count <= others * (
             8 if settling else 0.5
         ):
             best = list(chosen)
-    worn = [part for part in parts if len(part.deleted) > MAX_DELETED_SHARE * part.segment.page_count]
+    worn = [
+        committed
+        for committed in segments
+        if len(committed.deleted) > MAX_DELETED_SHARE * committed.segment.page_count
+    ]
     return best or worn[:1]

@@ -12,24 +12,39 @@ from search.index.fields import EXACT, FIELD_COUNT, NUMBERS
 from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
 from search.index.segment import SKETCH_BYTES, Columns, Segment
 from search.index.writing.anchors_writer import write_links
-from search.index.writing.postings_writer import CURSOR, OFFSET, POSTING, Layout, Overflow, finished, note
+from search.index.writing.postings_writer import (
+    CURSOR,
+    OFFSET,
+    POSTING,
+    Overflow,
+    PostingsWriter,
+    finished,
+    note,
+)
 from search.index.writing.segment_writer import new_segment_name, write_segment
 from search.index.writing.slices import gather
-from search.index.writing.term_sort import Terms, build_dictionary
+from search.index.writing.term_sort import TermList, build_dictionary
 from search.jit import Buffer, Kernel
 
 
-def merge(directory: Path, parts: Sequence[SegmentCommit]) -> SegmentCommit:
+def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
     name = new_segment_name()
-    kept = [np.flatnonzero(part.live()) for part in parts]
+    kept = [np.flatnonzero(committed.live()) for committed in segments]
     with synced_file(directory / f"{name}.text") as file:
-        for part, pages in zip(parts, kept, strict=True):
-            file.writelines(map(part.segment.frame, pages.tolist()))
-    columns = _merge_columns([part.segment.columns for part in parts], kept)
-    write_segment(directory, name, _merge_postings([part.segment.postings for part in parts], kept), columns)
+        for committed, pages in zip(segments, kept, strict=True):
+            file.writelines(map(committed.segment.frame, pages.tolist()))
+    columns = _merge_columns([committed.segment.columns for committed in segments], kept)
+    write_segment(
+        directory,
+        name,
+        _merge_postings([committed.segment.postings for committed in segments], kept),
+        columns,
+    )
     segment = Segment(directory, name)
-    pageranks = np.concatenate([part.links.pageranks[pages] for part, pages in zip(parts, kept, strict=True)])
-    anchors = _merge_postings([part.links.postings for part in parts], kept)
+    pageranks = np.concatenate(
+        [committed.links.pageranks[pages] for committed, pages in zip(segments, kept, strict=True)]
+    )
+    anchors = _merge_postings([committed.links.postings for committed in segments], kept)
     return SegmentCommit(segment, write_links(segment, anchors, pageranks))
 
 
@@ -40,29 +55,29 @@ def _merge_columns(sources: Sequence[Columns], kept: Sequence[Array]) -> Columns
             keys=source.keys[pages],
             numbers=source.numbers.reshape(len(NUMBERS), -1)[:, pages].T,
             sketches=source.sketches.reshape(-1, SKETCH_BYTES)[pages].reshape(-1),
-            label_starts=np.diff(source.label_starts)[pages],
-            labels=gather(source.labels, source.label_starts, pages),
-            landmark_starts=np.diff(source.landmark_starts)[pages],
-            landmarks=gather(source.landmarks, source.landmark_starts, pages),
+            doc_meta_starts=np.diff(source.doc_meta_starts)[pages],
+            doc_meta=gather(source.doc_meta, source.doc_meta_starts, pages),
+            word_offset_starts=np.diff(source.word_offset_starts)[pages],
+            word_offsets=gather(source.word_offsets, source.word_offset_starts, pages),
             break_starts=np.diff(source.break_starts)[pages],
             breaks=gather(source.breaks, source.break_starts, pages),
-            record_starts=np.diff(source.record_starts)[pages],
+            frame_starts=np.diff(source.frame_starts)[pages],
         )
         for source, pages in zip(sources, kept, strict=True)
     ]
     joined = Columns(*map(np.concatenate, zip(*pieces, strict=True)))
     return joined._replace(
         numbers=joined.numbers.T.ravel(),
-        label_starts=offsets_from(joined.label_starts),
-        landmark_starts=offsets_from(joined.landmark_starts),
+        doc_meta_starts=offsets_from(joined.doc_meta_starts),
+        word_offset_starts=offsets_from(joined.word_offset_starts),
         break_starts=offsets_from(joined.break_starts),
-        record_starts=offsets_from(joined.record_starts, "q"),
+        frame_starts=offsets_from(joined.frame_starts, "q"),
     )
 
 
-def _field_terms(postings: Postings, field: int) -> Terms:
+def _field_terms(postings: Postings, field: int) -> TermList:
     starts = postings.term_starts[postings.field_starts[field] : postings.field_starts[field + 1] + 1]
-    return Terms(postings.term_text[starts[0] : starts[-1]], starts - starts[0])
+    return TermList(postings.term_text[starts[0] : starts[-1]], starts - starts[0])
 
 
 def _merge_postings(sources: Sequence[Postings], kept: Sequence[Array]) -> Postings:
@@ -76,18 +91,18 @@ def _merge_postings(sources: Sequence[Postings], kept: Sequence[Array]) -> Posti
         new_pages[-1][pages] = first + np.arange(len(pages))
         lengths.append(source.lengths.reshape(FIELD_COUNT, -1)[:, pages])
 
-    layout = Layout(dictionary)
+    writer = PostingsWriter(dictionary)
     merged = Postings.empty(0)
     overflows = []
     for filling in (False, True):
         if filling:
-            merged = layout.set_aside(np.hstack(lengths).ravel())
+            merged = writer.allocate(np.hstack(lengths).ravel())
         for source, terms, pages in zip(sources, new_terms, new_pages, strict=True):
             room = Overflow.with_room(
                 np.count_nonzero(source.counts == LARGE), np.count_nonzero(source.gaps == WIDE)
             )
-            filled = _copy(source, terms, pages, layout.cursors, filling, merged, room)
-            overflows.append(room.cut(*filled))
+            filled = _copy(source, terms, pages, writer.cursors, filling, merged, room)
+            overflows.append(room.trimmed(*filled))
             evict(source.pages)
     return finished(merged, overflows)
 

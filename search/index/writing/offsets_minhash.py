@@ -6,7 +6,7 @@ import numpy as np
 
 from search.analysis.tokenizer import FIELD_END, HEADING_END_BYTE, WORD
 from search.index.arrayfile import Array
-from search.index.segment import SKETCH_BYTES, WORDS_PER_LANDMARK
+from search.index.segment import SKETCH_BYTES, WORDS_PER_OFFSET
 from search.index.writing.term_counts import first_eight, mix
 from search.jit import Buffer, Kernel
 
@@ -15,40 +15,40 @@ _NO_TRIPLE = 1 << 62
 _BIN_SHIFT: Final = 57 - SKETCH_BYTES.bit_length()  # a triple's hash has 56 bits
 
 
-class Survey(NamedTuple):
+class BodyScan(NamedTuple):
     """See `Columns`. A sketch is a one-permutation MinHash: each triple of words hashes to one of
     SKETCH_BYTES bins, and a bin keeps one byte of its least hash, or zero if it stays empty.
     """
 
-    landmarks: Buffer
-    landmark_counts: Buffer
+    word_offsets: Buffer
+    word_offset_counts: Buffer
     breaks: Buffer
     break_counts: Buffer
     sketches: Buffer
 
 
-def survey(text: Array, spans: Array, pages: int, body: int, columns: int) -> Survey:
+def scan_bodies(text: Array, spans: Array, pages: int, body: int, columns: int) -> BodyScan:
     """Each page has `columns` fields, of which number `body` is its body."""
     words = np.zeros(pages, "i")
-    room = Survey(
-        landmarks=np.empty(len(spans) // 3 // WORDS_PER_LANDMARK + pages, "i"),
-        landmark_counts=np.zeros(pages, "i"),
+    room = BodyScan(
+        word_offsets=np.empty(len(spans) // 3 // WORDS_PER_OFFSET + pages, "i"),
+        word_offset_counts=np.zeros(pages, "i"),
         breaks=np.empty(np.count_nonzero(text >= HEADING_END_BYTE), "i"),
         break_counts=np.zeros(pages, "i"),
         sketches=np.full((pages, SKETCH_BYTES), _NO_TRIPLE, "q"),
     )
-    _survey(text, spans, body, columns, room, words)
+    _scan(text, spans, body, columns, room, words)
     sketched = (room.sketches != _NO_TRIPLE) & (words >= MIN_SKETCHED_WORDS)[:, None]
     return room._replace(
-        landmarks=room.landmarks[: room.landmark_counts.sum()],
+        word_offsets=room.word_offsets[: room.word_offset_counts.sum()],
         breaks=room.breaks[: room.break_counts.sum()],
         sketches=((room.sketches % 255 + 1) * sketched).reshape(-1),
     )
 
 
 @Kernel
-def _survey(text: Buffer, spans: Buffer, body: int, columns: int, room: Survey, words: Buffer) -> None:
-    page = column = field_start = position = landmarks = breaks = passed = 0
+def _scan(text: Buffer, spans: Buffer, body: int, columns: int, room: BodyScan, words: Buffer) -> None:
+    page = column = field_start = position = word_offsets = breaks = passed = 0
     previous = pair = np.uint64(0)
     for i in range(0, len(spans), 3):
         start, end, kind = spans[i] + 0, spans[i + 1] + 0, spans[i + 2]
@@ -60,10 +60,10 @@ def _survey(text: Buffer, spans: Buffer, body: int, columns: int, room: Survey, 
             passed += 1
         passed = max(passed, end)
         if kind == WORD and column == body:
-            if position % WORDS_PER_LANDMARK == 0:
-                room.landmarks[landmarks] = start - field_start
-                room.landmark_counts[page] += 1
-                landmarks += 1
+            if position % WORDS_PER_OFFSET == 0:
+                room.word_offsets[word_offsets] = start - field_start
+                room.word_offset_counts[page] += 1
+                word_offsets += 1
             position += 1
             word = first_eight(text, start, end)
             triple = int(np.int64(mix(pair, word) >> np.uint64(8)))

@@ -29,7 +29,7 @@ class Overflow(NamedTuple):
     def with_room(cls, large: SupportsIndex, wide: SupportsIndex) -> "Overflow":
         return cls(np.empty((2, large), "i"), np.empty((2, wide), "i"))
 
-    def cut(self, large: int, wide: int) -> "Overflow":
+    def trimmed(self, large: int, wide: int) -> "Overflow":
         return Overflow(self.large[:, :large].copy(), self.wide[:, :wide].copy())
 
 
@@ -39,12 +39,12 @@ def note(table: Buffer, filled: int, place: int, excess: int) -> int:
     return filled + 1
 
 
-class Layout:
+class PostingsWriter:
     def __init__(self, dictionary: Dictionary) -> None:
         self._dictionary = dictionary
         self.cursors = np.zeros(dictionary.terms.size * CURSOR, "i")
 
-    def set_aside(self, lengths: Array) -> Postings:
+    def allocate(self, lengths: Array) -> Postings:
         """End the first pass: empty postings of the measured size. Terms without a posting are left out."""
         cursors = self.cursors.reshape(-1, CURSOR)
         posting_starts = offsets_from(cursors[:, POSTING])

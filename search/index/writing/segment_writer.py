@@ -23,7 +23,7 @@ from search.index.stored_fields import FIELD_END, StoredFields
 from search.index.writing.anchors_writer import write_links
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.memory import release_freed_memory
-from search.index.writing.offsets_minhash import Survey, survey
+from search.index.writing.offsets_minhash import BodyScan, scan_bodies
 from search.index.writing.spill import Spill
 
 MAX_WEIGHT = 400 << 20  # see Inverter.weight
@@ -48,10 +48,10 @@ class SegmentBuilder:
         self._files = ExitStack()
         self._text_file = self._files.enter_context(synced_file(directory / f"{self._name}.text"))
         self._inverter = self._files.enter_context(closing(Inverter(directory, range(len(_TEXTS)), EXACT)))
-        self._surveys = self._files.enter_context(closing(Spill(directory)))
+        self._scans = self._files.enter_context(closing(Spill(directory)))
         self._live: dict[int, int] = {}  # key -> page
         self._rows = array("q")  # for each page: its key, the sizes of its label and record, and its NUMBERS
-        self._labels = bytearray()
+        self._doc_meta = bytearray()
         self._page_count = 0
         self._texts: list[bytes] = []
         self._stemmers: list[str] = []
@@ -67,10 +67,10 @@ class SegmentBuilder:
 
     def add(self, key: int, document: Document) -> None:
         page = Page(document, StoredFields.of(document), *site_and_path(document.url))
-        frame, label = page.stored.pack(), utf8(document.url.replace("\n", " ") + "\n" + document.title)
+        frame, doc_meta = page.stored.pack(), utf8(document.url.replace("\n", " ") + "\n" + document.title)
         numbers = [NO_VALUE if (value := row.value(page)) is None else value for row in NUMBERS]
-        self._rows.extend([key, len(label), len(frame), *numbers])
-        self._labels += label
+        self._rows.extend([key, len(doc_meta), len(frame), *numbers])
+        self._doc_meta += doc_meta
         self._text_file.write(frame)
         self._live[key] = self._page_count
         self._page_count += 1
@@ -96,23 +96,23 @@ class SegmentBuilder:
 
     def _end_batch(self) -> None:
         text, spans = self._inverter.add(self._texts, self._stemmers)
-        surveyed = survey(text, spans, len(self._texts), BODY, len(_TEXTS))
-        self._surveys.append(*surveyed)
+        scanned = scan_bodies(text, spans, len(self._texts), BODY, len(_TEXTS))
+        self._scans.append(*scanned)
         self._texts, self._stemmers, self._batch_bytes = [], [], 0
         self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
     def _columns(self) -> Columns:
-        keys, label_sizes, record_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
-        surveyed = Survey(*map(np.concatenate, zip(*self._surveys, strict=True)))
+        keys, doc_meta_sizes, frame_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
+        scanned = BodyScan(*map(np.concatenate, zip(*self._scans, strict=True)))
         return Columns(
             keys=keys,
             numbers=np.concatenate(numbers),
-            sketches=surveyed.sketches.astype("B"),
-            label_starts=offsets_from(label_sizes),
-            labels=np.frombuffer(self._labels, "B"),
-            landmark_starts=offsets_from(surveyed.landmark_counts),
-            landmarks=surveyed.landmarks.astype("i"),
-            break_starts=offsets_from(surveyed.break_counts),
-            breaks=surveyed.breaks.astype("i"),
-            record_starts=offsets_from(record_sizes, "q"),
+            sketches=scanned.sketches.astype("B"),
+            doc_meta_starts=offsets_from(doc_meta_sizes),
+            doc_meta=np.frombuffer(self._doc_meta, "B"),
+            word_offset_starts=offsets_from(scanned.word_offset_counts),
+            word_offsets=scanned.word_offsets.astype("i"),
+            break_starts=offsets_from(scanned.break_counts),
+            breaks=scanned.breaks.astype("i"),
+            frame_starts=offsets_from(frame_sizes, "q"),
         )

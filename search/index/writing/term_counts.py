@@ -17,7 +17,7 @@ _MIXER: Final = np.uint64(0x9E3779B97F4A7C15)
 _SEED = np.uint64(int.from_bytes(os.urandom(8)))  # keeps a hostile page from choosing its hashes
 
 
-class Tally(NamedTuple):
+class TermCounts(NamedTuple):
     """An entry is a distinct span of one text. Entries are in order of first appearance."""
 
     tokens: Buffer  # span -> its entry; text after text, without the spans that end them
@@ -29,12 +29,12 @@ class Tally(NamedTuple):
     text_words: Buffer  # text -> how many of its tokens take up a position
 
 
-def tally(text: Array, spans: Array, texts: int) -> Tally:
+def count_terms(text: Array, spans: Array, texts: int) -> TermCounts:
     keys = np.empty(len(spans) // 3, "Q")
     _hash_spans(text, spans, _SEED, keys)
     tokens, firsts, counts = np.empty((3, len(keys)), "I")
-    room = Tally(tokens[:-texts], keys, firsts, counts, *np.zeros((3, texts), "i"))
-    entries = _tally(spans, np.zeros(1 << len(keys).bit_length(), "I"), room)
+    room = TermCounts(tokens[:-texts], keys, firsts, counts, *np.zeros((3, texts), "i"))
+    entries = _count(spans, np.zeros(1 << len(keys).bit_length(), "I"), room)
     return room._replace(keys=keys[:entries], firsts=firsts[:entries], counts=counts[:entries])
 
 
@@ -74,7 +74,7 @@ def _hash_spans(text: Buffer, spans: Buffer, seed: Any, keys: Buffer) -> None:
 
 
 @Kernel
-def _tally(spans: Buffer, slots: Buffer, room: Tally) -> int:
+def _count(spans: Buffer, slots: Buffer, room: TermCounts) -> int:
     """`room.keys` comes with a key for each span, and is overwritten from the front.
 
     A slot holds an entry plus one. It counts as free once the text of that entry has ended.

@@ -12,23 +12,23 @@ from search.jit import Buffer, Kernel, routine
 _SMALL_RANGE: Final = 24  # sorted by insertion
 
 
-class Terms(NamedTuple):
+class TermList(NamedTuple):
     text: Array
     starts: Array
 
     @classmethod
-    def of(cls, terms: Sequence[bytes]) -> "Terms":
+    def of(cls, terms: Sequence[bytes]) -> "TermList":
         return cls(np.frombuffer(b"".join(terms), "B"), offsets_from(list(map(len, terms))))
 
     @classmethod
-    def from_lines(cls, lines: bytes, end: bytes = b"\n", new_end: bytes = b"") -> "Terms":
+    def from_lines(cls, lines: bytes, end: bytes = b"\n", new_end: bytes = b"") -> "TermList":
         """Each line ends with the byte `end`, in place of which its term has `new_end`."""
         ends = np.flatnonzero(np.frombuffer(lines, "B") == ord(end)) + 1
         starts = np.append(0, ends + (len(new_end) - 1) * np.arange(1, len(ends) + 1)).astype("i")
         return cls(np.frombuffer(lines.replace(end, new_end), "B"), starts)
 
     @classmethod
-    def joined(cls, pieces: Sequence["Terms"]) -> "Terms":
+    def joined(cls, pieces: Sequence["TermList"]) -> "TermList":
         sizes = np.concatenate([np.zeros(0, "i"), *(np.diff(piece.starts) for piece in pieces)])
         return cls(np.concatenate([np.zeros(0, "B"), *(piece.text for piece in pieces)]), offsets_from(sizes))
 
@@ -36,21 +36,21 @@ class Terms(NamedTuple):
     def size(self) -> int:
         return len(self.starts) - 1
 
-    def only(self, chosen: Array) -> "Terms":
-        return Terms(gather(self.text, self.starts, chosen), offsets_from(np.diff(self.starts)[chosen]))
+    def only(self, chosen: Array) -> "TermList":
+        return TermList(gather(self.text, self.starts, chosen), offsets_from(np.diff(self.starts)[chosen]))
 
 
 class Dictionary(NamedTuple):
-    terms: Terms  # field after field
+    terms: TermList  # field after field
     field_starts: Array
 
 
-def build_dictionary(fields: Sequence[Sequence[Terms]]) -> tuple[Dictionary, list[list[Array]]]:
+def build_dictionary(fields: Sequence[Sequence[TermList]]) -> tuple[Dictionary, list[list[Array]]]:
     """Merge each field's pieces. Also returns, for each piece, the numbers that its terms were given."""
-    sorted_fields: list[Terms] = []
+    sorted_fields: list[TermList] = []
     numbers = []
     for pieces in fields:
-        terms = Terms.joined(pieces)
+        terms = TermList.joined(pieces)
         order = np.arange(terms.size, dtype="i")
         is_first = np.zeros(terms.size, "?")
         digits, spare, ranges = np.empty_like(order), np.empty_like(order), np.empty(3 * terms.size + 3, "i")
@@ -59,7 +59,7 @@ def build_dictionary(fields: Sequence[Sequence[Terms]]) -> tuple[Dictionary, lis
         numbers.append(np.split(spare, offsets_from([piece.size for piece in pieces])[1:])[:-1])
         sorted_fields.append(terms.only(order[is_first]))
     field_starts = offsets_from([terms.size for terms in sorted_fields])
-    return Dictionary(Terms.joined(sorted_fields), field_starts), numbers
+    return Dictionary(TermList.joined(sorted_fields), field_starts), numbers
 
 
 @routine

@@ -9,7 +9,7 @@ import numpy as np
 
 from search.index.arrayfile import Array
 from search.index.writing.slices import gather
-from search.index.writing.term_counts import Tally, absorb
+from search.index.writing.term_counts import TermCounts, absorb
 from search.jit import Buffer, Kernel, prefetch, routine
 
 LOOK_AHEAD: Final = 16  # entries; what they will need is fetched from memory meanwhile
@@ -38,7 +38,7 @@ class _Table(NamedTuple):
     tags: Buffer
 
 
-class Forms:
+class TokenTable:
     def __init__(self) -> None:
         self.count = 0
         self._table = _Table(np.zeros(4, "Q"), np.zeros(0, "B"), np.zeros(1, "i"), np.zeros(0, "H"))
@@ -47,12 +47,12 @@ class Forms:
     def tags(self) -> Array:
         return np.asarray(self._table.tags[: self.count])
 
-    def number(self, text: Array, spans: Array, tally: Tally, tags: Array) -> Array:
+    def number(self, text: Array, spans: Array, counts: TermCounts, tags: Array) -> Array:
         """The form of each entry. `tags` are the `text_tags`."""
-        forms = np.empty(len(tally.keys), "I")
+        forms = np.empty(len(counts.keys), "I")
         self._reserve(len(forms), 4 * len(text) + len(forms))
-        entry_tags = tags.repeat(tally.text_entries)
-        self.count = _number(self._table, self.count, text, spans, tally, entry_tags, forms)
+        entry_tags = tags.repeat(counts.text_entries)
+        self.count = _number(self._table, self.count, text, spans, counts, entry_tags, forms)
         return forms
 
     def lines(self, forms: Array) -> bytes:
@@ -106,22 +106,22 @@ def _append(table: _Table, form: int, text: Buffer, start: int, end: int, tag: i
 
 
 @routine
-def _key_of(tally: Tally, tags: Buffer, entry: int) -> Any:
-    return absorb(tally.keys[entry], tags[entry]) | np.uint64(1)
+def _key_of(counts: TermCounts, tags: Buffer, entry: int) -> Any:
+    return absorb(counts.keys[entry], tags[entry]) | np.uint64(1)
 
 
 @Kernel
 def _number(
-    table: _Table, count: int, text: Buffer, spans: Buffer, tally: Tally, tags: Buffer, forms: Buffer
+    table: _Table, count: int, text: Buffer, spans: Buffer, counts: TermCounts, tags: Buffer, forms: Buffer
 ) -> int:
     for entry in range(len(forms)):
-        coming = _key_of(tally, tags, min(entry + LOOK_AHEAD, len(forms) - 1))
+        coming = _key_of(counts, tags, min(entry + LOOK_AHEAD, len(forms) - 1))
         prefetch(table.slots, _home_slot(table.slots, coming))
-        key = _key_of(tally, tags, entry)
+        key = _key_of(counts, tags, entry)
         slot = _slot_for(table.slots, key)
         if not table.slots[slot]:
             table.slots[slot], table.slots[slot + 1] = key, count
-            span = 3 * tally.firsts[entry]
+            span = 3 * counts.firsts[entry]
             tag = tags[entry] | spans[span + 2] << _KIND_SHIFT
             _append(table, count, text, spans[span] + 0, spans[span + 1] + 0, tag)
             count += 1

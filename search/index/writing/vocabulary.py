@@ -9,8 +9,8 @@ from search.analysis.stemming import stem
 from search.analysis.tokenizer import IDENTIFIER, PART, VERBATIM, WORD
 from search.index.arrayfile import Array
 from search.index.fields import ANCHOR, BODY, DEFAULT_FIELDS, EXACT, EXACT_ANCHOR, FIELD_COUNT
-from search.index.writing.term_sort import Dictionary, Terms, build_dictionary
-from search.index.writing.token_table import Forms, untag
+from search.index.writing.term_sort import Dictionary, TermList, build_dictionary
+from search.index.writing.token_table import TokenTable, untag
 
 _FORMS_AT_ONCE = 20_000
 
@@ -28,9 +28,9 @@ def _analyse(lines: bytes, field: int, kind: int, stemmer: str) -> Iterator[tupl
         yield field, folded
 
 
-def build_vocabulary(forms: Forms, stemmers: Sequence[str]) -> tuple[Dictionary, Array]:
+def build_vocabulary(forms: TokenTable, stemmers: Sequence[str]) -> tuple[Dictionary, Array]:
     """The dictionary, and two terms for each form: in its own field and the exact one. Either may be -1."""
-    pieces: list[list[Terms]] = [[] for _ in range(FIELD_COUNT)]
+    pieces: list[list[TermList]] = [[] for _ in range(FIELD_COUNT)]
     owners: list[list[Array]] = [[] for _ in range(FIELD_COUNT)]
     for tag in np.flatnonzero(np.bincount(forms.tags)).tolist():
         field, kind, stemmer = untag(tag)
@@ -38,7 +38,7 @@ def build_vocabulary(forms: Forms, stemmers: Sequence[str]) -> tuple[Dictionary,
         for start in range(0, len(tagged), _FORMS_AT_ONCE):
             some = tagged[start : start + _FORMS_AT_ONCE]
             for target, lines in _analyse(forms.lines(some), field, kind, stemmers[stemmer]):
-                pieces[target].append(Terms.from_lines(lines))
+                pieces[target].append(TermList.from_lines(lines))
                 owners[target].append(some)
 
     dictionary, numbers = build_dictionary(pieces)

@@ -17,13 +17,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from search.common.cluster_layout import Layout
 from search.errors import ShardDownError, TseError, UsageError
-from search.shards.ray.replica_check import ReplicaState, Survey, check_replicas
+from search.shards.ray.replica_check import Replicas, ReplicaState, check_replicas
 
-SURVEY_TIMEOUT = 20  # seconds
+LISTING_TIMEOUT = 20  # seconds
 _BATCHES_AHEAD = 4
 
 
-class Place(NamedTuple):
+class ShardLocation(NamedTuple):
     number: int  # of the shard
     node: str  # Ray's id, which lasts until the node restarts
     folder: Path
@@ -55,27 +55,27 @@ def _make(name: str, number: int) -> Path:
     return folder
 
 
-def locate(layout: Layout) -> dict[int, Place]:
+def locate(layout: Layout) -> dict[int, ShardLocation]:
     """Those of a cluster's shards that a live node holds. Raises if two machines differ on one."""
     nodes = {
         f"node {node['NodeManagerAddress']} ({node['NodeID'][:8]})": node["NodeID"] for node in live_nodes()
     }
     places = {}
-    for number, held in check_replicas(lambda: _survey(layout, nodes)).items():
+    for number, held in check_replicas(lambda: _list_replicas(layout, nodes)).items():
         # Nodes that share a file system all hold every shard, and share them out.
         if names := [name for name in nodes if name in held]:
             name = names[number % len(names)]
-            places[number] = Place(number, nodes[name], held[name].folder)
+            places[number] = ShardLocation(number, nodes[name], held[name].folder)
     return places
 
 
-def _survey(layout: Layout, nodes: dict[str, str]) -> Survey:
+def _list_replicas(layout: Layout, nodes: dict[str, str]) -> Replicas:
     """It includes this machine, which opens the folders that it has without Ray."""
     asked = {
         _held.options(**_on(node)).remote(layout.name, len(layout.folders)): name
         for name, node in nodes.items()
     }
-    answered = ray.wait(list(asked), num_returns=len(asked), timeout=SURVEY_TIMEOUT)[0]
+    answered = ray.wait(list(asked), num_returns=len(asked), timeout=LISTING_TIMEOUT)[0]
     holders: dict[int, dict[str, ReplicaState]] = defaultdict(dict)
     for answer in answered:
         try:
@@ -86,28 +86,30 @@ def _survey(layout: Layout, nodes: dict[str, str]) -> Survey:
             ) from error
         except RayError:  # the node has only just died
             continue
-        for number, holding in held.items():
-            holders[number][asked[answer]] = holding
+        for number, state in held.items():
+            holders[number][asked[answer]] = state
     for number, folder in enumerate(map(Path, layout.folders)):
         if folder.is_dir():
             holders[number]["this machine"] = ReplicaState.of(folder)
     return holders
 
 
-def place_new(name: str, shards: int) -> list[Place]:
+def place_new(name: str, shards: int) -> list[ShardLocation]:
     """Make empty shards, on each node in proportion to its cores."""
-    seats = sorted(
-        ((seat + 0.5) / cores, order, node["NodeID"])
+    slots = sorted(
+        ((slot + 0.5) / cores, order, node["NodeID"])
         for order, node in enumerate(live_nodes())
         if (cores := node["Resources"].get("CPU"))
-        for seat in range(shards)
+        for slot in range(shards)
     )
-    if not seats:
+    if not slots:
         raise TseError("no node of the Ray cluster offers a CPU")
     places = []
-    for number, (_, _, node) in enumerate(seats[:shards]):
+    for number, (_, _, node) in enumerate(slots[:shards]):
         with _explaining(number):
-            places.append(Place(number, node, ray.get(_make.options(**_on(node)).remote(name, number))))
+            places.append(
+                ShardLocation(number, node, ray.get(_make.options(**_on(node)).remote(name, number)))
+            )
     return places
 
 
@@ -131,7 +133,7 @@ class Actor:
     If the process dies, Ray starts it again up to `restarts` times and repeats the call that was under way.
     """
 
-    def __init__(self, kind: type, place: Place, *arguments: object, restarts: int = 0) -> None:
+    def __init__(self, kind: type, place: ShardLocation, *arguments: object, restarts: int = 0) -> None:
         self.number = place.number
         options = _on(place.node) | {"max_restarts": restarts, "max_task_retries": restarts}
         self._handle: Any = ray.remote(kind).options(**options).remote(place.folder, *arguments)

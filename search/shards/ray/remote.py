@@ -15,12 +15,12 @@ from search.errors import ShardDownError, TseError
 from search.executor.similarity import Statistics
 from search.index.arrayfile import Array
 from search.moderation.curation import Curation
-from search.shards.index_source import IndexSource, LocalIndex, Opened
+from search.shards.index_source import IndexSource, LocalIndex, OpenShard
 from search.shards.ray.connection import join_ray
 from search.shards.ray.replica_check import RivalFoldersError
 
 if TYPE_CHECKING:
-    from search.shards.ray.nodes import Actor, Place
+    from search.shards.ray.nodes import Actor, ShardLocation
 
 # In seconds. A shard that takes longer counts as down.
 START_TIMEOUT = 60
@@ -35,7 +35,7 @@ class IndexServer:
 
     def __init__(self, folder: Path) -> None:
         self._index = LocalIndex(folder / "index")
-        self._snapshots: dict[int, Opened] = {}
+        self._snapshots: dict[int, OpenShard] = {}
         self._numbers = count()
 
     def version(self) -> object:
@@ -53,16 +53,16 @@ class IndexServer:
         return getattr(self._snapshots[snapshot], method)(*arguments)
 
 
-class Finder:
+class ShardLocator:
     """Asks the nodes where the shards are, once for all who want to know at about the same time."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._lock = threading.Lock()
-        self._places: dict[int, Place] = {}
+        self._places: dict[int, ShardLocation] = {}
         self._asked = -inf
 
-    def places(self) -> "dict[int, Place]":
+    def places(self) -> "dict[int, ShardLocation]":
         with self._lock:
             join_ray(self._layout.ray or "")
             from search.shards.ray.nodes import locate
@@ -72,7 +72,7 @@ class Finder:
                 self._asked = time.monotonic()
             return self._places
 
-    def place_of(self, number: int) -> "Place":
+    def place_of(self, number: int) -> "ShardLocation":
         if place := self.places().get(number):
             return place
         raise ShardDownError(f"shard {number} is on no live node of the Ray cluster")
@@ -83,10 +83,10 @@ class RemoteIndex:
 
     folder: Path | None = None
 
-    def __init__(self, finder: Finder, number: int) -> None:
-        self._finder, self._number = finder, number
+    def __init__(self, locator: ShardLocator, number: int) -> None:
+        self._locator, self._number = locator, number
         self._actor: Actor | None = None
-        self._trouble = TseError(f"shard {number} has not answered yet")
+        self._error = TseError(f"shard {number} has not answered yet")
         self._retry_at = inf
         self.seeking = self._seek()
 
@@ -98,7 +98,7 @@ class RemoteIndex:
 
     def _connect(self) -> None:
         try:
-            place = self._finder.place_of(self._number)
+            place = self._locator.place_of(self._number)
             from search.shards.ray.nodes import Actor
 
             actor = Actor(IndexServer, place)
@@ -108,11 +108,11 @@ class RemoteIndex:
             self._fail(error)
 
     def _fail(self, error: TseError) -> None:
-        self._actor, self._trouble, self._retry_at = None, error, time.monotonic() + RETRY_INTERVAL
+        self._actor, self._error, self._retry_at = None, error, time.monotonic() + RETRY_INTERVAL
 
     def _call(self, actor: "Actor | None", method: str, *arguments: object) -> Any:
         if actor is None:
-            raise ShardDownError(str(self._trouble))
+            raise ShardDownError(str(self._error))
         try:
             return actor.result(actor.begin(method, *arguments), CALL_TIMEOUT)
         except TseError as error:
@@ -129,14 +129,14 @@ class RemoteIndex:
         except ShardDownError:
             return None
 
-    def open(self, curation: Curation, shadowed: Array) -> Opened:
+    def open(self, curation: Curation, shadowed: Array) -> OpenShard:
         call = partial(self._call, self._actor)
         number, statistics = call("open", curation, shadowed)
-        return cast(Opened, RemoteSnapshot(partial(call, "ask", number), statistics))
+        return cast(OpenShard, RemoteShard(partial(call, "ask", number), statistics))
 
 
-class RemoteSnapshot:
-    """Passes each method of `Opened` on to the snapshot in the actor."""
+class RemoteShard:
+    """Passes each method of `OpenShard` on to the snapshot in the actor."""
 
     missing = 0
 
@@ -150,11 +150,11 @@ class RemoteSnapshot:
 
 def remote_indexes(layout: Layout, numbers: Sequence[int]) -> list[IndexSource]:
     """Returns once each has answered or failed. Raises if any shard, even a local one, has rival folders."""
-    finder = Finder(layout)
+    locator = ShardLocator(layout)
     with ThreadPoolExecutor(1) as pool:  # in the main thread, Ray would take over the program's signals
-        if isinstance(error := pool.submit(finder.places).exception(), RivalFoldersError):
+        if isinstance(error := pool.submit(locator.places).exception(), RivalFoldersError):
             raise error
-    indexes = [RemoteIndex(finder, number) for number in numbers]
+    indexes = [RemoteIndex(locator, number) for number in numbers]
     for index in indexes:
         index.seeking.join()
     return list(indexes)

@@ -31,19 +31,19 @@ class ReplicaState(NamedTuple):
                 return cls(folder, store, int(change or 0))
 
 
-Survey = Mapping[int, Mapping[str, ReplicaState]]  # by shard, and then by the name of the machine
+Replicas = Mapping[int, Mapping[str, ReplicaState]]  # by shard, and then by the name of the machine
 
 
-def check_replicas(survey: Callable[[], Survey]) -> Survey:
+def check_replicas(list_replicas: Callable[[], Replicas]) -> Replicas:
     """Raises if the holders of a shard differ.
 
     A crawl may commit between two looks at a shared folder. But then everyone's second look is at least as
     far on as anyone's first, which a stale copy's is not.
     """
-    first = survey()
+    first = list_replicas()
     if all(len({(each.store, each.change) for each in held.values()}) == 1 for held in first.values()):
         return first
-    second = survey()
+    second = list_replicas()
     for number, held in second.items():
         ahead = max(held, key=lambda name: held[name].change)
         store = held[ahead].store
