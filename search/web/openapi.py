@@ -55,6 +55,7 @@ def openapi_document(codec: QueryStringCodec, base_url: str) -> Json:
         (Results, Suggestions, Health, Error, Duplicate), ref_template="#/components/schemas/{name}"
     )
     schemas["Hit"]["properties"]["duplicates"] = {"type": "array", "items": duplicate}
+    del schemas["Hit"]["properties"]["has_saved_text"]  # only the search page uses it
     for schema in (schemas["Results"], schemas["Hit"]):
         schema["required"] = [name for name in schema["properties"] if name != "explanation"]
         for name in schema["properties"].keys() & _DESCRIPTIONS:
