@@ -272,7 +272,7 @@ def test_suggestions_and_the_grey_ending_are_never_clipped_on_a_phone(tab, serve
     box.fill("a page about a page inter")
     expect(tab.locator("#suggestions a").first).to_contain_text("about")
     expect(tab.locator("#ghost")).to_have_attribute("data-ending", "")
-    for suggestion in tab.locator("#suggestions a").all():
+    for suggestion in tab.get_by_label("Suggestions").get_by_role("link").all():
         expect(suggestion).to_be_in_viewport(ratio=1)
 
 
@@ -342,7 +342,7 @@ def test_one_visitors_search_counts_once_whatever_they_do_with_it(tab, serve, se
         expect(tab.locator("main")).not_to_have_attribute("aria-busy", "true")
         tab.get_by_role("link", name=name).first.click()
     expect(tab).to_have_title("Target")
-    tab.evaluate("history.back()")
+    tab.go_back()
     expect(tab.locator("h1")).to_have_text("12 results")
     tab.reload()
     tab.get_by_role("link", name="Saved text").first.click()

@@ -67,7 +67,10 @@ async function show(url, typing) {
 // Enter tries again wherever the focus is: it submits the box, or follows the link.
 function showFailure(url) {
   const main = document.getElementById("main");
-  main.replaceChildren(document.getElementById("failure").content.cloneNode(true));
+  const content = main.querySelector(".content");
+  const failure = document.getElementById("failure").content.cloneNode(true);
+  content.replaceChildren(...content.querySelectorAll(".active"), failure, document.getElementById("syntax"));
+  main.replaceChildren(content);
   main.ariaBusy = "false";
   announcer.textContent = main.querySelector("p").textContent;
   const retry = Object.assign(document.getElementById("retry"), { href: url });
