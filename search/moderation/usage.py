@@ -52,6 +52,8 @@ class QueryCounts:
     searches: int = 0
     frequent: list[tuple[str, int]] = field(default_factory=list)
     fruitless: list[tuple[str, int]] = field(default_factory=list)  # whose latest search found nothing
+    frequent_count: int = 0  # the lengths of the two lists, without a limit
+    fruitless_count: int = 0
 
 
 def today() -> int:
@@ -110,6 +112,7 @@ def query_counts(data_dir: Path, limit: int) -> QueryCounts:
             database.execute("SELECT coalesce(sum(searches), 0) FROM queries").fetchone()[0],
             database.execute(commonest.format(""), (limit,)).fetchall(),
             database.execute(commonest.format("WHERE total = 0"), (limit,)).fetchall(),
+            *database.execute("SELECT count(*), count(*) FILTER (WHERE total = 0) FROM queries").fetchone(),
         )
 
 

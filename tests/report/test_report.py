@@ -3,7 +3,7 @@ import json
 from selectolax.lexbor import LexborHTMLParser
 
 from search.moderation.usage import Tally, save_tally
-from tests.loopback import hub, page
+from tests.loopback import Reply, hub, page, redirect, text
 
 MARKUP = "<script>alert(1)</script>\x1b[2J"
 
@@ -79,3 +79,59 @@ def test_the_page_replaces_an_earlier_report_and_nothing_else(tse, tmp_path):
     (tmp_path / "index.html").write_text("mine")
     assert "is not a report" in tse("report", "--html", "index.html", status=1)
     assert (tmp_path / "index.html").read_text() == "mine"
+
+
+def test_a_broken_link_names_each_page_and_the_address_written_there(tse, serve_site):
+    holders = {f"/h{n}": page(f"holder{n}", "/gone") for n in range(25)}
+    site = serve_site(
+        {
+            "/": page("front", "/links", *holders),
+            "/links": page("links", "/old", "/round", "/to-error"),
+            "/old": redirect("/older"),
+            "/older": redirect("/missing"),
+            "/round": redirect("/about"),
+            "/about": redirect("/round"),
+            "/to-error": redirect("/error"),
+            "/error": Reply(status=500),
+            **holders,
+        }
+    )
+    tse("crawl", site.url, "--delay", 0, "-s", "RETRY_TIMES=0")
+    report = json.loads(tse("report", "--json"))
+    gone, *others = sorted(
+        report["broken_links"]["listed"] + report["failures"]["listed"], key=lambda case: -case["links"]
+    )
+    assert sorted(gone["linked_from"]) == sorted(site / path for path in holders)
+    assert sorted((case["linked_from"], case["linked_as"]) for case in others) == [
+        ([site / "links"], [site / written]) for written in ("old", "round", "to-error")
+    ]
+    shown = tse("report", "--limit", 20)
+    assert (shown.count(site / "h"), "and 5 more" in shown, f"as {site / 'old'}" in shown) == (20, True, True)
+
+
+def test_a_mended_link_leaves_the_report_although_another_url_fails(tse, serve_site):
+    site = serve_site(
+        {
+            "/": page("front", "/typo", "/deleted", "/failing", *(f"/p{n}" for n in range(8))),
+            "/robots.txt": lambda _: text(f"Sitemap: {site / 'map.xml'}"),
+            "/deleted": page("deleted"),
+            "/failing": page("failing", "/still-broken"),
+            **{f"/p{n}": page(f"leaf{n}") for n in range(8)},
+        }
+    )
+    tse("crawl", site.url, "--delay", 0)
+    del site.routes["/deleted"]
+    site.routes["/"] = page("front", "/failing", "/new", *(f"/p{n}" for n in range(8)))
+    site.routes["/failing"] = site.routes["/new"] = Reply(status=500)
+    tse("crawl", "-s", "RETRY_TIMES=0")
+    report = json.loads(tse("report", "--json"))
+    assert report["status"] == "partial"
+    broken = {case["url"] for case in report["broken_links"]["listed"]}
+    assert broken == {site / "still-broken", site / "map.xml"}
+    assert json.loads(tse("why", site / "typo", "--json"))["outcome"] == "unlinked"
+
+
+def test_a_cut_list_of_queries_says_how_many_are_missing(tse, tmp_path):
+    record_searches(tmp_path / "data", [("a", 1), ("b", 0), ("c", 0), ("d", 0)])
+    shown = tse("report", "--limit", 1)
+    assert shown.index("and 3 more") < shown.index("without results") < shown.index("and 2 more")

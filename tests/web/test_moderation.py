@@ -164,6 +164,14 @@ def test_a_word_list_reads_the_same_however_it_was_saved(tmp_path, saved):
     assert read_word_list(tmp_path / "words") == ["casino", "strip poker", "café"]
 
 
+def test_a_first_line_is_an_entry_unless_the_command_says_that_it_is_a_heading(command, data, tmp_path):
+    for first_line, is_entry in {"dirty words": True, "Dirty word list": False, "Words": False}.items():
+        (tmp_path / "words").write_text(f"{first_line}\ncasino")
+        message = command("ban", "--adult-words", tmp_path / "words")[2]
+        assert (first_line in Curation.load(data).adult_words) == is_entry
+        assert ("line 1: skipping the heading" in message) != is_entry
+
+
 @pytest.mark.parametrize("second_line", [b"c\0a\0f\0", b"***", b"word " * 30])
 def test_a_bad_word_list_is_refused_by_line_and_the_old_one_stays(command, data, tmp_path, second_line):
     words = tmp_path / "words"

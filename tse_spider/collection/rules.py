@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from search.common.terminal import say
 from search.errors import TseError, UsageError
 from tse_spider.protocols.decoding import read_text_file
 from tse_spider.protocols.urls import canonical, host
@@ -13,7 +14,8 @@ MAX_WORD_LIST_BYTES = 2_000_000
 
 _FILE_EXTENSION = re.compile(r"\*?\.\w+")
 _BARE_HOST = re.compile(r"(?:\*?\.)?(\[[0-9a-fA-F:.]+\]|[\w.-]+)")
-_COLUMN_NAME = re.compile(r"(\w+ )?((key ?)?word|term|phrase)s?( ?list)?:?")
+# "dirty words" may be an entry, so other words before the noun make a heading only with "list" or a colon.
+_COLUMN_NAME = re.compile(r"(adult |\w+ (?=.*(list|:)$))?((key ?)?word|term|phrase)s?( ?list)?:?")
 
 
 def ban_pattern(text: str) -> str:
@@ -50,7 +52,9 @@ def read_word_list(path: Path) -> list[str]:
                 raise TseError(
                     f"{path}, line {number}: {word[:MAX_PHRASE]!r} is not a word or a short phrase"
                 )
-            if word and (words or not _COLUMN_NAME.fullmatch(word)):
+            if not words and _COLUMN_NAME.fullmatch(word):
+                say(f"{path}, line {number}: skipping the heading {word!r}; to list it, move it down")
+            elif word:
                 words[word] = None
     if len(words) > MAX_WORDS:
         raise TseError(f"{path} holds more than {MAX_WORDS:,} words")

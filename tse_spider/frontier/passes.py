@@ -12,6 +12,7 @@ from tse_spider.frontier.visit import State
 from tse_spider.options import CrawlOptions
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
+from tse_spider.store.unlinked import retire_unlinked
 from tse_spider.store.url_status import StatusGroup, statuses_in
 
 
@@ -91,22 +92,8 @@ def final_status(store: Store, frontier: Frontier) -> str:
 
 
 def set_status(store: Store, pass_id: int, status: str) -> None:
-    if status == "complete":
-        _retire_unlinked(store, pass_id)
+    if status in ("complete", "partial"):
+        retire_unlinked(store, pass_id, is_complete=status == "complete")
     if status not in ("stopped", "stranded", "page-limit"):  # which the next run resumes
         discard_frontier(store, pass_id)
     store.db.execute("UPDATE passes SET status = ? WHERE id = ?", (status, pass_id))
-
-
-def _retire_unlinked(store: Store, pass_id: int) -> None:
-    """A broken link that was mended, or a URL no longer offered, is not this crawl's to report.
-
-    A URL that once held a page keeps the reason why it left.
-    """
-    store.db.execute(
-        """UPDATE urls SET status = 'unlinked', detail = '', target = NULL
-        WHERE seed IN (SELECT id FROM seeds WHERE pass = ?1) AND id NOT IN (SELECT url FROM pages)
-            AND NOT EXISTS (SELECT 1 FROM visits WHERE pass = ?1 AND visits.url = urls.id)
-            AND id NOT IN (SELECT url FROM changes)""",
-        (pass_id,),
-    )

@@ -11,8 +11,6 @@ from tse_spider.store import Store
 from tse_spider.store.history import Server
 from tse_spider.store.url_status import StatusGroup, statuses_in
 
-MAX_SOURCES = 20  # listed for one broken link; a link in a menu is on every page
-
 
 def collect_report(data: Path, limit: int) -> Report:
     """`limit` bounds each list of URLs or queries. Counts are never cut."""
@@ -75,14 +73,16 @@ def _delay(servers: Sequence[Server]) -> Spread | None:
 
 
 def _list_cases(report: Report, store: Store, limit: int) -> None:
-    def cases(condition: str) -> Cases:
+    def cases(condition: str, limit: int = limit) -> Cases:
         (count,) = store.db.execute(f"SELECT count(*) FROM outcomes WHERE {condition}").fetchone()
         rows = store.db.execute(
             f"SELECT url, status, detail FROM outcomes WHERE {condition} ORDER BY id LIMIT ?", (limit,)
         )
         return Cases(count, [Case(*row) for row in rows])
 
-    report.broken_links = cases(f"outcome IN {statuses_in(StatusGroup.BROKEN)}")
+    report.broken_links = _with_sources(
+        store, cases(f"outcome IN {statuses_in(StatusGroup.BROKEN)}", -1), limit
+    )
     report.failures = cases(f"outcome IN {statuses_in(StatusGroup.FAILED)}")
     report.action_links = cases("status = 'action'")
     report.traps = cases("outcome = 'trap'")
@@ -91,13 +91,25 @@ def _list_cases(report: Report, store: Store, limit: int) -> None:
     report.needs_javascript = cases("id IN (SELECT url FROM pages WHERE needs_javascript)")
     firsts = store.db.execute("SELECT min(id), url, outcome, detail FROM outcomes GROUP BY outcome")
     report.skipped_examples = {row[2]: Case(*row[1:]) for row in firsts if row[2] in report.skipped}
-    add_sources(store, report.broken_links.listed)
+    add_sources(store, report.failures.listed, limit)
 
 
-def add_sources(store: Store, cases: Sequence[Case]) -> None:
+def _with_sources(store: Store, cases: Cases, limit: int) -> Cases:
+    """The first cases that a link or a seed still leads to, each with its first sources."""
+    linked = add_sources(store, cases.listed, limit)
+    return Cases(len(linked), linked[:limit])
+
+
+def add_sources(store: Store, cases: Sequence[Case], limit: int = 20) -> list[Case]:
+    """Give each case up to `limit` of the links that lead to it. Returns those that anything leads to."""
     by_id = {url_id: case for case in cases if (url_id := store.urls.find(case.url))}
-    for target, source in store.links.leading_to(by_id) if by_id else ():
-        case = by_id[target]
-        case.links += 1
-        if case.links <= MAX_SOURCES:
-            case.linked_from.append(source)
+    linked = set()
+    for source, written, target in store.links.leading_to(by_id):
+        linked.add(target)
+        if source != target:
+            case = by_id[target]
+            case.links += 1
+            if case.links <= limit:
+                case.linked_from.append(store.urls.url_of(source))
+                case.linked_as.append(store.urls.url_of(written))
+    return [case for url_id, case in by_id.items() if url_id in linked]

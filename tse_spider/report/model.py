@@ -26,8 +26,11 @@ class Case:
     url: str
     reason: str  # a name in url_status.py
     detail: str = ""
-    linked_from: list[str] = field(default_factory=list)  # the first few
-    links: int = 0  # how many URLs lead here in all
+    linked_from: list[str] = field(default_factory=list)  # pages and sitemaps, up to the report's limit
+    linked_as: list[str] = field(
+        default_factory=list
+    )  # for each, the URL in its link, which may redirect here
+    links: int = 0  # how many links lead here in all
 
 
 @dataclass(slots=True)

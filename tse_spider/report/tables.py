@@ -1,6 +1,6 @@
 """A report in words and tables, which the text and the HTML both lay out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -79,8 +79,8 @@ def tables(report: Report, limit: int) -> list[Table]:
         _depths(report, min(limit, MAX_DEPTH_BARS)),
         _skips(report),
         _servers(report, limit),
-        _broken_links(report.broken_links),
-        _cases("Could not be fetched", report.failures),
+        _broken_links("Broken links", report.broken_links),
+        _broken_links("Could not be fetched", report.failures),
         _cases("Old copies kept, because the latest visit found no page", report.old_copies),
         _cases("Action links, not followed; to fetch one, name it as a seed", report.action_links),
         _cases("Traps", report.traps),
@@ -91,14 +91,24 @@ def tables(report: Report, limit: int) -> list[Table]:
             [(case.url,) for case in report.needs_javascript.listed],
             report.needs_javascript.count,
         ),
-        _queries("Most frequent queries", report.queries.frequent),
-        _queries("Queries without results", report.queries.fruitless),
+        _queries("Most frequent queries", report.queries.frequent, report.queries.frequent_count),
+        _queries("Queries without results", report.queries.fruitless, report.queries.fruitless_count),
     ]
     return [table for table in every if table.rows]
 
 
 def cause(case: Case) -> str:
     return describe_status(case.reason).meaning + (f" ({case.detail})" if case.detail else "")
+
+
+def sources(case: Case) -> Iterator[str]:
+    """Lines that name each linking page, and the address in its link if that redirects."""
+    for source, written in zip(case.linked_from, case.linked_as, strict=True):
+        yield source
+        if written not in (case.url, source):
+            yield f"  as {written}"
+    if case.links > len(case.linked_from):
+        yield f"and {case.links - len(case.linked_from):,} more"
 
 
 def first_few(urls: Sequence[str], count: int) -> list[str]:
@@ -109,7 +119,7 @@ def _passes(report: Report, limit: int) -> Table:
     counts = ("added", "changed", "unchanged", "removed", "failed")
     rows = [
         (
-            "\n".join(first_few(each["seeds"][:3], len(each["seeds"]))),
+            "\n".join(first_few(each["seeds"][:limit], len(each["seeds"]))),
             each["status"],
             *itemgetter(*counts)(each),
         )
@@ -149,20 +159,17 @@ def _servers(report: Report, limit: int) -> Table:
     return Table("Servers", columns, rows, len(report.servers), charted=True)
 
 
-def _broken_links(cases: Cases) -> Table:
-    rows = [
-        (f"{case.url}\n{cause(case)}", "\n".join(first_few(case.linked_from[:3], case.links)) or "the seeds")
-        for case in cases.listed
-    ]
-    return Table("Broken links", ("URL", "Linked from"), rows, cases.count)
+def _broken_links(heading: str, cases: Cases) -> Table:
+    rows = [(f"{case.url}\n{cause(case)}", "\n".join(sources(case)) or "the seeds") for case in cases.listed]
+    return Table(heading, ("URL", "Linked from"), rows, cases.count)
 
 
 def _cases(heading: str, cases: Cases) -> Table:
     return Table(heading, ("URL", "Why"), [(case.url, cause(case)) for case in cases.listed], cases.count)
 
 
-def _queries(heading: str, counts: Sequence[tuple[str, int]]) -> Table:
-    return Table(heading, ("Query", "Searches"), counts, charted=True, links=False)
+def _queries(heading: str, rows: Sequence[tuple[str, int]], count: int) -> Table:
+    return Table(heading, ("Query", "Searches"), rows, count, charted=True, links=False)
 
 
 def _delays(delay: Spread) -> list[str]:

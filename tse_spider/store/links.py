@@ -2,7 +2,9 @@
 
 import sqlite3
 from array import array
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from xxhash import xxh32_intdigest
 
@@ -21,6 +23,14 @@ IMPLIED = 4  # not one that a reader sees: a sitemap's entry, rel=canonical or a
 SITEMAP = 8  # leads to a sitemap
 ACTION = 16  # a button that borrows the URL of a page; an action's own URL is in `action_links`
 DOUBTFUL_ACTION = 32  # the same, on weaker evidence
+
+
+class Inlink(NamedTuple):
+    """A link that leads to `target`, as ids of URLs. A seed, or a sitemap in robots.txt, links to itself."""
+
+    source: int  # a page or a sitemap
+    written: int  # the URL in the link: the target, or one that redirects to it
+    target: int
 
 
 def checksum(targets: bytes, texts: bytes, flags: bytes) -> int:
@@ -117,14 +127,30 @@ class Links:
         row = self._db.execute(query, (source,)).fetchone()
         return (array("I", row[0]), row[1]) if row else ((), b"")
 
-    def leading_to(self, targets: Collection[int]) -> Iterator[tuple[int, str]]:
-        """Each target's id with the URL of a page or sitemap that links to it, or of a redirect to it.
+    def leading_to(self, targets: Collection[int]) -> Iterator[Inlink]:
+        """The links that lead to these URLs, directly or through redirects.
 
         This reads the whole graph, so ask about all targets at once.
         """
-        wanted = set(targets)
+        if not (leads_to := self._with_redirects(targets)):
+            return
+        wanted = set(leads_to)
         for source, linked in self._db.execute(f"SELECT source, targets FROM links WHERE {INTACT}"):
-            for target in sorted(wanted.intersection(array("I", linked))):
-                yield target, self._urls.url_of(source)
-        redirects = self._db.execute("SELECT target, url FROM urls WHERE target IS NOT NULL")
-        yield from (redirect for redirect in redirects if redirect[0] in wanted)
+            for written in sorted(wanted.intersection(array("I", linked))):
+                yield from (Inlink(source, written, target) for target in leads_to[written])
+        roots = "SELECT url FROM seeds UNION SELECT value FROM sites, json_each(sites.sitemaps)"
+        for (root,) in self._db.execute(f"SELECT id FROM urls WHERE url IN ({roots})"):
+            yield from (Inlink(root, root, target) for target in leads_to.get(root, ()))
+
+    def _with_redirects(self, targets: Collection[int]) -> dict[int, list[int]]:
+        """Each target, and each URL whose redirects reach one, with the targets that it leads to."""
+        redirected_from = defaultdict(list)
+        for source, target in self._db.execute("SELECT id, target FROM urls WHERE target IS NOT NULL"):
+            redirected_from[target].append(source)
+        leads_to: dict[int, list[int]] = defaultdict(list)
+        for target in targets:
+            chain = [target]
+            for step in chain:  # a URL has one redirect, so a loop can only come back to the target
+                leads_to[step].append(target)
+                chain += (source for source in redirected_from[step] if source != target)
+        return leads_to
