@@ -1,106 +1,137 @@
-"""What runs beside the crawl: AutoThrottle, checkpoints and the progress line."""
+"""What runs beside a crawl: throttling, checkpoints, the progress line and the manual's server."""
 
 import asyncio
+import logging
+import os
 from collections.abc import Awaitable, Callable
-from typing import Any, Self, cast
+from contextlib import ExitStack
+from typing import Self
 
-from scrapy import Request, Spider, signals
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.extensions.throttle import AutoThrottle
 from scrapy.http import Response
 
 from search.common.terminal import say
 from search.common.wording import counted
+from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.progress import StatusLine
-from tse_spider.spiders.tse import TseSpider
+from tse_spider.crawl.run import RunProgress
+from tse_spider.crawl.services import require
+from tse_spider.demo.manual import MANUAL_URL, serve_manual
+from tse_spider.fetcher.dispatcher import Dispatcher
+from tse_spider.store import Store
+from tse_spider.store.group_commit import GroupCommit
 
-_OK = Response("http://localhost/")
-_UNTROUBLED = {*range(200, 400), 404, 410}
+_HEALTHY_STATUSES = {*range(200, 400), 404, 410}
+
+logger = logging.getLogger(__name__)
 
 
-class HostThrottle(AutoThrottle):
-    """Scrapy's AutoThrottle, with its figure kept at the gate, which never goes under a host's own delay."""
+class HostThrottle:
+    """Scrapy's AutoThrottle algorithm, applied to the host queue.
 
-    def _min_delay(self) -> float:
-        return 0
+    Scrapy lets only a 200 shorten the delay. Here a 304 may too, or one slow response would slow a refresh.
+    """
 
-    def _start_delay(self) -> float:
-        return 0
+    def __init__(self, crawler: Crawler) -> None:
+        self._stats = crawler.stats
+        self._concurrency = crawler.settings.getfloat("AUTOTHROTTLE_TARGET_CONCURRENCY")
+        self._max_delay = crawler.settings.getfloat("AUTOTHROTTLE_MAX_DELAY")
+        self._is_logged = crawler.settings.getbool("AUTOTHROTTLE_DEBUG")
+        if not crawler.settings.getbool("AUTOTHROTTLE_ENABLED") or self._concurrency <= 0:
+            raise NotConfigured
+        crawler.signals.connect(self.adjust, signals.response_downloaded)
 
-    def _adjust_delay(self, slot: Any, latency: float, response: Response) -> None:
-        """Scrapy lets only a 200 shorten the delay, so in a refresh one slow answer would hold for good."""
-        super()._adjust_delay(slot, latency, _OK if response.status in _UNTROUBLED else response)
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        require(crawler, Dispatcher)
+        return cls(crawler)
 
-    def _get_slot(self, request: Request, spider: Spider) -> tuple[str | None, Any]:
-        fetch = request.meta.get("fetch")
-        return (fetch.site.host.name, fetch.site.host) if fetch else (None, None)
+    def adjust(self, response: Response, request: Request) -> None:
+        fetch, latency = request.meta.get("fetch"), request.meta.get("download_latency")
+        if fetch is None or latency is None or request.meta.get("autothrottle_dont_adjust_delay"):
+            return
+        slot, target = fetch.site.host, latency / self._concurrency
+        delay = min(max(target, (slot.throttle_delay + target) / 2), self._max_delay)
+        if delay > slot.throttle_delay or response.status in _HEALTHY_STATUSES:
+            slot.throttle_delay = delay
+        self._stats.max_value("tse/throttle/max_delay", delay)
+        if self._is_logged:
+            logger.info("slot: %s | delay: %.3f s | latency: %.3f s", slot.name, slot.throttle_delay, latency)
 
 
 class _Periodic:
-    def __init__(self, crawler: Crawler) -> None:
-        self.run = cast(TseSpider, crawler.spider).run
-        self._tasks: list[asyncio.Task[None]] = []
+    """Calls `tick` every `interval` seconds while the spider is open."""
+
+    def __init__(self, crawler: Crawler, interval: float, tick: Callable[[], Awaitable[None]]) -> None:
+        self._interval = interval
+        self._tick = tick
+        self._task: asyncio.Task[None] | None = None
         crawler.signals.connect(self.open, signals.spider_opened)
         crawler.signals.connect(self.close, signals.spider_closed)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(crawler)  # type: ignore[call-arg]
 
     def open(self) -> None:
-        raise NotImplementedError
+        self._task = asyncio.create_task(self._repeat())
 
-    def every(self, seconds: float, action: Callable[[], Awaitable[None]]) -> None:
-        async def repeat() -> None:
-            while True:
-                await asyncio.sleep(seconds)
-                await action()
-
-        self._tasks.append(asyncio.create_task(repeat()))
+    async def _repeat(self) -> None:
+        while True:
+            await asyncio.sleep(self._interval)
+            await self._tick()
 
     def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
+        if self._task:
+            self._task.cancel()
 
 
 class Checkpoints(_Periodic):
-    def open(self) -> None:
-        self.every(1, self._tick)
-        self.every(self.run.config.checkpoint, self._sync)
+    """Syncs the store to disk, which bounds the work that a power cut can cost."""
 
-    async def _tick(self) -> None:
-        self.run.tick()
+    def __init__(self, crawler: Crawler) -> None:
+        self._store, self._commits = require(crawler, Store), require(crawler, GroupCommit)
+        self._stats = crawler.stats
+        super().__init__(crawler, require(crawler, CrawlConfig).checkpoint, self._sync)
 
     async def _sync(self) -> None:
         try:
-            await asyncio.to_thread(self.run.store.sync)
+            await asyncio.to_thread(self._store.sync)
+            self._stats.inc_value("tse/checkpoints")
         except OSError as error:
-            self.run.abort(error)
+            self._commits.abort(error)
 
 
 class Progress(_Periodic):
+    """Shows the progress line of `tse crawl`."""
+
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool("TSE_PROGRESS"):
             raise NotConfigured
-        super().__init__(crawler)
+        self._progress = require(crawler, RunProgress)
         self._crawler = crawler
         self._status = StatusLine()
+        super().__init__(crawler, self._status.interval, self._show)
 
     def open(self) -> None:
-        if self.run.resumes:
+        if self._progress.is_resumed:
             say(f"Resuming: {self._line()}")
-        self.every(self._status.interval, self._show)
+        super().open()
 
     def _line(self) -> str:
-        run = self.run
-        stored = sum(frontier.stored for frontier in run.frontiers)
-        queued = sum(frontier.queue.lengths.total() for frontier in run.frontiers)
-        doing = f"{queued:,} queued" if queued else "finishing the index"
+        progress = self._progress
+        doing = f"{progress.queued:,} queued" if progress.queued else "finishing the index"
+        if self._crawler.engine.paused:
+            doing = f"{self._crawler.stats.get_value('tse/reparsed', 0):,} stored pages reparsed"
         if not self._crawler.crawling:
             doing = "stopping (Ctrl-C again to hurry)"
-        rate = 60 * run.dispatcher.requests / max(run.seconds, 1)
-        return f"{counted(stored, 'page')}, {doing}, {run.seconds:.0f} s, {rate:,.0f} requests a minute"
+        rate = 60 * self._crawler.stats.get_value("scheduler/dequeued", 0) / max(progress.seconds, 1)
+        return (
+            f"{counted(progress.stored, 'page')}, {doing}, {progress.seconds:.0f} s,"
+            f" {rate:,.0f} requests a minute"
+        )
 
     async def _show(self) -> None:
         self._status.show(self._line())
@@ -108,3 +139,22 @@ class Progress(_Periodic):
     def close(self) -> None:
         super().close()
         self._status.clear()
+
+
+class ManualServer:
+    """Serves the bundled manual if a seed names it, or `scrapy check` needs it for the spider's contracts."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._server = ExitStack()
+        self._server.enter_context(serve_manual())
+        crawler.signals.connect(self.close, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        seeds = [MANUAL_URL] if os.environ.get("SCRAPY_CHECK") else require(crawler, Dispatcher).seeds
+        if not any(seed.startswith(MANUAL_URL) for seed in seeds):
+            raise NotConfigured
+        return cls(crawler)
+
+    def close(self) -> None:
+        self._server.close()

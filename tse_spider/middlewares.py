@@ -1,18 +1,22 @@
-"""Downloader middlewares: what each request says about us, and which bodies are worth downloading."""
+"""The downloader middlewares, in the order in which they see a request, and one spider middleware."""
 
-from importlib.metadata import version
-from typing import Self, cast
+from typing import Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CannotResolveHostError, NotConfigured, StopDownload
 from scrapy.http import Headers, Response
 from scrapy.http.cookies import CookieJar
+from scrapy.settings import BaseSettings
+from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 from scrapy.utils.httpobj import urlparse_cached
 
+from tse_spider.crawl.config import CrawlConfig
+from tse_spider.crawl.run import RunProgress
 from tse_spider.crawl.services import require
 from tse_spider.extract import format_of
 from tse_spider.fetcher.address_guard import AddressGuard
+from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import RefusedError
 from tse_spider.fetcher.fetch_item import PageFetch, Probe, RobotsFetch
 from tse_spider.fetcher.proxies import Proxies
@@ -20,7 +24,6 @@ from tse_spider.fetcher.resolver import PinningResolver
 from tse_spider.frontier.visit import Role
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
 from tse_spider.protocols.urls import origin
-from tse_spider.spiders.tse import TseSpider
 
 _SITEMAP_TYPES = ("xml", "gzip", "octet-stream")
 
@@ -28,18 +31,19 @@ _SITEMAP_TYPES = ("xml", "gzip", "octet-stream")
 class IdentityMiddleware:
     """Names the crawler and its contact, and gives --header values to the seeds' own origins alone."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        run, settings = cast(TseSpider, crawler.spider).run, crawler.settings
-        agent = settings["USER_AGENT"] or f"tse/{version('tse')}"
-        identity = {"User-Agent": f"{agent} (+mailto:{run.contact})", "From": run.contact}
+    def __init__(self, config: CrawlConfig, settings: BaseSettings, private_origins: set[str]) -> None:
+        agent = settings["USER_AGENT"]
+        identity = {"User-Agent": f"{agent} (+mailto:{config.contact})", "From": config.contact}
         self._common = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
-        self._common.update(identity if run.contact else {"User-Agent": agent})
-        self._private = Headers(dict(run.config.headers))
-        self._private_origins = run.private_origins
+        self._common.update(identity if config.contact else {"User-Agent": agent})
+        self._private = Headers(dict(config.headers))
+        self._private_origins = private_origins
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        private = (each for each in require(crawler, RunProgress).frontiers if each.options.needs_headers)
+        origins = {origin(seed) for each in private for seed in each.url_filter.seeds.values()}
+        return cls(require(crawler, CrawlConfig), crawler.settings, origins)
 
     def process_request(self, request: Request) -> None:
         headers = request.headers
@@ -59,21 +63,25 @@ class HostCookiesMiddleware:
     """
 
     def __init__(self) -> None:
-        self._jars: dict[str | None, CookieJar] = {}
+        self._jars: dict[str, CookieJar] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        require(crawler, Dispatcher)
         if not crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         return cls()
 
     def process_request(self, request: Request) -> None:
-        if jar := self._jars.get(request.meta.get("download_slot")):
+        if request.headers.get("Cookie") == request.meta.get("jar_cookies", b""):  # it is sent again
+            del request.headers["Cookie"]
+        if "Cookie" not in request.headers and (jar := self._jars.get(urlparse_cached(request).netloc)):
             jar.add_cookie_header(request)
+            request.meta["jar_cookies"] = request.headers.get("Cookie") or b""
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers:
-            self._jars.setdefault(request.meta["download_slot"], CookieJar()).extract_cookies(
+            self._jars.setdefault(urlparse_cached(request).netloc, CookieJar()).extract_cookies(
                 response, request
             )
         return response
@@ -148,6 +156,7 @@ class UnwantedBodyMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        require(crawler, Dispatcher)
         middleware = cls()
         crawler.signals.connect(middleware.on_headers, signals.headers_received)
         crawler.signals.connect(middleware.on_bytes, signals.bytes_received)
@@ -179,3 +188,16 @@ class UnwantedBodyMiddleware:
 def _is_wanted(fetch: PageFetch, content_type: str) -> bool:
     may_be_sitemap = fetch.visit.role != Role.PAGE and any(kind in content_type for kind in _SITEMAP_TYPES)
     return may_be_sitemap or format_of(fetch.url, content_type) is not None
+
+
+class ParentMiddleware(BaseSpiderMiddleware):
+    """Notes which page a user's request came from, so that it has that page's seed and the next depth."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        require(crawler, Dispatcher)
+        return cls(crawler)
+
+    def get_processed_request(self, request: Request, response: Response | None) -> Request:
+        request.meta["parent_fetch"] = response and response.meta.get("fetch")
+        return request

@@ -1,18 +1,25 @@
-"""The three item pipelines. Each is a thin layer over code that imports use too."""
+"""The three item pipelines, and the item processor that makes all pipelines one transaction."""
 
 import asyncio
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self, cast
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
+from scrapy.pipelines import ItemPipelineManager
+from scrapy.statscollectors import StatsCollector
 
+from tse_spider.crawl.pending import PendingPages
+from tse_spider.crawl.services import require
 from tse_spider.extract.fingerprint import fingerprint
-from tse_spider.fetcher.fetch_item import PageFetch
+from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
-from tse_spider.spiders.tse import TseSpider
-from tse_spider.store.blobs import check_storable
+from tse_spider.store import Store
+from tse_spider.store.blobs import storable_copy
+from tse_spider.store.group_commit import GroupCommit
+from tse_spider.store.pages import Pages
 
 if TYPE_CHECKING:
     from itemadapter import ItemAdapter
@@ -20,26 +27,140 @@ if TYPE_CHECKING:
 # Seconds between commits of the index. Large batches cost less for each page, and leave less to merge.
 LEAST_INDEX_INTERVAL = 2.0
 MOST_INDEX_INTERVAL = 10.0
-REST_PER_COMMIT = 10  # times as long as the last one took
+REST_PER_COMMIT = 10  # times as long as the last commit took
 
 
-class _RunPipeline:
-    def __init__(self, crawler: Crawler) -> None:
-        self.run = cast(TseSpider, crawler.spider).run
+class FingerprintPipeline:
+    """Sets the item's fingerprint, and marks it as a duplicate if another URL has the same one.
+
+    A duplicate is dropped only after the last pipeline, because its URL may become the canonical one.
+    """
+
+    def __init__(self, pending: PendingPages, pages: Pages, stats: StatsCollector) -> None:
+        self._pending = pending
+        self._pages = pages
+        self._stats = stats
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        return cls(require(crawler, PendingPages), require(crawler, Store).pages, crawler.stats)
 
-    def fetch_of(self, page: PageItem) -> PageFetch:
-        fetch = self.run.dispatcher.pages_in_flight.get(page.url)
-        if fetch is None:
-            raise ValueError(f"{page.url!r} is not being fetched; a pipeline must not change an item's url")
-        return fetch
+    def process_item(self, item: Any) -> Any:
+        page = _as_page(item)
+        pending = self._pending[page.url]
+        page.fingerprint = fingerprint(page, pending.raw.body)
+        if item is not page:
+            _adapted(item)["fingerprint"] = page.fingerprint
+        pending.is_duplicate = self._pages.canonical_url_of(page.fingerprint) not in (None, page.url)
+        self._stats.inc_value(f"tse/fingerprint/{'duplicate' if pending.is_duplicate else 'unique'}")
+        return item
 
 
-def as_page(item: Any) -> PageItem:
-    """A user's pipeline may hand on any kind of item that has a page's fields."""
+class SavingPipeline:
+    """Saves the item as it is now, with its bytes and links. The commit waits for the later pipelines."""
+
+    def __init__(self, pending: PendingPages, stats: StatsCollector) -> None:
+        self._pending = pending
+        self._stats = stats
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(require(crawler, PendingPages), crawler.stats)
+
+    def process_item(self, item: Any) -> Any:
+        page = storable_copy(_as_page(item))
+        self._pending[page.url].on_accepted.append(partial(self._save, page))
+        return item
+
+    def _save(self, page: PageItem) -> None:
+        self._pending.pop(page.url).save(page)
+        self._stats.inc_value("tse/saved")
+
+
+class IndexingPipeline:
+    """Collects saved items in batches, and has each batch indexed in a thread.
+
+    The indexer reads the pages from the store, so it also catches up on whatever a crash left out.
+    """
+
+    def __init__(
+        self, pending: PendingPages, indexer: Indexer, commits: GroupCommit, stats: StatsCollector
+    ) -> None:
+        self._pending = pending
+        self._indexer = indexer
+        self._commits = commits
+        self._stats = stats
+        self._batch: set[str] = set()  # URLs
+        self._closing = asyncio.Event()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        indexer, commits = require(crawler, Indexer), require(crawler, GroupCommit)
+        return cls(require(crawler, PendingPages), indexer, commits, crawler.stats)
+
+    def open_spider(self) -> None:
+        self._worker = asyncio.create_task(self._index_batches())
+
+    def process_item(self, item: Any) -> Any:
+        url = _url_of(item)
+        if (pending := self._pending.get(url)) and not pending.is_duplicate:
+            pending.on_accepted.append(lambda: self._batch.add(url))
+        return item
+
+    async def close_spider(self) -> None:
+        self._closing.set()
+        await self._worker
+
+    async def _index_batches(self) -> None:
+        clock, rest, is_last = asyncio.get_running_loop().time, LEAST_INDEX_INTERVAL, False
+        while not is_last:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), rest)
+            began, is_last = clock(), self._closing.is_set()
+            batch, self._batch = self._batch, set()
+            self._commits.commit()
+            if self._commits.failure:
+                return
+            try:
+                await asyncio.to_thread(self._indexer.finish if is_last else self._indexer.catch_up)
+            except Exception as error:
+                self._commits.abort(error)
+                return
+            self._stats.inc_value("tse/indexed", len(batch))
+            rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), MOST_INDEX_INTERVAL))
+
+
+class AtomicItemProcessor(ItemPipelineManager):
+    """Commits a page only if every pipeline accepts its item. Otherwise it records why it is skipped."""
+
+    async def process_item_async(self, item: Any) -> Any:
+        assert self.crawler is not None
+        pages, commits = require(self.crawler, PendingPages), require(self.crawler, GroupCommit)
+        url = _url_of(item)
+        if (pending := pages.get(url)) is None:
+            return await super().process_item_async(item)
+        try:
+            item = await super().process_item_async(item)
+        except Exception as error:
+            status, detail = (
+                ("dropped", str(error)) if isinstance(error, DropItem) else ("error", repr(error))
+            )
+            self.crawler.stats.inc_value(f"tse/skipped/{status}")
+            with commits.atomic():
+                pages.pop(url).skip(status, detail[:200])
+            raise
+        with commits.atomic():
+            for action in pending.on_accepted:
+                action()
+            if url in pages:
+                pages.pop(url).skip("error", "it never reached the saving pipeline")
+        if pending.is_duplicate:
+            raise DropItem(f"{url} is a duplicate", log_level="DEBUG")
+        return item
+
+
+def _as_page(item: Any) -> PageItem:
+    """A user's pipeline may pass on any kind of item that has a page's fields."""
     if isinstance(item, PageItem):
         return item
     fields = _adapted(item).asdict()
@@ -49,90 +170,13 @@ def as_page(item: Any) -> PageItem:
     return page
 
 
+def _url_of(item: Any) -> str:
+    with suppress(TypeError):  # it is not an item
+        return str(item.url if isinstance(item, PageItem) else _adapted(item).get("url"))
+    return ""
+
+
 def _adapted(item: Any) -> "ItemAdapter":
     from itemadapter import ItemAdapter  # slow, as it imports every item library that is installed
 
     return ItemAdapter(item)
-
-
-class FingerprintPipeline(_RunPipeline):
-    """Drops an item whose content is stored under another URL, after recording it as a twin."""
-
-    def process_item(self, item: Any) -> Any:
-        page = as_page(item)
-        fetch = self.fetch_of(page)
-        assert fetch.raw is not None
-        page.fingerprint = fingerprint(page, fetch.raw.body)
-        if item is not page:
-            _adapted(item)["fingerprint"] = page.fingerprint
-        with self.run.step():
-            keeper = self.run.store.pages.canonical_url_of(page.fingerprint)
-            if keeper not in (None, page.url):
-                self.run.responses.save(fetch, page)
-        if not fetch.is_open:
-            raise DropItem(f"{page.url} is a duplicate", log_level="DEBUG")
-        return item
-
-
-class SavingPipeline(_RunPipeline):
-    """Commits the page, its links and the end of its visit together."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        components = [*crawler.settings["ITEM_PIPELINES"], *crawler.settings["SPIDER_MIDDLEWARES"]]
-        self._may_be_altered = not all(str(each).startswith(__name__) for each in components)
-
-    def process_item(self, item: Any) -> Any:
-        page = as_page(item)
-        fetch = self.fetch_of(page)
-        if self._may_be_altered:
-            check_storable(page)
-        with self.run.step():
-            self.run.responses.save(fetch, page)
-        return item
-
-
-class IndexingPipeline(_RunPipeline):
-    """Has saved items indexed in batches, off the event loop.
-
-    The indexer reads them from the store, so it also catches up on whatever a crash left out.
-    """
-
-    def open_spider(self) -> None:
-        self._has_news = asyncio.Event()
-        self._has_news.set()
-        self._closing = asyncio.Event()
-        self._worker = asyncio.create_task(self._work())
-
-    def process_item(self, item: Any) -> Any:
-        self._has_news.set()
-        return item
-
-    async def close_spider(self) -> None:
-        self._closing.set()
-        self._has_news.set()
-        await self._worker
-
-    async def _work(self) -> None:
-        clock, rest = asyncio.get_running_loop().time, LEAST_INDEX_INTERVAL
-        try:
-            while await self._wait(rest):
-                began = clock()
-                self.run.commit()
-                await asyncio.to_thread(self.run.indexer.catch_up)
-                rest = max(
-                    LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), MOST_INDEX_INTERVAL)
-                )
-            self.run.commit()
-            if not self.run.failure:
-                await asyncio.to_thread(self.run.indexer.finish)
-        except Exception as error:
-            self.run.abort(error)
-
-    async def _wait(self, rest: float) -> bool:
-        """Returns False once the spider is closing."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._closing.wait(), rest)
-        await self._has_news.wait()
-        self._has_news.clear()
-        return not self._closing.is_set()

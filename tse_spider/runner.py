@@ -1,37 +1,74 @@
-"""Running the spider to its end, for `tse crawl` and `scrapy crawl tse` alike."""
+"""Runs the spider to its end, for `tse crawl` and `scrapy crawl tse` alike."""
 
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
 from scrapy.settings import Settings
 
 from search.common.terminal import say
 from search.errors import TseError, UsageError
+from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.garbage import collect_less
-from tse_spider.crawl.run import Run
+from tse_spider.crawl.pending import PendingPages
+from tse_spider.crawl.reparse import Reparser, queue_all
+from tse_spider.crawl.services import require
 from tse_spider.spiders.tse import TseSpider
+from tse_spider.store import Store
+from tse_spider.store.group_commit import GroupCommit
 
 _CUT_OFF = "the crawl was cut off; the same command resumes it"
 # The progress line and the summary take the place of Scrapy's log and statistics.
-_QUIET = {"LOG_LEVEL": "ERROR", "TSE_PROGRESS": True}
-_UNUSED_EXTENSIONS = ("scrapy.extensions.corestats.CoreStats", "scrapy.extensions.logstats.LogStats")
+_QUIET = {"LOG_LEVEL": "ERROR", "TSE_PROGRESS": True, "LOGSTATS_INTERVAL": 0, "DOWNLOADER_STATS": False}
+
+SpiderType = TypeVar("SpiderType", bound=TseSpider)
 
 
 def command_settings(given: dict[str, object]) -> Settings:
-    """Those of `tse crawl`."""
+    """The settings of a `tse` command."""
     settings = Settings()
     settings.setmodule("tse_spider.settings")
     settings.setdict(_QUIET)
     # Scrapy's logger would otherwise make two records for each page, only for the handler to drop them.
     settings["LOG_LEVELS"]["scrapy"] = given.get("LOG_LEVEL", settings["LOG_LEVEL"])
-    settings["EXTENSIONS_BASE"].update(dict.fromkeys(_UNUSED_EXTENSIONS))
+    if "LOG_LEVEL" not in given:
+        del settings["EXTENSIONS_BASE"]["scrapy.extensions.corestats.CoreStats"]
     with _blaming_settings():
         settings.setdict(given, priority="cmdline")
     return settings
+
+
+class ReparseSpider(TseSpider):
+    """Passes every page of `store` through extraction and the pipelines, and makes no request."""
+
+    store: Store
+
+    def _open(self, config: CrawlConfig) -> None:
+        with self.store.transaction():
+            queue_all(
+                self.store,
+                str(self.crawler.settings.getwithbase("ITEM_PIPELINES").copy_to_dict()),
+                config.given,
+            )
+        for name in ("DOWNLOAD_HANDLERS", "DOWNLOAD_HANDLERS_BASE"):
+            self.crawler.settings[name].clear()
+        commits, pending = GroupCommit(self.store, self._stop), PendingPages()
+        self.services = [self.store, commits, pending, Reparser(self.store, commits, pending)]
+        self.crawler.signals.connect(commits.close, signals.spider_closed)
+
+
+def reparse(store: Store, given: dict[str, object], is_shard: bool) -> tuple[int, int]:
+    """`tse index --reparse` on one store. Returns how many pages were reparsed, and how many failed."""
+    # Several shards may take turns in one process, and Twisted's reactor cannot be started twice.
+    process = crawler_process(given | {"TWISTED_REACTOR_ENABLED": not is_shard})
+    crawler = run_spider(process, ReparseSpider, handles_signals=not is_shard, store=store).crawler
+    if not require(crawler, Reparser).is_done:
+        raise TseError("the reparse was stopped; the same command resumes it")
+    return crawler.stats.get_value("tse/reparsed", 0), require(crawler, Reparser).failures
 
 
 def crawler_process(given: dict[str, object]) -> CrawlerProcessBase:
@@ -51,7 +88,7 @@ def _blaming_settings() -> Iterator[None]:
 def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
     """Returns the exit status."""
     _check_feeds(process.settings)
-    summary = run_spider(process, TseSpider, signals=True, **arguments).summary
+    summary = run_spider(process, TseSpider, handles_signals=True, **arguments).summary
     if summary is None:
         raise TseError(_CUT_OFF)
     for line in summary.lines:
@@ -70,22 +107,21 @@ def _check_feeds(settings: Settings) -> None:
 
 
 def run_spider(
-    process: CrawlerProcessBase, spider: type[TseSpider], *, signals: bool, **arguments: Any
-) -> Run:
-    """Raises what kept the crawl from starting or stopped it. Only a main thread can handle `signals`."""
+    process: CrawlerProcessBase, spider: type[SpiderType], *, handles_signals: bool, **arguments: Any
+) -> SpiderType:
+    """Raises what kept the crawl from starting or stopped it. Only a main thread can handle signals."""
     crawler = process.create_crawler(spider)
     crawling = process.crawl(crawler, **arguments)
     collect_less()
-    process.start(install_signal_handlers=signals)
+    process.start(install_signal_handlers=handles_signals)
     collect_less()  # or the last collection, at exit, would scan all that the crawl has imported
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
         try:
             crawling.result()
         except (ValueError, ImportError) as error:  # how Scrapy refuses a setting
             raise UsageError(str(error)) from error
-    run: Run | None = getattr(crawler.spider, "run", None)
-    if run is None:
+    if not isinstance(crawler.spider, spider):
         raise TseError(_CUT_OFF)
-    if run.failure:
-        raise run.failure
-    return run
+    if failure := require(crawler, GroupCommit).failure:
+        raise failure
+    return crawler.spider

@@ -1,112 +1,165 @@
-"""Scrapy's scheduler, backed by the frontier on disk and the gate of each host."""
+"""Scrapy's scheduler and downloader for a crawl. The frontier and the host queue decide what is sent when."""
 
 import asyncio
 import time
+from collections import deque
+from collections.abc import Callable
 from math import inf
-from typing import Self, cast
+from typing import Any, Self
 
 from scrapy import Request, signals
+from scrapy.core.downloader import Downloader
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider
+from scrapy.http import Response
 
+from tse_spider.crawl.services import require
 from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import FetchItem, PageFetch
-from tse_spider.frontier.visit import Role, Visit
+from tse_spider.fetcher.fetcher import Fetcher
+from tse_spider.frontier.visit import Role
 from tse_spider.protocols.sitemaps import MAX_SITEMAP_BYTES
-from tse_spider.protocols.urls import canonical
-from tse_spider.spiders.tse import TseSpider
+from tse_spider.protocols.urls import canonical, origin
 
 AUXILIARY_TIMEOUT = 15  # seconds, for robots.txt and probes
+MAX_REPLACEMENTS = 20  # of one request, by downloader middlewares
+
+work_added = object()  # a signal: URLs have joined the frontier while no request was being handled
 
 
 class FrontierScheduler(BaseScheduler):
-    def __init__(self, crawler: Crawler) -> None:
+    """Makes a request for each fetch. Its `meta["fetch"]` is the FetchItem."""
+
+    def __init__(self, crawler: Crawler, callback: Callable[..., Any], errback: Callable[..., Any]) -> None:
         self._crawler = crawler
-        self._spider = cast(TseSpider, crawler.spider)
-        self._run = self._spider.run
+        self._fetcher = require(crawler, Fetcher)
+        self._callback = callback
+        self._errback = errback
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
+        # Scrapy's cache would keep a 304, and serve it to a crawl that does not have the page.
+        self._sends_validators = not crawler.settings.getbool("HTTPCACHE_ENABLED")
+        self._unsent: deque[Request] = deque()  # replacements for requests that never left
+        self._templates: dict[str, Request] = {}  # users' requests that wait in the frontier, by URL
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_time = inf
-        # The gate does all the waiting; the downloader would wait a second time.
-        crawler.engine.downloader._delay = 0
-        crawler.signals.connect(self._on_idle, signals.spider_idle)
+        crawler.signals.connect(self._wake_engine, work_added)
+        crawler.signals.connect(self._mark_sent, signals.request_reached_downloader)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        spider: Any = crawler.spider
+        return cls(crawler, spider.receive, spider.receive_failure)
 
     def close(self, reason: str) -> None:
         if self._alarm:
             self._alarm.cancel()
 
     def has_pending_requests(self) -> bool:
-        return bool(self._run.dispatcher.host_queue) and not self._run.failure
+        return bool(self._unsent) or self._fetcher.has_work()
 
     def next_request(self) -> Request | None:
-        dispatcher, fetch = self._run.dispatcher, None
-        if dispatcher.host_queue.next_time() <= time.monotonic():
-            with self._run.step():
-                fetch = dispatcher.next_fetch()
-        if self._run.failure:
+        if self._unsent:
+            return self._unsent.popleft()
+        if (fetch := self._fetcher.next_fetch()) is None:
+            if self._fetcher.has_work():
+                self._wake_at(self._fetcher.next_time())
             return None
-        if fetch is None:
-            self._wake_at(dispatcher.host_queue.next_time())
-            return None
-        return self._request_for(fetch)
+        self._crawler.stats.inc_value("scheduler/dequeued")
+        return fetch.replacement or self._request_for(fetch)
 
     def _request_for(self, fetch: FetchItem) -> Request:
         headers = {}
         meta = {"fetch": fetch, "verbatim_url": True, "download_slot": fetch.site.host.name}
         if isinstance(fetch, PageFetch):
             meta |= {"depth": fetch.visit.depth, "download_timeout": self._timeout}
+            meta["options"] = fetch.frontier.options
             if fetch.visit.role == Role.SITEMAP:
                 meta["download_maxsize"] = MAX_SITEMAP_BYTES
-            if held := fetch.page_meta:
-                validators = {"If-None-Match": held.etag, "If-Modified-Since": held.last_modified}
+            if (stored := fetch.page_meta) and self._sends_validators:
+                validators = {"If-None-Match": stored.etag, "If-Modified-Since": stored.last_modified}
                 headers = {
                     name: value.encode("latin-1", "replace") for name, value in validators.items() if value
                 }
         else:  # the body is cut short, which only works if it is not compressed
             meta |= {"download_timeout": min(AUXILIARY_TIMEOUT, self._timeout), "download_maxsize": 0}
             headers = {"Accept-Encoding": b"identity"}
-        spider = self._spider
-        return Request(fetch.url, spider.receive, errback=spider.receive_failure, headers=headers, meta=meta)
+        request = Request(fetch.url, self._callback, errback=self._errback, headers=headers, meta=meta)
+        if template := self._templates.pop(fetch.url, None):
+            for name in template.headers.keys() - {b"If-None-Match", b"If-Modified-Since"}:
+                request.headers.setdefault(name, template.headers.getlist(name))
+            request.meta.update(template.meta | meta)
+        return request
+
+    def _mark_sent(self, request: Request) -> None:
+        if fetch := request.meta.get("fetch"):
+            fetch.was_sent = True
 
     def enqueue_request(self, request: Request) -> bool:
-        """Only a user's own component makes requests. Their URLs join the frontier, on the crawl's terms."""
-        run, url, fetch = self._run, canonical(request.url), request.meta.get("fetch")
-        if fetch and fetch.is_open:  # a downloader middleware put this request in place of ours
-            if isinstance(fetch, PageFetch) and url != fetch.url:
-                with run.step():
-                    run.responses.redirect(fetch, url, "redirect")
-            else:
-                self._spider.fail_fetch(
-                    fetch, FetchError("error", "a downloader middleware kept retrying it", 1)
-                )
+        """Only a user's own component makes requests. They obey the same limits as links."""
+        self._crawler.stats.inc_value("scheduler/enqueued")
+        url, parent = canonical(request.url), request.meta.pop("parent_fetch", None)
+        if original := request.meta.pop("replaces", None):
+            self._replace(original, request, url)
         elif url:
-            frontier = run.frontiers[0]
-            with run.step():
-                frontier.add(
-                    Visit(run.store.urls.ids[url], url, next(iter(frontier.url_filter.seeds)), 1), None
-                )
-                run.dispatcher.schedule_sites(frontier)
+            self._templates[url] = request
+            self._fetcher.add_url(url, parent, request.meta.get("depth", 1))
         return url is not None
 
-    def _on_idle(self) -> None:
-        if self._run.find_more_work():
-            self._wake_at(time.monotonic())
-            raise DontCloseSpider
+    def _replace(self, original: Request, request: Request, url: str | None) -> None:
+        """A downloader middleware has returned `request` in place of `original`."""
+        fetch = original.meta["fetch"]
+        fetch.replacements += 1
+        is_same_origin = url and origin(url) == fetch.site.origin
+        if not is_same_origin:  # credentials and the proxy were chosen for the original's origin
+            request = request.replace(
+                headers={
+                    name: v for name, v in request.headers.items() if original.headers.getlist(name) != v
+                },
+                meta={name: value for name, value in request.meta.items() if name not in original.meta},
+            )
+        if isinstance(fetch, PageFetch) and url != fetch.url:
+            self._templates[url or ""] = request
+            self._fetcher.redirect(fetch, url)
+        elif fetch.replacements > MAX_REPLACEMENTS:
+            self._fetcher.fail(
+                fetch, FetchError("error", "a downloader middleware kept replacing its request")
+            )
+        else:
+            meta = (original.meta if is_same_origin else self._request_for(fetch).meta) | request.meta
+            meta.pop("replaces", None)
+            fetch.replacement = request.replace(callback=self._callback, errback=self._errback, meta=meta)
+            if fetch.was_sent:
+                self._fetcher.repeat(fetch)
+            else:
+                self._unsent.append(fetch.replacement)
 
     def _wake_at(self, when: float) -> None:
         if when < self._alarm_time:
             if self._alarm:
                 self._alarm.cancel()
             self._alarm_time = when
-            self._alarm = asyncio.get_event_loop().call_later(when - time.monotonic(), self.wake)
+            self._alarm = asyncio.get_event_loop().call_later(when - time.monotonic(), self._wake_engine)
 
-    def wake(self) -> None:
-        """Left alone, the engine asks for requests only after an answer, or every five seconds."""
+    def _wake_engine(self) -> None:
+        """By itself, the engine asks for requests only after a response, or every five seconds."""
         self._alarm_time = inf
         if slot := self._crawler.engine._slot:
             slot.nextcall.schedule()
+
+
+class FrontierDownloader(Downloader):
+    """Leaves all waiting to the scheduler, and tells it which request a middleware's new request replaces."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._delay = 0
+        self.per_slot_settings = {}
+        self.domain_concurrency = self.total_concurrency or self.domain_concurrency
+
+    def fetch(self, request: Request) -> Any:  # type: ignore[override]
+        def mark(result: Response | Request) -> Response | Request:
+            if isinstance(result, Request) and (fetch := request.meta.get("fetch")) and fetch.is_open:
+                result.meta["replaces"] = request
+            return result
+
+        return super().fetch(request).addCallback(mark)

@@ -3,11 +3,13 @@ import json
 import re
 import time
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
-from scrapy import Spider
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.statscollectors import MemoryStatsCollector
 
 from tests.crawl.faults import expire_robots_soon, hurry
 from tests.loopback import HANG_UP, Reply, hub, page, redirect, text
@@ -170,7 +172,7 @@ def test_autothrottle_slows_down_for_a_slow_server(serve_site, crawl):
     site = serve_site({"*": slowly})
     said = crawl(site.url, "--delay", 0.01, "-s", "AUTOTHROTTLE_DEBUG=1", "-s", "LOG_LEVEL=INFO")
     assert min(site.gaps[1:]) >= 0.4  # the answer's time, and as long again
-    assert "conc: 1 | delay:" in said
+    assert " | delay: 0.2" in said
 
 
 @pytest.mark.parametrize(
@@ -189,12 +191,14 @@ def test_retry_after_goes_by_the_servers_clock(value, seconds):
     assert retry_after(Response("http://localhost/", headers=headers)) == seconds
 
 
-def test_one_slow_answer_does_not_slow_a_whole_refresh():
-    host = HostSlot("localhost", 1, delay=8)
-    throttle = HostThrottle(Crawler(Spider, {"AUTOTHROTTLE_ENABLED": True}))
-    throttle.mindelay, throttle.maxdelay = 0, 30
-    throttle._adjust_delay(host, 0, Response("http://localhost/", status=304))
-    assert host.delay == 4
+def test_one_slow_response_does_not_slow_a_whole_refresh():
+    host = HostSlot("localhost", 1, throttle_delay=8)
+    crawler = Crawler(Spider, {"AUTOTHROTTLE_ENABLED": True})
+    crawler.stats = MemoryStatsCollector(crawler)
+    meta = {"fetch": SimpleNamespace(site=SimpleNamespace(host=host)), "download_latency": 0}
+    for status in (304, 503):
+        HostThrottle(crawler).adjust(Response("http://a/", status=status), Request("http://a/", meta=meta))
+    assert host.throttle_delay == 4
 
 
 def test_a_server_that_hangs_up_after_each_answer_loses_no_page(serve_site, crawl):

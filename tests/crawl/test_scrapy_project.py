@@ -1,7 +1,13 @@
 import json
 
-from tests.loopback import hub, page
+import pytest
+
+from search.errors import UsageError
+from tests.loopback import Reply, hub, page, redirect, text
+from tse_spider import pipelines
+from tse_spider.crawl.config import read_config
 from tse_spider.demo.manual import MANUAL_URL, manual_folder
+from tse_spider.runner import command_settings
 from tse_spider.store import Store
 
 PIPELINES = """
@@ -73,3 +79,193 @@ def test_scrapy_exits_as_tse_does(project, serve_site, crawl):
 
 def test_a_wrong_log_level_is_named(serve_site, crawl):
     assert "'LOUD'" in crawl.run("tse", "crawl", serve_site({}).url, "-s", "LOG_LEVEL=LOUD", status=2)
+
+
+OTHER_SPIDER = """
+import scrapy
+
+class Other(scrapy.Spider):
+    name = "other"
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        yield {"heading": response.css("title::text").get()}
+        yield from response.follow_all(css="a")
+"""
+
+
+def test_scrapys_other_commands_and_spiders_work_as_in_any_project(project, serve_site, crawl):
+    site = serve_site({"/": page("front", "/old"), "/old": redirect("/new"), "/new": page("quince", "/")})
+    (project / "other.py").write_text(OTHER_SPIDER)
+
+    def scrapy(*arguments):
+        return crawl.run("scrapy", *arguments, "-s", "DOWNLOAD_DELAY=0", "-L", "WARNING")
+
+    assert "<title>quince" in scrapy("fetch", site / "old")
+    assert "quince" in scrapy("shell", site / "old", "--spider", "tse", "-c", "response.css('title').get()")
+    assert '{"heading": "quince"}' in scrapy("runspider", "other.py", "-a", f"url={site.url}", "-o", "-:jl")
+    site.hits.clear()
+    assert "'title': 'quince'" in scrapy("parse", site / "new", "--spider", "tse", "--pipelines")
+    assert site.paths == ["/new"]
+    assert not crawl.data.exists()
+
+
+def crawl_with(crawl, source, *arguments, **components):
+    """Crawl with the classes in `source`. Each keyword is a setting that gives their priorities."""
+    (crawl.data.parent / "mine.py").write_text(
+        f"from scrapy import *\nfrom scrapy.exceptions import *\n{source}"
+    )
+    settings = [
+        f"-s{setting}={json.dumps({f'mine.{name}': order for name, order in classes.items()})}"
+        for setting, classes in components.items()
+    ]
+    return crawl(*arguments, *settings)
+
+
+DROPPERS = """
+class Drop:
+    def process_item(self, item):
+        if item.url.endswith(f"/{type(self).__name__}"):
+            raise DropItem("not this one")
+        item.title = type(self).__name__
+        return item
+
+class Early(Drop): ...
+class Late(Drop): ...
+class Last(Drop): ...
+"""
+
+
+def test_no_url_reaches_the_results_without_passing_every_pipeline(serve_site, crawl):
+    links = ("/a-long-name", "/Late", "/Last")
+    site = serve_site({"/": page("front", *links), "/Late": page("late", "/Early"), "/Last": page("last")})
+    site.routes["/a-long-name"] = site.routes["/Early"] = page("same")  # the shorter URL would be canonical
+    orders = {"Early": 400, "Late": 700, "Last": 950}
+    said = crawl_with(crawl, DROPPERS, site.url, "-s", "LOG_LEVEL=INFO", ITEM_PIPELINES=orders)
+    assert crawl.paths() == {"/", "/a-long-name"}
+    assert crawl.skipped() == {"dropped": 3}
+    assert len(crawl.search("title:early")) == 2  # changes after the saving pipeline are not saved
+    for count in (
+        "'tse/saved': 2",
+        "'tse/indexed': 2",
+        "'tse/fingerprint/duplicate': 1",
+        "'tse/urls/dropped': 3",
+    ):
+        assert count in said
+
+
+def spoil_items():
+    """As if a pipeline were added to pipelines.py."""
+    fingerprint = pipelines.FingerprintPipeline.process_item
+
+    def spoil(self, item):
+        item = fingerprint(self, item)
+        if item.url.endswith("p0"):
+            item.title = item.links = None
+        return item
+
+    pipelines.FingerprintPipeline.process_item = spoil
+
+
+def test_an_item_with_a_wrong_field_is_refused_whichever_pipeline_spoils_it(serve_site, crawl):
+    site = serve_site(hub(1) | {"/p0": page("spoilt", "/behind"), "/behind": page("behind")})
+    assert crawl.start("tse", "crawl", site.url, "--delay", 0, prepare=spoil_items).wait().status == 0
+    assert (crawl.paths(), crawl.skipped()) == ({"/", "/behind"}, {"error": 1})
+
+
+REPLACERS = """
+class Replace:
+    def process_request(self, request):
+        if request.url.endswith("/endless"):
+            return request.copy()
+        if request.url.endswith("/rewritten"):
+            return Request(request.url + "-here", headers={"X-Key": "open"})
+        if "X-Early" not in request.headers:
+            return request.replace(headers={**request.headers, "X-Early": "yes"})
+
+    def process_response(self, request, response):
+        if response.status == 401 and request.url.endswith("/copy"):
+            request.headers["X-Key"] = "open"
+            return request.copy()
+        if response.status == 401:
+            return Request(request.url, headers={"X-Key": "open"})
+        return response
+"""
+
+
+def test_a_request_that_a_downloader_middleware_returns_is_sent_in_its_turn(serve_site, crawl):
+    site = serve_site({"/": page("front", "/copy", "/fresh", "/rewritten", "/endless")})
+    site.routes["*"] = lambda hit: page(hit.path) if hit.headers["X-Key"] else Reply(status=401)
+    crawl_with(crawl, REPLACERS, site.url, "--delay", 0.03, DOWNLOADER_MIDDLEWARES={"Replace": 500})
+    assert crawl.paths() == {"/", "/copy", "/fresh", "/rewritten-here"}
+    assert site.paths == ["/", "/copy", "/copy", "/fresh", "/fresh", "/rewritten-here"]
+    assert all(hit.headers["X-Early"] for hit in site.hits)
+    assert min(site.gaps) >= 0.03
+    assert "kept replacing" in crawl.why(site / "endless").detail
+
+
+CHAIN = """
+class Chain:
+    async def process_spider_output(self, response, result):
+        async for each in result:
+            yield each
+            yield Request(response.url + "x", headers={"X-From": "chain"}, meta=response.meta)
+"""
+
+
+def test_the_depth_limit_holds_for_requests_from_a_spider_middleware(serve_site, crawl):
+    site = serve_site({"*": lambda hit: page(hit.path)})
+    crawl_with(crawl, CHAIN, site.url, "-s", "DEPTH_LIMIT=2", SPIDER_MIDDLEWARES={"Chain": 500})
+    assert crawl.depths() == {"/": 0, "/x": 1, "/xx": 2}
+    assert site.hits[-1].headers["X-From"] == "chain"
+
+
+FOLLOWER = """
+from tse_spider.fetcher.download import PoliteDownloadHandler
+
+class Follower(PoliteDownloadHandler):
+    async def download_request(self, request):
+        return await super().download_request(request.replace(url=request.url.replace("/old", "/new")))
+"""
+
+
+def test_a_redirect_that_a_download_handler_followed_is_recorded(serve_site, crawl):
+    site = serve_site({"/": page("front", "/old"), "/new": page("new")})
+    crawl_with(crawl, FOLLOWER, site.url, "-s", 'DOWNLOAD_HANDLERS={"http": "mine.Follower"}')
+    assert crawl.paths() == {"/", "/new"}
+    assert crawl.why(site / "old").redirects_to == site / "new"
+
+
+def test_scrapys_settings_work(serve_site, crawl):
+    site = serve_site({"/": page("front", "/error", "/old", "/private"), "/error": Reply(status=500)})
+    site.routes |= {"/old": redirect("/new"), "/robots.txt": text("User-agent: mine\nDisallow: /private")}
+    settings = (
+        *("HTTPAUTH_USER=me", "HTTPAUTH_PASS=pw", f"HTTPAUTH_DOMAIN=127.0.0.1:{site.server_port}"),
+        *("RETRY_ENABLED=0", "REDIRECT_ENABLED=0", "ROBOTSTXT_USER_AGENT=Mine/1.0", "HTTPCACHE_ENABLED=1"),
+        'DOWNLOAD_SLOTS={"127.0.0.1": {"delay": 0.05, "jitter": 0}}',
+    )
+    for _ in range(2):  # the second time, from the cache
+        crawl(
+            site.url, "-s", "HTTPCACHE_DIR=" + str(crawl.data.parent / "cache"), *(f"-s{s}" for s in settings)
+        )
+        assert site.paths == ["/", "/error", "/old"]
+    assert {hit.headers["Authorization"] for hit in site.hits} == {"Basic bWU6cHc="}
+    assert min(site.gaps) >= 0.05
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "RETRY_HTTP_CODES=404",
+        "SCHEDULER=mine.Scheduler",
+        "RANDOMIZE_DOWNLOAD_DELAY=1",
+        'DOWNLOAD_SLOTS={"a": 1}',
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused_by_name(setting):
+    name, value = setting.split("=")
+    with pytest.raises(UsageError, match=name):
+        read_config(command_settings({name: value}))
+    read_config(command_settings({"RANDOMIZE_DOWNLOAD_DELAY": "0"}))

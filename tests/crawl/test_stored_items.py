@@ -3,7 +3,7 @@ import pytest
 from search.document import Section
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.blobs import check_storable
+from tse_spider.store.blobs import storable_copy
 from tse_spider.store.pages import RawResponse
 
 URL = "http://site.test/"
@@ -21,4 +21,4 @@ def test_an_item_comes_back_as_it_was_saved(tmp_path, sections):
 
 def test_a_field_of_the_wrong_type_is_refused_before_it_is_saved():
     with pytest.raises(ValueError, match="description"):
-        check_storable(PageItem(URL, description=None))
+        storable_copy(PageItem(URL, description=None))

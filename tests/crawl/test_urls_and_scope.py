@@ -4,7 +4,7 @@ import pytest
 from twisted.web import client
 
 from tests.loopback import Reply, hub, page, redirect, text
-from tse_spider.fetcher import download
+from tse_spider.fetcher.lenient_http import patch_twisted
 from tse_spider.frontier.scope import Scope, is_same_site
 from tse_spider.frontier.traps import growth_trap
 
@@ -236,7 +236,8 @@ def test_a_path_is_asked_for_as_it_is_written(target, monkeypatch):
     plain = client.urlunparse
     # As a recent Python does for //a. The loopback server cannot tell, since it merges leading slashes.
     monkeypatch.setattr(client, "urlunparse", lambda parts: b"//" * parts[2].startswith(b"//") + plain(parts))
-    assert download.URI.fromBytes(f"http://localhost{target}".encode()).originForm == target.encode()
+    patch_twisted()
+    assert client.URI.fromBytes(f"http://localhost{target}".encode()).originForm == target.encode()
 
 
 def test_answers_that_a_browser_understands_are_understood(serve_site, crawl):

@@ -25,15 +25,13 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
             parser.add_argument(option.flag, dest=option.setting, **_argument(option))
     parser.add_argument("--shards", type=int, metavar="N", help="share the hosts among N processes")
     parser.add_argument("--ray", metavar="ADDRESS", help="run the shards on this Ray cluster, not only here")
-    parser.add_argument(
-        "-s",
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="any Scrapy setting; repeatable",
-    )
+    add_settings(parser)
     return parser.parse_intermixed_args(argv)
+
+
+def add_settings(parser: Parser) -> None:
+    description = "any Scrapy setting; repeatable"
+    parser.add_argument("-s", "--set", action="append", default=[], metavar="NAME=VALUE", help=description)
 
 
 def _argument(option: Option) -> dict[str, Any]:

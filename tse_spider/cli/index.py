@@ -4,15 +4,31 @@ import time
 
 from search.common.arguments import Parser
 from search.common.terminal import say
+from search.common.wording import counted
+from search.errors import UsageError
+from tse_spider.cli.crawl import add_settings, given_settings
 from tse_spider.collection import open_collection
 
 
 def main(argv: list[str]) -> int:
     parser = Parser("index", __doc__)
     parser.add_data()
-    data = parser.parse_args(argv).data
-    began = time.monotonic()
-    with open_collection(data).write() as writer:
+    parser.add_argument(
+        "--reparse", action="store_true", help="first extract each page again from its stored bytes"
+    )
+    add_settings(parser)
+    arguments = parser.parse_args(argv)
+    if arguments.set and not arguments.reparse:
+        raise UsageError("-s applies only with --reparse")
+    began, collection, failures = time.monotonic(), open_collection(arguments.data), 0
+    with collection.write() as writer:
+        if arguments.reparse:
+            from tse_spider.runner import reparse
+
+            counts = writer.on_stores(reparse, given_settings(arguments), collection.is_sharded)
+            done, failures = map(sum, zip(*counts, strict=True))
+            failed = f"; {failures:,} failed, and stay as they were" if failures else ""
+            say(f"Reparsed {counted(done, 'page')}{failed}.")
         pages = writer.update_index(fresh=True)
     say(f"Indexed {pages:,} pages in {time.monotonic() - began:.1f} s.")
-    return 0
+    return 1 if failures else 0

@@ -12,6 +12,7 @@ from search.common.files import replace_durably
 from search.common.terminal import default_data
 from search.errors import UsageError
 from tse_spider import settings as project_settings
+from tse_spider.crawl.components import refuse_unsupported
 from tse_spider.frontier.order import load_order
 from tse_spider.options import CrawlOptions, RunOptions, parsers
 from tse_spider.options.declaration import options_in
@@ -37,6 +38,7 @@ class CrawlConfig(RunOptions):
 
 def read_config(settings: BaseSettings) -> CrawlConfig:
     _check_names(settings)
+    refuse_unsupported(settings)
     run, crawl = (
         {each.name: each.read(settings[each.setting]) for each in options_in(table)}
         for table in (RunOptions, CrawlOptions)
@@ -52,7 +54,7 @@ def read_config(settings: BaseSettings) -> CrawlConfig:
     _check_scrapy_values(settings)
     return CrawlConfig(
         data=Path(settings["TSE_DATA"] or default_data()),
-        options=CrawlOptions(**crawl, needs_headers=bool(run["headers"])),
+        options=CrawlOptions(**crawl, needs_headers=bool(run["headers"] or settings["HTTPAUTH_USER"])),
         given={name: crawl[name] for name in given},
         job_directory=Path(settings["JOBDIR"]) if settings["JOBDIR"] else None,
         **run,

@@ -28,7 +28,7 @@ def remembered_groups(config: CrawlConfig, passes: list[Pass]) -> list[SeedGroup
         raise UsageError("name the seeds that --header is for")
     if "delay" in config.given and len(groups) > 1:
         raise UsageError("name the seeds that --delay is for")
-    if config.headers:
+    if config.options.needs_headers:
         return groups
     skips = [
         f"skipped {group.seeds[0]}: it needs --header again, as values are not stored" for group in private

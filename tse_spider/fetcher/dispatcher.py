@@ -5,7 +5,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 
 from search.common.loopback import is_loopback, literal_address
-from tse_spider.crawl.config import CrawlConfig
 from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, RobotsFetch
 from tse_spider.fetcher.host_queue import HostQueue, HostSlot
@@ -13,6 +12,8 @@ from tse_spider.fetcher.site import MAX_WAIT, Site
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.scope import authority
 from tse_spider.frontier.visit import Role, State, Visit
+from tse_spider.options import RunOptions
+from tse_spider.options.parsers import Slot
 from tse_spider.protocols.urls import host, origin
 from tse_spider.store import Store
 
@@ -30,7 +31,7 @@ class Dispatcher:
         frontiers: Sequence[Frontier],
         guard: AddressGuard,
         is_banned: Callable[[str], bool],
-        config: CrawlConfig,
+        config: RunOptions,
         *,
         after_kill: bool,
     ) -> None:
@@ -40,11 +41,14 @@ class Dispatcher:
         self._is_banned = is_banned
         self._config = config
         self._after_kill = after_kill
-        seeds = (url for frontier in frontiers for url in frontier.url_filter.seeds.values())
-        self._seed_hosts = {host(url).removeprefix("www.") for url in seeds}
+        self.seeds = [url for frontier in frontiers for url in frontier.url_filter.seeds.values()]
+        self._seed_hosts = {host(url).removeprefix("www.") for url in self.seeds}
+        for url in self.seeds:
+            guard.add_seed_host(host(url))
+        self._slots = {slot.host: slot for slot in config.slots}
         self._hosts: dict[str, HostSlot] = {}
         self._lanes: defaultdict[HostSlot, deque[Lane]] = defaultdict(deque)
-        self._robots_fetches: defaultdict[HostSlot, deque[RobotsFetch]] = defaultdict(deque)
+        self._follow_ups: defaultdict[HostSlot, deque[FetchItem]] = defaultdict(deque)  # they go first
         self._stalled: set[HostSlot] = set()  # due, but waiting for an answer from elsewhere
         self._unsaved: set[Site] = set()
         self.host_queue = HostQueue()
@@ -64,12 +68,17 @@ class Dispatcher:
                 frontier.queue.postpone_site(site.id, *rejection)
                 continue
             is_ours = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
-            site.host.floor = max(
-                site.host.floor, frontier.options.delay, 0 if is_ours else THIRD_PARTY_DELAY
-            )
+            if (delay := self._slot_settings(site.origin).delay) is None:
+                delay = max(frontier.options.delay, 0 if is_ours else THIRD_PARTY_DELAY)
+            site.host.floor = max(site.host.floor, delay)
             if (frontier, site) not in self._lanes[site.host]:
                 self._lanes[site.host].append((frontier, site))
             self._offer(site.host)
+
+    def _slot_settings(self, origin: str) -> Slot:
+        """The site's entry in DOWNLOAD_SLOTS."""
+        url = f"{origin}/"
+        return self._slots.get(authority(url)) or self._slots.get(host(url)) or Slot("")
 
     def barrier(self, site: Site) -> tuple[str, str] | None:
         """The status and detail of a site that must not be called at all."""
@@ -90,7 +99,8 @@ class Dispatcher:
         if site_id not in self.sites:
             origin, record = self._store.sites.load(site_id, pass_id)
             name = authority(f"{origin}/")
-            slot = self._hosts.setdefault(name, HostSlot(name, self._config.parallel_requests))
+            parallel = self._slot_settings(origin).concurrency or self._config.parallel_requests
+            slot = self._hosts.setdefault(name, HostSlot(name, parallel))
             # A run that was killed may have sent a request that it never recorded.
             wait = max(record.ready_at - time.time(), record.delay if self._after_kill else 0)
             slot.not_before = max(slot.not_before, time.monotonic() + wait)
@@ -107,9 +117,15 @@ class Dispatcher:
         if seconds > MAX_WAIT and (barrier := self.barrier(site)):
             self.give_up(site, *barrier)
 
-    def add_robots_fetch(self, fetch: RobotsFetch) -> None:
-        self._robots_fetches[fetch.site.host].append(fetch)
+    def add_follow_up(self, fetch: FetchItem) -> None:
+        self._follow_ups[fetch.site.host].append(fetch)
         self._offer(fetch.site.host)
+
+    def requeue(self, fetch: FetchItem) -> None:
+        """The fetch stays open, and is handed out again when its host is next due."""
+        self._free_host(fetch)
+        fetch.was_sent = False
+        self.add_follow_up(fetch)
 
     def next_fetch(self) -> FetchItem | None:
         now = time.monotonic()
@@ -122,8 +138,8 @@ class Dispatcher:
         return None
 
     def _fetch_from(self, due: HostSlot) -> FetchItem | None:
-        if robots_handler := self._robots_fetches.get(due):
-            return robots_handler.popleft()
+        if follow_ups := self._follow_ups.get(due):
+            return follow_ups.popleft()
         lanes = self._lanes[due]
         for _ in range(len(lanes)):
             lanes.rotate(-1)
@@ -176,15 +192,20 @@ class Dispatcher:
         site.last_start = site.host.last_start = now
         site.host.busy += 1
         self.requests += 1
-        if isinstance(fetch, PageFetch):
+        if isinstance(fetch, PageFetch) and not fetch.replacement:
             self.pages_in_flight[fetch.url] = fetch
             fetch.frontier.in_flight += 1
             self.visited += not fetch.visit.tries
 
+    def _free_host(self, fetch: FetchItem) -> None:
+        slot = fetch.site.host
+        slot.busy -= 1
+        if fetch.was_sent or slot.penalty:  # a response from Scrapy's cache needs no gap
+            slot.last_end = time.monotonic()
+
     def release(self, fetch: FetchItem) -> None:
         fetch.is_open = False
-        fetch.site.host.busy -= 1
-        fetch.site.host.last_end = time.monotonic()
+        self._free_host(fetch)
         self._unsaved.add(fetch.site)
         if isinstance(fetch, PageFetch):
             del self.pages_in_flight[fetch.url]
@@ -199,7 +220,7 @@ class Dispatcher:
         for frontier, site in list(lanes):
             if site.id not in frontier.queue.lengths or frontier.room <= 0:
                 lanes.remove((frontier, site))
-        if lanes or self._robots_fetches.get(slot):
+        if lanes or self._follow_ups.get(slot):
             self.host_queue.offer(slot)
         else:
             self.host_queue.withdraw(slot)

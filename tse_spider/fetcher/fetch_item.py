@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from scrapy import Request
+
 from tse_spider.fetcher.site import Site
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.visit import Visit
@@ -15,6 +17,9 @@ class FetchItem:
     site: Site
     started: float = 0
     is_open: bool = True
+    was_sent: bool = False  # no downloader middleware stopped the request
+    replacement: Request | None = None  # the request that a downloader middleware asked for instead
+    replacements: int = 0
 
 
 @dataclass(eq=False)

@@ -15,7 +15,7 @@ class HostSlot:
     name: str
     parallel: int  # requests at once, when it is owed no gap
     floor: float = 0  # the least gap: the user's delay, or Crawl-delay if that is longer
-    delay: float = 0  # AutoThrottle's figure, which it keeps here as it would in a downloader slot
+    throttle_delay: float = 0  # set by the HostThrottle extension
     penalty: float = 0  # back-off
     not_before: float = 0
     busy: int = 0
@@ -25,12 +25,7 @@ class HostSlot:
     @property
     def gap(self) -> float:
         """The wait from the end of one answer to the next request."""
-        return max(self.floor, self.delay, self.penalty) if self.floor or self.penalty else 0
-
-    @property
-    def transferring(self) -> range:
-        """AutoThrottle logs the length of this."""
-        return range(self.busy)
+        return max(self.floor, self.throttle_delay, self.penalty) if self.floor or self.penalty else 0
 
     def due(self) -> float:
         """Infinite while it waits for an answer."""
@@ -38,7 +33,7 @@ class HostSlot:
             return inf if self.busy else max(self.not_before, self.last_end + self.gap)
         if self.busy >= self.parallel:
             return inf
-        spacing = self.delay / self.parallel
+        spacing = self.throttle_delay / self.parallel
         return max(self.not_before, self.last_start + spacing if spacing > _NEGLIGIBLE else 0)
 
     def reduce_backoff(self) -> None:

@@ -9,7 +9,6 @@ from math import ceil
 
 from scrapy.http import Response
 
-from tse_spider.crawl.config import CrawlConfig
 from tse_spider.extract import format_of
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError, error_of_status
@@ -22,6 +21,7 @@ from tse_spider.frontier.queue import AFTER_THE_REST
 from tse_spider.frontier.refresh_guard import save_or_stage
 from tse_spider.frontier.visit import Role, State
 from tse_spider.items import PageItem
+from tse_spider.options import RunOptions
 from tse_spider.protocols.directives import robots_directives
 from tse_spider.protocols.sitemaps import Sitemap, read_sitemap
 from tse_spider.protocols.urls import origin
@@ -34,7 +34,7 @@ _REDIRECTS = {301: "moved", 308: "moved", 302: "redirect", 303: "redirect", 307:
 
 
 class ResponseHandler:
-    def __init__(self, store: Store, dispatcher: Dispatcher, config: CrawlConfig) -> None:
+    def __init__(self, store: Store, dispatcher: Dispatcher, config: RunOptions) -> None:
         self._store = store
         self._dispatcher = dispatcher
         self._config = config
@@ -151,7 +151,7 @@ class ResponseHandler:
         else:
             site.answered(fetch.started)
             gives_up = bool(fetch.page_meta) and site.miss() and not self._config.confirm_removals
-        if visit.tries < ceil(fetch_error.retries * self._config.retries):
+        if self._config.retries_enabled and visit.tries < ceil(fetch_error.retries * self._config.retries):
             frontier.queue.try_again(visit, AFTER_THE_REST + visit.tries)
             if frontier.queue.lengths[site.id] == 1:  # no other URL stands between this try and the next
                 site.host.not_before = max(site.host.not_before, time.monotonic() + FIRST_BACK_OFF)

@@ -7,6 +7,8 @@ from tse_spider.fetcher.errors import FetchError, error_of_status
 from tse_spider.fetcher.fetch_item import Probe, RobotsFetch
 from tse_spider.fetcher.headers import location_of
 from tse_spider.fetcher.site import MAX_WAIT
+from tse_spider.options import RunOptions
+from tse_spider.protocols.directives import PRODUCT_TOKEN
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES, RobotsRules
 from tse_spider.protocols.urls import canonical, origin
 from tse_spider.store import Store
@@ -18,21 +20,22 @@ MAX_ROBOTS_SITEMAPS = 1000
 class RobotsHandler:
     """Call its methods inside a transaction of the store."""
 
-    def __init__(self, store: Store, dispatcher: Dispatcher, give_up_after: float) -> None:
+    def __init__(self, store: Store, dispatcher: Dispatcher, options: RunOptions) -> None:
         self._store = store
         self._dispatcher = dispatcher
-        self._give_up_after = give_up_after
+        self._give_up_after = options.give_up_after
+        self._agent = options.robots_agent or PRODUCT_TOKEN
 
-    def robots_answered(self, fetch: RobotsFetch, response: Response) -> None:
+    def receive(self, fetch: RobotsFetch, response: Response) -> None:
         if response.status >= 500 or response.status == 429:
-            self.robots_failed(fetch, error_of_status(response))
+            self.fail(fetch, error_of_status(response))
             return
         target = location_of(response, fetch.url) if 300 <= response.status < 400 else None
         if target and fetch.redirects < MAX_ROBOTS_REDIRECTS:
             self._follow(fetch, target)
         else:  # a file that is "unavailable" restricts nothing
             body = response.body[: MAX_ROBOTS_BYTES + 1] if 200 <= response.status < 300 else b""
-            self._adopt(fetch, RobotsRules(body))
+            self._adopt(fetch, RobotsRules(body, self._agent))
         self._dispatcher.release(fetch)
 
     def _follow(self, fetch: RobotsFetch, target: str) -> None:
@@ -44,9 +47,7 @@ class RobotsHandler:
             )
             return
         site.host.floor = max(site.host.floor, owner.host.floor)
-        self._dispatcher.add_robots_fetch(
-            RobotsFetch(target, site, owner=owner, redirects=fetch.redirects + 1)
-        )
+        self._dispatcher.add_follow_up(RobotsFetch(target, site, owner=owner, redirects=fetch.redirects + 1))
 
     def _adopt(self, fetch: RobotsFetch, rules: RobotsRules) -> None:
         site = fetch.owner
@@ -63,7 +64,7 @@ class RobotsHandler:
         elif delay > site.host.floor:
             site.host.floor = delay
 
-    def robots_failed(self, fetch: RobotsFetch, fetch_error: FetchError) -> None:
+    def fail(self, fetch: RobotsFetch, fetch_error: FetchError) -> None:
         """Nothing else is fetched from the site until a later try succeeds."""
         site = fetch.owner
         site.is_asked = False
@@ -75,7 +76,7 @@ class RobotsHandler:
                 self._dispatcher.give_up(site, "robots-unreachable", f"robots.txt: {fetch_error.detail}")
         self._dispatcher.release(fetch)
 
-    def probed(self, fetch: Probe, fetch_error: FetchError | None) -> None:
+    def end_probe(self, fetch: Probe, fetch_error: FetchError | None) -> None:
         site = fetch.site
         site.is_asked = False
         if fetch_error is None or not fetch_error.backs_off:

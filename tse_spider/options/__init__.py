@@ -56,6 +56,10 @@ class CrawlOptions:
         """Whether the crawl has credentials."""
         return self.needs_headers
 
+    def extraction(self) -> dict[str, object]:
+        """The options that change what is extracted from a page."""
+        return {each.name: getattr(self, each.name) for each in options_in(CrawlOptions) if each.extracts}
+
     def can_resume(self, earlier: Self) -> bool:
         """Whether a frontier that was built with the earlier options is right for these."""
         free = {each.name: getattr(self, each.name) for each in options_in(CrawlOptions) if each.resumes}
@@ -85,6 +89,10 @@ class RunOptions:
         16, parsers.number(int, least=1), setting="CONCURRENT_REQUESTS_PER_DOMAIN"
     )
     obeys_robots: bool = option(True, parsers.switch, setting="ROBOTSTXT_OBEY")
+    robots_agent: str | None = option(None, parsers.product_token, setting="ROBOTSTXT_USER_AGENT")
+    follows_redirects: bool = option(True, parsers.switch, setting="REDIRECT_ENABLED")
+    retries_enabled: bool = option(True, parsers.switch, setting="RETRY_ENABLED")
+    slots: tuple[parsers.Slot, ...] = option((), parsers.slots, setting="DOWNLOAD_SLOTS")
 
 
 OPTIONS = (*options_in(CrawlOptions), *options_in(RunOptions))

@@ -17,6 +17,7 @@ class Option:
     flag: str  # empty if the option is only a setting
     setting: str
     resumes: bool  # an unfinished pass is resumed even if this option has changed
+    extracts: bool  # it changes what is extracted from a page, so a change has the pages reparsed
 
     def read(self, value: object) -> Any:
         """The option's value, given that of its setting."""
@@ -38,13 +39,22 @@ def option(
     flag: str = "",
     setting: str = "",
     resumes: bool = False,
+    extracts: bool = False,
 ) -> Any:
     """By default, the field `max_pages` has the setting TSE_MAX_PAGES and, with `help`, `--max-pages`."""
 
     def named(name: str) -> Option:
         usual_flag = f"--{name.replace('_', '-')}" if help else ""
         return Option(
-            name, default, parse, metavar, help, flag or usual_flag, setting or f"TSE_{name.upper()}", resumes
+            name,
+            default,
+            parse,
+            metavar,
+            help,
+            flag or usual_flag,
+            setting or f"TSE_{name.upper()}",
+            resumes,
+            extracts,
         )
 
     return field(default=default, metadata={Option: named})

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\x00-\x1f\x7f]*)", re.ASCII)
@@ -72,3 +72,27 @@ def headers(value: Any) -> tuple[tuple[str, str], ...]:
     if not all(lines):  # the line is not shown, since it may hold a secret
         raise ValueError("takes 'NAME: VALUE' on one line")
     return tuple((line[1], line[2]) for line in lines if line)
+
+
+def product_token(value: Any) -> str:
+    """The name in a user agent that robots.txt goes by."""
+    if not (token := re.match(r"[A-Za-z_-]+", str(value))):
+        raise ValueError(f"takes a crawler's name, not {value!r}")
+    return token[0]
+
+
+class Slot(NamedTuple):
+    host: str  # with or without a port
+    delay: float | None = None
+    concurrency: int | None = None
+
+
+def slots(value: Any) -> tuple[Slot, ...]:
+    read = {"delay": number(float), "concurrency": number(int, least=1)}
+    try:
+        return tuple(
+            Slot(host, **{key: read[key](each) for key, each in keys.items() if each or key in read})  # type: ignore[arg-type]
+            for host, keys in (json.loads(value) if isinstance(value, str) else value).items()
+        )
+    except (AttributeError, KeyError, ValueError):
+        raise ValueError('takes {"HOST": {"delay": SECONDS, "concurrency": N}}, and no other key') from None

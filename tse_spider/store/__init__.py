@@ -9,6 +9,7 @@ from typing import Self
 
 from search.common.cluster_layout import is_cluster
 from search.errors import TseError
+from tse_spider.extract import EXTRACTOR_VERSION
 from tse_spider.store.history import History
 from tse_spider.store.links import Links
 from tse_spider.store.lock import DirectoryInUseError, lock_directory
@@ -16,6 +17,7 @@ from tse_spider.store.migrations import FORMAT_VERSION, migrate
 from tse_spider.store.outbox import Outbox
 from tse_spider.store.pages import Pages
 from tse_spider.store.refresh import Refresh
+from tse_spider.store.reparse_queue import ReparseQueue
 from tse_spider.store.shard_signals import ShardSignals
 from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
@@ -84,6 +86,7 @@ class Store:
         self.links = Links(self.db, self.urls)
         self.pages = Pages(self.db, self.urls, self.links)
         self.refresh = Refresh(self.db, self.links, self.pages)
+        self.reparse_queue = ReparseQueue(self.db, self.pages)
         self.sites = Sites(self.db)
         self.history = History(self.db, data)
         self.outbox = Outbox(self.db)
@@ -106,6 +109,7 @@ class Store:
         )
         if version == 0:
             schema = Path(__file__).with_name("schema.sql").read_text()
+            schema += f"INSERT INTO facts VALUES ('extractor', '{EXTRACTOR_VERSION}');"
             self.db.executescript(f"BEGIN; {schema} PRAGMA user_version={FORMAT_VERSION}; COMMIT")
         elif write:
             migrate(self.db)

@@ -29,9 +29,9 @@ def is_intact(blob: object) -> bool:
     return isinstance(blob, bytes) and xxh32_digest(blob[:-_CHECKSUM_SIZE]) == blob[-_CHECKSUM_SIZE:]
 
 
-def check_storable(item: PageItem) -> None:
-    """Raises unless each field has its declared type. An item that cannot be decoded would halt the index."""
-    _decode_item(_encode(item))
+def storable_copy(item: PageItem) -> PageItem:
+    """The item as the store would give it back. Raises unless each field has its declared type."""
+    return _decode_item(_encode(item))
 
 
 class Blobs:

@@ -26,6 +26,7 @@ _SHARD_ROOTS = f"SELECT id FROM urls WHERE {_WAS_DEALT_WITH}"
 
 _DELETE_DEPENDENTS = (
     "DELETE FROM links WHERE source NOT IN (SELECT id FROM urls)",
+    "DELETE FROM reparse_queue WHERE url NOT IN (SELECT url FROM pages)",
     """DELETE FROM action_links
     WHERE source NOT IN (SELECT id FROM urls) OR target NOT IN (SELECT id FROM urls)""",
     "UPDATE urls SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",

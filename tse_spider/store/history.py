@@ -97,6 +97,9 @@ class History:
         self._db.executemany("INSERT INTO pass_runs VALUES (?, ?)", ((each, run) for each in pass_ids))
         return run
 
+    def set_options(self, pass_id: int, options: dict[str, Any]) -> None:
+        self._db.execute("UPDATE passes SET options = ? WHERE id = ?", (json.dumps(options), pass_id))
+
     def last_activity(self) -> float:
         """When the latest run last recorded its figures; 0 if there was none."""
         row = self._db.execute("SELECT started + seconds FROM runs ORDER BY id DESC LIMIT 1").fetchone()

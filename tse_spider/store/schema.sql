@@ -145,6 +145,9 @@ CREATE TABLE action_links (
 ) WITHOUT ROWID;
 CREATE INDEX action_links_by_source ON action_links (source);
 
+-- Pages to extract again from their stored bytes, in the order of the rowids. See crawl/reparse.py.
+CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL);
+
 -- The latest change to each URL that the index holds or held. The index records the last one that it has seen.
 CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
 

@@ -23,7 +23,7 @@ from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.frontier.passes import open_pass, set_status
 from tse_spider.indexing.indexer import Indexer
-from tse_spider.scheduler import FrontierScheduler
+from tse_spider.scheduler import work_added
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.history import Pass
 
@@ -67,9 +67,9 @@ class ShardRun(Run):
 
     def obey(self, orders: SyncRequest) -> bool:
         """Returns whether all that was ordered is committed."""
-        if self._is_closed:
+        if self.commits.is_closed:
             return False
-        with self.step():
+        with self.commits.atomic():
             self._outbox.acknowledge([frontier.id for frontier in self.frontiers], orders.delivered)
             for letter in map(read_forwarded_url, orders.mail):
                 self._by_seed[letter.seed].receive(letter)
@@ -80,8 +80,8 @@ class ShardRun(Run):
                     frontier.add_known_pages()
                 self.dispatcher.schedule_sites(frontier)
             self._has_swept = orders.sweeps
-        self.commit()
-        return not self.failure
+        self.commits.commit()
+        return not self.commits.failure
 
     def report(self, orders: SyncRequest, is_idle: bool) -> SyncReply:
         letters = self._outbox.messages([each.id for each in self.frontiers], orders.collected)
@@ -106,9 +106,9 @@ class ShardRun(Run):
         )
 
     def find_more_work(self) -> bool:
-        with self.step():
-            self._settle_lost_items()
-        return bool(self.dispatcher.host_queue) and not self.failure
+        with self.commits.atomic():
+            self._abandon_lost_fetches()
+        return self.fetcher.has_work()
 
     def _close_passes(self) -> None:
         for frontier in self.frontiers:
@@ -119,14 +119,15 @@ class ShardRun(Run):
 class ShardSpider(TseSpider):
     """Takes `worker_config`, and `on_open`, which is called with the spider once it can take orders."""
 
-    run: ShardRun
+    shard_run: ShardRun
     worker_config: WorkerConfig
     on_open: Callable[["ShardSpider"], None]
 
     def _open_run(self, config: CrawlConfig) -> ShardRun:
         self.crawler.signals.connect(self._opened, signals.engine_started)
         self.crawler.signals.connect(self._stay_open, signals.spider_idle)
-        return ShardRun(config, self.worker_config, self._stop)
+        self.shard_run = ShardRun(config, self.worker_config, self._stop)
+        return self.shard_run
 
     def _opened(self) -> None:
         self.on_open(self)
@@ -137,7 +138,7 @@ class ShardSpider(TseSpider):
     def exchange(self, orders: SyncRequest) -> SyncReply | None:
         """None if the spider is closing."""
         engine = self.crawler.engine
-        if engine.scheduler is None or not self.run.obey(orders):
+        if engine.scheduler is None or not self.shard_run.obey(orders):
             return None
-        cast(FrontierScheduler, engine.scheduler).wake()
-        return self.run.report(orders, engine.spider_is_idle())
+        self.crawler.signals.send_catch_log(work_added)
+        return self.shard_run.report(orders, engine.spider_is_idle())

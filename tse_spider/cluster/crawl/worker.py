@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from tse_spider.cluster.crawl.messages import NoSyncReply, SyncReply, SyncRequest, WorkerConfig
 from tse_spider.cluster.crawl.spider import ShardRun, ShardSpider
@@ -30,10 +30,10 @@ class Crawling:
     def _crawl(self, folder: Path, worker_config: WorkerConfig) -> ShardRun:
         logging.setLogRecordFactory(logging.LogRecord)  # Ray's is slower, and Scrapy logs every page
         process = crawler_process(worker_config.settings | {"TSE_DATA": str(folder), "TSE_PROGRESS": False})
-        run = run_spider(
-            process, ShardSpider, signals=False, worker_config=worker_config, on_open=self._on_open
+        spider = run_spider(
+            process, ShardSpider, handles_signals=False, worker_config=worker_config, on_open=self._on_open
         )
-        return cast(ShardRun, run)
+        return spider.shard_run
 
     def _on_open(self, spider: ShardSpider) -> None:
         self._loop = asyncio.get_running_loop()
@@ -57,7 +57,7 @@ class Crawling:
             self._ended.result()  # raises whatever stopped it
         elif orders.mail:  # the senders are about to delete these letters
             with suppress(FileNotFoundError):  # the store has just been closed, which syncs it
-                self._opened.result().run.store.sync()
+                self._opened.result().shard_run.store.sync()
         return report
 
     def stop(self) -> SiteOutcomes | None:

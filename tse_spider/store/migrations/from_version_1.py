@@ -35,6 +35,7 @@ _STATEMENTS = (
         OR content IN (SELECT id FROM contents WHERE has_scripted_link(CAST(body AS BLOB)))""",
     f"DELETE FROM visits WHERE pass IN {_LOGGED_IN}",
     f"UPDATE passes SET ended = coalesce(ended, started) WHERE id IN {_LOGGED_IN}",
+    "CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL)",
     # Blobs and checksums.
     "ALTER TABLE contents RENAME TO old_contents",
     """CREATE TABLE contents (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE,
