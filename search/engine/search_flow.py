@@ -73,6 +73,7 @@ class QueryExecution:
         bound = plan.bind(matching, anchors)
         plan.counts = shard.count(plan.lookups)
         plan.find(bound)
+        plan.check_work()
         self.candidates, self.total, self.hidden = shard.top(plan, count, request.safe)
 
     def _rank_by_signals(self, matching: Node, anchors: bool, count: int) -> None:
@@ -108,8 +109,9 @@ class QueryExecution:
         if any(self.duplicates[page]):
             _attach_duplicates(hits, self.duplicates[page], shard)
         if request.explain:
-            for hit, candidate in zip(hits, shown, strict=True):
-                hit.explanation = self.ranker.explain(candidate) if self.ranker else {request.rank: hit.score}
+            plain = ({request.rank: hit.score} for hit in hits)
+            for hit, shares in zip(hits, self.ranker.explain(shown) if self.ranker else plain, strict=True):
+                hit.explanation = shares
         return hits
 
     def _snippet_terms(self) -> Plan:

@@ -16,6 +16,7 @@ from search.query.tree import Node, Terms, Text, wanted
 MIN_LENGTH = 4  # a shorter word is one edit from too many others
 TWO_EDITS_FROM = 8  # characters
 MAX_CORRECTIONS = 8  # in one query
+_MAX_LOOKUPS = 4 * MAX_CORRECTIONS  # in the vocabulary, for one query
 
 _JOINER = re.compile(rb"[-_.:]")
 _UNFINISHED = re.compile(r"(?:--)?\w[\w.+#-]*(?:::[\w.+#-]*)*$")
@@ -26,15 +27,20 @@ def correct(shard: Shard, query: str, tree: Node, nothing_matches: bool, safe: b
     encoded = utf8(query)
     texts = [leaf for leaf in wanted(tree) if isinstance(leaf, Text) and leaf.is_loose]
     changes: list[tuple[int, int, bytes]] = []
+    lookups = iter(range(_MAX_LOOKUPS, 0, -1))
+
+    def nearest(form: bytes) -> bytes | None:
+        return _nearest(shard, form, safe) if next(lookups, 0) else None
+
     for text, unknown in _suspects(shard, texts, nothing_matches):
         start, end = text.span
-        if text.identifiers and (whole := _nearest(shard, text.identifiers[-1], safe)):
+        if text.identifiers and (whole := nearest(text.identifiers[-1])):
             changes.append((start, end, whole))
         else:  # the longest identifier around a word goes before the word
             for low, high, kind, form in reversed(tokens_of(encoded[start:end])):
                 holds_unknown = form in unknown if kind == WORD else form in text.identifiers and unknown
                 overlaps = changes and start <= changes[-1][0] < start + high and start + low < changes[-1][1]
-                if holds_unknown and not overlaps and (better := _nearest(shard, form, safe)):
+                if holds_unknown and not overlaps and (better := nearest(form)):
                     changes.append((start + low, start + high, better))
         if len(changes) >= MAX_CORRECTIONS:
             break
@@ -50,7 +56,7 @@ def _suspects(shard: Shard, texts: list[Text], nothing_matches: bool) -> Iterato
     words = {word: plan.bind(Text([word]), anchors=True) for text in texts for word in text.words}
     wholes = [plan.lookups.add(text.identifiers[-1:] or text.words[:1], (EXACT,)) for text in texts]
     plan.counts = shard.count(plan.lookups)
-    for text, whole in list(zip(texts, wholes, strict=True))[: 4 * MAX_CORRECTIONS]:
+    for text, whole in list(zip(texts, wholes, strict=True))[:_MAX_LOOKUPS]:
         unknown = {word for word in text.words if not _occurs(shard, plan, words[word])}
         if unknown or (nothing_matches and text.identifiers and not plan.estimate(whole)):
             yield text, unknown

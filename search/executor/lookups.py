@@ -13,6 +13,7 @@ from search.index.fields import FIELD_COUNT, LINK_FIELDS
 from search.index.postings import Postings
 from search.index.term_table import expect, hash_of, look_up, search_for
 from search.jit import Buffer, Kernel, KernelArgs, prefetch, routine
+from search.query.limits import MAX_POSTINGS, MAX_POSTINGS_PER_PAGE
 from search.query.tree import Terms
 
 _AS_PREFIX: Final = 1 << 15
@@ -98,6 +99,7 @@ def count_pages(segments: KernelArgs[SegmentArrays], encoded: Buffer, ranges: Bu
     for number in range(len(segments)):
         segment = segments[number]
         locate(segment, encoded, ranges)
+        budget = max(MAX_POSTINGS, MAX_POSTINGS_PER_PAGE * len(segment.keys))  # past it, expect a refusal
         for slot in range(len(counts)):
             if ranges[2 * slot] == ranges[2 * slot + 1]:
                 continue
@@ -106,7 +108,7 @@ def count_pages(segments: KernelArgs[SegmentArrays], encoded: Buffer, ranges: Bu
             for posting in range(first, min(end, first + _PREFETCHED), 32):
                 prefetch(postings.pages, posting)
                 prefetch(postings.counts, posting)
-            deleted_docs = 0
-            for posting in range(first, end if len(segment.deleted_docs) else 0):
+            deleted_docs, budget = 0, budget - (end - first)
+            for posting in range(first, end if len(segment.deleted_docs) and budget > 0 else 0):
                 deleted_docs += holds(segment.deleted_docs, postings.pages[posting] + 0)
             counts[slot] += end - first - deleted_docs

@@ -16,6 +16,7 @@ MAX_SNIPPET_TERMS: Final = 32
 WINDOW: Final = 24  # words
 REACH: Final = 128  # matches this near to the best window are reported
 
+_MAX_EXPANSIONS: Final = 100_000  # index terms that are tried for all the prefixes of a query
 _GROUP_BITS: Final = 3  # a window is made of whole groups of eight words
 _GROUPS: Final = WINDOW >> _GROUP_BITS
 _HEADING_GAIN: Final = 1.6  # a section that is named for the words beats one that mentions them
@@ -57,14 +58,12 @@ def _find_matches(
     postings: Postings, page: int, ranges: Buffer, snippet_terms: Buffer, scratch: Scratch, matches: Buffer
 ) -> int:
     """Fill `matches` with (position, cue) pairs."""
-    count = 0
-    for term_number in range(len(snippet_terms) // TERM_SIZE):
-        slot, words = (
-            int(snippet_terms[TERM_SIZE * term_number]),
-            int(snippet_terms[TERM_SIZE * term_number + 1]),
-        )
-        room = len(matches) // 2 // (len(snippet_terms) // TERM_SIZE)  # an equal share for each cue
-        for term in range(ranges[2 * slot], ranges[2 * slot + 1]):  # several only for a prefix
+    count, size = 0, len(snippet_terms) // TERM_SIZE
+    for term_number in range(size):
+        at = TERM_SIZE * term_number
+        slot, words = int(snippet_terms[at]), int(snippet_terms[at + 1])
+        first, room = ranges[2 * slot], len(matches) // 2 // size  # each gets an equal share
+        for term in range(first, min(ranges[2 * slot + 1], first + _MAX_EXPANSIONS // size)):
             ranges[2 * slot], ranges[2 * slot + 1] = term, term + 1
             rewind(scratch, postings, ranges, slot, words)
             if all_hold(scratch, postings, words, page):

@@ -6,6 +6,7 @@ from itertools import repeat
 from struct import Struct
 
 from search.analysis.stemming import stem
+from search.errors import QueryError
 from search.executor.lookups import Lookups
 from search.executor.maxscore import MAX_DEFERRED_TERMS
 from search.executor.program import (
@@ -33,6 +34,7 @@ from search.index.fields import (
     STEMMER_FACET,
     TITLE,
 )
+from search.query.limits import MAX_POSTINGS, MAX_POSTINGS_PER_PAGE
 from search.query.tree import And, Node, Not, Or, Range, Terms, Text, wanted
 
 _WITH_ANCHORS = (*DEFAULT_FIELDS, ANCHOR)
@@ -40,6 +42,7 @@ _NO_COUNTS = array("q")
 _INSTRUCTION = Struct(f"{INSTRUCTION}d")
 instruction = _INSTRUCTION.pack
 _COLLECTING = instruction(COLLECT, 0, 0, 0, 0, 0, 0)
+_PHRASE_COST = 8  # how much more a posting costs when its positions are read
 _STEPS_PER_POSTING = 2
 _PAGES_PER_STEP = 200  # of an instruction's work on whole sets
 
@@ -119,15 +122,28 @@ class Plan:
             min(map(self.estimate, node.children), default=1) if type(node) is And else self.statistics.pages
         )
 
+    def check_work(self) -> None:
+        """Refuse a finished program that would read far more postings than any real query does."""
+        most = MAX_POSTINGS_PER_PAGE * self.statistics.pages
+        most = most if most > MAX_POSTINGS else MAX_POSTINGS
+        if _PHRASE_COST * sum(self.counts) > most and self._postings() > most:
+            raise QueryError("the query is too much work; use fewer words, phrases or short prefixes")
+
     def work(self) -> int:
-        """About how many steps the program takes."""
-        steps = 0
+        """About how many steps the program takes when it is interpreted."""
+        return _STEPS_PER_POSTING * self._postings()
+
+    def _postings(self) -> int:
+        """The postings that the program reads. A phrase reads only the pages of its rarest word."""
+        total = 0
         for numbers in _INSTRUCTION.iter_unpack(self.program):
             operation, _, _, slot, words = map(int, numbers[:5])
             if operation == MATCH_TERMS:
-                steps += sum(self.counts[slot : slot + words * FIELD_COUNT]) * (1 if words == 1 else 2)
-            steps += self.statistics.pages // (1 if operation in (MATCH_ALL, IN_RANGE) else _PAGES_PER_STEP)
-        return _STEPS_PER_POSTING * steps
+                slots = range(slot, slot + words * FIELD_COUNT, FIELD_COUNT)
+                rarest = min(sum(self.counts[first : first + FIELD_COUNT]) for first in slots)
+                total += rarest * (words * _PHRASE_COST if words > 1 else 1)
+            total += self.statistics.pages // (1 if operation in (MATCH_ALL, IN_RANGE) else _PAGES_PER_STEP)
+        return total
 
     def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
         self.program += instruction(operation, target, source, 0, 0, weight, shape)

@@ -1,11 +1,17 @@
 """Bounds on what a search may ask."""
 
+from typing import Final
+
 MATCHES = ("auto", "all", "any")
 RANKS = ("default", "bm25", "count")
 
 MAX_QUERY_LENGTH = 4096  # characters
-MAX_EXPLAINED_LENGTH = 200  # characters; an explanation takes a search for each signal of each hit
+MAX_EXPLAINED_LENGTH = 200  # characters; an explanation takes a pass for each signal and field
 MAX_NESTING = 32  # parentheses within parentheses
+
+# The postings that one query may read: this many, or so many for each page.
+MAX_POSTINGS: Final = 20_000_000
+MAX_POSTINGS_PER_PAGE: Final = 1500
 
 # For requests from others. A program that calls Searcher itself may ask for every hit.
 MAX_LIMIT = 100

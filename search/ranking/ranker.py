@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from operator import truediv
 from weakref import WeakKeyDictionary
 
 from search.executor.planner import Plan
@@ -46,6 +47,7 @@ class DefaultRanker:
         for signal in self._signals.broad:
             self._signals.emit(signal)
         plan.emit(COLLECT, 0, 0, weight=1)
+        plan.check_work()
         self._broad_plan = copy(plan)
         self._gains: dict[int, float] = {}  # address -> what the fine signals add
         self.total = self.hidden = 0
@@ -75,23 +77,30 @@ class DefaultRanker:
                 return [[candidates[place] for place in group] for group in groups]
             wanted = max(2 * len(candidates), 3 * count * len(candidates) // (2 * len(groups)))
 
-    def explain(self, candidate: Candidate) -> dict[str, float]:
-        """Each signal's share of the score, named with the fields that it was found in, and the prior's."""
-        score, _, address = candidate
-        prior = self._rescore([], [address])[0] / PRESENT
+    def explain(self, candidates: Sequence[Candidate]) -> list[dict[str, float]]:
+        """For each hit, the share of its score that each signal gave, and the share of its prior."""
+        addresses = [address for _, _, address in candidates]
+        priors = [score / PRESENT for score in self._rescore([], addresses)]
 
-        def share_of(signal: Signal, field_bits: int = ALL_FIELDS) -> float:
-            return self._rescore([signal], [address], field_bits)[0] / prior
+        def shares_of(signal: Signal, field_bits: int = ALL_FIELDS) -> list[float]:
+            return list(map(truediv, self._rescore([signal], addresses, field_bits), priors))
 
-        shares: dict[str, float] = {}
-        for signal in self._signals.broad + (self._signals.fine if address in self._gains else []):
-            if (share := share_of(signal)) > _NEGLIGIBLE:
-                fields = signal.spellings[0].fields if isinstance(signal, Occurrences) else ()
-                found = [NAMES[field] for field in fields if share_of(signal, 1 << field) > _NEGLIGIBLE]
-                name = f"{label(signal)} in {', '.join(found)}" if found else label(signal)
-                shares[name] = shares.get(name, 0) + share
-        name = f"prior x{prior:.3f} (PageRank, URL depth, file type, clicks)"
-        return shares | {name: score - sum(shares.values())}
+        explanations: list[dict[str, float]] = [{} for _ in candidates]
+        for number, signal in enumerate(self._signals.broad + self._signals.fine):
+            fields = signal.spellings[0].fields if isinstance(signal, Occurrences) else ()
+            by_field = {NAMES[field]: shares_of(signal, 1 << field) for field in fields}
+            for hit, share in enumerate(shares_of(signal)):
+                if share > _NEGLIGIBLE and (
+                    number < len(self._signals.broad) or addresses[hit] in self._gains
+                ):
+                    found = ", ".join(name for name, shares in by_field.items() if shares[hit] > _NEGLIGIBLE)
+                    name = f"{label(signal)} in {found}" if found else label(signal)
+                    explanations[hit][name] = explanations[hit].get(name, 0) + share
+        for shares, prior, (score, _, _) in zip(explanations, priors, candidates, strict=True):
+            shares[f"prior x{prior:.3f} (PageRank, URL depth, file type, clicks)"] = score - sum(
+                shares.values()
+            )
+        return explanations
 
     def _rescore(
         self, signals: Sequence[Signal], addresses: Sequence[int], field_bits: int = ALL_FIELDS

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from search.executor.planner import Plan, instruction
@@ -15,9 +15,10 @@ from search.query.tree import Terms, Text
 from search.ranking import weights
 
 _LABELS = (fields.TITLE, HEADING, fields.URL_WORDS, fields.SECTION_ID, ANCHOR)
-_WORD_FIELDS = tuple({*_LABELS, *fields.DEFAULT_FIELDS})
+_WORD_FIELDS = tuple(dict.fromkeys((*_LABELS, *fields.DEFAULT_FIELDS)))
 _IDENTIFIER_FIELDS = (*_LABELS, EXACT)
 _PHRASE_FIELDS = (BODY, HEADING, ANCHOR)
+_MAX_WORDS = 512  # distinct ones that count in the score
 _MAX_CLOSE_WORDS = 32  # of a long query, only so many count in the signals that read positions
 
 WEIGHTED_COUNTS = Scorer(
@@ -60,7 +61,7 @@ class Signals:
         sequence = [word for text in texts for word in text.words]
         self._words = {
             word: self._stemmed("word", [word], _WORD_FIELDS, _worth(word) * repeats, True)
-            for word, repeats in Counter(sequence).items()
+            for word, repeats in islice(Counter(sequence).items(), _MAX_WORDS)
         }
         self._forms = {word: plan.lookups.add([word], (EXACT, EXACT_ANCHOR)) for word in self._words}
         self._boundary = plan.lookups.add([BOUNDARY], (HEADING, EXACT_ANCHOR))

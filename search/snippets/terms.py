@@ -12,7 +12,8 @@ from search.query.leaves import phrase
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Terms, Text
 
-_COMPLETIONS = 8
+_COMPLETIONS = 8  # of one prefix
+_COMPLETED_PREFIXES = 4
 _LEAST_WORTH = 0.1  # of a word that every page has
 
 
@@ -40,11 +41,11 @@ def _sought(
 ) -> Iterator[tuple[tuple[bytes, ...], bool]]:
     phrases = [typed] if len(typed) > 1 else []
     phrases += (text.words for text in significant_texts(leaves, (None,)))
-    for leaf in leaves:
-        if isinstance(leaf, Terms) and leaf.fields == (EXACT,):
-            yield tuple(leaf.terms), True
-            # A stem can be shorter than the prefix that found it, and an identifier is several words.
-            forms = shard.forms_from(leaf.terms[0], _COMPLETIONS, safe=False)
+    prefixes = [leaf.terms[0] for leaf in leaves if isinstance(leaf, Terms) and leaf.fields == (EXACT,)]
+    for number, prefix in enumerate(dict.fromkeys(prefixes)):
+        yield (prefix,), True
+        if number < _COMPLETED_PREFIXES:  # a stem can be shorter than its prefix; an identifier is a phrase
+            forms = shard.forms_from(prefix, _COMPLETIONS, safe=False)
             phrases += (text.words for form in forms if (text := phrase(form)))
     for words in phrases:
         for stems in plan.stems(words):
