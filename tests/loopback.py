@@ -30,6 +30,7 @@ class Hit:
     headers: Message
     time: float
     status: int | None = None
+    body: bytes | None = None  # of a POST
 
 
 class Raw(bytes):
@@ -131,8 +132,11 @@ class _Handler(BaseHTTPRequestHandler):
         if self.protocol_version == "HTTP/1.0":
             time.sleep(0.05)  # a busy server is slow to hang up
 
-    def do_GET(self):
-        hit = Hit(self.path, self.headers, time.monotonic())
+    def do_POST(self):
+        self.do_GET(self.rfile.read(int(self.headers["Content-Length"])))
+
+    def do_GET(self, body=None):
+        hit = Hit(self.path, self.headers, time.monotonic(), body=body)
         self.server.hits.append(hit)
         routes = self.server.routes
         reply = routes.get(self.path) or (self.path != "/robots.txt" and routes.get("*")) or Reply(status=404)

@@ -12,7 +12,6 @@ from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 from scrapy.utils.httpobj import urlparse_cached
 
 from tse_spider.crawl.config import CrawlConfig
-from tse_spider.crawl.run import RunProgress
 from tse_spider.crawl.services import require
 from tse_spider.extract import format_of
 from tse_spider.fetcher.address_guard import AddressGuard
@@ -23,37 +22,27 @@ from tse_spider.fetcher.proxies import Proxies
 from tse_spider.fetcher.resolver import PinningResolver
 from tse_spider.frontier.visit import Role
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
-from tse_spider.protocols.urls import origin
 
 _SITEMAP_TYPES = ("xml", "gzip", "octet-stream")
 
 
 class IdentityMiddleware:
-    """Names the crawler and its contact, and gives --header values to the seeds' own origins alone."""
+    """Names the crawler and its contact."""
 
-    def __init__(self, config: CrawlConfig, settings: BaseSettings, private_origins: set[str]) -> None:
+    def __init__(self, config: CrawlConfig, settings: BaseSettings) -> None:
         agent = settings["USER_AGENT"]
         identity = {"User-Agent": f"{agent} (+mailto:{config.contact})", "From": config.contact}
         self._common = Headers(settings.getdict("DEFAULT_REQUEST_HEADERS"))
         self._common.update(identity if config.contact else {"User-Agent": agent})
-        self._private = Headers(dict(config.headers))
-        self._private_origins = private_origins
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        private = (each for each in require(crawler, RunProgress).frontiers if each.options.needs_headers)
-        origins = {origin(seed) for each in private for seed in each.url_filter.seeds.values()}
-        return cls(require(crawler, CrawlConfig), crawler.settings, origins)
+        return cls(require(crawler, CrawlConfig), crawler.settings)
 
     def process_request(self, request: Request) -> None:
         headers = request.headers
         for name, values in self._common.items():
             headers.setdefault(name, values)
-        if self._private and origin(f"{request.url}/") in self._private_origins:
-            jar_cookies = headers.getlist("Cookie")
-            headers.update(self._private)
-            if jar_cookies and "Cookie" in self._private:
-                headers["Cookie"] = b"; ".join(self._private.getlist("Cookie") + jar_cookies)
 
 
 class HostCookiesMiddleware:
@@ -73,6 +62,8 @@ class HostCookiesMiddleware:
         return cls()
 
     def process_request(self, request: Request) -> None:
+        if request.meta.get("dont_merge_cookies"):
+            return
         if request.headers.get("Cookie") == request.meta.get("jar_cookies", b""):  # it is sent again
             del request.headers["Cookie"]
         if "Cookie" not in request.headers and (jar := self._jars.get(urlparse_cached(request).netloc)):
@@ -80,7 +71,7 @@ class HostCookiesMiddleware:
             request.meta["jar_cookies"] = request.headers.get("Cookie") or b""
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if b"Set-Cookie" in response.headers:
+        if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
             self._jars.setdefault(urlparse_cached(request).netloc, CookieJar()).extract_cookies(
                 response, request
             )

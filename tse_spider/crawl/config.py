@@ -13,6 +13,7 @@ from search.common.terminal import default_data
 from search.errors import UsageError
 from tse_spider import settings as project_settings
 from tse_spider.crawl.components import refuse_unsupported
+from tse_spider.crawl.seeds import seed_url
 from tse_spider.frontier.order import load_order
 from tse_spider.options import CrawlOptions, RunOptions, parsers
 from tse_spider.options.declaration import options_in
@@ -50,11 +51,16 @@ def read_config(settings: BaseSettings) -> CrawlConfig:
         given.append("depth")
     if crawl["depth"] is None:
         crawl["depth"] = _read(settings, "DEPTH_LIMIT", parsers.number(int)) or None
+    if crawl["login"]:
+        crawl["login"] = seed_url(crawl["login"])
+    if settings["HTTPAUTH_USER"]:
+        crawl["http_auth"] = True
+        given.append("http_auth")
     load_order(crawl["order"])
     _check_scrapy_values(settings)
     return CrawlConfig(
         data=Path(settings["TSE_DATA"] or default_data()),
-        options=CrawlOptions(**crawl, needs_headers=bool(run["headers"] or settings["HTTPAUTH_USER"])),
+        options=CrawlOptions(**crawl),
         given={name: crawl[name] for name in given},
         job_directory=Path(settings["JOBDIR"]) if settings["JOBDIR"] else None,
         **run,

@@ -13,6 +13,7 @@ from tse_spider.crawl.pending import PendingPages
 from tse_spider.crawl.reparse import Reparser, queue_outdated
 from tse_spider.crawl.seed_groups import SeedGroup, check_contact, remembered_groups, require_contact
 from tse_spider.crawl.summary import Summary
+from tse_spider.credentials.sessions import Sessions
 from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError
@@ -23,6 +24,7 @@ from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.indexing.indexer import Indexer
+from tse_spider.protocols.urls import host
 from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.garbage import collect_garbage
 from tse_spider.store.group_commit import GroupCommit
@@ -84,6 +86,8 @@ class Run:
         self._id = store.history.begin_run(pass_ids)
         self._progress = RunProgress(self.frontiers, any(each.id in pass_ids for each in passes), began)
         guard = AddressGuard()
+        for login in filter(None, (group.options.login for group in groups)):
+            guard.add_seed_host(host(login))
         self.dispatcher = Dispatcher(
             store,
             self.frontiers,
@@ -97,11 +101,14 @@ class Run:
         self.fetcher = Fetcher(store, self.commits, self.frontiers, self.dispatcher, self.config)
         self.pending = PendingPages()
         reparser = Reparser(store, self.commits, self.pending, pass_ids)
-        return [guard, self.dispatcher, self.fetcher, self.pending, reparser, self._progress]
+        sessions = Sessions()
+        for frontier, group in zip(self.frontiers, groups, strict=True):
+            sessions.add(frontier.id, group.seeds, group.credentials)
+        return [sessions, guard, self.dispatcher, self.fetcher, self.pending, reparser, self._progress]
 
     def _open_passes(self, groups: list[SeedGroup], passes: list[Pass]) -> Sequence[Frontier]:
         job = self.config.job()
-        return [open_pass(self.store, *group, job, passes) for group in groups]
+        return [open_pass(self.store, group.seeds, group.options, job, passes) for group in groups]
 
     def tick(self) -> None:
         """Take up new bans and record the run's figures, now and every second until it is closed."""

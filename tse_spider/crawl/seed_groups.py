@@ -1,4 +1,4 @@
-"""Which seeds a run crawls, and on what terms."""
+"""Which seeds a run crawls, with which options and credentials."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,37 +7,79 @@ from search.common.loopback import is_loopback
 from search.common.terminal import say
 from search.errors import TseError, UsageError
 from tse_spider.crawl.config import CrawlConfig
+from tse_spider.credentials import Credentials, read_credentials
 from tse_spider.frontier.passes import options_of
 from tse_spider.options import CrawlOptions
+from tse_spider.options.secrets import storable_fields, storable_headers
 from tse_spider.protocols.urls import host
 from tse_spider.store.history import Pass
+
+_CREDENTIAL_OPTIONS = ("login", "cookies")
 
 
 class SeedGroup(NamedTuple):
     seeds: list[str]
     options: CrawlOptions
+    credentials: Credentials = Credentials()
+
+
+def named_groups(config: CrawlConfig, seeds: list[str]) -> list[SeedGroup]:
+    """The one group of the seeds that a command names, if it names any."""
+    return [_with_given_credentials(config, seeds, config.options)] if seeds else []
 
 
 def remembered_groups(config: CrawlConfig, passes: list[Pass]) -> list[SeedGroup]:
-    """Every remembered seed on its own terms, changed only by the options that this command gives."""
+    """Every remembered seed with its own options, changed only by those that this command gives."""
     if not passes:
         raise UsageError(f"{config.data} remembers no seed; name one: tse crawl URL")
-    groups = [SeedGroup(each.seeds, replace(options_of(each), **config.given)) for each in passes]
-    private = [group for group in groups if group.options.needs_headers]
-    if config.headers and len(private) != 1:
-        raise UsageError("name the seeds that --header is for")
-    if "delay" in config.given and len(groups) > 1:
+    if "delay" in config.given and len(passes) > 1:
         raise UsageError("name the seeds that --delay is for")
-    if config.options.needs_headers:
-        return groups
-    skips = [
-        f"skipped {group.seeds[0]}: it needs --header again, as values are not stored" for group in private
-    ]
-    if len(private) == len(groups):
+    for_all = {name: value for name, value in config.given.items() if name not in _CREDENTIAL_OPTIONS}
+    gives_credentials = config.headers or config.login_fields or for_all != config.given
+    recipient = _recipient(passes) if gives_credentials else None
+    groups, skips = [], []
+    for each in passes:
+        options = replace(options_of(each), **(config.given if each is recipient else for_all))
+        if each is recipient:
+            groups.append(_with_given_credentials(config, each.seeds, options))
+        elif options.needs_headers:
+            flag = "--login-field" if options.login else "--header"
+            skips.append(
+                f"skipped {each.seeds[0]}: it needs {flag} again, as secrets are not stored;"
+                " a value with ${NAME} is remembered"
+            )
+        else:
+            groups.append(SeedGroup(each.seeds, options, read_credentials(each.seeds, options)))
+    if not groups:
         raise TseError("; ".join(skips))
     for skip in skips:
         say(f"tse: {skip}")
-    return [group for group in groups if not group.options.needs_headers]
+    return groups
+
+
+def _recipient(passes: list[Pass]) -> Pass:
+    """The only pass that credentials which are given without seeds can be meant for."""
+    needing = [each for each in passes if options_of(each).needs_headers]
+    having = [each for each in passes if options_of(each).is_logged_in or options_of(each).headers]
+    candidates = needing or having
+    if len(candidates) != 1:
+        raise UsageError("name the seeds that --header, --login or --cookies is for")
+    return candidates[0]
+
+
+def _with_given_credentials(config: CrawlConfig, seeds: list[str], options: CrawlOptions) -> SeedGroup:
+    """The options gain the given values that may be stored; the others go only into the credentials."""
+    given_headers = tuple((name.title(), value) for name, value in config.headers)
+    headers = dict(options.headers) | dict(storable_headers(given_headers))
+    fields = dict(options.login_fields) | dict(storable_fields(config.login_fields))
+    has_unstored = bool(dict(given_headers).keys() - headers or dict(config.login_fields).keys() - fields)
+    options = replace(
+        options,
+        headers=tuple(headers.items()),
+        login_fields=tuple(fields.items()),
+        needs_headers=has_unstored,
+    )
+    return SeedGroup(seeds, options, read_credentials(seeds, options, given_headers, config.login_fields))
 
 
 def check_contact(groups: list[SeedGroup], contact: str) -> None:
@@ -50,7 +92,8 @@ def require_contact(groups: list[SeedGroup], contact: str) -> None:
     if contact:
         return
     for group in groups:
-        if remote := next((seed for seed in group.seeds if not is_loopback(host(seed))), None):
+        named = filter(None, (*group.seeds, group.options.login))
+        if remote := next((url for url in named if not is_loopback(host(url))), None):
             raise UsageError(
                 f"{remote} is on another machine, so its owner must be able to reach you:"
                 " add --contact EMAIL (or -s TSE_CONTACT=EMAIL)"

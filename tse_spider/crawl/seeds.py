@@ -12,8 +12,16 @@ from tse_spider.protocols.urls import canonical, host
 MAX_SEEDS_BYTES = 64 * 1024 * 1024
 
 _SCHEME = re.compile(r"[a-z][a-z\d+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)  # `host:8000` has none
-_CREDENTIALS = re.compile(r"(?:[^/?#]*:/+|//)?[^/?#]*@")
-_BEFORE_AT = re.compile(r"[^/\s]*@")
+# A password may hold / ? or #. Then what follows the colon is no port, or what precedes it is no host.
+_CREDENTIALS = re.compile(
+    r"""(?:[^/?#]*?:/+|//)?+(?:
+        [^/?#]*@
+        | [^/?#:\[]*:(?!\d*[/?#]).*@
+        | (?!localhost:)[^/?#:.\[]*:[^@]*[^/@]@(?:localhost|[\w-]+\.[\w.-]*[a-z]|[\d.]{7,})(?:[:/]|$)
+    )""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_BEFORE_AT = re.compile(r"(?<=:)(?!//).*@|[^/\s:]*@", re.DOTALL)
 _DAMAGE = re.compile("[\0-\x1f\x7f\ufffd]")  # canonical() would drop or escape these without a word
 _HOST_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*\.?|\[[\da-f:]+\]")
 _LOCAL_HOST = re.compile(r"(?:.+\.)?localhost|[\d.]+|\[.*\]")
@@ -34,7 +42,9 @@ def seed_url(text: str) -> str:
     """The canonical URL. A bare host gets https, or http if it is an address, localhost or has a port."""
     text = text.strip(_WRAPPING)
     if _CREDENTIALS.match(text):
-        raise UsageError("a seed cannot hold a user name or password; use --header 'Authorization: ...'")
+        raise UsageError(
+            "a URL cannot hold a user name or password; use --header 'Authorization: ...', or write @ as %40"
+        )
     shown = repr(_BEFORE_AT.sub("...@", text[:1000])[:100])
     has_scheme = _SCHEME.match(text)
     if has_scheme and has_scheme[0].lower() not in ("http:", "https:"):

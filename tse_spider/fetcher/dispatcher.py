@@ -95,12 +95,15 @@ class Dispatcher:
     def site_of(self, origin: str, pass_id: int) -> Site:
         return self._site(self._store.sites.ids[origin], pass_id)
 
+    def slot_of(self, url: str) -> HostSlot:
+        name = authority(url)
+        parallel = self._slot_settings(origin(url)).concurrency or self._config.parallel_requests
+        return self._hosts.setdefault(name, HostSlot(name, parallel))
+
     def _site(self, site_id: int, pass_id: int) -> Site:
         if site_id not in self.sites:
             origin, record = self._store.sites.load(site_id, pass_id)
-            name = authority(f"{origin}/")
-            parallel = self._slot_settings(origin).concurrency or self._config.parallel_requests
-            slot = self._hosts.setdefault(name, HostSlot(name, parallel))
+            slot = self.slot_of(f"{origin}/")
             # A run that was killed may have sent a request that it never recorded.
             wait = max(record.ready_at - time.time(), record.delay if self._after_kill else 0)
             slot.not_before = max(slot.not_before, time.monotonic() + wait)

@@ -17,6 +17,7 @@ class FetchError(NamedTuple):
     retries: float = 0  # as a multiple of RETRY_TIMES
     backs_off: bool = False  # it may be the server's trouble rather than the page's
     retry_after: float = 0
+    ends_login: bool = False  # signing in failed, so no page of the site can be fetched
 
 
 class RefusedError(exceptions.IgnoreRequest):

@@ -39,5 +39,6 @@ class PageFetch(FetchItem):
     frontier: Frontier
     visit: Visit
     page_meta: PageMeta | None
+    logs_out: bool = False  # its response cleared the cookie of a login that was working
     raw: RawResponse | None = None  # once it has arrived
     item: PageItem | None = None  # once it is parsed

@@ -10,10 +10,11 @@ from math import ceil
 from scrapy.http import Response
 
 from tse_spider.extract import format_of
+from tse_spider.extract.actions import ActionSign, Certainty
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError, error_of_status
 from tse_spider.fetcher.fetch_item import PageFetch
-from tse_spider.fetcher.headers import header, location_of, robots_tags
+from tse_spider.fetcher.headers import all_headers, header, location_of, robots_tags
 from tse_spider.fetcher.login_check import check_login
 from tse_spider.fetcher.redirects import record_redirect
 from tse_spider.fetcher.site import FIRST_BACK_OFF
@@ -30,6 +31,7 @@ from tse_spider.store.pages import RawResponse
 from tse_spider.store.url_status import StatusGroup, describe_status
 
 MAX_COOKIE_SOURCES = 16  # for each site
+_CLEARS_LOGIN = ActionSign(Certainty.CLEAR, "its response cleared the cookie of the login")
 _REDIRECTS = {301: "moved", 308: "moved", 302: "redirect", 303: "redirect", 307: "redirect"}
 
 
@@ -41,6 +43,10 @@ class ResponseHandler:
 
     def receive(self, fetch: PageFetch, response: Response) -> None:
         """Settle the visit, unless the response holds a page for the spider to parse."""
+        if fetch.logs_out and not fetch.page_meta and fetch.visit.role == Role.PAGE:
+            self._store.links.actions.add(fetch.visit.id, fetch.visit.id, _CLEARS_LOGIN)
+            self.fail(fetch, FetchError("action", _CLEARS_LOGIN.description))
+            return
         self._note_cookies(fetch, response)
         if response.status in _REDIRECTS:
             target = location_of(response, fetch.url)
@@ -56,7 +62,8 @@ class ResponseHandler:
         elif format_of(fetch.url, header(response, "Content-Type")) is None:
             self.fail(fetch, FetchError("content-type", header(response, "Content-Type")[:100]))
         else:
-            fetch.raw = RawResponse(response.body, self._harmless_headers(response))
+            headers = [pair for pair in all_headers(response) if pair[0].lower() != "set-cookie"]
+            fetch.raw = RawResponse(response.body, headers)
 
     def _note_cookies(self, fetch: PageFetch, response: Response) -> None:
         """Cookies end with the run, so one that resumes the pass asks the same URLs for them first."""
@@ -66,16 +73,6 @@ class ResponseHandler:
             if name not in sources and len(sources) < MAX_COOKIE_SOURCES:
                 sources[name] = fetch.url
                 self._store.sites.set_cookie_sources(site.id, site.pass_id, sources)
-
-    def _harmless_headers(self, response: Response) -> list[tuple[str, str]]:
-        """Without cookies, or any that echo a --header value."""
-        secrets = [value for _, value in self._config.headers if len(value) > 3]
-        return [
-            (name.decode("latin-1"), value)
-            for name, values in response.headers.items()
-            for value in (each.decode("latin-1") for each in values)
-            if name != b"Set-Cookie" and not any(secret in value for secret in secrets)
-        ]
 
     def screen(self, fetch: PageFetch, item: PageItem) -> None:
         """Settle the visit, unless the item is one for the pipelines."""
@@ -161,7 +158,10 @@ class ResponseHandler:
             may_pass = describe_status(fetch_error.status).kind is StatusGroup.FAILED
             frontier.mark_done(visit, State.POSTPONED if may_pass else State.DEAD_END)
             check_login(self._store, fetch, is_refused=fetch_error.status == "login")
-        if gives_up:
+        if fetch_error.ends_login:
+            frontier.count("login_failed")
+            self._dispatcher.give_up(site, "login", fetch_error.detail)
+        elif gives_up:
             self._dispatcher.give_up(site, "site-down", f"request after request failed: {fetch_error.detail}")
         self._dispatcher.release(fetch)
 

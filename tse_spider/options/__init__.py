@@ -5,6 +5,7 @@ from typing import Self
 
 from tse_spider.options import parsers
 from tse_spider.options.declaration import option, options_in
+from tse_spider.options.secrets import Pairs, is_public_header
 
 MAX_DELAY = 24 * 3600
 
@@ -49,12 +50,18 @@ class CrawlOptions:
     avoid_traps: bool = option(True, parsers.switch)
     max_url_length: int = option(2083, parsers.number(int), setting="URLLENGTH_LIMIT")
     max_redirects: int = option(20, parsers.number(int), setting="REDIRECT_MAX_TIMES")
-    needs_headers: bool = False  # their values are never stored
+    login: str = option("", str, "URL", "sign in through the form at this URL")
+    cookies: str = option("", parsers.absolute_path, "FILE", "send the cookies in this cookies.txt")
+    headers: Pairs = ()  # those of --header that hold no secret, or take it from the environment
+    login_fields: Pairs = ()  # the same, of --login-field
+    needs_headers: bool = False  # another --header or --login-field was given, and could not be stored
+    http_auth: bool = False  # HTTPAUTH_USER is set
 
     @property
     def is_logged_in(self) -> bool:
         """Whether the crawl has credentials."""
-        return self.needs_headers
+        has_secret_header = not all(is_public_header(name) for name, _ in self.headers)
+        return bool(self.needs_headers or has_secret_header or self.login or self.cookies or self.http_auth)
 
     def extraction(self) -> dict[str, object]:
         """The options that change what is extracted from a page."""
@@ -74,7 +81,18 @@ class RunOptions:
         "", parsers.email, "EMAIL", "sent to sites; needed once for any site on another machine"
     )
     headers: tuple[tuple[str, str], ...] = option(
-        (), parsers.headers, "'NAME: VALUE'", "send to the seeds' origins only; never stored", flag="--header"
+        (),
+        parsers.headers,
+        "'NAME: VALUE'",
+        "send to the seeds' origins only; ${NAME} is read from the environment",
+        flag="--header",
+    )
+    login_fields: tuple[tuple[str, str], ...] = option(
+        (),
+        parsers.form_fields,
+        "NAME=VALUE",
+        "a field of the login form; ${NAME} is read from the environment",
+        flag="--login-field",
     )
     checkpoint: float = option(
         3.0, parsers.number(float, least=0.01), "SECONDS", "most work that a power cut can cost (default: 3)"

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(?:\.[\w-]+)*", re.ASCII)
@@ -96,3 +97,15 @@ def slots(value: Any) -> tuple[Slot, ...]:
         )
     except (AttributeError, KeyError, ValueError):
         raise ValueError('takes {"HOST": {"delay": SECONDS, "concurrency": N}}, and no other key') from None
+
+
+def form_fields(value: Any) -> tuple[tuple[str, str], ...]:
+    fields = [field.partition("=") for field in several(value, "=")]
+    if not all(name and equals for name, equals, _ in fields):  # not shown, since it may be a password
+        raise ValueError("takes NAME=VALUE")
+    return tuple((name, text) for name, _, text in fields)
+
+
+def absolute_path(value: Any) -> str:
+    """A remembered path must not depend on the folder that a later crawl runs in."""
+    return str(Path(value).expanduser().absolute())

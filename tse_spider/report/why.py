@@ -104,7 +104,7 @@ def _traits(store: Store, record: UrlRecord) -> Iterator[str]:
     notes = (
         "It was imported.",
         "It seems to need JavaScript, which the crawler does not run, so text and links may be missing.",
-        "It looks like a login form; --header 'Cookie: ...' lets the crawler sign in.",
+        "It looks like a login form; --login or --cookies lets the crawler sign in.",
     )
     yield from compress(notes, store.db.execute(traits, (record.id,)).fetchone() or ())
 

@@ -17,7 +17,7 @@ from tse_spider.crawl.config import CrawlConfig, read_config
 from tse_spider.crawl.pending import PendingPage
 from tse_spider.crawl.reparse import Reparser
 from tse_spider.crawl.run import Run
-from tse_spider.crawl.seed_groups import SeedGroup
+from tse_spider.crawl.seed_groups import named_groups
 from tse_spider.crawl.seeds import seeds_in
 from tse_spider.crawl.services import require
 from tse_spider.crawl.summary import Summary
@@ -69,7 +69,7 @@ class TseSpider(Spider):
 
     def _open_run(self, config: CrawlConfig) -> Run:
         seeds = seeds_in(self._seeds_file) if self._urls is None else self._urls
-        return Run(config, [SeedGroup(seeds, config.options)] if seeds else [], self._stop)
+        return Run(config, named_groups(config, seeds), self._stop)
 
     def _stop(self) -> None:
         closing = self.crawler.engine.close_spider_async(reason="failed", mode="fast")

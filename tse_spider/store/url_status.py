@@ -28,7 +28,7 @@ class UrlStatus(NamedTuple):
 
 
 _AGAIN = "run the same command again"
-_SIGN_IN = "--header 'Cookie: ...' or --header 'Authorization: ...'"
+_SIGN_IN = "--login URL, --cookies FILE or --header 'Authorization: ...'"
 
 URL_STATUSES = {
     "stored": UrlStatus(StatusGroup.PAGE, "is stored and indexed"),

@@ -24,7 +24,13 @@ from tse_spider.cluster.placement import placed, wanted_layout
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.crawl.config import CrawlConfig, read_config
 from tse_spider.crawl.progress import PageCount
-from tse_spider.crawl.seed_groups import SeedGroup, check_contact, remembered_groups, require_contact
+from tse_spider.crawl.seed_groups import (
+    SeedGroup,
+    check_contact,
+    named_groups,
+    remembered_groups,
+    require_contact,
+)
 from tse_spider.crawl.summary import Summary
 from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.runner import command_settings
@@ -42,7 +48,7 @@ def crawl_cluster(settings: dict[str, object], seeds: list[str], shards: int | N
     if name := next(filter(settings.get, _FOR_ONE_PROCESS), None):
         raise UsageError(f"{name} cannot be used with shards, which would all write to it")
     layout = wanted_layout(data, shards, ray)
-    groups = [SeedGroup(seeds, config.options)] if seeds else []
+    groups = named_groups(config, seeds)
     if not is_cluster(data):  # refuse a wrong call before making the directory
         require_contact(groups or remembered_groups(config, []), config.contact)
     began = time.monotonic()

@@ -61,7 +61,7 @@ class ShardRun(Run):
         self._outbox = self.store.outbox
         make = partial(ShardFrontier, self._worker_config.shard_id)
         return [
-            cast(ShardFrontier, open_pass(self.store, *group, job, passes, make))
+            cast(ShardFrontier, open_pass(self.store, group.seeds, group.options, job, passes, make))
             for group, job in zip(groups, self._worker_config.jobs, strict=True)
         ]
 
