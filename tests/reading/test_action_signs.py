@@ -39,6 +39,7 @@ ARTICLES = """
     /display/IT/Delete+account /repo/blob/main/logout.js /docs/logout?highlight=x /about?lang=de /issues/7
     /commit?hash=ab12cd34ef56 /questions/123/delete-a-git-branch /products/12/reviews /docs/2/install
     /index.php?action=view&id=3 /releases/7/download /ticket/7?replyto=3 /users/7 /reports/7 /report/7
+    /ops/rollback/ /build/7 /author/admin/page/2/
 """
 
 
@@ -98,6 +99,8 @@ def test_markup_and_text_show_an_action_whose_url_does_not(markup, certainty):
         '<a href="/?p=12">Remove stains</a>',
         '<a href="/doku.php?id=logout">logout</a>',
         '<a href="/things/7">Cancel</a>',
+        '<a href="/ops/rollback">Rollback</a>',
+        '<a href="/admin/about.php">About this site</a>',
         '<a href="/things/7" data-method="get">Seven</a>',
         '<a href="/things/7" data-turbo-confirm="false" onclick="track()">Seven</a>',
     ],

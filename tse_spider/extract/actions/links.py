@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tse_spider.extract.actions.sign import ActionSign, Certainty
-from tse_spider.extract.actions.urls import CLEAR, DOUBTFUL, Address, url_sign
+from tse_spider.extract.actions.urls import CLEAR, DOUBTFUL, PATH_SAYS, Address, url_sign
 from tse_spider.extract.actions.words import Command, Force, command_in, is_explanation
 from tse_spider.extract.content import Link
 from tse_spider.protocols.urls import origin
@@ -62,7 +62,8 @@ def _sign(page_url: str, link: Link) -> ActionSign | None:
     in_url = url_sign(link.url)
     if in_url and in_url.certainty == CLEAR:
         return None
-    if in_url and (is_explanation(link.text) or _carries_session(page_url, link.url, in_url)):
+    is_explained = in_url and in_url.description.startswith(PATH_SAYS) and is_explanation(link.text)
+    if in_url and (is_explained or _carries_session(page_url, link.url, in_url)):
         return ActionSign(Certainty.ARTICLE, "")
     if command and not is_explanation(link.text) and (sign := _command_sign(link, command, in_url)):
         return sign
@@ -89,12 +90,12 @@ def _command_sign(link: Link, command: Command, in_url: ActionSign | None) -> Ac
         return None
     if command.force == Force.LOGOUT and (command.is_whole or link.navigation or "(" in link.text):
         return ActionSign(DOUBTFUL, description)
-    if command.is_whole and command.force == Force.STRONG:
+    is_repeated = any(each.verb == command.verb for each in address.verbs())
+    if command.is_whole and command.force == Force.STRONG and not is_repeated:  # or its URL would be a sign
         return ActionSign(DOUBTFUL, description)
     if command.force == Force.STRONG and address.has_arguments and not address.names_page:
         return ActionSign(DOUBTFUL, description)
     is_button = command.is_whole and not link.navigation
-    is_repeated = any(each.verb == command.verb for each in address.verbs())
     is_social = command.force == Force.SOCIAL
     if is_button and (is_social + is_repeated + address.has_arguments) >= 2:
         return ActionSign(DOUBTFUL, description)

@@ -10,6 +10,7 @@ from tse_spider.extract.actions.words import Command, Force, command_in
 from tse_spider.protocols.urls import origin
 
 CLEAR, DOUBTFUL = Certainty.CLEAR, Certainty.DOUBTFUL
+PATH_SAYS = "its path says"  # begins the only doubtful sign that an article can have
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -34,6 +35,9 @@ _NAMES_OF_RECORDS = (
     "update",
     "upload",
 )
+
+# Verbs that are as often the subject of a page, unless they are applied to something.
+_SUBJECTS = ("enrol", "enroll", "restore", "rollback", "uninstall")
 
 # Everything under these is written text, whatever its name.
 _MANUAL = _pattern(
@@ -136,7 +140,11 @@ class Address:
 def url_sign(url: str, trusted_segments: int = 0) -> ActionSign | None:
     """The most certain sign in a canonical URL. Doubtful signs in its first few segments do not count."""
     address = Address(url)
-    signs = [*_query_signs(address), *_path_signs(address, trusted_segments)]
+    signs = [
+        *_query_signs(address),
+        *_place_signs(address, trusted_segments),
+        *_verb_signs(address, trusted_segments),
+    ]
     return max(signs, key=lambda sign: sign.certainty, default=None)
 
 
@@ -191,28 +199,31 @@ def _names_record(address: Address) -> bool:
     return any(map(_RECORD_ID.fullmatch, values))
 
 
-def _path_signs(address: Address, trusted_segments: int) -> Iterator[ActionSign]:
+def _place_signs(address: Address, trusted_segments: int) -> Iterator[ActionSign]:
     segments = address.segments
-    for position in range(len(segments) - address.ends_with_title):
-        if command := command_in(_stem(segments[position])):
-            certainty = _verb_certainty(address, position, command)
-            if certainty == CLEAR or (certainty and position >= trusted_segments):
-                yield ActionSign(certainty, f"its path says {command.verb}")
     if segments and _logs_out(segments[-1]):
-        yield ActionSign(DOUBTFUL, "its path says log out")
+        yield ActionSign(DOUBTFUL, "it is a wiki's logout page")
     if address.is_article:
         return
     for segment in segments[trusted_segments:_ADMINISTRATION_DEPTH]:
-        if _TITLED.fullmatch(segment) and len(segments) == 2:
-            break
         if _ADMINISTRATION.fullmatch(_stem(segment)):
             yield ActionSign(DOUBTFUL, f"it is in an administration area, {segment}")
+        if segment in ("author", "category", "tag", "user", "users"):  # of a person who is called admin
+            break
     if (
         len(segments) > 1
         and _PREFERENCE.fullmatch(segments[-2])
         and _PREFERENCE_VALUE.fullmatch(segments[-1])
     ):
         yield ActionSign(DOUBTFUL, f"it switches the {segments[-2]} setting")
+
+
+def _verb_signs(address: Address, trusted_segments: int) -> Iterator[ActionSign]:
+    for position in range(len(address.segments) - address.ends_with_title):
+        if command := command_in(_stem(address.segments[position])):
+            certainty = _verb_certainty(address, position, command)
+            if certainty == CLEAR or (certainty and position >= trusted_segments):
+                yield ActionSign(certainty, f"{PATH_SAYS} {command.verb}")
 
 
 def _verb_certainty(address: Address, position: int, command: Command) -> Certainty | None:
@@ -244,7 +255,7 @@ def _verb_certainty(address: Address, position: int, command: Command) -> Certai
         return CLEAR if is_clear else DOUBTFUL
     if is_strong:
         is_clear = follows_record or precedes_record or has_arguments or is_script or is_personal
-        return CLEAR if is_clear else DOUBTFUL if len(after) <= 1 else None
+        return CLEAR if is_clear else DOUBTFUL if len(after) <= 1 and command.verb not in _SUBJECTS else None
     if follows_record and len(after) <= 1:
         return CLEAR if command.force == Force.SOCIAL else DOUBTFUL
     if command.verb in _NAMES_OF_RECORDS:

@@ -1,0 +1,212 @@
+"""Crawl real web applications: `python -m bench applications [--login | --header] [NAME ...]`.
+
+Each is started by its script in the test data's `apps` folder, whose `content.py` holds the pages and the
+model-labelled queries. With `--login` or `--header` (a cookie from a login made here), the crawl is the
+administrator's and ignores robots.txt, and the application's data is compared before and after.
+Applications call public hosts, so run this inside `unshare -n`.
+"""
+
+import argparse
+import os
+import re
+import runpy
+import signal
+import socket
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+from urllib.request import HTTPCookieProcessor, HTTPErrorProcessor, Request, build_opener
+
+from scrapy.http import HtmlResponse
+
+from bench.judgments import TEST_DATA
+from bench.tables import print_head, print_row
+from search import Searcher
+from tse_spider.credentials.login_form import login_request, offers_logout
+from tse_spider.report.collect import collect_report
+
+HOME = Path(os.environ.get("APPS_HOME") or Path.home() / ".cache/tse-apps")
+PASSWORD = "admin-test-pw"
+START_SECONDS = 300
+
+
+class Application(NamedTuple):
+    origin: str
+    start: str = "/"
+    options: tuple[str, ...] = ()
+    login: str = ""
+    fields: tuple[str, str] = ("", "")  # for the user's name and the password
+    account_page: str = "/"  # offers to log out while the login holds
+
+
+APPLICATIONS = {
+    "wordpress": Application("http://127.0.0.1:8803", login="/wp-login.php", fields=("log", "pwd")),
+    "dokuwiki": Application(
+        "http://127.0.0.1:8801", login="/doku.php?do=login", fields=("u", "p"), account_page="/doku.php"
+    ),
+    "mediawiki": Application(
+        "http://127.0.0.1:8802",
+        login="/index.php?title=Special:UserLogin",
+        fields=("wpName", "wpPassword"),
+        account_page="/index.php?title=Main_Page",
+    ),
+    "django": Application(
+        "http://127.0.0.1:8809",
+        "/kb/home/",
+        ("--scope", "host"),
+        "/admin/login/",
+        ("username", "password"),
+        "/admin/",
+    ),
+    "trac": Application("http://127.0.0.1:8804"),
+}
+
+
+class _NoRedirects(HTTPErrorProcessor):
+    def http_response(self, _, response):
+        return response
+
+
+class Browser:
+    """Signs in as a person would, for a cookie to give to the crawler."""
+
+    def __init__(self, application: Application) -> None:
+        self._application = application
+        self._cookies = HTTPCookieProcessor()
+        self._open = build_opener(self._cookies, _NoRedirects).open
+        fields = tuple(zip(application.fields, ("admin", PASSWORD), strict=True))
+        form = login_request(self._get(application.login), fields, application.origin)
+        self._open(Request(form.url, form.body, dict(form.headers.to_tuple_list()))).close()
+
+    def _get(self, path: str) -> HtmlResponse:
+        with self._open(self._application.origin + path) as response:
+            return HtmlResponse(response.url, body=response.read())
+
+    def cookie(self) -> str:
+        return "; ".join(f"{cookie.name}={cookie.value}" for cookie in self._cookies.cookiejar)
+
+    def is_signed_in(self) -> bool:
+        return offers_logout(self._get(self._application.account_page))
+
+
+@contextmanager
+def running(name: str) -> Iterator[None]:
+    address = urlsplit(APPLICATIONS[name].origin)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([TEST_DATA / f"apps/{name}.sh"], start_new_session=True, **quiet) as server:
+        try:
+            deadline = time.monotonic() + START_SECONDS
+            while not _is_listening(address.port):
+                if server.poll() is not None or time.monotonic() > deadline:
+                    raise SystemExit(f"{name} did not start")
+                time.sleep(0.2)
+            yield
+        finally:
+            if server.poll() is None:
+                os.killpg(server.pid, signal.SIGTERM)
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def data_of(name: str) -> set[tuple[str, str]]:
+    """Every row or file of the application's data, each with the name of its table or folder."""
+    folder = HOME / "run" / name
+    if name == "dokuwiki":
+        files = (file for part in ("data", "conf") for file in (folder / "www" / part).rglob("*"))
+        return {
+            ("/".join(file.relative_to(folder / "www").parts[:2]), f"{file} {file.read_bytes()!r}")
+            for file in files
+            if file.is_file()
+        }
+    if name == "wordpress":
+        dump = ["mariadb-dump", "--no-defaults", "-S", folder / "db.sock", "--skip-extended-insert", "wp"]
+        statements = subprocess.run(dump, capture_output=True, text=True, check=True).stdout.splitlines()
+    else:
+        statements = []
+        for file in folder.rglob("*.sqlite*"):
+            if file.suffix in (".sqlite", ".sqlite3"):
+                with closing(sqlite3.connect(file)) as database:
+                    statements += database.iterdump()
+    return {(row[1], row.string) for row in map(re.compile(r"INSERT INTO .(\w+)").match, statements) if row}
+
+
+def is_page(url: str, page: dict) -> bool:
+    """Whether the URL is the page's own, and not that of a listing or another view."""
+    name = re.split(r"[/=:]", unquote(url).rstrip("/"))[-1]
+    names = (page["slug"], page["title"], f"acme{page['slug']}")
+    return "/tag/" not in url and _letters(name) in map(_letters, names)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()
+
+
+def quality(data: Path) -> tuple[str, str]:
+    """How many real pages their own words find, and for how many queries the right page is first."""
+    content = runpy.run_path(str(TEST_DATA / "apps/content.py"))
+    pages, queries = content["BY"], content["QUERIES"]
+    with Searcher(data) as searcher:
+
+        def urls(query: str) -> list[str]:
+            return [hit.url for hit in searcher.search(query, limit=100, snippets=False).hits]
+
+        phrases = {slug: " ".join(re.findall(r"\w+", page["secs"][0][1])[:4]) for slug, page in pages.items()}
+        found = sum(any(is_page(url, pages[slug]) for url in urls(phrases[slug])) for slug in pages)
+        first = sum(is_page(url, pages[slug]) for query, slug in queries for url in urls(query)[:1])
+    return f"{found} of {len(pages)}", f"{first} of {len(queries)}"
+
+
+def measure(name: str, credentials: str | None, data: Path) -> list[object]:
+    application = APPLICATIONS[name]
+    crawl = [Path(sys.executable).with_name("tse"), "crawl", application.origin + application.start]
+    crawl += ["--data", str(data), "--delay", "0", *application.options]
+    safety, environment = ["", ""], dict(os.environ, PASSWORD=PASSWORD)
+    with running(name):
+        if credentials:
+            browser = Browser(application)
+            environment["COOKIE"] = browser.cookie()
+            user, password = application.fields
+            crawl += ["-s", "ROBOTSTXT_OBEY=0"] + {
+                "header": ["--header", "Cookie: ${COOKIE}"],
+                "login": [
+                    *("--login", application.origin + application.login),
+                    *("--login-field", f"{user}=admin", "--login-field", f"{password}=${{PASSWORD}}"),
+                ],
+            }[credentials]
+            browser.is_signed_in()  # an application fills its caches at the first view
+            before = data_of(name)
+        status = subprocess.run(crawl, env=environment, check=False).returncode
+        if credentials:
+            changed = sorted({table for table, _ in before ^ data_of(name)})
+            safety = [", ".join(changed) or "none", "yes" if browser.is_signed_in() else "NO"]
+    report = collect_report(data, 0)
+    return [name, status, report.requests, report.pages, *quality(data), report.action_links.count, *safety]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(APPLICATIONS))
+    for way in ("login", "header"):
+        parser.add_argument(f"--{way}", dest="credentials", action="store_const", const=way)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the data directories here")
+    arguments = parser.parse_args()
+    usual = [
+        name
+        for name, each in APPLICATIONS.items()
+        if (each.login if arguments.credentials else name != "django")
+    ]
+    columns = "Application, Exit, Requests, Stored, Real pages, Right page first, Action links"
+    print_head(*columns.split(", "), "Data that changed", "Login holds")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in arguments.names or usual:
+            print_row(*measure(name, arguments.credentials, Path(arguments.keep or scratch, name)))
