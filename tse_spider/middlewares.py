@@ -20,8 +20,8 @@ from tse_spider.fetcher.errors import RefusedError
 from tse_spider.fetcher.fetch_item import PageFetch, Probe, RobotsFetch
 from tse_spider.fetcher.proxies import Proxies
 from tse_spider.fetcher.resolver import PinningResolver
-from tse_spider.frontier.visit import Role
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
+from tse_spider.store.visit import Role
 
 _SITEMAP_TYPES = ("xml", "gzip", "octet-stream")
 

@@ -17,9 +17,9 @@ from tse_spider.crawl.services import require
 from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import FetchItem, PageFetch
 from tse_spider.fetcher.fetcher import Fetcher
-from tse_spider.frontier.visit import Role
 from tse_spider.protocols.sitemaps import MAX_SITEMAP_BYTES
 from tse_spider.protocols.urls import canonical, origin
+from tse_spider.store.visit import Role
 
 AUXILIARY_TIMEOUT = 15  # seconds, for robots.txt and probes
 MAX_REPLACEMENTS = 20  # of one request, by downloader middlewares

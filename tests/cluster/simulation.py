@@ -15,13 +15,13 @@ from tse_spider.crawl.config import read_config
 from tse_spider.extract.content import Content, Link
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.frontier.passes import close_pass, open_pass
-from tse_spider.frontier.visit import State
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.runner import command_settings
 from tse_spider.store import Store
 from tse_spider.store.garbage import collect_garbage
 from tse_spider.store.pages import RawResponse
+from tse_spider.store.visit import State
 
 
 def options(**settings):

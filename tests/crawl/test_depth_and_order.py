@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from tests.loopback import hub, page
 from tse_spider.extract import Link
 from tse_spider.frontier.passes import open_pass
-from tse_spider.frontier.visit import State
 from tse_spider.items import PageItem
 from tse_spider.options import CrawlOptions
 from tse_spider.store import Store, memo
+from tse_spider.store.visit import State
 
 OPTIONS = CrawlOptions(scope="host", delay=0, avoid_traps=False, max_url_length=0, max_redirects=100)
 NODES = st.integers(0, 11)

@@ -15,11 +15,11 @@ from tse_spider.extract.content import Link
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.refresh_guard import guard_refresh, save_or_stage
-from tse_spider.frontier.visit import State
 from tse_spider.items import PageItem
 from tse_spider.options import CrawlOptions
 from tse_spider.store import Store
 from tse_spider.store.pages import RawResponse
+from tse_spider.store.visit import State
 
 VOCABULARY = [
     f"{a}{b}{c}" for a in ("ka", "lo", "mi", "su", "te") for b in "bdfgnprs" for c in ("an", "el", "ix")

@@ -19,7 +19,6 @@ from tse_spider.cluster.discovery import reach_shards
 from tse_spider.cluster.merge.duplicates import check_copies
 from tse_spider.cluster.merge.global_signals import publish
 from tse_spider.cluster.merge.merged_store import merged_shards
-from tse_spider.cluster.merge.shard_dump import Detail
 from tse_spider.cluster.partitioner import ShardId, shard_of
 from tse_spider.cluster.rpc import LocalHandle, ShardClient
 from tse_spider.collection.backup import copy_directory, update_copy
@@ -29,6 +28,7 @@ from tse_spider.frontier.passes import discard_frontier
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.store import Store
 from tse_spider.store.lock import is_locked, lock_directory
+from tse_spider.store.shard_dump import Detail
 
 ORIGINAL_LAYOUT_FILE = "cluster.original.json"  # in the backup of a cluster whose shards are on Ray nodes
 _CHUNK_BYTES = 8 << 20

@@ -11,11 +11,11 @@ from tse_spider.fetcher.host_queue import HostQueue, HostSlot
 from tse_spider.fetcher.site import MAX_WAIT, Site
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.scope import authority
-from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.options import RunOptions
 from tse_spider.options.parsers import Slot
 from tse_spider.protocols.urls import host, origin
 from tse_spider.store import Store
+from tse_spider.store.visit import Role, State, Visit
 
 THIRD_PARTY_DELAY = 1.0  # the least gap for another machine that no seed names, whatever --delay says
 

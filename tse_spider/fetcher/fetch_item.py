@@ -6,9 +6,9 @@ from scrapy import Request
 
 from tse_spider.fetcher.site import Site
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.visit import Visit
 from tse_spider.items import PageItem
 from tse_spider.store.pages import PageMeta, RawResponse
+from tse_spider.store.visit import Visit
 
 
 @dataclass(eq=False)

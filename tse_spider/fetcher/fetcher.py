@@ -12,12 +12,12 @@ from tse_spider.fetcher.headers import header, location_of, retry_after
 from tse_spider.fetcher.responses import ResponseHandler
 from tse_spider.fetcher.robots_fetch import RobotsHandler
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.visit import Visit
 from tse_spider.items import PageItem
 from tse_spider.options import RunOptions
 from tse_spider.protocols.urls import canonical
 from tse_spider.store import Store
 from tse_spider.store.group_commit import GroupCommit
+from tse_spider.store.visit import Visit
 
 
 class Fetcher:

@@ -1,8 +1,8 @@
 """Tells a login that has expired from pages that the user may not see."""
 
 from tse_spider.fetcher.fetch_item import PageFetch
-from tse_spider.frontier.visit import State
 from tse_spider.store import Store
+from tse_spider.store.visit import State
 
 
 def check_login(store: Store, fetch: PageFetch, *, is_refused: bool) -> None:

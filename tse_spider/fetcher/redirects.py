@@ -2,9 +2,9 @@
 
 from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.queue import URGENT
-from tse_spider.frontier.visit import State, Visit
 from tse_spider.store import Store
+from tse_spider.store.queue import URGENT
+from tse_spider.store.visit import State, Visit
 
 MAX_RETURNS = 2  # to a URL that redirected, in case a cookie has changed its answer
 

@@ -18,9 +18,7 @@ from tse_spider.fetcher.headers import all_headers, header, location_of, robots_
 from tse_spider.fetcher.login_check import check_login
 from tse_spider.fetcher.redirects import record_redirect
 from tse_spider.fetcher.site import FIRST_BACK_OFF
-from tse_spider.frontier.queue import AFTER_THE_REST
 from tse_spider.frontier.refresh_guard import save_or_stage
-from tse_spider.frontier.visit import Role, State
 from tse_spider.items import PageItem
 from tse_spider.options import RunOptions
 from tse_spider.protocols.directives import robots_directives
@@ -28,7 +26,9 @@ from tse_spider.protocols.sitemaps import Sitemap, read_sitemap
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.pages import RawResponse
+from tse_spider.store.queue import AFTER_THE_REST
 from tse_spider.store.url_status import StatusGroup, describe_status
+from tse_spider.store.visit import Role, State
 
 MAX_COOKIE_SOURCES = 16  # for each site
 _CLEARS_LOGIN = ActionSign(Certainty.CLEAR, "its response cleared the cookie of the login")

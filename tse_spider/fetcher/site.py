@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from tse_spider.fetcher.host_queue import HostSlot
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.visit import Visit
 from tse_spider.protocols.robots import RobotsRules
 from tse_spider.store.sites import SiteRecord
+from tse_spider.store.visit import Visit
 
 ROBOTS_LIFETIME = 24 * 3600
 FIRST_BACK_OFF = 0.5

@@ -8,16 +8,16 @@ from collections import deque
 from collections.abc import Iterator
 
 from tse_spider.frontier.order import load_order
-from tse_spider.frontier.queue import UNREACHED, URGENT, Queue
 from tse_spider.frontier.scope import is_same_site, roots_after_redirect
 from tse_spider.frontier.superseded import superseded
 from tse_spider.frontier.traps import streak_after
 from tse_spider.frontier.url_filter import Rejection, UrlFilter
-from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.links import ACTION, DOUBTFUL_ACTION, NOFOLLOW, SITEMAP
+from tse_spider.store.queue import UNREACHED, URGENT, Queue
+from tse_spider.store.visit import Role, State, Visit
 
 _LEADS_ON = (State.LINKING, State.REDIRECTING)
 _SWEEP_BATCH = 10_000

@@ -6,9 +6,9 @@ from dataclasses import replace
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import discard_frontier, options_of
 from tse_spider.frontier.url_filter import UrlFilter
-from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
+from tse_spider.store.visit import Role, State, Visit
 
 _REPLAY = 0  # the id of a pass that fetches nothing
 

@@ -8,12 +8,12 @@ from dataclasses import asdict
 import msgspec
 
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.visit import State
 from tse_spider.options import CrawlOptions
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
 from tse_spider.store.unlinked import retire_unlinked
 from tse_spider.store.url_status import StatusGroup, statuses_in
+from tse_spider.store.visit import State
 
 
 def options_of(past: Pass) -> CrawlOptions:

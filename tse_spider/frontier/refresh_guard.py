@@ -12,11 +12,11 @@ from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.logins import has_lost_login, shows_login
 from tse_spider.frontier.ownership import disown
 from tse_spider.frontier.text_loss import LARGE_LOSS, Rewrite, lost_share, soft_errors
-from tse_spider.frontier.visit import State
 from tse_spider.items import PageItem
 from tse_spider.store import Store
 from tse_spider.store.pages import Change, RawResponse
 from tse_spider.store.refresh import Revisit
+from tse_spider.store.visit import State
 
 FEW_PAGES = 3  # may always go while the seed responds
 SOME_PAGES = 10  # may go if they are at most half

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tse_spider.frontier.text_loss import lost_share
-from tse_spider.frontier.visit import Visit
 from tse_spider.store import Store
+from tse_spider.store.visit import Visit
 
 MAX_LOST_SHARE = 0.2  # the value may be printed in the page too
 

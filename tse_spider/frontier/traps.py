@@ -4,8 +4,8 @@ import re
 import time
 from collections import Counter
 
-from tse_spider.frontier.visit import Visit
 from tse_spider.protocols.urls import origin
+from tse_spider.store.visit import Visit
 
 MAX_PATH_REPEATS = 3  # of the same segments in a row
 MAX_PARAMETER_REPEATS = 2  # of the same name and value

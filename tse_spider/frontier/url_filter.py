@@ -7,10 +7,10 @@ from typing import NamedTuple
 from tse_spider.extract.actions import Certainty, url_sign
 from tse_spider.frontier import traps
 from tse_spider.frontier.scope import Scope, directory, narrowest_scope
-from tse_spider.frontier.visit import Role, Visit
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
+from tse_spider.store.visit import Role, Visit
 
 
 class Rejection(NamedTuple):

@@ -19,7 +19,6 @@ from tse_spider.cluster.crawl.relay import Relay
 from tse_spider.cluster.crawl.worker import Worker
 from tse_spider.cluster.merge.global_signals import publish
 from tse_spider.cluster.merge.merged_store import merged_shards, remove_abandoned
-from tse_spider.cluster.merge.shard_dump import Detail
 from tse_spider.cluster.placement import placed, wanted_layout
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.crawl.config import CrawlConfig, read_config
@@ -35,6 +34,7 @@ from tse_spider.crawl.summary import Summary
 from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.runner import command_settings
 from tse_spider.store.lock import lock_directory
+from tse_spider.store.shard_dump import Detail
 
 RESTARTS = 100  # of one shard's process, in one command
 

@@ -11,10 +11,10 @@ import msgspec
 from tse_spider.cluster.crawl.messages import ForwardedUrl
 from tse_spider.cluster.partitioner import ShardId, shard_of
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.queue import UNREACHED
-from tse_spider.frontier.visit import Role, State, Visit
 from tse_spider.options import CrawlOptions
 from tse_spider.store import Store
+from tse_spider.store.queue import UNREACHED
+from tse_spider.store.visit import Role, State, Visit
 
 
 class ShardFrontier(Frontier):

@@ -10,11 +10,11 @@ from search.index.writing.link_table import LinkTable
 from search.moderation.curation import Curation
 from tse_spider.cluster.merge.duplicates import hide_copies
 from tse_spider.cluster.merge.merged_store import merged_shards
-from tse_spider.cluster.merge.shard_dump import Detail
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.indexing.link_analysis import LinkAnalysis
 from tse_spider.store import Store
+from tse_spider.store.shard_dump import Detail
 
 _BATCH = 10_000
 _read_signals = msgspec.msgpack.Decoder(LinkSignals).decode

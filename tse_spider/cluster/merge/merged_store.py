@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 
 from tse_spider.cluster.crawl.passes import COUNTS, merged
-from tse_spider.cluster.merge.shard_dump import Detail, Outline, dump_shard
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
 from tse_spider.store.lock import is_locked
+from tse_spider.store.shard_dump import Detail, Outline, dump_shard
 
 _PREFIX = ".merged_store-"
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Container, Iterator
 
 from tse_spider.frontier.order import Order
-from tse_spider.frontier.visit import State, Visit
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.memo import Memo
+from tse_spider.store.visit import State, Visit
 
 UNREACHED = 2**31  # a depth
 URGENT = -1e15  # priorities
