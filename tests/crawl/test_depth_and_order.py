@@ -55,7 +55,10 @@ def test_depth_is_the_shortest_path_whatever_the_order_of_answers(graph, limit, 
     ):
         patch.setattr(memo, "MAX_ENTRIES", 3)
         frontier = open_pass(store, [url(0)], replace(OPTIONS, depth=limit), "", [])
-        while queued := list(frontier.queue.visits("state = ?", State.QUEUED)):
+        queue = frontier.queue
+        while queued := [
+            queue.visit(each) for each in sorted(queue.accepted()) if queue.state(each) == State.QUEUED
+        ]:
             assert frontier.queue.lengths.total() == len(queued)
             visit = chance.choice(queued)
             fetched.append(visit.url)

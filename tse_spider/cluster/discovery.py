@@ -60,7 +60,7 @@ def _has_crawled(folder: Path) -> bool:
     if not (folder / STORE_FILE).exists():
         return False
     with Store(folder) as store:
-        return store.db.execute("SELECT 1 FROM passes").fetchone() is not None
+        return bool(store.history.last_activity() or store.fact("last collection"))  # that outlives a forget
 
 
 def require_folders(data: Path, layout: Layout) -> None:

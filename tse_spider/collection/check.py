@@ -8,20 +8,8 @@ from search.errors import MissingIndexError, TseError
 from search.index.check import check_index
 from search.moderation.curation import Curation
 from tse_spider.indexing.indexer import Checkpoint
-from tse_spider.store import STORE_FILE, Store, StoreError
-from tse_spider.store.pages import describe_damage
-
-# Each query counts rows that must not exist.
-_FAULTS = {
-    "contents that are not kept under exactly one URL": """
-        SELECT count(*) FROM contents
-        WHERE (SELECT total(kept) FROM pages WHERE content = contents.id) != 1""",
-    "pages without their content or URL": """
-        SELECT count(*) FROM pages
-        WHERE content NOT IN (SELECT id FROM contents) OR url NOT IN (SELECT id FROM urls)""",
-    "pages that the index was never told of": """
-        SELECT count(*) FROM pages WHERE kept AND url NOT IN (SELECT url FROM changes)""",
-}
+from tse_spider.store import STORE_FILE, Store
+from tse_spider.store.integrity import check_store, latest_changes
 
 
 def check_directory(data: Path, curation: Curation | None = None) -> str:
@@ -37,7 +25,7 @@ def check_directory(data: Path, curation: Curation | None = None) -> str:
     except MissingIndexError:
         checkpoint, indexed = "", set()
     with Store(data) as store, store.transaction():
-        _check_store(store)
+        check_store(store)
         behind = _check_agreement(store, Checkpoint.read(store, checkpoint).change, indexed)
         pages = _count(store.pages.urls(), curation)
         if behind and store.history.status() not in ("running", "interrupted", "stopped"):
@@ -51,26 +39,10 @@ def _count(urls: Iterable[str], curation: Curation) -> str:
     return f"{counts[False]:,} pages" + (f", and {counts[True]:,} that are banned" if counts[True] else "")
 
 
-def _check_store(store: Store) -> None:
-    (verdict,) = store.db.execute("PRAGMA integrity_check(1)").fetchone()
-    if verdict != "ok":
-        raise StoreError(f"{store.path} is damaged: {verdict}")
-    for fault, query in _FAULTS.items():
-        if count := store.db.execute(query).fetchone()[0]:
-            raise StoreError(f"{store.path} is damaged: it holds {count:,} {fault}")
-    rows = store.db.execute("SELECT pages.url, content FROM pages ORDER BY content")
-    if damaged := [store.urls.url_of(row[0]) for row in rows if not store.pages.is_intact(*row)]:
-        raise StoreError(describe_damage(damaged))
-
-
 def _check_agreement(store: Store, change: int, indexed: set[str]) -> int:
     """Returns how many changes the index has yet to take. Empties `indexed`."""
-    rows = store.db.execute(
-        """SELECT urls.url, number, coalesce(kept, 0) FROM changes
-        JOIN urls ON urls.id = changes.url LEFT JOIN pages ON pages.url = changes.url"""
-    )
     behind, wrong = 0, []
-    for url, number, kept in rows:
+    for url, number, kept in latest_changes(store):
         if number > change:
             behind += 1
         elif kept != (url in indexed):

@@ -17,7 +17,7 @@ from search.errors import TseError
 from search.moderation.bans import BanList
 from search.moderation.usage import forget_usage, query_words, words_in
 from tse_spider.collection.base import Collection
-from tse_spider.frontier.ownership import drop_seeds, release_seeds
+from tse_spider.frontier.ownership import release_seeds
 from tse_spider.store import Store
 from tse_spider.store.erasure import (
     Erasure,
@@ -28,6 +28,7 @@ from tse_spider.store.erasure import (
     purge,
     urls_where,
 )
+from tse_spider.store.passes import drop_seeds
 
 PLAN_FILE = "forget.plan"
 # What commands that were killed may have left.

@@ -24,10 +24,10 @@ from tse_spider.cluster.rpc import LocalHandle, ShardClient
 from tse_spider.collection.backup import copy_directory, update_copy
 from tse_spider.collection.base import Collection, T, Writer
 from tse_spider.collection.check import check_directory
-from tse_spider.frontier.passes import discard_frontier
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.store import Store
 from tse_spider.store.lock import is_locked, lock_directory
+from tse_spider.store.passes import discard_frontier
 from tse_spider.store.shard_dump import Detail
 
 ORIGINAL_LAYOUT_FILE = "cluster.original.json"  # in the backup of a cluster whose shards are on Ray nodes

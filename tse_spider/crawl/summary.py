@@ -7,14 +7,14 @@ from search.common.terminal import default_data
 from search.common.wording import counted
 from tse_spider.store import Store
 from tse_spider.store.history import STATUSES
-from tse_spider.store.url_status import StatusGroup, describe_status, statuses_in
+from tse_spider.store.reports import count_in_passes, failures_in_passes, outcomes_in_passes
+from tse_spider.store.url_status import describe_status
 from tse_spider.store.urls import UrlRecord
 
 MAX_EXAMPLES = 5
 _LIMITS = ("depth", "trap", "long-url", "too-large", "markup-limit", "no-contact", "private-address")
 _LOGIN_FAILED = "the login failed, or has expired"
 _REACHED = ("robots", "noindex", "dropped", "banned")  # skips that do not make a seed a failure
-_OF_THESE_SEEDS = "seed IN (SELECT id FROM seeds WHERE pass IN (SELECT value FROM json_each(?)))"
 
 
 class Summary:
@@ -24,7 +24,7 @@ class Summary:
         self, store: Store, pass_ids: list[int], seconds: float, troubles: dict[str, str], is_cut_off: bool
     ) -> None:
         self._store = store
-        self._pass_ids = str(pass_ids)
+        self._pass_ids = pass_ids
         self._passes = [each for each in store.history.passes() if each.id in pass_ids]
         statuses = {each.status for each in self._passes}
         has_failed = is_cut_off or statuses & {"failed", "stopped"} or self._total("login_failed")
@@ -50,18 +50,12 @@ class Summary:
 
     def _changes(self, seconds: float) -> str:
         totals = {name: self._total(name) for name in ("added", "changed", "unchanged", "removed")}
-        query = f"""SELECT count(*) FROM outcomes
-            WHERE outcome = 'stored' AND status != outcome AND {_OF_THESE_SEEDS}"""
-        totals["kept as they were"] = self._store.db.execute(query, (self._pass_ids,)).fetchone()[0]
+        totals["kept as they were"] = count_in_passes(self._store, "old_copies", self._pass_ids)[0]
         changes = ", ".join(f"{total:,} {name}" for name, total in totals.items() if total) or "no change"
         return f"{counted(len(self._store.pages), 'page')} to search after {seconds:.1f} s: {changes}"
 
     def _skips(self) -> Iterator[str]:
-        rows = self._store.db.execute(
-            f"""SELECT outcome, count(*), max(detail) FROM outcomes
-            WHERE {_OF_THESE_SEEDS} OR outcome = 'nofollow' GROUP BY 1 ORDER BY 2 DESC""",
-            (self._pass_ids,),
-        )
+        rows = outcomes_in_passes(self._store, self._pass_ids)
         skips = [row for row in rows if describe_status(row[0]).is_skip or row[0] == "duplicate"]
         if skips:
             counts = ", ".join(f"{count:,} {name}" for name, count, _ in skips)
@@ -75,23 +69,12 @@ class Summary:
                 yield f"limit: {counted(count, 'URL')} skipped as {name}{example}{remedy}"
 
     def _cuts(self) -> Iterator[str]:
-        count, url = self._store.db.execute(
-            f"""SELECT count(*), min(url) FROM urls
-            WHERE status IN ('stored', 'sitemap') AND detail != '' AND {_OF_THESE_SEEDS}""",
-            (self._pass_ids,),
-        ).fetchone()
+        count, url = count_in_passes(self._store, "cut_by_limits", self._pass_ids)
         if count:
             yield f"limit: links were left out of {counted(count, 'page')} with too many, such as {url}"
 
     def _failures(self) -> Iterator[str]:
-        """By their latest visit, so with the pages whose old copy is kept."""
-        rows = self._store.db.execute(
-            f"""SELECT status, count(*), min(url) FROM urls
-            WHERE status IN {statuses_in(StatusGroup.FAILED)} AND {_OF_THESE_SEEDS}
-            GROUP BY 1 ORDER BY 2 DESC""",
-            (self._pass_ids,),
-        )
-        for name, count, url in rows:
+        for name, count, url in failures_in_passes(self._store, self._pass_ids):
             status, others = describe_status(name), f" (and {count - 1:,} more)" if count > 1 else ""
             yield f"failed: {url}{others} {status.meaning}; to change that: {status.remedy}"
 

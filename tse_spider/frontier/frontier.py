@@ -16,6 +16,7 @@ from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.links import ACTION, DOUBTFUL_ACTION, NOFOLLOW, SITEMAP
+from tse_spider.store.passes import increment, pages_stored
 from tse_spider.store.queue import UNREACHED, URGENT, Queue
 from tse_spider.store.visit import Role, State, Visit
 
@@ -30,10 +31,10 @@ class Frontier:
         self.id = pass_id
         self.options = options
         self.url_filter = url_filter or UrlFilter(store, pass_id, options)
-        self.queue = Queue(store, pass_id, load_order(options.order))
+        self._order = load_order(options.order)
+        self.queue = Queue(store, pass_id, self._order.priority)
         self._store = store
-        row = store.db.execute("SELECT stored FROM passes WHERE id = ?", (pass_id,)).fetchone()
-        self.stored: int = row[0] if row else 0
+        self.stored = pages_stored(store, pass_id)
         self.in_flight = 0
         self._unfollowed = NOFOLLOW | ACTION | DOUBTFUL_ACTION * options.is_logged_in  # flags of links
 
@@ -44,8 +45,7 @@ class Frontier:
 
     def count(self, *names: str) -> None:
         """Add one to each of these counts of the pass."""
-        additions = ", ".join(f"{name} = {name} + 1" for name in names)
-        self._store.db.execute(f"UPDATE passes SET {additions} WHERE id = ?", (self.id,))
+        increment(self._store, self.id, names)
         self.stored += "stored" in names
 
     def add_seeds(self) -> None:
@@ -84,7 +84,7 @@ class Frontier:
         if self.queue.state(visit.id) != State.QUEUED:  # its site was given up while it was being fetched
             self.queue.try_again(visit, 0)
         self.queue.take_out(visit, state)
-        if state == State.LINKING and self.queue.order.counts_inlinks:
+        if state == State.LINKING and self._order.counts_inlinks:
             targets, flags = self._store.links.targets(visit.id)
             self.queue.count_inlinks(
                 {target for target, flag in zip(targets, flags, strict=True) if not flag & NOFOLLOW}
@@ -108,8 +108,7 @@ class Frontier:
         gained = {origin(root) for root in roots if root not in self.url_filter.roots[seed]}
         self.url_filter.set_roots(seed, roots)
         for site in gained:
-            on_site = "state = ? AND visits.url IN (SELECT id FROM urls WHERE url BETWEEN ? AND ?)"
-            for visit in list(self.queue.visits(on_site, State.REFUSED, f"{site}/", f"{site}0")):
+            for visit in self.queue.refused_on(site):
                 if visit.depth != UNREACHED and not self.url_filter.rejection(visit):
                     self.queue.put(visit, State.QUEUED, State.REFUSED)
                     self._store.urls.suggest_url_status(visit.id, "queued")
@@ -154,7 +153,7 @@ class Frontier:
     def _reach(self, visit: Visit, referrer: int | None) -> bool:
         """Record the shortest path so far. Returns whether it must be passed on."""
         before = state = self.queue.state(visit.id)
-        self._claim(visit, referrer)
+        self.queue.claim(visit, referrer)
         if before == State.DEAD_END and visit.role == Role.SITEMAP:  # it was first taken for a page
             state = State.QUEUED
         if state is None or state == State.REFUSED:
@@ -167,11 +166,3 @@ class Frontier:
                 visit = visit._replace(depth=UNREACHED)
         self.queue.put(visit, state, before, URGENT if visit.role == Role.SEED else None)
         return state in _LEADS_ON
-
-    def _claim(self, visit: Visit, referrer: int | None) -> None:
-        """The URL now belongs to the visit's seed, unless a seed of another pass has a path as short."""
-        self._store.db.execute(
-            """UPDATE urls SET seed = ?1, depth = ?2, referrer = ?3 WHERE id = ?4
-            AND (seed IS NULL OR depth > ?2 OR (SELECT pass FROM seeds WHERE seeds.id = urls.seed) = ?5)""",
-            (visit.seed, visit.depth, referrer, visit.id, self.id),
-        )

@@ -4,28 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.passes import discard_frontier, options_of
+from tse_spider.frontier.passes import options_of
 from tse_spider.frontier.url_filter import UrlFilter
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
+from tse_spider.store.passes import discard_frontier, drop_seeds
 from tse_spider.store.visit import Role, State, Visit
 
 _REPLAY = 0  # the id of a pass that fetches nothing
 
 
-def drop_seeds(store: Store, seeds: Iterable[str]) -> list[int]:
-    """Delete those of the seeds that exist, and return their ids. Their passes cannot be resumed."""
-    delete = "DELETE FROM seeds WHERE url = ? RETURNING id, pass"
-    rows = [row for seed in seeds for row in store.db.execute(delete, (seed,)).fetchall()]
-    for pass_id in {pass_id for _, pass_id in rows}:
-        discard_frontier(store, pass_id)
-    return [seed_id for seed_id, _ in rows]
-
-
 def release_seeds(store: Store, seeds: list[str]) -> tuple[set[int], list[int]]:
     """Delete the seeds. Returns the ids of their URLs that no other seed reaches, and of all their URLs."""
-    query = "SELECT id FROM urls WHERE seed IN (SELECT value FROM json_each(?))"
-    owned = [url_id for (url_id,) in store.db.execute(query, (str(drop_seeds(store, seeds)),))]
+    owned = drop_seeds(store, seeds)
     return _reassign(store, owned, store.history.passes()), owned
 
 
@@ -44,9 +35,8 @@ def disown(store: Store, urls: Iterable[tuple[int, str]], status: str, others: l
 
 def _reassign(store: Store, url_ids: list[int], others: list[Pass]) -> set[int]:
     """Give each URL to a seed of another pass that reaches it. Returns the rest, without imported pages."""
-    db, unreached = store.db, set(url_ids)
-    db.execute("UPDATE urls SET seed = NULL WHERE id IN (SELECT value FROM json_each(?))", (str(url_ids),))
-    unreached -= {url_id for (url_id,) in db.execute("SELECT url FROM pages WHERE imported")}
+    store.urls.clear_seeds(url_ids)
+    unreached = set(url_ids) - store.pages.imported()
     for other in others if url_ids else ():
         unreached -= _replay(store, other)
     return unreached
@@ -61,7 +51,7 @@ def _replay(store: Store, past: Pass) -> set[int]:
         site = next(iter(frontier.queue.lengths))
         while visit := frontier.queue.next(site):
             _retrace(store, frontier, visit)
-    reached = {visit.id for visit in frontier.queue.visits("state != ?", State.REFUSED)}
+    reached = frontier.queue.accepted()
     discard_frontier(store, _REPLAY)
     return reached
 

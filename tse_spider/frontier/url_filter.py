@@ -1,6 +1,5 @@
 """Which URLs a pass takes on, by its options and its seeds' scope."""
 
-import json
 import re
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from tse_spider.frontier.scope import Scope, directory, narrowest_scope
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
+from tse_spider.store.passes import save_roots, seeds_of
 from tse_spider.store.visit import Role, Visit
 
 
@@ -21,7 +21,7 @@ class Rejection(NamedTuple):
 
 class UrlFilter:
     def __init__(self, store: Store, pass_id: int, options: CrawlOptions) -> None:
-        self._db = store.db
+        self._store = store
         self._action_links = store.links.actions
         self._options = options
         self._include = [re.compile(pattern) for pattern in options.include]
@@ -29,11 +29,9 @@ class UrlFilter:
         self.scope = Scope(options.scope)
         self.seeds: dict[int, str] = {}
         self.roots: dict[int, list[str]] = {}
-        for seed, url, roots in self._db.execute(
-            "SELECT id, url, roots FROM seeds WHERE pass = ?", (pass_id,)
-        ):
+        for seed, url, roots in seeds_of(store, pass_id):
             self.seeds[seed] = url
-            self._use_roots(seed, json.loads(roots))
+            self._use_roots(seed, roots)
 
     def _use_roots(self, seed: int, roots: list[str]) -> None:
         for root in self.roots.get(seed, ()):
@@ -44,7 +42,7 @@ class UrlFilter:
 
     def set_roots(self, seed: int, roots: list[str]) -> None:
         self._use_roots(seed, roots)
-        self._db.execute("UPDATE seeds SET roots = ? WHERE id = ?", (json.dumps(roots), seed))
+        save_roots(self._store, seed, roots)
 
     def has_every_seed_on(self, origins: set[str]) -> bool:
         return all(not origins.isdisjoint(map(origin, roots)) for roots in self.roots.values())

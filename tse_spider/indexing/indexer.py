@@ -79,7 +79,8 @@ class Indexer:
         self._take_changes()
         if expunge:
             self._writer.expunge_deleted()
-        self._writer.relink(source or LinkAnalysis(self._store).table_for)
+        with self._store.transaction():  # one view of the links, as a crawl may still be writing
+            self._writer.relink(source or LinkAnalysis(self._store).table_for)
         self._commit()
         if self._store.pages.damaged:
             say(f"tse: not indexed, because {describe_damage(self._store.pages.damaged)}")

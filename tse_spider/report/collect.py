@@ -7,9 +7,8 @@ from search.moderation.curation import Curation
 from search.moderation.usage import USAGE_FILE, query_counts
 from tse_spider.collection import open_collection
 from tse_spider.report.model import Case, Cases, Report, Spread, VisitedServer
-from tse_spider.store import Store
+from tse_spider.store import Store, reports
 from tse_spider.store.history import Server
-from tse_spider.store.url_status import StatusGroup, statuses_in
 
 
 def collect_report(data: Path, limit: int) -> Report:
@@ -34,14 +33,9 @@ def _count_urls(report: Report, store: Store) -> None:
     curation = Curation.load(store.data)
     if curation.bans:
         report.banned = sum(curation.is_banned(page.url) for page in store.urls.records("stored"))
-    report.depths = dict(
-        store.db.execute(
-            "SELECT ifnull(depth, 0), count(*) FROM outcomes WHERE outcome = 'stored' GROUP BY 1"
-        )
-    )
+    report.depths = reports.pages_by_depth(store)
     if report.pages:
-        links = "SELECT min(link_count), avg(link_count), max(link_count) FROM pages WHERE kept"
-        report.links_per_page = Spread(*store.db.execute(links).fetchone())
+        report.links_per_page = Spread(*reports.links_per_page(store))
 
 
 def _measure_effort(report: Report, store: Store) -> None:
@@ -73,24 +67,12 @@ def _delay(servers: Sequence[Server]) -> Spread | None:
 
 
 def _list_cases(report: Report, store: Store, limit: int) -> None:
-    def cases(condition: str, limit: int = limit) -> Cases:
-        (count,) = store.db.execute(f"SELECT count(*) FROM outcomes WHERE {condition}").fetchone()
-        rows = store.db.execute(
-            f"SELECT url, status, detail FROM outcomes WHERE {condition} ORDER BY id LIMIT ?", (limit,)
-        )
-        return Cases(count, [Case(*row) for row in rows])
-
-    report.broken_links = _with_sources(
-        store, cases(f"outcome IN {statuses_in(StatusGroup.BROKEN)}", -1), limit
-    )
-    report.failures = cases(f"outcome IN {statuses_in(StatusGroup.FAILED)}")
-    report.action_links = cases("status = 'action'")
-    report.traps = cases("outcome = 'trap'")
-    report.cut_by_limits = cases("status IN ('stored', 'sitemap') AND detail != ''")
-    report.old_copies = cases("outcome = 'stored' AND status != 'stored'")
-    report.needs_javascript = cases("id IN (SELECT url FROM pages WHERE needs_javascript)")
-    firsts = store.db.execute("SELECT min(id), url, outcome, detail FROM outcomes GROUP BY outcome")
-    report.skipped_examples = {row[2]: Case(*row[1:]) for row in firsts if row[2] in report.skipped}
+    for kind in reports.URL_LISTS:
+        count, rows = reports.list_urls(store, kind, -1 if kind == "broken_links" else limit)
+        setattr(report, kind, Cases(count, [Case(*row) for row in rows]))
+    report.broken_links = _with_sources(store, report.broken_links, limit)
+    firsts = reports.first_of_each_outcome(store)
+    report.skipped_examples = {row[1]: Case(*row) for row in firsts if row[1] in report.skipped}
     add_sources(store, report.failures.listed, limit)
 
 

@@ -12,6 +12,7 @@ from tse_spider.report.collect import add_sources
 from tse_spider.report.model import Case
 from tse_spider.report.tables import cause, first_few
 from tse_spider.store import Store
+from tse_spider.store.reports import page_traits
 from tse_spider.store.url_status import describe_status
 from tse_spider.store.urls import UrlRecord
 
@@ -93,20 +94,17 @@ def _chain(store: Store, start: UrlRecord, link: str) -> Iterator[UrlRecord]:
 
 
 def _traits(store: Store, record: UrlRecord) -> Iterator[str]:
-    if store.db.execute("SELECT 1 FROM seeds WHERE url = ?", (record.url,)).fetchone():
+    if any(record.url in each.seeds for each in store.history.passes()):
         yield "It is a seed."
-    twins = (
-        "SELECT count(*) - 1 FROM pages WHERE content = (SELECT content FROM pages WHERE url = ? AND kept)"
-    )
-    if (duplicates := store.db.execute(twins, (record.id,)).fetchone()[0]) > 0:
+    duplicates, *traits = page_traits(store, record.id)
+    if duplicates:
         yield f"It also stands for {counted(duplicates, 'duplicate')}."
-    traits = "SELECT imported, needs_javascript, login_wall FROM pages WHERE url = ?"
     notes = (
         "It was imported.",
         "It seems to need JavaScript, which the crawler does not run, so text and links may be missing.",
         "It looks like a login form; --login or --cookies lets the crawler sign in.",
     )
-    yield from compress(notes, store.db.execute(traits, (record.id,)).fetchone() or ())
+    yield from compress(notes, traits)
 
 
 def _unseen(store: Store, url: str) -> UrlExplanation:

@@ -87,6 +87,9 @@ class Pages:
         query = "SELECT urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept"
         return (url for (url,) in self._db.execute(query))
 
+    def imported(self) -> set[int]:
+        return {url_id for (url_id,) in self._db.execute("SELECT url FROM pages WHERE imported")}
+
     def at(self, url_id: int) -> StoredPage | None:
         """The page at a URL, which may be a duplicate. None if there is none, or it is damaged."""
         row = self._db.execute(f"{_STORED_PAGES} WHERE pages.url = ?", (url_id,)).fetchone()

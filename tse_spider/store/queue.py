@@ -1,9 +1,8 @@
 """The rows of one pass in the `visits` table."""
 
 from collections import Counter
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container
 
-from tse_spider.frontier.order import Order
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.memo import Memo
@@ -22,11 +21,11 @@ _NEXT = _VISITS.format("INDEXED BY queue") + "AND site = ? AND state = 0 ORDER B
 
 
 class Queue:
-    def __init__(self, store: Store, pass_id: int, order: Order) -> None:
+    def __init__(self, store: Store, pass_id: int, priority: Callable[[str, int, int], float]) -> None:
         self._db = store.db
         self._site_ids = store.sites.ids
         self._pass = pass_id
-        self.order = order
+        self._priority = priority  # of a URL, its depth and its number of inlinks
         self.depths = Memo(self._depth)  # the shortest known path to each URL id
         rows = self._db.execute(
             "SELECT site, count(*) FROM visits WHERE pass = ? AND state = 0 GROUP BY 1", (pass_id,)
@@ -49,8 +48,24 @@ class Queue:
     def visit(self, url_id: int) -> Visit:
         return Visit(*self._db.execute(f"{_ALL} AND visits.url = ?", (self._pass, url_id)).fetchone())
 
-    def visits(self, condition: str, *values: object) -> Iterator[Visit]:
-        return map(Visit._make, self._db.execute(f"{_ALL} AND {condition}", (self._pass, *values)))
+    def refused_on(self, site: str) -> list[Visit]:
+        query = f"{_ALL} AND state = ? AND visits.url IN (SELECT id FROM urls WHERE url BETWEEN ? AND ?)"
+        return list(
+            map(Visit._make, self._db.execute(query, (self._pass, State.REFUSED, f"{site}/", f"{site}0")))
+        )
+
+    def accepted(self) -> set[int]:
+        """The ids of the URLs that the pass has reached and not refused."""
+        query = "SELECT url FROM visits WHERE pass = ? AND state != ?"
+        return {url_id for (url_id,) in self._db.execute(query, (self._pass, State.REFUSED))}
+
+    def claim(self, visit: Visit, referrer: int | None) -> None:
+        """Give the URL to the visit's seed, unless a seed of another pass has a path as short."""
+        self._db.execute(
+            """UPDATE urls SET seed = ?1, depth = ?2, referrer = ?3 WHERE id = ?4
+            AND (seed IS NULL OR depth > ?2 OR (SELECT pass FROM seeds WHERE seeds.id = urls.seed) = ?5)""",
+            (visit.seed, visit.depth, referrer, visit.id, self._pass),
+        )
 
     def next(self, site: int, busy: Container[str] = ()) -> Visit | None:
         queued = map(Visit._make, self._db.execute(_NEXT, (self._pass, site)))
@@ -60,7 +75,7 @@ class Queue:
         """Record a new or shorter path to a URL whose state was `before`."""
         site = self._site_ids[origin(visit.url)] if state != State.REFUSED else None
         if priority is None:
-            priority = self.order.priority(visit.url, visit.depth, 1)
+            priority = self._priority(visit.url, visit.depth, 1)
         self._db.execute(
             """INSERT INTO visits VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 0, 1)
             ON CONFLICT DO UPDATE SET site = ?3, state = ?4, priority = min(priority, ?5),
@@ -102,7 +117,7 @@ class Queue:
         for target in targets:
             for (inlinks,) in self._db.execute(count, (self._pass, target)).fetchall():
                 visit = self.visit(target)
-                priority = self.order.priority(visit.url, visit.depth, inlinks)
+                priority = self._priority(visit.url, visit.depth, inlinks)
                 self._db.execute(f"UPDATE visits SET priority = ? {where}", (priority, self._pass, target))
 
     def _count(self, site: int, change: int) -> None:

@@ -67,6 +67,10 @@ class Urls:
             (status, detail, target, url_id),
         )
 
+    def clear_seeds(self, url_ids: list[int]) -> None:
+        update = "UPDATE urls SET seed = NULL WHERE id IN (SELECT value FROM json_each(?))"
+        self._db.execute(update, (str(url_ids),))
+
     def confirm(self, url_id: int) -> None:
         """Its stored page is still right."""
         update = """UPDATE urls SET status = 'stored', detail = '', target = NULL

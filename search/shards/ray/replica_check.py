@@ -25,10 +25,10 @@ class ReplicaState(NamedTuple):
         while True:
             with suppress(FileNotFoundError):  # a commit has just replaced the manifest
                 try:
-                    store, _, change = read_manifest(folder / "index").checkpoint.partition(":")
+                    store, *numbers = read_manifest(folder / "index").checkpoint.split(":")
                 except TseError:
                     return cls(folder, "", int(any(folder.glob("*"))))
-                return cls(folder, store, int(change or 0))
+                return cls(folder, store, int(numbers[0]) if numbers else 0)
 
 
 Replicas = Mapping[int, Mapping[str, ReplicaState]]  # by shard, and then by the name of the machine

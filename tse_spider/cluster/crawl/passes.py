@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.passes import can_resume, final_status, options_of, set_status
+from tse_spider.frontier.passes import can_resume, final_status, options_of
 from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.store import Store
 from tse_spider.store.garbage import collect_garbage
 from tse_spider.store.history import STATUSES, Pass
 from tse_spider.store.lock import is_locked
+from tse_spider.store.passes import count_failures, set_status
 
 COUNTS = Pass._fields[Pass._fields.index("stored") :]
 LOCK_PATIENCE = 30  # seconds for the workers of a driver that was killed to follow it
@@ -90,12 +91,8 @@ def _judge(folder: Path, jobs: list[str], dead: set[str], confirm_removals: bool
                 frontier = Frontier(store, each.id, options_of(each))
                 guard_refresh(store, frontier, confirmed=confirm_removals)
                 status = final_status(store, frontier)
-                faults = store.db.execute(
-                    "SELECT failed + withheld + login_failed FROM passes WHERE id = ?", (each.id,)
-                )
-                verdicts[each.job] = Verdict(
-                    status, faults.fetchone()[0] > 0, frontier.url_filter.has_every_seed_on(dead)
-                )
+                is_stranded = frontier.url_filter.has_every_seed_on(dead)
+                verdicts[each.job] = Verdict(status, count_failures(store, each.id)[1], is_stranded)
     return verdicts
 
 

@@ -21,11 +21,12 @@ from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.run import Run
 from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.fetcher.site import SiteOutcomes
-from tse_spider.frontier.passes import open_pass, set_status
+from tse_spider.frontier.passes import open_pass
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.scheduler import work_added
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.history import Pass
+from tse_spider.store.passes import set_status
 
 
 class ShardIndexer(Indexer):

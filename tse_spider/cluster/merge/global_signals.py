@@ -15,6 +15,7 @@ from tse_spider.indexing.indexer import Indexer
 from tse_spider.indexing.link_analysis import LinkAnalysis
 from tse_spider.store import Store
 from tse_spider.store.shard_dump import Detail
+from tse_spider.store.shard_import import indexed_pages
 
 _BATCH = 10_000
 _read_signals = msgspec.msgpack.Decoder(LinkSignals).decode
@@ -27,10 +28,8 @@ def publish(shards: ShardClient, *, fresh: bool = False, expunge: bool = False) 
     shards.on_all(_prepare, Curation.load(shards.data))
     with merged_shards(shards, Detail.LINKS) as merged_store:
         analysis = LinkAnalysis(merged_store)
-        query = """SELECT urls.url, kept FROM indexed JOIN pages USING (url) JOIN urls ON urls.id = pages.url
-            WHERE shard = ?"""
         for shard_id in shards.shard_ids:
-            cursor = merged_store.db.execute(query, (shard_id.number,))
+            cursor = indexed_pages(merged_store, shard_id.number)
             while pages := cursor.fetchmany(_BATCH):
                 signals = map(msgspec.msgpack.encode, analysis.signals_of([url for url, _ in pages]))
                 rows = [

@@ -7,7 +7,6 @@ handled a million at a time, so private memory grows with the pages and not with
 from collections.abc import Sequence
 
 import numpy as np
-import orjson
 
 from search.document import LinkSignals
 from search.index.arrayfile import Array
@@ -20,13 +19,14 @@ from tse_spider.indexing.link_analysis.pagerank import pagerank
 from tse_spider.indexing.link_analysis.spool import Spool
 from tse_spider.indexing.link_analysis.votes import ANCHOR, EDGE, count_votes
 from tse_spider.store import Store
+from tse_spider.store.link_graph import read_texts
 
 _RANK_DECIMALS = 4  # hides the order of additions
 
 
 class LinkAnalysis:
     def __init__(self, store: Store) -> None:
-        self._db = store.db
+        self._store = store
         graph = Graph(store)
         self._pages_by_key = np.argsort(graph.keys)
         self._sorted_keys = graph.keys[self._pages_by_key]
@@ -75,9 +75,6 @@ class LinkAnalysis:
 
     def _wordings(self, text_ids: Array) -> tuple[Array, bytes]:
         """The distinct ids and their texts, in whatever order SQLite meets them."""
-        query = """SELECT json_group_array(texts.id), CAST(group_concat(text, ?) AS BLOB)
-            FROM json_each(?) CROSS JOIN texts ON texts.id = value"""
         rising = np.sort(text_ids)
-        wanted = orjson.dumps(rising[np.diff(rising, prepend=0) > 0].tolist()).decode()
-        found, joined = self._db.execute(query, (ENTRY_END, wanted)).fetchone()
-        return np.array(orjson.loads(found), "q"), joined + ENTRY_END if joined else b""
+        found, texts = read_texts(self._store, rising[np.diff(rising, prepend=0) > 0].tolist(), ENTRY_END)
+        return np.array(found, "q"), texts

@@ -10,7 +10,8 @@ from search.index.locations import page_keys
 from search.jit import Buffer, Kernel
 from tse_spider.indexing.link_analysis.spool import Spool
 from tse_spider.store import Store
-from tse_spider.store.links import IMPLIED, INTACT, NAVIGATION, NOFOLLOW
+from tse_spider.store.link_graph import graph_size, read_aliases, read_links, read_pages
+from tse_spider.store.links import IMPLIED, NAVIGATION, NOFOLLOW
 
 LINK = np.dtype([(name, "u4") for name in ("source", "target", "text", "navigation")], align=True)
 LINKS_PER_PART = 1_000_000
@@ -21,6 +22,7 @@ _MAX_REDIRECT_DOUBLINGS = 6
 class Graph:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._last_url, self._link_count = graph_size(store)
         pages = np.hstack([np.zeros((3, 0), "q"), *self._read_pages()])
         self._url_ids, self.keys, self.sites = pages.take(np.argsort(pages[2], kind="stable"), axis=1)
         self._page_of = self._pages_by_url_id()  # -1 where a URL leads to no page
@@ -28,9 +30,7 @@ class Graph:
     def _read_pages(self) -> Iterator[Array]:
         """Rows of URL ids, keys and sites. The http and https spellings of a host and port are one site."""
         numbers: dict[str, int] = {}
-        cursor = self._store.db.execute(
-            "SELECT id, urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept AND NOT banned"
-        )
+        cursor = read_pages(self._store)
         while rows := cursor.fetchmany(_PAGES_PER_READ):
             url_ids, urls = zip(*rows, strict=True)
             sites = [numbers.setdefault(url.split("/", 3)[2], len(numbers)) for url in urls]
@@ -38,14 +38,8 @@ class Graph:
 
     def _pages_by_url_id(self) -> Array:
         """A duplicate or a redirect stands for the page that it leads to."""
-        db = self._store.db
-        size = db.execute("SELECT coalesce(max(id), 0) + 1 FROM urls").fetchone()[0]
-        rows = db.execute(
-            """SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)
-            UNION ALL SELECT copy.url, twin.url FROM pages AS copy JOIN pages AS twin USING (content)
-            WHERE NOT copy.kept AND twin.kept"""
-        )
-        aliases: Array = np.fromiter(rows, np.dtype((np.int32, 2)))
+        size = self._last_url + 1
+        aliases: Array = np.fromiter(read_aliases(self._store), np.dtype((np.int32, 2)))
         leads_to = np.arange(size, dtype=np.int32)
         leads_to[aliases[:, 0]] = aliases[:, 1]
         for _ in range(_MAX_REDIRECT_DOUBLINGS):
@@ -56,8 +50,7 @@ class Graph:
 
     def parts(self) -> Iterator[Array]:
         """Part `p` of `n` holds every link whose target is `p` modulo `n`, by target and then by source."""
-        total = self._store.db.execute("SELECT total(length(flags)) FROM links").fetchone()[0]
-        count = 1 + int(total) // LINKS_PER_PART
+        count = 1 + self._link_count // LINKS_PER_PART
         with ExitStack() as resources:
             spools = [resources.enter_context(Spool(LINK, self._store.data)) for _ in range(count)]
             for batch in self._read_links():
@@ -70,10 +63,7 @@ class Graph:
                 yield _sorted_by(links["target"] // count, links)[0]
 
     def _read_links(self) -> Iterator[Array]:
-        cursor = self._store.db.execute(
-            f"""SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source
-            WHERE kept AND NOT banned AND {INTACT}"""
-        )
+        cursor = read_links(self._store)
         while rows := cursor.fetchmany(_PAGES_PER_READ):
             yield self._links_that_count(*zip(*rows, strict=True))
 

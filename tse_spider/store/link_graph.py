@@ -1,0 +1,49 @@
+"""Reads the whole link graph, for link analysis. Banned pages are no part of it."""
+
+import sqlite3
+
+import orjson
+
+from tse_spider.store import Store
+from tse_spider.store.links import INTACT
+
+_COUNTS = "kept AND NOT banned"
+
+
+def read_pages(store: Store) -> sqlite3.Cursor:
+    """Rows of a URL's id and the URL."""
+    return store.db.execute(
+        f"SELECT id, urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE {_COUNTS}"
+    )
+
+
+def read_links(store: Store) -> sqlite3.Cursor:
+    """Rows of a page's id and its three arrays of links."""
+    return store.db.execute(
+        f"""SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source
+        WHERE {_COUNTS} AND {INTACT}"""
+    )
+
+
+def read_aliases(store: Store) -> sqlite3.Cursor:
+    """Rows of two ids: a redirect and its target, or a duplicate and its canonical URL."""
+    return store.db.execute(
+        """SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)
+        UNION ALL SELECT duplicate.url, canonical.url FROM pages AS duplicate
+        JOIN pages AS canonical USING (content) WHERE NOT duplicate.kept AND canonical.kept"""
+    )
+
+
+def graph_size(store: Store) -> tuple[int, int]:
+    """The highest id of a URL, and the number of links."""
+    query = "SELECT (SELECT ifnull(max(id), 0) FROM urls), (SELECT ifnull(sum(length(flags)), 0) FROM links)"
+    last_url, links = store.db.execute(query).fetchone()
+    return last_url, links
+
+
+def read_texts(store: Store, text_ids: list[int], end: bytes) -> tuple[list[int], bytes]:
+    """The ids in the order of reading, and their link texts, each followed by `end`."""
+    query = """SELECT json_group_array(texts.id), CAST(group_concat(text, ?) AS BLOB)
+        FROM json_each(?) CROSS JOIN texts ON texts.id = value"""
+    found, joined = store.db.execute(query, (end, orjson.dumps(text_ids).decode())).fetchone()
+    return orjson.loads(found), joined + end if joined else b""

@@ -1,0 +1,86 @@
+"""Writes the rows of passes and of their seeds. history.py reads them."""
+
+import json
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from tse_spider.store import Store
+from tse_spider.store.unlinked import retire_unlinked
+from tse_spider.store.url_status import StatusGroup, statuses_in
+from tse_spider.store.visit import State
+
+
+def begin_pass(store: Store, seeds: list[str], options: dict[str, Any], job: str) -> int:
+    """Returns its id. Seeds that are already known move to it."""
+    insert = "INSERT INTO passes (options, job, started) VALUES (?, ?, ?)"
+    pass_id = store.db.execute(insert, (json.dumps(options), job, time.time())).lastrowid or 0
+    store.db.executemany(
+        "INSERT INTO seeds (url, pass, roots) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET pass = ?2",
+        ((url, pass_id, json.dumps([url])) for url in seeds),
+    )
+    return pass_id
+
+
+def resume_pass(store: Store, pass_id: int, options: dict[str, Any]) -> None:
+    """URLs that could not be fetched are queued again."""
+    update = "UPDATE passes SET status = 'running', ended = NULL, login_failed = 0, options = ? WHERE id = ?"
+    store.db.execute(update, (json.dumps(options), pass_id))
+    retry = "UPDATE visits SET state = ?, tries = 0 WHERE pass = ? AND state = ?"
+    store.db.execute(retry, (State.QUEUED, pass_id, State.POSTPONED))
+
+
+def pages_stored(store: Store, pass_id: int) -> int:
+    return int(store.db.execute("SELECT total(stored) FROM passes WHERE id = ?", (pass_id,)).fetchone()[0])
+
+
+def increment(store: Store, pass_id: int, counts: Iterable[str]) -> None:
+    additions = ", ".join(f"{name} = {name} + 1" for name in counts)
+    store.db.execute(f"UPDATE passes SET {additions} WHERE id = ?", (pass_id,))
+
+
+def count_failures(store: Store, pass_id: int) -> tuple[bool, bool]:
+    """Update the count. Returns whether the pass reached a page, and whether anything went wrong."""
+    reached, faults = store.db.execute(
+        f"""UPDATE passes SET failed = (
+            SELECT count(*) FROM visits CROSS JOIN urls ON urls.id = visits.url
+            WHERE pass = ?1 AND state != ?2 AND status IN {statuses_in(StatusGroup.FAILED)}
+        ) WHERE id = ?1 RETURNING reached, failed + withheld + login_failed""",
+        (pass_id, State.REFUSED),
+    ).fetchall()[0]
+    return reached > 0, faults > 0
+
+
+def set_status(store: Store, pass_id: int, status: str) -> None:
+    if status in ("complete", "partial"):
+        retire_unlinked(store, pass_id, is_complete=status == "complete")
+    if status not in ("stopped", "stranded", "page-limit"):  # which the next run resumes
+        discard_frontier(store, pass_id)
+    store.db.execute("UPDATE passes SET status = ? WHERE id = ?", (status, pass_id))
+
+
+def discard_frontier(store: Store, pass_id: int) -> None:
+    """End the pass, so that it cannot be resumed."""
+    store.db.execute("DELETE FROM visits WHERE pass = ?", (pass_id,))
+    store.db.execute("DELETE FROM pending WHERE pass = ?", (pass_id,))
+    store.db.execute("UPDATE passes SET ended = coalesce(ended, ?) WHERE id = ?", (time.time(), pass_id))
+
+
+def seeds_of(store: Store, pass_id: int) -> list[tuple[int, str, list[str]]]:
+    """Each seed's id, its URL, and the URLs that its scope is measured from."""
+    rows = store.db.execute("SELECT id, url, roots FROM seeds WHERE pass = ?", (pass_id,))
+    return [(seed, url, json.loads(roots)) for seed, url, roots in rows]
+
+
+def save_roots(store: Store, seed: int, roots: list[str]) -> None:
+    store.db.execute("UPDATE seeds SET roots = ? WHERE id = ?", (json.dumps(roots), seed))
+
+
+def drop_seeds(store: Store, seeds: list[str]) -> list[int]:
+    """Delete the seeds, and end their passes. Returns the ids of the URLs that belonged to them."""
+    delete = "DELETE FROM seeds WHERE url IN (SELECT value FROM json_each(?)) RETURNING id, pass"
+    passes = dict(store.db.execute(delete, (json.dumps(seeds),)))
+    for pass_id in set(passes.values()):
+        discard_frontier(store, pass_id)
+    owned = "SELECT id FROM urls WHERE seed IN (SELECT value FROM json_each(?))"
+    return [url_id for (url_id,) in store.db.execute(owned, (str(list(passes)),))]
