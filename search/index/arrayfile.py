@@ -69,7 +69,8 @@ class CopyBudget:
             return copy
 
 
-COPIES = CopyBudget(1 << 30)
+MAX_COPIED_BYTES = 1 << 30
+COPIES = CopyBudget(MAX_COPIED_BYTES)
 
 
 def _load(path: Path, copy: bool) -> memoryview:

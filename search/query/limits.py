@@ -11,7 +11,7 @@ MAX_NESTING = 32  # parentheses within parentheses
 
 # The postings that one query may read: this many, or so many for each page.
 MAX_POSTINGS: Final = 20_000_000
-MAX_POSTINGS_PER_PAGE: Final = 1500
+MAX_POSTINGS_PER_PAGE: Final = 1000
 
 # For requests from others. A program that calls Searcher itself may ask for every hit.
 MAX_LIMIT = 100

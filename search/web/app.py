@@ -14,6 +14,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from search.errors import TseError
+from search.index.arrayfile import COPIES, MAX_COPIED_BYTES
 from search.web.api import ApiHandlers
 from search.web.options import ServerOptions
 from search.web.pages import PageHandlers
@@ -27,6 +28,7 @@ STATIC = Path(__file__).parent / "static"
 
 def create_app(options: ServerOptions, local: bool) -> ASGIApp:
     """`local` says that the server listens on loopback only."""
+    COPIES.limit = MAX_COPIED_BYTES // options.workers
     service = SearchService(options)
     api, pages = ApiHandlers(service), PageHandlers(service)
 

@@ -16,7 +16,7 @@ def test_a_query_that_would_read_too_many_postings_is_refused_before_it_runs(
     searcher, monkeypatch, piece, rank
 ):
     monkeypatch.setattr("search.executor.planner.MAX_POSTINGS", 0)  # the limit of a large collection
-    assert searcher.search(f"{piece * 3} apple or the", rank=rank).total == 100
+    assert searcher.search(f"{piece} apple or the", rank=rank).total == 100
     monkeypatch.delattr(LocalShard, "top")
     with pytest.raises(QueryError, match="too much work"):
         searcher.search(piece * (4000 // len(piece)) + "apple", rank=rank)

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from search.moderation.usage import query_counts
-from tests.web.sites import add_pages, numbered_pages, serving_command
+from tests.web.sites import add_pages, eventually, numbered_pages, page, serving_command
 from tse_spider.demo.manual import build_site, manual_folder, serve_manual
 
 
@@ -24,6 +24,23 @@ def test_workers_answer_and_a_signal_stops_them_with_nothing_lost(data):
         server.send_signal(signal.SIGINT)
         assert (server.wait(30), server.stderr.read()) == (0, "")
     assert query_counts(data, 10).frequent == [("apple", 6)]
+
+
+def test_the_server_outlives_a_copy_over_its_index_and_serves_the_new_one(data, tmp_path):
+    add_pages(data, numbered_pages(300))
+    add_pages(tmp_path / "new", [page("new", "New", "apple")])
+    with serving_command("serve", "--data", data, "--port", 0) as (server, url):
+
+        def total():
+            return httpx.get(f"{url}api/search?q=apple", timeout=90, trust_env=False).json().get("total")
+
+        assert total() == 300
+        for path in (data / "index").glob("MAIN_*.*"):
+            path.write_bytes(b"")  # as `cp` does before it writes
+        assert total() is None
+        subprocess.run(["cp", "-r", tmp_path / "new/index", data], check=True)
+        eventually(lambda: total() == 1)
+        assert server.poll() is None
 
 
 def test_a_taken_port_gets_one_line(command):
