@@ -4,7 +4,7 @@ SITE is a real one, or "generated" for that of synthetic.py.
 Each directory of the site gets one of 64 loopback hosts, and the links are rewritten to match, so most of
 them cross hosts. The server answers from memory, on the same cores as the crawl. It gives the wall-clock time
 of the whole command, that from the first request to the last, and the CPU time of each shard; the busiest
-bounds the second however many cores there are. Ray runs where there is only loopback.
+bounds the second however many cores there are. It runs where there is only loopback.
 """
 
 import argparse

@@ -10,14 +10,13 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
-from ipaddress import ip_address
 from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
 
 from search import Searcher
-from tests.cluster.nodes import ADDRESS, Nodes, descendants, until
+from tests.cluster.nodes import ADDRESS, Nodes, until
 from tests.cluster.web import WORDS, weave
 from tse_spider.cluster.partitioner import shard_of
 from tse_spider.store import Store
@@ -129,6 +128,10 @@ def test_two_nodes_lose_nothing_to_kills_and_answer_as_one_process(tse, nodes, s
         assert report[name] == expected[name], name
     assert f"{expected['pages']:,} pages in all" in tse("check").out
 
+    tse("backup", "copy")
+    assert tse.depths("copy") == tse.depths("single")
+    assert f"{expected['pages']:,} pages in all" in tse("check", "--data", "copy").out
+
     get = tse.serve("data", 8001)
     assert_same_hits(get, tmp_path / "single")
 
@@ -164,6 +167,7 @@ def test_the_page_limit_is_exact_though_shards_meet_the_same_content(tse, serve_
 
     assert "75 pages to search" in tse("crawl", "--max-pages", 75).err
     assert all(len(site.paths) == len(set(site.paths)) for site in sites)
+    assert "75 pages removed, 0 left" in tse("forget", sites[0].url).err
 
 
 def test_two_different_folders_for_a_shard_are_refused(tse, nodes, serve_site, tmp_path):
@@ -212,46 +216,3 @@ except ray.exceptions.RaySystemError:
 """
     environment = os.environ | nodes.environment
     assert subprocess.check_output([sys.executable, "-c", program], env=environment) == b"refused\n"
-
-
-def listening_addresses(pids):
-    sockets = set()
-    for descriptor in (each for pid in pids for each in Path(f"/proc/{pid}/fd").glob("*")):
-        sockets.add(os.path.realpath(descriptor).rpartition("[")[2].rstrip("]"))
-    tables = Path("/proc/net/tcp").read_text() + Path("/proc/net/tcp6").read_text()
-    for row in map(str.split, tables.splitlines()):
-        if row[3] == "0A" and row[9] in sockets:
-            words = re.findall("........", row[1].partition(":")[0])
-            address = ip_address(b"".join(int(word, 16).to_bytes(4, sys.byteorder) for word in words))
-            yield getattr(address, "ipv4_mapped", None) or address
-
-
-def test_shards_on_this_machine_keep_to_loopback_and_stop_when_asked(start_command, serve_site, tmp_path):
-    sites = weave(serve_site, HOSTS, PAGES)
-    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
-        tse = Tse(start_command, {"RAY_TMPDIR": scratch, "HOME": scratch})
-        driver = tse.start("crawl", sites[0].url, *WIDE, "--delay", 0.3, "--shards", 2)
-        until(lambda: sum(len(site.paths) for site in sites) > 3)
-        family = descendants(driver.pid)
-        addresses = list(listening_addresses(family))
-        driver.signal(signal.SIGINT)
-        finished = driver.wait()
-        until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in family))
-    assert addresses
-    assert all(address.is_loopback for address in addresses)
-    assert finished.status == 1
-    assert "was stopped; the same command resumes it" in finished.err
-    assert tse.json("search", "common")["total"] == tse.json("report")["pages"] > 0
-
-
-def test_a_local_ray_has_no_idle_python_and_dies_with_a_killed_crawl(start_command, serve_site):
-    sites = weave(serve_site, HOSTS, PAGES)
-    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
-        tse = Tse(start_command, {"RAY_TMPDIR": scratch, "HOME": scratch})
-        driver = tse.start("crawl", sites[0].url, *WIDE, "--delay", 0.3, "--shards", 2)
-        until(lambda: requests(sites))
-        family = descendants(driver.pid)[1:]
-        names = sorted(Path(f"/proc/{pid}/comm").read_text().strip().partition("::")[0] for pid in family)
-        driver.kill()
-        until(lambda: not any(Path(f"/proc/{pid}").exists() for pid in family), seconds=20)
-    assert names == ["gcs_server", "ray", "ray", "raylet", "sh", "sh"]

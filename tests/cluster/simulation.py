@@ -7,9 +7,9 @@ from search.common.cluster_layout import Layout
 from search.document import Section
 from tse_spider.cluster.crawl.frontier import ShardFrontier
 from tse_spider.cluster.crawl.messages import read_forwarded_url
-from tse_spider.cluster.crawl.passes import conclude, judge
+from tse_spider.cluster.crawl.passes import apply_refresh_guard, end_passes
 from tse_spider.cluster.discovery import reach_shards
-from tse_spider.cluster.merge.global_signals import publish
+from tse_spider.cluster.merge.global_signals import publish_signals
 from tse_spider.cluster.partitioner import ShardId
 from tse_spider.crawl.config import read_config
 from tse_spider.extract.content import Content, Link
@@ -60,9 +60,9 @@ def crawl_alone(data, graph, seeds, terms):
 
 
 def crawl_sharded(data, graph, seeds, terms, shards, chance):
-    """Letters arrive in any order, and some of them twice."""
+    """Forwarded URLs arrive in any order, and some of them twice."""
     data.mkdir(exist_ok=True)
-    layout, job = Layout("test", None, [f"shards/{number}" for number in range(shards)]), " ".join(seeds)
+    layout, key = Layout("test", None, [f"shards/{number}" for number in range(shards)]), " ".join(seeds)
     layout.save(data)
     with ExitStack() as resources:
         workers = []
@@ -71,24 +71,24 @@ def crawl_sharded(data, graph, seeds, terms, shards, chance):
             resources.enter_context(store.transaction())
             outbox = store.outbox
             make = partial(ShardFrontier, ShardId(number, shards))
-            workers.append((store, open_pass(store, seeds, terms, job, store.history.passes(), make), outbox))
+            workers.append((store, open_pass(store, seeds, terms, key, store.history.passes(), make), outbox))
         _interleave(workers, graph, chance)
     whole = reach_shards(data)
-    statuses = judge(whole, [job], set(), confirm_removals=False)
-    publish(whole)
-    whole.on_all(conclude, statuses)
+    statuses = apply_refresh_guard(whole, [key], set(), confirm_removals=False)
+    publish_signals(whole)
+    whole.on_all(end_passes, statuses)
 
 
 def _interleave(workers, graph, chance):
-    mail = []
-    while mail or any(frontier.queue.lengths for _, frontier, _ in workers):
+    in_transit = []
+    while in_transit or any(frontier.queue.lengths for _, frontier, _ in workers):
         store, frontier, _ = chance.choice(workers)
         if frontier.queue.lengths:
             fetch(store, frontier, graph, chance.choice(sorted(frontier.queue.lengths)))
-        if mail and chance.random() < 0.5:
-            recipient, letter = mail.pop(chance.randrange(len(mail)))
-            workers[recipient][1].receive(read_forwarded_url(letter))
+        if in_transit and chance.random() < 0.5:
+            recipient, message = in_transit.pop(chance.randrange(len(in_transit)))
+            workers[recipient][1].receive(read_forwarded_url(message))
         for _, frontier, outbox in workers:
-            for number, *letter in outbox.messages([frontier.id], 0):
-                mail += [letter] * chance.randint(1, 2)
+            for number, *message in outbox.messages([frontier.id], 0):
+                in_transit += [message] * chance.randint(1, 2)
                 outbox.acknowledge([frontier.id], number)

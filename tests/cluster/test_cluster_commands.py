@@ -110,7 +110,7 @@ def test_repeating_a_ban_that_was_cut_short_lets_the_copy_stand_in(data, tse, mo
     with edit_rules(data) as rules:
         rules["bans"] = [A + "copy"]
     with monkeypatch.context() as patch:
-        patch.setattr(sharded, "publish", lambda *_, **__: sys.exit())
+        patch.setattr(sharded, "publish_signals", lambda *_, **__: sys.exit())
         with pytest.raises(SystemExit):
             open_collection(data).apply_bans()
     assert not found(data, "twice")
@@ -176,7 +176,11 @@ def test_a_cluster_is_searched_beside_a_plain_directory(data, tmp_path):
         (["crawl", "--shards", "2", "--data", "data/shards/0"], 2, "without shards"),
         (["crawl", "--shards", "2", "--data", "new", A], 2, "--contact"),
         (["crawl", "-s", "JOBDIR=job"], 2, "JOBDIR cannot be used with shards"),
-        (["crawl"], 1, ".[cluster]"),
+        (
+            ["crawl", "--shards", "2", "--ray", "127.0.0.1:1", "--data", "ray", "http://127.0.0.1:1/"],
+            1,
+            ".[cluster]",
+        ),
     ],
 )
 def test_a_wrong_call_gets_one_line_and_changes_nothing(data, tse, tmp_path, argv, status, cause):

@@ -39,7 +39,7 @@ def outcome(data):
 
 @settings(derandomize=True, max_examples=12, deadline=None, database=None)
 @given(st.integers(), st.integers(2, 4), st.sampled_from([3, 500]))
-def test_fates_depths_and_scores_are_those_of_one_process_however_letters_arrive(seed, shards, depth):
+def test_statuses_depths_and_scores_are_those_of_one_process_however_messages_arrive(seed, shards, depth):
     chance = random.Random(seed)
     graph = random_graph(chance)
     seeds, terms = chance.sample(sorted(graph), 2), options(TSE_DEPTH=depth)
@@ -66,7 +66,7 @@ def test_the_shards_store_exactly_the_limit_of_different_pages(seed, limit, cont
     for _ in range(1000):
         reports = []
         for at, own in enumerate(contents):
-            stored[at] = chance.randint(stored[at], min(caps[at], len(own)))  # before the orders arrive
+            stored[at] = chance.randint(stored[at], min(caps[at], len(own)))  # before the request arrives
             caps[at] = max(budget.caps[at], stored[at])
             news = [str(content) for content in own[told[at] : stored[at]]]
             reports.append(PassProgress(stored[at], 0, len(own) - stored[at], caps[at], news))

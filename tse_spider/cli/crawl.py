@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from search.common.arguments import Parser
-from search.common.cluster_layout import is_cluster
 from search.errors import UsageError
+from tse_spider.collection import open_collection
 from tse_spider.crawl.garbage import collect_less
 from tse_spider.crawl.seeds import seed_url, seeds_in
 from tse_spider.options import OPTIONS
@@ -55,10 +55,9 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, object]:
 
 
 def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
-    from tse_spider.store import STORE_FILE
 
     urls = [seed_url(url) for url in arguments.urls]
-    is_first_crawl = not urls and not (data / STORE_FILE).exists() and not is_cluster(data)
+    is_first_crawl = not urls and not open_collection(data).has_store()
     if path := arguments.seeds or (DEFAULT_SEEDS if is_first_crawl and DEFAULT_SEEDS.exists() else None):
         urls += seeds_in(path)
     return list(dict.fromkeys(urls))
@@ -70,10 +69,11 @@ def main(argv: list[str]) -> int:
     given = given_settings(arguments)
     data = Path(str(given["TSE_DATA"]))
     urls = named_seeds(arguments, data)
-    if arguments.shards is not None or arguments.ray is not None or is_cluster(data):
+    has_shards = open_collection(data).is_sharded
+    if has_shards or arguments.shards is not None or arguments.ray is not None:
         from tse_spider.cluster.crawl.driver import crawl_cluster
 
-        return crawl_cluster(given, urls, arguments.shards, arguments.ray)
+        return crawl_cluster(given, urls, arguments.shards, arguments.ray, is_new=not has_shards)
 
     from tse_spider.runner import crawler_process, launch
 

@@ -1,4 +1,4 @@
-"""Finding the shards that a cluster already has, or saying which one is missing and what to do."""
+"""Finds the shards of an existing cluster, and explains what to do about a missing one."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,26 +27,26 @@ def reach_shards(data: Path) -> ShardClient:
         join_ray(layout.ray)
         from search.shards.ray.nodes import Actor
 
-        # No restarts: Ray would go on with a half-read digest from a later snapshot, if a crawl is running.
-        handles |= {place.number: Actor(ShardActor, place) for place in find_places(layout, away)}
+        # No restarts: Ray would continue a half-read dump from a later snapshot of the store.
+        handles |= {location.number: Actor(ShardActor, location) for location in locate_shards(layout, away)}
     else:
-        _refuse_rivals(layout)
+        _check_replicas(layout)
     shards = ShardClient(data, [handles[number] for number in range(len(folders))])
     _require_crawled(shards, layout)
     return shards
 
 
-def _refuse_rivals(layout: Layout) -> None:
-    """This machine has every shard, so Ray need not be running. If it is, its nodes must not differ."""
+def _check_replicas(layout: Layout) -> None:
+    """Ray need not run, as every shard is here. If it does, no node may hold a different copy of one."""
     try:
         join_ray(layout.ray or "")
     except TseError:
         return
-    find_places(layout, [])
+    locate_shards(layout, [])
 
 
 def _require_crawled(shards: ShardClient, layout: Layout) -> None:
-    """Every shard takes part in every crawl. Without one that was emptied, the rest would pass for all."""
+    """Every shard takes part in every crawl, so one that never did was emptied, and its pages are missing."""
     crawled = shards.on_all(_has_crawled)
     if any(crawled) and not all(crawled):
         number = crawled.index(False)
@@ -60,7 +60,8 @@ def _has_crawled(folder: Path) -> bool:
     if not (folder / STORE_FILE).exists():
         return False
     with Store(folder) as store:
-        return bool(store.history.last_activity() or store.fact("last collection"))  # that outlives a forget
+        # Forgetting every seed deletes the history, but leaves a record of collecting garbage.
+        return bool(store.history.last_activity() or store.fact("last collection"))
 
 
 def require_folders(data: Path, layout: Layout) -> None:
@@ -72,15 +73,15 @@ def require_folders(data: Path, layout: Layout) -> None:
             )
 
 
-def find_places(layout: Layout, numbers: Sequence[int]) -> list["ShardLocation"]:
-    """Those of these shards, on the Ray cluster that this process has joined."""
+def locate_shards(layout: Layout, numbers: Sequence[int]) -> list["ShardLocation"]:
+    """Where these shards are, on the Ray cluster that this process has joined."""
     from search.shards.ray.nodes import locate
 
-    places = locate(layout)
+    locations = locate(layout)
     for number in numbers:
-        if number not in places:
+        if number not in locations:
             raise ShardDownError(
                 f"shard {number} is on no live node; start the node that has {layout.folders[number]},"
                 " or if that is lost, make it as an empty folder on a node and crawl again"
             )
-    return [places[number] for number in numbers]
+    return [locations[number] for number in numbers]

@@ -8,12 +8,12 @@ from tse_spider.frontier.scope import authority
 
 
 def shard_of(url: str, shards: int) -> int:
-    """By host and port, as politeness goes. A site's `www.` twin is in the same shard."""
+    """Hashes the host and port without `www.`, so that one shard alone keeps a site's delay."""
     return xxh3_64_intdigest(authority(url).removeprefix("www.").encode()) % shards
 
 
 class ShardId(NamedTuple):
-    """A shard's place among all."""
+    """A shard's number, and how many shards there are."""
 
     number: int
     shards: int

@@ -1,33 +1,32 @@
-"""The shards of a crawl: checking what the command asks for, and making or finding them."""
+"""Decides where a crawl's shards are, and starts their workers."""
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from search.common.cluster_layout import Layout, is_cluster
+from search.common.cluster_layout import Layout
 from search.common.wording import counted
 from search.errors import UsageError
 from search.shards.ray.connection import join_ray, split_address
-from tse_spider.cluster.discovery import find_places, require_folders
-from tse_spider.cluster.local_ray import local_ray
+from tse_spider.cluster.crawl.worker import Worker
+from tse_spider.cluster.discovery import locate_shards, require_folders
+from tse_spider.cluster.process_actor import ProcessActor
+from tse_spider.cluster.rpc import ShardClient
 from tse_spider.store import STORE_FILE
 
-if TYPE_CHECKING:
-    from search.shards.ray.nodes import ShardLocation
-
 MAX_SHARDS = 1024
+RESTARTS = 100  # of one shard's worker, in one command
 
 
-def wanted_layout(data: Path, shards: int | None, ray: str | None) -> Layout:
-    """The directory's own, with the address if that has moved; or else a new one. Changes nothing."""
+def wanted_layout(data: Path, is_new: bool, shards: int | None, ray: str | None) -> Layout:
+    """The saved layout, with Ray's address updated, or else a new layout. It writes nothing."""
     if shards is not None and not 1 <= shards <= MAX_SHARDS:
         raise UsageError(f"--shards takes a whole number from 1 to {MAX_SHARDS:,}")
     if ray is not None:
         split_address(ray)
-    if is_cluster(data):
+    if not is_new:
         layout = Layout.load(data)
         if shards not in (None, len(layout.folders)):
             has = counted(len(layout.folders), "shard")
@@ -45,27 +44,22 @@ def wanted_layout(data: Path, shards: int | None, ray: str | None) -> Layout:
 
 
 @contextmanager
-def placed(data: Path, layout: Layout) -> Iterator[list["ShardLocation"]]:
-    """Where each shard is, on a Ray that runs meanwhile. The layout is saved once they all exist."""
+def started_workers(data: Path, layout: Layout, is_new: bool) -> Iterator[ShardClient]:
+    """A worker beside each shard. A new layout is saved once all its folders exist."""
+    count = len(layout.folders)
     if layout.ray:
         join_ray(layout.ray)
-        from search.shards.ray.nodes import place_new
+        from search.shards.ray.nodes import Actor, place_new
 
-        count = len(layout.folders)
-        places = find_places(layout, range(count)) if is_cluster(data) else place_new(layout.name, count)
-        replace(layout, folders=[str(place.folder) for place in places]).save(data)
-        yield places
+        locations = place_new(layout.name, count) if is_new else locate_shards(layout, range(count))
+        replace(layout, folders=[str(each.folder) for each in locations]).save(data)
+        yield ShardClient(data, [Actor(Worker, each, restarts=RESTARTS) for each in locations])
         return
-    with local_ray(len(layout.folders)):
-        from search.shards.ray.nodes import ShardLocation, live_nodes
-
-        if not is_cluster(data):
-            for folder in layout.folders:
-                (data / folder).mkdir(parents=True, exist_ok=True)
-            layout.save(data)
-        require_folders(data, layout)
-        node = live_nodes()[0]["NodeID"]
-        yield [
-            ShardLocation(number, node, data.absolute() / folder)
-            for number, folder in enumerate(layout.folders)
-        ]
+    if is_new:
+        for folder in layout.folders:
+            (data / folder).mkdir(parents=True, exist_ok=True)
+        layout.save(data)
+    require_folders(data, layout)
+    with ExitStack() as stack:
+        actors = (ProcessActor(Worker, n, data / folder, RESTARTS) for n, folder in enumerate(layout.folders))
+        yield ShardClient(data, [stack.enter_context(closing(actor)) for actor in actors])

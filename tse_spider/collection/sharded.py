@@ -16,8 +16,8 @@ from search.index.locations import page_keys
 from search.moderation.curation import Curation
 from search.shards.index_source import read_copies
 from tse_spider.cluster.discovery import reach_shards
-from tse_spider.cluster.merge.duplicates import check_copies
-from tse_spider.cluster.merge.global_signals import publish
+from tse_spider.cluster.merge.duplicates import check_remote_duplicates
+from tse_spider.cluster.merge.global_signals import publish_signals
 from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.partitioner import ShardId, shard_of
 from tse_spider.cluster.rpc import LocalHandle, ShardClient
@@ -60,7 +60,7 @@ class ShardedCollection(Collection):
     def check(self) -> str:
         shards, curation = reach_shards(self.data), Curation.load(self.data)
         calls = [(_check_shard, each, is_locked(self.data), curation) for each in shards.shard_ids]
-        lines, pages = zip(*shards.tell_each("call", calls), strict=True)
+        lines, pages = zip(*shards.call_each("call", calls), strict=True)
         total = f"Every shard is sound: {counted(sum(pages), 'page')} in all."
         return "\n".join([*(f"Shard {number}: {line}" for number, line in enumerate(lines)), total])
 
@@ -74,7 +74,7 @@ class ShardedCollection(Collection):
             if isinstance(handle, LocalHandle):
                 copy_directory(handle.folder, folder / name)
                 continue
-            for relative, chunk in handle.stream("flow", _stream_copy):
+            for relative, chunk in handle.stream("stream", _stream_copy):
                 (path := folder / name / relative).parent.mkdir(parents=True, exist_ok=True)
                 with path.open("ab") as file:
                     file.write(chunk)
@@ -99,7 +99,7 @@ class _ShardedWriter:
             yield store
 
     def update_index(self, *, fresh: bool = False, expunge: bool = False) -> int:
-        return publish(self._shards, fresh=fresh, expunge=expunge)
+        return publish_signals(self._shards, fresh=fresh, expunge=expunge)
 
 
 def _on_store(folder: Path, function: Callable[..., T], *arguments: object) -> T:
@@ -114,7 +114,7 @@ def _check_shard(folder: Path, shard_id: ShardId, is_busy: bool, curation: Curat
         urls = [page.url for page in store.urls.records("stored")]
         # The file lags behind the store while a command is at work, and stays so if a crawl is killed.
         if not is_busy and store.history.status() not in ("running", "interrupted"):
-            check_copies(store)
+            check_remote_duplicates(store)
     if stray := next((url for url in urls if not shard_id.owns(url)), None):
         raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, shard_id.shards)}")
     allowed = [url for url in urls if not curation.is_banned(url)]

@@ -68,7 +68,6 @@ class Run:
             self.commits = GroupCommit(store, stop)
             groups = groups or remembered_groups(config, store.history.passes())
             self.config = replace(config, contact=config.contact or store.fact("contact"))
-            check_contact(groups, self.config.contact)
             indexer = resources.enter_context(self.indexer_type(store))
             with store.transaction():
                 self._reload_bans()
@@ -107,6 +106,7 @@ class Run:
         return [sessions, guard, self.dispatcher, self.fetcher, self.pending, reparser, self._progress]
 
     def _open_passes(self, groups: list[SeedGroup], passes: list[Pass]) -> Sequence[Frontier]:
+        check_contact(groups, self.config.contact)
         job = self.config.job()
         return [open_pass(self.store, group.seeds, group.options, job, passes) for group in groups]
 

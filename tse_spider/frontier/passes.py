@@ -20,17 +20,17 @@ def open_pass(
     store: Store,
     seeds: list[str],
     options: CrawlOptions,
-    job: str,
+    resume_key: str,
     passes: list[Pass],
     make_frontier: Callable[[Store, int, CrawlOptions], Frontier] = Frontier,
 ) -> Frontier:
     """Resume the pass, among the given ones, that these seeds left unfinished; or else begin one."""
     wanted = set(seeds)
     past = next((each for each in passes if seeds[0] in each.seeds and wanted == set(each.seeds)), None)
-    if past and can_resume(past, options, job):
+    if past and can_resume(past, options, resume_key):
         resume_pass(store, past.id, asdict(options))
         return make_frontier(store, past.id, options)
-    pass_id = begin_pass(store, seeds, asdict(options), job)
+    pass_id = begin_pass(store, seeds, asdict(options), resume_key)
     for other in passes:
         if wanted.intersection(other.seeds):
             discard_frontier(store, other.id)
@@ -41,8 +41,12 @@ def open_pass(
     return frontier
 
 
-def can_resume(past: Pass, options: CrawlOptions, job: str) -> bool:
-    if past.ended is not None or job not in ("", past.job) or not options.can_resume(options_of(past)):
+def can_resume(past: Pass, options: CrawlOptions, resume_key: str) -> bool:
+    if (
+        past.ended is not None
+        or resume_key not in ("", past.resume_key)
+        or not options.can_resume(options_of(past))
+    ):
         return False
     return past.status != "page-limit" or options.max_pages is None or options.max_pages > past.stored
 

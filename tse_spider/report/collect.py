@@ -43,7 +43,7 @@ def _measure_effort(report: Report, store: Store) -> None:
     if report.seconds:
         report.pages_per_minute = report.visited * 60 / report.seconds
     report.passes = [
-        {name: value for name, value in each._asdict().items() if name not in ("id", "job", "options")}
+        {name: value for name, value in each._asdict().items() if name not in ("id", "resume_key", "options")}
         for each in store.history.passes()
     ]
     servers = store.history.servers()

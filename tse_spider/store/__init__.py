@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from search.common.cluster_layout import is_cluster
+from search.common.cluster_layout import LAYOUT_FILE
 from search.errors import TseError
 from tse_spider.extract import EXTRACTOR_VERSION
 from tse_spider.store.history import History
@@ -64,7 +64,7 @@ class Store:
         if sqlite3.sqlite_version_info < LEAST_SQLITE:
             needed = ".".join(map(str, LEAST_SQLITE))
             raise StoreError(f"this Python has SQLite {sqlite3.sqlite_version}; TSE needs {needed} or newer")
-        if is_cluster(data):
+        if (data / LAYOUT_FILE).exists():
             raise StoreError(
                 f"{data} has shards, which only `tse crawl` adds pages to;"
                 " use another --data, and give both to `tse search`"

@@ -30,7 +30,7 @@ class Pass(NamedTuple):
     seeds: list[str]
     options: dict[str, Any]
     status: str
-    job: str
+    resume_key: str
     started: float
     ended: float | None
     stored: int

@@ -11,10 +11,10 @@ from tse_spider.store.url_status import StatusGroup, statuses_in
 from tse_spider.store.visit import State
 
 
-def begin_pass(store: Store, seeds: list[str], options: dict[str, Any], job: str) -> int:
+def begin_pass(store: Store, seeds: list[str], options: dict[str, Any], resume_key: str) -> int:
     """Returns its id. Seeds that are already known move to it."""
-    insert = "INSERT INTO passes (options, job, started) VALUES (?, ?, ?)"
-    pass_id = store.db.execute(insert, (json.dumps(options), job, time.time())).lastrowid or 0
+    insert = "INSERT INTO passes (options, resume_key, started) VALUES (?, ?, ?)"
+    pass_id = store.db.execute(insert, (json.dumps(options), resume_key, time.time())).lastrowid or 0
     store.db.executemany(
         "INSERT INTO seeds (url, pass, roots) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET pass = ?2",
         ((url, pass_id, json.dumps([url])) for url in seeds),

@@ -19,7 +19,7 @@ CREATE TABLE runs (
 CREATE TABLE passes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     options TEXT NOT NULL,  -- JSON
-    job TEXT NOT NULL,      -- the identity of its JOBDIR, if any
+    resume_key TEXT NOT NULL,  -- a run with another key does not resume it: JOBDIR's id, or a cluster's key
     status TEXT NOT NULL DEFAULT 'running',
     started REAL NOT NULL,
     ended REAL,

@@ -1,4 +1,4 @@
-"""Connecting to Ray. It reads its switches on import, so call `join_ray` or `set_switches` first."""
+"""Connecting to Ray. It reads its switches on import, so call `join_ray` first."""
 
 import atexit
 import logging
@@ -21,10 +21,10 @@ _SWITCHES = {
 }
 
 
-def set_switches(**more: str) -> None:
+def _set_switches() -> None:
     if not find_spec("ray"):
         raise TseError("a cluster needs Ray; in TSE's folder, run: pip install '.[cluster]'")
-    os.environ.update(_SWITCHES | more)
+    os.environ.update(_SWITCHES)
 
 
 def connect(address: str, **options: Any) -> None:
@@ -61,7 +61,7 @@ def join_ray(address: str) -> None:
     """For the rest of the process's life. A program that already uses Ray keeps its connection."""
     if (ray := sys.modules.get("ray")) and ray.is_initialized():
         return
-    set_switches()
+    _set_switches()
     from ray.exceptions import AuthenticationError, RayError
 
     try:

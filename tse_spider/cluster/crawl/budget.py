@@ -1,4 +1,4 @@
-"""Sharing --max-pages out, so that the shards together store exactly that many different pages."""
+"""Divides --max-pages among the shards, so that together they store exactly that many distinct pages."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from tse_spider.cluster.crawl.messages import PassProgress
 
 
 class Budget:
-    """The caps never add up to more than the limit: one rises only by what the others have given back."""
+    """The caps never add up to more than the limit: one rises only after others have fallen."""
 
     def __init__(self, limit: int, shards: int) -> None:
         self._limit = limit
@@ -16,7 +16,7 @@ class Budget:
 
     def update(self, shards: Sequence[PassProgress]) -> None:
         for shard in shards:
-            self._allow_for_copies(shard.fingerprints)
+            self._discount_duplicates(shard.fingerprints)
         claims = [shard.stored + shard.in_flight for shard in shards]
         wanting = [number for number, shard in enumerate(shards) if shard.queued > shard.in_flight]
         spare = max(self._limit - sum(claims), 0)
@@ -28,8 +28,8 @@ class Budget:
             free -= max(self.caps[number] - shard.cap, 0)
         self.is_settled = not (spare and wanting) and not any(shard.fingerprints for shard in shards)
 
-    def _allow_for_copies(self, fingerprints: list[str]) -> None:
-        """A page that another shard has stored too is a duplicate, and does not count."""
+    def _discount_duplicates(self, fingerprints: list[str]) -> None:
+        """Raise the limit by one for each page that another shard has stored too."""
         known = len(self._contents)
         self._contents.update(map(hash, fingerprints))
         self._limit += len(fingerprints) - (len(self._contents) - known)

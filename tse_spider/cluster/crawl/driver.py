@@ -1,4 +1,4 @@
-"""`tse crawl` on a cluster, from the command to the summary."""
+"""`tse crawl` on a cluster, from its options to its summary."""
 
 import gc
 import signal
@@ -8,18 +8,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 
-from search.common.cluster_layout import is_cluster
 from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import ShardDownError, UsageError
 from search.moderation.curation import Curation, curation_version, edit_rules
 from tse_spider.cluster.crawl.messages import WorkerConfig
-from tse_spider.cluster.crawl.passes import conclude, job_for, judge, merged, recall
+from tse_spider.cluster.crawl.passes import (
+    apply_refresh_guard,
+    end_passes,
+    merged,
+    read_history,
+    resume_key_for,
+)
 from tse_spider.cluster.crawl.relay import Relay
-from tse_spider.cluster.crawl.worker import Worker
-from tse_spider.cluster.merge.global_signals import publish
+from tse_spider.cluster.merge.global_signals import publish_signals
 from tse_spider.cluster.merge.merged_store import merged_shards, remove_abandoned
-from tse_spider.cluster.placement import placed, wanted_layout
+from tse_spider.cluster.placement import started_workers, wanted_layout
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.crawl.config import CrawlConfig, read_config
 from tse_spider.crawl.progress import PageCount
@@ -36,29 +40,26 @@ from tse_spider.runner import command_settings
 from tse_spider.store.lock import lock_directory
 from tse_spider.store.shard_dump import Detail
 
-RESTARTS = 100  # of one shard's process, in one command
-
 _FOR_ONE_PROCESS = ("JOBDIR", "FEEDS")
 
 
-def crawl_cluster(settings: dict[str, object], seeds: list[str], shards: int | None, ray: str | None) -> int:
+def crawl_cluster(
+    settings: dict[str, object], seeds: list[str], shards: int | None, ray: str | None, is_new: bool
+) -> int:
     """Returns the exit status. `shards` and `ray` are remembered, so either may be None."""
     config = read_config(command_settings(settings))
     data = config.data
     if name := next(filter(settings.get, _FOR_ONE_PROCESS), None):
         raise UsageError(f"{name} cannot be used with shards, which would all write to it")
-    layout = wanted_layout(data, shards, ray)
+    layout = wanted_layout(data, is_new, shards, ray)
     groups = named_groups(config, seeds)
-    if not is_cluster(data):  # refuse a wrong call before making the directory
+    if is_new:  # refuse a wrong call before making the directory
         require_contact(groups or remembered_groups(config, []), config.contact)
     began = time.monotonic()
     data.mkdir(parents=True, exist_ok=True)
-    with lock_directory(data), placed(data, layout) as places:
-        from search.shards.ray.nodes import Actor
-
-        gc.freeze()  # or collections, and the one at exit, scan every module of Ray and Scrapy
+    with lock_directory(data), started_workers(data, layout, is_new) as workers:
+        gc.freeze()  # or garbage collections would scan every module of Ray and Scrapy
         remove_abandoned(data)
-        workers = ShardClient(data, [Actor(Worker, place, restarts=RESTARTS) for place in places])
         try:
             summary = Driver(config, workers, began).crawl(settings, groups)
         except ShardDownError as error:
@@ -80,35 +81,37 @@ class Driver:
     def crawl(self, settings: dict[str, object], groups: list[SeedGroup]) -> Summary:
         """With no groups, it crawls the remembered ones."""
         worker_configs = self._plan(settings, groups)
-        self._hand_down_bans()
-        relay, jobs = Relay(self._shards, worker_configs), worker_configs[0].jobs
-        with _asked_to_stop() as stop, PageCount("Stored") as progress:
-            for reports in relay.rounds():
-                progress.update(sum(part.stored for report in reports for part in report.progress))
-                self._hand_down_bans()
+        self._send_bans()
+        relay, resume_keys = Relay(self._shards, worker_configs), worker_configs[0].resume_keys
+        with _stop_signal() as stop, PageCount("Stored") as progress:
+            for replies in relay.rounds():
+                progress.update(sum(part.stored for reply in replies for part in reply.progress))
+                self._send_bans()
                 if stop.is_set():
                     break
-        site_outcomes = _combined(self._shards.tell_each("stop", [()] * len(worker_configs)))
-        statuses = dict.fromkeys(jobs, "stopped")
+        site_outcomes = _combined(self._shards.call_each("stop", [()] * len(worker_configs)))
+        statuses = dict.fromkeys(resume_keys, "stopped")
         if relay.is_over:
-            statuses = judge(self._shards, jobs, site_outcomes.dead, self._config.confirm_removals)
-        publish(self._shards)
-        self._shards.on_all(conclude, statuses)  # last, since a pass that has ended is not resumed
+            statuses = apply_refresh_guard(
+                self._shards, resume_keys, site_outcomes.dead, self._config.confirm_removals
+            )
+        publish_signals(self._shards)
+        self._shards.on_all(end_passes, statuses)  # last, since a pass that has ended is not resumed
         return self._summary(statuses, site_outcomes)
 
     def _plan(self, settings: dict[str, object], groups: list[SeedGroup]) -> list[WorkerConfig]:
-        contacts, passes = zip(*self._shards.on_all(recall), strict=True)
+        contacts, passes = zip(*self._shards.on_all(read_history), strict=True)
         known = merged(passes)
         groups = groups or remembered_groups(self._config, known)
         contact = self._config.contact or max(contacts)
         check_contact(groups, contact)
-        jobs = [job_for(group, passes) for group in groups]
-        if resumed := [each for each in known if each.job in jobs]:
+        resume_keys = [resume_key_for(group, passes) for group in groups]
+        if resumed := [each for each in known if each.resume_key in resume_keys]:
             say(f"Resuming after {counted(sum(each.stored for each in resumed), 'page')}.")
         settings = settings | {"TSE_CONTACT": contact}
-        return [WorkerConfig(shard_id, settings, groups, jobs) for shard_id in self._shards.shard_ids]
+        return [WorkerConfig(shard_id, settings, groups, resume_keys) for shard_id in self._shards.shard_ids]
 
-    def _hand_down_bans(self) -> None:
+    def _send_bans(self) -> None:
         version = curation_version(self._shards.data)
         if version != self._bans_version:
             self._shards.on_all(_set_bans, Curation.load(self._shards.data).bans)
@@ -117,30 +120,30 @@ class Driver:
     def _summary(self, statuses: dict[str, str], site_outcomes: SiteOutcomes) -> Summary:
         is_cut_off = not site_outcomes.had_answers and set(statuses.values()) <= {"failed", "stranded"}
         with merged_shards(self._shards, Detail.URL_STATUSES) as merged_store:
-            passes = [each.id for each in merged_store.history.passes() if each.job in statuses]
+            passes = [each.id for each in merged_store.history.passes() if each.resume_key in statuses]
             return Summary(
                 merged_store, passes, time.monotonic() - self._began, site_outcomes.troubles, is_cut_off
             )
 
 
 def _set_bans(folder: Path, bans: list[str]) -> None:
-    """For the shard's crawl. Searches read the cluster's own list."""
+    """Only the shard's crawl reads this copy. Searches read the bans of the whole cluster."""
     with edit_rules(folder) as rules:
         rules["bans"] = bans
 
 
-def _combined(endings: list[SiteOutcomes | None]) -> SiteOutcomes:
-    known = [site_outcomes for site_outcomes in endings if site_outcomes]
+def _combined(outcomes: list[SiteOutcomes | None]) -> SiteOutcomes:
+    known = [each for each in outcomes if each]
     return SiteOutcomes(
-        {site for site_outcomes in known for site in site_outcomes.dead},
-        {site: why for site_outcomes in known for site, why in site_outcomes.troubles.items()},
-        any(site_outcomes.had_answers for site_outcomes in known),
+        {site for each in known for site in each.dead},
+        {site: why for each in known for site, why in each.troubles.items()},
+        any(each.had_answers for each in known),
     )
 
 
 @contextmanager
-def _asked_to_stop() -> Iterator[Event]:
-    """The first signal sets the event. The next ends the process, which is as safe."""
+def _stop_signal() -> Iterator[Event]:
+    """The first SIGINT or SIGTERM sets the event. A second ends the process, which loses nothing."""
     asked, numbers = Event(), (signal.SIGINT, signal.SIGTERM)
 
     def on_signal(*_: object) -> None:

@@ -1,7 +1,7 @@
-"""A frontier that walks its own shard's hosts, and posts every path that leaves them.
+"""A shard's frontier. It queues the URLs of its own hosts, and forwards the others to their shards.
 
-A shorter path is posted again and a longer one is ignored, as within one frontier. So depths end the same
-in whatever order letters arrive, and however often.
+A URL is forwarded again when a shorter path to it is found. So the final depths do not depend on the order
+in which messages arrive, or on repeats.
 """
 
 from math import inf
@@ -18,7 +18,7 @@ from tse_spider.store.visit import Role, State, Visit
 
 
 class ShardFrontier(Frontier):
-    """Every shard knows all the seeds, and so can judge by itself whether a URL is in scope."""
+    """Every shard knows all the seeds, and so can apply_refresh_guard by itself whether a URL is in scope."""
 
     def __init__(self, shard_id: ShardId, store: Store, pass_id: int, options: CrawlOptions) -> None:
         super().__init__(store, pass_id, options)
@@ -33,7 +33,7 @@ class ShardFrontier(Frontier):
         return inf if self.options.max_pages is None else self.cap - self.stored
 
     def set_cap(self, cap: int) -> None:
-        """Requests that are under way keep their room."""
+        """The cap never falls below the pages that are stored or in flight."""
         was_held_back = self.room <= self.in_flight
         self.cap = max(cap, self.stored + self.in_flight)
         if was_held_back and self.room > self.in_flight:
@@ -45,29 +45,35 @@ class ShardFrontier(Frontier):
             self._outbox.tally(self.id, visit.id)
             self._tallied = self.stored
 
-    def receive(self, letter: ForwardedUrl) -> None:
-        seed, ids = self.seed_ids[letter.seed], self._store.urls.ids
-        if letter.roots:
-            self.set_roots(seed, letter.roots)
+    def receive(self, forwarded: ForwardedUrl) -> None:
+        seed, ids = self.seed_ids[forwarded.seed], self._store.urls.ids
+        if forwarded.roots:
+            self.set_roots(seed, forwarded.roots)
         visit = Visit(
-            ids[letter.url], letter.url, seed, letter.depth, letter.role, letter.redirects, letter.streak
+            ids[forwarded.url],
+            forwarded.url,
+            seed,
+            forwarded.depth,
+            forwarded.role,
+            forwarded.redirects,
+            forwarded.streak,
         )
         if visit.depth < self.queue.depths[visit.id]:
-            self.add(visit, ids[letter.referrer] if letter.referrer else None)
+            self.add(visit, ids[forwarded.referrer] if forwarded.referrer else None)
 
     def _reach(self, visit: Visit, referrer: int | None) -> bool:
         owner = shard_of(visit.url, self._shard_id.shards)
         if owner == self._shard_id.number:
             return super()._reach(visit, referrer)
-        if referrer or visit.role != Role.SEED:  # a seed's owner begins with it anyway
-            self._outbox.post(self.id, owner, msgspec.msgpack.encode(self._letter(visit, referrer)))
+        if referrer or visit.role != Role.SEED:  # a seed's own shard already has it
+            self._outbox.post(self.id, owner, msgspec.msgpack.encode(self._forwarded_url(visit, referrer)))
         rejection = self.url_filter.rejection(visit)
-        if rejection and rejection.blames_path:  # the owner must hear of longer paths too
+        if rejection and rejection.blames_path:  # so longer paths must be forwarded too
             visit = visit._replace(depth=UNREACHED)
         self.queue.put(visit, State.ELSEWHERE, None, priority=0)
         return False
 
-    def _letter(self, visit: Visit, referrer: int | None) -> ForwardedUrl:
+    def _forwarded_url(self, visit: Visit, referrer: int | None) -> ForwardedUrl:
         source = self._store.urls.url_of(referrer) if referrer else None
         roots = self.url_filter.roots[visit.seed] if visit.role == Role.SEED else []
         seed = self.url_filter.seeds[visit.seed]

@@ -1,4 +1,4 @@
-"""What the driver and the workers tell each other. Any message may be acted on twice."""
+"""The messages between the driver and the workers. Handling one twice does no harm."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -15,7 +15,7 @@ class WorkerConfig(NamedTuple):
     shard_id: ShardId
     settings: dict[str, object]
     groups: list[SeedGroup]
-    jobs: list[str]  # for each group, the name that its pass has on every shard
+    resume_keys: list[str]  # for each group, the key that its pass has on every shard
 
 
 class ForwardedUrl(NamedTuple):
@@ -35,32 +35,34 @@ read_forwarded_url = msgspec.msgpack.Decoder(ForwardedUrl).decode
 
 
 class SyncRequest(NamedTuple):
-    mail: list[bytes]  # letters
-    collected: int  # the last of the worker's own letters that the driver has had
-    delivered: int  # and the last that is on its recipient's disk
-    tallied: int  # the last entry of its tally that the driver has had
+    """From the driver, once in each round."""
+
+    forwarded: list[bytes]  # encoded ForwardedUrls for this shard
+    collected: int  # the last id in the worker's outbox that the driver has received
+    delivered: int  # the last id there that its target shard has committed
+    tallied: int  # the last id in its tally that the driver has received
     caps: list[int | None]  # for each group, how many pages the shard may have stored
-    sweeps: bool  # every link has been followed, so it is time to ask for known pages that none led to
+    revisits_known: bool  # every link has been followed, so fetch the stored pages that none led to
 
 
 class PassProgress(NamedTuple):
-    """Of one group on one shard."""
+    """The progress of one group on one shard."""
 
     stored: int
     in_flight: int
     queued: int  # those in flight included
-    cap: int  # as ordered, unless it had gone further already
+    cap: int  # as requested, unless the shard was already past it
     fingerprints: list[str]  # of the pages that it has newly stored, if the group has a limit
 
 
 class SyncReply(NamedTuple):
-    mail: list[tuple[int, bytes]]  # letters, each with its recipient
+    forwarded: list[tuple[int, bytes]]  # encoded ForwardedUrls, each with its target shard
     collected: int
     tallied: int
     progress: list[PassProgress]
-    is_idle: bool  # and it stays so until it is sent mail or a higher cap
+    is_idle: bool  # it stays idle until it gets URLs or a higher cap
 
 
 class NoSyncReply(Enum):
     NEEDS_CONFIG = auto()  # the worker is new, or has been restarted
-    HAS_CLOSED = auto()  # of its own accord, as at CLOSESPIDER_TIMEOUT
+    HAS_CLOSED = auto()  # by itself, as at CLOSESPIDER_TIMEOUT

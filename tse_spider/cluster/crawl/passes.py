@@ -1,4 +1,4 @@
-"""A cluster's pass is one pass on each shard, all with the same job. They begin, resume and end together."""
+"""A cluster's pass is one pass on each shard, all with one resume key. They begin and end together."""
 
 import time
 import uuid
@@ -19,35 +19,32 @@ from tse_spider.store.lock import is_locked
 from tse_spider.store.passes import count_failures, set_status
 
 COUNTS = Pass._fields[Pass._fields.index("stored") :]
-LOCK_PATIENCE = 30  # seconds for the workers of a driver that was killed to follow it
+LOCK_TIMEOUT = 30  # seconds to wait for the workers of a killed driver to exit
 
 
-class Memory(NamedTuple):
-    contact: str
-    passes: list[Pass]
-
-
-def recall(folder: Path) -> Memory:
-    """Makes the shard's store if it is new."""
-    deadline = time.monotonic() + LOCK_PATIENCE
+def read_history(folder: Path) -> tuple[str, list[Pass]]:
+    """The contact and the passes that a shard remembers. Makes its store if it is new."""
+    deadline = time.monotonic() + LOCK_TIMEOUT
     while is_locked(folder) and time.monotonic() < deadline:
         time.sleep(0.1)
     with Store(folder, create=True) as store:
-        return Memory(store.fact("contact"), store.history.passes())
+        return store.fact("contact"), store.history.passes()
 
 
 def merged(shards: Sequence[list[Pass]]) -> list[Pass]:
-    """The cluster's passes, numbered afresh. After a kill, some shards may not have heard of the latest."""
+    """The cluster's passes, numbered afresh. After a kill, some shards may lack the latest."""
     parts = defaultdict(list)
-    job_of = {}
+    key_of = {}
     for each in sorted((each for passes in shards for each in passes), key=lambda each: each.started):
-        parts[each.job].append(each)
-        job_of.update(dict.fromkeys(each.seeds, each.job))
+        parts[each.resume_key].append(each)
+        key_of.update(dict.fromkeys(each.seeds, each.resume_key))
     seeds = defaultdict(list)
-    for seed, job in job_of.items():
-        seeds[job].append(seed)
-    jobs = [job for job in parts if job in seeds]
-    return [_sum(parts[job])._replace(id=number, seeds=seeds[job]) for number, job in enumerate(jobs, 1)]
+    for seed, key in key_of.items():
+        seeds[key].append(seed)
+    resume_keys = [key for key in parts if key in seeds]
+    return [
+        _sum(parts[key])._replace(id=number, seeds=seeds[key]) for number, key in enumerate(resume_keys, 1)
+    ]
 
 
 def _sum(parts: list[Pass]) -> Pass:
@@ -56,12 +53,14 @@ def _sum(parts: list[Pass]) -> Pass:
     return least_finished._replace(started=parts[0].started, **counts)
 
 
-def job_for(group: SeedGroup, shards: Sequence[list[Pass]]) -> str:
-    """That of the group's pass if every shard can resume it, or else a new one."""
+def resume_key_for(group: SeedGroup, shards: Sequence[list[Pass]]) -> str:
+    """The key of the group's pass if every shard can resume it, or else a new key."""
     seeds = set(group.seeds)
     parts = [each for passes in shards for each in passes if set(each.seeds) == seeds]
-    resumable = [part for part in parts if can_resume(_with_whole_count(part), group.options, parts[0].job)]
-    return parts[0].job if len(resumable) == len(shards) else uuid.uuid4().hex
+    resumable = [
+        part for part in parts if can_resume(_with_whole_count(part), group.options, parts[0].resume_key)
+    ]
+    return parts[0].resume_key if len(resumable) == len(shards) else uuid.uuid4().hex
 
 
 def _with_whole_count(part: Pass) -> Pass:
@@ -69,48 +68,53 @@ def _with_whole_count(part: Pass) -> Pass:
     return part._replace(stored=max(part.stored, options_of(part).max_pages or 0))
 
 
-class Verdict(NamedTuple):
-    """On one shard's part of a pass."""
+class PassResult(NamedTuple):
+    """How one shard's part of a pass ended."""
 
     status: str
     has_faults: bool
     is_stranded: bool
 
 
-def judge(shards: ShardClient, jobs: list[str], dead: set[str], confirm_removals: bool) -> dict[str, str]:
-    """Once nothing is left to fetch, remove the pages that are gone. Returns each job's status."""
-    verdicts = shards.on_all(_judge, jobs, dead, confirm_removals)
-    return {job: _status([shard[job] for shard in verdicts]) for job in jobs}
+def apply_refresh_guard(
+    shards: ShardClient, resume_keys: list[str], dead: set[str], confirm_removals: bool
+) -> dict[str, str]:
+    """Once nothing is left to fetch, remove the pages that are gone. Returns each pass's status."""
+    results = shards.on_all(_guard_shard, resume_keys, dead, confirm_removals)
+    return {key: _status([shard[key] for shard in results]) for key in resume_keys}
 
 
-def _judge(folder: Path, jobs: list[str], dead: set[str], confirm_removals: bool) -> dict[str, Verdict]:
-    verdicts = {}
+def _guard_shard(
+    folder: Path, resume_keys: list[str], dead: set[str], confirm_removals: bool
+) -> dict[str, PassResult]:
+    results = {}
     with Store(folder, write=True) as store, store.transaction():
         for each in store.history.passes():
-            if each.job in jobs:
+            if each.resume_key in resume_keys:
                 frontier = Frontier(store, each.id, options_of(each))
                 guard_refresh(store, frontier, confirmed=confirm_removals)
                 status = final_status(store, frontier)
                 is_stranded = frontier.url_filter.has_every_seed_on(dead)
-                verdicts[each.job] = Verdict(status, count_failures(store, each.id)[1], is_stranded)
-    return verdicts
+                results[each.resume_key] = PassResult(status, count_failures(store, each.id)[1], is_stranded)
+    return results
 
 
-def _status(verdicts: list[Verdict]) -> str:
-    statuses = {verdict.status for verdict in verdicts}
+def _status(results: list[PassResult]) -> str:
+    statuses = {result.status for result in results}
     if "page-limit" in statuses:
         return "page-limit"
     if statuses == {"failed"}:  # one shard alone may simply own none of the hosts
         return "failed"
-    if not any(verdict.has_faults for verdict in verdicts):
+    if not any(result.has_faults for result in results):
         return "complete"
-    return "stranded" if any(verdict.is_stranded for verdict in verdicts) else "partial"
+    return "stranded" if any(result.is_stranded for result in results) else "partial"
 
 
-def conclude(folder: Path, statuses: dict[str, str]) -> None:
+def end_passes(folder: Path, statuses: dict[str, str]) -> None:
+    """Record the status of each pass, by its key."""
     with Store(folder, write=True) as store, store.transaction():
         for each in store.history.passes():
-            if each.job in statuses and each.ended is None:
-                set_status(store, each.id, statuses[each.job])
+            if each.resume_key in statuses and each.ended is None:
+                set_status(store, each.id, statuses[each.resume_key])
         store.outbox.drop_ended()
         collect_garbage(store, is_shard=True)

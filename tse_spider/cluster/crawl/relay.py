@@ -1,7 +1,7 @@
-"""The rounds in which the driver carries letters between the workers.
+"""Forwards URLs between the workers in rounds, and detects the end of the crawl.
 
-Letters are collected in one round, delivered in the next, and deleted by their sender in the third. The
-driver keeps nothing that matters: if it dies, the next one is handed every letter that was not deleted.
+A URL is collected in one round, delivered in the next, and deleted from its sender's outbox in the third.
+So if the driver dies, the next driver receives every URL that may not have been delivered.
 """
 
 import time
@@ -22,60 +22,60 @@ class Relay:
         self._worker_configs = worker_configs
         limits = [group.options.max_pages for group in worker_configs[0].groups]
         self._budgets = [None if limit is None else Budget(limit, len(worker_configs)) for limit in limits]
-        self._sweeps = False
-        self._orders = [
+        self._revisits_known = False
+        self._requests = [
             SyncRequest([], 0, 0, 0, self._caps(shard_id.number), False) for shard_id in shards.shard_ids
         ]
         self.is_over = False
 
     def rounds(self) -> Iterator[list[SyncReply]]:
-        """Yields each round's reports, until the crawl is over or a spider closes of its own accord."""
-        while reports := self._exchange():
+        """Yields each round's replies, until the crawl is over or a spider closes by itself."""
+        while replies := self._exchange():
             for group, budget in enumerate(self._budgets):
                 if budget:
-                    budget.update([report.progress[group] for report in reports])
-            if self._is_quiet(reports):
-                self.is_over, self._sweeps = self._sweeps, True
+                    budget.update([reply.progress[group] for reply in replies])
+            if self._is_done(replies):
+                self.is_over, self._revisits_known = self._revisits_known, True
             if self.is_over:
                 return
-            yield reports
-            self._orders = self._next_orders(reports)
-            if not any(report.is_idle for report in reports):
+            yield replies
+            self._requests = self._next_requests(replies)
+            if not any(reply.is_idle for reply in replies):
                 time.sleep(_WHILE_ALL_WORK)
-            elif not any(report.mail for report in reports):
+            elif not any(reply.forwarded for reply in replies):
                 time.sleep(_WHILE_ONE_WAITS)
 
     def _exchange(self) -> list[SyncReply] | None:
-        replies = self._shards.tell_each("exchange", [(orders,) for orders in self._orders])
-        if NoSyncReply.NEEDS_CONFIG in replies:  # the others take the same orders again
-            replies = self._shards.tell_each(
-                "exchange", list(zip(self._orders, self._worker_configs, strict=True))
+        replies = self._shards.call_each("exchange", [(request,) for request in self._requests])
+        if NoSyncReply.NEEDS_CONFIG in replies:  # the others handle their request twice
+            replies = self._shards.call_each(
+                "exchange", list(zip(self._requests, self._worker_configs, strict=True))
             )
         return None if NoSyncReply.HAS_CLOSED in replies else replies
 
-    def _is_quiet(self, reports: list[SyncReply]) -> bool:
-        """Only orders can wake an idle worker, and this round has nothing more to order. So it is exact."""
+    def _is_done(self, replies: list[SyncReply]) -> bool:
+        """Whether no work is left. Only a request can wake an idle worker, so the test is exact."""
         return (
-            all(report.is_idle and not report.mail for report in reports)
-            and not any(orders.mail for orders in self._orders)
+            all(reply.is_idle and not reply.forwarded for reply in replies)
+            and not any(request.forwarded for request in self._requests)
             and all(budget.is_settled for budget in self._budgets if budget)
         )
 
-    def _next_orders(self, reports: list[SyncReply]) -> list[SyncRequest]:
-        mail: list[list[bytes]] = [[] for _ in reports]
-        for report in reports:
-            for recipient, letter in report.mail:
-                mail[recipient].append(letter)
+    def _next_requests(self, replies: list[SyncReply]) -> list[SyncRequest]:
+        forwarded: list[list[bytes]] = [[] for _ in replies]
+        for reply in replies:
+            for shard, url in reply.forwarded:
+                forwarded[shard].append(url)
         return [
             SyncRequest(
-                mail[number],
-                report.collected,
+                forwarded[number],
+                reply.collected,
                 last.collected,
-                report.tallied,
+                reply.tallied,
                 self._caps(number),
-                self._sweeps,
+                self._revisits_known,
             )
-            for number, (report, last) in enumerate(zip(reports, self._orders, strict=True))
+            for number, (reply, last) in enumerate(zip(replies, self._requests, strict=True))
         ]
 
     def _caps(self, shard: int) -> list[int | None]:

@@ -1,4 +1,4 @@
-"""The spider as a shard runs it: it takes orders, and only the driver can tell it that the crawl is over."""
+"""A shard's spider. It handles the driver's requests, and stays open until the driver stops it."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ from tse_spider.cluster.crawl.messages import (
     WorkerConfig,
     read_forwarded_url,
 )
-from tse_spider.cluster.merge.duplicates import hide_copies
+from tse_spider.cluster.merge.duplicates import save_remote_duplicates
 from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.run import Run
 from tse_spider.crawl.seed_groups import SeedGroup
@@ -30,7 +30,7 @@ from tse_spider.store.passes import set_status
 
 
 class ShardIndexer(Indexer):
-    _copies: int | None = None  # how many there were at the last commit; a crawl only lessens them
+    _remote_duplicates: int | None = None  # their number at the last commit; a crawl only lowers it
 
     def finish(self, source: LinkSource | None = None, *, expunge: bool = False) -> None:
         """Link signals need the whole graph, so they come from the driver once every worker has stopped."""
@@ -41,9 +41,9 @@ class ShardIndexer(Indexer):
         self.finish()
 
     def _commit(self) -> None:
-        if (copies := len(self._store.shard_signals.remote_duplicates())) != self._copies:
-            hide_copies(self._store)
-            self._copies = copies
+        if (count := len(self._store.shard_signals.remote_duplicates())) != self._remote_duplicates:
+            save_remote_duplicates(self._store)
+            self._remote_duplicates = count
         super()._commit()
 
 
@@ -54,7 +54,7 @@ class ShardRun(Run):
 
     def __init__(self, config: CrawlConfig, worker_config: WorkerConfig, stop: Callable[[], None]) -> None:
         self._worker_config = worker_config
-        self._has_swept = False
+        self._has_queued_known = False
         super().__init__(config, worker_config.groups, stop)
         self._by_seed = {seed: frontier for frontier in self.frontiers for seed in frontier.seed_ids}
 
@@ -62,32 +62,32 @@ class ShardRun(Run):
         self._outbox = self.store.outbox
         make = partial(ShardFrontier, self._worker_config.shard_id)
         return [
-            cast(ShardFrontier, open_pass(self.store, group.seeds, group.options, job, passes, make))
-            for group, job in zip(groups, self._worker_config.jobs, strict=True)
+            cast(ShardFrontier, open_pass(self.store, group.seeds, group.options, key, passes, make))
+            for group, key in zip(groups, self._worker_config.resume_keys, strict=True)
         ]
 
-    def obey(self, orders: SyncRequest) -> bool:
-        """Returns whether all that was ordered is committed."""
+    def handle(self, request: SyncRequest) -> bool:
+        """Returns whether the request's changes are committed."""
         if self.commits.is_closed:
             return False
         with self.commits.atomic():
-            self._outbox.acknowledge([frontier.id for frontier in self.frontiers], orders.delivered)
-            for letter in map(read_forwarded_url, orders.mail):
-                self._by_seed[letter.seed].receive(letter)
-            for frontier, cap in zip(self.frontiers, orders.caps, strict=True):
+            self._outbox.acknowledge([frontier.id for frontier in self.frontiers], request.delivered)
+            for forwarded in map(read_forwarded_url, request.forwarded):
+                self._by_seed[forwarded.seed].receive(forwarded)
+            for frontier, cap in zip(self.frontiers, request.caps, strict=True):
                 if cap is not None:
                     frontier.set_cap(cap)
-                if orders.sweeps and not self._has_swept:
+                if request.revisits_known and not self._has_queued_known:
                     frontier.add_known_pages()
                 self.dispatcher.schedule_sites(frontier)
-            self._has_swept = orders.sweeps
+            self._has_queued_known = request.revisits_known
         self.commits.commit()
         return not self.commits.failure
 
-    def report(self, orders: SyncRequest, is_idle: bool) -> SyncReply:
-        letters = self._outbox.messages([each.id for each in self.frontiers], orders.collected)
+    def reply(self, request: SyncRequest, is_idle: bool) -> SyncReply:
+        messages = self._outbox.messages([each.id for each in self.frontiers], request.collected)
         limited = [each.id for each in self.frontiers if each.options.max_pages is not None]
-        tallied = self._outbox.tallied(limited, orders.tallied)
+        tallied = self._outbox.tallied(limited, request.tallied)
         progress = [
             PassProgress(
                 each.stored,
@@ -99,9 +99,9 @@ class ShardRun(Run):
             for each in self.frontiers
         ]
         return SyncReply(
-            [(shard, letter) for _, shard, letter in letters],
-            letters[-1][0] if letters else orders.collected,
-            tallied[-1][0] if tallied else orders.tallied,
+            [(shard, message) for _, shard, message in messages],
+            messages[-1][0] if messages else request.collected,
+            tallied[-1][0] if tallied else request.tallied,
             progress,
             is_idle and not self.dispatcher.pages_in_flight,
         )
@@ -118,7 +118,7 @@ class ShardRun(Run):
 
 
 class ShardSpider(TseSpider):
-    """Takes `worker_config`, and `on_open`, which is called with the spider once it can take orders."""
+    """Takes `worker_config`, and `on_open`, which is called with the spider once it can take requests."""
 
     shard_run: ShardRun
     worker_config: WorkerConfig
@@ -136,10 +136,10 @@ class ShardSpider(TseSpider):
     def _stay_open(self) -> None:
         raise DontCloseSpider
 
-    def exchange(self, orders: SyncRequest) -> SyncReply | None:
+    def exchange(self, request: SyncRequest) -> SyncReply | None:
         """None if the spider is closing."""
         engine = self.crawler.engine
-        if engine.scheduler is None or not self.shard_run.obey(orders):
+        if engine.scheduler is None or not self.shard_run.handle(request):
             return None
         self.crawler.signals.send_catch_log(work_added)
-        return self.shard_run.report(orders, engine.spider_is_idle())
+        return self.shard_run.reply(request, engine.spider_is_idle())

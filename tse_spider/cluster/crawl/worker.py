@@ -1,4 +1,4 @@
-"""The actor that crawls one shard. Scrapy runs in a thread, so that Ray's calls can be answered meanwhile."""
+"""The actor that crawls one shard. Scrapy runs in a thread, so that calls are answered meanwhile."""
 
 import asyncio
 import logging
@@ -17,14 +17,14 @@ from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.runner import crawler_process, run_spider
 
 
-class Crawling:
-    """One run of the spider, from another thread."""
+class SpiderThread:
+    """Runs the spider in a thread of its own."""
 
     def __init__(self, folder: Path, worker_config: WorkerConfig) -> None:
         self._opened: Future[ShardSpider] = Future()
         self._ended: Future[ShardRun] = Future()
         threading.Thread(
-            target=_settle, args=(self._ended, self._crawl, folder, worker_config), daemon=True
+            target=_resolve, args=(self._ended, self._crawl, folder, worker_config), daemon=True
         ).start()
 
     def _crawl(self, folder: Path, worker_config: WorkerConfig) -> ShardRun:
@@ -48,24 +48,23 @@ class Crawling:
         outcome: Future[Any] = Future()
         if spider := self._unless_ended(self._opened):
             with suppress(RuntimeError):  # the loop is closed
-                self._loop.call_soon_threadsafe(_settle, outcome, action, spider)
+                self._loop.call_soon_threadsafe(_resolve, outcome, action, spider)
         return self._unless_ended(outcome)
 
-    def exchange(self, orders: SyncRequest) -> SyncReply | None:
-        report: SyncReply | None = self._with_spider(partial(ShardSpider.exchange, orders=orders))
-        if report is None:
+    def exchange(self, request: SyncRequest) -> SyncReply | None:
+        reply: SyncReply | None = self._with_spider(partial(ShardSpider.exchange, request=request))
+        if reply is None:
             self._ended.result()  # raises whatever stopped it
-        elif orders.mail:  # the senders are about to delete these letters
-            with suppress(FileNotFoundError):  # the store has just been closed, which syncs it
-                self._opened.result().shard_run.store.sync()
-        return report
+        elif request.forwarded:  # the senders are about to delete these URLs
+            self._opened.result().shard_run.store.sync()
+        return reply
 
     def stop(self) -> SiteOutcomes | None:
         self._with_spider(lambda spider: asyncio.ensure_future(spider.crawler.stop_async()))
         return self._ended.result().site_outcomes
 
 
-def _settle(future: Future[Any], function: Callable[..., Any], *arguments: object) -> None:
+def _resolve(future: Future[Any], function: Callable[..., Any], *arguments: object) -> None:
     try:
         future.set_result(function(*arguments))
     except Exception as error:
@@ -73,19 +72,19 @@ def _settle(future: Future[Any], function: Callable[..., Any], *arguments: objec
 
 
 class Worker(ShardActor):
-    """After a restart it has nothing but its folder, and asks for its worker_config again."""
+    """After a restart it knows only its folder, and asks for its configuration again."""
 
-    _crawling: Crawling | None = None
+    _thread: SpiderThread | None = None
 
     def exchange(
-        self, orders: SyncRequest, worker_config: WorkerConfig | None = None
+        self, request: SyncRequest, worker_config: WorkerConfig | None = None
     ) -> SyncReply | NoSyncReply:
-        if self._crawling is None:
+        if self._thread is None:
             if worker_config is None:
                 return NoSyncReply.NEEDS_CONFIG
-            self._crawling = Crawling(self.folder, worker_config)
-        return self._crawling.exchange(orders) or NoSyncReply.HAS_CLOSED
+            self._thread = SpiderThread(self.folder, worker_config)
+        return self._thread.exchange(request) or NoSyncReply.HAS_CLOSED
 
     def stop(self) -> SiteOutcomes | None:
         """Returns once the shard is indexed and unlocked."""
-        return self._crawling.stop() if self._crawling else None
+        return self._thread.stop() if self._thread else None

@@ -1,4 +1,4 @@
-"""Telling each shard's index what only the whole graph shows: link signals, and which pages are copies."""
+"""Computes link signals and duplicates over all the shards, and sends each shard's index its part."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from search.document import LinkSignals
 from search.index.locations import page_key
 from search.index.writing.link_table import LinkTable
 from search.moderation.curation import Curation
-from tse_spider.cluster.merge.duplicates import hide_copies
+from tse_spider.cluster.merge.duplicates import save_remote_duplicates
 from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.indexing.indexer import Indexer
@@ -20,10 +20,10 @@ from tse_spider.store.shard_import import indexed_pages
 _BATCH = 10_000
 _read_signals = msgspec.msgpack.Decoder(LinkSignals).decode
 
-Row = tuple[int, str, bytes | None]  # a page's key, URL and signals, or None if another shard shows it
+Row = tuple[int, str, bytes | None]  # a page's key, URL and signals, or None for a duplicate
 
 
-def publish(shards: ShardClient, *, fresh: bool = False, expunge: bool = False) -> int:
+def publish_signals(shards: ShardClient, *, fresh: bool = False, expunge: bool = False) -> int:
     """Bring every index up to date, or with `fresh` rebuild it. Returns how many pages can be searched."""
     shards.on_all(_prepare, Curation.load(shards.data))
     with merged_shards(shards, Detail.LINKS) as merged_store:
@@ -36,20 +36,20 @@ def publish(shards: ShardClient, *, fresh: bool = False, expunge: bool = False) 
                     (page_key(url), url, packed if kept else None)
                     for (url, kept), packed in zip(pages, signals, strict=True)
                 ]
-                shards.on(shard_id.number, _take, rows)
+                shards.on(shard_id.number, _save_signals, rows)
         count = len(merged_store.pages)
     shards.on_all(_relink, fresh, expunge)
     return count
 
 
 def _prepare(folder: Path, curation: Curation) -> None:
-    """Bans come first, or the merged_store could choose a banned copy to stand for all the others."""
+    """Bans come first, or a banned URL could be chosen as the canonical one."""
     with Store(folder, create=True) as store, store.transaction():
         store.pages.apply_bans(curation)
         store.shard_signals.reset()
 
 
-def _take(folder: Path, rows: list[Row]) -> None:
+def _save_signals(folder: Path, rows: list[Row]) -> None:
     with Store(folder, write=True) as store, store.transaction():
         store.shard_signals.add(rows)
 
@@ -62,5 +62,5 @@ def _relink(folder: Path, fresh: bool, expunge: bool) -> None:
             return _read_signals(packed) if packed else LinkSignals()
 
         indexer.finish(lambda keys: LinkTable.of(map(signals_of, keys.tolist())), expunge=expunge)
-        hide_copies(store)
+        save_remote_duplicates(store)
         store.shard_signals.drop_signals()

@@ -33,7 +33,7 @@ def merged_shards(shards: ShardClient, detail: Detail) -> Iterator[Store]:
         headers = []
         for shard_id, handle in zip(shards.shard_ids, shards.handles, strict=True):
             importer = ShardImporter(merged_store, shard_id.number)
-            for kind, batch in handle.stream("flow", _dump_shard, shard_id, detail):
+            for kind, batch in handle.stream("stream", _dump_shard, shard_id, detail):
                 with merged_store.transaction():
                     getattr(importer, kind)(batch)
             headers += importer.headers
@@ -45,7 +45,7 @@ def merged_shards(shards: ShardClient, detail: Detail) -> Iterator[Store]:
 
 
 def remove_abandoned(data: Path) -> None:
-    """Those of commands that were killed."""
+    """Delete the merged stores that killed commands left behind."""
     for lock in data.glob(f"{_PREFIX}*/lock"):
         if not is_locked(lock.parent):
             shutil.rmtree(lock.parent, ignore_errors=True)

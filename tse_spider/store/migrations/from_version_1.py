@@ -15,6 +15,7 @@ _SCRIPTED_LINK = re.compile(rb"<a\s[^<>]{0,1000}?(?:confirm|-method=|\.submit\(|
 
 _STATEMENTS = (
     "ALTER TABLE urls RENAME COLUMN fate TO status",
+    "ALTER TABLE passes RENAME COLUMN job TO resume_key",
     "CREATE INDEX seeds_by_pass ON seeds (pass)",
     # Bans. Version 1 counted the links of banned pages, so a store that has any is ahead of its index.
     "ALTER TABLE pages RENAME COLUMN standing TO canonical_rank",
