@@ -14,6 +14,7 @@ from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.exchange.synthetic_html import synthetic_html
 from tse_spider.extract import EXTRACTOR_VERSION, UnreadableError
 from tse_spider.frontier.passes import options_of
+from tse_spider.frontier.url_filter import UrlFilter
 from tse_spider.items import PageItem
 from tse_spider.options import CrawlOptions
 from tse_spider.store import Store
@@ -82,10 +83,12 @@ class Reparser:
         self._commits = commits
         self._pending = pending
         self._pass_ids = pass_ids
+        self._url_filters: dict[int | None, UrlFilter] = {}  # by pass
 
     def pages(self) -> Iterator[OutdatedPage]:
         queue = self._store.reparse_queue
         options = {past.id: options_of(past) for past in self._store.history.passes()}
+        self._url_filters = {key: UrlFilter(self._store, key, each) for key, each in options.items()}
         for queued in queue:
             if self._commits.failure:
                 return
@@ -113,6 +116,8 @@ class Reparser:
             logger.exception("Error reparsing %s", stored.item.url)
             status, detail = "error", repr(error)
         else:
+            if url_filter := self._url_filters.get(queued.pass_id):
+                url_filter.lift_robots_marks(item)
             if not item.noindex:
                 save = partial(self._store.reparse_queue.update, queued, stored)
                 self._pending[item.url] = PendingPage(stored.raw, save, partial(self._skip, queued.id))

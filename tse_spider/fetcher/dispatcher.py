@@ -171,18 +171,24 @@ class Dispatcher:
 
     def _auxiliary_fetch(self, frontier: Frontier, site: Site, visit: Visit) -> FetchItem | None:
         if self._config.obeys_robots and site.rules_expire < time.monotonic():
+            site.is_own = frontier.url_filter.ignores_robots(visit.url)
             return RobotsFetch(f"{site.origin}/robots.txt", site, owner=site)
         while site.lost_cookies:
             url = site.lost_cookies.pop(0)
             again = visit._replace(id=self._store.urls.ids[url], url=url, role=Role.PAGE)
-            if site.allows(url) and not self._is_banned(url) and not frontier.url_filter.action(again):
+            if self._allows(frontier, site, url) and not (
+                self._is_banned(url) or frontier.url_filter.action(again)
+            ):
                 return Probe(url, site)
         return Probe(site.last_good, site) if site.last_good and site.needs_probe else None
+
+    def _allows(self, frontier: Frontier, site: Site, url: str) -> bool:
+        return frontier.url_filter.ignores_robots(url) or site.allows(url)
 
     def _may_fetch(self, frontier: Frontier, site: Site, visit: Visit) -> bool:
         if visit.role == Role.SEED:
             frontier.add_sitemaps(visit)
-        if site.allows(visit.url):
+        if self._allows(frontier, site, visit.url):
             return True
         self._store.urls.set_url_status(visit.id, "robots")
         frontier.mark_done(visit, State.DEAD_END)

@@ -27,7 +27,7 @@ class RobotsHandler:
         self._agent = options.robots_agent or PRODUCT_TOKEN
 
     def receive(self, fetch: RobotsFetch, response: Response) -> None:
-        if response.status >= 500 or response.status == 429:
+        if response.status == 429 or (response.status >= 500 and not fetch.owner.is_own):
             self.fail(fetch, error_of_status(response))
             return
         target = location_of(response, fetch.url) if 300 <= response.status < 400 else None
@@ -56,7 +56,7 @@ class RobotsHandler:
         site.answered(fetch.started)
         sitemaps = (canonical(sitemap, fetch.url) for sitemap in rules.sitemaps[:MAX_ROBOTS_SITEMAPS])
         self._store.sites.set_sitemaps(site.id, [sitemap for sitemap in sitemaps if sitemap])
-        delay = rules.crawl_delay or 0
+        delay = 0 if site.is_own else rules.crawl_delay or 0
         if delay > max(MAX_WAIT, site.host.floor):
             self._dispatcher.give_up(
                 site, "crawl-delay", f"robots.txt asks for {delay:g} seconds between requests"

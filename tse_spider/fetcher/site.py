@@ -32,6 +32,7 @@ class Site:
     record: SiteRecord
     rules: RobotsRules | None = None
     rules_expire: float = 0
+    is_own: bool = False  # under --ignore-robots, so its robots.txt is read only for the sitemaps
     is_asked: bool = False  # robots.txt or a probe is on its way
     given_up: tuple[str, str] | None = None  # the status and detail of its remaining URLs
     last_good: str | None = None  # a URL that answered in this run

@@ -32,7 +32,9 @@ def open_pass(
         return make_frontier(store, past.id, options)
     pass_id = begin_pass(store, seeds, asdict(options), resume_key)
     for other in passes:
-        if wanted.intersection(other.seeds):
+        if shared := wanted.intersection(other.seeds):
+            if options_of(other).ignore_robots != options.ignore_robots:  # a 304 would keep the old marks
+                store.pages.clear_validators_of(shared)
             discard_frontier(store, other.id)
     frontier = make_frontier(store, pass_id, options)
     frontier.add_seeds()

@@ -1,11 +1,13 @@
 """Which URLs a pass takes on, by its options and its seeds' scope."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from tse_spider.extract.actions import Certainty, url_sign
 from tse_spider.frontier import traps
-from tse_spider.frontier.scope import Scope, directory, narrowest_scope
+from tse_spider.frontier.scope import Scope, authority, directory, narrowest_scope
+from tse_spider.items import PageItem
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
@@ -29,6 +31,7 @@ class UrlFilter:
         self.scope = Scope(options.scope)
         self.seeds: dict[int, str] = {}
         self.roots: dict[int, list[str]] = {}
+        self._seed_sites: set[str] = set()
         for seed, url, roots in seeds_of(store, pass_id):
             self.seeds[seed] = url
             self._use_roots(seed, roots)
@@ -38,6 +41,7 @@ class UrlFilter:
             self.scope.remove(root)
         for root in roots:
             self.scope.add(root)
+            self._seed_sites.add(authority(root))
         self.roots[seed] = roots
 
     def set_roots(self, seed: int, roots: list[str]) -> None:
@@ -46,6 +50,19 @@ class UrlFilter:
 
     def has_every_seed_on(self, origins: set[str]) -> bool:
         return all(not origins.isdisjoint(map(origin, roots)) for roots in self.roots.values())
+
+    def ignores_robots(self, url: str) -> bool:
+        """Whether --ignore-robots holds for this URL. It holds only on the seeds' own sites."""
+        return self._options.ignore_robots and authority(url) in self._seed_sites
+
+    def lift_robots_marks(self, item: PageItem) -> None:
+        """Under --ignore-robots, clear a page's noindex, and nofollow on its links to the seeds' sites."""
+        if self.ignores_robots(item.url):
+            item.links = [
+                replace(link, nofollow=(link.nofollow or item.nofollow) and not self.ignores_robots(link.url))
+                for link in item.links
+            ]
+            item.noindex = item.nofollow = False
 
     def rejection(self, visit: Visit) -> Rejection | None:
         if visit.redirects > self._options.max_redirects:

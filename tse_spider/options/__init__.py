@@ -47,6 +47,9 @@ class CrawlOptions:
     allow_private: bool = option(
         False, parsers.switch, help="also fetch from non-public addresses that no seed names"
     )
+    ignore_robots: bool = option(
+        False, parsers.switch, help="the seed's site is yours: ignore its robots.txt, noindex and nofollow"
+    )
     avoid_traps: bool = option(True, parsers.switch)
     max_url_length: int = option(2083, parsers.number(int), setting="URLLENGTH_LIMIT")
     max_redirects: int = option(20, parsers.number(int), setting="REDIRECT_MAX_TIMES")

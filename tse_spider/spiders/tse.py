@@ -122,6 +122,7 @@ class TseSpider(Spider):
         except UnreadableError as error:
             self._fetcher.fail(fetch, FetchError(error.reason, str(error)))
             return []
+        fetch.frontier.url_filter.lift_robots_marks(output[0])
         # The links of a page are followed even if a pipeline damages its item.
         fetch.item = item = replace(output[0], sections=[*output[0].sections], links=[*output[0].links])
         if not self._fetcher.screen(fetch, item):

@@ -1,8 +1,9 @@
 """The pages: each distinct content once, under the best of the URLs that hold it."""
 
+import json
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -245,6 +246,15 @@ class Pages:
     def clear_validators(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""
         self._db.execute("UPDATE pages SET etag = '', last_modified = '' WHERE url = ?", (url_id,))
+
+    def clear_validators_of(self, seeds: Iterable[str]) -> None:
+        """The same for every page of these seeds."""
+        self._db.execute(
+            """UPDATE pages SET etag = '', last_modified = '' WHERE url IN (
+                SELECT urls.id FROM urls JOIN seeds ON seeds.id = seed
+                WHERE seeds.url IN (SELECT value FROM json_each(?)))""",
+            (json.dumps(list(seeds)),),
+        )
 
     def _note_change(self, url_id: int) -> None:
         self._db.execute("INSERT OR REPLACE INTO changes (url) VALUES (?)", (url_id,))

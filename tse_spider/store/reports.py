@@ -67,3 +67,11 @@ def failures_in_passes(store: Store, pass_ids: list[int]) -> list[tuple[str, int
     query = f"""SELECT status, count(*), min(url) FROM urls
         WHERE status IN {statuses_in(StatusGroup.FAILED)} AND {_OF_PASSES} GROUP BY 1 ORDER BY 2 DESC"""
     return store.db.execute(query, (str(pass_ids),)).fetchall()
+
+
+def outcomes_on_site(store: Store, origin: str) -> dict[str, int]:
+    """How many of a site's URLs have each outcome. Pages that seem to need scripts count as "scripts" too."""
+    query = """SELECT outcome, count(*) FROM outcomes WHERE url BETWEEN ?1 || '/' AND ?1 || '0' GROUP BY 1
+        UNION ALL SELECT 'scripts', count(*) FROM urls JOIN pages ON pages.url = urls.id
+        WHERE urls.url BETWEEN ?1 || '/' AND ?1 || '0' AND needs_javascript"""
+    return dict(store.db.execute(query, (origin,)))

@@ -27,6 +27,7 @@ class UrlStatus(NamedTuple):
         return self.kind not in (StatusGroup.PAGE, StatusGroup.ROUTE, StatusGroup.IDLE)
 
 
+_OWN_SITE = "on your own site, use --ignore-robots"
 _AGAIN = "run the same command again"
 _SIGN_IN = "--login URL, --cookies FILE or --header 'Authorization: ...'"
 
@@ -53,12 +54,16 @@ URL_STATUSES = {
     "depth": UrlStatus(StatusGroup.REFUSED, "is too many links away from a seed", "a larger --depth"),
     "excluded": UrlStatus(StatusGroup.REFUSED, "is left out by a pattern", "change --include or --exclude"),
     "banned": UrlStatus(StatusGroup.REFUSED, "is banned", "tse ban --remove PATTERN"),
-    "nofollow": UrlStatus(StatusGroup.REFUSED, "is linked only with nofollow", "name it as a seed"),
+    "nofollow": UrlStatus(
+        StatusGroup.REFUSED, "is linked only with nofollow", f"name it as a seed; {_OWN_SITE}"
+    ),
     "action": UrlStatus(
         StatusGroup.REFUSED, "seems to log out or to change something", "name it as a seed, if it is safe"
     ),
     "robots": UrlStatus(
-        StatusGroup.REFUSED, "is disallowed by robots.txt", "allow `tse` in the site's robots.txt"
+        StatusGroup.REFUSED,
+        "is disallowed by robots.txt",
+        f"allow `tse` in the site's robots.txt; {_OWN_SITE}",
     ),
     "trap": UrlStatus(StatusGroup.REFUSED, "seems to be part of an endless series", "-s TSE_AVOID_TRAPS=0"),
     "long-url": UrlStatus(StatusGroup.REFUSED, "is too long", "-s URLLENGTH_LIMIT=CHARACTERS"),
@@ -69,7 +74,9 @@ URL_STATUSES = {
         StatusGroup.REFUSED, "is on another machine, and no contact is set", "--contact EMAIL"
     ),
     "noindex": UrlStatus(
-        StatusGroup.UNWANTED, "asks not to be indexed", "remove noindex from the page or its headers"
+        StatusGroup.UNWANTED,
+        "asks not to be indexed",
+        f"remove noindex from the page or its headers; {_OWN_SITE}",
     ),
     "content-type": UrlStatus(StatusGroup.UNWANTED, "is of a type that is not indexed"),
     "too-large": UrlStatus(
