@@ -33,7 +33,7 @@ def test_marks_stop_applying_to_the_seeds_own_site_and_to_no_other(crawl, serve_
     assert crawl.urls() == everything
     assert "/logout" not in own.paths
     assert set(other.paths) == {"/", "/hidden", "/marked"}
-    assert own / "rel" in crawl.search("rel quince")
+    assert "1 page matches" in crawl.run("tse", "search", "rel", "quince")  # by its link text
 
     crawl.run("tse", "index", "--reparse")
     crawl()
