@@ -13,7 +13,7 @@ from scrapy.settings import Settings
 from search.common.terminal import say
 from search.errors import TseError, UsageError
 from tse_spider.crawl.config import CrawlConfig
-from tse_spider.crawl.garbage import collect_less
+from tse_spider.crawl.gc_settings import tune_gc
 from tse_spider.crawl.pending import PendingPages
 from tse_spider.crawl.reparse import Reparser, queue_all
 from tse_spider.crawl.services import require
@@ -112,9 +112,9 @@ def run_spider(
     """Raises what kept the crawl from starting or stopped it. Only a main thread can handle signals."""
     crawler = process.create_crawler(spider)
     crawling = process.crawl(crawler, **arguments)
-    collect_less()
+    tune_gc()
     process.start(install_signal_handlers=handles_signals)
-    collect_less()  # or the last collection, at exit, would scan all that the crawl has imported
+    tune_gc()  # or the last collection, at exit, would scan all that the crawl has imported
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
         try:
             crawling.result()

@@ -75,7 +75,7 @@ def lift(data: Path, patterns: list[str]) -> None:
 
 def _change_bans(data: Path, drop: list[str], add: list[str]) -> None:
     reaches = set(map(reach_of, drop))
-    with _telling_effect(data, safe=False):
+    with _reporting_effect(data, safe=False):
         with edit_rules(data) as rules:
             rules["bans"] = [kept for kept in rules["bans"] if reach_of(kept) not in reaches] + add
         try:
@@ -89,12 +89,12 @@ def set_adult_words(data: Path, words: list[str]) -> None:
     data.mkdir(parents=True, exist_ok=True)
     sample = "".join(f"{word!r}, " for word in words[:3]) + "..." * (len(words) > 3)
     say(f"Adult words and phrases: {len(words):,}" + (f" ({sample.removesuffix(', ')})" if words else ""))
-    with _telling_effect(data, safe=True), edit_rules(data) as rules:
+    with _reporting_effect(data, safe=True), edit_rules(data) as rules:
         rules["adult_words"] = words
 
 
 @contextmanager
-def _telling_effect(data: Path, safe: bool) -> Iterator[None]:
+def _reporting_effect(data: Path, safe: bool) -> Iterator[None]:
     """Say how the number of pages that can be found changed, so that a mistyped rule shows."""
     before = _findable_pages(data, safe)
     yield

@@ -7,7 +7,7 @@ from typing import Any
 from search.common.arguments import Parser
 from search.errors import UsageError
 from tse_spider.collection import open_collection
-from tse_spider.crawl.garbage import collect_less
+from tse_spider.crawl.gc_settings import tune_gc
 from tse_spider.crawl.seeds import seed_url, seeds_in
 from tse_spider.options import OPTIONS
 from tse_spider.options.declaration import Option
@@ -64,7 +64,7 @@ def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
 
 
 def main(argv: list[str]) -> int:
-    collect_less()
+    tune_gc()
     arguments = parse_arguments(argv)
     given = given_settings(arguments)
     data = Path(str(given["TSE_DATA"]))

@@ -35,12 +35,12 @@ def main(argv: list[str]) -> int:
 
 
 def _import(records: Iterator[Record], data: Path) -> ImportCounts:
-    def complain(record: BadRecord) -> None:
+    def report_bad_record(record: BadRecord) -> None:
         progress.clear()
         say(f"tse: {record.place}: {record.cause}")
 
     with Store(data, create=True) as store, Indexer(store) as indexer, PageCount("Read") as progress:
-        importer, indexed_at = Importer(store, complain), time.monotonic()
+        importer, indexed_at = Importer(store, report_bad_record), time.monotonic()
         while importer.add_batch(records):
             progress.update(importer.counts.changes.total())
             if time.monotonic() - indexed_at > _SECONDS_TO_BE_SEARCHABLE:

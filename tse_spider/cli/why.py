@@ -19,9 +19,11 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_args(argv)
     spellings = _spellings(arguments.url.strip())
     with open_collection(arguments.data).read() as store, store.transaction():
-        story = explain_url(store, spellings)
+        explanation = explain_url(store, spellings)
     print(
-        json.dumps(asdict(story)) if arguments.json else "\n".join(map(printable, explanation_lines(story)))
+        json.dumps(asdict(explanation))
+        if arguments.json
+        else "\n".join(map(printable, explanation_lines(explanation)))
     )
     return 0
 

@@ -14,7 +14,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from search.errors import TseError, UsageError
 
 STANDARD_OUTPUT = Path("-")
-_RECEIPTS = "exports"  # in the data directory: for each path, the state in which an export left it
+_RECORDS = "exports"  # in the data directory: for each path, the state in which an export left it
 
 
 @contextmanager
@@ -71,20 +71,20 @@ def _staging(path: Path, data: Path) -> Iterator[tuple[Path, Path]]:
     with tempfile.TemporaryDirectory(prefix=".tse-export-", dir=target.parent) as staging:
         yield Path(staging), target
     with suppress(OSError):  # a read-only data directory costs only the right to replace this export
-        _receipt(target, data).parent.mkdir(exist_ok=True)
-        _receipt(target, data).write_text(str(_state(target)))
+        _record_path(target, data).parent.mkdir(exist_ok=True)
+        _record_path(target, data).write_text(str(_state(target)))
 
 
 def _refuse_foreign(target: Path, data: Path) -> None:
     if not target.exists() or not (state := _state(target)):
         return
-    receipt = _receipt(target, data)
-    if not receipt.is_file() or receipt.read_text() != str(state):
+    record = _record_path(target, data)
+    if not record.is_file() or record.read_text() != str(state):
         raise TseError(f"{target} exists and is not an untouched export of {data}; remove it or name another")
 
 
-def _receipt(target: Path, data: Path) -> Path:
-    return data / _RECEIPTS / xxh3_64_hexdigest(os.fsencode(target))
+def _record_path(target: Path, data: Path) -> Path:
+    return data / _RECORDS / xxh3_64_hexdigest(os.fsencode(target))
 
 
 def _state(target: Path) -> int:

@@ -19,7 +19,7 @@ from tse_spider.store.visit import Role, State, Visit
 
 THIRD_PARTY_DELAY = 1.0  # the least gap for another machine that no seed names, whatever --delay says
 
-Lane = tuple[Frontier, Site]  # one pass's queue for one site
+SiteQueue = tuple[Frontier, Site]  # one pass's queue for one site
 
 
 class Dispatcher:
@@ -47,9 +47,9 @@ class Dispatcher:
             guard.add_seed_host(host(url))
         self._slots = {slot.host: slot for slot in config.slots}
         self._hosts: dict[str, HostSlot] = {}
-        self._lanes: defaultdict[HostSlot, deque[Lane]] = defaultdict(deque)
+        self._site_queues: defaultdict[HostSlot, deque[SiteQueue]] = defaultdict(deque)
         self._follow_ups: defaultdict[HostSlot, deque[FetchItem]] = defaultdict(deque)  # they go first
-        self._stalled: set[HostSlot] = set()  # due, but waiting for an answer from elsewhere
+        self._blocked: set[HostSlot] = set()  # due, but waiting for an answer from elsewhere
         self._unsaved: set[Site] = set()
         self.host_queue = HostQueue()
         self.sites: dict[int, Site] = {}
@@ -64,15 +64,15 @@ class Dispatcher:
             name = host(f"{site.origin}/")
             if frontier.options.allow_private:
                 self._guard.exempt(name)
-            if rejection := site.given_up or self.barrier(site):
+            if rejection := site.given_up or self.rejection_of(site):
                 frontier.queue.postpone_site(site.id, *rejection)
                 continue
             is_ours = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
             if (delay := self._slot_settings(site.origin).delay) is None:
                 delay = max(frontier.options.delay, 0 if is_ours else THIRD_PARTY_DELAY)
-            site.host.floor = max(site.host.floor, delay)
-            if (frontier, site) not in self._lanes[site.host]:
-                self._lanes[site.host].append((frontier, site))
+            site.host.min_delay = max(site.host.min_delay, delay)
+            if (frontier, site) not in self._site_queues[site.host]:
+                self._site_queues[site.host].append((frontier, site))
             self._offer(site.host)
 
     def _slot_settings(self, origin: str) -> Slot:
@@ -80,7 +80,7 @@ class Dispatcher:
         url = f"{origin}/"
         return self._slots.get(authority(url)) or self._slots.get(host(url)) or Slot("")
 
-    def barrier(self, site: Site) -> tuple[str, str] | None:
+    def rejection_of(self, site: Site) -> tuple[str, str] | None:
         """The status and detail of a site that must not be called at all."""
         name = host(f"{site.origin}/")
         if literal_address(name) and not self._guard.allowed(name, [name]):
@@ -117,8 +117,8 @@ class Dispatcher:
         site = self.site_of(origin(url), pass_id)
         site.host.not_before = max(site.host.not_before, time.monotonic() + seconds)
         self._unsaved.add(site)
-        if seconds > MAX_WAIT and (barrier := self.barrier(site)):
-            self.give_up(site, *barrier)
+        if seconds > MAX_WAIT and (rejection := self.rejection_of(site)):
+            self.give_up(site, *rejection)
 
     def add_follow_up(self, fetch: FetchItem) -> None:
         self._follow_ups[fetch.site.host].append(fetch)
@@ -137,21 +137,21 @@ class Dispatcher:
                 self._start(fetch)
                 self._offer(due)
                 return fetch
-            self._stalled.add(due)
+            self._blocked.add(due)
         return None
 
     def _fetch_from(self, due: HostSlot) -> FetchItem | None:
         if follow_ups := self._follow_ups.get(due):
             return follow_ups.popleft()
-        lanes = self._lanes[due]
-        for _ in range(len(lanes)):
-            lanes.rotate(-1)
-            if fetch := self._fetch_in(*lanes[-1]):
+        queues = self._site_queues[due]
+        for _ in range(len(queues)):
+            queues.rotate(-1)
+            if fetch := self._fetch_in(*queues[-1]):
                 return fetch
         return None
 
     def _fetch_in(self, frontier: Frontier, site: Site) -> FetchItem | None:
-        if site.is_asked or frontier.in_flight >= frontier.room:
+        if site.awaits_auxiliary or frontier.in_flight >= frontier.room:
             return None
         while visit := frontier.queue.next(site.id, self.pages_in_flight):
             if self._is_banned(visit.url):
@@ -160,7 +160,7 @@ class Dispatcher:
             elif frontier.refuse_if_action(visit):
                 continue
             elif auxiliary := self._auxiliary_fetch(frontier, site, visit):
-                site.is_asked = True
+                site.awaits_auxiliary = True
                 return auxiliary
             elif self._may_fetch(frontier, site, visit):
                 page_meta = self._store.pages.page_meta(visit.id)
@@ -199,7 +199,7 @@ class Dispatcher:
         fetch.started = now = time.monotonic()
         site.record.count_request(None if site.last_start is None else now - site.last_start)
         site.last_start = site.host.last_start = now
-        site.host.busy += 1
+        site.host.in_flight += 1
         self.requests += 1
         if isinstance(fetch, PageFetch) and not fetch.replacement:
             self.pages_in_flight[fetch.url] = fetch
@@ -208,8 +208,8 @@ class Dispatcher:
 
     def _free_host(self, fetch: FetchItem) -> None:
         slot = fetch.site.host
-        slot.busy -= 1
-        if fetch.was_sent or slot.penalty:  # a response from Scrapy's cache needs no gap
+        slot.in_flight -= 1
+        if fetch.was_sent or slot.backoff:  # a response from Scrapy's cache needs no gap
             slot.last_end = time.monotonic()
 
     def release(self, fetch: FetchItem) -> None:
@@ -220,16 +220,16 @@ class Dispatcher:
             del self.pages_in_flight[fetch.url]
             fetch.frontier.in_flight -= 1
             self.schedule_sites(fetch.frontier)
-        self._stalled.add(fetch.site.host)
-        while self._stalled:
-            self._offer(self._stalled.pop())
+        self._blocked.add(fetch.site.host)
+        while self._blocked:
+            self._offer(self._blocked.pop())
 
     def _offer(self, slot: HostSlot) -> None:
-        lanes = self._lanes[slot]
-        for frontier, site in list(lanes):
+        queues = self._site_queues[slot]
+        for frontier, site in list(queues):
             if site.id not in frontier.queue.lengths or frontier.room <= 0:
-                lanes.remove((frontier, site))
-        if lanes or self._follow_ups.get(slot):
+                queues.remove((frontier, site))
+        if queues or self._follow_ups.get(slot):
             self.host_queue.offer(slot)
         else:
             self.host_queue.withdraw(slot)
@@ -247,8 +247,8 @@ class Dispatcher:
         to_wall_clock = time.time() - time.monotonic()
         while self._unsaved:
             site = self._unsaved.pop()
-            site.record.delay = site.host.floor
+            site.record.delay = site.host.min_delay
             site.record.ready_at = (
-                max(site.host.not_before, site.host.last_end + site.host.floor) + to_wall_clock
+                max(site.host.not_before, site.host.last_end + site.host.min_delay) + to_wall_clock
             )
             self._store.sites.save(site.id, site.pass_id, site.record)

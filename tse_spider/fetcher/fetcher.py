@@ -88,10 +88,10 @@ class Fetcher:
                     self.responses.receive(fetch, response)
         return fetch.is_open and not self._commits.failure
 
-    def screen(self, fetch: PageFetch, item: PageItem) -> bool:
+    def filter_item(self, fetch: PageFetch, item: PageItem) -> bool:
         """Returns whether the item is one for the pipelines. If it is not, the fetch is over."""
         with self._commits.atomic():
-            self.responses.screen(fetch, item)
+            self.responses.filter_item(fetch, item)
         return fetch.is_open
 
     def redirect(self, fetch: PageFetch, target: str | None) -> None:

@@ -14,30 +14,30 @@ class HostSlot:
 
     name: str
     parallel: int  # requests at once, when it is owed no gap
-    floor: float = 0  # the least gap: the user's delay, or Crawl-delay if that is longer
+    min_delay: float = 0  # the least gap: the user's delay, or Crawl-delay if that is longer
     throttle_delay: float = 0  # set by the HostThrottle extension
-    penalty: float = 0  # back-off
+    backoff: float = 0  # back-off
     not_before: float = 0
-    busy: int = 0
+    in_flight: int = 0
     last_start: float = -inf
     last_end: float = -inf
 
     @property
     def gap(self) -> float:
         """The wait from the end of one answer to the next request."""
-        return max(self.floor, self.throttle_delay, self.penalty) if self.floor or self.penalty else 0
+        return max(self.min_delay, self.throttle_delay, self.backoff) if self.min_delay or self.backoff else 0
 
     def due(self) -> float:
         """Infinite while it waits for an answer."""
-        if self.floor or self.penalty:
-            return inf if self.busy else max(self.not_before, self.last_end + self.gap)
-        if self.busy >= self.parallel:
+        if self.min_delay or self.backoff:
+            return inf if self.in_flight else max(self.not_before, self.last_end + self.gap)
+        if self.in_flight >= self.parallel:
             return inf
         spacing = self.throttle_delay / self.parallel
         return max(self.not_before, self.last_start + spacing if spacing > _NEGLIGIBLE else 0)
 
     def reduce_backoff(self) -> None:
-        self.penalty = self.penalty / 2 if self.penalty > 10 * _NEGLIGIBLE else 0
+        self.backoff = self.backoff / 2 if self.backoff > 10 * _NEGLIGIBLE else 0
 
 
 @dataclass

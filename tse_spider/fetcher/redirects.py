@@ -6,7 +6,7 @@ from tse_spider.store import Store
 from tse_spider.store.queue import URGENT
 from tse_spider.store.visit import State, Visit
 
-MAX_RETURNS = 2  # to a URL that redirected, in case a cookie has changed its answer
+MAX_REFETCHES = 2  # to a URL that redirected, in case a cookie has changed its answer
 
 
 def record_redirect(store: Store, fetch: PageFetch, target: str, status: str, *, sets_cookie: bool) -> None:
@@ -18,28 +18,31 @@ def record_redirect(store: Store, fetch: PageFetch, target: str, status: str, *,
     frontier.mark_done(visit, State.REDIRECTING)
     if sets_cookie and not site.has_redirected_with_cookie:
         site.has_redirected_with_cookie = True
-        for earlier_frontier, earlier in site.bounced:  # they may have been turned away for want of it
+        for (
+            earlier_frontier,
+            earlier,
+        ) in site.temporary_redirects:  # they may have been turned away for want of it
             if earlier_frontier is frontier:
-                _return_to(frontier, earlier.id)
+                _fetch_again(frontier, earlier.id)
     if status == "redirect":
-        site.bounced.append((frontier, visit))
-    if _is_circle(store, frontier, visit):
-        if not _return_to(frontier, target_id):
+        site.temporary_redirects.append((frontier, visit))
+    if _is_loop(store, frontier, visit):
+        if not _fetch_again(frontier, target_id):
             store.urls.set_url_status(visit.id, "redirect-loop", target=target_id)
     elif status == "redirect" and sets_cookie:
-        _return_to(frontier, target_id)
+        _fetch_again(frontier, target_id)
 
 
-def _return_to(frontier: Frontier, url_id: int) -> bool:
+def _fetch_again(frontier: Frontier, url_id: int) -> bool:
     if frontier.queue.state(url_id) != State.REDIRECTING:
         return False
     visit = frontier.queue.visit(url_id)
-    if visit.tries < MAX_RETURNS:
+    if visit.tries < MAX_REFETCHES:
         frontier.queue.try_again(visit, URGENT)
-    return visit.tries < MAX_RETURNS
+    return visit.tries < MAX_REFETCHES
 
 
-def _is_circle(store: Store, frontier: Frontier, visit: Visit) -> bool:
+def _is_loop(store: Store, frontier: Frontier, visit: Visit) -> bool:
     step: int | None = visit.id
     for _ in range(frontier.options.max_redirects + 1):
         if step is None or frontier.queue.state(step) != State.REDIRECTING:

@@ -74,7 +74,7 @@ class ResponseHandler:
                 sources[name] = fetch.url
                 self._store.sites.set_cookie_sources(site.id, site.pass_id, sources)
 
-    def screen(self, fetch: PageFetch, item: PageItem) -> None:
+    def filter_item(self, fetch: PageFetch, item: PageItem) -> None:
         """Settle the visit, unless the item is one for the pipelines."""
         if item.refresh and item.refresh != item.url and item.has_little_text:
             self.redirect(fetch, item.refresh, "moved")
@@ -128,48 +128,48 @@ class ResponseHandler:
             frontier.set_roots(
                 visit.seed, sorted({*frontier.url_filter.roots[visit.seed], f"{origin(visit.url)}/"})
             )
-        fetch.site.answered(fetch.started)
+        fetch.site.record_response(fetch.started)
         self._end(fetch, State.LINKING)
 
     def redirect(self, fetch: PageFetch, target: str | None, status: str, sets_cookie: bool = False) -> None:
         if target is None:
             self.fail(fetch, FetchError("bad-redirect", ""))
             return
-        fetch.site.answered(fetch.started)
+        fetch.site.record_response(fetch.started)
         record_redirect(self._store, fetch, target, status, sets_cookie=sets_cookie)
         check_login(self._store, fetch, is_refused=status == "redirect")
         self._dispatcher.release(fetch)
 
-    def fail(self, fetch: PageFetch, fetch_error: FetchError) -> None:
+    def fail(self, fetch: PageFetch, error: FetchError) -> None:
         site, frontier, visit = fetch.site, fetch.frontier, fetch.visit
-        self._store.urls.set_url_status(visit.id, fetch_error.status, fetch_error.detail)
-        if fetch_error.backs_off:
-            gives_up = site.record_failure(fetch.started, fetch_error.retry_after, self._config.give_up_after)
+        self._store.urls.set_url_status(visit.id, error.status, error.detail)
+        if error.backs_off:
+            gives_up = site.record_failure(fetch.started, error.retry_after, self._config.give_up_after)
         else:
-            site.answered(fetch.started)
-            gives_up = bool(fetch.page_meta) and site.miss() and not self._config.confirm_removals
-        if self._config.retries_enabled and visit.tries < ceil(fetch_error.retries * self._config.retries):
+            site.record_response(fetch.started)
+            gives_up = bool(fetch.page_meta) and site.record_miss() and not self._config.confirm_removals
+        if self._config.retries_enabled and visit.tries < ceil(error.retries * self._config.retries):
             frontier.queue.try_again(visit, AFTER_THE_REST + visit.tries)
             if frontier.queue.lengths[site.id] == 1:  # no other URL stands between this try and the next
                 site.host.not_before = max(site.host.not_before, time.monotonic() + FIRST_BACK_OFF)
         else:
             if not fetch.page_meta:
                 self._store.links.remove(visit.id)
-            may_pass = describe_status(fetch_error.status).kind is StatusGroup.FAILED
-            frontier.mark_done(visit, State.POSTPONED if may_pass else State.DEAD_END)
-            check_login(self._store, fetch, is_refused=fetch_error.status == "login")
-        if fetch_error.ends_login:
+            is_temporary = describe_status(error.status).kind is StatusGroup.FAILED
+            frontier.mark_done(visit, State.POSTPONED if is_temporary else State.DEAD_END)
+            check_login(self._store, fetch, is_refused=error.status == "login")
+        if error.ends_login:
             frontier.count("login_failed")
-            self._dispatcher.give_up(site, "login", fetch_error.detail)
+            self._dispatcher.give_up(site, "login", error.detail)
         elif gives_up:
-            self._dispatcher.give_up(site, "site-down", f"request after request failed: {fetch_error.detail}")
+            self._dispatcher.give_up(site, "site-down", f"request after request failed: {error.detail}")
         self._dispatcher.release(fetch)
 
     def _succeed(self, fetch: PageFetch, *counts: str) -> None:
         is_login_form = fetch.item is not None and fetch.item.is_login_wall
         if not is_login_form:
             fetch.site.last_good = fetch.url
-        fetch.site.answered(fetch.started)
+        fetch.site.record_response(fetch.started)
         if fetch.url != fetch.site.login_check:  # which was counted at its first fetch
             fetch.frontier.count("reached", *counts)
         self._end(fetch, State.LINKING, is_refused=is_login_form)

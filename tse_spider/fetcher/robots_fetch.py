@@ -35,52 +35,52 @@ class RobotsHandler:
             self._follow(fetch, target)
         else:  # a file that is "unavailable" restricts nothing
             body = response.body[: MAX_ROBOTS_BYTES + 1] if 200 <= response.status < 300 else b""
-            self._adopt(fetch, RobotsRules(body, self._agent))
+            self._apply_rules(fetch, RobotsRules(body, self._agent))
         self._dispatcher.release(fetch)
 
     def _follow(self, fetch: RobotsFetch, target: str) -> None:
         owner = fetch.owner
         site = self._dispatcher.site_of(origin(target), owner.pass_id)
-        if barrier := self._dispatcher.barrier(site):
+        if rejection := self._dispatcher.rejection_of(site):
             self._dispatcher.give_up(
-                owner, "robots-unreachable", f"robots.txt redirects to {target}: {barrier[0]}"
+                owner, "robots-unreachable", f"robots.txt redirects to {target}: {rejection[0]}"
             )
             return
-        site.host.floor = max(site.host.floor, owner.host.floor)
+        site.host.min_delay = max(site.host.min_delay, owner.host.min_delay)
         self._dispatcher.add_follow_up(RobotsFetch(target, site, owner=owner, redirects=fetch.redirects + 1))
 
-    def _adopt(self, fetch: RobotsFetch, rules: RobotsRules) -> None:
+    def _apply_rules(self, fetch: RobotsFetch, rules: RobotsRules) -> None:
         site = fetch.owner
-        site.is_asked = False
-        site.adopt(rules)
-        site.answered(fetch.started)
+        site.awaits_auxiliary = False
+        site.set_rules(rules)
+        site.record_response(fetch.started)
         sitemaps = (canonical(sitemap, fetch.url) for sitemap in rules.sitemaps[:MAX_ROBOTS_SITEMAPS])
         self._store.sites.set_sitemaps(site.id, [sitemap for sitemap in sitemaps if sitemap])
         delay = 0 if site.is_own else rules.crawl_delay or 0
-        if delay > max(MAX_WAIT, site.host.floor):
+        if delay > max(MAX_WAIT, site.host.min_delay):
             self._dispatcher.give_up(
                 site, "crawl-delay", f"robots.txt asks for {delay:g} seconds between requests"
             )
-        elif delay > site.host.floor:
-            site.host.floor = delay
+        elif delay > site.host.min_delay:
+            site.host.min_delay = delay
 
-    def fail(self, fetch: RobotsFetch, fetch_error: FetchError) -> None:
+    def fail(self, fetch: RobotsFetch, error: FetchError) -> None:
         """Nothing else is fetched from the site until a later try succeeds."""
         site = fetch.owner
-        site.is_asked = False
-        is_final = not fetch_error.backs_off and not fetch_error.retries
-        if is_final or site.record_failure(fetch.started, fetch_error.retry_after, self._give_up_after):
-            if fetch.site is site and fetch_error.status in ("unreachable", "tls", "private-address"):
-                self._dispatcher.give_up(site, fetch_error.status, fetch_error.detail)
+        site.awaits_auxiliary = False
+        is_final = not error.backs_off and not error.retries
+        if is_final or site.record_failure(fetch.started, error.retry_after, self._give_up_after):
+            if fetch.site is site and error.status in ("unreachable", "tls", "private-address"):
+                self._dispatcher.give_up(site, error.status, error.detail)
             else:
-                self._dispatcher.give_up(site, "robots-unreachable", f"robots.txt: {fetch_error.detail}")
+                self._dispatcher.give_up(site, "robots-unreachable", f"robots.txt: {error.detail}")
         self._dispatcher.release(fetch)
 
-    def end_probe(self, fetch: Probe, fetch_error: FetchError | None) -> None:
+    def end_probe(self, fetch: Probe, error: FetchError | None) -> None:
         site = fetch.site
-        site.is_asked = False
-        if fetch_error is None or not fetch_error.backs_off:
-            site.answered(fetch.started)
-        elif site.record_failure(fetch.started, fetch_error.retry_after, self._give_up_after):
-            self._dispatcher.give_up(site, "site-down", fetch_error.detail)
+        site.awaits_auxiliary = False
+        if error is None or not error.backs_off:
+            site.record_response(fetch.started)
+        elif site.record_failure(fetch.started, error.retry_after, self._give_up_after):
+            self._dispatcher.give_up(site, "site-down", error.detail)
         self._dispatcher.release(fetch)

@@ -20,7 +20,7 @@ MAX_WAIT = 600  # the longest Retry-After or Crawl-delay that a run sits out
 FAILURES_TO_PROBE = 3
 FAILURES_TO_GIVE_UP = 4
 MAX_MISSES = 12  # known pages that may fail before any page has answered
-MAX_BOUNCED = 32  # the latest temporary redirects, which a cookie may yet undo
+MAX_TEMPORARY_REDIRECTS = 32  # the latest temporary redirects, which a cookie may yet undo
 
 
 @dataclass(slots=True, eq=False)
@@ -33,7 +33,7 @@ class Site:
     rules: RobotsRules | None = None
     rules_expire: float = 0
     is_own: bool = False  # under --ignore-robots, so its robots.txt is read only for the sitemaps
-    is_asked: bool = False  # robots.txt or a probe is on its way
+    awaits_auxiliary: bool = False  # robots.txt or a probe is on its way
     given_up: tuple[str, str] | None = None  # the status and detail of its remaining URLs
     last_good: str | None = None  # a URL that answered in this run
     last_start: float | None = None
@@ -42,7 +42,9 @@ class Site:
     last_failure: float = -inf
     misses: int = 0
     has_redirected_with_cookie: bool = False
-    bounced: deque[tuple[Frontier, Visit]] = field(default_factory=lambda: deque(maxlen=MAX_BOUNCED))
+    temporary_redirects: deque[tuple[Frontier, Visit]] = field(
+        default_factory=lambda: deque(maxlen=MAX_TEMPORARY_REDIRECTS)
+    )
     cookie_sources: dict[str, str] = field(default_factory=dict)  # the URL that set each, by its name
     lost_cookies: list[str] = field(default_factory=list)  # those URLs, if an earlier run held the cookies
     has_refused: bool = False  # a response since the latest login check may mean that the login is lost
@@ -56,11 +58,11 @@ class Site:
     def allows(self, url: str) -> bool:
         return self.rules is None or self.rules.allows(url)
 
-    def adopt(self, rules: RobotsRules) -> None:
+    def set_rules(self, rules: RobotsRules) -> None:
         self.rules = rules
         self.rules_expire = time.monotonic() + ROBOTS_LIFETIME
 
-    def answered(self, started: float) -> None:
+    def record_response(self, started: float) -> None:
         if started > self.last_failure:  # an older request says nothing of how the server is now
             self.failures = 0
             self.host.reduce_backoff()
@@ -73,15 +75,15 @@ class Site:
             self.failing_since = self.failing_since if self.failures else started
             self.failures += 1
             self.last_failure = now
-            first = max(FIRST_BACK_OFF, 2 * self.host.floor)
-            self.host.penalty = min(first * 2 ** min(self.failures - 1, 16), MAX_BACK_OFF)
+            first = max(FIRST_BACK_OFF, 2 * self.host.min_delay)
+            self.host.backoff = min(first * 2 ** min(self.failures - 1, 16), MAX_BACK_OFF)
         is_overdue = now - self.failing_since >= give_up_after
         if self.last_good is None:
             has_never_worked = self.rules is None and self.failures >= FAILURES_TO_GIVE_UP
             return has_never_worked or (is_overdue and self.failures > 1) or retry_after > 2 * give_up_after
         return (is_overdue and self.failures >= FAILURES_TO_GIVE_UP) or retry_after > MAX_WAIT
 
-    def miss(self) -> bool:
+    def record_miss(self) -> bool:
         """A page that we hold did not answer as one. Returns whether to give up."""
         self.misses += 1
         return self.last_good is None and self.misses >= MAX_MISSES

@@ -125,7 +125,7 @@ class TseSpider(Spider):
         fetch.frontier.url_filter.lift_robots_marks(output[0])
         # The links of a page are followed even if a pipeline damages its item.
         fetch.item = item = replace(output[0], sections=[*output[0].sections], links=[*output[0].links])
-        if not self._fetcher.screen(fetch, item):
+        if not self._fetcher.filter_item(fetch, item):
             return []
         save, skip = partial(responses.save, fetch), partial(responses.skip_page, fetch, item)
         self._pending[fetch.url] = PendingPage(fetch.raw, save, skip)

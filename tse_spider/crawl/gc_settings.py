@@ -5,7 +5,7 @@ import gc
 _THRESHOLDS = (50_000, 20, 100)
 
 
-def collect_less() -> None:
+def tune_gc() -> None:
     """Never scan what exists now, and scan the rest rarely."""
     gc.freeze()
     gc.set_threshold(*_THRESHOLDS)
