@@ -13,7 +13,7 @@ class _Located:
 
 @dataclass
 class PageItem(Content, _Located):
-    """A page's content and its place in the crawl. Its bytes travel apart: feeds cannot hold them."""
+    """A page's content and its place in the crawl. Feeds cannot hold its bytes, so a PendingPage does."""
 
     depth: int = 0
     fingerprint: str = ""  # pages that share one are duplicates

@@ -27,7 +27,7 @@ _SITEMAP_TYPES = ("xml", "gzip", "octet-stream")
 
 
 class IdentityMiddleware:
-    """Names the crawler and its contact."""
+    """Adds the default headers, the User-Agent and the contact to each request."""
 
     def __init__(self, config: CrawlConfig, settings: BaseSettings) -> None:
         agent = settings["USER_AGENT"]
@@ -46,7 +46,7 @@ class IdentityMiddleware:
 
 
 class HostCookiesMiddleware:
-    """One jar for each host and port, in memory.
+    """Keeps one cookie jar for each host and port, in memory.
 
     Scrapy's own middleware shares cookies within a domain, and so downloads the list of public suffixes.
     """
@@ -143,7 +143,7 @@ class AddressGuardMiddleware:
 
 
 class UnwantedBodyMiddleware:
-    """Hangs up once the headers show a body that would be thrown away, or robots.txt passes its limit."""
+    """Stops a download if its type is not indexed, or if it is a robots.txt past the size limit."""
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -154,7 +154,7 @@ class UnwantedBodyMiddleware:
         return middleware
 
     def process_response(self, request: Request, response: Response) -> Response:
-        """A redirect or an error means the same even if its body cannot be decompressed."""
+        """Skip decompression for a redirect or an error, whose body is not used and may be broken."""
         if response.status >= 300:
             response.headers.pop("Content-Encoding", None)
         return response

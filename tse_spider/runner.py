@@ -97,7 +97,7 @@ def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
 
 
 def _check_feeds(settings: Settings) -> None:
-    """Scrapy would crawl on without a file that it cannot write, and a refresh does not repeat items."""
+    """Fail now if a feed cannot be written. Scrapy would crawl on, and a refresh does not repeat items."""
     for name in map(str, settings.getdict("FEEDS")):
         path = Path(name)
         is_plain_path = ":" not in name and "%" not in name
@@ -109,7 +109,7 @@ def _check_feeds(settings: Settings) -> None:
 def run_spider(
     process: CrawlerProcessBase, spider: type[SpiderType], *, handles_signals: bool, **arguments: Any
 ) -> SpiderType:
-    """Raises what kept the crawl from starting or stopped it. Only a main thread can handle signals."""
+    """Raises the error that stopped the crawl, if any. Only a main thread can handle signals."""
     crawler = process.create_crawler(spider)
     crawling = process.crawl(crawler, **arguments)
     tune_gc()

@@ -95,7 +95,7 @@ def set_adult_words(data: Path, words: list[str]) -> None:
 
 @contextmanager
 def _reporting_effect(data: Path, safe: bool) -> Iterator[None]:
-    """Say how the number of pages that can be found changed, so that a mistyped rule shows."""
+    """Print how the number of searchable pages changed, so that a mistyped rule is noticed."""
     before = _findable_pages(data, safe)
     yield
     after = _findable_pages(data, safe)

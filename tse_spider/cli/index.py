@@ -1,4 +1,4 @@
-"""Rebuild the index from the stored pages. The old one answers searches until the new one is whole."""
+"""Rebuild the index from the stored pages. Searches use the old one until the new one is complete."""
 
 import time
 

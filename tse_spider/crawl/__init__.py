@@ -1,1 +1,1 @@
-"""One run of the crawler: what it was asked, when each host may be called, and what each answer means."""
+"""One run of the crawler: its configuration, seeds, services and summary."""

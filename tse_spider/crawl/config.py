@@ -1,4 +1,4 @@
-"""What a crawl is asked to do, read from Scrapy's settings and checked before anything is touched."""
+"""Reads a crawl's configuration from Scrapy's settings, and validates it before anything is written."""
 
 import uuid
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class CrawlConfig(RunOptions):
     job_directory: Path | None
 
     def job(self) -> str:
-        """The identity of the JOBDIR, which is all that the directory holds; empty without one."""
+        """The id of the JOBDIR, which holds nothing else. Empty if there is no JOBDIR."""
         if self.job_directory is None:
             return ""
         path = self.job_directory / "tse-job"
@@ -68,7 +68,7 @@ def read_config(settings: BaseSettings) -> CrawlConfig:
 
 
 def _check_names(settings: BaseSettings) -> None:
-    """A mistyped limit must not let the crawl run without it."""
+    """Refuse an unknown TSE_ setting, so that a mistyped limit is not ignored."""
     known = [name for name in vars(project_settings) if name.startswith("TSE_")]
     for name in map(str, settings):
         if name.startswith("TSE_") and name not in known:
@@ -77,7 +77,7 @@ def _check_names(settings: BaseSettings) -> None:
 
 
 def _check_scrapy_values(settings: BaseSettings) -> None:
-    """Scrapy would meet a wrong number or switch later, with a traceback."""
+    """Refuse a wrong number or switch now. Scrapy would fail on it later, with a traceback."""
     for name, default in vars(default_settings).items():
         if type(default) in (int, float, bool) and _is_given(settings, name):
             is_switch = isinstance(default, bool) or name.endswith("_ENABLED")

@@ -1,4 +1,4 @@
-"""Python's garbage collector, set for a process that imports much and then parses pages."""
+"""Tunes Python's garbage collector for a process that imports much and then parses pages."""
 
 import gc
 

@@ -1,4 +1,4 @@
-"""What keeps the user company during a long command, on standard error."""
+"""Shows the progress of a long command on standard error."""
 
 import shutil
 import sys
@@ -14,7 +14,7 @@ _SECONDS_IN_A_LOG = 10
 
 
 class StatusLine:
-    """It rewrites itself on a terminal; elsewhere, each is a new line. Show one every `interval` seconds."""
+    """One line that is rewritten on a terminal, and repeated in a log. Show it every `interval` seconds."""
 
     def __init__(self) -> None:
         self._is_terminal = sys.stderr.isatty()
@@ -28,13 +28,13 @@ class StatusLine:
             say(text)
 
     def clear(self) -> None:
-        """Make room for a message."""
+        """Erase the line before a message is printed."""
         if self._is_terminal:
             self.show("")
 
 
 class PageCount(StatusLine):
-    """How many pages are done, and how fast."""
+    """A status line with the number of pages done, and their rate."""
 
     def __init__(self, verb: str, is_wanted: bool = True) -> None:
         super().__init__()

@@ -135,7 +135,7 @@ class Run:
         self.store.history.record_run(self._id, effort)
 
     def find_more_work(self) -> bool:
-        """Call when nothing is left to fetch. If there is no more, the passes are over."""
+        """Call when the queue is empty. Queues stored pages that no link led to, or else ends the passes."""
         with self.commits.atomic():
             self._abandon_lost_fetches()
             for frontier in self.frontiers:
@@ -161,7 +161,7 @@ class Run:
             self.abandon(fetch, "it never reached the saving pipeline")
 
     def close(self) -> None:
-        """Call once the index is finished: a pass that is marked as over would be refreshed, not resumed."""
+        """Call after the index is finished, because a pass that has ended is not resumed."""
         with self.commits.atomic():
             self._save_figures()
             self._close_passes()

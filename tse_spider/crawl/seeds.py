@@ -1,4 +1,4 @@
-"""Seeds as people type them, and files of them as people save them."""
+"""Reads seed URLs from the command line and from files, allowing for how people type and save them."""
 
 import re
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ _CREDENTIALS = re.compile(
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _BEFORE_AT = re.compile(r"(?<=:)(?!//).*@|[^/\s:]*@", re.DOTALL)
-_DAMAGE = re.compile("[\0-\x1f\x7f\ufffd]")  # canonical() would drop or escape these without a word
+_DAMAGE = re.compile("[\0-\x1f\x7f\ufffd]")  # canonical() would drop or escape these silently
 _HOST_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*\.?|\[[\da-f:]+\]")
 _LOCAL_HOST = re.compile(r"(?:.+\.)?localhost|[\d.]+|\[.*\]")
 _BARE_HOST = re.compile(r"localhost\b|\[|[^/?#.:]+[.:][^/?#.]", re.IGNORECASE)

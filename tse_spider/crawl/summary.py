@@ -1,4 +1,4 @@
-"""The few lines with which a crawl ends. No limit and no failure goes unmentioned."""
+"""The summary that a crawl prints when it ends. It names every limit that was hit and every failure."""
 
 import shlex
 from collections.abc import Iterator
@@ -147,4 +147,4 @@ def _some(notes: list[str]) -> list[str]:
     if len(notes) <= MAX_EXAMPLES:
         return notes
     *shown, last = notes[:MAX_EXAMPLES]
-    return [*shown, f"{last}, and {len(notes) - MAX_EXAMPLES:,} more fared no better (see `tse report`)"]
+    return [*shown, f"{last}, and {len(notes) - MAX_EXAMPLES:,} more like it (see `tse report`)"]

@@ -1,4 +1,4 @@
-"""The manual as a small web site on loopback, so that there is something to crawl without a network."""
+"""Serves the manual on loopback, so that there is a site to crawl without a network."""
 
 import html
 import mimetypes
@@ -37,7 +37,7 @@ img {{ max-width: 100% }} :target {{ background: #fc04 }}
 
 
 def manual_folder() -> Path:
-    """A wheel holds the manual inside the package; a checkout holds it beside."""
+    """The manual is inside the package in a wheel, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / "docs" if (package / "docs").is_dir() else package.parent / "docs"
 
@@ -62,7 +62,7 @@ def _path_of(name: str) -> str:
 
 class _ManualServer(ThreadingHTTPServer):
     allow_reuse_port = True  # several processes may serve the manual at once, each for as long as it needs
-    daemon_threads = False  # so closing waits for replies, which may be owed to another process
+    daemon_threads = False  # so closing waits for responses, which another process may need
     request_queue_size = 128
 
     def __init__(self, site: Mapping[str, bytes]) -> None:
@@ -75,7 +75,7 @@ class _ManualHandler(BaseHTTPRequestHandler):
     timeout = 1  # a browser's spare connection must not hold up the exit
 
     def handle(self) -> None:
-        with suppress(ConnectionError):  # a crawler hangs up on what it will not index
+        with suppress(ConnectionError):  # a crawler closes the connection for a type that it does not index
             super().handle()
 
     def do_GET(self) -> None:

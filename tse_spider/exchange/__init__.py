@@ -1,1 +1,1 @@
-"""Pages in and pages out. Each format is a module; `importer` and `exporter` join them to the store."""
+"""Import and export. Each format is a module; `importer` and `exporter` join them to the store."""

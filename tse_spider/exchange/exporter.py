@@ -1,4 +1,4 @@
-"""The formats that a data directory can be written in."""
+"""Writes a store or an index in an export format."""
 
 import gzip
 import io
@@ -21,7 +21,7 @@ _FILE_WRITERS = {"jsonl": write_jsonl, "cs50-index": write_cs50_index}
 
 
 def export_pages(store: Store, format_name: str, path: Path, on_page: Callable[[int], None]) -> int:
-    """Write one unchanging view of the store, even during a crawl. Returns the number of pages."""
+    """Write a snapshot of the store, even during a crawl. Returns the number of pages."""
     with store.transaction():
         pages = _reported(store, on_page)
         if format_name in _DIRECTORY_WRITERS:
@@ -46,7 +46,7 @@ def export_index(data: Path, index: Path, path: Path) -> None:
 
 
 def _catch_up(data: Path) -> None:
-    """Index what an interrupted crawl or import stored. One that still runs does so itself."""
+    """Index what an interrupted crawl or import stored. One that is still running does this itself."""
     from tse_spider.indexing.indexer import Indexer
 
     if (data / STORE_FILE).exists() and os.access(data, os.W_OK) and not is_locked(data):

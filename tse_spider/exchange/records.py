@@ -1,4 +1,4 @@
-"""What reading a file of pages yields."""
+"""The records that an import format yields."""
 
 from dataclasses import dataclass
 
@@ -18,12 +18,12 @@ class Capture:
     url: str
     raw: RawResponse
     depth: int = 0
-    is_dated: bool = False  # `original.fetched` is when it was served, not just when its file was written
+    is_dated: bool = False  # `raw.fetched` is when it was served, not just when its file was written
 
 
 @dataclass(slots=True)
 class TextRecord:
-    """A page of which only the words are known."""
+    """A page of which only the text is known."""
 
     url: str
     content: Content
@@ -33,7 +33,7 @@ class TextRecord:
 
 @dataclass(slots=True)
 class Revisit:
-    """A URL that served what another did."""
+    """A URL that served the same bytes as another."""
 
     url: str
     same_as: str
@@ -50,7 +50,7 @@ class Redirect:
 
 @dataclass(slots=True)
 class Skipped:
-    """A sound record of something that a crawl would not store either."""
+    """A valid record of something that a crawl would not store either."""
 
     reason: str
 

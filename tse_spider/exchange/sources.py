@@ -1,4 +1,4 @@
-"""Tells what kind of file a path is from its first bytes, and reads it."""
+"""Detects an import's format from its first bytes, and reads its records."""
 
 import gzip
 import io
@@ -24,7 +24,7 @@ _JSON_LINE = re.compile(r'(?:^|[\r\n])\x1e?[ \t]*\{[ \t]*"')
 
 
 def records_in(path: Path) -> Iterator[Record]:
-    """Raises at once if the path is of no known format; the file is read as the result is."""
+    """Raises at once for an unknown format. The records are then read lazily."""
     if path == STANDARD_INPUT:
         return _piped_records("standard input", Path("/dev/stdin"))
     if path.is_fifo() or path.is_char_device():
@@ -78,6 +78,6 @@ def _piped_records(name: str, path: Path) -> Iterator[Record]:
 
 
 def _unzipped(file: io.BufferedReader) -> io.BufferedReader:
-    """A second buffer around it would lose the sound data that it holds when it meets damage."""
+    """The decompressed stream. It gets no second buffer, which would lose good data at a damaged place."""
     is_zipped = file.peek(3).startswith(GZIP_MAGIC)
     return cast(io.BufferedReader, gzip.GzipFile(fileobj=file)) if is_zipped else file

@@ -1,4 +1,4 @@
-"""Where an export goes. It appears whole or not at all, and replaces only an untouched export of ours."""
+"""Writes an export atomically. It replaces only an earlier export that nobody has changed."""
 
 import os
 import shutil

@@ -17,13 +17,15 @@ from tse_spider.protocols.urls import host, origin
 from tse_spider.store import Store
 from tse_spider.store.visit import Role, State, Visit
 
-THIRD_PARTY_DELAY = 1.0  # the least gap for another machine that no seed names, whatever --delay says
+THIRD_PARTY_DELAY = (
+    1.0  # seconds; the least delay for a remote host that no seed names, whatever --delay says
+)
 
 SiteQueue = tuple[Frontier, Site]  # one pass's queue for one site
 
 
 class Dispatcher:
-    """Call its methods inside a transaction of the store."""
+    """Hands out fetches and takes them back. Call its methods inside a transaction of the store."""
 
     def __init__(
         self,
@@ -49,7 +51,7 @@ class Dispatcher:
         self._hosts: dict[str, HostSlot] = {}
         self._site_queues: defaultdict[HostSlot, deque[SiteQueue]] = defaultdict(deque)
         self._follow_ups: defaultdict[HostSlot, deque[FetchItem]] = defaultdict(deque)  # they go first
-        self._blocked: set[HostSlot] = set()  # due, but waiting for an answer from elsewhere
+        self._blocked: set[HostSlot] = set()  # due, but waiting for a response from another host
         self._unsaved: set[Site] = set()
         self.host_queue = HostQueue()
         self.sites: dict[int, Site] = {}
@@ -58,7 +60,7 @@ class Dispatcher:
         self.visited = 0
 
     def schedule_sites(self, frontier: Frontier) -> None:
-        """Take up the sites for which the frontier has new work."""
+        """Put the sites for which the frontier has new URLs in the host queue."""
         while frontier.queue.woken:
             site = self._site(frontier.queue.woken.pop(), frontier.id)
             name = host(f"{site.origin}/")
@@ -67,9 +69,9 @@ class Dispatcher:
             if rejection := site.given_up or self.rejection_of(site):
                 frontier.queue.postpone_site(site.id, *rejection)
                 continue
-            is_ours = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
+            is_seed_host = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
             if (delay := self._slot_settings(site.origin).delay) is None:
-                delay = max(frontier.options.delay, 0 if is_ours else THIRD_PARTY_DELAY)
+                delay = max(frontier.options.delay, 0 if is_seed_host else THIRD_PARTY_DELAY)
             site.host.min_delay = max(site.host.min_delay, delay)
             if (frontier, site) not in self._site_queues[site.host]:
                 self._site_queues[site.host].append((frontier, site))
@@ -81,7 +83,7 @@ class Dispatcher:
         return self._slots.get(authority(url)) or self._slots.get(host(url)) or Slot("")
 
     def rejection_of(self, site: Site) -> tuple[str, str] | None:
-        """The status and detail of a site that must not be called at all."""
+        """The status and detail for the URLs of a site that must get no request; otherwise None."""
         name = host(f"{site.origin}/")
         if literal_address(name) and not self._guard.allowed(name, [name]):
             return "private-address", ""
@@ -89,7 +91,7 @@ class Dispatcher:
             return "no-contact", ""
         wait = site.host.not_before - time.monotonic()
         if wait > max(MAX_WAIT, site.record.delay):
-            return "site-down", f"it asked us to stay away for {wait / 60:.0f} more minutes"
+            return "site-down", f"its Retry-After asks for no request for {wait / 60:.0f} more minutes"
         return None
 
     def site_of(self, origin: str, pass_id: int) -> Site:
@@ -170,6 +172,7 @@ class Dispatcher:
         return None
 
     def _auxiliary_fetch(self, frontier: Frontier, site: Site, visit: Visit) -> FetchItem | None:
+        """A request that must come before the site's next page: robots.txt, or a probe."""
         if self._config.obeys_robots and site.rules_expire < time.monotonic():
             site.is_own = frontier.url_filter.ignores_robots(visit.url)
             return RobotsFetch(f"{site.origin}/robots.txt", site, owner=site)
@@ -186,6 +189,7 @@ class Dispatcher:
         return frontier.url_filter.ignores_robots(url) or site.allows(url)
 
     def _may_fetch(self, frontier: Frontier, site: Site, visit: Visit) -> bool:
+        """Obey robots.txt: end the visit if its URL is disallowed."""
         if visit.role == Role.SEED:
             frontier.add_sitemaps(visit)
         if self._allows(frontier, site, visit.url):
@@ -213,6 +217,7 @@ class Dispatcher:
             slot.last_end = time.monotonic()
 
     def release(self, fetch: FetchItem) -> None:
+        """End a fetch. Every fetch must be released once, or its host stays blocked."""
         fetch.is_open = False
         self._free_host(fetch)
         self._unsaved.add(fetch.site)
@@ -235,6 +240,7 @@ class Dispatcher:
             self.host_queue.withdraw(slot)
 
     def give_up(self, site: Site, status: str, detail: str) -> None:
+        """Postpone the site's remaining URLs to a later run."""
         site.given_up = (status, detail)
         site.record.trouble = detail
         self._unsaved.add(site)

@@ -1,4 +1,4 @@
-"""Why a request brought no page, in the terms of url_status.py."""
+"""Classifies a failed request: its status in url_status.py, and whether to retry it."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ class FetchError(NamedTuple):
     status: str
     detail: str
     retries: float = 0  # as a multiple of RETRY_TIMES
-    backs_off: bool = False  # it may be the server's trouble rather than the page's
+    backs_off: bool = False  # the fault may be the server's, so its host is slowed down
     retry_after: float = 0
     ends_login: bool = False  # signing in failed, so no page of the site can be fetched
 
@@ -52,7 +52,7 @@ def error_of_exception(error: BaseException) -> FetchError:
         case exceptions.DecompressionError():
             return FetchError("damaged", "the body cannot be decompressed")
         case exceptions.DownloadTimeoutError():
-            return FetchError("timeout", "no whole answer in time", 0.5, backs_off=True)
+            return FetchError("timeout", "no complete response in time", 0.5, backs_off=True)
         case exceptions.CannotResolveHostError():
             return FetchError("unreachable", "the host name is unknown", 1, backs_off=True)
         case exceptions.DownloadConnectionRefusedError():

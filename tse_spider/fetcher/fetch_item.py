@@ -1,4 +1,4 @@
-"""Leave to send one request. Its host counts as busy until the fetch is handed back."""
+"""One request in flight, with its frontier state. It counts against its host until it is released."""
 
 from dataclasses import dataclass
 
@@ -24,12 +24,12 @@ class FetchItem:
 
 @dataclass(eq=False)
 class Probe(FetchItem):
-    """Asks for headers alone: to learn whether a failing site is alive, or to be given a cookie again."""
+    """A request whose body is not read. It checks that a failing site is alive, or gets a cookie again."""
 
 
 @dataclass(eq=False, kw_only=True)
 class RobotsFetch(FetchItem):
-    owner: Site  # whose rules these are; a redirect may lead to another site
+    owner: Site  # the site that the rules are for; a redirect may lead to another one
     redirects: int = 0
     received: int = 0  # bytes
 

@@ -1,4 +1,4 @@
-"""What the headers of an answer say."""
+"""Reads the headers of a response."""
 
 import string
 import time
@@ -27,13 +27,13 @@ def robots_tags(response: Response) -> list[str]:
 
 
 def location_of(response: Response, base: str) -> str | None:
-    """Bytes that are not ASCII go back to the server as they came, escaped."""
+    """The canonical URL in Location. Bytes that are not ASCII are escaped, not decoded."""
     location = response.headers.get("Location")
     return canonical(quote_from_bytes(location, string.punctuation + " "), base) if location else None
 
 
 def retry_after(response: Response) -> float:
-    """In seconds. A date is measured by the server's own clock, which may be far from ours."""
+    """The wait in seconds. A date is measured by the server's own clock, which may be far from ours."""
     value, wait = header(response, "Retry-After"), 0.0
     if until := timestamp(value):
         wait = until - (timestamp(header(response, "Date")) or time.time())

@@ -1,22 +1,22 @@
-"""When each host may be sent its next request. Times are those of `time.monotonic`."""
+"""Decides when each host may get its next request. Times are from `time.monotonic`."""
 
 import heapq
 from dataclasses import dataclass, field
 from itertools import count
 from math import inf
 
-_NEGLIGIBLE = 0.02  # seconds; a shorter wait that is not owed costs more than it spares
+_NEGLIGIBLE = 0.02  # seconds; a shorter optional wait costs more than it saves
 
 
 @dataclass(slots=True, eq=False)
 class HostSlot:
-    """A host and port, whatever the scheme."""
+    """The pace of one host and port, for both schemes."""
 
     name: str
-    parallel: int  # requests at once, when it is owed no gap
-    min_delay: float = 0  # the least gap: the user's delay, or Crawl-delay if that is longer
+    parallel: int  # requests at once, if it needs no gap
+    min_delay: float = 0  # the user's delay, or Crawl-delay if that is longer
     throttle_delay: float = 0  # set by the HostThrottle extension
-    backoff: float = 0  # back-off
+    backoff: float = 0  # grows with each failure
     not_before: float = 0
     in_flight: int = 0
     last_start: float = -inf
@@ -24,11 +24,11 @@ class HostSlot:
 
     @property
     def gap(self) -> float:
-        """The wait from the end of one answer to the next request."""
+        """The wait from the end of one response to the next request."""
         return max(self.min_delay, self.throttle_delay, self.backoff) if self.min_delay or self.backoff else 0
 
     def due(self) -> float:
-        """Infinite while it waits for an answer."""
+        """When the next request may start. Infinite while the host must first respond."""
         if self.min_delay or self.backoff:
             return inf if self.in_flight else max(self.not_before, self.last_end + self.gap)
         if self.in_flight >= self.parallel:
@@ -42,7 +42,7 @@ class HostSlot:
 
 @dataclass
 class HostQueue:
-    """The hosts that have work, by the time that each is due."""
+    """A heap of the hosts that have work, by the time when each is due."""
 
     _heap: list[tuple[float, int, HostSlot]] = field(default_factory=list)
     _entries: dict[HostSlot, int] = field(default_factory=dict)  # each host's live entry in the heap
@@ -70,5 +70,5 @@ class HostQueue:
             del self._entries[host]
             if host.due() <= now:
                 return host
-            self.offer(host)  # it was told to wait longer meanwhile
+            self.offer(host)  # its wait has grown since it was queued
         return None

@@ -1,4 +1,4 @@
-"""A redirect is a link that adds no depth. Its target waits its turn, and is judged, like any other URL."""
+"""Records a redirect as a link that adds no depth. Its target is filtered and queued like any other URL."""
 
 from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.frontier.frontier import Frontier
@@ -6,7 +6,7 @@ from tse_spider.store import Store
 from tse_spider.store.queue import URGENT
 from tse_spider.store.visit import State, Visit
 
-MAX_REFETCHES = 2  # to a URL that redirected, in case a cookie has changed its answer
+MAX_REFETCHES = 2  # of a URL that redirected, in case a new cookie has changed its response
 
 
 def record_redirect(store: Store, fetch: PageFetch, target: str, status: str, *, sets_cookie: bool) -> None:
@@ -21,7 +21,7 @@ def record_redirect(store: Store, fetch: PageFetch, target: str, status: str, *,
         for (
             earlier_frontier,
             earlier,
-        ) in site.temporary_redirects:  # they may have been turned away for want of it
+        ) in site.temporary_redirects:  # they may have lacked this cookie
             if earlier_frontier is frontier:
                 _fetch_again(frontier, earlier.id)
     if status == "redirect":

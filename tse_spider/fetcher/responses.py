@@ -1,7 +1,7 @@
-"""What each answer to a request for a page means for the store and the frontier.
+"""Applies the response to a page request to the store and the frontier.
 
-Every way out hands the fetch back. Call the methods inside a transaction of the store, so that a page, its
-links and the end of its visit are committed together.
+Call the methods inside a transaction, so that a page, its links and the end of its visit commit together.
+Each method releases the fetch, unless its docstring says when it does not.
 """
 
 import time
@@ -42,7 +42,7 @@ class ResponseHandler:
         self._config = config
 
     def receive(self, fetch: PageFetch, response: Response) -> None:
-        """Settle the visit, unless the response holds a page for the spider to parse."""
+        """End the visit, unless the response holds a page for the spider to parse."""
         if fetch.logs_out and not fetch.page_meta and fetch.visit.role == Role.PAGE:
             self._store.links.actions.add(fetch.visit.id, fetch.visit.id, _CLEARS_LOGIN)
             self.fail(fetch, FetchError("action", _CLEARS_LOGIN.description))
@@ -66,7 +66,7 @@ class ResponseHandler:
             fetch.raw = RawResponse(response.body, headers)
 
     def _note_cookies(self, fetch: PageFetch, response: Response) -> None:
-        """Cookies end with the run, so one that resumes the pass asks the same URLs for them first."""
+        """Record which URL set each cookie. Cookies are not stored, so a resumed run requests those first."""
         site, sources = fetch.site, fetch.site.cookie_sources
         for cookie in response.headers.getlist("Set-Cookie"):
             name = cookie.partition(b"=")[0].decode("latin-1")
@@ -75,7 +75,7 @@ class ResponseHandler:
                 self._store.sites.set_cookie_sources(site.id, site.pass_id, sources)
 
     def filter_item(self, fetch: PageFetch, item: PageItem) -> None:
-        """Settle the visit, unless the item is one for the pipelines."""
+        """End the visit, unless the item is one for the pipelines."""
         if item.refresh and item.refresh != item.url and item.has_little_text:
             self.redirect(fetch, item.refresh, "moved")
         elif fetch.page_meta and not fetch.page_meta.login_wall and item.is_login_wall:
@@ -150,7 +150,7 @@ class ResponseHandler:
             gives_up = bool(fetch.page_meta) and site.record_miss() and not self._config.confirm_removals
         if self._config.retries_enabled and visit.tries < ceil(error.retries * self._config.retries):
             frontier.queue.try_again(visit, AFTER_THE_REST + visit.tries)
-            if frontier.queue.lengths[site.id] == 1:  # no other URL stands between this try and the next
+            if frontier.queue.lengths[site.id] == 1:  # the retry would otherwise follow at once
                 site.host.not_before = max(site.host.not_before, time.monotonic() + FIRST_BACK_OFF)
         else:
             if not fetch.page_meta:

@@ -1,4 +1,4 @@
-"""The answers to requests that are not for pages: robots.txt, by RFC 9309, and probes."""
+"""Handles the responses for robots.txt, by RFC 9309, and for probes."""
 
 from scrapy.http import Response
 
@@ -65,7 +65,7 @@ class RobotsHandler:
             site.host.min_delay = delay
 
     def fail(self, fetch: RobotsFetch, error: FetchError) -> None:
-        """Nothing else is fetched from the site until a later try succeeds."""
+        """Record a failure to get robots.txt. Nothing is fetched from the site until a retry succeeds."""
         site = fetch.owner
         site.awaits_auxiliary = False
         is_final = not error.backs_off and not error.retries

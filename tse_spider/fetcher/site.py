@@ -16,11 +16,11 @@ from tse_spider.store.visit import Visit
 ROBOTS_LIFETIME = 24 * 3600
 FIRST_BACK_OFF = 0.5
 MAX_BACK_OFF = 30
-MAX_WAIT = 600  # the longest Retry-After or Crawl-delay that a run sits out
+MAX_WAIT = 600  # the longest Retry-After or Crawl-delay that a run waits for
 FAILURES_TO_PROBE = 3
 FAILURES_TO_GIVE_UP = 4
-MAX_MISSES = 12  # known pages that may fail before any page has answered
-MAX_TEMPORARY_REDIRECTS = 32  # the latest temporary redirects, which a cookie may yet undo
+MAX_MISSES = 12  # stored pages that may fail before any page has succeeded
+MAX_TEMPORARY_REDIRECTS = 32  # remembered for each site, to be fetched again once it sets a cookie
 
 
 @dataclass(slots=True, eq=False)
@@ -35,7 +35,7 @@ class Site:
     is_own: bool = False  # under --ignore-robots, so its robots.txt is read only for the sitemaps
     awaits_auxiliary: bool = False  # robots.txt or a probe is on its way
     given_up: tuple[str, str] | None = None  # the status and detail of its remaining URLs
-    last_good: str | None = None  # a URL that answered in this run
+    last_good: str | None = None  # a URL that gave a page in this run
     last_start: float | None = None
     failures: int = 0  # failures in a row that point at the server rather than at a page
     failing_since: float = 0
@@ -52,7 +52,7 @@ class Site:
 
     @property
     def needs_probe(self) -> bool:
-        """Asking for a URL that is known to work tells a dead server from a run of bad pages."""
+        """Whether to request a URL that worked, which tells a dead server from a series of bad pages."""
         return self.failures >= FAILURES_TO_PROBE and self.last_good is not None
 
     def allows(self, url: str) -> bool:
@@ -84,15 +84,15 @@ class Site:
         return (is_overdue and self.failures >= FAILURES_TO_GIVE_UP) or retry_after > MAX_WAIT
 
     def record_miss(self) -> bool:
-        """A page that we hold did not answer as one. Returns whether to give up."""
+        """A stored page has failed. Returns whether to give up."""
         self.misses += 1
         return self.last_good is None and self.misses >= MAX_MISSES
 
 
 class SiteOutcomes(NamedTuple):
-    """What a run learnt about its sites."""
+    """How a run's sites ended."""
 
-    dead: set[str]  # origins that died or never answered, as opposed to those that answer and serve no page
+    dead: set[str]  # origins that stopped responding or never did; not those that respond without a page
     troubles: dict[str, str]
     had_answers: bool
 

@@ -1,4 +1,4 @@
-"""Bytes to text, as a browser does it."""
+"""Decodes bytes to text as a browser does."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ def decoded(body: bytes, content_type: str = "", url: str | None = None) -> str:
 
 
 def read_text_file(path: Path, most_bytes: int) -> str:
-    """A file that a person wrote, in whatever encoding their editor chose."""
+    """Read a user's text file, in any common encoding."""
     try:
         with path.open("rb") as file:
             data = file.read(most_bytes + 1)

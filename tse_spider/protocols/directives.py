@@ -1,4 +1,4 @@
-"""What a page asks of search engines, in meta tags and `X-Robots-Tag` headers."""
+"""Parses the robots directives of meta tags and `X-Robots-Tag` headers."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ class Directives(NamedTuple):
 
 
 def robots_directives(values: Iterable[str]) -> Directives:
-    """What the values say to every crawler or to this one. Where they disagree, the strictest wins."""
+    """The directives for all crawlers or for this one. Where they disagree, the strictest wins."""
     pairs = [pair for value in values for pair in _addressed_to_us(value.lower())]
     names = {name for name, _ in pairs}
     lengths = [int(text) for name, text in pairs if name == "max-snippet" and re.fullmatch(r"\d{1,9}", text)]

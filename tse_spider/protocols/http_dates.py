@@ -1,4 +1,4 @@
-"""Dates as HTTP writes them (RFC 9110, 5.6.7)."""
+"""Parses HTTP dates (RFC 9110, 5.6.7)."""
 
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz

@@ -1,7 +1,7 @@
 """The rules of a robots.txt file, by RFC 9309.
 
-Protego matches the paths. It groups lines and matches crawlers' names more loosely than the RFC does, so it
-is handed lines that leave it no choice.
+Protego matches the paths. It groups lines and matches crawlers' names more loosely than the RFC does, so the
+lines are normalised first.
 """
 
 import re

@@ -70,7 +70,7 @@ def _unzipped(body: bytes) -> bytes:
 
 
 def _gunzipped(zipped: bytes) -> bytes:
-    """Up to the limit, or to where the file is cut or damaged."""
+    """Decompress up to the limit, or to where the file is cut or damaged."""
     stream, text = GzipFile(fileobj=BytesIO(zipped)), BytesIO()
     with suppress(EOFError, BadGzipFile, zlib.error):
         while text.tell() <= MAX_SITEMAP_BYTES and (part := stream.read1()):
@@ -79,14 +79,14 @@ def _gunzipped(zipped: bytes) -> bytes:
 
 
 def _texts(text: str, tag: str) -> Iterator[str]:
-    """Of the elements with this tag, which has the root's prefix; images and videos have another."""
+    """The text of each element with this tag. Images and videos have another prefix, and are left out."""
     location = rf"<{tag}\s*+>\s*+(?:<!\[CDATA\[([^<]*?)\]\]>|([^<]*+)(?=<))"
     for match in re.finditer(location, text):
         yield (match[1] or _unescaped(match[2] or "")).strip()
 
 
 def _alternates(text: str, prefix: str) -> Iterator[str]:
-    """Where an Atom feed's links lead, if to pages and not to enclosures or the feed itself."""
+    """The page URLs of an Atom feed, without enclosures and the feed's own URL."""
     for link in re.finditer(rf"<{prefix}link(\s[^<>]*+)", text):
         attributes = {name: value[1:-1] for name, value in _ATTRIBUTE.findall(link[1])}
         if attributes.get("rel", "alternate") == "alternate":

@@ -1,4 +1,4 @@
-"""One spelling for each URL: the WHATWG rules, less the parts that do not name a page."""
+"""Normalises URLs by the WHATWG rules, and removes the parts that do not identify a page."""
 
 import re
 

@@ -46,7 +46,7 @@ def _page_in(path: Path) -> Record:
 
 
 def _type(url: str, body: bytes) -> str:
-    """The format keeps no headers."""
+    """Guess the media type, since the format keeps no headers."""
     if body.startswith(b"%PDF-"):
         return "application/pdf"
     format = format_of(url, "")

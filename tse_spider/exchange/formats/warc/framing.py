@@ -1,4 +1,4 @@
-"""Cuts an archive into records, and finds the next one after damage, where warcio would stop."""
+"""Splits an archive into records, and finds the next one after damage, where warcio would stop."""
 
 import io
 import re
@@ -21,27 +21,27 @@ class DamageError(Exception):
 
 
 class OversizeError(DamageError):
-    """The record is sound, but was not read."""
+    """The record is valid, but was not read."""
 
 
 def frames(file: io.BufferedReader) -> Iterator[bytes | DamageError]:
-    """Each record whole, or what is wrong with it."""
+    """Each record's bytes, or the error that it has."""
     stream = io.BufferedReader(_Members(file), _BLOCK) if file.peek(3).startswith(GZIP_MAGIC) else file
-    is_lost = False  # one complaint covers everything up to the next record
+    is_seeking = False  # one error covers everything up to the next record
     while True:
         try:
             line = stream.readline(_MAX_HEADER_BYTES)
             if not line:
                 return
             if _VERSION_LINE.fullmatch(line):
-                is_lost = False
+                is_seeking = False
                 yield _record(line, stream)
             elif not line.isspace():
                 raise DamageError("not the start of a WARC record")
         except DamageError as damage:
-            if not is_lost:
+            if not is_seeking:
                 yield damage
-            is_lost = not isinstance(damage, OversizeError)
+            is_seeking = not isinstance(damage, OversizeError)
 
 
 def _record(version: bytes, stream: IO[bytes]) -> bytes:

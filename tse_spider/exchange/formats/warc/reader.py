@@ -1,4 +1,4 @@
-"""The pages, repeats and redirects in an archive."""
+"""Reads the pages, revisits and redirects of a WARC file."""
 
 import io
 from collections.abc import Iterator
@@ -60,7 +60,7 @@ def _load(frame: bytes) -> ArcWarcRecord:
 
 
 def _interpret(record: ArcWarcRecord) -> Record | None:
-    """None for a record that is about the crawl, such as a request or a DNS answer."""
+    """None for a record that is about the crawl, such as a request or a DNS lookup."""
     field = record.rec_headers.get_header
     written_url = field("WARC-Target-URI", "")
     if record.rec_type not in ("response", "resource", "revisit") or written_url[:4].lower() != "http":

@@ -1,6 +1,6 @@
-"""An archive of the store: a response for each page and redirect, and a revisit for each duplicate.
+"""Writes the store as WARC: a response for each page and redirect, and a revisit for each duplicate.
 
-The last two carry links to the pages, so with them an import ranks as the crawl did.
+Links to redirects and duplicates count for their pages, so an import needs them to rank as the crawl did.
 """
 
 import base64
