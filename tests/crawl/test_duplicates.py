@@ -44,28 +44,28 @@ def test_a_text_copy_is_not_a_duplicate_of_the_page():
 
 
 def test_the_best_url_is_kept_whatever_the_order_of_arrival(tmp_path):
-    twins = {
+    duplicates = {
         "http://a/x?print=1": None,
         "http://a/x/index.html": None,
         "http://a/x/": None,
         "http://a/": "http://a/x/",
     }
-    for number, order in enumerate(itertools.permutations(twins)):
+    for number, order in enumerate(itertools.permutations(duplicates)):
         with Store(tmp_path / str(number), create=True) as store:
             for url in order:
                 store.pages.save(
-                    PageItem(url, canonical=twins[url], fingerprint="same"), RawResponse(url.encode())
+                    PageItem(url, canonical=duplicates[url], fingerprint="same"), RawResponse(url.encode())
                 )
             assert [(item.url, raw.body) for _, item, raw in store.pages] == [("http://a/x/", b"http://a/x/")]
 
 
 def test_a_duplicate_is_stored_once_and_its_links_are_followed(serve_site, crawl):
-    twin = page("twin", "child")
+    duplicate = page("duplicate", "child")
     site = serve_site(
         {
             "/": page("front", "/a/", "/mirror/", "/short", "/notes.txt"),
-            "/a/": twin,
-            "/mirror/": twin,
+            "/a/": duplicate,
+            "/mirror/": duplicate,
             "/a/child": page("first child"),
             "/mirror/child": page("second child"),
             "/short": page("article", head='<link rel="canonical" href="/the-real-article">'),
@@ -77,7 +77,7 @@ def test_a_duplicate_is_stored_once_and_its_links_are_followed(serve_site, crawl
     assert crawl.paths() == {"/", "/a/", "/a/child", "/mirror/child", "/the-real-article", "/notes.txt"}
 
 
-def test_a_twin_takes_the_place_of_a_kept_copy_that_changes_or_goes(serve_site, crawl):
+def test_a_duplicate_takes_the_place_of_a_kept_copy_that_changes_or_goes(serve_site, crawl):
     routes = {
         "/": page("front", "/a", "/aa", "/b", "/bb", "/c", "/cc"),
         "/c": page("cherry"),
@@ -95,7 +95,7 @@ def test_a_twin_takes_the_place_of_a_kept_copy_that_changes_or_goes(serve_site, 
     assert crawl.why(site / "cc").duplicate_of == site / "c"
 
 
-def test_a_twin_stands_in_for_a_banned_copy_at_once(serve_site, crawl):
+def test_a_duplicate_stands_in_for_a_banned_copy_at_once(serve_site, crawl):
     site = serve_site({"/": page("front", "/a", "/aa"), "/a": page("apple"), "/aa": page("apple")})
     crawl(site.url)
     for option, found in (((), "aa"), (("--remove",), "a")):

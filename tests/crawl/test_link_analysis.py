@@ -15,12 +15,12 @@ from tse_spider.store import Store
 from tse_spider.store.pages import RawResponse
 
 
-def analyse(pages, twins=(), redirects=()):
+def analyse(pages, duplicates=(), redirects=()):
     """`pages` maps each URL to its links. Returns each page's signals."""
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder), create=True) as store:
         for url, links in pages.items():
             store.pages.save(
-                PageItem(url, links=links, fingerprint=dict(twins).get(url, url)), RawResponse(b"")
+                PageItem(url, links=links, fingerprint=dict(duplicates).get(url, url)), RawResponse(b"")
             )
         for url, target in dict(redirects).items():
             store.urls.set_url_status(store.urls.ids[url], "moved", target=store.urls.ids[target])

@@ -22,9 +22,9 @@ from tse_spider.store import Store
 ROBOTS_CASES = ROOT.parent / "shared/data/robots/cases.json"
 
 
-def in_turn(*replies):
-    """Each reply once, and the last from then on."""
-    waiting = list(replies)
+def in_turn(*responses):
+    """Each response once, and the last from then on."""
+    waiting = list(responses)
     return lambda _: waiting.pop(0) if len(waiting) > 1 else waiting[0]
 
 
@@ -82,7 +82,7 @@ def test_robots_redirects_are_followed_and_a_missing_file_allows_all(serve_site,
     assert crawl.urls() == {far.url, circular.url, circular / "p0", forbidden.url, forbidden / "p0"}
 
 
-def test_nothing_is_fetched_until_robots_txt_answers(serve_site, crawl):
+def test_nothing_is_fetched_until_robots_txt_responds(serve_site, crawl):
     broken = [serve_site(hub(1) | {"/robots.txt": reply}) for reply in (Reply(status=500), HANG_UP)]
     mending = serve_site(
         hub(2) | {"/robots.txt": in_turn(Reply(status=500), text("User-agent: *\nDisallow: /p0"))}
@@ -160,7 +160,7 @@ def test_absurd_waits_end_a_sites_part_of_the_crawl_and_are_remembered(serve_sit
     for _ in range(2):
         crawl(away.url, slow.url, well.url, status=1)
     assert (away.paths, slow.paths) == (["/"], [])
-    assert "stay away" in crawl.why(away.url).detail
+    assert "Retry-After" in crawl.why(away.url).detail
     assert crawl.why(slow.url).outcome == "crawl-delay"
 
 
@@ -171,7 +171,7 @@ def test_autothrottle_slows_down_for_a_slow_server(serve_site, crawl):
 
     site = serve_site({"*": slowly})
     said = crawl(site.url, "--delay", 0.01, "-s", "AUTOTHROTTLE_DEBUG=1", "-s", "LOG_LEVEL=INFO")
-    assert min(site.gaps[1:]) >= 0.4  # the answer's time, and as long again
+    assert min(site.gaps[1:]) >= 0.4  # the response's time, and as long again
     assert " | delay: 0.2" in said
 
 
@@ -201,7 +201,7 @@ def test_one_slow_response_does_not_slow_a_whole_refresh():
     assert host.throttle_delay == 4
 
 
-def test_a_server_that_hangs_up_after_each_answer_loses_no_page(serve_site, crawl):
+def test_a_server_that_hangs_up_after_each_response_loses_no_page(serve_site, crawl):
     site = serve_site(hub(40), version="HTTP/1.0")
     crawl(site.url, "-s", "RETRY_TIMES=0", "--delay", 0.0001)
     assert len(crawl.urls()) == 41

@@ -90,14 +90,14 @@ def test_a_site_that_moves_is_followed_without_confirmation(serve_site, crawl):
     routes = hub(12)
     site = serve_site(routes)
     crawl(site.url)
-    twin = site.url.replace("127.0.0.1", "localhost")
+    alias = site.url.replace("127.0.0.1", "localhost")
     site.routes = {
         "*": lambda hit: (
-            routes[hit.path] if "localhost" in hit.headers["Host"] else redirect(twin + hit.path[1:])
+            routes[hit.path] if "localhost" in hit.headers["Host"] else redirect(alias + hit.path[1:])
         )
     }
     crawl(site.url, "--scope", "web")
-    assert crawl.urls() == {twin + path[1:] for path in routes}
+    assert crawl.urls() == {alias + path[1:] for path in routes}
 
 
 def test_a_mended_link_is_no_longer_reported(serve_site, crawl):

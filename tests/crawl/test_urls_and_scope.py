@@ -88,13 +88,13 @@ def test_ordinary_repeats_are_not_traps(path):
     assert growth_trap(f"http://example.org{path}") is None
 
 
-def test_the_scope_follows_a_seed_to_its_www_twin(serve_site, crawl):
+def test_the_scope_follows_a_seed_to_its_www_alias(serve_site, crawl):
     site = serve_site({"/docs/a": page("a"), "/elsewhere": page("elsewhere")})
-    twin = site.url.replace("127.0.0.1", "www.localhost")
-    site.routes["/docs"] = redirect(f"{twin}docs/")
+    alias = site.url.replace("127.0.0.1", "www.localhost")
+    site.routes["/docs"] = redirect(f"{alias}docs/")
     site.routes["/docs/"] = page("docs", "a", "/elsewhere")
-    crawl(twin.replace("www.", "") + "docs")
-    assert crawl.urls() == {f"{twin}docs/", f"{twin}docs/a"}
+    crawl(alias.replace("www.", "") + "docs")
+    assert crawl.urls() == {f"{alias}docs/", f"{alias}docs/a"}
 
 
 def test_a_seed_that_redirects_to_a_stranger_is_reported_with_the_option(serve_site, crawl):
@@ -109,7 +109,7 @@ def test_a_seed_that_redirects_to_a_stranger_is_reported_with_the_option(serve_s
     assert crawl.urls() == {other.url, other / "p0"}
 
 
-def test_twins_differ_only_by_www_or_a_move_to_https():
+def test_aliases_differ_only_by_www_or_a_move_to_https():
     assert is_same_site("http://example.org/", "https://www.example.org/")
     assert not is_same_site("http://example.org/", "http://example.org:81/")
     assert not is_same_site("https://example.org/", "https://example.org.evil.test/")
@@ -240,7 +240,7 @@ def test_a_path_is_asked_for_as_it_is_written(target, monkeypatch):
     assert client.URI.fromBytes(f"http://localhost{target}".encode()).originForm == target.encode()
 
 
-def test_answers_that_a_browser_understands_are_understood(serve_site, crawl):
+def test_responses_that_a_browser_understands_are_understood(serve_site, crawl):
     not_zipped = {"Content-Encoding": "gzip"}
     site = serve_site(
         {

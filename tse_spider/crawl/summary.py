@@ -20,7 +20,7 @@ _REACHED = ("robots", "noindex", "dropped", "banned")  # skips that do not make 
 
 
 class Summary:
-    """`troubles` holds why each site that was given up was; `is_cut_off`, that no seed's site answered."""
+    """`troubles` has the reason for each site that was given up. `is_cut_off`: no seed's site responded."""
 
     def __init__(
         self, store: Store, pass_ids: list[int], seconds: float, troubles: dict[str, str], is_cut_off: bool
