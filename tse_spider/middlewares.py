@@ -40,9 +40,8 @@ class IdentityMiddleware:
         return cls(require(crawler, CrawlConfig), crawler.settings)
 
     def process_request(self, request: Request) -> None:
-        headers = request.headers
-        for name, values in self._common.items():
-            headers.setdefault(name, values)
+        for name, values in dict.items(self._common):  # they are normalised already
+            dict.setdefault(request.headers, name, values.copy())
 
 
 class HostCookiesMiddleware:
@@ -64,11 +63,11 @@ class HostCookiesMiddleware:
     def process_request(self, request: Request) -> None:
         if request.meta.get("dont_merge_cookies"):
             return
-        if request.headers.get("Cookie") == request.meta.get("jar_cookies", b""):  # it is sent again
+        if (added := request.meta.get("jar_cookies")) and added == request.headers.get("Cookie"):  # a repeat
             del request.headers["Cookie"]
-        if "Cookie" not in request.headers and (jar := self._jars.get(urlparse_cached(request).netloc)):
+        if (jar := self._jars.get(urlparse_cached(request).netloc)) and "Cookie" not in request.headers:
             jar.add_cookie_header(request)
-            request.meta["jar_cookies"] = request.headers.get("Cookie") or b""
+            request.meta["jar_cookies"] = request.headers.get("Cookie")
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
@@ -86,6 +85,7 @@ class ProxyMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
+        require(crawler, Dispatcher)
         if not crawler.settings.getbool("HTTPPROXY_ENABLED") or not (proxies := Proxies()):
             raise NotConfigured
         return cls(proxies)
@@ -187,6 +187,11 @@ class ParentMiddleware(BaseSpiderMiddleware):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         require(crawler, Dispatcher)
+        is_alone = len(crawler.settings["SPIDER_MIDDLEWARES"]) == 1
+        if (
+            is_alone and crawler.spidercls.parse.__module__ == "tse_spider.spiders.tse"
+        ):  # it yields no request
+            raise NotConfigured
         return cls(crawler)
 
     def get_processed_request(self, request: Request, response: Response | None) -> Request:

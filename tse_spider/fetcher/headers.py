@@ -18,7 +18,7 @@ def header(response: Response, name: str) -> str:
 
 
 def all_headers(response: Response) -> list[tuple[str, str]]:
-    headers = response.headers.items()
+    headers = dict.items(response.headers)  # Scrapy's own `items` normalises every name again
     return [(name.decode("latin-1"), value.decode("latin-1")) for name, values in headers for value in values]
 
 
