@@ -90,7 +90,7 @@ def _join(runs: list[Text], start: int, end: int) -> None:
 
 def _site(text: str) -> Node:
     site, path = _ascii_site_and_path(text.removeprefix("*."))
-    if not site:
+    if not site and not text.startswith("file:///"):
         raise QueryError("site: needs a host, as in site:example.org")
     if not path:
         return Terms([location(site, None)], (LOCATION,), as_prefix=True)

@@ -50,9 +50,9 @@ def paragraphs(lines: HighlightedText) -> Markup:
     return Markup("".join(f"<p>{line}</p>" for line in lines.__html__().split("\n") if line.strip()))
 
 
-def web_link(url: str) -> str:
-    """The URL if it is http or https. A link of another scheme, such as javascript:, could run code."""
-    return url if url.startswith(("http://", "https://")) else "#"
+def is_public(url: str) -> bool:
+    """Whether a page may link to the URL. A browser refuses a file: link, and javascript: could run code."""
+    return url.startswith(("http://", "https://"))
 
 
 def breadcrumbs(url: str) -> list[str]:
@@ -70,9 +70,9 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+_templates.tests.update(public=is_public)
 _templates.filters.update(
     paragraphs=paragraphs,
-    web_link=web_link,
     breadcrumbs=breadcrumbs,
     counted=counted,
     quoted=lambda text: quote(text, safe=""),

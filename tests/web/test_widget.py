@@ -117,3 +117,17 @@ def test_a_correction_can_be_declined_and_a_ban_shows_at_the_next_focus(tab, ser
     expect(tab.get_by_role("option").locator("b")).to_have_text(["Note 1"])
     tab.get_by_role("option", name="Search instead for “aplpe”").click()
     expect(tab.locator("h1")).to_have_text("No results")
+
+
+def test_a_hit_without_a_public_url_opens_its_saved_text(tab, serve, other_site):
+    files = [
+        page(f"file:///srv/{name}%20list.docx", name, f"a walnut {name}") for name in ("hr/nuts", "it/bolts")
+    ]
+    client = serve(files, "--allow-origin", other_site.url)
+    embed(tab, other_site, client).fill("nuts")
+    tab.get_by_role("option").click()
+    expect(tab.locator(".notice")).to_contain_text("/srv/hr/nuts list.docx")
+    tab.goto(f"{client.base_url}/?q=walnut+site:file:///srv/it")
+    tab.locator(".target").click()
+    expect(tab.locator("article mark")).to_have_text("walnut")
+    expect(tab.locator("h1")).to_have_text("it/bolts")

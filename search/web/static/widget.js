@@ -98,8 +98,16 @@
     return paragraph;
   }
 
+  // A browser does not follow a link from a web page to a file.
+  function savedTextUrl(hit) {
+    const url = serverUrl("saved", { url: hit.url, q: shown.corrected ?? shown.query });
+    const fragment = hit.link.split("#")[1];
+    url.hash = fragment ? `at-${fragment}` : "first-match";
+    return url;
+  }
+
   function hitLink(hit) {
-    const href = /^https?:\/\//.test(hit.link) ? hit.link : "#";
+    const href = /^https?:\/\//.test(hit.link) ? hit.link : savedTextUrl(hit);
     const link = element("a", { href }, element("b", { dir: "auto" }, hit.title || hit.url));
     if (hit.heading && !hit.title.includes(hit.heading)) link.append(element("small", { dir: "auto" }, hit.heading));
     link.append(snippet(hit));

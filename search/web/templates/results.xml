@@ -19,7 +19,7 @@
   {% for hit in results.hits %}
   <entry>
     <title type="text">{{ hit.title }}</title>
-    <link href="{{ hit.link|web_link }}"/>
+    <link href="{{ hit.link if hit.url is public else base ~ 'saved?url=' ~ hit.url|quoted }}"/>
     <id>{{ hit.url }}</id>
     <updated>{{ now }}</updated>
     <summary type="text">{{ hit.snippet }}</summary>
