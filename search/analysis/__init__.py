@@ -1,1 +1,1 @@
-"""What are the words of a text? Pages and queries get the same answer."""
+"""Text analysis: tokenizing, folding and stemming. Pages and queries go through the same steps."""

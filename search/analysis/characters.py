@@ -1,4 +1,4 @@
-"""The part that each character plays in cutting text into words."""
+"""The character classes that the tokenizer uses."""
 
 import unicodedata
 from typing import Final
@@ -28,8 +28,8 @@ _OTHER_MARKS = {
     *map(ord, "\uff9e\uff9f"),  # half-width voicing marks
 }
 
-# By code point, for all that four bytes of UTF-8 can spell. It is filled as characters are met,
-# because filling it whole would take longer than a search.
+# The class of each code point that four bytes of UTF-8 can encode. It is filled as characters are seen,
+# because filling all of it would take longer than a search.
 CLASSES = bytearray(1 << 21)
 
 

@@ -1,10 +1,10 @@
-"""Makes equal the spellings that a reader takes for the same word."""
+"""Case and accent folding, so that different spellings of a word become one term."""
 
 import re
 import unicodedata
 
 # Marks that typists leave out: Latin and Greek accents, Hebrew and Arabic vowel points, and invisible
-# characters. The marks of other scripts spell the word, as does the breve of Cyrillic й.
+# characters. The marks of other scripts are part of the spelling, as is the breve of Cyrillic й.
 _OPTIONAL_MARKS = re.compile(
     "[\u0300-\u0305\u0307-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\u00ad\u200c\u200d\u2060\ufe00-\ufe0f]"
     "|(?<!\u0438)\u0306"
@@ -17,7 +17,7 @@ _NOT_ASCII = re.compile("[^\x00-\x7f]+")
 
 
 def fold(text: str) -> str:
-    """Without case, accents or compatibility forms. Lines stay lines, so many words can go at once."""
+    """Remove case, accents and compatibility forms. Newlines stay, so one call can fold many words."""
     if text.isascii():
         return text.lower()
     return _NOT_ASCII.sub(_plain, unicodedata.normalize("NFKD", text).casefold())

@@ -1,4 +1,4 @@
-"""Reduces inflections to one stem, by the rules of a page's language."""
+"""Stemming, with the Snowball stemmer for each page's language."""
 
 import re
 import threading
@@ -16,10 +16,9 @@ _PLAINER_ENDINGS = {"fr": (re.compile(rb"ees?$"), b"e"), "pt": (re.compile(rb"oe
 
 @cache
 def stemmer_for(language: str) -> str:
-    """The code of the Snowball stemmer for a language.
+    """The code of the Snowball stemmer for a language, or of the English one if there is none.
 
-    English stands in where there is none: its rules leave other scripts alone, and such pages
-    often hold English terms.
+    English rules leave other scripts unchanged, and such pages often have English terms.
     """
     code = _ALIASES.get(language, language)
     if len(code) == 2 and code.isascii() and code.isalpha():
@@ -40,7 +39,7 @@ _stemmers = _Stemmers()
 
 
 def stem(words: Sequence[bytes], stemmer: str) -> list[bytes]:
-    """The stems of folded words."""
+    """Stem words that are already folded."""
     by_code = _stemmers.by_code
     if stemmer not in by_code:
         by_code[stemmer] = Stemmer.Stemmer(stemmer, 0)

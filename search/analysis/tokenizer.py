@@ -1,4 +1,4 @@
-"""Cuts UTF-8 into spans: words, the parts of words, and the identifiers that words make up.
+"""Splits UTF-8 text into spans: words, the parts of words, and identifiers made of several words.
 
     config.maxPool_size   WORD config, WORD maxPool, PART max, PART Pool, WORD size,
                           IDENTIFIER maxPool_size, IDENTIFIER config.maxPool_size
@@ -28,7 +28,7 @@ PART: Final = 2
 IDENTIFIER: Final = 3
 FIELD_END: Final = 4
 
-VERBATIM_BYTE: Final = 0xFC  # what follows, up to the next of these four bytes, is one term as it stands
+VERBATIM_BYTE: Final = 0xFC  # the bytes after it, up to the next of these four bytes, are one term
 HEADING_END_BYTE: Final = 0xFD
 ENTRY_END_BYTE: Final = 0xFE
 FIELD_END_BYTE: Final = 0xFF
@@ -42,7 +42,7 @@ _SPACE, _HASH, _PLUS, _DASH, _DOT, _COLON, _UNDERSCORE = b" #+-.:_"
 
 
 def tokenize(text: bytes, spans: Buffer) -> int:
-    """Write (start, end, kind) triples to a memoryview of int32, and return how many numbers that took.
+    """Write (start, end, kind) triples to a memoryview of int32, and return the count of numbers written.
 
     `text` ends with PADDING, and `spans` has room for `room_for(text)` numbers.
     """
@@ -50,7 +50,7 @@ def tokenize(text: bytes, spans: Buffer) -> int:
     if at < len(text) - len(PADDING):
         classify(text[at:].translate(None, _ASCII).decode(errors="ignore"))
         at, filled = _tokenize.sized(len(text))(text, CLASSES, spans, at, filled)
-    return filled  # short only if the text is not UTF-8
+    return filled  # incomplete only if the text is not UTF-8
 
 
 def room_for(text: bytes) -> int:
@@ -59,10 +59,10 @@ def room_for(text: bytes) -> int:
 
 @Kernel
 def _tokenize(text: Buffer, classes: Buffer, spans: Buffer, at: int, filled: int) -> tuple[int, int]:
-    """Returns how far it got in `text` and in `spans`: to the end, unless `classes` lacks a character."""
+    """Returns the offsets reached in `text` and `spans`. It stops early at a character not in `classes`."""
     size = len(text) - 8
-    settled = at, filled  # where the cut can resume
-    name_start = path_start = -1  # of the identifiers under way: a name joins by _, a path by . - ::
+    settled = at, filled  # where tokenizing can resume
+    name_start = path_start = -1  # a name joins words with _, and a path joins names with . - or ::
     while at < size:
         start = at
         if text[at] == _SPACE:
@@ -165,7 +165,7 @@ def _skip_marks(text: Buffer, at: int, classes: Buffer) -> int:
 
 @routine
 def _word_end(text: Buffer, start: int, at: int, first: int, classes: Buffer) -> tuple[int, bool]:
-    """Where the letters and digits end, and whether their case or kind changes on the way."""
+    """Find the end of a word, and whether it mixes cases, or letters and digits."""
     later = 0  # a bit for each class after the first character
     limit = start + MAX_WORD_BYTES
     while at < limit:
@@ -188,7 +188,7 @@ def _word_end(text: Buffer, start: int, at: int, first: int, classes: Buffer) ->
 
 @routine
 def _symbols_end(text: Buffer, at: int, classes: Buffer) -> int:
-    """Takes in the ending of C++ or C#."""
+    """Extend a word over the symbols of C++ or C#."""
     if text[at] == _PLUS and text[at + 1] == _PLUS:
         return at + 2
     if text[at] == _HASH and not _starts_word(text, at + 1, classes):
@@ -198,7 +198,7 @@ def _symbols_end(text: Buffer, at: int, classes: Buffer) -> int:
 
 @routine
 def _split_word(text: Buffer, start: int, end: int, classes: Buffer, spans: Buffer, filled: int) -> int:
-    """Splits at camelCase, HTMLParser and sqlite3. Digits and single letters make no part, unless alone."""
+    """Emit the parts of camelCase, HTMLParser or sqlite3. Digits and single letters are not parts."""
     part_start = start
     opening, at = _character(text, start, classes)
     previous = opening
@@ -228,7 +228,7 @@ def _name_start(text: Buffer, at: int) -> int:
 
 @routine
 def _path_start(text: Buffer, at: int) -> int:
-    """Takes in the dashes of a command-line option."""
+    """Extend a path back over the two dashes of a command-line option."""
     dashes = at >= 2 and text[at - 1] == _DASH and text[at - 2] == _DASH
     return at - 2 if dashes and (at == 2 or not 0x2D <= text[at - 3] <= 0x7A or text[at - 3] == 0x5B) else at
 

@@ -1,4 +1,4 @@
-"""Analysis of a short text, such as a query, into Python objects."""
+"""Tokenizes a short text, such as a query, into Python objects."""
 
 from collections.abc import Sequence
 
@@ -10,12 +10,12 @@ Token = tuple[int, int, int, bytes]  # start and end in bytes, kind, folded form
 
 
 def utf8(text: str) -> bytes:
-    """A lone surrogate, which UTF-8 cannot hold, becomes a question mark."""
+    """Encode a text. A lone surrogate, which UTF-8 cannot hold, becomes a question mark."""
     return text.encode("utf-8", "replace")
 
 
 def _spans_of(encoded: bytes) -> memoryview:
-    """(start, end, kind) triples, flat."""
+    """The tokenizer's (start, end, kind) triples, as one flat array."""
     padded = encoded + PADDING
     spans = memoryview(bytearray(4 * room_for(padded))).cast("i")
     return spans[: tokenize(padded, spans)]
@@ -30,7 +30,7 @@ def tokens_of(encoded: bytes) -> list[Token]:
 
 
 def word_bounds(encoded: bytes) -> tuple[Sequence[int], Sequence[int]]:
-    """Where each word starts, and where each ends."""
+    """The start offsets and the end offsets of the words in a text."""
     spans = _spans_of(encoded)
     end = _keep_words.sized(len(spans) // 3)(spans)
     return spans[0:end:3], spans[1:end:3]

@@ -1,1 +1,1 @@
-"""How are pages kept on disk? A Whoosh index with a codec of its own; see docs/index-format.md."""
+"""The index on disk: a Whoosh index with its own codec. See docs/index-format.md."""

@@ -74,7 +74,7 @@ COPIES = CopyBudget(MAX_COPIED_BYTES)
 
 
 def _load(path: Path, copy: bool) -> memoryview:
-    """The content lasts while any view of it does, even if the file is deleted."""
+    """Copy or map a file. The content stays valid even if the file is deleted."""
     with path.open("rb") as file:
         if not (size := os.fstat(file.fileno()).st_size):
             return memoryview(b"")
@@ -84,14 +84,14 @@ def _load(path: Path, copy: bool) -> memoryview:
 
 
 def evict(mapped: Any) -> None:
-    """Give back the memory that reading a mapped file took, given any view of it. The views stay valid."""
+    """Release the resident memory of a mapped file, given any view of it. The views stay valid."""
     owner = getattr(mapped, "base", mapped).obj
     if isinstance(owner, mmap.mmap):
         owner.madvise(mmap.MADV_DONTNEED)
 
 
 def read_arrays(path: Path, types: Mapping[str, str], copy: bool = False) -> dict[str, Array]:
-    """The arrays named in `types`, which gives each one's numpy type code. It lets other threads run."""
+    """Verify a file and return the arrays named in `types`, which gives each one's numpy type code."""
     content = _load(path, copy)
     if len(content) < 16 or xxh3_64(content[:-8]).intdigest() != _NUMBER.unpack(content[-8:])[0]:
         raise damaged(path, "fails its checksum")
@@ -117,7 +117,7 @@ def are_offsets(offsets: Array, count: int, end: int) -> bool:
 
 
 def offsets_from(sizes: Any, code: str = "i") -> Array:
-    """The offsets of consecutive slices of these sizes, and of their end."""
+    """The start offsets of consecutive slices of these sizes, followed by the end offset."""
     offsets = np.zeros(len(sizes) + 1, code)
     np.cumsum(sizes, out=offsets[1:], dtype=code)
     return offsets

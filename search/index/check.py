@@ -1,4 +1,4 @@
-"""Verifies a whole index, including what opening it leaves for later."""
+"""Verifies a whole index, including the checks that opening it skips."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ class IndexContents:
 
 
 def check_index(directory: Path) -> IndexContents:
-    """Raises the same errors as opening the index does."""
+    """Read every page and posting. Raises the same errors as opening the index does."""
     manifest, segments = open_index(directory)
     urls: set[str] = set()
     for committed in segments:
@@ -38,7 +38,7 @@ def check_index(directory: Path) -> IndexContents:
 
 
 def _is_orderly(postings: Postings) -> bool:
-    """Whether each term's pages ascend, and there are as many positions as the counts say."""
+    """Whether each term's pages are in order, and the number of positions agrees with the counts."""
     in_order = np.ones(len(postings.pages) + 1, bool)
     in_order[1:-1] = postings.pages[1:] > postings.pages[:-1]
     in_order[postings.posting_starts] = True

@@ -34,7 +34,7 @@ _urls: WeakKeyDictionary[Segment, Postings] = WeakKeyDictionary()
 
 
 def table_of_contents(generation: int, segments: Sequence[SegmentCommit]) -> bytes:
-    """Whoosh's own record of a commit."""
+    """Encode a commit as Whoosh's table of contents."""
     stemmers = Counter({DEFAULT_STEMMER: 0})
     for committed in segments:
         stemmers.update(facet_counts(committed.segment.kernel_postings, STEMMER_FACET, committed.live()))
@@ -54,7 +54,7 @@ def table_of_contents(generation: int, segments: Sequence[SegmentCommit]) -> byt
 
 
 class TseCodec(Codec):  # type: ignore[misc]
-    """For reading only: IndexWriter does the writing."""
+    """A read-only Whoosh codec. IndexWriter does the writing."""
 
     def __init__(self, links: str, version: int = 1) -> None:
         self.links, self.version = links, version  # format 1 pickled no version
@@ -132,7 +132,7 @@ class _Matcher(ListMatcher):  # type: ignore[misc]
         return False
 
     def max_quality(self) -> float:
-        """Whoosh asks even so. With no bound it skips no page, so a limited search is exact."""
+        """Give no upper bound, so that Whoosh skips no page and a search with a limit is exact."""
         return math.inf
 
 

@@ -12,7 +12,7 @@ from search.index.arrayfile import Array, damaged, evict
 from search.index.manifest import FORMAT, Manifest, SegmentEntry, generations, read_manifest
 from search.index.segment import LinksFile, Segment
 
-_SEGMENTS_FOR_THREADS = 3  # fewer are checked sooner than a pool is imported
+_SEGMENTS_FOR_THREADS = 3  # checking fewer is faster than importing a thread pool
 
 
 class OlderIndexError(TseError):
@@ -21,7 +21,7 @@ class OlderIndexError(TseError):
 
 @dataclass(frozen=True)
 class SegmentCommit:
-    """A segment as one commit has it."""
+    """A segment with the links file and the deleted pages that one commit gives it."""
 
     segment: Segment
     links: LinksFile
@@ -36,7 +36,7 @@ class SegmentCommit:
         return self.segment.page_count - len(self.deleted)
 
     def live(self) -> Array:
-        """For each page, whether it is not deleted."""
+        """A mask of the pages that are not deleted."""
         live = np.ones(self.segment.page_count, bool)
         live[list(self.deleted)] = False
         return live
@@ -49,7 +49,7 @@ class SegmentCommit:
 def open_segment(
     directory: Path, entry: SegmentEntry, known: SegmentCommit | None = None, copy: bool = False
 ) -> SegmentCommit:
-    """`known` is the same segment from an earlier commit, whose files need no second check."""
+    """Open a segment. `known` is the same segment from an earlier commit; its files are reused."""
     segment = known.segment if known else Segment(directory, entry.name, copy)
     same_links = known and known.links.path.name == entry.links
     links = (
@@ -63,7 +63,7 @@ def open_segment(
 def open_commit(
     directory: Path, known: Iterable[SegmentCommit] = (), resident: bool = True
 ) -> tuple[Manifest, list[SegmentCommit]]:
-    """Starts over if a writer replaces the commit while it is being opened.
+    """Open the latest commit, and retry if a writer replaces it meanwhile.
 
     Checking a segment reads all of it. If `resident`, it stays in memory; see `arrayfile.COPIES`.
     """

@@ -1,4 +1,4 @@
-"""How the index knows a page by its URL."""
+"""The keys and terms that the index derives from a URL."""
 
 from collections.abc import Iterable
 from hashlib import blake2b
@@ -13,7 +13,7 @@ _BLANK_DIGEST = blake2b(digest_size=8)
 
 
 def page_key(url: str) -> int:
-    """A signed 64-bit name that stays with a page across segments and indexes. It also breaks ties."""
+    """A page's signed 64-bit id, the same in every index and format. It also breaks ties in ranking."""
     return int.from_bytes(_digest(url), "little", signed=True)
 
 
@@ -22,23 +22,22 @@ def page_keys(urls: Iterable[str]) -> Array:
 
 
 def _digest(url: str) -> bytes:
-    digest = _BLANK_DIGEST.copy()  # quicker than setting one up
+    digest = _BLANK_DIGEST.copy()  # faster than making a new one
     digest.update(utf8(url))
     return digest.digest()
 
 
 def site_and_path(url: str) -> tuple[str, str]:
-    """The host with any port, and the rest without its first slash. The scheme is optional."""
+    """Split a URL into its host with any port, and the rest after the slash. The scheme is optional."""
     scheme, separator, rest = url.partition("://")
     site, _, path = (rest if separator and "/" not in scheme else url).partition("/")
     return site.rpartition("@")[2].lower(), path
 
 
 def location(site: str, path: str | None) -> bytes:
-    """`docs.example.org:81`, `a/b` gives `org.example.docs.:81/a/b`.
+    """The LOCATION term of a URL: `docs.example.org:81`, `a/b` gives `org.example.docs.:81/a/b`.
 
-    Without a path, the result is the prefix that all pages of the site share; with no port either,
-    its subdomains and other ports share it too.
+    With no path, it is the prefix of all the site's pages. With no port either, it also covers subdomains.
     """
     host, colon, port = site.rpartition(":")
     if not colon or not port.isdigit():
@@ -49,6 +48,6 @@ def location(site: str, path: str | None) -> bytes:
 
 
 def url_depth(path: str) -> int:
-    """How many steps a path goes down; an index page stands for its directory."""
+    """The number of segments in a path. An index page counts as its directory."""
     steps = [step for step in path.split("/") if step]
     return len(steps) - bool(steps and steps[-1].startswith("index."))

@@ -1,11 +1,9 @@
-"""A commit: which segments make up the index, and which of their pages are deleted.
+"""The manifest of a commit: the segments of the index, and which of their pages are deleted.
 
-Whoosh keeps this in its table of contents as a pickle, which can run code when loaded. So the same facts
-follow the pickle, where Whoosh does not look, and they are all that we read:
+Whoosh's table of contents is a pickle, which can run code when loaded. So TSE reads only a JSON copy of the
+same facts, which Whoosh ignores. The layout is the same in every format, so a migration can start from it:
 
     Whoosh's table of contents | JSON | JSON's length (u64) | XXH3 of all that (u64) | "TSE" | format (u8)
-
-This layout is the same in every format, so that a migration can start from it.
 """
 
 import json
@@ -69,7 +67,7 @@ def with_manifest(toc: bytes, manifest: Manifest) -> bytes:
 
 
 def read_manifest(directory: Path) -> Manifest:
-    """The latest commit. Raises FileNotFoundError if a newer one replaces it meanwhile."""
+    """Read the latest commit. Raises FileNotFoundError if a newer one replaces it meanwhile."""
     if not (path := latest_toc(directory)):
         raise MissingIndexError(f"no index in {directory}; make one with `tse crawl URL` or `tse index`")
     content = path.read_bytes()

@@ -1,10 +1,10 @@
 """The inverted index of one segment, and the routines that read it.
 
-Terms are sorted by field and then by bytes. Each has a run of postings, one for each page that holds it,
-in page order. A posting is a page number and a count, and outside the EXACT field also that many positions:
-gaps from the one before. The runs lie end to end, so a range of terms is one run too.
+Terms are sorted by field and then by bytes. A term has one posting for each page that holds it, in page
+order. A posting is a page number, a count and (except in EXACT) that many positions, each stored as the gap
+from the previous one. The postings of consecutive terms are adjacent, so a prefix is one postings range.
 
-All numbers have a fixed width, so that none needs decoding. The few that do not fit are in side tables.
+All numbers have a fixed width, so none needs decoding. The few that do not fit are in side tables.
 """
 
 from typing import Final, NamedTuple
@@ -55,7 +55,7 @@ def for_kernels(postings: Postings) -> Postings:
 
 
 def is_safe(postings: Postings, page_count: int) -> bool:
-    """Whether the routines below stay inside the arrays, whatever else these hold."""
+    """Whether the routines below stay inside the arrays, even if the other values are wrong."""
     terms = len(postings.term_starts) - 1
     if not (
         are_offsets(postings.field_starts, FIELD_COUNT, terms)
@@ -79,7 +79,7 @@ def is_safe(postings: Postings, page_count: int) -> bool:
 
 
 def positioned_postings(postings: Postings) -> int:
-    """How many postings have positions. They come first."""
+    """The number of postings that have positions. They come before the others."""
     return int(postings.posting_starts[postings.field_starts[EXACT]])
 
 
@@ -88,7 +88,7 @@ def term_at(postings: Postings, term: int) -> bytes:
 
 
 def full_counts(postings: Postings, first: int, end: int) -> Array:
-    """The counts of a run of postings, with the large ones filled in."""
+    """The counts of a postings range, including those of LARGE or more."""
     counts = np.asarray(postings.counts[first:end], np.int32)
     low, high = np.searchsorted(postings.large_postings, np.array((first, end), np.int32))
     counts[np.asarray(postings.large_postings[low:high]) - first] = postings.large_counts[low:high]
@@ -97,7 +97,7 @@ def full_counts(postings: Postings, first: int, end: int) -> Array:
 
 @routine
 def compare_term(postings: Postings, term: int, text: Buffer, start: int, end: int, as_prefix: bool) -> int:
-    """The sign of the term minus text[start:end]; `as_prefix` makes it 0 for all that begin so."""
+    """Compare a term with text[start:end], as strcmp does. With `as_prefix`, a longer term can be equal."""
     term_start = postings.term_starts[term]
     surplus: int = postings.term_starts[term + 1] - term_start - (end - start)
     for i in range(end - start + min(surplus, 0)):
@@ -132,7 +132,7 @@ def find_terms(
 
 @routine
 def seek(numbers: Buffer, at: int, end: int, target: int) -> int:
-    """The first place from `at` on whose number is at least `target`, else `end`. Quick when it is near."""
+    """Galloping search: the first index from `at` whose number is at least `target`, or else `end`."""
     step = 1
     while at + step < end and numbers[at + step] < target:
         at += step
@@ -169,7 +169,7 @@ def gap_at(postings: Postings, place: int) -> int:
 
 @routine
 def four_gaps(postings: Postings, place: int, end: int) -> tuple[int, int, int, int]:
-    """With zeros from `end` on. Few postings have more, so the processor foresees a loop over fours."""
+    """The next four gaps, with zeros from `end` on. Most postings have no more, so a loop is predictable."""
     gaps, left = postings.gaps, end - place
     if place + 4 <= len(gaps):
         four = (
@@ -192,7 +192,7 @@ def four_gaps(postings: Postings, place: int, end: int) -> tuple[int, int, int, 
 def gaps_of(postings: Postings, posting: int) -> tuple[int, int]:
     """The range of places in `gaps` that holds a posting's positions."""
     opening = posting & -STRIDE
-    earlier = -1  # the counts from `opening` to the posting, a byte each; all set if they cannot be had so
+    earlier = -1  # the counts from `opening` to the posting, a byte each; -1 near the end of the array
     if opening + STRIDE <= len(postings.counts):
         earlier = 0
         for i in range(STRIDE):  # compiles to one load

@@ -1,4 +1,4 @@
-"""Reads postings from Python, for the callers that need no kernel's speed."""
+"""Reads postings from Python, for callers that do not need a kernel's speed."""
 
 from collections.abc import Iterator
 from itertools import accumulate

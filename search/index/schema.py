@@ -13,13 +13,13 @@ from search.index import fields
 
 
 class WordAnalyzer(Analyzer):  # type: ignore[misc]
-    """Gives Whoosh's query parser the terms that our own gives: folded words, stemmed if asked."""
+    """Makes Whoosh's query parser produce our terms: folded words, stemmed if there is a stemmer."""
 
     def __init__(self, stemmer: str | None) -> None:
         self.stemmer = stemmer
 
     def __call__(self, value: str, tokenize: bool = True, **options: Any) -> Iterator[Token]:
-        """Whoosh turns `tokenize` off for a wildcard pattern, which must keep what lies between its words."""
+        """Whoosh passes `tokenize=False` for a wildcard pattern, whose wildcards must be kept."""
         if tokenize:
             yield from self._tokens(value)
             return
@@ -40,7 +40,7 @@ class WordAnalyzer(Analyzer):  # type: ignore[misc]
 
 
 def schema_for(stemmer: str) -> Schema:
-    """Whoosh analyses a query in one way only, so it gets the stemmer that most pages have."""
+    """Build the schema. Whoosh has one analyzer for a field, so pass the stemmer of most pages."""
     kinds = {
         fields.FACET: KEYWORD(),
         fields.LOCATION: ID(),

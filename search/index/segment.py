@@ -1,10 +1,8 @@
 """A segment: up to MAX_PAGES pages in three files that never change.
 
     NAME.pages             postings, and the columns below
-    NAME.text              a record of each page's text
-    NAME.DIGEST.ID.links   what depends on other pages: postings of inbound link text, and PageRank
-
-Link analysis replaces only the last, so it indexes no page again.
+    NAME.text              each page's stored fields, as one compressed frame
+    NAME.DIGEST.ID.links   postings of inbound link text, and PageRank; link analysis replaces only this file
 """
 
 import os
@@ -30,17 +28,17 @@ WORDS_PER_OFFSET: Final = 32
 
 
 class Columns(NamedTuple):
-    """What is known of each page. An array of starts cuts the array after it into one slice a page."""
+    """The values of each page. A `_starts` array divides the next array into one slice for each page."""
 
     keys: Buffer  # see locations.page_key
     numbers: Buffer  # the column of each row of fields.NUMBERS, one after another
-    sketches: Buffer  # SKETCH_BYTES a page; alike for near-duplicates
+    sketches: Buffer  # a MinHash of SKETCH_BYTES for each page, to find near-duplicates
     doc_meta_starts: Buffer
     doc_meta: Buffer  # the URL, a newline and the title
     word_offset_starts: Buffer
     word_offsets: Buffer  # the offset in the body of every WORDS_PER_OFFSET-th word
     break_starts: Buffer
-    breaks: Buffer  # the positions in the body at which a heading ends, the next starts, and so on
+    breaks: Buffer  # the positions in the body where each heading ends and the next starts
     frame_starts: Buffer  # in the text file
 
 
@@ -60,7 +58,7 @@ class LinksFile:
 
 
 class Segment:
-    """Opening one verifies all that kernels will touch; a record is verified when it is read."""
+    """An open segment. Opening verifies all that kernels read; stored fields are verified when read."""
 
     def __init__(self, directory: Path, name: str, copy: bool = False) -> None:
         self.name = name
@@ -80,7 +78,7 @@ class Segment:
             raise damaged(self.text_path, "has the wrong size")
         self.kernel_postings = for_kernels(self.postings)
         self.numbers = self.columns.numbers.reshape(len(NUMBERS), -1)
-        self._views = Columns(*(array.data for array in self.columns))  # quicker than numpy for one value
+        self._views = Columns(*(array.data for array in self.columns))  # faster than numpy for one value
 
     def _is_consistent(self) -> bool:
         columns, count = self.columns, self.page_count
@@ -114,7 +112,7 @@ class Segment:
         return self._views.breaks[self._views.break_starts[page] : self._views.break_starts[page + 1]]
 
     def frame(self, page: int) -> bytes:
-        """Its record, packed. This works even after a later commit has deleted the file."""
+        """A page's compressed stored fields. This works even after a later commit has deleted the file."""
         starts = self._views.frame_starts
         return read_at(self._text, starts[page], starts[page + 1] - starts[page])
 
@@ -135,7 +133,7 @@ class Segment:
         return np.argsort(self.columns.keys, kind="stable")
 
     def pages_with(self, keys: Array) -> Array:
-        """For each key that is here, the page last added under it."""
+        """Look up pages by key. Unknown keys are skipped, and a repeated key gives the page added last."""
         places = np.searchsorted(self.columns.keys, keys, side="right", sorter=self._key_order) - 1
         pages: Array = self._key_order[places]
         return pages[self.columns.keys[pages] == keys]  # type: ignore[no-any-return]

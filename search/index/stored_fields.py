@@ -2,7 +2,7 @@
 
     description FF keywords FF alt text FF others FF anchor FE anchor … FF heading FD text FE heading FD …
 
-Each record is one Zstandard frame with its own checksum. `others` is a JSON object with the rest of the
+It is one Zstandard frame with its own checksum. `others` is a JSON object with the rest of the
 document's fields, so a new field of `Document` is stored without a change here.
 """
 
@@ -51,7 +51,7 @@ class StoredFields(NamedTuple):
     def of(cls, document: Document) -> "StoredFields":
         anchors = [section.anchor.encode("utf-8", "replace") for section in document.sections]
         body: list[bytes] = []
-        for section in document.sections:  # `utf8` is spelled out, because a call for each piece is dear
+        for section in document.sections:  # a call to `utf8` for each piece would be slow
             heading = section.heading.encode("utf-8", "replace")
             body += (ENTRY_END, heading, HEADING_END, section.text.encode("utf-8", "replace"))
         summaries = utf8(document.description), utf8(document.keywords), utf8(document.alt_text)
@@ -79,14 +79,14 @@ class StoredFields(NamedTuple):
         return Document(url, title, self.sections(), *summaries, **json.loads(self.others))
 
     def headings(self) -> list[bytes]:
-        """Those that are not empty, each after ENTRY_END."""
+        """The headings that are not empty, each preceded by ENTRY_END."""
         return _HEADING.findall(ENTRY_END + self.body)
 
     def anchor(self, section: int) -> str:
-        """A section without an anchor borrows the nearest one above it."""
+        """The anchor of a section or, if it has none, the nearest one above it."""
         return next(filter(None, self.anchors.split(ENTRY_END, section + 1)[section::-1]), b"").decode()
 
     def heading_before(self, offset: int) -> str:
-        """Of the section that holds this byte of the body."""
+        """The heading of the section that contains this byte of the body."""
         start = self.body.rfind(ENTRY_END, 0, offset) + 1
         return self.body[start : self.body.find(HEADING_END, start)].decode()

@@ -1,8 +1,8 @@
-"""Finds a text among the terms of all fields at once, in about one read of memory.
+"""A hash table that finds a text among the terms of all fields, in about one memory access.
 
-The table is open-addressed. A term's home depends on its text alone, so the terms that share a text lie
-together. An entry is the term's number plus the hash of its text, which rules out other texts unread.
-A term with no free place within _REACH of its home is left out, so no choice of words makes it slow.
+It uses open addressing. A term's home slot depends only on its text, so equal terms of different fields are
+adjacent. An entry is the term's number plus its hash, which rules out other texts without reading them.
+A term with no free slot within _REACH of its home is left out, and is found by binary search.
 """
 
 from typing import Final
@@ -15,7 +15,7 @@ from search.index.postings import Postings, compare_term, find_terms
 from search.jit import Buffer, Kernel, prefetch, routine
 
 _REACH: Final = 64
-_AHEAD: Final = 16  # terms whose homes are fetched from memory while one is placed
+_AHEAD: Final = 16  # how many terms ahead the home slot is prefetched
 
 
 def build_term_table(text: Array, starts: Array) -> Array:
@@ -60,9 +60,7 @@ def expect(postings: Postings, hashed: int) -> None:
 def look_up(
     postings: Postings, fields: int, text: Buffer, span: tuple[int, int], hashed: int, ranges: Buffer, at: int
 ) -> None:
-    """For each field that has its bit in `fields` and holds this span of `text`, write its range of terms
-    to pair number `at + field` of `ranges`.
-    """
+    """Find `text[span]` in each field of the mask `fields`. Its terms go to pair `at + field` of `ranges`."""
     table, home = postings.term_table, _home(postings.term_table, hashed)
     for place in range(home, min(home + _REACH, len(table))):
         if not table[place]:
@@ -87,7 +85,7 @@ def search_for(
     ranges: Buffer,
     at: int,
 ) -> None:
-    """As `look_up`, without the table, and so also for a prefix."""
+    """As `look_up`, but by binary search, which also works for a prefix."""
     for field in range(FIELD_COUNT):
         if fields >> field & 1:
             first, last = find_terms(postings, field, text, span[0], span[1], as_prefix)

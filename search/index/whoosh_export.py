@@ -1,8 +1,7 @@
 """Copies an index into Whoosh's stock format, which needs nothing but Whoosh.
 
-Whoosh's parser can analyse a query only with Whoosh's own classes, so the stored text is indexed again with
-those. The result is what Whoosh's writer would make, but sooner: a segment's distinct words are analysed
-once each, its postings are sorted in bulk, and Whoosh's codec is handed them in order.
+The stored text is indexed again with Whoosh's own analyzer. The result equals that of Whoosh's writer, but is
+made faster: each distinct word is analysed once, and the postings are sorted in bulk.
 """
 
 import re
@@ -36,7 +35,7 @@ _WORD = re.compile(rf"[^\W_{_UNSPACED}]+|[^\W_]")  # without spaces, each charac
 
 
 def stock_schema() -> Schema:
-    """No word is a stop word, and the words of `os.path` or 東京 are searched as a phrase."""
+    """A schema with no stop words, in which `os.path` and 東京 are searched as phrases."""
     analyzer = StemmingAnalyzer(_WORD, stoplist=None, cachesize=None)
     return Schema(
         url=ID(stored=True, unique=True),
@@ -46,7 +45,7 @@ def stock_schema() -> Schema:
 
 
 def export_stock(index_dir: Path, target_dir: Path) -> None:
-    """The target must be empty or missing. It becomes an index only when the copy is complete."""
+    """Export to an empty or missing folder. It becomes an index only when the copy is complete."""
     sources = open_index(index_dir)[1]
     target_dir.mkdir(parents=True, exist_ok=True)
     if any(target_dir.iterdir()):
@@ -63,7 +62,7 @@ def export_stock(index_dir: Path, target_dir: Path) -> None:
 
 
 def _write_segment(storage: FileStorage, schema: Schema, documents: Iterator[Document]) -> Any:
-    """Takes documents until the segment is full."""
+    """Write one segment, taking documents until it is full."""
     codec = W3Codec()
     segment = codec.new_segment(storage, INDEX_NAME)
     pages = codec.per_document_writer(storage, segment)
@@ -100,7 +99,7 @@ class _TextField:
         self.words = array("i")
 
     def add(self, text: str) -> int:
-        """Take the next page's text, and return its length."""
+        """Add the next page's text, and return its length in words."""
         words = _WORD.findall(text)
         self.words.extend(map(self._numbers.__getitem__, words))
         self._lengths.append(len(words))

@@ -50,7 +50,7 @@ class IndexWriter:
         self.checkpoint = ""  # as given to the last commit
         self._segments: list[SegmentCommit] = []
         self._builder: SegmentBuilder | None = None
-        self._outdated: list[int] = []  # keys still to be deleted from the parts
+        self._outdated: list[int] = []  # keys still to be deleted from the segments
         with ExitStack() as self._resources, _migration_lock(directory):
             lock = FileStorage(str(directory)).lock(f"{INDEX_NAME}_WRITELOCK")
             if not try_for(lock.acquire, _LOCK_WAIT, delay=0.01):
@@ -67,7 +67,7 @@ class IndexWriter:
         self.close()
 
     def add(self, document: Document) -> None:
-        """Replaces any page with the same URL."""
+        """Add a page, replacing any with the same URL."""
         key = page_key(document.url)
         self._outdated.append(key)
         self._builder = self._builder or SegmentBuilder(self._directory)
@@ -98,7 +98,7 @@ class IndexWriter:
             self._segments[number].evict()
 
     def commit(self, checkpoint: str = "") -> None:
-        """Publish all changes at once, durably. `checkpoint` is the caller's note of how far it got."""
+        """Publish all changes atomically and durably. `checkpoint` is stored for the caller."""
         self._flush()
         self._merge(settling=False)
         generation = max(generations(self._directory), default=-1) + 1
@@ -129,7 +129,7 @@ class IndexWriter:
             sync_directory(self._directory.parent)
 
     def _migrate(self, manifest: Manifest) -> None:
-        """The old files stay whole until one commit replaces them all."""
+        """Convert an older index. The old files stay whole until one commit replaces them all."""
         self._remove_files_outside(manifest)  # those of an attempt that was killed
         for entry in manifest.segments:
             self._segments.append(convert_segment(self._directory, manifest.version, entry, self._directory))
@@ -163,7 +163,7 @@ class IndexWriter:
             self._remove_files_outside(read_manifest(self._directory))
 
     def _remove_files_outside(self, manifest: Manifest) -> None:
-        """Old tables of contents go first, so that none is left without its segments."""
+        """Delete unused files. Tables of contents go first, so that none is left without its segments."""
         links_of = {entry.name: entry.links for entry in manifest.segments}
         for path in sorted(self._directory.iterdir(), reverse=True):
             links = links_of.get(path.name.partition(".")[0])

@@ -1,1 +1,1 @@
-"""How do pages become segments, and small segments large ones?"""
+"""Builds segments from pages, and merges them."""

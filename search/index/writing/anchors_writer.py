@@ -19,14 +19,14 @@ from search.index.writing.term_sort import TermList
 
 
 def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str = "0") -> LinksFile:
-    """`digest` is that of the anchors from which the postings were made, if it is known."""
+    """Write a links file. `digest` identifies the anchors that the postings were made from, if known."""
     path = segment.path.with_name(f"{segment.name}.{digest}.{os.urandom(4).hex()}.links")
     write_arrays(path, postings._asdict() | {"pageranks": pageranks})
     return LinksFile(path, segment.page_count)
 
 
 def relinked(committed: SegmentCommit, source: LinkSource) -> LinksFile:
-    """Whatever the part's present file has right is not made again."""
+    """A links file with the source's signals. The present file, or its postings, are reused if unchanged."""
     segment, live = committed.segment, np.flatnonzero(committed.live()).astype("i")
     table = source(segment.columns.keys[live])
     pageranks = np.ones(segment.page_count, "f")
@@ -53,9 +53,9 @@ def _invert(segment: Segment, table: LinkTable) -> Postings:
 
 
 def _link_text(table: LinkTable) -> tuple[TermList, Array, Array]:
-    """Pieces of text, the sequence of them that spells each page's field, and where each page's starts.
+    """Lay out the ANCHOR field: pieces of text, their order, and where each page starts in that order.
 
-    An anchor appears once more for each doubling of the pages that use it.
+    An anchor is repeated once more for each doubling of the pages that use it.
     """
     wordings = TermList.from_lines(
         without_numbering(ENTRY_END + table.wordings)[1:], ENTRY_END, BOUNDARY_TEXT
@@ -74,7 +74,7 @@ def _link_text(table: LinkTable) -> tuple[TermList, Array, Array]:
 
 
 def _stemmers(segment: Segment) -> list[str]:
-    """Of each page, as its facet has it."""
+    """The stemmer of each page, read from the FACET field."""
     postings, stemmers = segment.kernel_postings, np.empty(segment.page_count, object)
     for term in terms_with(postings, FACET, STEMMER_FACET.encode(), as_prefix=True):
         span = postings_of(postings, term)

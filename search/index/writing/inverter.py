@@ -1,7 +1,7 @@
 """Turns the texts of pages into postings.
 
-Text is tallied as it comes, and the tallies wait in a temporary file. A counting sort then reads them
-twice, so memory holds little more than the finished postings.
+The tokens of each batch are counted, and the counts wait in a temporary file. A counting sort then reads
+them twice, so memory holds little more than the finished postings.
 """
 
 from collections.abc import Iterator, Sequence
@@ -32,11 +32,11 @@ from search.index.writing.token_table import LOOK_AHEAD, TokenTable, text_tags, 
 from search.index.writing.vocabulary import build_vocabulary
 from search.jit import Buffer, Kernel, prefetch, routine
 
-BATCH_BYTES = 1 << 19  # of text cut at once: enough to hide Python's overhead, and still in cache
+BATCH_BYTES = 1 << 19  # of text tokenized at once: enough to hide Python's overhead, and still in cache
 
 
 class _Entries(NamedTuple):
-    """Those of a Tally."""
+    """The entries of a batch's TermCounts."""
 
     forms: Buffer
     counts: Buffer
@@ -44,7 +44,7 @@ class _Entries(NamedTuple):
 
 
 class Inverter:
-    """Besides the fields that it is given, it fills `exact_field` with their words unstemmed."""
+    """Builds the postings of `fields`, and of `exact_field`, which gets their words unstemmed."""
 
     def __init__(self, directory: Path, fields: Sequence[int], exact_field: int) -> None:
         self._exact_field = exact_field
@@ -65,7 +65,7 @@ class Inverter:
         return self._postings_bytes + 100 * self._forms.count
 
     def add(self, texts: Sequence[bytes], stemmers: Sequence[str]) -> tuple[Array, Array]:
-        """Take a batch of pages: the stemmer of each, and in `texts` all their fields, each with FIELD_END.
+        """Add a batch of pages, given each one's stemmer and the text of its fields, each ended by FIELD_END.
 
         Returns the texts joined and their spans, which are valid until the next call.
         """
@@ -121,7 +121,7 @@ class Inverter:
     def _fill(
         self, postings: Postings, cursors: Array, terms_of_form: Array, steps: Array
     ) -> Iterator[Overflow]:
-        """`steps` tells for each form whether it takes up a position."""
+        """The second pass: write the postings. `steps` says for each form whether it takes a position."""
         place = 0
         for entries, (tokens, text_tokens) in zip(self._batches(), self._tokens.widened(), strict=True):
             room = Overflow.with_room(2 * len(entries.forms), 2 * len(tokens))
@@ -178,7 +178,7 @@ def _measure(terms: Buffer, entries: _Entries, has_positions: bool, cursors: Buf
 def _post(
     terms: Buffer, entries: _Entries, cursors: Buffer, postings: Postings, large: Buffer, filled: int
 ) -> int:
-    """Write pages and counts. Returns how many columns of `large` are filled."""
+    """Write pages and counts, and return how many columns of `large` are filled."""
     for entry in range(len(terms)):
         prefetch(cursors, _cursor_ahead(terms, entry + 2 * LOOK_AHEAD))
         coming = _cursor_ahead(terms, entry + LOOK_AHEAD)
@@ -205,7 +205,7 @@ def _position(
     wide: Buffer,
     filled: int,
 ) -> tuple[int, int]:
-    """Write gaps. Returns the last place, and how many columns of `wide` are filled."""
+    """Write the gaps, and return the last place and how many columns of `wide` are filled."""
     for term in terms:
         prefetch(gaps, cursors[max(term, 0) * CURSOR + OFFSET] + 0)
     end = 0

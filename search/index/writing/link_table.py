@@ -16,7 +16,7 @@ MAX_ANCHORS = 200  # for one page; the commonest are kept
 
 
 class LinkTable(NamedTuple):
-    """An anchor is a text with which some pages link to one page."""
+    """PageRanks and anchors. An anchor is one text with which other pages link to one page."""
 
     pageranks: Array  # of each page
     pages: Array  # anchor -> the page that it describes
@@ -45,7 +45,7 @@ class LinkTable(NamedTuple):
         return list(map(LinkSignals, self.pageranks.tolist(), anchors))
 
     def commonest_first(self) -> "LinkTable":
-        """Page by page, at most MAX_ANCHORS of each. The alphabet breaks ties, so numbering has no say."""
+        """Sort by page, then count, then text, and keep at most MAX_ANCHORS for each page."""
         _, [[alphabetical]] = build_dictionary([[TermList.from_lines(self.wordings, ENTRY_END)]])
         order = np.argsort(alphabetical[self.texts])
         by_page_and_count = (self.pages.astype("q") << 32) - self.counts

@@ -1,4 +1,4 @@
-"""Keeps what one step of writing has freed from adding to the next step's peak."""
+"""Returns freed memory to the system, to lower the writer's peak."""
 
 import ctypes
 
@@ -6,6 +6,6 @@ _trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # only glibc has it
 
 
 def release_freed_memory() -> None:
-    """glibc holds on to freed arrays of up to 32 MB, and cannot use them for a larger one."""
+    """Call malloc_trim: glibc keeps freed arrays of up to 32 MB, and cannot reuse them for a larger one."""
     if _trim:
         _trim(0)

@@ -1,4 +1,4 @@
-"""Which segments to merge. Each costs a query a few microseconds, and each merge copies its pages."""
+"""Chooses segments to merge. Each segment costs a query a few microseconds, and each merge copies pages."""
 
 from collections.abc import Sequence
 

@@ -49,7 +49,7 @@ def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
 
 
 def _merge_columns(sources: Sequence[Columns], kept: Sequence[Array]) -> Columns:
-    """Arrays of starts hold sizes until the pieces are joined."""
+    """Join the columns of the kept pages. The `_starts` arrays hold sizes until the pieces are joined."""
     pieces = [
         Columns(
             keys=source.keys[pages],
@@ -117,7 +117,7 @@ def _copy(
     merged: Postings,
     overflow: Overflow,
 ) -> tuple[int, int]:
-    """Either pass of a Layout. Returns how many columns it filled in each table of `overflow`."""
+    """Run one pass of a PostingsWriter over a source. Returns the columns filled in each `overflow` table."""
     end = large = wide = 0
     for term in range(len(new_terms)):
         cursor = new_terms[term] * CURSOR

@@ -1,4 +1,4 @@
-"""Reads a body's words in order, for the landmarks and breaks that snippets need, and for its sketch."""
+"""Scans each page's body for the word offsets and breaks that snippets need, and for its MinHash sketch."""
 
 from typing import Final, NamedTuple
 
@@ -10,7 +10,7 @@ from search.index.segment import SKETCH_BYTES, WORDS_PER_OFFSET
 from search.index.writing.term_counts import first_eight, mix
 from search.jit import Buffer, Kernel
 
-MIN_SKETCHED_WORDS = 24  # in a shorter page, any difference is a real one
+MIN_SKETCHED_WORDS = 24  # a shorter page is never a near-duplicate
 _NO_TRIPLE = 1 << 62
 _BIN_SHIFT: Final = 57 - SKETCH_BYTES.bit_length()  # a triple's hash has 56 bits
 
@@ -28,7 +28,7 @@ class BodyScan(NamedTuple):
 
 
 def scan_bodies(text: Array, spans: Array, pages: int, body: int, columns: int) -> BodyScan:
-    """Each page has `columns` fields, of which number `body` is its body."""
+    """Scan a batch. Each page has `columns` fields, and field number `body` is its body."""
     words = np.zeros(pages, "i")
     room = BodyScan(
         word_offsets=np.empty(len(spans) // 3 // WORDS_PER_OFFSET + pages, "i"),
@@ -52,7 +52,7 @@ def _scan(text: Buffer, spans: Buffer, body: int, columns: int, room: BodyScan, 
     previous = pair = np.uint64(0)
     for i in range(0, len(spans), 3):
         start, end, kind = spans[i] + 0, spans[i + 1] + 0, spans[i + 2]
-        while passed < start:  # through what lies between spans
+        while passed < start:  # the bytes between spans
             if text[passed] >= HEADING_END_BYTE and column == body:
                 room.breaks[breaks] = position
                 room.break_counts[page] += 1

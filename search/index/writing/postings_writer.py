@@ -1,4 +1,4 @@
-"""Lays out postings in two passes: measure each term, then fill in what was set aside for it."""
+"""Writes postings in two passes: measure each term, then fill the space that was allocated for it."""
 
 from typing import Final, NamedTuple, SupportsIndex
 
@@ -20,7 +20,7 @@ CURSOR: Final = 4
 
 
 class Overflow(NamedTuple):
-    """By how much counts exceed LARGE and gaps WIDE, as (place, excess) columns. Excesses add up."""
+    """The amounts by which counts exceed LARGE and gaps exceed WIDE, as (place, excess) columns to sum."""
 
     large: Buffer
     wide: Buffer
@@ -45,7 +45,7 @@ class PostingsWriter:
         self.cursors = np.zeros(dictionary.terms.size * CURSOR, "i")
 
     def allocate(self, lengths: Array) -> Postings:
-        """End the first pass: empty postings of the measured size. Terms without a posting are left out."""
+        """End the first pass, and allocate postings of the measured size. Terms with no posting are dropped."""
         cursors = self.cursors.reshape(-1, CURSOR)
         posting_starts = offsets_from(cursors[:, POSTING])
         position_starts = offsets_from(cursors[:, OFFSET])

@@ -7,7 +7,7 @@ from search.jit import Buffer, Kernel
 
 
 def gather(values: Array, starts: Array, slices: Array) -> Array:
-    """The chosen slices of `values`, end to end."""
+    """Concatenate the chosen slices of `values`."""
     return gather_between(values, starts[slices], starts[slices + 1])
 
 

@@ -10,7 +10,7 @@ from search.index.arrayfile import Array
 
 
 class Spill:
-    """Takes arrays of natural numbers, a few at once, and keeps each in the narrowest type that holds it."""
+    """A temporary file of arrays of non-negative integers, each kept in the narrowest type that holds it."""
 
     def __init__(self, directory: Path) -> None:
         self._file = tempfile.TemporaryFile(dir=directory)  # noqa: SIM115
@@ -27,7 +27,7 @@ class Spill:
             yield [np.frombuffer(self._file.read(size), kind) for size, kind in shapes]
 
     def widened(self) -> Iterator[list[Array]]:
-        """All in one type, as kernels need them."""
+        """The arrays of each `append`, all as uint32, which kernels need."""
         return ([array.astype("I") for array in arrays] for arrays in self)
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
-"""Finds what repeats within each text, so that later steps handle a word once for all its occurrences.
+"""Counts the distinct tokens of each text, so that later steps handle a repeated word only once.
 
-A text is one field of one page. Spans are told apart by a 64-bit hash of their bytes and kind: two of the
-million in a segment share one about once in forty million segments.
+A text is one field of one page. Spans are compared by a 64-bit hash of their bytes and kind. With a million
+spans in a segment, two of them collide about once in forty million segments.
 """
 
 import os
@@ -18,7 +18,7 @@ _SEED = np.uint64(int.from_bytes(os.urandom(8)))  # keeps a hostile page from ch
 
 
 class TermCounts(NamedTuple):
-    """An entry is a distinct span of one text. Entries are in order of first appearance."""
+    """The counts of a batch. An entry is a distinct span of one text, in order of first appearance."""
 
     tokens: Buffer  # span -> its entry; text after text, without the spans that end them
     keys: Buffer  # entry -> its hash
@@ -40,7 +40,7 @@ def count_terms(text: Array, spans: Array, texts: int) -> TermCounts:
 
 @routine
 def first_eight(text: Buffer, start: int, end: int) -> Any:
-    """Up to eight bytes as one number. It compiles to a single load, which may read past `end`."""
+    """Read up to eight bytes as one number. It compiles to a single load, which may read past `end`."""
     at = np.uint64(start)
     eight = np.uint64(0)
     for i in range(8):
@@ -57,7 +57,7 @@ def mix(state: Any, number: Any) -> Any:
 
 @routine
 def absorb(key: Any, number: Any) -> Any:
-    """Mixes twice, so that no change in one number predicts a change in the next that would undo it."""
+    """Add a number to a hash. It mixes twice, so that a change in the next number cannot cancel this one."""
     return mix(mix(key, number), 0)
 
 
@@ -69,13 +69,13 @@ def _hash_spans(text: Buffer, spans: Buffer, seed: Any, keys: Buffer) -> None:
         at = start + 8
         while at < end - 8:
             key, at = absorb(key, first_eight(text, at, end)), at + 8
-        # Nearly all words end within these bytes, so the loop above is seldom a wrong guess.
+        # Nearly all words end within these bytes, so the loop above is rarely mispredicted.
         keys[i] = absorb(key, first_eight(text, max(start, end - 8), end))
 
 
 @Kernel
 def _count(spans: Buffer, slots: Buffer, room: TermCounts) -> int:
-    """`room.keys` comes with a key for each span, and is overwritten from the front.
+    """Fill `room`, and return the number of entries. `room.keys` starts with a key for each span.
 
     A slot holds an entry plus one. It counts as free once the text of that entry has ended.
     """

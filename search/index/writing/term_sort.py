@@ -1,4 +1,4 @@
-"""Sorts terms, drops repeats, and tells each its number."""
+"""Builds the term dictionary: sorts terms, removes repeats and numbers them."""
 
 from collections.abc import Sequence
 from typing import Final, NamedTuple
@@ -22,7 +22,7 @@ class TermList(NamedTuple):
 
     @classmethod
     def from_lines(cls, lines: bytes, end: bytes = b"\n", new_end: bytes = b"") -> "TermList":
-        """Each line ends with the byte `end`, in place of which its term has `new_end`."""
+        """Split lines into terms. Each line ends with the byte `end`, which is replaced by `new_end`."""
         ends = np.flatnonzero(np.frombuffer(lines, "B") == ord(end)) + 1
         starts = np.append(0, ends + (len(new_end) - 1) * np.arange(1, len(ends) + 1)).astype("i")
         return cls(np.frombuffer(lines.replace(end, new_end), "B"), starts)
@@ -46,7 +46,7 @@ class Dictionary(NamedTuple):
 
 
 def build_dictionary(fields: Sequence[Sequence[TermList]]) -> tuple[Dictionary, list[list[Array]]]:
-    """Merge each field's pieces. Also returns, for each piece, the numbers that its terms were given."""
+    """Merge each field's lists of terms. Also returns the number that each term of each list was given."""
     sorted_fields: list[TermList] = []
     numbers = []
     for pieces in fields:

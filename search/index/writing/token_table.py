@@ -12,7 +12,7 @@ from search.index.writing.slices import gather
 from search.index.writing.term_counts import TermCounts, absorb
 from search.jit import Buffer, Kernel, prefetch, routine
 
-LOOK_AHEAD: Final = 16  # entries; what they will need is fetched from memory meanwhile
+LOOK_AHEAD: Final = 16  # how many entries ahead memory is prefetched
 NEWLINE: Final = 10
 
 # A tag has its field in the lowest bits, and then these.
@@ -22,12 +22,12 @@ _NOT_ASCII: Final = 0x80  # keeps the forms that are slow to fold apart from the
 
 
 def text_tags(fields: Array, stemmers: Array) -> Array:
-    """For each text of pages that have these stemmers: the tag of its forms, short of their kind."""
+    """The tag, without a kind, for each field of each page, given the pages' stemmers."""
     return np.ravel(np.add.outer(stemmers << _STEMMER_SHIFT, fields))
 
 
 def untag(tag: Any) -> tuple[Any, Any, Any]:
-    """Field, kind and stemmer, of one tag or of an array of them."""
+    """Split a tag, or an array of tags, into field, kind and stemmer."""
     return tag & (1 << _KIND_SHIFT) - 1, tag >> _KIND_SHIFT & 3, tag >> _STEMMER_SHIFT
 
 
@@ -48,7 +48,7 @@ class TokenTable:
         return np.asarray(self._table.tags[: self.count])
 
     def number(self, text: Array, spans: Array, counts: TermCounts, tags: Array) -> Array:
-        """The form of each entry. `tags` are the `text_tags`."""
+        """Return the form number of each entry, adding new forms. `tags` come from `text_tags`."""
         forms = np.empty(len(counts.keys), "I")
         self._reserve(len(forms), 4 * len(text) + len(forms))
         entry_tags = tags.repeat(counts.text_entries)
@@ -59,7 +59,7 @@ class TokenTable:
         return gather(self._table.text, self._table.starts, forms).tobytes()
 
     def close(self) -> None:
-        """Free what only `number` needs."""
+        """Free the hash table, which only `number` needs."""
         self._table = self._table._replace(slots=None)
 
     def _reserve(self, forms: int, text_bytes: int) -> None:

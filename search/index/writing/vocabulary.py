@@ -1,4 +1,4 @@
-"""Decides under which terms each form is indexed."""
+"""Folds and stems each distinct form into the terms that it is indexed under."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +16,7 @@ _FORMS_AT_ONCE = 20_000
 
 
 def _analyse(lines: bytes, field: int, kind: int, stemmer: str) -> Iterator[tuple[int, bytes]]:
-    """Given forms, a line each: the fields that they go to, each with a term for every line."""
+    """Analyse forms, one on each line. Yields each target field, with one term on each line."""
     folded = lines if kind == VERBATIM else fold(lines.decode()).encode()
     if field == ANCHOR:
         yield EXACT_ANCHOR, folded
@@ -24,12 +24,12 @@ def _analyse(lines: bytes, field: int, kind: int, stemmer: str) -> Iterator[tupl
         yield EXACT, folded
     if kind in (WORD, PART):
         yield field, b"\n".join(stem(folded.split(b"\n"), stemmer))
-    elif field != BODY:  # there, EXACT serves as well and saves the positions
+    elif field != BODY:  # the body's identifiers are only in EXACT, which saves their positions
         yield field, folded
 
 
 def build_vocabulary(forms: TokenTable, stemmers: Sequence[str]) -> tuple[Dictionary, Array]:
-    """The dictionary, and two terms for each form: in its own field and the exact one. Either may be -1."""
+    """Build the dictionary, and give each form its term in its own field and in the exact one, or -1."""
     pieces: list[list[TermList]] = [[] for _ in range(FIELD_COUNT)]
     owners: list[list[Array]] = [[] for _ in range(FIELD_COUNT)]
     for tag in np.flatnonzero(np.bincount(forms.tags)).tolist():
