@@ -1,4 +1,4 @@
-"""What the index is told about a page."""
+"""The input of the index: a page's content and its link signals."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ class Section:
 
 
 def text_of(sections: Sequence[Section]) -> str:
-    """The body as a reader meets it: headings and text in order."""
+    """Join the headings and text of the sections, in order."""
     return "\n".join(part for section in sections for part in (section.heading, section.text) if part)
 
 
@@ -62,7 +62,7 @@ class Document:
 
 @dataclass(slots=True)
 class LinkSignals:
-    """What other pages say about a page."""
+    """A page's PageRank and inbound link text."""
 
     pagerank: float = 1.0  # scaled so that the mean page has 1
     anchors: Mapping[str, int] = field(default_factory=dict)  # link text -> how many pages use it

@@ -8,7 +8,7 @@ Span = tuple[int, int]
 
 
 def pieces(text: str, marks: Sequence[Span]) -> Iterator[tuple[str, bool]]:
-    """The text cut at its marks, which are in order, and whether each piece is marked."""
+    """Split a text at its sorted marks. Yields each piece, and whether it is marked."""
     done = 0
     for start, end in marks:
         yield text[done:start], False
@@ -68,7 +68,7 @@ class Results(_Deferring):
     missing_shards: int = 0  # of a cluster; they are down, so the hits and the total lack their pages
 
     def defer_hits(self, load: Callable[[], list[Hit]]) -> None:
-        """Make the hits when they are first read, since that can cost more than finding them did."""
+        """Load the hits when they are first read, since that can cost more than the search."""
         del self.hits
         self._load_hits = load
 
@@ -98,7 +98,7 @@ class Results(_Deferring):
 
 @dataclass(slots=True)
 class Overview:
-    """What can be searched: the number of pages, in all and by each value of a filter."""
+    """The number of searchable pages, in all and by each value of each filter."""
 
     pages: int
     facets: Mapping[str, Mapping[str, int]]  # filter -> value -> pages

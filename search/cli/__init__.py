@@ -49,7 +49,7 @@ def _parser() -> Parser:
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:
-    """Argparse would take `-word` for an option; with a space in front it is an ordinary argument."""
+    """Parse the arguments. `-word` gets a space in front, so that argparse does not take it for an option."""
     end = argv.index("--") if "--" in argv else len(argv)
     is_word = [
         at > end or (word[:1] == "-" and word[:2] != "--" and word != "-h") for at, word in enumerate(argv)

@@ -1,4 +1,4 @@
-"""Results as a terminal shows them."""
+"""Prints results in a terminal."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from search.results import Hit, Results, pieces
 
 
 def print_results(results: Results, offset: int) -> None:
-    """Hits go to standard output, and remarks about them to standard error."""
+    """Print the hits to standard output, and remarks about them to standard error."""
     if results.corrected:
         say(f"Showing results for: {results.corrected}  (--no-correct searches as typed)")
     if results.relaxed:

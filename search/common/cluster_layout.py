@@ -1,4 +1,4 @@
-"""`cluster.json`, which makes a data directory that of a cluster and says where its shards are."""
+"""`cluster.json`, which marks a data directory as a cluster's and says where its shards are."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -36,6 +36,6 @@ class Layout:
         write_versioned(data / LAYOUT_FILE, FORMAT_VERSION, asdict(self))
 
     def folder_here(self, data: Path, number: int) -> Path | None:
-        """None if the shard can be reached only through Ray."""
+        """A shard's folder on this machine, or None if it can be reached only through Ray."""
         folder = data / self.folders[number]
         return folder if self.ray is None or folder.is_dir() else None

@@ -1,4 +1,4 @@
-"""Writes that survive a power cut, and noticing them."""
+"""File writes that survive a power cut, and detecting that a file has changed."""
 
 import os
 import threading
@@ -33,7 +33,7 @@ def sync_directory(directory: Path) -> None:
 
 @contextmanager
 def synced_file(path: Path) -> Iterator[BinaryIO]:
-    """A new file whose content is on disk when the block ends. Its name is not, until `sync_directory`."""
+    """Open a new file, and sync its content at the end of the block. `sync_directory` syncs its name."""
     with path.open("wb") as file:
         yield file
         file.flush()
@@ -41,9 +41,9 @@ def synced_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def replace_durably(path: Path, data: bytes) -> None:
-    """Readers, and a restart after any crash, see the old content or the new, never a mix.
+    """Replace a file atomically: readers, and a restart after a crash, see the old content or the new.
 
-    It returns only after NOTICE_SECONDS, so that whatever a reader does from then on meets the new.
+    It waits NOTICE_SECONDS before it returns, so every search that starts later sees the new content.
     """
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
     try:
@@ -57,7 +57,7 @@ def replace_durably(path: Path, data: bytes) -> None:
 
 
 def identity(path: Path) -> tuple[int, int, int] | None:
-    """It differs once the file is made, replaced or removed."""
+    """A value that changes when the file is created, changed or removed."""
     try:
         status = path.stat()
     except (FileNotFoundError, NotADirectoryError):

@@ -1,4 +1,4 @@
-"""Which hosts mean this machine."""
+"""Recognises the hosts that mean this machine."""
 
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -14,7 +14,7 @@ def literal_address(host: str) -> Address | None:
 
 
 def is_localhost(name: str) -> bool:
-    """These names mean this machine, whatever a DNS server says (RFC 6761)."""
+    """Whether a name means this machine, whatever a DNS server says (RFC 6761)."""
     return f".{name}".removesuffix(".").endswith(".localhost")
 
 

@@ -1,4 +1,4 @@
-"""What every command shares: its data directory, its process, its failures and text that is safe to print."""
+"""What all commands share: the default data directory, process set-up, errors and safe printing."""
 
 import atexit
 import gc
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from search.errors import TseError
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports make far more, and hardly any of them is garbage
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # imports create many objects, and almost no garbage
 _OPEN_FILES = 10_240  # the most that every macOS grants
 
 # Control characters, and the marks that reorder the rest of a line.
@@ -24,12 +24,12 @@ def default_data() -> Path:
 
 
 def printable(text: str) -> str:
-    """The text as one line that cannot drive a terminal."""
+    """Make a text one line, with no character that controls a terminal."""
     return _UNPRINTABLE.sub(" ", text)
 
 
 def say(message: str) -> None:
-    """Print a message, as opposed to a result."""
+    """Print a message to standard error."""
     print(printable(message), file=sys.stderr)
 
 
@@ -44,7 +44,7 @@ def exit_status(command: Callable[[], int]) -> int:
         say(f"tse: {error}")
         return error.exit_status
     except BrokenPipeError:
-        # The reader has had enough, as with `| head`. Keep the flush at exit from failing too.
+        # The reader has closed the pipe, as `| head` does. Keep the flush at exit from failing too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
@@ -56,7 +56,7 @@ def exit_status(command: Callable[[], int]) -> int:
 
 
 def _allow_open_files() -> None:
-    """Each mapped file stays open, three to a segment, and a shell's default may be as low as 256."""
+    """Raise the limit on open files. A segment keeps up to three open, and the default can be 256."""
     with suppress(ImportError):  # only Unix has such a limit
         import resource
 
@@ -65,7 +65,7 @@ def _allow_open_files() -> None:
 
 
 def _spare_idle_work() -> None:
-    """A sixth of a search's processor time, and more of a command that loads numba."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's would spin, and we multiply no matrices
+    """Turn off needless background work, which takes a sixth of a search's CPU time."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's threads would spin for nothing
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # so that the collections at exit have nothing to scan

@@ -16,7 +16,7 @@ def write_versioned(path: Path, version: int, fields: Mapping[str, object]) -> N
 
 
 def read_versioned(path: Path, version: int, interpret: Callable[[Any], T], remedy: str) -> T:
-    """The file counts as damaged if `interpret` raises ValueError, KeyError or TypeError."""
+    """Read a file. It counts as damaged if `interpret` raises ValueError, KeyError or TypeError."""
     try:
         stored = json.loads(path.read_bytes())
         if stored["version"] > version:

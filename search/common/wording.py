@@ -1,4 +1,4 @@
-"""Numbers as people read and write them."""
+"""Formats and parses numbers for users."""
 
 _MOST_DIGITS = 18
 
@@ -8,6 +8,6 @@ def counted(number: int, noun: str) -> str:
 
 
 def whole_number(text: str, least: int = 0, most: int = 10**_MOST_DIGITS) -> int | None:
-    """None unless the text is plain digits, and their number is in the range."""
+    """Parse plain digits. Returns None for any other text, or a number outside the range."""
     is_number = text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS
     return int(text) if is_number and least <= int(text) <= most else None

@@ -1,1 +1,1 @@
-"""Which pages of a segment match, and how well? A small register machine, compiled."""
+"""Matches and scores the pages of each segment, with a small compiled register machine."""

@@ -12,7 +12,7 @@ MAX_WORDS: Final = MAX_PAGES >> 5
 
 
 def set_of(chosen: Array) -> memoryview:
-    """From a truth value for each page. With no page it has no words, so that subtracting it is free."""
+    """Pack a mask into a set. An empty set has no words, so subtracting it costs nothing."""
     padded = np.append(chosen, np.zeros(-len(chosen) % 32, bool)) if chosen.any() else chosen[:0]
     return np.packbits(padded, bitorder="little").view("I").data
 
@@ -78,7 +78,7 @@ def size_of(pages: Buffer) -> int:
 
 @routine
 def list_pages(pages: Buffer, listed: Buffer) -> int:
-    """Write them in order, and count them."""
+    """Write the set's pages to `listed` in order, and return their number."""
     count = 0
     for word in range(len(pages)):
         bits = pages[word] + 0

@@ -1,7 +1,7 @@
-"""Counts the pages in register 0, and offers them to the best so far.
+"""Counts the pages in register 0, and collects the best of them.
 
-A page is scored where it is first met: among the register's members, or else in the weightiest deferred
-run that has it. It then leaves the set. A page that is passed over could not earn enough later either.
+A page is scored where it is first seen: among the register's members, or else in the postings of its most
+valuable deferred term. It then leaves the set. A page that is skipped could not score enough later either.
 """
 
 from search.executor.bitset import exclude, holds, list_pages, size_of, subtract
@@ -18,7 +18,7 @@ from search.jit import routine
 def collect(
     scratch: Scratch, segment: SegmentArrays, number: int, safe: bool, with_priors: bool, best: TopDocs
 ) -> tuple[int, int]:
-    """Returns how many pages match, and how many more `safe` hid. Priors go with no deferred run."""
+    """Return the number of hits, and of pages that `safe` hid. Priors cannot go with deferred terms."""
     pages, terms = pages_in(scratch, 0), take_deferred(scratch)
     subtract(pages, segment.deleted_docs)
     total = unhidden = size_of(pages)
@@ -29,7 +29,7 @@ def collect(
     for term in range(terms):
         if left and max_score_from(scratch, term) >= best.scores[0]:
             left -= _offer_term(scratch, segment, number, term, terms, best)
-    if left and best.scores[0] < PRESENT**0.5:  # so low that pages which earn nothing may count
+    if left and best.scores[0] < PRESENT**0.5:  # so low that pages with no score may be among the best
         for page in scratch.listed[: list_pages(pages, scratch.listed)]:
             score = PRESENT * (segment.priors[page] if with_priors else 1.0)
             offer(best, score, segment.keys[page], number << PAGE_BITS | page)

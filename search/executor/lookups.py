@@ -19,7 +19,7 @@ from search.query.tree import Terms
 _AS_PREFIX: Final = 1 << 15
 _IN_LINKS: Final = sum(1 << field for field in LINK_FIELDS)
 _TERM_END: Final = 0xFF
-_PREFETCHED: Final = 256  # postings of each run, which arrive while Python plans the search
+_PREFETCHED: Final = 256  # postings of each term, which are loaded while Python plans the search
 
 PostingsRange = tuple[int, int]  # postings, from the first to the end
 
@@ -33,9 +33,9 @@ class SegmentArrays(NamedTuple):
     numbers: Buffer  # see segment.Columns
     priors: Buffer
     usual_prior: Buffer  # one number, which only the priors of `high_prior_docs` exceed
-    high_prior_docs: Buffer  # a set of few pages
+    high_prior_docs: Buffer  # a small set of pages
     sketches: Buffer
-    deleted_docs: Buffer  # the set of its deleted and banned pages
+    deleted_docs: Buffer  # the set of deleted, banned and expired pages
     adult: Buffer  # the set of those that safe search hides
 
 
@@ -95,11 +95,11 @@ def range_of(postings: Postings, ranges: Buffer, slot: int) -> PostingsRange:
 
 @Kernel
 def count_pages(segments: KernelArgs[SegmentArrays], encoded: Buffer, ranges: Buffer, counts: Buffer) -> None:
-    """Add to each slot's count its pages that are not gone, so that a score depends on no history."""
+    """Add each slot's doc_freq to `counts`. Deleted pages are left out, so they change no score."""
     for number in range(len(segments)):
         segment = segments[number]
         locate(segment, encoded, ranges)
-        budget = max(MAX_POSTINGS, MAX_POSTINGS_PER_PAGE * len(segment.keys))  # past it, expect a refusal
+        budget = max(MAX_POSTINGS, MAX_POSTINGS_PER_PAGE * len(segment.keys))  # a query past it is refused
         for slot in range(len(counts)):
             if ranges[2 * slot] == ranges[2 * slot + 1]:
                 continue

@@ -1,7 +1,7 @@
-"""Runs whose pages are matched at once, but scored only if they may be among the best (MaxScore).
+"""MaxScore: a deferred term's pages are matched at once, but scored only if they may be among the best.
 
-`scratch.deferred` has a row for each run, the weightiest first: its postings, its Scoring, and its ceiling,
-which is the most that it and the runs after it can give one page.
+`scratch.deferred` has a row for each term, by falling weight: its postings range, its Scoring, and the
+maximum score that it and the terms after it can give one page.
 """
 
 from typing import Final
@@ -12,7 +12,7 @@ from search.executor.similarity import Scoring, score_of
 from search.index.postings import Postings, count_at, seek
 from search.jit import routine
 
-MAX_DEFERRED_TERMS: Final = 12  # a page may be looked up in every run, so many are better scored at once
+MAX_DEFERRED_TERMS: Final = 12  # with more, looking a page up in every term is slower than scoring
 
 _FIRST, _END, _WEIGHT, _SLOPE, _BASE, _PER_WORD, _LENGTHS, _MAX_SCORE = range(8)
 _ROW: Final = 8
@@ -34,7 +34,7 @@ def defer(scratch: Scratch, bounds: PostingsRange, scoring: Scoring) -> None:
 
 @routine
 def take_deferred(scratch: Scratch) -> int:
-    """Ready the runs for the routines below, and return their number."""
+    """Compute the maximum scores, and return the number of deferred terms."""
     rows, terms = scratch.deferred, scratch.status[DEFERRED_TERMS]
     scratch.status[DEFERRED_TERMS] = 0
     rows[terms * _ROW + _MAX_SCORE] = 0
@@ -70,7 +70,7 @@ def deferred_term(scratch: Scratch, number: int) -> tuple[PostingsRange, Scoring
 def completed(
     scratch: Scratch, postings: Postings, first_term: int, terms: int, page: int, score: float, to_beat: float
 ) -> float:
-    """A page's score with what these runs give it, or some score under `to_beat` if it stays under that."""
+    """Add these terms' scores to a page's. It stops early once the page cannot reach `to_beat`."""
     for number in range(first_term, terms):
         if score + max_score_from(scratch, number) < to_beat:
             break

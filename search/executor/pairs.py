@@ -1,6 +1,6 @@
-"""Counts a phrase of two words, the commonest kind, quicker than phrases.py can.
+"""Counts phrases of two words, the most common kind, faster than phrases.py does.
 
-In each page, one word stamps the positions at which the other should stand, and the other looks.
+In each page, one word stamps the positions where the other must be, and the other checks for the stamps.
 """
 
 from typing import Final
@@ -9,12 +9,12 @@ from search.executor.registers import PAIR_STAMP, Scratch
 from search.index.postings import Postings, four_gaps, gaps_of
 from search.jit import Buffer, prefetch, routine
 
-_BATCH: Final = 64  # pages whose gaps are found first, so that they come from memory together
+_BATCH: Final = 64  # pages whose gaps are prefetched together
 
 
 @routine
 def count_pairs(scratch: Scratch, postings: Postings, pages: int, first: int, distance: int) -> None:
-    """As `count_phrases`. The selected word is `distance` after its partner, whose run is from `first`."""
+    """As `count_phrases`. The selected word is `distance` after the one whose postings start at `first`."""
     places, marks = scratch.matches, scratch.pair_marks
     for batch in range(0, pages, _BATCH):
         size = min(_BATCH, pages - batch)

@@ -1,6 +1,6 @@
-"""Finds the stretch of a page's body that best shows why it matches, from the positions alone.
+"""Finds the passage of a page's body that best shows why it matches, using only the positions.
 
-A cue is TERM_SIZE numbers: a slot in the body, its number of words, and its worth.
+A snippet term is TERM_SIZE numbers: its slot in the body, its number of words, and its weight.
 """
 
 from typing import Final
@@ -19,7 +19,7 @@ REACH: Final = 128  # matches this near to the best window are reported
 _MAX_EXPANSIONS: Final = 100_000  # index terms that are tried for all the prefixes of a query
 _GROUP_BITS: Final = 3  # a window is made of whole groups of eight words
 _GROUPS: Final = WINDOW >> _GROUP_BITS
-_HEADING_GAIN: Final = 1.6  # a section that is named for the words beats one that mentions them
+_HEADING_GAIN: Final = 1.6  # a match in a heading is worth this much more than one in the text
 
 
 @Kernel
@@ -33,10 +33,9 @@ def find_passage(
     snippet_terms: Buffer,
     scratches: KernelArgs[Scratch],
 ) -> tuple[int, int, int]:
-    """The position at which the best window starts, the number of breaks up to it, and a count.
+    """Return the best window's start position, the number of breaks up to it, and a count.
 
-    That many numbers of `scratch.matches` are (start, end) pairs of the matches near it. The count is 0 if
-    the body has no match.
+    That many numbers of `scratch.matches` are (start, end) pairs of the nearby matches; 0 if there is none.
     """
     segment, scratch = segments[number], scratches[0]
     matches = scratch.matches
@@ -57,7 +56,7 @@ def find_passage(
 def _find_matches(
     postings: Postings, page: int, ranges: Buffer, snippet_terms: Buffer, scratch: Scratch, matches: Buffer
 ) -> int:
-    """Fill `matches` with (position, cue) pairs."""
+    """Fill `matches` with (position, snippet term) pairs, and return the count of numbers written."""
     count, size = 0, len(snippet_terms) // TERM_SIZE
     for term_number in range(size):
         at = TERM_SIZE * term_number
@@ -75,13 +74,13 @@ def _find_matches(
 
 @routine
 def _breaks_up_to(breaks: Buffer, position: int) -> int:
-    """Even in a heading, and odd in the text under it."""
+    """The number of breaks up to a position: even in a heading, and odd in the text under it."""
     return seek(breaks, 0, len(breaks), position + 1)
 
 
 @routine
 def _best_window(marks: Buffer, matches: Buffer, count: int, breaks: Buffer, snippet_terms: Buffer) -> int:
-    """Where it starts. The earliest wins a tie."""
+    """The start of the window whose terms weigh most. The earliest wins a tie."""
     start, best = 0, 0.0
     _note_terms(marks, matches, count)
     for i in range(0, count, 2):
@@ -96,7 +95,7 @@ def _best_window(marks: Buffer, matches: Buffer, count: int, breaks: Buffer, sni
 
 @routine
 def _in_best_section(start: int, matches: Buffer, count: int, breaks: Buffer, snippet_terms: Buffer) -> int:
-    """A window that runs into the next section starts there instead, if that part is worth more."""
+    """If a window crosses into the next section and weighs more there, move its start there."""
     passed = _breaks_up_to(breaks, start)
     if passed % 2 == 0 or passed >= len(breaks) or breaks[passed] >= start + WINDOW:
         return start
@@ -113,7 +112,7 @@ def _in_best_section(start: int, matches: Buffer, count: int, breaks: Buffer, sn
 
 @routine
 def _note_terms(marks: Buffer, matches: Buffer, count: int) -> None:
-    """Give each group a bit for each cue in it. The sign keeps these apart from stamps."""
+    """Set a bit in each group for each snippet term in it. The values are negative, unlike stamps."""
     mask = len(marks) - 1
     for i in range(0, count, 2):
         first = matches[i] >> _GROUP_BITS
@@ -125,7 +124,7 @@ def _note_terms(marks: Buffer, matches: Buffer, count: int) -> None:
 
 @routine
 def _terms_from(marks: Buffer, start: int) -> int:
-    """A bit for each cue in the window that starts here."""
+    """A bit for each snippet term in the window that starts here."""
     present, first = 0, start >> _GROUP_BITS
     for group in range(first, first + _GROUPS):
         present |= marks[group & len(marks) - 1]
@@ -134,7 +133,7 @@ def _terms_from(marks: Buffer, start: int) -> int:
 
 @routine
 def _worth(present: int, snippet_terms: Buffer) -> float:
-    """Of the cues whose bits are set."""
+    """The total weight of the snippet terms whose bits are set."""
     worth = 0.0
     for term_number in range(len(snippet_terms) // TERM_SIZE):
         worth += snippet_terms[TERM_SIZE * term_number + 2] * (present >> term_number & 1)

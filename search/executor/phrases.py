@@ -1,6 +1,6 @@
-"""Finds words that stand together.
+"""Matches phrases by their positions.
 
-For each word of the phrase at hand, `scratch.cursors` holds its current posting and the end of its run.
+For each word of the phrase, `scratch.cursors` holds its current posting and the end of its postings range.
 """
 
 from search.executor.lookups import range_of
@@ -30,10 +30,10 @@ def all_hold(scratch: Scratch, postings: Postings, words: int, page: int) -> boo
 
 @routine
 def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
-    """How often the phrase is in the cursors' page. Its starts are left in `scratch.found`.
+    """Count the phrase in the cursors' page, and leave its start positions in `scratch.found`.
 
-    Each word stamps the starts that it agrees with, and only those that bear the stamp of the word
-    before. That takes no branch that depends on the positions.
+    Each word stamps the starts that it agrees with, if they have the stamp of the word before. This needs no
+    branch that depends on the positions.
     """
     marks, mask = scratch.marks, len(scratch.marks) - 1
     stamp = scratch.status[STAMP]

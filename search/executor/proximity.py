@@ -9,7 +9,7 @@ from search.jit import Buffer, routine
 
 STEP: Final = 4  # words; in the body, a place starts at each step and is two steps long
 
-# Two registers, whose "pages" are places here.
+# Two registers, used here to score places instead of pages.
 _SHARES: Final = 1
 _WORDS: Final = 2
 
@@ -29,7 +29,7 @@ def _read_positions(postings: Postings, ranges: Buffer, slot: int, page: int, po
 
 @routine
 def read_boundaries(scratch: Scratch, postings: Postings, ranges: Buffer, slot: int, page: int) -> int:
-    """Leaves them in `scratch.matches`, and returns their number."""
+    """Write a page's BOUNDARY positions to `scratch.matches`, and return their number."""
     return _read_positions(postings, ranges, slot, page, scratch.matches)
 
 
@@ -54,10 +54,10 @@ def credit_word(
 
 @routine
 def best_place(scratch: Scratch, boundaries: int, strictness: float) -> float:
-    """The largest share of a place, from 0 to 1.
+    """The largest share of the query that one place holds, from 0 to 1.
 
-    That of a heading or link text is squared, since half a name tells little, and loses up to
-    `strictness` of itself for words that are not in the query.
+    For a heading or link text it is squared, since half a name says little. It is also reduced, by up to
+    `strictness`, for words that are not in the query.
     """
     best = 0.0
     for i in range(scratch.sizes[_SHARES]):

@@ -1,6 +1,6 @@
-"""Spares the default ranking the matches that cannot be among the best.
+"""Upper-bound pruning for the default ranking: drops matches that cannot be among the best.
 
-Most matches hold the query's words only a few times, and only in their text. Once earlier segments have set
+Most matches have the query's words only a few times, and only in the body. Once earlier segments have set
 a score to beat, such a page is ruled out by its counts alone, without reading its length or its prior.
 """
 
@@ -15,15 +15,15 @@ from search.executor.term_scorer import mark_postings
 from search.index.fields import BODY, EXACT, FIELD_COUNT
 from search.jit import Buffer, routine
 
-_FEW: Final = (24, 12, 8, 5, 3, 2, 1)  # occurrences; the first that cannot earn enough is chosen
+_FEW: Final = (24, 12, 8, 5, 3, 2, 1)  # occurrences; the largest that cannot score enough is chosen
 _MARGIN: Final = 1.001  # for rounding
 
 
 @routine
 def prune(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, to_beat: float) -> int:
-    """The signals from `start` on must be single terms with plain counts. Returns how many hits it drops.
+    """Drop weak pages from register 0, and return their number. Deleted and adult pages stay, for COLLECT.
 
-    Pages that are gone or adult stay, for COLLECT to count.
+    The signals from `start` on must be single terms with plain counts.
     """
     for few in _FEW:
         if _most_earned(job, start, few) * segment.usual_prior[0] * _MARGIN < to_beat:
@@ -41,13 +41,13 @@ def prune(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, to_bea
 
 @routine
 def _is_text(ranges: Buffer, slot: int) -> bool:
-    """Whether the slot is one term of a page's running text. A prefix may be several."""
+    """Whether the slot is exactly one term in BODY or EXACT. A prefix may be several."""
     return slot % FIELD_COUNT in (BODY, EXACT) and ranges[2 * slot + 1] - ranges[2 * slot] == 1
 
 
 @routine
 def _most_earned(job: Job, start: int, few: int) -> float:
-    """By a page that has each term at most `few` times in its text, and nowhere else, however short it is."""
+    """The highest score of a page that has each term at most `few` times in its text, and nowhere else."""
     _, ranges, counts, table, program = job
     score = evidence = 0.0
     for at in range(start, len(program), INSTRUCTION):
@@ -59,12 +59,12 @@ def _most_earned(job: Job, start: int, few: int) -> float:
         elif program[at] == BOOST:
             score += program[at + WEIGHT] * evidence / (program[at + SHAPE] + evidence)
             evidence = 0.0
-    return score + 1e-9  # no page earns nothing
+    return score + 1e-9  # every match scores at least PRESENT
 
 
 @routine
 def _mark_stronger(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, few: int) -> None:
-    """Put every other page that has a term in register 1."""
+    """Put in register 1 the pages that have a term more than `few` times, or outside their text."""
     _, ranges, _, _, program = job
     kept = pages_in(scratch, 1)
     for at in range(start, len(program), INSTRUCTION):

@@ -1,8 +1,7 @@
-"""A register is a set of pages, and scores for some of them.
+"""The machine's registers. Each is a set of pages, with scores for some of them.
 
-`scores` has a place for every page and is mostly zero; `members` lists the others, in a few ascending runs.
-So scores cost what their pages cost, never what the segment does. The score of a page that is outside the
-set means nothing.
+`scores` has an element for every page and is mostly zero; `members` lists the others. So the cost of scoring
+depends on the pages scored, not on the segment's size. The score of a page outside the set is meaningless.
 """
 
 import mmap
@@ -16,11 +15,11 @@ from search.query.limits import MAX_NESTING, MAX_QUERY_LENGTH
 
 REGISTERS: Final = 2 * MAX_NESTING + 16  # an `or` and an `and` for each level, and those around and in a leaf
 SPAN: Final = MAX_PAGES + 16  # of one register; `add` writes one place past the last member
-PRESENT: Final = 2.0**-66  # the score of a match that earns nothing; exact in a register's single precision
-ANYWHERE: Final = -1  # in place of a register that limits the pages of interest
+PRESENT: Final = 2.0**-66  # the score of an unscored match; exact in single precision
+ANYWHERE: Final = -1  # instead of a register: all pages are of interest
 
 # The entries of `Scratch.status`.
-SET_WORDS: Final = 0  # in a set of the segment at hand
+SET_WORDS: Final = 0  # the length of a set in the current segment
 STAMP: Final = 1  # the latest in `marks`
 FOCUS: Final = 2  # the register that term_scorer.py last looked within; ANYWHERE if it has changed since
 FOCUS_SIZE: Final = 3
@@ -41,7 +40,7 @@ class Scratch(NamedTuple):
     status: Buffer
     listed: Buffer  # pages
     selected: Buffer  # postings; see term_scorer.py
-    partners: Buffer  # page -> a place in a run; see term_scorer.py
+    partners: Buffer  # page -> an offset in a postings range; see term_scorer.py
     counted: Buffer  # see phrases.py
     deferred: Buffer  # see maxscore.py
     cursors: Buffer  # see phrases.py and maxscore.py
@@ -52,7 +51,7 @@ class Scratch(NamedTuple):
 
 
 def _zeros(code: str, count: int) -> memoryview:
-    """Takes memory only where it is touched."""
+    """A zeroed buffer that takes memory only where it is written."""
     return memoryview(mmap.mmap(-1, 8 * count, access=mmap.ACCESS_COPY)).cast(code)[:count]  # type: ignore[call-overload, no-any-return]
 
 
@@ -65,7 +64,7 @@ _per_thread = _PerThread()
 
 
 def scratch_for(longest_page: int) -> KernelArgs[Scratch]:
-    """A shelf with this thread's scratch space. Every kernel leaves the registers empty."""
+    """This thread's scratch space. Every kernel leaves the registers empty."""
     if longest_page > _per_thread.longest_page:
         marks = max(1 << longest_page.bit_length(), _MIN_MARKS)
         scratch = Scratch(
@@ -90,7 +89,7 @@ def scratch_for(longest_page: int) -> KernelArgs[Scratch]:
 
 
 def discard_scratch() -> None:
-    """After a kernel was interrupted, and so may have left pages in the registers."""
+    """Drop the scratch space after an interrupted kernel, which may have left pages in the registers."""
     _per_thread.longest_page = -1
 
 
@@ -143,7 +142,7 @@ def keep_least_scores(scratch: Scratch, target: int, source: int) -> None:
 
 @routine
 def boost(scratch: Scratch, target: int, source: int, weight: float, half: float) -> None:
-    """Raise the target's scores by up to `weight`: by half of it where the source's score is `half`."""
+    """Add up to `weight` to the target's scores, saturating as BM25 does: half at a source score `half`."""
     base, other_base, size = target * SPAN, source * SPAN, scratch.sizes[target]
     for i in range(scratch.sizes[source]):
         page = scratch.members[other_base + i] + 0

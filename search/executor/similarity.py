@@ -1,4 +1,4 @@
-"""What a page earns for holding a term or phrase `count` times in a field of `length` words:
+"""BM25 and its variants. A page with a term or phrase `count` times in a field of `length` words scores:
 
     weight * count / (slope * count + base + per_mean * length / the field's mean length)
 
@@ -19,15 +19,15 @@ from search.jit import Buffer, routine
 # How a match is scored. The first two name the halves of a scoring table.
 UNSCORED: Final = 0
 SCORED: Final = 1
-DEFERRED: Final = 2  # as SCORED, but it may be left to maxscore.py: it counts for every hit that has it
+DEFERRED: Final = 2  # as SCORED, but maxscore.py may skip pages that cannot be among the best
 _ROW: Final = 5
 
 
 class Statistics(NamedTuple):
-    """Of the live pages of all that is searched."""
+    """Collection statistics, over the live pages of all shards."""
 
     pages: int
-    field_lengths: tuple[int, ...]  # in all
+    field_lengths: tuple[int, ...]  # the total words of each field
     stemmers: tuple[str, ...]
 
 
@@ -36,12 +36,12 @@ class FieldScoring(NamedTuple):
     slope: float = 0.0
     base: float = 1.0
     per_mean: float = 0.0
-    times_idf: bool = False  # a phrase is as rare as its words together
+    times_idf: bool = False  # the idf of a phrase is the sum of its words'
 
 
 @dataclass(eq=False, frozen=True)
 class Scorer:
-    by_field: Mapping[int, FieldScoring]  # a match in any other field counts, but earns nothing
+    by_field: Mapping[int, FieldScoring]  # a match in any other field counts, but scores nothing
     takes_least: bool = False  # whether `and` takes the least of its scores instead of their sum
 
 
@@ -66,7 +66,7 @@ def idf(doc_freq: int, pages: float) -> float:
 
 
 class Scoring(NamedTuple):
-    """For one term or phrase in one field of one segment."""
+    """The constants that score one term or phrase in one field of one segment."""
 
     weight: float
     slope: float
@@ -93,7 +93,7 @@ def score_of(scoring: Scoring, lengths: Buffer, page: int, count: int) -> float:
 
 @routine
 def least_count(scoring: Scoring, score: float) -> tuple[float, float]:
-    """To earn a score, a page needs a count of at least the first plus the second times its length."""
+    """Return (a, b) such that a page needs a count of at least a + b * length to reach `score`."""
     nearly = score * (1 - 1e-9)
     factor = nearly / max(scoring.weight - nearly * scoring.slope, 1e-9)
     return factor * scoring.base, factor * scoring.per_word

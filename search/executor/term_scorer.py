@@ -15,7 +15,7 @@ from search.index.fields import FIELD_COUNT
 from search.index.postings import MAX_PAGES, Postings, count_at, seek
 from search.jit import Buffer, routine
 
-_PROBE_COST: Final = 24  # looking a page up in a run costs about as much as reading this many postings
+_PROBE_COST: Final = 24  # seeking one page costs about as much as reading this many postings
 _SHORT_RANGE: Final = 256  # postings; reading them costs less than counting a set does
 
 
@@ -31,7 +31,7 @@ def _scan(pages: Buffer, postings: Postings, bounds: PostingsRange, selected: Bu
 
 @routine
 def _probe(listed: Buffer, postings: Postings, bounds: PostingsRange, selected: Buffer) -> int:
-    """As `_scan`, for a few pages that are listed in order."""
+    """As `_scan`, but seeks each page of a short sorted list."""
     posting, count = bounds[0], 0
     for page in listed:
         posting = seek(postings.pages, posting, bounds[1], page + 0)
@@ -42,7 +42,7 @@ def _probe(listed: Buffer, postings: Postings, bounds: PostingsRange, selected: 
 
 @routine
 def _lists_few(scratch: Scratch, within: int, bounds: PostingsRange) -> bool:
-    """Whether the pages of interest are so few that probing beats scanning. If so, `listed` has them."""
+    """Whether so few pages are of interest that probing is faster than scanning. If so, fills `listed`."""
     status = scratch.status
     if within < 0 or (bounds[1] - bounds[0] < _SHORT_RANGE and status[FOCUS] != within):
         return False
@@ -72,7 +72,7 @@ def _select(scratch: Scratch, within: int, postings: Postings, bounds: PostingsR
 def mark_postings(
     scratch: Scratch, target: int, within: int, postings: Postings, bounds: PostingsRange
 ) -> None:
-    """Gives no scores. `within` must be ANYWHERE for the run of a prefix, which is in no order."""
+    """Add pages without scores. `within` must be ANYWHERE for a prefix, whose pages are not sorted."""
     pages = pages_in(scratch, target)
     if _lists_few(scratch, within, bounds):
         for i in range(
@@ -80,7 +80,7 @@ def mark_postings(
         ):
             include(pages, postings.pages[scratch.selected[i]] + 0)
         return
-    # Neighbours share a word, and would wait for each other. So four distant quarters take turns.
+    # Nearby pages share a word of the set and would stall each other, so four quarters take turns.
     first, quarter = bounds[0], bounds[1] - bounds[0] >> 2
     for posting in range(first, first + quarter):
         for turn in range(4):
@@ -114,7 +114,7 @@ def score_phrase(
     words: int,
     scoring: Scoring,
 ) -> None:
-    """Reads positions only in the pages of interest that hold the two rarest words."""
+    """Add and score the pages with a phrase. Positions are read only where its two rarest words occur."""
     rarest = _rarest(postings, ranges, slot, words, -1)
     second = _rarest(postings, ranges, slot, words, rarest)
     both = range_of(postings, ranges, rarest), range_of(postings, ranges, second)

@@ -20,7 +20,7 @@ _ZERO = array("q", [0])
 
 
 def room_for(count: int) -> tuple[Buffer, Buffer, Buffer]:
-    """The parts of a Best. Places that stay empty keep a negative score."""
+    """Allocate the arrays of a TopDocs. Entries that stay empty keep a negative score."""
     return _NO_SCORE * count, _ZERO * count, _ZERO * count
 
 
@@ -51,7 +51,7 @@ def offer(best: TopDocs, score: float, key: int, address: int) -> None:
 
 @routine
 def sort_heap(best: TopDocs) -> None:
-    """It is a heap no longer."""
+    """Sort the heap in place, best first."""
     for last in range(len(best.scores) - 1, 0, -1):
         score, key, address = best.scores[last], best.keys[last], best.addresses[last]
         best.scores[last], best.keys[last] = best.scores[0], best.keys[0]

@@ -16,7 +16,7 @@ _END = "\0"  # appended to an address, so that "ends here" is one more prefix te
 
 
 class BanList:
-    """Patterns are canonical, as `tse ban` stores them. A look-up takes no longer with more of them."""
+    """Matches URLs against canonical patterns, as `tse ban` stores them. More bans do not slow it."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._hosts: set[str] = set()
@@ -50,7 +50,7 @@ def covering_ban(patterns: Iterable[str], url: str) -> str | None:
 
 
 def clues_to(patterns: Iterable[str]) -> set[str]:
-    """Every URL that these bans cover has one of these texts in it, as it is spelled."""
+    """Substrings of which every banned URL has at least one."""
     prefixes = (_prefixes_of(each)[0] if "://" in each else each for each in patterns)
     return {"%", *(prefix.removesuffix(_END) for prefix in prefixes)}
 
@@ -66,7 +66,7 @@ def in_words(pattern: str) -> str:
 
 
 def reach_of(pattern: str) -> str | tuple[str, ...]:
-    """Equal for two spellings of one ban."""
+    """A key that is equal for two spellings of the same ban."""
     return tuple(_prefixes_of(pattern)) if "://" in pattern else pattern
 
 
@@ -75,7 +75,7 @@ def _address(url: str) -> str:
 
 
 def _prefixes_of(pattern: str) -> list[str]:
-    """All begin as the first does, but for its _END."""
+    """The address prefixes that a pattern covers. Each begins with the first one, less its _END."""
     if pattern.endswith("*"):
         return [_address(pattern[:-1])]
     if pattern.endswith("$"):

@@ -1,7 +1,7 @@
-"""What the owner and the visitors have said about pages: bans, adult words and click boosts.
+"""Bans, adult words and click boosts, as stored in a data directory.
 
-Bans and adult words live in the data directory, where they outlast the index. The index holds a copy,
-which counts only when the index has been moved somewhere without the original.
+Bans and adult words are kept outside the index, so that a rebuild keeps them. The index holds a copy, which
+is used only when the index has been moved without the original.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -33,7 +33,7 @@ class Curation:
 
     @classmethod
     def load(cls, data_dir: Path) -> "Curation":
-        """Raises TseError if a file is damaged, since going on would show banned pages."""
+        """Read the rules. A damaged file raises TseError, since going on would show banned pages."""
         rules = _read_rules(data_dir)
         boosts = _read(data_dir / BOOSTS_FILE, boosts=_numbers) or {}
         return cls(rules["bans"], rules["adult_words"], boosts.get("boosts"))
@@ -43,7 +43,7 @@ class Curation:
 
 
 def curation_version(data_dir: Path) -> object:
-    """It differs whenever `Curation` must be loaded again."""
+    """A value that changes whenever `Curation` must be loaded again."""
     return [identity(path) for path in (*_rule_files(data_dir), data_dir / BOOSTS_FILE)]
 
 
@@ -56,7 +56,7 @@ def publish(data_dir: Path) -> None:
 
 @contextmanager
 def edit_rules(data_dir: Path) -> Iterator[dict[str, list[str]]]:
-    """Yield the lists "bans" and "adult_words" and save what becomes of them, one process at a time."""
+    """Yield the lists "bans" and "adult_words" for editing, and then save them. Takes a lock."""
     from filelock import FileLock
 
     with FileLock(data_dir / LOCK_FILE):

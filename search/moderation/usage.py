@@ -1,4 +1,4 @@
-"""Learning from use: how often each query is asked, and how many visitors chose each page.
+"""Usage counts: how often each query is asked, and how many visitors chose each page.
 
 Only totals are stored. Nothing here can say who searched, or when.
 """
@@ -32,7 +32,7 @@ PRAGMA user_version = {FORMAT_VERSION};
 
 @dataclass(slots=True)
 class Tally:
-    """Use that is not saved yet."""
+    """Searches and clicks that are not saved yet."""
 
     searches: Counter[str] = field(default_factory=Counter)
     totals: dict[str, int] = field(default_factory=dict)  # of each query's latest search
@@ -70,7 +70,7 @@ def save_tally(data_dir: Path, tally: Tally) -> None:
 
 
 def refresh_boosts(data_dir: Path) -> None:
-    """Let the boosts fade by the time that has passed."""
+    """Recompute the click boosts, which fade with time."""
     if (data_dir / USAGE_FILE).exists():
         with _database(data_dir) as database:
             database.execute("BEGIN IMMEDIATE")

@@ -1,1 +1,1 @@
-"""What does a query ask for?"""
+"""The query language: its parser, its tree and its limits."""

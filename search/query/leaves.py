@@ -1,4 +1,4 @@
-"""What a piece of a query between its operators asks for."""
+"""Builds the leaves of a query tree from the text between operators."""
 
 import re
 from contextlib import suppress
@@ -24,7 +24,7 @@ _URL = re.compile(rb"(?i)https?://[^#]+")
 
 
 def leaf(name: bytes | None, value: bytes, start: int, quoted: bool) -> Node | None:
-    """`name:value` or just `value`, which is at `start` in the query. None if it holds no word."""
+    """The node for `name:value` or `value`, which is at `start` in the query. None if it has no word."""
     if name is None or name in _TEXT_FIELDS:
         field = _TEXT_FIELDS[name] if name else None
         if quoted:
@@ -48,7 +48,7 @@ def _range(operator: str, column: int, text: str) -> Range:
 
 
 def phrase(text: bytes, field: int | None = None) -> Text | None:
-    if text.replace(b" ", b"").isalpha() and len(text) <= MAX_WORD_BYTES:  # plain letters need no cutting
+    if text.replace(b" ", b"").isalpha() and len(text) <= MAX_WORD_BYTES:  # plain letters need no tokenizer
         return Text(text.lower().split(), quoted=True, field=field)
     tokens = tokens_of(text)
     words = [form for _, _, kind, form in tokens if kind == WORD]
@@ -57,7 +57,7 @@ def phrase(text: bytes, field: int | None = None) -> Text | None:
 
 
 def _words(text: bytes, offset: int, field: int | None) -> Node | None:
-    """Words that spell an identifier, or touch as Chinese ones do, stand together; others stand alone."""
+    """The node for unquoted text. Words of one identifier, or with no space between them, form a phrase."""
     runs: list[Text] = []
     for start, end, kind, form in tokens_of(_POSSESSIVE.sub(b"", text) if b"s" in text[-3:] else text):
         start, end = start + offset, end + offset
@@ -80,7 +80,7 @@ def _words(text: bytes, offset: int, field: int | None) -> Node | None:
 
 
 def _join(runs: list[Text], start: int, end: int) -> None:
-    """Make one run of those that end after `start`."""
+    """Merge the phrases that end after `start` into one."""
     while len(runs) > 1 and runs[-2].span[1] > start:
         last = runs.pop()
         runs[-1].words = [*runs[-1].words, *last.words]
@@ -100,14 +100,14 @@ def _site(text: str) -> Node:
 
 
 def _pasted_url(url: bytes, field: int | None) -> Node:
-    """The page itself, and those that mention it; after `url:`, the pages whose URL begins so."""
+    """Match the page at a URL and pages that mention it. After `url:`, match URLs with that prefix."""
     page = Terms([location(*_ascii_site_and_path(url.decode()))], (LOCATION,), as_prefix=field == URL_WORDS)
     mention = None if field == URL_WORDS else phrase(url, field)
     return Or([page, mention]) if mention else page
 
 
 def pages_meant_by(query: str) -> list[Terms]:
-    """If the whole query could be a URL, with a scheme or not, where its page may be: likeliest first."""
+    """If the whole query could be a URL, the locations that its page may have, most likely first."""
     if not (url := _ADDRESS.fullmatch(query.strip())):
         return []
     site, path = _ascii_site_and_path(url[1])

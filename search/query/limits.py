@@ -1,4 +1,4 @@
-"""Bounds on what a search may ask."""
+"""The limits of a search."""
 
 from typing import Final
 
@@ -13,6 +13,6 @@ MAX_NESTING = 32  # parentheses within parentheses
 MAX_POSTINGS: Final = 20_000_000
 MAX_POSTINGS_PER_PAGE: Final = 1000
 
-# For requests from others. A program that calls Searcher itself may ask for every hit.
+# For the API and MCP. A program that calls Searcher itself may ask for every hit.
 MAX_LIMIT = 100
 MAX_OFFSET = 10_000

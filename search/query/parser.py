@@ -1,4 +1,4 @@
-"""Reads a query.
+"""The query parser.
 
     query  = group { "or" group }
     group  = item { ["and"] item }
@@ -36,7 +36,7 @@ _OPERATORS = (b"and", b"or")
 
 
 class _Level:
-    """The query, or one pair of parentheses in it, while it is being read."""
+    """The query, or one pair of parentheses in it, while it is being parsed."""
 
     __slots__ = ("excluded", "groups", "name", "operator")
 
@@ -44,7 +44,7 @@ class _Level:
         self.excluded = excluded
         self.name = name  # as in title:(a or b)
         self.groups: list[list[Node]] = [[]]
-        self.operator: re.Match[bytes] | None = None  # waiting for something to join
+        self.operator: re.Match[bytes] | None = None  # waiting for its right operand
 
     def add(self, node: Node | None, excluded: bool) -> None:
         if node is None:
@@ -67,7 +67,7 @@ def parse(query: str) -> Node:
     if len(query) > MAX_QUERY_LENGTH:
         raise QueryError(f"the query has {len(query):,} characters; the limit is {MAX_QUERY_LENGTH:,}")
     encoded = utf8(query)
-    if encoded.isalpha() and len(encoded) <= MAX_WORD_BYTES:  # the commonest query of all
+    if encoded.isalpha() and len(encoded) <= MAX_WORD_BYTES:  # a fast path for one plain word
         return Text([encoded.lower()], (), (0, len(encoded)))
     level = _Level()
     outer: list[_Level] = []
@@ -80,7 +80,7 @@ def parse(query: str) -> Node:
             and level.groups[0]
         ):
             level.operator = piece
-        elif word and not level.name:  # plain letters need no cutting, and most queries hold nothing else
+        elif word and not level.name:  # plain letters need no tokenizer
             level.add(Text([word], (), piece.span(2)), minus is not None)
         elif value := word or text or quoted:
             start = piece.start("word" if word else "text")

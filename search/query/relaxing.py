@@ -1,4 +1,4 @@
-"""Loosens a query so that pages with only some of its words match."""
+"""Relaxes a query, so that pages with only some of its words match."""
 
 from itertools import pairwise
 
@@ -6,7 +6,7 @@ from search.analysis.tokens import utf8
 from search.index.fields import EXACT
 from search.query.tree import And, Node, Not, Or, Terms, Text, all_of, one_of, wanted
 
-# English only. In other languages, the rarity of a word does this job less sharply.
+# English only. In other languages, a low idf has a similar but weaker effect.
 STOP_WORDS = frozenset(
     b"""a about after already also am an and another any are as at be been before being but by can could did
     do does each every for from had has have he her here him his how i if in into is it its itself just let
@@ -16,15 +16,12 @@ STOP_WORDS = frozenset(
 )
 _QUESTION_MARKS = ("?", "？", "؟")
 _QUESTION_WORDS = frozenset(b"how what why when where which who can does should".split())
-_MIN_QUESTION_WORDS = 4  # "where clause" is no question
-_MIN_SENTENCE_WORDS = 5  # and "error in connection pool" is no sentence
+_MIN_QUESTION_WORDS = 4  # "where clause" is not a question
+_MIN_SENTENCE_WORDS = 5  # "error in connection pool" is not a sentence
 
 
 def is_question(query: str, tree: Node) -> bool:
-    """Whether it is worded for a person rather than as keywords: a question, or any other sentence.
-
-    Only its loose words can tell, not those of a phrase, an exclusion or a filter.
-    """
+    """Whether a query is a question or a sentence, not keywords. Phrases, exclusions and filters aside."""
     words = query.split()
     if words[-1].endswith(_QUESTION_MARKS):
         return len(words) > 1
@@ -36,7 +33,7 @@ def is_question(query: str, tree: Node) -> bool:
 
 
 def any_words(node: Node) -> Node:
-    """Any word or phrase will do. Exclusions and filters still hold."""
+    """Rewrite a query so that any word or phrase is enough. Exclusions and filters still apply."""
     if isinstance(node, Or):
         return Or([any_words(child) for child in node.children])
     if not isinstance(node, And):
@@ -47,8 +44,9 @@ def any_words(node: Node) -> Node:
 
 
 def relaxed(node: Node, has_keywords: bool | None = None) -> Node:
-    """As `any_words`, but a quoted phrase is still needed, an identifier may match in part,
-    and a stop word is not enough if the query has words that tell more.
+    """As `any_words`, but quoted phrases are still required, and an identifier may match in part.
+
+    Stop words are dropped if the query has other words.
     """
     if has_keywords is None:
         has_keywords = not all(map(_is_stop_word, wanted(node)))

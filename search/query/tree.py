@@ -1,4 +1,4 @@
-"""A parsed query."""
+"""The nodes of a parsed query."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 @dataclass(slots=True)
 class Text:
-    """One word, or several that must stand together. Each matches its inflections."""
+    """One word, or a phrase. Each word matches its inflections."""
 
     words: Sequence[bytes]  # folded
-    identifiers: Sequence[bytes] = ()  # that the words spell, shortest first
+    identifiers: Sequence[bytes] = ()  # those that the words form, shortest first
     span: tuple[int, int] = (0, 0)  # in the bytes of the query
     quoted: bool = False
-    field: int | None = None  # None: wherever a page has words of its own
+    field: int | None = None  # None means the DEFAULT_FIELDS
 
     @property
     def is_loose(self) -> bool:
@@ -22,7 +22,7 @@ class Text:
 
 @dataclass(slots=True)
 class Terms:
-    """Terms exactly as the index has them: one, or a phrase, in any of some fields."""
+    """Index terms, exactly as stored: one or a phrase, in any of `fields`."""
 
     terms: Sequence[bytes]
     fields: tuple[int, ...]

@@ -1,1 +1,1 @@
-"""Which of the matching pages come first?"""
+"""The rankings: their signals, weights and priors, and the collapsing of near-duplicates."""

@@ -1,4 +1,4 @@
-"""What a page is worth before any query."""
+"""The prior: the part of a page's score that does not depend on the query."""
 
 import numpy as np
 

@@ -38,7 +38,7 @@ class Occurrences(NamedTuple):
     words: Sequence[bytes]
     spellings: Sequence[Terms]  # one for each way that the index's languages stem the words
     worth: float
-    has_own_idf: bool = False  # else, that of its words together
+    has_own_idf: bool = False  # otherwise the sum of its words' idf is used
 
 
 class Proximity(NamedTuple):
@@ -113,7 +113,7 @@ class Signals:
             yield Proximity("close together", BODY)
 
     def emit(self, signal: Signal, field_bits: int = ALL_FIELDS) -> None:
-        """Raise the pages in register 0."""
+        """Add the instructions that add a signal to the scores in register 0."""
         if isinstance(signal, Proximity):
             self._emit_proximity(signal.field)
             return
@@ -144,13 +144,13 @@ class Signals:
                 plan.program += instruction(OPERAND, 0, 0, slot, 1, share, 0)
 
     def _idf(self, signal: Occurrences) -> float:
-        """A term is as common as it is in the field that has it most."""
+        """The idf of a signal's term, from the field in which it is most common."""
         counts = self._plan.counts
         pages = sum([max(counts[terms.slot : terms.slot + fields.FIELD_COUNT]) for terms in signal.spellings])
         return idf(pages, self._plan.statistics.pages)
 
     def _weight(self, word: bytes) -> float:
-        """What a word of the query tells; nothing for the other terms of a phrase."""
+        """The weight of a query word; 0 for other terms of a phrase, such as BOUNDARY."""
         if word not in self._word_weights:
             self._word_weights[word] = (
                 self._idf(self._words[word]) * _worth(word) if word in self._words else 0.0

@@ -24,7 +24,7 @@ LENGTH_DISCOUNT = dict.fromkeys(FIELD, 0.5) | {fields.EXACT: 0.2, fields.LOCATIO
 K1 = 2.2  # the weighted count that earns half of a signal's worth
 HALF_SATURATION = {"exact form": 5.0, "whole label": 1.0}  # in place of K1
 
-# The most that each signal can earn, where a word of the query can earn its rarity (BM25's IDF).
+# The most that each signal can score, as a multiple of the idf of its words.
 STOP_WORD = 0.25
 IDENTIFIER = 1.5
 EXACT_FORM = 0.2
@@ -34,7 +34,7 @@ WHOLE_LABEL = 0.5  # a heading or a link text that is the query
 WHOLE_QUERY = 0.4
 PASTED_URL = 4.0
 
-# The same for closeness, and how much of it a heading or link text loses for having other words too.
+# The same for proximity, and the share that a heading or link text loses for having other words too.
 PROXIMITY = {fields.BODY: (0.35, 0.0), fields.HEADING: (0.2, 0.5), fields.EXACT_ANCHOR: (0.5, 0.6)}
 
 # The prior, by which a page's score is multiplied.

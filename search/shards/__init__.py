@@ -1,1 +1,1 @@
-"""Where are the pages? One index, or many that answer as one."""
+"""One interface for a local index, several indexes, and indexes on other machines."""

@@ -25,17 +25,17 @@ COPIES_FILE = "copies.keys"
 
 class OpenShard(Shard, Protocol):
     def keys(self) -> Array:
-        """Those of its pages."""
+        """The keys of its live pages."""
 
 
 class IndexSource(Protocol):
     folder: Path | None  # on this machine; its time changes with every commit
 
     def version(self) -> object:
-        """Differs whenever `open` would."""
+        """A value that changes whenever `open` would give a different shard."""
 
     def open(self, curation: Curation, shadowed: Array) -> OpenShard:
-        """`shadowed` has the keys of pages to leave to another member. Raises TseError."""
+        """Open the latest commit, without the pages whose keys are in `shadowed`. Raises TseError."""
 
 
 class LocalIndex:

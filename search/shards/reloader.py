@@ -1,4 +1,4 @@
-"""Follows the commits, bans and click boosts of some data directories."""
+"""Reopens the data directories when their commits, bans or click boosts change, or a page expires."""
 
 import os
 import threading
@@ -22,7 +22,7 @@ _CALLS_IN_FLIGHT = 256
 
 
 class Reloader:
-    """Watches the time of each index folder, which changes with every commit and ban."""
+    """Watches the modification time of each index folder, which changes with every commit and ban."""
 
     def __init__(self, directories: Sequence[Path]) -> None:
         self._directories = directories
@@ -51,7 +51,7 @@ class Reloader:
         return self._shard
 
     def invalidate(self) -> None:
-        """Have `current` look again, as after a shard has failed."""
+        """Make the next `current` check for changes, for example after a shard has failed."""
         with self._lock:
             self._trusted_until = 0
 
@@ -70,7 +70,7 @@ class Reloader:
         return [*indexes, *map(curation_version, self._directories)]
 
     def _open(self) -> Shard:
-        """A cluster may lack some of its shards, but not all."""
+        """Open all the indexes as one shard. A cluster may lack some of its shards, but not all."""
         curation = self._curation()
         opened: list[OpenShard] = []
         missing = 0

@@ -23,14 +23,14 @@ from search.moderation.curation import Curation
 from search.ranking.priors import priors
 
 _USUAL_PERCENT = 98
-_MAX_CLUES = 100  # searching the labels for more takes longer than testing every URL
+_MAX_CLUES = 100  # searching the URLs for more substrings is slower than testing each URL
 
 _banned: WeakKeyDictionary[Segment, tuple[tuple[str, ...], Array]] = WeakKeyDictionary()
 
 
 class SegmentReader:
     def __init__(self, committed: SegmentCommit, curation: Curation, boosted: Array, shadowed: Array) -> None:
-        """`boosted` has the keys of `curation.click_boosts`; `shadowed`, of pages left to another shard."""
+        """`boosted` has the keys of `curation.click_boosts`, and `shadowed` those of pages to leave out."""
         self.committed = committed
         segment = self.segment = committed.segment
         self.pages = segment.kernel_postings
@@ -84,7 +84,7 @@ class SegmentReader:
 
 
 def _banned_pages(segment: Segment, curation: Curation) -> Array:
-    """Remembered for each segment, since every commit of a running crawl would ask again."""
+    """A mask of the banned pages. It is cached, since every commit of a running crawl asks again."""
     if not curation.bans:
         return np.zeros(segment.page_count, bool)
     if segment not in _banned or _banned[segment][0] != curation.bans:
@@ -96,7 +96,7 @@ def _banned_pages(segment: Segment, curation: Curation) -> Array:
 
 
 def _suspects(segment: Segment, bans: Sequence[str]) -> Iterable[int]:
-    """At least the pages that are banned."""
+    """The pages that may be banned, found by searching the stored URLs for substrings."""
     if len(clues := clues_to(bans)) > _MAX_CLUES or "" in clues:
         return range(segment.page_count)
     doc_meta, starts = segment.columns.doc_meta.data, segment.columns.doc_meta_starts

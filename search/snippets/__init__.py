@@ -1,1 +1,1 @@
-"""What does a hit show of its page?"""
+"""Snippets and highlighting."""

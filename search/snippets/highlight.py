@@ -13,7 +13,7 @@ from search.snippets.terms import significant_texts
 
 
 def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]) -> list[Span]:
-    """Slices of `text`, in order and apart."""
+    """The slices of `text` that the leaves match, in order and not overlapping."""
     encoded = utf8(text)
     tokens = tokens_of(encoded)
     prefixes = tuple(

@@ -39,7 +39,7 @@ def add_snippets(
     segments: KernelArgs[SegmentArrays],
     scratches: KernelArgs[Scratch],
 ) -> None:
-    """A hit's place is its segment, the number of that on the shelf, and its page."""
+    """Give each hit its snippet. A place is its segment, that segment's index in `segments`, and its page."""
     encoded, program, found = (
         snippet_terms.lookups.encoded,
         array("d", snippet_terms.program),
@@ -64,7 +64,7 @@ def add_snippets(
 
 
 def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, matches: list[Span]) -> None:
-    """`best` is the position of the best match, and `passed` the number of breaks up to it."""
+    """Set a hit's snippet. `best` is the best match's position, and `passed` the breaks up to it."""
     stored_fields = segment.stored_fields(page)
     if not matches and (
         summary := stored_fields.description or (b"" if stored_fields.body else stored_fields.alt_text)
@@ -95,7 +95,7 @@ def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, 
 
 
 def _excerpt(hit: Hit, text: bytes, first: int, best: int, marked: Iterable[Span], opens: bool) -> Span:
-    """Set the snippet and its marks, and return its place in `text`. The other places count words."""
+    """Set the snippet and its marks, and return its bytes in `text`. The arguments count words."""
     starts, ends = word_bounds(text)
     ending = _LAST_SENTENCE_END.match(text, starts[first], starts[best])
     sentence = ending.start(1) if ending else -1

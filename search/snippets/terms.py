@@ -1,4 +1,4 @@
-"""What a snippet should look for."""
+"""Chooses the terms that a snippet looks for."""
 
 from collections.abc import Iterator, Sequence
 from struct import pack
@@ -18,7 +18,7 @@ _LEAST_WORTH = 0.1  # of a word that every page has
 
 
 def plan_snippet_terms(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequence[bytes]) -> Plan:
-    """Rare words are worth more than common ones, and `typed`, which is all of them in a row, most."""
+    """Weight each term by its idf and length, so the whole query as a phrase (`typed`) weighs most."""
     plan = Plan(shard.statistics, PRESENCE)
     sought = list(dict.fromkeys(_sought(shard, plan, leaves, typed)))[:MAX_SNIPPET_TERMS]
     snippet_terms = [plan.lookups.add(terms, (BODY,), as_prefix) for terms, as_prefix in sought]
@@ -31,7 +31,7 @@ def plan_snippet_terms(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequ
 
 
 def significant_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) -> list[Text]:
-    """The texts worth marking: stop words are, only if the query has nothing else."""
+    """The texts to mark. Stop words are marked only if the query has nothing else."""
     texts = [leaf for leaf in leaves if isinstance(leaf, Text) and leaf.field in fields]
     return [text for text in texts if text.quoted or not STOP_WORDS.issuperset(text.words)] or texts
 

@@ -45,7 +45,7 @@ class PostingsWriter:
         self.cursors = np.zeros(dictionary.terms.size * CURSOR, "i")
 
     def allocate(self, lengths: Array) -> Postings:
-        """End the first pass, and allocate postings of the measured size. Terms with no posting are dropped."""
+        """End the first pass, and allocate postings of the measured size. Unused terms are dropped."""
         cursors = self.cursors.reshape(-1, CURSOR)
         posting_starts = offsets_from(cursors[:, POSTING])
         position_starts = offsets_from(cursors[:, OFFSET])

@@ -50,7 +50,7 @@ class SegmentBuilder:
         self._inverter = self._files.enter_context(closing(Inverter(directory, range(len(_TEXTS)), EXACT)))
         self._scans = self._files.enter_context(closing(Spill(directory)))
         self._live: dict[int, int] = {}  # key -> page
-        self._rows = array("q")  # for each page: its key, the sizes of its doc_meta and frame, and its NUMBERS
+        self._rows = array("q")  # for each page: its key, its doc_meta and frame sizes, and its NUMBERS
         self._doc_meta = bytearray()
         self._page_count = 0
         self._texts: list[bytes] = []

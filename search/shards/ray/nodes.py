@@ -1,6 +1,6 @@
-"""Which node holds each shard, and calling an object there. Import it only after `membership` has run.
+"""Finds the node that holds each shard, and calls actors there. Import it only after `join_ray`.
 
-The disks are the record: a shard is wherever its folder is, so nodes may restart and folders may move.
+A shard is wherever its folder is, so nodes may restart and folders may move.
 """
 
 import os
@@ -56,7 +56,7 @@ def _make(name: str, number: int) -> Path:
 
 
 def locate(layout: Layout) -> dict[int, ShardLocation]:
-    """Those of a cluster's shards that a live node holds. Raises if two machines differ on one."""
+    """Find the shards that a live node holds. Raises if two machines hold different copies of one."""
     nodes = {
         f"node {node['NodeManagerAddress']} ({node['NodeID'][:8]})": node["NodeID"] for node in live_nodes()
     }
@@ -70,7 +70,7 @@ def locate(layout: Layout) -> dict[int, ShardLocation]:
 
 
 def _list_replicas(layout: Layout, nodes: dict[str, str]) -> Replicas:
-    """It includes this machine, which opens the folders that it has without Ray."""
+    """List who holds each shard, including this machine, which opens its own folders without Ray."""
     asked = {
         _held.options(**_on(node)).remote(layout.name, len(layout.folders)): name
         for name, node in nodes.items()
@@ -118,7 +118,7 @@ def _explaining(number: int) -> Iterator[None]:
     try:
         yield
     except RayTaskError as error:
-        if isinstance(error.cause, UsageError):  # which is no one shard's fault
+        if isinstance(error.cause, UsageError):  # not caused by this shard
             raise error.cause from error
         if isinstance(error.cause, TseError | OSError):
             raise TseError(f"shard {number}: {error.cause}") from error
@@ -139,7 +139,7 @@ class Actor:
         self._handle: Any = ray.remote(kind).options(**options).remote(place.folder, *arguments)
 
     def begin(self, method: str, *arguments: object) -> object:
-        """Returns what `result` takes."""
+        """Start a call, and return a reference to pass to `result`."""
         return getattr(self._handle, method).remote(*arguments)
 
     def result(self, call: Any, timeout: float | None = None) -> Any:
@@ -147,7 +147,7 @@ class Actor:
             return ray.get(call, timeout=timeout)
 
     def stream(self, method: str, *arguments: object) -> Iterator[Any]:
-        """What a generator method yields. It runs only a little ahead of the reader.
+        """Iterate over a generator method, which runs only a little ahead of the reader.
 
         After a restart, Ray runs it from its beginning and skips as many values as were read.
         """

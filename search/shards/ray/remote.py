@@ -54,7 +54,7 @@ class IndexServer:
 
 
 class ShardLocator:
-    """Asks the nodes where the shards are, once for all who want to know at about the same time."""
+    """Asks the nodes where the shards are, and shares the result for RETRY_INTERVAL."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -149,7 +149,7 @@ class RemoteShard:
 
 
 def remote_indexes(layout: Layout, numbers: Sequence[int]) -> list[IndexSource]:
-    """Returns once each has answered or failed. Raises if any shard, even a local one, has rival folders."""
+    """Connect to some shards, and wait for each. Raises if any shard has conflicting folders."""
     locator = ShardLocator(layout)
     with ThreadPoolExecutor(1) as pool:  # in the main thread, Ray would take over the program's signals
         if isinstance(error := pool.submit(locator.places).exception(), RivalFoldersError):

@@ -1,4 +1,4 @@
-"""Telling one folder that several nodes share from different folders for the same shard."""
+"""Detects machines that hold different folders for one shard. A shared folder is allowed."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -35,10 +35,10 @@ Replicas = Mapping[int, Mapping[str, ReplicaState]]  # by shard, and then by the
 
 
 def check_replicas(list_replicas: Callable[[], Replicas]) -> Replicas:
-    """Raises if the holders of a shard differ.
+    """Return the replicas of each shard, or raise if they differ.
 
-    A crawl may commit between two looks at a shared folder. But then everyone's second look is at least as
-    far on as anyone's first, which a stale copy's is not.
+    A crawl may commit between two reads of a shared folder. Then every machine's second read is at least as
+    new as any first read, which is not true of a stale copy.
     """
     first = list_replicas()
     if all(len({(each.store, each.change) for each in held.values()}) == 1 for held in first.values()):
