@@ -1,8 +1,8 @@
 """A segment: up to MAX_PAGES pages in three files that never change.
 
-    NAME.pages             postings, and the columns below
-    NAME.text              each page's stored fields, as one compressed frame
-    NAME.DIGEST.ID.links   postings of inbound link text, and PageRank; link analysis replaces only this file
+NAME.pages             postings, and the columns below
+NAME.text              each page's stored fields, as one compressed frame
+NAME.DIGEST.ID.links   postings of inbound link text, and PageRank; link analysis replaces only this file
 """
 
 import os
