@@ -29,7 +29,12 @@ def file(tmp_path):
 def test_imported_lines_are_searched_and_exported(collection, file):
     assert collection.load(file(f"{BEES}\n{WASPS}\n")) == "Read 2 pages: 2 added.\n"
     assert [hit.title for hit in collection.search("buzzing")] == ["Bées"]
-    assert collection.pages()["http://site.test/bees"] == {"id": 1, "language": ""} | json.loads(BEES)
+    assert collection.pages()["http://site.test/bees"] == {
+        "id": 1,
+        "language": "",
+        "published": None,
+        "modified": None,
+    } | json.loads(BEES)
 
 
 def test_importing_twice_changes_nothing(collection, file):

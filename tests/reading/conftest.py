@@ -6,8 +6,8 @@ from tse_spider.extract import extract
 
 @pytest.fixture(scope="session")
 def read():
-    def read(markup, url="http://site.test/docs/page.html", content_type="text/html"):
-        return extract(url, markup.encode() if isinstance(markup, str) else markup, content_type)
+    def read(markup, url="http://site.test/docs/page.html", content_type="text/html", **options):
+        return extract(url, markup.encode() if isinstance(markup, str) else markup, content_type, **options)
 
     return read
 

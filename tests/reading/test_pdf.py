@@ -1,5 +1,6 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -71,3 +72,33 @@ def test_threads_get_their_own_files_back():
         assert [
             page.title for page in threads.map(read_pdf, (pdf(lines(title)) for title in titles))
         ] == titles
+
+
+@pytest.mark.parametrize("title", ["PowerPoint Presentation", "budget_v3.xlsx", r"\(anonymous\)", ""])
+def test_the_large_heading_stands_for_a_useless_title(title):
+    heading = "BT /F 24 Tf 50 600 Td 30 TL (Budget for) Tj T* (next year) Tj ET"
+    text = lines("The text", "of the page", "goes on").replace("700", "500")
+    assert read_pdf(pdf(f"{lines('Acme Ltd')} {heading} {text}", title=title)).title == "Budget for next year"
+
+
+def test_a_page_number_is_no_title():
+    assert read_pdf(pdf(lines("Page 1 of 1", "On bees", "text"))).title == "On bees"
+
+
+def test_a_word_that_is_split_at_a_hyphen_is_kept_both_ways():
+    page = read_pdf(pdf(lines("The self-", "service desk")))
+    assert (page.sections[0].text, page.alt_text) == ("The selfservice desk", "self-service")
+
+
+def test_arabic_from_a_browser_is_read_as_typed_and_dated():
+    page = read_pdf(Path(__file__).with_name("arabic-from-chromium.pdf").read_bytes())
+    assert (page.title, page.language) == ("سياسة الإجازة السنوية", "ar")
+    for words in (
+        "يحق لكل موظف الحصول على إجازة",
+        "على الأقل",
+        "لا يمكن ترحيل",
+        "שלום עולם",
+        "مرحبا بالعالم",
+    ):
+        assert words in page.sections[0].text
+    assert page.published == page.modified == "2027-01-03T04:11:02+00:00"

@@ -25,6 +25,7 @@ from tse_spider.store.reparse_queue import QueuedPage
 
 logger = logging.getLogger(__name__)
 
+_UNWANTED = ("dropped", "noindex", "not-found")
 _UNFINISHED = "reparse"  # a fact: the settings of a `tse index --reparse` that has not ended
 
 
@@ -118,11 +119,11 @@ class Reparser:
         else:
             if url_filter := self._url_filters.get(queued.pass_id):
                 url_filter.lift_robots_marks(item)
-            if not item.noindex:
+            if not item.noindex and not item.not_found:
                 save = partial(self._store.reparse_queue.update, queued, stored)
                 self._pending[item.url] = PendingPage(stored.raw, save, partial(self._skip, queued.id))
                 return item
-            status, detail = "noindex", ""
+            status, detail = "not-found" if item.not_found else "noindex", ""
         with self._commits.atomic():
             self._skip(queued.id, status, detail)
         return None
@@ -132,10 +133,10 @@ class Reparser:
         store = self._store
         store.reparse_queue.take_out(url_id)
         meta = store.pages.page_meta(url_id)
-        if status in ("dropped", "noindex") and meta and not (meta.imported and self._pass_ids is not None):
+        if status in _UNWANTED and meta and not (meta.imported and self._pass_ids is not None):
             store.pages.remove(url_id)
             store.links.remove(url_id)
             store.urls.set_url_status(url_id, status, detail)
-        elif status not in ("dropped", "noindex"):
+        elif status not in _UNWANTED:
             store.pages.clear_validators(url_id)
             self.failures += 1

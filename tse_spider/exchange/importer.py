@@ -70,6 +70,8 @@ class Importer:
         content.canonical = content.canonical or copy_of
         if content.refresh and content.has_little_text:
             self._add_redirect(Redirect(url, content.refresh, is_permanent=True))
+        elif content.not_found:
+            self._skip(url, "not-found", "the page says so, with status 200")
         elif content.noindex:
             self._skip(url, "noindex")
         else:
@@ -78,7 +80,7 @@ class Importer:
     def _add_text_record(self, text_record: TextRecord) -> None:
         """A page that already has these words keeps its headings, links and bytes."""
         content, held = text_record.content, self._held(text_record.url)
-        if held and _words(held.item) == _words(content):
+        if held and _words(held.item) == _words(content) and not _has_new_dates(content, held.item):
             self.counts.changes["unchanged"] += 1
             return
         raw = RawResponse(synthetic_html(content), [("Content-Type", SYNTHETIC_TYPE)], text_record.written)
@@ -112,6 +114,10 @@ class Importer:
         item = PageItem.of(url, content, depth)
         item.fingerprint = fingerprint(item, raw.body)
         self.counts.changes[self._store.pages.save(item, raw, imported=True)] += 1
+
+
+def _has_new_dates(content: Content, held: Content) -> bool:
+    return content.published not in (None, held.published) or content.modified not in (None, held.modified)
 
 
 def _words(content: Content) -> tuple[str, list[str]]:

@@ -1,13 +1,15 @@
 """The input, the result and the error of every reader."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from search.document import Section
+from search.document import Section, epoch_seconds
 from search.errors import TseError
 from tse_spider.protocols.decoding import decoded
 from tse_spider.protocols.directives import robots_directives
 
+_TODAY = 36 * 3600  # seconds since the start of a day, in any time zone
 _LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
 
 
@@ -19,12 +21,24 @@ class UnreadableError(TseError):
         self.reason = reason
 
 
+@dataclass(frozen=True, slots=True)
+class Selectors:
+    """The CSS selectors of `--content` and `--remove`."""
+
+    content: tuple[str, ...] = ()
+    remove: tuple[str, ...] = ()
+
+
+NO_SELECTORS = Selectors()
+
+
 @dataclass(slots=True)
 class RawDocument:
     url: str  # canonical
     body: bytes
     content_type: str
     headers: list[tuple[str, str]]  # with names in lower case
+    selectors: Selectors = NO_SELECTORS
 
     def header_values(self, name: str) -> list[str]:
         return [value for header, value in self.headers if header == name]
@@ -54,22 +68,27 @@ class Content:
 
     title: str = ""
     sections: list[Section] = field(default_factory=list)
+    boilerplate: str = ""  # doubtful text that is not in `sections`, one block a line; never to be shown
+    heading: str = ""  # the main heading
     description: str = ""
     keywords: str = ""
-    alt_text: str = ""
+    alt_text: str = ""  # of images; also the other reading of each word that may be one word or two
+    published: str | None = None
+    modified: str | None = None
     language: str = ""
     filetype: str = "html"
     adult: bool = False
     links: list[Link] = field(default_factory=list)  # one for each distinct URL and text, frames included
     links_left_out: int = 0  # past the limit on links per page
     canonical: str | None = None  # rel=canonical
-    refresh: str | None = None  # where a meta refresh redirects to
+    refresh: str | None = None  # where a Refresh header or meta tag redirects to
     noindex: bool = False
     nofollow: bool = False
     nosnippet_text: str = ""
     max_snippet: int | None = None
     noarchive: bool = False
     unavailable_after: str | None = None
+    not_found: bool = False  # an error page, whatever its status
     needs_javascript: bool = False
     asks_for_password: bool = False
 
@@ -80,9 +99,17 @@ class Content:
                 known = [value for value in (getattr(self, name), new) if value is not None]
                 setattr(self, name, any(known) if isinstance(new, bool) else min(known, default=None))
 
+    def keep_dates_of(self, earlier: "Content") -> None:
+        """Given the same text as earlier, do not believe a date of today: many pages print the clock."""
+        for name in ("published", "modified"):
+            moment = epoch_seconds(getattr(self, name))
+            if moment and getattr(earlier, name) and time.time() - moment < _TODAY:
+                setattr(self, name, getattr(earlier, name))
+
     @property
     def has_little_text(self) -> bool:
-        return sum(len(section.text) for section in self.sections) + len(self.nosnippet_text) < _LITTLE_TEXT
+        texts = (self.nosnippet_text, self.boilerplate, *(section.text for section in self.sections))
+        return sum(map(len, texts)) < _LITTLE_TEXT
 
     @property
     def is_login_wall(self) -> bool:

@@ -7,13 +7,20 @@ from xxhash import xxh3_128
 
 from tse_spider.extract.content import Content
 
-_IMAGE_SOURCE = re.compile(rb"""<(?:img|IMG)\s[^<>]{0,500}?\b(?:src|SRC)=["']?([^"'\s>]{1,500})""")
+_IMAGE = re.compile(rb"""<(?:img|IMG)\s([^<>]{0,500}?\b(?:src|SRC)=["']?([^"'\s>]{1,500})[^<>]{0,500})""")
+_INVISIBLE = re.compile(
+    rb"""(?<![-\w])(?:(?:width|height)[=:]["' ]?[01](?:px)?(?![\w.%])|display: ?none)""", re.I
+)
+_CACHE_BUSTER = re.compile(
+    rb"(?<=[=?&;])(?:1[4-9]\d{8}(?:\d{3})?|0?\.\d{6,})(?:\.\d+)?(?![^&])"
+)  # a time, or random
 
 
 def fingerprint(content: Content, body: bytes) -> str:
     """A hash of the page's words and of its images' addresses.
 
-    Markup, scripts and boilerplate do not count. A page without text is hashed by its bytes.
+    Markup, scripts, boilerplate, dates and tracking pixels do not count.
+     A page without text is hashed by its bytes.
     """
     sections = [(section.heading, section.text) for section in content.sections]
     labels = (content.title, content.description, content.keywords, content.alt_text)
@@ -22,7 +29,11 @@ def fingerprint(content: Content, body: bytes) -> str:
     if restrictions != ("", None, False, None):  # other pages keep the fingerprints that are stored
         kind += restrictions
     has_text = content.nosnippet_text or any(text for _, text in sections)
-    images = _IMAGE_SOURCE.findall(body)
+    images = [
+        _CACHE_BUSTER.sub(b"", source) if b"?" in source else source
+        for attributes, source in _IMAGE.findall(body)
+        if not _INVISIBLE.search(attributes)
+    ]
     return xxh3_128(
         msgspec.msgpack.encode((kind, labels, sections, images if has_text else body))
     ).hexdigest()

@@ -6,9 +6,11 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from tse_spider.extract.content import Content, RawDocument, UnreadableError
+from tse_spider.extract.content import NO_SELECTORS, Content, RawDocument, Selectors, UnreadableError
+from tse_spider.extract.headers import apply_headers
+from tse_spider.extract.language import language_of
 from tse_spider.extract.sandbox import Sandbox
-from tse_spider.extract.strings import file_name, primary_language
+from tse_spider.extract.strings import file_name
 
 
 class Format(NamedTuple):
@@ -42,14 +44,22 @@ def format_of(url: str, content_type: str) -> Format | None:
     return _BY_SUFFIX.get(suffix) or _BY_MEDIA_TYPE.get(media_type or "text/html")
 
 
-def extract(url: str, body: bytes, content_type: str, headers: Iterable[tuple[str, str]] = ()) -> Content:
+def extract(
+    url: str,
+    body: bytes,
+    content_type: str,
+    headers: Iterable[tuple[str, str]] = (),
+    selectors: Selectors = NO_SELECTORS,
+) -> Content:
     """Read the document at a canonical URL, given its Content-Type and the response's other headers.
 
     Every string in the result is valid in UTF-8 and holds no NUL. Raises `UnreadableError`.
     """
     if (format := format_of(url, content_type)) is None:
         raise UnreadableError("content-type", f"{content_type} is not a type that is indexed")
-    document = RawDocument(url, body, content_type, [(name.lower(), value) for name, value in headers])
+    document = RawDocument(
+        url, body, content_type, [(name.lower(), value) for name, value in headers], selectors
+    )
     reader = f"{__package__}.{format.reader}"
     content: Content = (
         SANDBOX.call(reader, "read", document, MAX_SECONDS)
@@ -57,7 +67,7 @@ def extract(url: str, body: bytes, content_type: str, headers: Iterable[tuple[st
         else import_module(reader).read(document)
     )
     content.filetype = format.filetype
-    declared = [*document.header_values("content-language"), *_LOCALE_DIRECTORY.findall(url)]
-    content.language = content.language or next(filter(None, map(primary_language, declared)), "")
-    content.obey(document.header_values("x-robots-tag"))
+    apply_headers(document, content)
+    declared = content.language or next(iter(_LOCALE_DIRECTORY.findall(url)), "")
+    content.language = language_of(content.sections, declared)
     return content

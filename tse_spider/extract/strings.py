@@ -27,10 +27,10 @@ def first_line(text: str) -> str:
 
 
 def collapsed(text: str) -> str:
-    """Replace each run of white space with one space. On long texts this is twice as fast as `split`."""
+    """Make each run of white space one space, twice as fast as `split` does. Drop soft hyphens."""
     for space in "\n\t\r\f\xa0":
         text = text.replace(space, " ")
-    return _SPACES.sub(" ", text)
+    return _SPACES.sub(" ", text.replace("\N{SOFT HYPHEN}", ""))
 
 
 def preformatted(text: str) -> str:

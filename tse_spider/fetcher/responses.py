@@ -80,6 +80,8 @@ class ResponseHandler:
             self.redirect(fetch, item.refresh, "moved")
         elif fetch.page_meta and not fetch.page_meta.login_wall and item.is_login_wall:
             self.fail(fetch, FetchError("login", "a login form stands in its place"))
+        elif item.not_found:
+            self.fail(fetch, FetchError("not-found", "the page says so, with status 200"))
         elif item.noindex:
             self.skip_page(fetch, item, "login" if item.is_login_wall else "noindex")
 

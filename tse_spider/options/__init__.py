@@ -33,6 +33,12 @@ class CrawlOptions:
         (), parsers.patterns, "REGEX", "follow only URLs that match one of these"
     )
     exclude: tuple[str, ...] = option((), parsers.patterns, "REGEX", "leave out URLs that match")
+    content: tuple[str, ...] = option(
+        (), parsers.selectors, "SELECTOR", "CSS for the main text; rarely needed", extracts=True
+    )
+    remove: tuple[str, ...] = option(
+        (), parsers.selectors, "SELECTOR", "CSS for what to leave out of the text", extracts=True
+    )
     delay: float = option(
         1.0,
         parsers.number(float, most=MAX_DELAY),

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\x00-\x1f\x7f]*)", re.ASCII)
+_MAX_SELECTOR_LENGTH = 2000
 _SWITCH_VALUES = {"0": False, "false": False, "1": True, "true": True}
 
 
@@ -57,6 +58,19 @@ def several(value: Any, separator: str = ": ") -> tuple[str, ...]:
     if isinstance(value, Mapping):
         return tuple(f"{name}{separator}{each}" for name, each in value.items())
     return (value,) if value and isinstance(value, str) else tuple(map(str, value or ()))
+
+
+def selectors(value: Any) -> tuple[str, ...]:
+    for selector in several(value):
+        from selectolax.lexbor import LexborHTMLParser, SelectolaxError  # late: most commands need none
+
+        if len(selector) > _MAX_SELECTOR_LENGTH:
+            raise ValueError(f"takes a selector of at most {_MAX_SELECTOR_LENGTH:,} characters")
+        try:
+            LexborHTMLParser("").css(selector)
+        except (SelectolaxError, UnicodeError):
+            raise ValueError(f"takes a CSS selector, such as 'div.post', not {selector!r}") from None
+    return several(value)
 
 
 def patterns(value: Any) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from tse_spider.crawl.seed_groups import named_groups
 from tse_spider.crawl.seeds import seeds_in
 from tse_spider.crawl.services import require
 from tse_spider.crawl.summary import Summary
-from tse_spider.extract import UnreadableError, extract, format_of
+from tse_spider.extract import Selectors, UnreadableError, extract, format_of
 from tse_spider.fetcher.errors import FetchError, error_of_exception
 from tse_spider.fetcher.headers import all_headers, header
 from tse_spider.items import PageItem
@@ -102,7 +102,9 @@ class TseSpider(Spider):
         @scrapes url title description language sections alt_text links depth
         """
         content_type = header(response, "Content-Type")
-        page = (response.url, response.body, content_type, all_headers(response))
+        options = response.meta.get("options")
+        selectors = Selectors(options.content, options.remove) if options else Selectors()
+        page = (response.url, response.body, content_type, all_headers(response), selectors)
         if (format := format_of(response.url, content_type)) and format.sandboxed:
             async with self._sandbox_slots:
                 content = await asyncio.to_thread(extract, *page)

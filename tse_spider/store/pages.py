@@ -188,15 +188,23 @@ class Pages:
         )
 
     def _update_item(self, url_id: int, content: int, item: PageItem) -> Change:
-        """Equal fingerprints leave room for differences, as in a section's anchor."""
+        """Items with one fingerprint may differ, as in an anchor. A date or boilerplate is no change."""
         (old,) = self._db.execute("SELECT item FROM contents WHERE id = ?", (content,)).fetchone()
         new = self._packed(item)
-        # Another release may have encoded the same item differently.
-        if old == new or (is_intact(old) and self.blobs.unpack_item(old) == self.blobs.unpack_item(new)):
+        if old == new:
             return "unchanged"
+        change: Change = "changed"
+        if is_intact(old):  # compare items, which another release may have encoded differently
+            before, after = self.blobs.unpack_item(old), self.blobs.unpack_item(new)
+            after.keep_dates_of(before)
+            if after == before:
+                return "unchanged"
+            incidental = {name: getattr(before, name) for name in ("boilerplate", "published", "modified")}
+            change = "unchanged" if replace(after, **incidental) == before else "changed"
+            new = self.blobs.pack_item(after)
         self._db.execute("UPDATE contents SET item = ? WHERE id = ?", (new, content))
         self._note_change(url_id)
-        return "changed"
+        return change
 
     def choose_canonical(self, content: int) -> int | None:
         """Keep the content under its best URL, which is returned; drop it if no URL holds it."""

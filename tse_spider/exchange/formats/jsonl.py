@@ -11,6 +11,8 @@ import orjson
 from search.document import Section, text_of
 from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Record, TextRecord, depth_in
 from tse_spider.extract.content import Content
+from tse_spider.extract.dates import iso_date
+from tse_spider.extract.language import language_of
 from tse_spider.extract.strings import collapsed, lines, one_line, preformatted, primary_language, storable
 from tse_spider.protocols.urls import canonical
 from tse_spider.store.pages import StoredPage
@@ -30,7 +32,8 @@ def write_jsonl(pages: Iterable[StoredPage], output: IO[bytes]) -> int:
     number = 0
     for number, (_, item, _) in enumerate(pages, start=1):
         fields = {"id": number, "url": item.url, "depth": item.depth, "title": item.title}
-        line = orjson.dumps(fields | {"text": text_of(item.sections), "language": item.language})
+        fields |= {"text": text_of(item.sections), "language": item.language}
+        line = orjson.dumps(fields | {"published": item.published, "modified": item.modified})
         for raw, escaped in _ESCAPES:
             line = line.replace(raw, escaped)
         output.write(line + b"\n")
@@ -91,7 +94,10 @@ def _transcript(fields: dict[str, Any], written: float) -> TextRecord:
         title=one_line(_string(fields, "title")),
         sections=[Section(text=text)] if text else [],
         language=primary_language(_string(fields, "language")),
+        published=_date(fields, "published"),
+        modified=_date(fields, "modified"),
     )
+    content.language = content.language or language_of(content.sections, "")
     return TextRecord(url, content, _depth(fields.get("depth")), written)
 
 
@@ -100,6 +106,11 @@ def _string(fields: dict[str, Any], name: str) -> str:
     if isinstance(value, list | dict | bool):
         raise _BadLineError(f'"{name}" is not a string')
     return "" if value is None else storable(str(value))
+
+
+def _date(fields: dict[str, Any], name: str) -> str | None:
+    """Earlier releases ignored these fields, so a value that is no date does not make the line bad."""
+    return iso_date(value) if isinstance(value := fields.get(name), str) else None
 
 
 def _depth(value: object) -> int:

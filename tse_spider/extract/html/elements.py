@@ -7,12 +7,22 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 _LAYOUT = "div main nav aside header footer section table ul ol menu form center search dialog"
 _FLOW = (
     "p li dl dd tr blockquote address article figure figcaption caption details summary fieldset legend"
-    " hgroup label button option"
+    " hgroup label option"
 )
-_INVISIBLE = "style template noembed noframes select datalist textarea rp desc annotation-xml"
+_PREFORMATTED = "pre xmp listing plaintext"
+_HEADINGS = "h1 h2 h3 h4 h5 h6 dt"
+BLOCK_TAGS = f"{_LAYOUT} {_FLOW} {_PREFORMATTED} {_HEADINGS} button"
+_INVISIBLE = "style template noembed noframes select datalist textarea rp rt desc annotation-xml"
+
+
+def tag_ids(tags: str) -> list[int]:
+    """Lexbor's numbers for some standard tags, which are the same in every document."""
+    document = LexborHTMLParser("")
+    return [document.create_node(tag).tag_id for tag in tags.split()]
+
 
 # One pass over the tree with this table is four times as fast as CSS selectors for the same tags.
-_GROUP_OF_TAG = {
+_GROUP_OF_TAG_ID = {
     tag: group
     for group, tags in {
         "layout": _LAYOUT,
@@ -20,8 +30,9 @@ _GROUP_OF_TAG = {
         "invisible": _INVISIBLE,
         "breaks": "br hr",
         "cells": "td th",
-        "preformatted": "pre xmp listing plaintext",
-        "headings": "h1 h2 h3 h4 h5 h6 dt",
+        "preformatted": _PREFORMATTED,
+        "headings": _HEADINGS,
+        "buttons": "button",
         "anchors": "a area",
         "frames": "frame iframe",
         "images": "img",
@@ -31,17 +42,8 @@ _GROUP_OF_TAG = {
         "noscripts": "noscript",
         "head": "title base meta link",
     }.items()
-    for tag in tags.split()
+    for tag in tag_ids(tags)
 }
-
-
-def _groups_by_tag_id() -> dict[int, str]:
-    """Each tag's group by lexbor's tag id, which is the same in every document."""
-    document = LexborHTMLParser("")
-    return {document.create_node(tag).tag_id: group for tag, group in _GROUP_OF_TAG.items()}
-
-
-_GROUP_OF_TAG_ID = _groups_by_tag_id()
 
 
 @dataclass(slots=True)
@@ -55,6 +57,7 @@ class Elements:
     cells: list[LexborNode] = field(default_factory=list)
     preformatted: list[LexborNode] = field(default_factory=list)
     headings: list[LexborNode] = field(default_factory=list)
+    buttons: list[LexborNode] = field(default_factory=list)
     anchors: list[LexborNode] = field(default_factory=list)
     frames: list[LexborNode] = field(default_factory=list)
     images: list[LexborNode] = field(default_factory=list)

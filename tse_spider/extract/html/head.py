@@ -1,25 +1,22 @@
-"""Reads a page's metadata from `title`, `base`, `meta` and `link`."""
+"""Reads a page's metadata from `title`, `base`, `meta`, `link` and JSON-LD."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.content import Content
+from tse_spider.extract.headers import refresh_target
 from tse_spider.extract.html.elements import Elements
 from tse_spider.extract.html.tree import ancestors
 from tse_spider.extract.strings import MAX_SUMMARY_LENGTH, one_line, primary_language
 from tse_spider.protocols.directives import PRODUCT_TOKEN
 from tse_spider.protocols.urls import canonical
 
-MAX_REFRESH_SECONDS = 10  # a later refresh is a time-out or a slide show, not a redirect
-
 _MAX_ANCESTORS = 12
 _ADULT_RATING = re.compile(r"\s*(?:adult|mature|restricted|rta-5042-1996-1400-1577-rta)\b", re.IGNORECASE)
-_REFRESH = re.compile(
-    r"""\s*(\d{1,9})?[\d.]*+[\s;,]++(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.IGNORECASE | re.DOTALL
-)
 
 
 class Head:
@@ -30,6 +27,8 @@ class Head:
         self._values: defaultdict[str, list[str]] = defaultdict(list)  # by meta name, or by "<tag>"
         for node in elements.head:
             self._collect(node)
+        scripts = (node for node in elements.scripts if "ld+json" in node.attrs.sget("type"))
+        self._json_ld = "".join(script.text_lexbor() for script in scripts)
         self.base = canonical(self._first("<base>"), url) or url
 
     def _collect(self, node: LexborNode) -> None:
@@ -39,13 +38,29 @@ class Head:
             if name and (value := attributes.get("content")):
                 self._values[name.strip().lower()].append(value)
         elif tag == "link":
-            if "canonical" in (attributes.get("rel") or "").lower().split() and _is_in(node, "head"):
+            relations = (attributes.get("rel") or "").lower().split()
+            if "canonical" in relations and _is_in(node, "head"):
                 self._values["<canonical>"].append(attributes.get("href") or "")
+            elif (
+                "alternate" in relations
+                and "hreflang" in attributes
+                and "xml" not in str(attributes.get("type"))
+            ):
+                self._values["<translation>"].append(attributes.get("href") or "")
         elif tag == "base":
             if "href" in attributes:
                 self._values["<base>"].append(attributes["href"] or "")
         elif not _is_in(node, "svg"):
             self._values["<title>"].append(node.text().strip())
+
+    def values(self, *names: str) -> list[str]:
+        """The values of the meta tags with these names, in the order of the names."""
+        return [value for name in names for value in self._values.get(name, ())]
+
+    def linked_data(self, key: str) -> Iterator[str]:
+        """The strings under a key in the page's JSON-LD, which is often invalid, so it is read as text."""
+        for match in re.finditer(rf'"{key}"\s*:[\s\[]*"([^"]{{1,200}})"', self._json_ld):
+            yield match[1].replace("\\/", "/")
 
     def _first(self, *names: str) -> str:
         for name in names:
@@ -63,10 +78,23 @@ class Head:
             language=self._language(),
             adult=any(map(_ADULT_RATING.match, self._values["rating"])),
             canonical=canonical(preferred, self.base) if preferred else None,
-            refresh=self._refresh(),
+            refresh=refresh_target(self._first("refresh"), self._url, self.base),
         )
         content.obey(self._values["robots"] + self._values[PRODUCT_TOKEN])
         return content
+
+    @property
+    def site_names(self) -> list[str]:
+        return self.values("og:site_name", "application-name")
+
+    @property
+    def is_article(self) -> bool:
+        types = (kind.endswith(("Article", "BlogPosting", "Recipe")) for kind in self.linked_data("@type"))
+        return self._first("og:type").lower() == "article" or any(types)
+
+    @property
+    def has_open_graph(self) -> bool:
+        return bool(self._first("og:title", "og:type", "og:url"))
 
     def _language(self) -> str:
         """The declared language. Some pages declare it only on a block around their content."""
@@ -76,14 +104,6 @@ class Head:
             if declared := attributes.get("lang") or attributes.get("xml:lang"):
                 return primary_language(declared)
         return primary_language(self._first("content-language", "language", "dc.language"))
-
-    def _refresh(self) -> str | None:
-        match = _REFRESH.match(self._first("refresh"))
-        if match is None or int(match[1] or 0) > MAX_REFRESH_SECONDS:
-            return None
-        written = match[2] or match[3] or match[4]
-        target = canonical(written, self.base) if written else None
-        return target if target != self._url else None
 
 
 def _is_in(node: LexborNode, tag: str) -> bool:

@@ -22,7 +22,13 @@ insert_after: Callable[[LexborNode, bytes], None] = LexborNode.insert_after["byt
 def mark_blocks(root: LexborNode, elements: Elements) -> None:
     """Insert a `BREAK` around each block, and a space before each cell and image."""
     mark = BREAK.encode()
-    for blocks in (elements.layout, elements.flow, elements.preformatted, elements.headings):
+    for blocks in (
+        elements.layout,
+        elements.flow,
+        elements.preformatted,
+        elements.headings,
+        elements.buttons,
+    ):
         for block in blocks:
             insert_before(block, mark)
             insert_after(block, mark)

@@ -2,69 +2,119 @@
 
 from selectolax.lexbor import LexborNode
 
-from search.document import Section
+from search.document import Section, text_of
 from tse_spider.extract.content import Content, RawDocument
-from tse_spider.extract.html.boilerplate.navigation import Navigation
+from tse_spider.extract.html.boilerplate.remover import BoilerplateRemover
+from tse_spider.extract.html.dates import Dates, dates_near, declared_dates, labelled_dates, merged
 from tse_spider.extract.html.elements import Elements, group_elements, remaining, remove
 from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
+from tse_spider.extract.html.inline import separate_words
 from tse_spider.extract.html.marks import mark_blocks
 from tse_spider.extract.html.nosnippet import take_nosnippet_text
+from tse_spider.extract.html.notices import is_script_warning, needs_javascript, says_not_found
 from tse_spider.extract.html.parsing import parse
 from tse_spider.extract.html.sections import read_sections
+from tse_spider.extract.html.titles import main_heading, site_names, text_of_heading, without_site_name
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.strings import collapsed, lines, one_line
 
-# Lengths of a page's text, without its headings.
-_ALMOST_EMPTY = 20
-_LITTLE = 200
+_DATE_LINES = 2  # at the end of the text, where a "Last updated" line may be
 
 
 def read(document: RawDocument) -> Content:
-    nodes = parse(document.text(), is_xml="xhtml" in document.content_type.lower())
-    return _read_tree(document.url, nodes, document.body, has_boilerplate=True)
+    markup, other_readings = separate_words(document.text())
+    page = _Page(document.url, markup, parse(markup, is_xml="xhtml" in document.content_type.lower()))
+    page.remove_boilerplate(document)
+    content = page.read_text()
+    page.read_date_line()
+    content.needs_javascript = needs_javascript(content, page.elements, page.has_script_warning)
+    content.not_found = says_not_found(document.url, content, page.elements)
+    if other_readings:
+        text = text_of(content.sections)
+        readings = [other for reading, other in other_readings.items() if reading in text]
+        content.alt_text = "\n".join(filter(None, [content.alt_text, *readings]))
+    return content
 
 
 def read_converted(url: str, markup: str) -> Content:
     """Read HTML that a sandboxed reader made from another format. All of it is main text."""
-    return _read_tree(url, parse(markup, in_sandbox=True), b"", has_boilerplate=False)
+    return _Page(url, markup, parse(markup, in_sandbox=True)).read_text()
 
 
-def _read_tree(url: str, nodes: list[LexborNode], body: bytes, has_boilerplate: bool) -> Content:
-    root, elements = nodes[0], group_elements(nodes)
-    head = Head(url, root, elements)
-    content = head.content()
-    warnings = [notice for notice in elements.noscripts if _asks_for_javascript(notice)]
-    remove(elements.head + elements.scripts + elements.invisible + warnings)
-    if b"indexterm" in body:
-        remove(root.css("span.indexterm, div.indexterm"))
+class _Page:
+    """A parsed page. Each step removes from the tree what it has read."""
 
-    may_have_nosnippet = b"nippet" in body or b"NIPPET" in body or b"\0" in body  # NUL: it may be UTF-16
-    has_nosnippet = may_have_nosnippet and root.css_first("[data-nosnippet]") is not None
-    mark_blocks(root, elements)
-    hyperlinks = Hyperlinks(elements, LinkList(url, head.base))
-    remove(elements.frames)
-    navigation = Navigation(hyperlinks.texts)
-    if has_boilerplate:
-        navigation.remove_from(elements)
-    content.asks_for_password = any(map(_is_password_field, remaining(elements.inputs)))
-    content.nosnippet_text = take_nosnippet_text(root) if has_nosnippet else ""
-    content.alt_text = _alt_text(elements)
-    content.sections = read_sections(root, elements, hyperlinks.texts)
+    def __init__(self, url: str, markup: str, nodes: list[LexborNode]) -> None:
+        self._root = root = nodes[0]
+        self.elements = elements = group_elements(nodes)
+        self._head = head = Head(url, root, elements)
+        self._content = head.content()
+        self._dates = declared_dates(head, root, has_microdata="itemprop" in markup)
+        self._is_article = head.is_article or "hentry" in markup
+        self._has_nosnippet = ("nippet" in markup or "NIPPET" in markup) and root.css_matches(
+            "[data-nosnippet]"
+        )
 
-    length = sum(len(section.text) for section in content.sections) + len(content.nosnippet_text)
-    if not has_nosnippet and (contents := lines(collapsed(navigation.restore_contents(length)))):
-        content.sections.append(Section(text=contents))
-    is_shell = length < (_LITTLE if warnings else _ALMOST_EMPTY) and not remaining(elements.headings)
-    content.needs_javascript = is_shell and bool(elements.scripts) and not elements.frames
-    content.title = content.title or next((part.heading for part in content.sections if part.heading), "")
-    hyperlinks.merged(navigation.links).store_in(content)
-    return content
+        warnings = [notice for notice in elements.noscripts if is_script_warning(notice.text())]
+        self.has_script_warning = bool(warnings)
+        remove(elements.head + elements.scripts + elements.invisible + warnings)
+        if "indexterm" in markup:
+            remove(root.css("span.indexterm, div.indexterm"))
+        mark_blocks(root, elements)
+        self._links = LinkList(url, head.base)
+        self._hyperlinks = Hyperlinks(elements, self._links)
+        remove(elements.frames)
+        self._site_names = site_names(url, head.site_names, elements.anchors)
+        self._heading = main_heading(elements.headings, self._content.title, self._site_names)
+        self._remover = BoilerplateRemover(root, elements, self._hyperlinks.texts)
 
+    def remove_boilerplate(self, document: RawDocument) -> None:
+        content, remover, heading = self._content, self._remover, self._heading
+        if heading is not None and not self._dates.published:
+            self._dates = merged(self._dates, dates_near(heading, self._is_article))
+        has_selection = remover.apply_selectors(document.selectors)
+        if not has_selection:
+            remover.remove_navigation()
+        content.asks_for_password = any(map(_is_password_field, remaining(self.elements.inputs)))
+        if not has_selection:
+            remover.remove_the_rest(heading, self._is_article, self._head.has_open_graph)
+        content.boilerplate = remover.text
 
-def _asks_for_javascript(notice: LexborNode) -> bool:
-    text = notice.text().strip()
-    return len(text) < _LITTLE and "javascript" in text.lower()
+    def read_text(self) -> Content:
+        content, navigation = self._content, self._remover.navigation
+        if self._has_nosnippet:  # before any text is read for a field that is shown
+            content.nosnippet_text = take_nosnippet_text(self._root)
+        content.heading = text_of_heading(self._heading)
+        content.title = without_site_name(content.title, self._heading, self._site_names)
+        content.alt_text = _alt_text(self.elements)
+        content.sections = sections = read_sections(self._root, self.elements, self._hyperlinks.texts)
+        length = sum(len(section.text) for section in sections)
+        if not self._has_nosnippet and (contents := lines(collapsed(navigation.restore_contents(length)))):
+            sections.append(Section(text=contents))
+        first_heading = next((section.heading for section in sections if section.heading), "")
+        content.title = content.title or first_heading
+        self._hyperlinks.merged(navigation.links)
+        for url in filter(None, map(self._links.resolve, self._head.values("<translation>"))):
+            self._links.add(url, "", navigation=True)
+        self._links.store_in(content)
+        return content
+
+    def read_date_line(self) -> None:
+        """Settle the dates. A last line that dates a change is no main text: it can change on its own."""
+        content, modified = self._content, None
+        if content.sections:
+            section = content.sections[-1]
+            kept = section.text.rsplit("\n", _DATE_LINES)
+            for line in kept[1:] if len(kept) > 1 else kept * (len(content.sections) > 1):
+                if line.lower().startswith(
+                    ("last ", "page ", "this page ", "updated", "zuletzt", "letzte")
+                ) and (date := labelled_dates(line).modified):
+                    modified, content.boilerplate = date, f"{content.boilerplate}\n{line}".lstrip("\n")
+                    kept.remove(line)
+            section.text = "\n".join(kept) if modified else section.text
+        modified = modified or labelled_dates(self._remover.footer_text).modified
+        content.published, content.modified = merged(self._dates, Dates(None, modified))
 
 
 def _is_password_field(field: LexborNode) -> bool:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 from tse_spider.extract.content import Content, RawDocument
+from tse_spider.extract.dates import iso_date
 from tse_spider.extract.html.page import read_converted
 from tse_spider.extract.strings import MAX_SUMMARY_LENGTH, first_line, one_line, primary_language, storable
 
@@ -26,7 +27,15 @@ def read(document: RawDocument) -> Content:
     content.title = one_line(fields.get("title", "")) or content.title or first_line(text)
     content.description = one_line(fields.get("description", ""), MAX_SUMMARY_LENGTH)
     content.language = primary_language(fields.get("lang", ""))
+    content.published = _first_date(fields, "date", "published", "publishdate", "pubdate", "created")
+    content.modified = _first_date(
+        fields, "lastmod", "modified", "updated", "last_modified_at", "last_updated"
+    )
     return content
+
+
+def _first_date(fields: dict[str, str], *names: str) -> str | None:
+    return next(filter(None, (iso_date(fields.get(name, "")) for name in names)), None)
 
 
 def to_html(markdown: str) -> str:

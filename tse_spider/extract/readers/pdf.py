@@ -12,7 +12,9 @@ from pypdfium2 import raw
 
 from search.document import Section
 from tse_spider.extract.content import Content, RawDocument, UnreadableError
+from tse_spider.extract.dates import iso_date
 from tse_spider.extract.links import LinkList
+from tse_spider.extract.readers.pdf_text import clean, heading_of, hyphenated_words, text_in_reading_order
 from tse_spider.extract.strings import (
     BREAK,
     MAX_SUMMARY_LENGTH,
@@ -21,18 +23,22 @@ from tse_spider.extract.strings import (
     lines,
     one_line,
     primary_language,
-    storable,
 )
 
 MAX_PAGES = 10_000
 MAX_CHARACTERS = 20_000_000
 
-_HYPHENATION = re.compile("[\x02\ufffe]")  # PDFium's marks for a word that is split across lines
-_CONTROLS = re.compile("[\x01-\x08\x0e-\x1f]")  # glyphs without a known character
 _PARAGRAPH_END = re.compile(r"(?<=[.!?:。])[ \r]*+\n")  # other lines are joined, so that phrases are found
-_NOT_A_TITLE = re.compile(
-    r"^(?:untitled|unknown|microsoft \w+ - )|\.(?:docx?|dvi|indd|odt|pdf|ps|tex)$", re.I
+_NOT_A_TITLE = re.compile(  # what a program fills in: a default, or the name of a file
+    r"^\W*(?:untitled|unknown|anonymous|unspecified|none|no title|title|unbenannt|sans titre|sin título"
+    r"|(?:new |word |pdf )?(?:do[ck]ument|slide|folie|sheet|book|layout|pr[eéä]sentation|scan))[\W\d]*$"
+    r"|^untitled|^microsoft \w+ - |powerpoint.pr[eéä]sent|pr[eéä]sent\w+ (?:\w+ )?powerpoint"
+    r"|^\w+://|^about:blank|^\S+_\S+$|^\W*$"
+    r"|\.(?:(?:doc|xls|ppt)[xm]?|od[gpst]|ai|cdr|csv|dvi|dwg|e?ps|html?|indd|jpe?g|key|md|pages|pdf|png|pub|qxd"
+    r"|rtf|tex|tiff?|txt|vsdx?)$",
+    re.IGNORECASE,
 )
+_DATE = re.compile(r"(?:D:)?(\d{8})(?:(\d{6})(Z|[-+]\d\d)?'?(\d\d)?)?")
 
 
 def read(document: RawDocument) -> Content:
@@ -54,22 +60,28 @@ def _read_pdf(pdf: pdfium.PdfDocument, links: LinkList) -> Content:
         description=one_line(_string(raw.FPDF_GetMetaText, pdf, b"Subject"), MAX_SUMMARY_LENGTH),
         keywords=one_line(_string(raw.FPDF_GetMetaText, pdf, b"Keywords"), MAX_SUMMARY_LENGTH),
         language=primary_language(_string(raw.FPDFCatalog_GetLanguage, pdf)),
+        published=_date(_string(raw.FPDF_GetMetaText, pdf, b"CreationDate")),
+        modified=_date(_string(raw.FPDF_GetMetaText, pdf, b"ModDate")),
     )
     bookmarks, characters = _bookmarks(pdf), 0
+    hyphenated: dict[str, None] = {}
     for index in range(len(pdf)):
         with closing(pdf[index]) as page, closing(page.get_textpage()) as text_page:
             if (characters := characters + text_page.count_chars()) > MAX_CHARACTERS:
                 raise UnreadableError("too-large", f"the PDF has more than {MAX_CHARACTERS:,} characters")
             for href, label in _links(pdf, page, text_page):
                 if target := links.resolve(href):
-                    links.add(target, one_line(_clean(label)))
-            text = _clean(text_page.get_text_range())
-            content.title = content.title or first_line(text)
-            if paragraphs := lines(collapsed(_PARAGRAPH_END.sub(BREAK, text))):
+                    links.add(target, one_line(clean(label)))
+            text = text_in_reading_order(text_page)
+            content.heading = content.heading or heading_of(text_page, text)
+            hyphenated |= dict.fromkeys(hyphenated_words(text))
+            if paragraphs := lines(collapsed(_PARAGRAPH_END.sub(BREAK, clean(text)))):
                 heading = one_line(" · ".join(bookmarks[index]))
                 content.sections.append(Section(f"page={index + 1}", heading, paragraphs))
     if not content.sections:
         raise UnreadableError("pdf-without-text", "the PDF holds no text; it may be scanned")
+    content.title = content.title or content.heading or first_line(content.sections[0].text)
+    content.alt_text = "\n".join(hyphenated)
     links.store_in(content)
     return content
 
@@ -103,8 +115,12 @@ def _string(function: Callable[..., int], *arguments: object, encoding: str = "u
     length = fill(None, 0)
     buffer = (ctypes.c_ushort * length)()
     fill(buffer, length)
-    return _clean(bytes(buffer)[:length].decode(encoding, "replace").rstrip("\0"))
+    return clean(bytes(buffer)[:length].decode(encoding, "replace").rstrip("\0"))
 
 
-def _clean(text: str) -> str:
-    return _CONTROLS.sub(" ", _HYPHENATION.sub("", storable(text)))
+def _date(written: str) -> str | None:
+    """Read a PDF date such as `D:20240131093000+01'00'`."""
+    if not (match := _DATE.match(written)):
+        return None
+    day, time, zone, minutes = match.groups("")
+    return iso_date(f"{day}T{time}{zone}{minutes if zone not in 'Z' else ''}" if time else day)

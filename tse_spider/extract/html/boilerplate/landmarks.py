@@ -2,9 +2,11 @@
 
 import re
 from enum import Enum, auto
-from functools import lru_cache
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
+
+from tse_spider.extract.html.boilerplate.names import HINT, hints_in, names_of
 
 
 class Landmark(Enum):
@@ -13,15 +15,25 @@ class Landmark(Enum):
     MENU = auto()  # suggested by a name, which content may have too
     FOOTER = auto()
     SIDE = auto()  # a header or a sidebar, which may hold content
+    DIALOG = auto()
+    FORM = auto()
 
 
-_BY_TAG = {
+class NamedBlock(NamedTuple):
+    node: LexborNode
+    landmark: Landmark | None
+    hints: int
+
+
+_BY_TAG: dict[str | None, Landmark] = {
     "main": Landmark.MAIN,
     "nav": Landmark.NAVIGATION,
     "search": Landmark.NAVIGATION,
     "footer": Landmark.FOOTER,
     "header": Landmark.SIDE,
     "aside": Landmark.SIDE,
+    "dialog": Landmark.DIALOG,
+    "form": Landmark.FORM,
 }
 _BY_ROLE = {
     "main": Landmark.MAIN,
@@ -32,41 +44,40 @@ _BY_ROLE = {
     "contentinfo": Landmark.FOOTER,
     "banner": Landmark.SIDE,
     "complementary": Landmark.SIDE,
+    "dialog": Landmark.DIALOG,
+    "alertdialog": Landmark.DIALOG,
 }
-_BY_NAME = {
-    Landmark.NAVIGATION: re.compile("breadcrumb"),
-    Landmark.MENU: re.compile(r"\bnav(?!al|y)|nav\b|menu|crumb|\bpager\b|pagination|toolbar|\bskip"),
-    Landmark.FOOTER: re.compile(
-        r"(?:^| )(?:(?:(?:site|page|main|global|print)[-.]?)?footer|cookie-?(?:banner|bar|consent))(?: |$)"
-    ),
-    Landmark.SIDE: re.compile(r"side-?bar|footer|header|masthead|banner|topbar"),
-}
+_SITE_FOOTER = re.compile(r"(?:^| )(?:(?:site|page|main|global|print)[-._]?)?footer(?: |$)", re.IGNORECASE)
+_SIDE = HINT["side"] | HINT["header"] | HINT["footer"]
+_NAVIGATION = HINT["breadcrumb"] | HINT["menu"] | _SIDE
+_UNTELLING = HINT["body"] | HINT["lead"]
 _BANNER_NAMES = frozenset(["header", "site-header", "masthead", "banner"])
-_LONGEST_NAMES = 200
 
 
-def landmark_of(node: LexborNode) -> Landmark | None:
-    tag, attributes = node.tag, node.attributes
-    if not attributes:
-        return _BY_TAG.get(tag or "")
-    names = attributes.get("class") or ""
-    if tag == "aside" and "note" in names:
-        return None
-    if declared := _BY_ROLE.get(attributes.get("role") or "") or _BY_TAG.get(tag or ""):
-        return declared
-    if "id" in attributes and tag != "section":  # a section's id is made from its heading
-        names = f"{names} {attributes['id']}"
-    return _named(names[:_LONGEST_NAMES])
+def named_blocks(blocks: list[LexborNode]) -> list[NamedBlock]:
+    """The blocks that are landmarks, or whose names suggest boilerplate."""
+    named = []
+    for node in blocks:
+        hints = hints_in(names := names_of(node))
+        landmark = _BY_ROLE.get(node.attrs.sget("role")) or _BY_TAG.get(node.tag)
+        if landmark is None and hints & _NAVIGATION:
+            landmark = _suggested(names, hints)
+        elif landmark is Landmark.SIDE and "note" in names:  # a footnote in an `aside`
+            continue
+        if landmark is not None or hints & ~_UNTELLING:
+            named.append(NamedBlock(node, landmark, hints))
+    return named
+
+
+def _suggested(names: str, hints: int) -> Landmark:
+    if hints & HINT["breadcrumb"]:
+        return Landmark.NAVIGATION
+    if hints & HINT["menu"]:
+        return Landmark.MENU
+    return Landmark.FOOTER if _SITE_FOOTER.search(names) else Landmark.SIDE
 
 
 def is_banner(node: LexborNode) -> bool:
     """Whether the node is declared as the site's header. A wrapper named `has-header` is not."""
-    attributes = node.attributes
-    names = f"{attributes.get('id')} {attributes.get('class')} {attributes.get('role')}"
+    names = f"{names_of(node)} {node.attrs.sget('role')}"
     return node.tag in ("header", "nav") or not _BANNER_NAMES.isdisjoint(names.lower().split())
-
-
-@lru_cache(maxsize=4096)
-def _named(names: str) -> Landmark | None:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", "-", names).lower()
-    return next((kind for kind, pattern in _BY_NAME.items() if pattern.search(words)), None)

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from selectolax.lexbor import LexborNode
 
-from tse_spider.extract.html.boilerplate.landmarks import Landmark, is_banner, landmark_of
+from tse_spider.extract.html.boilerplate.landmarks import Landmark, NamedBlock, is_banner
 from tse_spider.extract.html.boilerplate.margins import Place, margins
 from tse_spider.extract.html.boilerplate.regions import Region
 from tse_spider.extract.html.elements import Elements, remaining
@@ -32,6 +32,7 @@ _COPYRIGHT = re.compile(r"©|\(c\) *\d{4}|\bcopyright\W+\d{4}|all rights reserve
 _SENTENCE = re.compile(r"[^\W\d]{2}[.!?。]\s*(?:\0|$)")
 _ROWS = "li, dt, br, tr + tr"  # links in rows at the end of a page are further reading
 _SEPARATORS = frozenset("|·•-/>»")  # between the links of a menu that has no block of its own
+_NOT_NAVIGATION = (Landmark.DIALOG, Landmark.FORM)
 _ARTICLE_PARTS = frozenset(["article", "section", "blockquote", "figure"])
 
 
@@ -40,20 +41,22 @@ class Navigation:
 
     def __init__(self, link_texts: Mapping[int, str]) -> None:
         self.links: set[int] = set()  # by `mem_id`
+        self.small_print: list[str] = []  # the marked text of what was more than links
+        self.footers: list[str] = []  # their marked text
         self._menus: list[tuple[Region, LexborNode | None]] = []  # each with the node that it followed
         self._contents: list[Region] = []  # long menus under a heading
         self._link_texts = link_texts
         self._held_navigation: set[int] = set()
         self._main: LexborNode | None = None
-        self._kept: set[int] = set()
+        self.kept: set[int] = set()  # the main heading, `main` and their ancestors
         self._heading: LexborNode | None = None
 
-    def remove_from(self, elements: Elements) -> None:
-        landmarks = [(node, kind) for node in elements.layout if (kind := landmark_of(node)) is not None]
+    def remove_from(self, elements: Elements, named: list[NamedBlock]) -> None:
+        landmarks = [(node, kind) for node, kind, _ in named if kind and kind not in _NOT_NAVIGATION]
         self._main = next((node for node, kind in landmarks if kind is Landmark.MAIN), None)
         self._heading = heading = _main_heading(elements)
         around_heading = lineage(heading)
-        self._kept = lineage(self._main) | around_heading
+        self.kept = lineage(self._main) | around_heading
         self._remove_landmarks(landmarks)
         if heading is not None:
             self._remove_from_banner(
@@ -64,7 +67,7 @@ class Navigation:
     def _remove_landmarks(self, landmarks: list[tuple[LexborNode, Landmark]]) -> None:
         measured = 0
         for node, kind in landmarks:
-            if kind is Landmark.MAIN or node.parent is None or node.mem_id in self._kept:
+            if kind is Landmark.MAIN or node.parent is None or node.mem_id in self.kept:
                 continue
             if (measured := measured + 1) > _MAX_CANDIDATES:
                 return
@@ -101,7 +104,7 @@ class Navigation:
     def _remove_margins(self, elements: Elements) -> None:
         blocks, longest = margins(elements)
         for node, place in blocks[:_MAX_CANDIDATES]:
-            if node.parent is not None and node.mem_id not in self._kept:
+            if node.parent is not None and node.mem_id not in self.kept:
                 region = Region.of(node, self._link_texts)
                 if self._is_small_print(node, place, region) or _is_unnamed_menu(
                     node, place, region, longest
@@ -133,6 +136,10 @@ class Navigation:
             self._menus.append((region, node.prev))
             if region.linked > _LABELS and follows_heading(node):
                 self._contents.append(region)
+        if not is_menu:
+            self.footers.append(region.text)
+        if region.plain > region.linked:
+            self.small_print.append(region.text)
         if node.tag == "a":
             _drop_separator_after(node)
         node.decompose()

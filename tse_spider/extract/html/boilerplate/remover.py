@@ -1,0 +1,85 @@
+"""Runs the steps that remove boilerplate, and keeps what they removed."""
+
+from collections.abc import Iterable, Mapping
+
+from selectolax.lexbor import LexborNode
+
+from tse_spider.extract.content import NO_SELECTORS, Selectors
+from tse_spider.extract.html.boilerplate.landmarks import NamedBlock, named_blocks
+from tse_spider.extract.html.boilerplate.names import HINT
+from tse_spider.extract.html.boilerplate.navigation import Navigation
+from tse_spider.extract.html.boilerplate.regions import size
+from tse_spider.extract.html.boilerplate.widgets import find_widgets
+from tse_spider.extract.html.elements import Elements, remaining, remove
+from tse_spider.extract.html.marks import insert_before
+from tse_spider.extract.html.tree import ancestors, lineage
+from tse_spider.extract.strings import BREAK, collapsed, lines
+
+_MAX_BLOCKS = 5000  # a page with more is a listing or a reference, which the classifier was not fitted on
+_TEMPLATE = sum(
+    HINT[hint] for hint in ["side", "consent", "share", "related", "promotion", "advert", "comment", "teaser"]
+)
+
+
+class BoilerplateRemover:
+    """Works on a page whose blocks are marked."""
+
+    def __init__(self, root: LexborNode, elements: Elements, link_texts: Mapping[int, str]) -> None:
+        self.navigation = Navigation(link_texts)
+        self._root = root
+        self._elements = elements
+        self._link_texts = link_texts
+        self._named: list[NamedBlock] = []
+        self._removed: list[str] = []
+
+    def apply_selectors(self, selectors: Selectors) -> bool:
+        """Do what `--remove` and `--content` ask. Returns whether `--content` found the main text."""
+        if selectors == NO_SELECTORS:
+            return False
+        root = self._root
+        chosen = [node for css in selectors.content for node in root.css(css)]
+        unwanted = [node for css in selectors.remove for node in root.css(css)]
+        remove([node for node in unwanted if node.mem_id != root.mem_id])
+        chosen_ids = {node.mem_id for node in remaining(chosen)}
+        if not any(size(node.text_lexbor()) for node in remaining(chosen)):
+            return False
+        outermost = (node for node in remaining(chosen) if chosen_ids.isdisjoint(lineage(node.parent)))
+        around = {parent.mem_id: parent for node in outermost for parent in ancestors(node) if parent.parent}
+        for parent in around.values():
+            for child in list(parent.iter(include_text=True)):
+                if child.mem_id in chosen_ids:
+                    insert_before(child, BREAK.encode())
+                elif child.mem_id not in around:
+                    child.decompose()
+        self.navigation.links.update(link.mem_id for link in self._elements.anchors if link.parent is None)
+        return True
+
+    def remove_navigation(self) -> None:
+        self._named = named_blocks(remaining(self._elements.layout))
+        self.navigation.remove_from(self._elements, self._named)
+
+    def remove_the_rest(self, heading: LexborNode | None, is_article: bool, has_open_graph: bool) -> None:
+        """Remove widgets, and classify the blocks of a page that shows signs of a CMS's template."""
+        root, elements, named = self._root, self._elements, self._named
+        kept = self.navigation.kept | lineage(heading)
+        self._remove(find_widgets(root, elements, named, self._link_texts, kept))
+        has_template = has_open_graph or any(block.hints & _TEMPLATE and block.node.parent for block in named)
+        if (is_article or has_template) and len(elements.layout) + len(elements.flow) <= _MAX_BLOCKS:
+            from tse_spider.extract.html.boilerplate.article import find_surroundings  # imports numpy
+
+            self._remove(find_surroundings(root, heading, is_article))
+
+    def _remove(self, nodes: Iterable[LexborNode]) -> None:
+        for node in nodes:
+            self._removed.append(node.text_lexbor())
+            node.decompose()
+
+    @property
+    def text(self) -> str:
+        """What was removed, other than plain menus, with one line for each distinct block."""
+        text = lines(collapsed(BREAK.join(self._removed + self.navigation.small_print)))
+        return "\n".join(dict.fromkeys(text.split("\n")))
+
+    @property
+    def footer_text(self) -> str:
+        return lines(collapsed(BREAK.join(self.navigation.footers)))

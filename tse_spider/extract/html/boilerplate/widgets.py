@@ -1,0 +1,122 @@
+"""Finds what is never a page's text: dialogs, forms, buttons, share bars, and edit and skip links."""
+
+import re
+from collections.abc import Iterator, Mapping, Set
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from tse_spider.extract.html.boilerplate.landmarks import Landmark, NamedBlock
+from tse_spider.extract.html.boilerplate.names import HINT
+from tse_spider.extract.html.boilerplate.regions import size
+from tse_spider.extract.html.elements import Elements, remaining
+from tse_spider.extract.html.tree import HEADINGS, ancestors, is_among_words
+from tse_spider.extract.strings import BREAK
+
+# The most characters, without white space, of each kind.
+_LABEL = 40  # of a button or a link
+_BAR = 300  # of a share bar, an advertisement or a sign-up box
+_NOTICE = 1200  # of a consent notice, a form, or a list of related pages
+_MAX_CANDIDATES = 500  # measured on one page, which bounds the time
+_FIRST_LINKS = 8  # skip links are among them
+
+_BARS = HINT["share"] | HINT["advert"] | HINT["promotion"]
+_WIDGETS = _BARS | HINT["consent"] | HINT["related"] | HINT["reply_form"]
+_CONTROLS = "a, button, input"
+_COOKIES = re.compile(r"cookie|consent|privacy|datenschutz", re.IGNORECASE)
+_ACCEPT = re.compile(
+    r"\bok\b|got it|agree|understand|accept|allow|akzept|acept|accett|aceit|zustimmen|verstanden",
+    re.IGNORECASE,
+)
+_SKIP = re.compile(r"\s*(?:skip|jump|(?:go|back) to (?:top|main|content))\b", re.IGNORECASE)
+_EDIT_URL = re.compile(r"=v?edit(?:&(?!redlink)|$)|/_?edit(?:[/?]|$)")
+
+
+def find_widgets(
+    root: LexborNode, elements: Elements, named: list[NamedBlock], links: Mapping[int, str], kept: Set[int]
+) -> Iterator[LexborNode]:
+    """The widgets of a page, other than `kept` elements. Remove each one before asking for the next."""
+    candidates = (
+        block
+        for block in named
+        if (block.hints & _WIDGETS or block.landmark in (Landmark.DIALOG, Landmark.FORM))
+        and block.node.parent is not None
+        and block.node.mem_id not in kept
+    )
+    page_size = 0
+    for block in islice(candidates, _MAX_CANDIDATES):
+        page_size = page_size or size(root.text_lexbor())
+        if _is_widget(block, page_size):
+            yield block.node
+    for button in remaining(elements.buttons)[:_MAX_CANDIDATES]:
+        if button.parent is not None and size(label := button.text_lexbor()) <= _LABEL:
+            if notice := _ACCEPT.search(label.replace(BREAK, " ")) and _consent_notice_around(button, kept):
+                yield notice
+            elif not _is_title(button):
+                yield button
+    for link in elements.anchors[:_FIRST_LINKS]:
+        if link.attrs.sget("href").startswith("#") and _SKIP.match(links.get(link.mem_id, "")):
+            yield link
+    for link in root.css("a[href*=edit], a[href^='#']:is([class*=skip], [class*=jump])")[:_MAX_CANDIDATES]:
+        if link.parent is not None and (control := _edit_or_skip_control(link, links)) is not None:
+            yield control
+
+
+def _is_widget(block: NamedBlock, page_size: int) -> bool:
+    node, landmark, hints = block
+    length = size(text := node.text_lexbor())
+    is_minor = 2 * length < page_size
+    if landmark is Landmark.DIALOG:
+        return is_minor or bool(_COOKIES.search(text))
+    if hints & HINT["consent"] and _COOKIES.search(text) and node.css_first(_CONTROLS):
+        return is_minor or length <= _NOTICE or node.css_first("button") is not None
+    if hints & HINT["reply_form"] and node.css_first("form") is not None:
+        return length <= _NOTICE
+    if landmark is Landmark.FORM:  # some applications put their content in one
+        labels = size("".join(label.text_lexbor() for label in node.css("label, button, legend")[:50]))
+        holds_content = node.css_first("pre, article, th, h1, h2") or not node.css_first(
+            "input, button, label"
+        )
+        return not holds_content and (2 * labels >= length or (is_minor and length - labels <= _BAR))
+    if hints & HINT["related"]:
+        return (
+            is_minor
+            and length <= _NOTICE
+            and node.css_first("a") is not None
+            and not node.css_first("pre, th, [class*=table]")
+        )
+    return (
+        bool(hints & _BARS) and is_minor and length <= _BAR and not node.css_first("pre, table, blockquote")
+    )
+
+
+def _consent_notice_around(button: LexborNode, kept: Set[int]) -> LexborNode | None:
+    """The smallest block around an "Accept" button that speaks of cookies."""
+    for block in islice(ancestors(button), 4):
+        if (
+            block.mem_id in kept
+            or block.tag == "body"
+            or (length := size(text := block.text_lexbor())) > _NOTICE
+        ):
+            break
+        if length > _LABEL // 2 and "cookie" in text.lower():
+            return block
+    return None
+
+
+def _is_title(button: LexborNode) -> bool:
+    """Whether the button names content, as in a heading, a tab or an accordion, or is in a sentence."""
+    attributes, parent = button.attributes, button.parent
+    opens_content = "aria-expanded" in attributes or "aria-controls" in attributes
+    is_in_sentence = any(mark and is_among_words(mark) for mark in (button.prev, button.next))
+    return opens_content or is_in_sentence or (parent is not None and parent.tag in HEADINGS)
+
+
+def _edit_or_skip_control(link: LexborNode, links: Mapping[int, str]) -> LexborNode | None:
+    """The link, or the element with its brackets, if it skips within the page or opens an editor."""
+    href, parent = link.attrs.sget("href"), link.parent
+    is_control = _EDIT_URL.search(href) or (href.startswith("#") and "edit" not in href)
+    if not is_control or parent is None or size(links.get(link.mem_id, "")) > _LABEL or is_among_words(link):
+        return None
+    is_wrapper = parent.tag == "span" and "edit" in parent.attrs.sget("class")
+    return parent if is_wrapper and size(parent.text_lexbor()) <= 2 * _LABEL else link

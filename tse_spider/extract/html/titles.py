@@ -1,0 +1,91 @@
+"""Finds a page's main heading, and takes the site's name out of its title."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborNode
+
+from tse_spider.extract.html.boilerplate.landmarks import is_banner
+from tse_spider.extract.html.tree import ancestors
+from tse_spider.extract.strings import BREAK, one_line
+
+_MAX_HEADINGS = 24  # compared with the title
+_MAX_LINKS = 16  # a link to the home page is among the first
+_SEPARATOR = re.compile(r"( (?:[-|–—·•»«›‹>/~‐]|::?|--|//|\|\|) |[|｜]|: )")
+_BRACKETED_END = re.compile(r"(.+?) [(\[](.+)[)\]]")
+_NOT_A_WORD = re.compile(r"[\W_]+")
+_LOGO = re.compile(r"logo|brand|site-?(?:title|name)|home", re.IGNORECASE)
+_HOME = re.compile(r"(?:(?:https?:)?//[^/?#]+)?(?:/|(?:\.\.?/)*)(?:index\.\w+)?")
+
+
+def _key(text: str) -> str:
+    return _NOT_A_WORD.sub("", text.casefold())
+
+
+def title_parts(title: str) -> list[str]:
+    return _SEPARATOR.split(title)[::2]
+
+
+def text_of_heading(heading: LexborNode | None) -> str:
+    return (
+        one_line(heading.text_lexbor().replace(BREAK, " ").replace("\xad", "")) if heading is not None else ""
+    )
+
+
+def site_names(url: str, declared: Iterable[str], links: list[LexborNode]) -> set[str]:
+    """The keys of the site's names: in metadata, in the host's name, and in a logo or a home link."""
+    host = (urlsplit(url).hostname or "").removeprefix("www.")
+    names = [*declared, host, *host.split(".")[-2:-1]]
+    for link in links[:_MAX_LINKS]:
+        attributes = link.attrs
+        href = attributes.sget("href")
+        around = (f"{node.attrs.sget('class')} {node.id}" for node in (link, link.parent) if node is not None)
+        if href and (_HOME.fullmatch(href) or _LOGO.search(f"{attributes.sget('rel')} {' '.join(around)}")):
+            alt_texts = (node.attrs.sget("alt") for node in islice(link.traverse(), 4) if node.tag == "img")
+            names += [text_of_heading(link), attributes.sget("title"), *alt_texts]
+    return set(filter(None, map(_key, names)))
+
+
+def main_heading(headings: list[LexborNode], title: str, site: set[str]) -> LexborNode | None:
+    """The heading that repeats most of the title, else the first `h1`. The site's name comes last."""
+    title_key, best, best_rank = _key(title), None, (False, 0.0)
+    for heading in islice((node for node in headings if node.tag in ("h1", "h2", "h3")), _MAX_HEADINGS):
+        if heading.parent is None or not (key := _key(text_of_heading(heading))):
+            continue
+        is_first_rank = heading.tag == "h1"
+        in_title = len(key) / len(title_key) if key in title_key else 0
+        if is_first_rank or in_title > 0.3:
+            rank = (key not in site, in_title + 0.3 * is_first_rank)
+            if rank > best_rank:
+                best, best_rank = heading, rank
+    return best
+
+
+def without_site_name(title: str, heading: LexborNode | None, site: set[str]) -> str:
+    """The title without its first or last parts, where the page shows that they are not its own.
+
+    It shows that by naming its site so, or by a main heading that is exactly the rest of the title.
+    """
+    pieces = _SEPARATOR.split(title)  # parts, with the separators between them
+    heading_key = _key(text_of_heading(heading))
+    cuts = [("".join(pieces[:at]), pieces[at], "".join(pieces[at + 1 :])) for at in range(1, len(pieces), 2)]
+    if bracketed := _BRACKETED_END.fullmatch(title):
+        cuts.append((bracketed[1], ": ", bracketed[2]))
+    for start, _, end in cuts:
+        if _key(end) in site and _key(start) not in site and _key(start):
+            return start.strip()
+    for start, _, end in reversed(cuts):
+        if _key(start) in site and _key(start) != heading_key and _key(end) not in site and _key(end):
+            return end.strip()
+    for start, separator, _ in cuts:
+        if heading and heading_key not in site and separator != ": " and heading_key == _key(start) != "":
+            return title if _is_in_banner(heading) else start.strip()
+    return title
+
+
+def _is_in_banner(heading: LexborNode) -> bool:
+    """Whether the heading is in the site's header, where it may be the site's name."""
+    around = [node for node in islice(ancestors(heading), 12) if node.is_element_node]
+    return any(map(is_banner, around[:3])) and not any(node.tag in ("article", "main") for node in around)
