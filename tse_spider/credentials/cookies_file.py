@@ -14,13 +14,12 @@ MAX_COOKIES_BYTES = 16 * 1024 * 1024
 
 # Python's MozillaCookieJar refuses a file without its title line, and prints the line that it cannot read.
 _LINE = re.compile(
-    r"(?:#HttpOnly_)?(?P<domain>[^\s#]\S*)\s+(?P<subdomains>true|false)\s+(?P<path>/\S*)"
-    r"\s+(?P<secure>true|false)"
-    r"(?:\s+(?P<expires>-?\d{1,20})(?:\.\d*)?[ \t]| *\t *\t) *(?P<name>[^\s;=]+)"
-    r"(?:[ \t] *(?P<value>[^\t;]*))?",
+    r"(?:#HttpOnly_)?(?P<domain>[^\s#]\S*+)\s++(?P<subdomains>true|false)"
+    r"\s++(?P<path>/[^\t]*+(?=\t *+(?:true|false))|/\S*+)"
+    r"\s++(?P<secure>true|false)(?: *+\t *+| ++)(?P<expires>-?\d{1,20}(?:\.\d*+)?(?:e\+?\d\d?)?)?"
+    r"(?: *+\t|(?<=\d) )(?P<rest>.*)",
     re.IGNORECASE | re.ASCII,
 )
-_LEAST_TABS = 5  # in a line whose value is empty
 _PORT = re.compile(r"(?<!:):\d+$")
 
 
@@ -55,10 +54,14 @@ def cookies_in(text: str) -> tuple[list[GivenCookie], list[int]]:
     for number, written in enumerate(text.splitlines(), start=1):
         line = written.strip(" \t\xa0\ufeff\x1a")
         if match := _LINE.fullmatch(line):
-            if not 0 < int(match["expires"] or 0) < time.time() and line.replace("\t", "").isprintable():
-                cookies.append(_cookie(match))
-        elif line and not line.startswith("#") and line.count("\t") < _LEAST_TABS:
-            unreadable.append(number)  # a whole line that does not match is another site's odd cookie
+            cookie = _cookie(match)
+            is_live = not 0 < float(match["expires"] or 0) < time.time()
+            if not (cookie.name + cookie.value).isprintable() or ";" in cookie.name + cookie.value:
+                unreadable.append(number)
+            elif cookie.name and is_live:  # a browser also keeps cookies without a name
+                cookies.append(cookie)
+        elif line and (not line.startswith("#") or line.startswith("#HttpOnly_")):
+            unreadable.append(number)
     return cookies, unreadable
 
 
@@ -66,6 +69,8 @@ def _cookie(line: re.Match[str]) -> GivenCookie:
     domain = _PORT.sub("", line["domain"].lower()).strip("[]")
     if line["subdomains"].lower() == "true":
         domain = f".{domain.removeprefix('.')}"
+    rest = line["rest"].lstrip(" ")
+    name, _, value = rest.partition("\t" if "\t" in rest else " ")
     return GivenCookie(
-        line["name"], line["value"] or "", domain, line["path"], line["secure"].lower() == "true"
+        name.strip(), value.strip(), domain, line["path"].strip(), line["secure"].lower() == "true"
     )
