@@ -20,12 +20,15 @@ CLEAR = """
     /course/view.php?id=2&sesskey=abcdef
     /x?0123456789abcdef0123456789abcdef=1 /?setlang=de /set_language?to=de /watchers/watch?object_id=3
     /docs/page?action=delete /delete.html?id=3 /account/delete
+    /cart/clear /checkout/cart/add/uenc/aHR0/product/7/ /?q=user/logout /index.php?route=checkout/cart/add
+    /index.php?route=/sql&sql_query=DROP+TABLE+t /?mylogout= /cart/change?line=1&quantity=0
 """
 DOUBTFUL = """
     /myapp/logout /logout.html /wp-admin/ /wp-admin/post-new.php /admin/users/ /shop/administrator/index.php
-    /projects/x/wiki/Foo/edit /posts/hello/delete /issues/7/close /account/delete-account /cart/clear
+    /projects/x/wiki/Foo/edit /posts/hello/delete /issues/7/close /account/delete-account
     /lang/de /?lang=de /theme/dark /x?token=Zx81kq7Lp /index.php?page=logout /edit/Some_page /vote/12
     /index.php?title=Special:UserLogout /wiki/Special:UserLogout /index.php?action=sync /api/delete_all
+    /-/profile/two_factor_auth /user/settings/keys /notifications/7 /currency/switch/currency/EUR /delete.php
 """
 ARTICLES = """
     / /docs/logout /docs/logout/ /docs/auth/logout /help/account/delete /sql-delete.html /language/delete.html
@@ -39,7 +42,9 @@ ARTICLES = """
     /display/IT/Delete+account /repo/blob/main/logout.js /docs/logout?highlight=x /about?lang=de /issues/7
     /commit?hash=ab12cd34ef56 /questions/123/delete-a-git-branch /products/12/reviews /docs/2/install
     /index.php?action=view&id=3 /releases/7/download /ticket/7?replyto=3 /users/7 /reports/7 /report/7
-    /ops/rollback/ /build/7 /author/admin/page/2/
+    /ops/rollback/ /build/7 /author/admin/page/2/ /sql/sql_delete.asp /manual/en/function.unlink.php
+    /disable-the-firewall.aspx /wissen/ /spaces/IT/pages/123/Delete /browse/DEL-12 /sales/enablement
+    /remove_bg/issues/7 /docs/settings /search?q=a/b
 """
 
 
@@ -74,6 +79,9 @@ def signs_in(markup, path="/app/things"):
         ('<a href="/x?n=7">Mark as read</a>', Certainty.DOUBTFUL),
         ('<a href="/x?n=7">Delete this post</a>', Certainty.DOUBTFUL),
         ('<a href="/x?7"><i class="fa fa-trash"></i></a>', Certainty.DOUBTFUL),
+        ('<a href="/x?7" class="ajax requireConfirm">Tee</a>', Certainty.CLEAR),
+        ('<a href="/wiki/destroy" class="icon icon-del">Delete</a>', Certainty.DOUBTFUL),
+        ('<a href="/issues/new">New issue</a>', Certainty.DOUBTFUL),
         ('<a href="/s/9" class="logout">Hwyl</a>', Certainty.DOUBTFUL),
         ('<a href="?locale=fr">Français</a>', Certainty.DOUBTFUL),
         ('<div id="user-menu"><a href="/docs/logout">Log out</a></div>', Certainty.DOUBTFUL),

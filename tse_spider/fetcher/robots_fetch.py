@@ -2,6 +2,7 @@
 
 from scrapy.http import Response
 
+from tse_spider.extract.actions import Certainty, url_sign
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError, error_of_status
 from tse_spider.fetcher.fetch_item import Probe, RobotsFetch
@@ -31,7 +32,9 @@ class RobotsHandler:
             self.fail(fetch, error_of_status(response))
             return
         target = location_of(response, fetch.url) if 300 <= response.status < 400 else None
-        if target and fetch.redirects < MAX_ROBOTS_REDIRECTS:
+        sign = url_sign(target) if target else None
+        is_action = sign is not None and sign.certainty == Certainty.CLEAR
+        if target and not is_action and fetch.redirects < MAX_ROBOTS_REDIRECTS:
             self._follow(fetch, target)
         else:  # a file that is "unavailable" restricts nothing
             body = response.body[: MAX_ROBOTS_BYTES + 1] if 200 <= response.status < 300 else b""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tse_spider.extract.actions.sign import ActionSign, Certainty
 from tse_spider.extract.actions.urls import CLEAR, DOUBTFUL, PATH_SAYS, Address, url_sign
-from tse_spider.extract.actions.words import Command, Force, command_in, is_explanation
+from tse_spider.extract.actions.words import Command, Force, command_in, is_explanation, is_plain_document
 from tse_spider.extract.content import Link
 from tse_spider.protocols.urls import origin
 
@@ -13,6 +13,7 @@ from tse_spider.protocols.urls import origin
 CONFIRMS = "confirm"
 IN_ACCOUNT_MENU = "account menu"
 
+_CREATES = ("new", "add", "create")
 _METHODS = ("POST", "PUT", "PATCH", "DELETE")
 
 
@@ -24,12 +25,11 @@ class LinkSign(NamedTuple):
 
 def link_signs(page_url: str, links: Sequence[Link]) -> Iterator[LinkSign]:
     """What a page shows about its links, beyond what their URLs show."""
-    candidates = [
-        (position, link)
+    signs = {
+        position: sign
         for position, link in enumerate(links)
-        if link.control or not link.url.endswith(".html") or link.url.endswith(("out.html", "off.html"))
-    ]
-    signs = {position: sign for position, link in candidates if (sign := _sign(page_url, link))}
+        if (link.control or not is_plain_document(link.url)) and (sign := _sign(page_url, link))
+    }
     if not signs:
         return
     plain = {link.url for position, link in enumerate(links) if position not in signs and link.text}
@@ -59,6 +59,8 @@ def _sign(page_url: str, link: Link) -> ActionSign | None:
     if link.control == IN_ACCOUNT_MENU:
         return ActionSign(DOUBTFUL, "it is the logout link of an account menu")
     command = max(filter(None, (command_in(link.text), command_in(link.control))), default=None)
+    if not command and origin(link.url) != origin(page_url):
+        return None
     in_url = url_sign(link.url)
     if in_url and in_url.certainty == CLEAR:
         return None
@@ -78,9 +80,10 @@ def _command_sign(link: Link, command: Command, in_url: ActionSign | None) -> Ac
     if address.is_article:
         # An application may be installed at /wiki/. Its logout link is in its menu.
         is_logout = command.force == Force.LOGOUT and command.is_whole and link.navigation
+        is_button = bool(command_in(link.text) and command_in(link.control))  # its text and its icon agree
         is_lower = link.url.rstrip("/").rpartition("/")[2].islower()
         is_outside_manual = not address.is_in_manual and is_lower
-        return ActionSign(DOUBTFUL, description) if is_logout and is_outside_manual else None
+        return ActionSign(DOUBTFUL, description) if (is_logout or is_button) and is_outside_manual else None
     if in_url:
         # /commands/delete, linked as "delete", may still be a reference page.
         is_applied = bool(address.query) or any(segment.isdigit() for segment in address.segments)
@@ -96,6 +99,8 @@ def _command_sign(link: Link, command: Command, in_url: ActionSign | None) -> Ac
     if command.force == Force.STRONG and address.has_arguments and not address.names_page:
         return ActionSign(DOUBTFUL, description)
     is_button = command.is_whole and not link.navigation
+    if command.verb in _CREATES and address.segments[-1:] in [[verb] for verb in _CREATES]:
+        return ActionSign(DOUBTFUL, description)  # such a form may save a draft when it is opened
     is_social = command.force == Force.SOCIAL
     if is_button and (is_social + is_repeated + address.has_arguments) >= 2:
         return ActionSign(DOUBTFUL, description)

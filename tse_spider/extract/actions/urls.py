@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from urllib.parse import parse_qsl, unquote
+from typing import NamedTuple, Self
+from urllib.parse import parse_qsl, unquote, urlencode
 
 from tse_spider.extract.actions.sign import ActionSign, Certainty
-from tse_spider.extract.actions.words import Command, Force, command_in
+from tse_spider.extract.actions.words import Command, Force, command_in, is_plain_document
 from tse_spider.protocols.urls import origin
 
 CLEAR, DOUBTFUL = Certainty.CLEAR, Certainty.DOUBTFUL
@@ -53,8 +54,13 @@ _TITLED = _pattern(
 # Any verb under these acts on the visitor's own state.
 _PERSONAL = _pattern(
     r"(?:my-?)?accounts?|users?|members?|profile|settings|preferences|sessions?|auth|oauth2?|sso|saml2?|login"
-    r"|notifications?|messages|inbox|cart|basket|checkout|wishlist|subscriptions?|watchers|konto|compte|cuenta"
-    r"|warenkorb|panier|carrito"
+    r"|notifications?|messages|inbox|subscriptions?|watchers|konto|compte|cuenta"
+)
+_BASKET = _pattern(r"cart|basket|checkout|wishlist|warenkorb|panier|carrito|carrinho|carrello|koszyk")
+# Viewing these can make a key or a draft, or mark a message as read.
+_OWN_PAGES = _pattern(
+    r"/(?:my|me|user|users|account|profile|-)/(?:account|settings|preferences|profile|password|security"
+    r"|api[-_]?keys?|tokens?|two[-_]?fa\w*|2fa)(?![^/])|/(?:notifications?|inbox)/\d+(?![^/])"
 )
 _SPECIAL_NAMESPACE = _pattern(r"sp[eé][cz]+ia+le?|especial|specjalna|служебная|特別|特殊|특수")
 _ADMINISTRATION = _pattern(r"(?:\w{1,8}[-_])?(?:admin|administrator)|adm|admincp|modcp|backend|backoffice")
@@ -66,7 +72,8 @@ _COMMAND_PARAMETER = _pattern(
     r"_?(?:\w*action\d?|a|act|do|cmd|command|op|operation|task|mode|func|function|method|event|sa"
     r"|aktion|accion|acao|azione|akcja|akce|actie)"
 )
-_ROUTE_PARAMETER = _pattern(r"route|r|controller|module|mod|page|p|view|option|dispatch|go|section")
+_ROUTE_PARAMETER = _pattern(r"route|r|q|controller|module|mod|page|p|view|option|dispatch|go|section")
+_ROUTE = re.compile(r"[\w/-]+")
 _TITLE_PARAMETER = _pattern(r"id|title|page|pagename|topic|slug|article|name|tag|q|s|query|search")
 _PAGE_PARAMETER = _pattern(rf"{_TITLE_PARAMETER.pattern}|\w*id|[ptf]|option|action|mode|do|space_?key")
 _VIEW_PARAMETER = _pattern(r"page|v|ver|version|lang|hl|highlight|q|tab|view|sort|order|ref|from|source")
@@ -77,6 +84,7 @@ _FORGERY_TOKEN = _pattern(
 )
 _ANY_TOKEN = _pattern(r"(?!(?:next|page|continu|cursor|sync))\w*token|auth|tok|sesc")
 _RANDOM = re.compile(r"(?=.*\d|.*[a-z][A-Z].*[a-z][A-Z]|[a-f]+$)[\w+/=.:|\\ -]{6,}")
+_SQL_CHANGE = _pattern(r"\s*(drop|delete|truncate|alter|update|insert|replace|create|optimize|repair)\s")
 _HEX_TOKEN = re.compile(r"[\da-f]{32}")
 
 
@@ -103,7 +111,8 @@ class Address:
         """Whether its last segment is the name of a wiki page, post or tag."""
         if self.is_script or self.has_arguments or len(self.segments) < 2:
             return False
-        is_subpage = "wiki" in self.segments[:-1] and self.segments[-1][0].isupper()
+        is_in_wiki = "wiki" in self.segments[:-1] or self.segments[-3:-2] == ["pages"]
+        is_subpage = is_in_wiki and self.segments[-1][0].isupper()
         return is_subpage or bool(_TITLED.fullmatch(self.segments[-2]) or _DATE.search(self.path))
 
     @property
@@ -136,9 +145,13 @@ class Address:
         return filter(None, map(command_in, texts))
 
 
-@lru_cache(maxsize=1 << 12)
 def url_sign(url: str, trusted_segments: int = 0) -> ActionSign | None:
     """The most certain sign in a canonical URL. Doubtful signs in its first few segments do not count."""
+    return None if is_plain_document(url) else _url_sign(url, trusted_segments)
+
+
+@lru_cache(maxsize=1 << 12)
+def _url_sign(url: str, trusted_segments: int) -> ActionSign | None:
     address = Address(url)
     signs = [
         *_query_signs(address),
@@ -165,13 +178,19 @@ def _query_signs(address: Address) -> Iterator[ActionSign]:
             # "action=archive" and "mode=new" can be views; "action=archive&id=7" is not.
             is_clear = command.force > Force.WEAK or _names_record(address)
             yield ActionSign(CLEAR if is_clear else DOUBTFUL, f"its query says {name}={command.verb}")
-        elif _ROUTE_PARAMETER.fullmatch(name) and (command := _route_command(value)):
-            is_clear = "/" in value or _names_record(address)
+        elif _ROUTE_PARAMETER.fullmatch(name) and "/" in value and _ROUTE.fullmatch(value):
+            arguments = urlencode([pair for pair in address.query if not _ROUTE_PARAMETER.fullmatch(pair[0])])
+            if sign := url_sign(f"http://route/{value.strip('/')}?{arguments}"):
+                yield sign._replace(description=sign.description.replace(PATH_SAYS, "its route says"))
+        elif _ROUTE_PARAMETER.fullmatch(name) and name != "q" and (command := _route_command(value)):
+            is_clear = _names_record(address)
             yield ActionSign(CLEAR if is_clear else DOUBTFUL, f"its query says {name}={command.verb}")
         if _TITLE_PARAMETER.fullmatch(name) and _logs_out(value):
             yield ActionSign(DOUBTFUL, "its query says log out")
         if (command := command_in(name)) and _is_verb_parameter(name, command):
             yield ActionSign(CLEAR, f"its query says {command.verb}")
+        if "sql" in name.lower() and (statement := _SQL_CHANGE.match(value)):
+            yield ActionSign(CLEAR, f"its query holds the SQL command {statement[1].upper()}")
         if _FORGERY_TOKEN.fullmatch(name) and len(value) > 1:
             yield ActionSign(CLEAR, f"its query has a one-time token, {name}")
         elif _HEX_TOKEN.fullmatch(name) and value == "1":
@@ -183,7 +202,7 @@ def _query_signs(address: Address) -> Iterator[ActionSign]:
 
 
 def _route_command(route: str) -> Command | None:
-    command = command_in(route.rpartition("/")[2]) if route.islower() else None
+    command = command_in(route) if route.islower() else None
     return command if command and command.is_whole and command.force >= Force.STRONG else None
 
 
@@ -205,6 +224,8 @@ def _place_signs(address: Address, trusted_segments: int) -> Iterator[ActionSign
         yield ActionSign(DOUBTFUL, "it is a wiki's logout page")
     if address.is_article:
         return
+    if (own := _OWN_PAGES.search(address.path)) and address.path.count("/", 0, own.end()) > trusted_segments:
+        yield ActionSign(DOUBTFUL, "it is among the user's own settings or messages")
     for segment in segments[trusted_segments:_ADMINISTRATION_DEPTH]:
         if _ADMINISTRATION.fullmatch(_stem(segment)):
             yield ActionSign(DOUBTFUL, f"it is in an administration area, {segment}")
@@ -226,44 +247,92 @@ def _verb_signs(address: Address, trusted_segments: int) -> Iterator[ActionSign]
                 yield ActionSign(certainty, f"{PATH_SAYS} {command.verb}")
 
 
+class _Context(NamedTuple):
+    """What stands around one segment of a path."""
+
+    parent: str
+    following: int  # how many segments
+    follows_record: bool
+    precedes_record: bool
+    has_arguments: bool
+    is_script: bool
+    is_personal: bool
+    is_in_basket: bool
+
+    @classmethod
+    def of(cls, address: Address, position: int) -> Self:
+        before, after = address.segments[:position], address.segments[position + 1 :]
+        return cls(
+            parent=before[-1] if before else "",
+            following=len(after),
+            follows_record=bool(before and _RECORD_ID.fullmatch(before[-1])),
+            precedes_record=bool(after and _RECORD_ID.fullmatch(after[0])),
+            has_arguments=address.has_arguments and not after,
+            is_script=address.is_script and not after,
+            is_personal=any(map(_PERSONAL.fullmatch, before[-2:])),
+            is_in_basket=any(map(_BASKET.fullmatch, before[-2:])),
+        )
+
+    @property
+    def is_beside_record(self) -> bool:
+        return self.follows_record or self.precedes_record
+
+
 def _verb_certainty(address: Address, position: int, command: Command) -> Certainty | None:
     """How surely the verb in one segment of the path is an order, and not a subject."""
-    before, (segment, *after) = address.segments[:position], address.segments[position:]
-    if " " in segment or "+" in segment or (address.is_document and after):
+    segment, context = address.segments[position], _Context.of(address, position)
+    if " " in segment or "+" in segment or (address.is_document and context.following):
         return None
-    follows_record = bool(before and _RECORD_ID.fullmatch(before[-1]))
-    precedes_record = bool(after and _RECORD_ID.fullmatch(after[0]))
-    has_arguments = address.has_arguments and not after
-    is_personal = any(map(_PERSONAL.fullmatch, before[-2:]))
-    is_script = address.is_script and not after
-    is_strong = command.force >= Force.STRONG
-    if address.is_document and not has_arguments:
+    if address.is_document and not context.has_arguments:
         is_logout = command.force == Force.LOGOUT and command.is_whole and not address.is_in_manual
-        return DOUBTFUL if is_logout and (is_personal or not before) else None
-    if address.is_article and address.is_in_manual:  # /docs/15/delete may name a version, or a document
-        return DOUBTFUL if is_strong and command.is_whole and (follows_record or precedes_record) else None
-    if not command.is_whole:  # "delete-account" is also how the names of articles are written
-        if is_strong and (is_script or has_arguments):
-            return CLEAR
-        is_identifier = "-" not in segment and not segment[0].isupper()
-        is_applied = is_personal or (is_identifier and (follows_record or precedes_record))
-        if is_strong:
-            return DOUBTFUL if is_applied or is_identifier else None
-        return DOUBTFUL if is_identifier and follows_record and command.force == Force.SOCIAL else None
+        return DOUBTFUL if is_logout and (context.is_personal or not context.parent) else None
+    if address.is_in_manual and not address.has_arguments:
+        # /docs/15/delete may name a version or a document, and /docs/delete.php a script or a chapter.
+        is_applied = context.is_beside_record or context.is_script
+        return DOUBTFUL if command.force >= Force.STRONG and command.is_whole and is_applied else None
+    if not command.is_whole:
+        return _phrase_certainty(segment, command, context)
+    if context.is_in_basket:
+        return CLEAR
+    if command.force >= Force.STRONG:
+        return _strong_certainty(command, context)
+    return _weak_certainty(address, command, context)
+
+
+def _phrase_certainty(segment: str, command: Command, context: _Context) -> Certainty | None:
+    """`delete_user` is how code is named, and `delete-a-user` how articles are."""
+    is_identifier = "-" not in segment and (context.is_script or not segment[0].isupper())
+    if command.force < Force.STRONG:
+        return (
+            DOUBTFUL if command.force == Force.SOCIAL and is_identifier and context.follows_record else None
+        )
+    if context.has_arguments and (is_identifier or context.is_script):
+        return CLEAR
+    is_order = command.is_first or command.force == Force.LOGOUT
+    is_applied = context.is_personal or context.is_in_basket or context.has_arguments
+    is_code = is_identifier and (context.is_beside_record or (is_order and context.following <= 1))
+    return DOUBTFUL if is_applied or is_code else None
+
+
+def _strong_certainty(command: Command, context: _Context) -> Certainty | None:
+    if context.has_arguments or context.is_personal:
+        return CLEAR
     if command.force == Force.LOGOUT:
-        is_clear = is_script or is_personal or has_arguments or not (before or after)
-        return CLEAR if is_clear else DOUBTFUL
-    if is_strong:
-        is_clear = follows_record or precedes_record or has_arguments or is_script or is_personal
-        return CLEAR if is_clear else DOUBTFUL if len(after) <= 1 and command.verb not in _SUBJECTS else None
-    if follows_record and len(after) <= 1:
-        return CLEAR if command.force == Force.SOCIAL else DOUBTFUL
+        return CLEAR if context.is_script or not (context.parent or context.following) else DOUBTFUL
+    if context.is_beside_record:
+        return CLEAR
+    is_subject = command.verb in _SUBJECTS and not context.is_script
+    return DOUBTFUL if context.following <= 1 and not is_subject else None
+
+
+def _weak_certainty(address: Address, command: Command, context: _Context) -> Certainty | None:
+    applied = CLEAR if command.force == Force.SOCIAL else DOUBTFUL
+    if context.follows_record and context.following <= 1:
+        return applied
     if command.verb in _NAMES_OF_RECORDS:
         return None
-    if is_personal and _PERSONAL.fullmatch(before[-1]) and (has_arguments or precedes_record):
-        return CLEAR
-    if has_arguments and _names_record(address):
-        return CLEAR if command.force == Force.SOCIAL else DOUBTFUL
-    returns = has_arguments and any(_RETURN_PARAMETER.fullmatch(name) for name, _ in address.query)
-    is_applied = (precedes_record and len(after) <= 2) or (is_personal and not after) or returns
-    return DOUBTFUL if is_applied and not _DATE.match(f"/{'/'.join(after)}/x") else None
+    if context.has_arguments and _names_record(address):
+        return applied
+    returns = context.has_arguments and any(_RETURN_PARAMETER.fullmatch(name) for name, _ in address.query)
+    is_own = (context.is_personal and not context.following) or _PREFERENCE.fullmatch(context.parent)
+    return DOUBTFUL if returns or is_own or (context.precedes_record and context.following <= 2) else None

@@ -23,6 +23,7 @@ class Command(NamedTuple):
     force: Force
     verb: str
     is_whole: bool  # the text holds nothing else
+    is_first: bool = True
 
 
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -71,7 +72,7 @@ _VERBS = {
         abbestellen zurücksetzen wiederherstellen supprimer effacer retirer modifier éditer activer désactiver
         approuver publier se-désabonner désinscrire eliminar borrar quitar suprimir editar modificar activar
         desactivar aprobar publicar excluir apagar remover deletar ativar desativar aprovar elimina eliminare
-        cancella rimuovi modifica attiva disattiva approva verwijder verwijderen wissen bewerk bewerken
+        cancella rimuovi modifica attiva disattiva approva verwijder verwijderen bewerk bewerken
         wijzigen usuń skasuj edytuj smazat odstranit upravit vymazať radera ta-bort redigera slet slett fjern
         rediger poista muokkaa törlés szerkesztés șterge editează sil kaldır düzenle hapus sunting xóa xoá
         удалить удалити видалити изтрий редактировать править изменить редагувати отписаться восстановить
@@ -86,7 +87,7 @@ _VERBS = {
     """,
     Force.LOGOUT: """
         log-out log-off sign-out sign-off log-me-out sign-me-out end-session close-session kill-session
-        destroy-session session-end abmelden abmeldung ausloggen déconnexion se-déconnecter déconnecter
+        destroy-session session-end abmelden ausloggen déconnexion se-déconnecter déconnecter
         me-déconnecter déconnectez-vous fermer-la-session cerrar-sesión cerrar-la-sesión finalizar-sesión
         desconectar desconectarse salir sair terminar-sessão encerrar-sessão tanca-la-sessió esci disconnetti
         disconnettiti uitloggen afmelden log-uit wyloguj wyloguj-się wylogowanie odhlásit odhlásit-se
@@ -100,6 +101,11 @@ _VERBS = {
 }
 _FORCES = {phrase: force for force, text in _VERBS.items() for phrase in _phrases(text)}
 
+_LOGOUT_FILES = tuple(
+    f"{ending}.html"
+    for ending in ("gout", "gOut", "nout", "nOut", "-out", "_out", "off", "melden", "nnexion")
+)
+
 # Phrases whose verb alone is harmless. They match with their words joined.
 _STRONG_PHRASE = re.compile(
     r"mark\w{0,24}(?:read|seen|done|complete|completed|spam|solved|resolved|patrolled)|(?:read|clear)all"
@@ -111,10 +117,10 @@ _STRONG_PHRASE = re.compile(
 # "deletepost" and "userlogout", but not "deleted", "editorial" or "catalogoutlet".
 _JOINED_STRONG = re.compile(
     r"(?:do)?(delete|remove|destroy|edit|toggle|unsubscribe|unwatch|approve|disable|enable|purge)"
-    r"(?!d|s$|r|or|ion|ing|ed|able|ie|eu)"
+    r"(?!d|s$|r|or|ion|ing|ed|able|ment|ie|eu)"
 )
 _JOINED_LOGOUT = re.compile(
-    r"(?:do|user|member|admin|account|app|cas|sso|saml|force)(?:logout|logoff|signout)"
+    r"(?:do|my|user|member|admin|account|app|cas|sso|saml|force)(?:logout|logoff|signout)"
 )
 _PAST_OR_TOPIC = frozenset(_phrases("how why what when about guide faq help policy tutorial success"))
 
@@ -133,10 +139,19 @@ def command_in(text: str) -> Command | None:
     if not 0 < len(words) <= MAX_COMMAND_WORDS or not _PAST_OR_TOPIC.isdisjoint(words):
         return None
     ends = (words[:1], words[:2], words[-1:], words[-2:])
-    found = [Command(force, " ".join(end), False) for end in ends if (force := _FORCES.get("".join(end)))]
+    found = [
+        Command(force, " ".join(end), False, end[0] == words[0])
+        for end in ends
+        if (force := _FORCES.get("".join(end)))
+    ]
     if verb := _JOINED_STRONG.match(words[0]):
         found.append(Command(Force.STRONG, verb[1], False))
     return max(found, default=None)
+
+
+def is_plain_document(url: str) -> bool:
+    """A quick test for the usual link of a static site, which only markup can show to be an action."""
+    return url.endswith(".html") and "?" not in url and not url.endswith(_LOGOUT_FILES)
 
 
 _EXPLAINS = re.compile(

@@ -7,24 +7,43 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.actions.links import CONFIRMS, IN_ACCOUNT_MENU
-from tse_spider.extract.actions.words import Force, command_in
+from tse_spider.extract.actions.words import Force, command_in, is_plain_document
 
 _MENU_DEPTH = 5  # ancestors between a link and the menu that holds it
-_USUAL_ATTRIBUTES = frozenset(["href", "class", "title", "id", "rel", "target", "name", "style", "lang"])
+_USUAL_ATTRIBUTES = frozenset(
+    [
+        "href",
+        "class",
+        "title",
+        "id",
+        "rel",
+        "target",
+        "name",
+        "style",
+        "lang",
+        "hreflang",
+        "accesskey",
+        "role",
+        "tabindex",
+        "aria-label",
+        "aria-current",
+    ]
+)
 _METHOD_ATTRIBUTE = re.compile(r"data-(?:[\w-]+-)?(?:method|verb)|up-method")
 _METHOD_IN_NAME = re.compile(r"(?:data-)?(?:hx-|ic-)?(post|put|patch|delete)(?:-to|-from)?")
 _METHOD = re.compile(r"post|put|patch|delete", re.IGNORECASE)
 _ASKS = re.compile(r"confirm|are_?you_?sure", re.IGNORECASE)
 _SUBMITS = re.compile(r"\.(?:submit|requestSubmit|post)\s*\(")
 _LOGOUT_CLASS = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:out|off)(?![a-z])", re.IGNORECASE)
-_DELETE_CLASS = re.compile(r"delete(?!d)|(?<![a-z])(?:trash|remove|destroy)(?![a-z])", re.IGNORECASE)
+_DELETE_CLASS = re.compile(r"delete(?!d)|(?<![a-z])(?:del|trash|remove|destroy)(?![a-z])", re.IGNORECASE)
+_CONFIRM_CLASS = re.compile(r"[cC]onfirm(?![a-z])")
 _ACCOUNT_MENU = re.compile(r"user|account|profile|session|personal|login|avatar", re.IGNORECASE)
 
 
 def control_of(anchor: LexborNode, attributes: Mapping[str, str | None], url: str, label: str) -> str:
     if not _USUAL_ATTRIBUTES.issuperset(attributes) and (scripted := _scripted(attributes)):
         return scripted
-    if url.endswith(".html") and not url.endswith(("out.html", "off.html")):
+    if is_plain_document(url):
         return ""
     command = command_in(label)
     if command and command.force == Force.LOGOUT and command.is_whole and _is_in_account_menu(anchor):
@@ -57,6 +76,8 @@ def _scripted(attributes: Mapping[str, str | None]) -> str:
 @lru_cache(maxsize=1 << 12)
 def _verb_in_names(names: str) -> str:
     """Class names and icons are in English, whatever the language of the page."""
+    if _CONFIRM_CLASS.search(names):
+        return CONFIRMS
     return "log out" if _LOGOUT_CLASS.search(names) else "delete" if _DELETE_CLASS.search(names) else ""
 
 
