@@ -9,6 +9,7 @@ from scrapy.http import Headers, Response
 from scrapy.http.cookies import CookieJar
 from scrapy.settings import BaseSettings
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
+from scrapy.statscollectors import StatsCollector
 from scrapy.utils.httpobj import urlparse_cached
 
 from tse_spider.crawl.config import CrawlConfig
@@ -80,7 +81,8 @@ class HostCookiesMiddleware:
 class ProxyMiddleware:
     """Sets each request's proxy from the environment. Scrapy's own middleware then adds its credentials."""
 
-    def __init__(self, proxies: Proxies) -> None:
+    def __init__(self, proxies: Proxies, stats: StatsCollector) -> None:
+        self._stats = stats
         self._proxies = proxies
 
     @classmethod
@@ -88,12 +90,14 @@ class ProxyMiddleware:
         require(crawler, Dispatcher)
         if not crawler.settings.getbool("HTTPPROXY_ENABLED") or not (proxies := Proxies()):
             raise NotConfigured
-        return cls(proxies)
+        return cls(proxies, crawler.stats)
 
     def process_request(self, request: Request) -> None:
         proxy = request.meta.setdefault("proxy", self._proxies.proxy_for(request.url))
         if proxy and proxy.lower().startswith("socks"):
             raise RefusedError("unreachable", "SOCKS proxies are not supported; see -s HTTPPROXY_ENABLED=0")
+        if proxy:
+            self._stats.inc_value("tse/download/proxied")
 
 
 class AddressGuardMiddleware:
@@ -102,7 +106,10 @@ class AddressGuardMiddleware:
     A proxy makes its own lookup, so a name that only the proxy knows is left to it.
     """
 
-    def __init__(self, guard: AddressGuard, resolver: PinningResolver, *, is_pinned: bool) -> None:
+    def __init__(
+        self, guard: AddressGuard, resolver: PinningResolver, stats: StatsCollector, *, is_pinned: bool
+    ) -> None:
+        self._stats = stats
         self._guard = guard
         self._resolver = resolver
         self._is_pinned = is_pinned
@@ -116,7 +123,7 @@ class AddressGuardMiddleware:
         resolver = PinningResolver(reactor, settings.getint("REACTOR_THREADPOOL_MAXSIZE"))
         handlers = settings.getwithbase("DOWNLOAD_HANDLERS")
         is_ours = all(str(handlers[scheme]).startswith("tse_spider.") for scheme in ("http", "https"))
-        return cls(guard, resolver, is_pinned=is_ours)
+        return cls(guard, resolver, crawler.stats, is_pinned=is_ours)
 
     async def process_request(self, request: Request) -> None:
         name, is_proxied = key = urlparse_cached(request).hostname or "", bool(request.meta.get("proxy"))
@@ -128,7 +135,7 @@ class AddressGuardMiddleware:
         allowed = self._guard.allowed(name, found)
         may_use_any = is_proxied or not self._is_pinned
         if allowed != found and (may_use_any or not allowed):
-            raise RefusedError("private-address", "its name leads to a non-public address")
+            raise self._refusal("its name leads to a non-public address")
         if allowed:
             self._resolver.pinned[name] = allowed
         self._checked.add(key)
@@ -138,17 +145,24 @@ class AddressGuardMiddleware:
         if not self._is_pinned and response.ip_address and not request.meta.get("proxy"):
             name = urlparse_cached(request).hostname or ""
             if not self._guard.allowed(name, [str(response.ip_address)]):
-                raise RefusedError("private-address", "the response came from a non-public address")
+                raise self._refusal("the response came from a non-public address")
         return response
+
+    def _refusal(self, detail: str) -> RefusedError:
+        self._stats.inc_value("tse/download/private_address")
+        return RefusedError("private-address", detail)
 
 
 class UnwantedBodyMiddleware:
     """Stops a download if its type is not indexed, or if it is a robots.txt past the size limit."""
 
+    def __init__(self, stats: StatsCollector) -> None:
+        self._stats = stats
+
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         require(crawler, Dispatcher)
-        middleware = cls()
+        middleware = cls(crawler.stats)
         crawler.signals.connect(middleware.on_headers, signals.headers_received)
         crawler.signals.connect(middleware.on_bytes, signals.bytes_received)
         return middleware
@@ -165,6 +179,7 @@ class UnwantedBodyMiddleware:
             return
         content_type = (headers.get("Content-Type") or b"").decode("latin-1").lower()
         if isinstance(fetch, Probe) or not _is_wanted(fetch, content_type):
+            self._stats.inc_value("tse/download/stopped")
             raise StopDownload(fail=False)
 
     def on_bytes(self, data: bytes, request: Request) -> None:
