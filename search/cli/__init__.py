@@ -24,21 +24,14 @@ def _whole_number(text: str) -> int:
 
 def _parser() -> Parser:
     parser = Parser("search", __doc__)
-    parser.add_argument(
-        "query",
-        nargs="*",
-        help='words, or, -word, "a phrase", (…), prefix*, site:, title:, url:, lang:, filetype:',
-    )
+    syntax = 'words, or, -word, "a phrase", (…), prefix*, site:, title:, url:, lang:, filetype:, after:'
+    parser.add_argument("query", nargs="*", help=syntax)
     parser.add_many_data()
     option = parser.add_argument
     option("--limit", type=_whole_number, default=10, metavar="N", help="hits to show (default: 10)")
     option("--offset", type=_whole_number, default=0, metavar="N", help="hits to skip")
-    option(
-        "--match",
-        choices=MATCHES,
-        default="auto",
-        help="all words, any of them, or all with corrections and a fallback (default: auto)",
-    )
+    matching = "all words, any of them, or all with corrections and a fallback (default: auto)"
+    option("--match", choices=MATCHES, default="auto", help=matching)
     option("--rank", choices=RANKS, default="default", help="how to order the hits")
     option("--json", action="store_true", help="print one JSON object for each query")
     option("--explain", action="store_true", help="show what each hit's score is made of")

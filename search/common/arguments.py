@@ -11,9 +11,7 @@ from search.errors import UsageError
 class _Gather(argparse.Action):
     """Like "append", but the first value replaces the default."""
 
-    def __call__(
-        self, parser: object, namespace: argparse.Namespace, values: Any, option_string: object = None
-    ) -> None:
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
         earlier = getattr(namespace, self.dest)
         setattr(namespace, self.dest, (values,) if earlier is self.default else (*earlier, values))
 
@@ -21,9 +19,7 @@ class _Gather(argparse.Action):
 class _Once(argparse.Action):
     """Refuses a second value, which would silently replace the first."""
 
-    def __call__(
-        self, parser: object, namespace: argparse.Namespace, values: Any, option_string: object = None
-    ) -> None:
+    def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
         if getattr(namespace, self.dest) is not self.default:
             raise argparse.ArgumentError(self, "this command takes only one; run it for each")
         setattr(namespace, self.dest, values)
@@ -40,22 +36,11 @@ class Parser(argparse.ArgumentParser):
 
     def add_data(self) -> None:
         """Add `--data` for a command that works on one directory."""
-        self.add_argument(
-            "--data",
-            type=Path,
-            action=_Once,
-            default=default_data(),
-            metavar="DIR",
-            help="the data directory (default: $TSE_DATA, else data)",
-        )
+        text = "the data directory (default: $TSE_DATA, else data)"
+        self.add_argument("--data", type=Path, action=_Once, default=default_data(), metavar="DIR", help=text)
 
     def add_many_data(self) -> None:
         """Add a repeatable `--data`, whose value is a tuple."""
-        self.add_argument(
-            "--data",
-            type=Path,
-            action=_Gather,
-            default=(default_data(),),
-            metavar="DIR",
-            help="a data directory; repeat to search several as one (default: $TSE_DATA, else data)",
-        )
+        text = "a data directory; repeat to search several as one (default: $TSE_DATA, else data)"
+        default = (default_data(),)
+        self.add_argument("--data", type=Path, action=_Gather, default=default, metavar="DIR", help=text)

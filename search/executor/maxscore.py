@@ -40,9 +40,8 @@ def take_deferred(scratch: Scratch) -> int:
     rows[terms * _ROW + _MAX_SCORE] = 0
     for number in range(terms - 1, -1, -1):
         at = number * _ROW
-        rows[at + _MAX_SCORE] = (
-            rows[at + _ROW + _MAX_SCORE] + rows[at + _WEIGHT] / rows[at + _SLOPE] * _MARGIN
-        )
+        own = rows[at + _WEIGHT] / rows[at + _SLOPE] * _MARGIN
+        rows[at + _MAX_SCORE] = rows[at + _ROW + _MAX_SCORE] + own
         scratch.cursors[number] = int(rows[at + _FIRST])
     return int(terms)
 
@@ -56,13 +55,8 @@ def max_score_from(scratch: Scratch, number: int) -> float:
 @routine
 def deferred_term(scratch: Scratch, number: int) -> tuple[PostingsRange, Scoring]:
     rows, at = scratch.deferred, number * _ROW
-    scoring = Scoring(
-        rows[at + _WEIGHT],
-        rows[at + _SLOPE],
-        rows[at + _BASE],
-        rows[at + _PER_WORD],
-        int(rows[at + _LENGTHS]),
-    )
+    weight, slope, base = rows[at + _WEIGHT], rows[at + _SLOPE], rows[at + _BASE]
+    scoring = Scoring(weight, slope, base, rows[at + _PER_WORD], int(rows[at + _LENGTHS]))
     return (int(rows[at + _FIRST]), int(rows[at + _END])), scoring
 
 

@@ -47,11 +47,8 @@ def _lists_few(scratch: Scratch, within: int, bounds: PostingsRange) -> bool:
     if within < 0 or (bounds[1] - bounds[0] < _SHORT_RANGE and status[FOCUS] != within):
         return False
     if status[FOCUS] != within:
-        status[FOCUS], status[FOCUS_SIZE], status[FOCUS_LISTED] = (
-            within,
-            size_of(pages_in(scratch, within)),
-            0,
-        )
+        status[FOCUS], status[FOCUS_LISTED] = within, 0
+        status[FOCUS_SIZE] = size_of(pages_in(scratch, within))
     if status[FOCUS_SIZE] * _PROBE_COST >= bounds[1] - bounds[0]:
         return False
     if not status[FOCUS_LISTED]:
@@ -75,9 +72,8 @@ def mark_postings(
     """Add pages without scores. `within` must be ANYWHERE for a prefix, whose pages are not sorted."""
     pages = pages_in(scratch, target)
     if _lists_few(scratch, within, bounds):
-        for i in range(
-            _probe(scratch.listed[: scratch.status[FOCUS_SIZE]], postings, bounds, scratch.selected)
-        ):
+        listed = scratch.listed[: scratch.status[FOCUS_SIZE]]
+        for i in range(_probe(listed, postings, bounds, scratch.selected)):
             include(pages, postings.pages[scratch.selected[i]] + 0)
         return
     # Nearby pages share a word of the set and would stall each other, so four quarters take turns.

@@ -1,7 +1,7 @@
 """Verifies a whole index, including the checks that opening it skips."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from search.index.opening import open_index
 from search.index.postings import Postings, full_counts, positioned_postings
 
 
-@dataclass(frozen=True)
-class IndexContents:
+class IndexContents(NamedTuple):
     checkpoint: str
     urls: set[str]
 
@@ -23,12 +22,9 @@ def check_index(directory: Path) -> IndexContents:
     urls: set[str] = set()
     for committed in segments:
         segment = committed.segment
-        for path, postings in (
-            (segment.path, segment.postings),
-            (committed.links.path, committed.links.postings),
-        ):
-            if not _is_orderly(postings):
-                raise damaged(path, "has postings out of order")
+        for file in (segment, committed.links):
+            if not _is_orderly(file.postings):
+                raise damaged(file.path, "has postings out of order")
         for page in np.flatnonzero(committed.live()).tolist():
             url = segment.document(page).url
             if url in urls or page_key(url) != segment.columns.keys[page]:

@@ -35,19 +35,12 @@ _urls: WeakKeyDictionary[Segment, Postings] = WeakKeyDictionary()
 
 def table_of_contents(generation: int, segments: Sequence[SegmentCommit]) -> bytes:
     """Encode a commit as Whoosh's table of contents."""
-    stemmers = Counter({DEFAULT_STEMMER: 0})
+    stemmers, whoosh_segments = Counter({DEFAULT_STEMMER: 0}), []
     for committed in segments:
         stemmers.update(facet_counts(committed.segment.kernel_postings, STEMMER_FACET, committed.live()))
-    whoosh_segments = [
-        W3Segment(
-            TseCodec(committed.links.path.name, FORMAT),
-            INDEX_NAME,
-            committed.segment.page_count,
-            committed.segment.name.removeprefix(f"{INDEX_NAME}_"),
-            set(committed.deleted),
-        )
-        for committed in segments
-    ]
+        codec, segment = TseCodec(committed.links.path.name, FORMAT), committed.segment
+        name = segment.name.removeprefix(f"{INDEX_NAME}_")
+        whoosh_segments.append(W3Segment(codec, INDEX_NAME, segment.page_count, name, set(committed.deleted)))
     storage = RamStorage()
     TOC(schema_for(stemmers.most_common(1)[0][0]), whoosh_segments, generation).write(storage, INDEX_NAME)
     return bytes(storage.files[toc_path(Path(), generation).name])
@@ -206,12 +199,10 @@ class _Terms(TermsReader):  # type: ignore[misc]
         if not span:
             raise KeyError(text)
         postings, _ = _holder(self._committed, fieldname)
-        counts, pages = full_counts(postings, span.start, span.stop), postings.pages[span.start : span.stop]
-        lengths = _lengths(self._committed, fieldname)
+        counts = full_counts(postings, span.start, span.stop).tolist()
+        lengths, pages = _lengths(self._committed, fieldname), postings.pages[span.start : span.stop]
         seen = [lengths[page] for page in pages]
-        return TermInfo(
-            int(counts.sum()), len(span), min(seen), max(seen), int(counts.max()), pages[0], pages[-1]
-        )
+        return TermInfo(sum(counts), len(span), min(seen), max(seen), max(counts), pages[0], pages[-1])
 
     def doc_frequency(self, fieldname: str, text: bytes) -> int:
         return len(self._span(fieldname, text))
@@ -221,14 +212,8 @@ class _Terms(TermsReader):  # type: ignore[misc]
         if not span:
             raise TermNotFound(f"{fieldname}:{text!r}")
         postings, _ = _holder(self._committed, fieldname)
-        return _Matcher(
-            postings,
-            span,
-            fieldname not in ("exact", "url"),
-            format=format_,
-            scorer=scorer,
-            term=(fieldname, text),
-        )
+        has_positions = fieldname not in ("exact", "url")
+        return _Matcher(postings, span, has_positions, format=format_, scorer=scorer, term=(fieldname, text))
 
 
 class _Pages(PerDocumentReader):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,11 @@ class SegmentCommit:
         live[list(self.deleted)] = False
         return live
 
+    def without(self, keys: Array) -> "SegmentCommit":
+        """The same segment with these pages deleted too."""
+        pages = self.segment.pages_with(keys).tolist()
+        return replace(self, deleted=tuple(sorted({*self.deleted, *pages}))) if pages else self
+
     def evict(self) -> None:
         for mapped in (self.segment.postings.pages, self.links.pageranks):
             evict(mapped)
@@ -51,10 +56,8 @@ def open_segment(
 ) -> SegmentCommit:
     """Open a segment. `known` is the same segment from an earlier commit; its files are reused."""
     segment = known.segment if known else Segment(directory, entry.name, copy)
-    same_links = known and known.links.path.name == entry.links
-    links = (
-        known.links if known and same_links else LinksFile(directory / entry.links, segment.page_count, copy)
-    )
+    path = directory / entry.links
+    links = known.links if known and known.links.path == path else LinksFile(path, segment.page_count, copy)
     if entry.deleted and not 0 <= entry.deleted[0] <= entry.deleted[-1] < segment.page_count:
         raise damaged(segment.path, "lacks a page that is marked deleted")
     return SegmentCommit(segment, links, entry.deleted)

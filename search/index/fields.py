@@ -24,7 +24,7 @@ _VERBATIM = bytes([VERBATIM_BYTE])
 BOUNDARY_TEXT = _VERBATIM + BOUNDARY + ENTRY_END  # what the tokenizer turns into a BOUNDARY
 _INDEX_ID = re.compile(rb"\xfeindex-[^\xfe]*")
 _NUMBERING = re.compile(rb"\xfe(?:(?:\d{1,2}|[A-Z])\.)+\d{0,2}(?:\s|\xc2\xa0)+(?=[^\xfe])")
-_FILETYPE_ALIASES = {"htm": "html", "xhtml": "html", "markdown": "md", "text": "txt"}
+_TYPES = {"htm": "html", "xhtml": "html", "markdown": "md", "text": "txt"}  # other names that users type
 
 
 class Page(NamedTuple):
@@ -120,12 +120,7 @@ EXACT: Final = _add(TextField("exact"))  # the DEFAULT_FIELDS, not stemmed and w
 FILTERS = (
     Filter("site", lambda page: page.site, "Site"),  # a query's `site:` goes to LOCATION, to allow a path
     Filter("lang", lambda page: page.document.language, "Language", lambda tag: re.split("[-_]", tag)[0]),
-    Filter(
-        "filetype",
-        lambda page: page.document.filetype,
-        "Type",
-        lambda name: _FILETYPE_ALIASES.get(name, name),
-    ),
+    Filter("filetype", lambda page: page.document.filetype, "Type", lambda name: _TYPES.get(name, name)),
     Filter("stemmer", lambda page: stemmer_for(page.document.language)),
 )
 

@@ -52,6 +52,11 @@ def generations(directory: Path) -> list[int]:
     return sorted(int(found[1]) for found in map(_TOC_NAME.fullmatch, names) if found)
 
 
+def next_toc(directory: Path) -> tuple[int, Path]:
+    generation = max(generations(directory), default=-1) + 1
+    return generation, toc_path(directory, generation)
+
+
 def latest_toc(directory: Path) -> Path | None:
     """The table of contents that was written last. An index copied over another may have a lower number."""
     paths = [toc_path(directory, generation) for generation in reversed(generations(directory))]
@@ -84,9 +89,8 @@ def read_manifest(directory: Path) -> Manifest:
         raise damaged(path, "fails its checksum")
     try:
         facts = json.loads(content[-20 - _NUMBER.unpack(content[-20:-12])[0] : -20])
-        return Manifest(
-            path.name, str(facts["checkpoint"]), tuple(map(_entry, facts["segments"])), content[-1]
-        )
+        entries = tuple(map(_entry, facts["segments"]))
+        return Manifest(path.name, str(facts["checkpoint"]), entries, content[-1])
     except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         raise damaged(path, "is inconsistent") from error
 

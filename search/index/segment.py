@@ -43,6 +43,7 @@ class Columns(NamedTuple):
 
 
 COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiq", strict=True))
+SLICED = {"doc_meta": "doc_meta_starts", "word_offsets": "word_offset_starts", "breaks": "break_starts"}
 
 
 class LinksFile:
@@ -67,12 +68,10 @@ class Segment:
         arrays = read_arrays(self.path, postings_format.TYPES | COLUMN_TYPES, copy)
         self.postings = Postings(*(arrays[name] for name in Postings._fields))
         self.columns = Columns(*(arrays[name] for name in Columns._fields))
-        self._text = self.text_path.open(
-            "rb", buffering=0
-        )  # one read costs less than a mapping's page faults
+        self._text = self.text_path.open("rb", buffering=0)  # one read is faster than a mapping
         weakref.finalize(self, self._text.close)
         self.page_count = len(self.columns.keys)
-        if not self._is_consistent():
+        if not self._is_consistent(arrays):
             raise damaged(self.path, "is inconsistent")
         if not are_offsets(self.columns.frame_starts, self.page_count, os.fstat(self._text.fileno()).st_size):
             raise damaged(self.text_path, "has the wrong size")
@@ -80,15 +79,13 @@ class Segment:
         self.numbers = self.columns.numbers.reshape(len(NUMBERS), -1)
         self._views = Columns(*(array.data for array in self.columns))  # faster than numpy for one value
 
-    def _is_consistent(self) -> bool:
+    def _is_consistent(self, arrays: dict[str, Array]) -> bool:
         columns, count = self.columns, self.page_count
         return (
             0 < count <= MAX_PAGES
             and len(columns.numbers) == count * len(NUMBERS)
             and len(columns.sketches) == count * SKETCH_BYTES
-            and are_offsets(columns.doc_meta_starts, count, len(columns.doc_meta))
-            and are_offsets(columns.word_offset_starts, count, len(columns.word_offsets))
-            and are_offsets(columns.break_starts, count, len(columns.breaks))
+            and all(are_offsets(arrays[starts], count, len(arrays[name])) for name, starts in SLICED.items())
             and is_safe(self.postings, count)
         )
 
@@ -104,9 +101,8 @@ class Segment:
         return self._views.numbers[column * self.page_count + page]  # type: ignore[no-any-return]
 
     def word_offsets(self, page: int) -> Buffer:
-        return self._views.word_offsets[
-            self._views.word_offset_starts[page] : self._views.word_offset_starts[page + 1]
-        ]
+        starts = self._views.word_offset_starts
+        return self._views.word_offsets[starts[page] : starts[page + 1]]
 
     def breaks(self, page: int) -> Buffer:
         return self._views.breaks[self._views.break_starts[page] : self._views.break_starts[page + 1]]

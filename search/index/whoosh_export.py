@@ -50,11 +50,7 @@ def export_stock(index_dir: Path, target_dir: Path) -> None:
     target_dir.mkdir(parents=True, exist_ok=True)
     if any(target_dir.iterdir()):
         raise TseError(f"{target_dir} is not empty; name another directory")
-    documents = (
-        committed.segment.document(page)
-        for committed in sources
-        for page in np.flatnonzero(committed.live()).tolist()
-    )
+    documents = (each.segment.document(int(at)) for each in sources for at in np.flatnonzero(each.live()))
     storage, schema = FileStorage(str(target_dir)), stock_schema()
     segments = [_write_segment(storage, schema, chain([first], documents)) for first in documents]
     storage.temp_storage(f"{INDEX_NAME}.tmp").destroy()  # the codec leaves it behind

@@ -17,15 +17,7 @@ from search.errors import DamagedIndexError, MissingIndexError, TseError
 from search.index.codec import table_of_contents
 from search.index.commit import OlderIndexError, SegmentCommit, open_commit
 from search.index.locations import page_key
-from search.index.manifest import (
-    FORMAT,
-    INDEX_NAME,
-    Manifest,
-    generations,
-    read_manifest,
-    toc_path,
-    with_manifest,
-)
+from search.index.manifest import FORMAT, INDEX_NAME, Manifest, next_toc, read_manifest, with_manifest
 from search.index.migrations import convert_segment
 from search.index.writing.anchors_writer import relinked
 from search.index.writing.link_table import LinkSource
@@ -84,10 +76,8 @@ class IndexWriter:
     def expunge_deleted(self) -> None:
         """Rewrite each segment that has deleted or replaced pages. After `commit`, no file has their text."""
         self._flush()
-        for number, committed in enumerate(self._segments):
-            if committed.deleted:
-                self._segments[number] = merge(self._directory, [committed])
-                self._segments[number].evict()
+        for committed in [each for each in self._segments if each.deleted]:
+            self._replace_by_merge([committed])
 
     def relink(self, source: LinkSource) -> None:
         """Replace the link signals of every page. This ends a crawl, so small segments are merged too."""
@@ -101,8 +91,7 @@ class IndexWriter:
         """Publish all changes atomically and durably. `checkpoint` is stored for the caller."""
         self._flush()
         self._merge(settling=False)
-        generation = max(generations(self._directory), default=-1) + 1
-        path = toc_path(self._directory, generation)
+        generation, path = next_toc(self._directory)
         manifest = Manifest(path.name, checkpoint, tuple(committed.entry for committed in self._segments))
         sync_directory(self._directory)
         replace_durably(path, with_manifest(table_of_contents(generation, self._segments), manifest))
@@ -138,13 +127,7 @@ class IndexWriter:
 
     def _flush(self) -> None:
         outdated = np.array(self._outdated, "q")
-        segments = [
-            replace(committed, deleted=tuple(sorted({*committed.deleted, *pages.tolist()})))
-            if len(pages)
-            else committed
-            for committed in self._segments
-            for pages in [committed.segment.pages_with(outdated)]
-        ]
+        segments = [committed.without(outdated) for committed in self._segments]
         if self._builder:
             segments.append(self._builder.finish())
         self._segments = [committed for committed in segments if committed.live_count]
@@ -154,9 +137,12 @@ class IndexWriter:
 
     def _merge(self, settling: bool) -> None:
         while chosen := next_merge(self._segments, settling):
-            merged = merge(self._directory, chosen)
-            merged.evict()
-            self._segments = [*(committed for committed in self._segments if committed not in chosen), merged]
+            self._replace_by_merge(chosen)
+
+    def _replace_by_merge(self, chosen: list[SegmentCommit]) -> None:
+        others = [each for each in self._segments if each not in chosen]
+        self._segments = [*others, merge(self._directory, chosen)]
+        self._segments[-1].evict()
 
     def _remove_unused_files(self) -> None:
         with suppress(TseError):

@@ -22,12 +22,7 @@ _MAX_WORDS = 512  # distinct ones that count in the score
 _MAX_CLOSE_WORDS = 32  # of a long query, only so many count in the signals that read positions
 
 WEIGHTED_COUNTS = Scorer(
-    {
-        field: FieldScoring(
-            weight, base=1 - weights.LENGTH_DISCOUNT[field], per_mean=weights.LENGTH_DISCOUNT[field]
-        )
-        for field, weight in weights.FIELD.items()
-    }
+    {field: FieldScoring(weights.FIELD[field], 0.0, 1 - b, b) for field, b in weights.LENGTH_DISCOUNT.items()}
 )
 
 
@@ -70,12 +65,7 @@ class Signals:
         self.fine: list[Signal] = list(self._positional(sequence, typed)) if sequence else []
 
     def _stemmed(
-        self,
-        kind: str,
-        words: Sequence[bytes],
-        where: tuple[int, ...],
-        worth: float,
-        own_idf: bool = False,
+        self, kind: str, words: Sequence[bytes], where: tuple[int, ...], worth: float, own_idf: bool = False
     ) -> Occurrences:
         spellings = [self._plan.lookups.add(stems, where) for stems in self._plan.stems(words)]
         return Occurrences(kind, words, spellings, worth, own_idf)
@@ -102,9 +92,8 @@ class Signals:
         for pair in list(dict.fromkeys(pairwise(sequence)))[:_MAX_CLOSE_WORDS]:
             yield self._stemmed("adjacent", pair, _PHRASE_FIELDS, weights.ADJACENT)
             yield self._stemmed("adjacent", pair[::-1], _PHRASE_FIELDS, weights.REVERSED)
-        yield self._stemmed(
-            "whole label", [BOUNDARY, *typed, BOUNDARY], (HEADING, ANCHOR), weights.WHOLE_LABEL
-        )
+        whole = [BOUNDARY, *typed, BOUNDARY]
+        yield self._stemmed("whole label", whole, (HEADING, ANCHOR), weights.WHOLE_LABEL)
         if len(typed) > 2:
             yield self._stemmed("whole query", typed, _PHRASE_FIELDS, weights.WHOLE_QUERY)
         yield Proximity("one heading", HEADING)
@@ -117,14 +106,11 @@ class Signals:
         if isinstance(signal, Proximity):
             self._emit_proximity(signal.field)
             return
+        plan, k1 = self._plan, weights.HALF_SATURATION.get(signal.kind, weights.K1)
         for terms in signal.spellings:
-            self._plan.program += instruction(
-                MATCH_TERMS, 1, 0, terms.slot, len(terms.terms), SCORED, field_bits
-            )
+            plan.program += instruction(MATCH_TERMS, 1, 0, terms.slot, len(terms.terms), SCORED, field_bits)
         weight = self._idf(signal) if signal.has_own_idf else sum(map(self._weight, signal.words))
-        self._plan.emit(
-            BOOST, 0, 1, signal.worth * weight, weights.HALF_SATURATION.get(signal.kind, weights.K1)
-        )
+        plan.emit(BOOST, 0, 1, signal.worth * weight, k1)
 
     def _emit_proximity(self, field: int) -> None:
         plan = self._plan
@@ -151,11 +137,9 @@ class Signals:
 
     def _weight(self, word: bytes) -> float:
         """The weight of a query word; 0 for other terms of a phrase, such as BOUNDARY."""
-        if word not in self._word_weights:
-            self._word_weights[word] = (
-                self._idf(self._words[word]) * _worth(word) if word in self._words else 0.0
-            )
-        return self._word_weights[word]
+        if word in self._words and word not in self._word_weights:
+            self._word_weights[word] = self._idf(self._words[word]) * _worth(word)
+        return self._word_weights.get(word, 0.0)
 
 
 def label(signal: Signal) -> str:

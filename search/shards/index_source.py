@@ -1,4 +1,4 @@
-"""The indexes that a data directory is made of: its own, or one for each shard of a cluster."""
+"""An index that can be opened as a shard, and watched for changes."""
 
 import math
 import time
@@ -8,7 +8,6 @@ from typing import Protocol
 
 import numpy as np
 
-from search.common.cluster_layout import Layout, is_cluster
 from search.common.files import identity, replace_durably
 from search.executor.shard import Shard
 from search.index.arrayfile import Array, damaged
@@ -67,19 +66,6 @@ class LocalIndex:
 def index_of(data: Path) -> Path:
     """The index of a data directory. An index that was copied alone may be named directly."""
     return data if generations(data) else data / "index"
-
-
-def index_sources(data: Path) -> list[IndexSource]:
-    if not is_cluster(data):
-        return [LocalIndex(index_of(data))]
-    layout = Layout.load(data)
-    folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
-    sources: list[IndexSource] = [LocalIndex(folder / "index") for folder in folders if folder]
-    if layout.ray:
-        from search.shards.ray.remote import remote_indexes
-
-        sources += remote_indexes(layout, [number for number, folder in enumerate(folders) if not folder])
-    return sources
 
 
 def save_copies(index: Path, urls: Iterable[str]) -> None:

@@ -8,12 +8,12 @@ from time import monotonic, time_ns
 
 import numpy as np
 
-from search.common.cluster_layout import is_cluster
+from search.common.cluster_layout import Layout, is_cluster
 from search.common.files import NOTICE_SECONDS
 from search.errors import TseError
 from search.executor.shard import Shard
 from search.moderation.curation import Curation, curation_version
-from search.shards.index_source import OpenShard, index_sources
+from search.shards.index_source import IndexSource, LocalIndex, OpenShard, index_of
 from search.shards.multi_shard import Mapper, MultiShard
 
 _CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
@@ -26,7 +26,7 @@ class Reloader:
 
     def __init__(self, directories: Sequence[Path]) -> None:
         self._directories = directories
-        self._sources = [index_sources(data) for data in directories]
+        self._sources = [_index_sources(data) for data in directories]
         clusters = filter(is_cluster, directories)
         folders = [source.folder for sources in self._sources for source in sources]
         self._watched = [os.fsencode(each.absolute()) for each in (*folders, *clusters) if each]
@@ -94,6 +94,19 @@ class Reloader:
             [word for rule in rules for word in rule.adult_words],
             {url: boost for rule in reversed(rules) for url, boost in rule.click_boosts.items()},
         )
+
+
+def _index_sources(data: Path) -> list[IndexSource]:
+    if not is_cluster(data):
+        return [LocalIndex(index_of(data))]
+    layout = Layout.load(data)
+    folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
+    sources: list[IndexSource] = [LocalIndex(folder / "index") for folder in folders if folder]
+    if layout.ray:
+        from search.shards.ray.remote import remote_indexes
+
+        sources += remote_indexes(layout, [number for number, folder in enumerate(folders) if not folder])
+    return sources
 
 
 def _calling_at_once() -> Mapper[object]:

@@ -37,9 +37,8 @@ class SegmentReader:
         expiry = segment.numbers[EXPIRY]
         expires_later = expiry > time.time()
         self.next_expiry = int(expiry[expires_later].min()) if expires_later.any() else math.inf
-        self.live: Array = (
-            committed.live() & ~_banned_pages(segment, curation) & (expires_later | (expiry == NO_VALUE))
-        )
+        self.live: Array = committed.live() & ~_banned_pages(segment, curation)
+        self.live &= expires_later | (expiry == NO_VALUE)
         clicks = np.zeros(segment.page_count)
         if len(shadowed):
             self.live[segment.pages_with(shadowed)] = False

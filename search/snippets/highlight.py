@@ -1,6 +1,6 @@
 """Marks a query's words in a text that has no positions in the index, such as a title or a whole page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from search.analysis.stemming import stem
 from search.analysis.tokenizer import IDENTIFIER, WORD
@@ -8,7 +8,6 @@ from search.analysis.tokens import tokens_of, utf8
 from search.index.fields import EXACT, TITLE
 from search.query.tree import Terms, Text
 from search.results import Span
-from search.snippets.marks import in_characters
 from search.snippets.terms import significant_texts
 
 
@@ -34,3 +33,21 @@ def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]
             )
             found.update((tokens[words[at]][0], tokens[words[at + len(terms) - 1]][1]) for at in starts)
     return in_characters(encoded, sorted(found))
+
+
+def in_characters(encoded: bytes, matches: Iterable[Span]) -> list[Span]:
+    """Turn sorted byte slices of `encoded` into character slices, joining those that touch."""
+    marks: list[Span] = []
+    done = characters = 0
+    is_ascii = encoded.isascii()
+    for start, end in matches:
+        if end <= done:
+            continue
+        if marks and start <= done:
+            opening = marks.pop()[0]
+        else:
+            opening = start if is_ascii else characters + len(encoded[done:start].decode())
+        characters = end if is_ascii else characters + len(encoded[done:end].decode())
+        marks.append((opening, characters))
+        done = end
+    return marks

@@ -17,7 +17,7 @@ from search.index.segment import WORDS_PER_OFFSET, Segment
 from search.index.stored_fields import ENTRY_END, HEADING_END
 from search.jit import KernelArgs
 from search.results import Hit, Span
-from search.snippets.marks import in_characters
+from search.snippets.highlight import in_characters
 
 LEAD_WORDS = 8  # before the first match, at most
 MIN_WORDS = 30
@@ -40,11 +40,8 @@ def add_snippets(
     scratches: KernelArgs[Scratch],
 ) -> None:
     """Give each hit its snippet. A place is its segment, that segment's index in `segments`, and its page."""
-    encoded, program, found = (
-        snippet_terms.lookups.encoded,
-        array("d", snippet_terms.program),
-        scratches[0].matches,
-    )
+    encoded, program = snippet_terms.lookups.encoded, array("d", snippet_terms.program)
+    found = scratches[0].matches
     ranges = array("q", [0]) * (2 * snippet_terms.lookups.slots)
     find = find_passage.sized(_STEPS_PER_NUMBER * len(program) * len(hits))
     for hit, (segment, number, page) in zip(hits, places, strict=True):
@@ -65,10 +62,8 @@ def add_snippets(
 
 def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, matches: list[Span]) -> None:
     """Set a hit's snippet. `best` is the best match's position, and `passed` the breaks up to it."""
-    stored_fields = segment.stored_fields(page)
-    if not matches and (
-        summary := stored_fields.description or (b"" if stored_fields.body else stored_fields.alt_text)
-    ):
+    stored = segment.stored_fields(page)
+    if not matches and (summary := stored.description or (b"" if stored.body else stored.alt_text)):
         hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
         return
     breaks, section = segment.breaks(page), passed // 2
@@ -82,15 +77,15 @@ def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, 
     word_offsets = segment.word_offsets(page)[first // WORDS_PER_OFFSET :]
     if not word_offsets:
         return
-    text = stored_fields.body[word_offsets[0] : word_offsets[3] if len(word_offsets) > 3 else None]
+    text = stored.body[word_offsets[0] : word_offsets[3] if len(word_offsets) > 3 else None]
     skipped = first - first % WORDS_PER_OFFSET
     marked = [(start - skipped, end - skipped) for start, end in matches if end > first]
     start, end = _excerpt(hit, text, first - skipped, best - skipped, marked, first == opening)
-    if word_offsets[0] + end < len(stored_fields.body) - 1 and hit.snippet[-1] not in ".!?。！？؟।":
+    if word_offsets[0] + end < len(stored.body) - 1 and hit.snippet[-1] not in ".!?。！？؟।":
         hit.snippet += ELLIPSIS
     if matches:
-        hit.heading = stored_fields.heading_before(word_offsets[0] + start)
-        if anchor := stored_fields.anchor(section):
+        hit.heading = stored.heading_before(word_offsets[0] + start)
+        if anchor := stored.anchor(section):
             hit.link = f"{hit.url}#{_NOT_IN_FRAGMENT.sub(lambda run: quote(run[0]), anchor)}"
 
 
@@ -112,12 +107,6 @@ def _excerpt(hit: Hit, text: bytes, first: int, best: int, marked: Iterable[Span
     line = opening + text[start:end].translate(_AS_ONE_LINE)
     shift = len(opening) - start
     hit.snippet = line.decode()
-    hit.marks = in_characters(
-        line,
-        [
-            (starts[max(low, first)] + shift, ends[min(high - 1, last)] + shift)
-            for low, high in marked
-            if high > first and low <= last
-        ],
-    )
+    shown = [(max(low, first), min(high - 1, last)) for low, high in marked if high > first and low <= last]
+    hit.marks = in_characters(line, [(starts[low] + shift, ends[high] + shift) for low, high in shown])
     return start, end

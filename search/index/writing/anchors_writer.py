@@ -57,9 +57,8 @@ def _link_text(table: LinkTable) -> tuple[TermList, Array, Array]:
 
     An anchor is repeated once more for each doubling of the pages that use it.
     """
-    wordings = TermList.from_lines(
-        without_numbering(ENTRY_END + table.wordings)[1:], ENTRY_END, BOUNDARY_TEXT
-    )
+    lines = without_numbering(ENTRY_END + table.wordings)[1:]
+    wordings = TermList.from_lines(lines, ENTRY_END, BOUNDARY_TEXT)
     pieces = TermList.joined([wordings, TermList.of([BOUNDARY_TEXT, FIELD_END])])
     opening, closing = wordings.size, wordings.size + 1
     repeats = np.frexp(table.counts)[1]

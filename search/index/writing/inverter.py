@@ -6,7 +6,7 @@ them twice, so memory holds little more than the finished postings.
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import numpy as np
 
@@ -15,17 +15,7 @@ from search.index.arrayfile import Array
 from search.index.fields import ANCHOR, DEFAULT_FIELDS, EXACT, FIELD_COUNT
 from search.index.postings import LARGE, WIDE, Postings
 from search.index.writing.memory import release_freed_memory
-from search.index.writing.postings_writer import (
-    CURSOR,
-    OFFSET,
-    PAGE,
-    PLACE,
-    POSTING,
-    Overflow,
-    PostingsWriter,
-    finished,
-    note,
-)
+from search.index.writing.postings_writer import CURSOR, OFFSET, POSTING, Overflow, PostingsWriter, note
 from search.index.writing.spill import Spill
 from search.index.writing.term_counts import count_terms
 from search.index.writing.token_table import LOOK_AHEAD, TokenTable, text_tags, untag
@@ -33,6 +23,10 @@ from search.index.writing.vocabulary import build_vocabulary
 from search.jit import Buffer, Kernel, prefetch, routine
 
 BATCH_BYTES = 1 << 19  # of text tokenized at once: enough to hide Python's overhead, and still in cache
+
+# The rest of a term's cursor. Both count from one.
+_PAGE: Final = 0  # of the latest posting
+_PLACE: Final = 1  # of the latest occurrence, in words from the start of the segment
 
 
 class _Entries(NamedTuple):
@@ -89,7 +83,7 @@ class Inverter:
         postings, overflows = self._lay_out()
         self.close()
         release_freed_memory()
-        return finished(postings, overflows)
+        return PostingsWriter.finish(postings, overflows)
 
     def close(self) -> None:
         self._entries.close()
@@ -154,8 +148,8 @@ def _advance(terms: Buffer, entries: _Entries, entry: int, cursors: Buffer) -> i
     """Move the cursor of an entry's term to the posting for its page, which other forms may share."""
     cursor: int = max(terms[entry], 0) * CURSOR
     page = entries.pages[entry] + 1
-    cursors[cursor + POSTING] += cursors[cursor + PAGE] != page
-    cursors[cursor + PAGE] = page
+    cursors[cursor + POSTING] += cursors[cursor + _PAGE] != page
+    cursors[cursor + _PAGE] = page
     return cursor
 
 
@@ -215,8 +209,8 @@ def _position(
             place += steps[entry]
             if terms[entry] >= 0:
                 cursor = terms[entry] * CURSOR
-                gap, offset = place - max(cursors[cursor + PLACE], opening), max(cursors[cursor + OFFSET], 0)
-                cursors[cursor + PLACE], cursors[cursor + OFFSET] = place, offset + 1
+                gap, offset = place - max(cursors[cursor + _PLACE], opening), max(cursors[cursor + OFFSET], 0)
+                cursors[cursor + _PLACE], cursors[cursor + OFFSET] = place, offset + 1
                 gaps[offset] = min(gap, WIDE)
                 if gap >= WIDE:
                     filled = note(wide, filled, offset, gap - WIDE)

@@ -22,6 +22,7 @@ def next_merge(segments: Sequence[SegmentCommit], settling: bool) -> list[Segmen
     logarithmic number of times, and a small refresh leaves large segments alone. `settling` says that
     no more pages are expected soon, so that even two segments are worth merging.
     """
+    min_segments, max_ratio = (2, 8.0) if settling else (SMALL_SEGMENTS, 0.5)
     chosen: list[SegmentCommit] = []
     best: list[SegmentCommit] = []
     for committed in sorted(segments, key=lambda committed: committed.live_count):
@@ -29,13 +30,7 @@ def next_merge(segments: Sequence[SegmentCommit], settling: bool) -> list[Segmen
         chosen.append(committed)
         if others + committed.live_count > MAX_PAGES or sum(map(_live_bytes, chosen)) > MAX_BYTES:
             break
-        if len(chosen) >= (2 if settling else SMALL_SEGMENTS) and committed.live_count <= others * (
-            8 if settling else 0.5
-        ):
+        if len(chosen) >= min_segments and committed.live_count <= others * max_ratio:
             best = list(chosen)
-    worn = [
-        committed
-        for committed in segments
-        if len(committed.deleted) > MAX_DELETED_SHARE * committed.segment.page_count
-    ]
-    return best or worn[:1]
+    stale = [each for each in segments if len(each.deleted) > MAX_DELETED_SHARE * each.segment.page_count]
+    return best or stale[:1]

@@ -10,17 +10,9 @@ from search.index.arrayfile import Array, evict, offsets_from
 from search.index.commit import SegmentCommit
 from search.index.fields import EXACT, FIELD_COUNT, NUMBERS
 from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
-from search.index.segment import SKETCH_BYTES, Columns, Segment
+from search.index.segment import COLUMN_TYPES, SLICED, Columns, Segment
 from search.index.writing.anchors_writer import write_links
-from search.index.writing.postings_writer import (
-    CURSOR,
-    OFFSET,
-    POSTING,
-    Overflow,
-    PostingsWriter,
-    finished,
-    note,
-)
+from search.index.writing.postings_writer import CURSOR, OFFSET, POSTING, Overflow, PostingsWriter, note
 from search.index.writing.segment_writer import new_segment_name, write_segment
 from search.index.writing.slices import gather
 from search.index.writing.term_sort import TermList, build_dictionary
@@ -33,46 +25,26 @@ def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
     with synced_file(directory / f"{name}.text") as file:
         for committed, pages in zip(segments, kept, strict=True):
             file.writelines(map(committed.segment.frame, pages.tolist()))
-    columns = _merge_columns([committed.segment.columns for committed in segments], kept)
-    write_segment(
-        directory,
-        name,
-        _merge_postings([committed.segment.postings for committed in segments], kept),
-        columns,
-    )
+    postings = _merge_postings([each.segment.postings for each in segments], kept)
+    write_segment(directory, name, postings, _merge_columns([each.segment for each in segments], kept))
+    del postings  # the links need the memory
     segment = Segment(directory, name)
-    pageranks = np.concatenate(
-        [committed.links.pageranks[pages] for committed, pages in zip(segments, kept, strict=True)]
-    )
-    anchors = _merge_postings([committed.links.postings for committed in segments], kept)
-    return SegmentCommit(segment, write_links(segment, anchors, pageranks))
+    pageranks = [each.links.pageranks[pages] for each, pages in zip(segments, kept, strict=True)]
+    anchors = _merge_postings([each.links.postings for each in segments], kept)
+    return SegmentCommit(segment, write_links(segment, anchors, np.concatenate(pageranks)))
 
 
-def _merge_columns(sources: Sequence[Columns], kept: Sequence[Array]) -> Columns:
-    """Join the columns of the kept pages. The `_starts` arrays hold sizes until the pieces are joined."""
-    pieces = [
-        Columns(
-            keys=source.keys[pages],
-            numbers=source.numbers.reshape(len(NUMBERS), -1)[:, pages].T,
-            sketches=source.sketches.reshape(-1, SKETCH_BYTES)[pages].reshape(-1),
-            doc_meta_starts=np.diff(source.doc_meta_starts)[pages],
-            doc_meta=gather(source.doc_meta, source.doc_meta_starts, pages),
-            word_offset_starts=np.diff(source.word_offset_starts)[pages],
-            word_offsets=gather(source.word_offsets, source.word_offset_starts, pages),
-            break_starts=np.diff(source.break_starts)[pages],
-            breaks=gather(source.breaks, source.break_starts, pages),
-            frame_starts=np.diff(source.frame_starts)[pages],
-        )
-        for source, pages in zip(sources, kept, strict=True)
-    ]
-    joined = Columns(*map(np.concatenate, zip(*pieces, strict=True)))
-    return joined._replace(
-        numbers=joined.numbers.T.ravel(),
-        doc_meta_starts=offsets_from(joined.doc_meta_starts),
-        word_offset_starts=offsets_from(joined.word_offset_starts),
-        break_starts=offsets_from(joined.break_starts),
-        frame_starts=offsets_from(joined.frame_starts, "q"),
-    )
+def _merge_columns(segments: Sequence[Segment], kept: Sequence[Array]) -> Columns:
+    sources = [(segment.columns._asdict(), pages) for segment, pages in zip(segments, kept, strict=True)]
+    merged = {"numbers": np.hstack([old["numbers"].reshape(len(NUMBERS), -1)[:, at] for old, at in sources])}
+    for name in ("keys", "sketches"):
+        merged[name] = np.vstack([old[name].reshape(len(old["keys"]), -1)[at] for old, at in sources])
+    for name, starts in SLICED.items():
+        merged[name] = np.hstack([gather(old[name], old[starts], at) for old, at in sources])
+    for starts in (*SLICED.values(), "frame_starts"):
+        sizes = np.hstack([np.diff(old[starts])[at] for old, at in sources])
+        merged[starts] = offsets_from(sizes, COLUMN_TYPES[starts])
+    return Columns(**merged)
 
 
 def _field_terms(postings: Postings, field: int) -> TermList:
@@ -98,13 +70,12 @@ def _merge_postings(sources: Sequence[Postings], kept: Sequence[Array]) -> Posti
         if filling:
             merged = writer.allocate(np.hstack(lengths).ravel())
         for source, terms, pages in zip(sources, new_terms, new_pages, strict=True):
-            room = Overflow.with_room(
-                np.count_nonzero(source.counts == LARGE), np.count_nonzero(source.gaps == WIDE)
-            )
+            large, wide = np.count_nonzero(source.counts == LARGE), np.count_nonzero(source.gaps == WIDE)
+            room = Overflow.with_room(large, wide)
             filled = _copy(source, terms, pages, writer.cursors, filling, merged, room)
             overflows.append(room.trimmed(*filled))
             evict(source.pages)
-    return finished(merged, overflows)
+    return PostingsWriter.finish(merged, overflows)
 
 
 @Kernel

@@ -12,8 +12,6 @@ from search.jit import Buffer, Kernel, routine
 
 # Each term has a cursor of four numbers. The first pass counts up POSTING and OFFSET from zero;
 # in the second they are the term's latest posting, and where its next gap goes.
-PAGE: Final = 0  # of the latest posting, counting from one
-PLACE: Final = 1  # of the latest occurrence, counting words through the whole segment from one
 POSTING: Final = 2
 OFFSET: Final = 3
 CURSOR: Final = 4
@@ -50,46 +48,39 @@ class PostingsWriter:
         posting_starts = offsets_from(cursors[:, POSTING])
         position_starts = offsets_from(cursors[:, OFFSET])
         kept = np.flatnonzero(cursors[:, POSTING])
-        cursors[:, PAGE] = 0
+        cursors[:, :POSTING] = 0  # the caller's two numbers
         cursors[:, POSTING] = posting_starts[:-1] - 1
         cursors[:, OFFSET] = position_starts[:-1]
         terms = self._dictionary.terms
         if len(kept) < terms.size:
             terms = terms.only(kept)
-        nothing = np.zeros(0, "i")
-        return Postings(
+        return Postings.empty(0)._replace(
             field_starts=np.searchsorted(kept, self._dictionary.field_starts).astype("i"),
             term_starts=terms.starts,
             term_text=terms.text,
-            term_table=np.zeros(0, "I"),
             posting_starts=np.append(posting_starts[kept], posting_starts[-1]),
             pages=np.empty(posting_starts[-1], "H"),
             counts=np.zeros(posting_starts[-1], "B"),
-            large_postings=nothing,
-            large_counts=nothing,
-            position_starts=nothing,
             gaps=np.empty(position_starts[-1], "H"),
-            wide_places=nothing,
-            wide_gaps=nothing,
             lengths=lengths,
         )
 
-
-def finished(postings: Postings, overflows: list[Overflow]) -> Postings:
-    """End the second pass, adding the tables that depend on it."""
-    large_postings, large_counts = _totals([overflow.large for overflow in overflows])
-    wide_places, wide_gaps = _totals([overflow.wide for overflow in overflows])
-    positioned = positioned_postings(postings)
-    postings = postings._replace(
-        term_table=build_term_table(postings.term_text, postings.term_starts),
-        large_postings=large_postings,
-        large_counts=large_counts + LARGE,
-        position_starts=np.empty(-(-positioned // STRIDE) + 1, "i"),
-        wide_places=wide_places,
-        wide_gaps=wide_gaps + WIDE,
-    )
-    _find_position_starts(postings, positioned)
-    return postings
+    @staticmethod
+    def finish(postings: Postings, overflows: list[Overflow]) -> Postings:
+        """End the second pass, and add the tables that depend on it. The cursors may be freed first."""
+        large_postings, large_counts = _totals([overflow.large for overflow in overflows])
+        wide_places, wide_gaps = _totals([overflow.wide for overflow in overflows])
+        positioned = positioned_postings(postings)
+        postings = postings._replace(
+            term_table=build_term_table(postings.term_text, postings.term_starts),
+            large_postings=large_postings,
+            large_counts=large_counts + LARGE,
+            position_starts=np.empty(-(-positioned // STRIDE) + 1, "i"),
+            wide_places=wide_places,
+            wide_gaps=wide_gaps + WIDE,
+        )
+        _find_position_starts(postings, positioned)
+        return postings
 
 
 def _totals(columns: list[Array]) -> tuple[Array, Array]:

@@ -90,9 +90,8 @@ class SegmentBuilder:
         release_freed_memory()
         segment = Segment(self._directory, self._name)
         links = write_links(segment, Postings.empty(segment.page_count), np.ones(segment.page_count, "f"))
-        return SegmentCommit(
-            segment, links, tuple(sorted({*range(segment.page_count)} - {*self._live.values()}))
-        )
+        deleted = sorted({*range(segment.page_count)} - {*self._live.values()})
+        return SegmentCommit(segment, links, tuple(deleted))
 
     def _end_batch(self) -> None:
         text, spans = self._inverter.add(self._texts, self._stemmers)

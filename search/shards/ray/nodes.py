@@ -107,9 +107,8 @@ def place_new(name: str, shards: int) -> list[ShardLocation]:
     places = []
     for number, (_, _, node) in enumerate(slots[:shards]):
         with _explaining(number):
-            places.append(
-                ShardLocation(number, node, ray.get(_make.options(**_on(node)).remote(name, number)))
-            )
+            folder = ray.get(_make.options(**_on(node)).remote(name, number))
+            places.append(ShardLocation(number, node, folder))
     return places
 
 
