@@ -12,6 +12,7 @@ from scrapy.http import Response
 from scrapy.settings import Settings
 
 from search.common.terminal import say
+from search.common.wording import counted
 from search.errors import TseError, UsageError
 from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.gc_settings import tune_gc
@@ -102,9 +103,11 @@ def _blaming_settings() -> Iterator[None]:
 def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
     """Returns the exit status."""
     _check_feeds(process.settings)
-    summary = run_spider(process, TseSpider, handles_signals=True, **arguments).summary
-    if summary is None:
+    spider = run_spider(process, TseSpider, handles_signals=True, **arguments)
+    if (summary := spider.summary) is None:
         raise TseError(_CUT_OFF)
+    if reparsed := spider.crawler.stats.get_value("tse/reparsed"):
+        say(f"Reparsed {counted(reparsed, 'stored page')}, because the extraction has changed.")
     for line in summary.lines:
         say(line)
     return 0 if summary.succeeded else 1

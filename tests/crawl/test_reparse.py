@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 from dataclasses import replace
 
@@ -6,6 +7,7 @@ import pytest
 
 from search.common.cluster_layout import Layout
 from tests.loopback import hub, page
+from tests.processes import ROOT
 from tse_spider.crawl import reparse
 from tse_spider.items import PageItem
 from tse_spider.spiders import tse as spider
@@ -81,12 +83,12 @@ def test_the_first_crawl_after_an_upgrade_reparses_its_own_pages(serve_site, cra
     crawl(site.url)
     crawl(other.url)
     site.hits.clear()
-    crawl(site.url, prepare=upgrade_extractor)
+    assert "Reparsed 13 stored pages" in crawl(site.url, prepare=upgrade_extractor)
     assert {hit.status for hit in site.hits if hit.path != "/robots.txt"} == {304}
     assert len(crawl.search("title:better")) == 13
     crawl(prepare=upgrade_extractor)
     assert len(crawl.search("title:better")) == 14
-    assert "tse/reparsed" not in crawl(site.url, "-s", "LOG_LEVEL=INFO", prepare=upgrade_extractor)
+    assert "Reparsed" not in crawl(site.url, prepare=upgrade_extractor)
 
 
 def test_every_shard_is_reparsed(crawl):
@@ -100,3 +102,21 @@ def test_every_shard_is_reparsed(crawl):
     assert "Reparsed 2 pages" in crawl.run(*COMMAND)
     assert crawl.search("stamped word1") == ["http://site1.test/"]
     assert len(crawl.search("stamped")) == 2
+
+
+def test_the_pages_of_a_version_1_store_are_outdated(tmp_path):
+    data = shutil.copytree(ROOT / "tests/formats/store-1-index-1", tmp_path / "old")
+    with Store(data, write=True) as store:
+        reparse.queue_outdated(store, [], store.history.passes())
+        assert len(list(store.reparse_queue)) == 7
+
+
+def test_pages_that_a_wrong_selector_made_duplicates_come_back_with_the_right_one(serve_site, crawl):
+    routes = {f"/{word}": f"<title>Same</title><p id=a>common<p id=b>{word}" for word in ("fig", "quince")}
+    site = serve_site(routes | {"/": page("front", *routes)})
+    crawl(site.url)
+    crawl.run("tse", "index", "--reparse", "-s", "TSE_REMOVE=#b")
+    assert crawl.paths() == {"/", "/fig"}
+    assert crawl.last_pass().options["remove"] == ["#b"]
+    crawl(site.url)
+    assert [crawl.search(word) for word in ("fig", "quince")] == [[site / "fig"], [site / "quince"]]

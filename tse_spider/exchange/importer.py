@@ -1,4 +1,4 @@
-"""Puts records through the extraction, fingerprint and store that crawled pages go through."""
+"""Extracts, fingerprints and stores imported records with the same code as crawled pages."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -26,10 +26,10 @@ class ImportCounts:
 
 
 class Importer:
-    def __init__(self, store: Store, complain: Callable[[BadRecord], None]) -> None:
+    def __init__(self, store: Store, on_bad_record: Callable[[BadRecord], None]) -> None:
         self.counts = ImportCounts()
         self._store = store
-        self._complain = complain
+        self._on_bad_record = on_bad_record
 
     def add_batch(self, records: Iterator[Record]) -> bool:
         """Store the next few records in one transaction. Returns whether there may be more."""
@@ -54,12 +54,12 @@ class Importer:
                 self.counts.skipped[record.reason] += 1
             case BadRecord():
                 self.counts.bad += 1
-                self._complain(record)
+                self._on_bad_record(record)
 
     def _add_capture(self, capture: Capture, copy_of: str | None = None) -> None:
         url, raw = capture.url, capture.raw
-        held = self._held(url) if capture.is_dated else None
-        if held and held.raw.fetched > raw.fetched + _SAME_MOMENT:
+        stored = self._stored(url) if capture.is_dated else None
+        if stored and stored.raw.fetched > raw.fetched + _SAME_MOMENT:
             self.counts.skipped["older-than-stored"] += 1
             return
         try:
@@ -79,22 +79,22 @@ class Importer:
 
     def _add_text_record(self, text_record: TextRecord) -> None:
         """A page that already has these words keeps its headings, links and bytes."""
-        content, held = text_record.content, self._held(text_record.url)
-        if held and _words(held.item) == _words(content) and not _has_new_dates(content, held.item):
+        content, stored = text_record.content, self._stored(text_record.url)
+        if stored and _words(stored.item) == _words(content) and not _has_new_dates(content, stored.item):
             self.counts.changes["unchanged"] += 1
             return
         raw = RawResponse(synthetic_html(content), [("Content-Type", SYNTHETIC_TYPE)], text_record.written)
         self._save(text_record.url, content, raw, text_record.depth)
 
     def _add_revisit(self, revisit: Revisit) -> None:
-        if (same := self._held(revisit.same_as)) is None:
+        if (same := self._stored(revisit.same_as)) is None:
             self.counts.skipped["revisit-without-original"] += 1
         elif revisit.same_as != revisit.url:
             raw = replace(same.raw, fetched=revisit.fetched)
             self._add_capture(Capture(revisit.url, raw, revisit.depth, is_dated=True), revisit.same_as)
 
     def _add_redirect(self, redirect: Redirect) -> None:
-        """It lets links to the old URL count for the new one. An import removes no page."""
+        """Record a redirect, so that links to its URL count for the target. An import removes no page."""
         urls = self._store.urls
         if self._store.pages.page_meta(source := urls.ids[redirect.url]) is None:
             urls.set_url_status(
@@ -102,7 +102,7 @@ class Importer:
             )
         self.counts.redirects += 1
 
-    def _held(self, url: str) -> StoredPage | None:
+    def _stored(self, url: str) -> StoredPage | None:
         url_id = self._store.urls.find(url)
         return None if url_id is None else self._store.pages.at(url_id)
 
@@ -116,8 +116,11 @@ class Importer:
         self.counts.changes[self._store.pages.save(item, raw, imported=True)] += 1
 
 
-def _has_new_dates(content: Content, held: Content) -> bool:
-    return content.published not in (None, held.published) or content.modified not in (None, held.modified)
+def _has_new_dates(content: Content, stored: Content) -> bool:
+    return content.published not in (None, stored.published) or content.modified not in (
+        None,
+        stored.modified,
+    )
 
 
 def _words(content: Content) -> tuple[str, list[str]]:

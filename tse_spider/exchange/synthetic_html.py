@@ -1,4 +1,4 @@
-"""HTML that stands for a page whose own bytes are unknown, or of no use to a format."""
+"""Makes HTML for a page whose own bytes are unknown, or are in a format that an export cannot hold."""
 
 from html import escape
 

@@ -53,7 +53,7 @@ def read_jsonl(name: str, stream: io.BufferedReader, written: float) -> Iterator
                 # Marks in mid-file come from joining files; the rest from pasting the lines of an array.
                 line = line.strip("\ufeff\x1a\x1e\xa0 \t\n,")
                 if line and not line.startswith(_NOT_DATA):
-                    yield _transcript(_fields(line), written)
+                    yield _text_record(_fields(line), written)
             except _BadLineError as error:
                 yield BadRecord(f"{name}, line {number}", str(error))
     except (UnicodeDecodeError, EOFError, zlib.error, OSError):
@@ -80,7 +80,7 @@ def _fields(line: str) -> dict[str, Any]:
     return {name.strip().lower(): value for name, value in fields.items()}
 
 
-def _transcript(fields: dict[str, Any], written: float) -> TextRecord:
+def _text_record(fields: dict[str, Any], written: float) -> TextRecord:
     written_url = _string(fields, "url")
     url = canonical(written_url)
     if url is None:
