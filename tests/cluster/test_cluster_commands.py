@@ -72,7 +72,7 @@ def test_why_follows_links_and_duplicates_across_shards(data, tse):
     assert not list(data.glob(".merged_store*"))
 
 
-def test_index_mends_a_shard_with_its_links_and_copies_in_other_shards(data, tse):
+def test_index_mends_a_shard_with_its_links_and_duplicates_in_other_shards(data, tse):
     with edit_rules(data) as rules:
         rules["bans"] = [A + "copy"]
     shutil.rmtree(data / "shards/1/index")
@@ -106,7 +106,7 @@ def test_a_ban_reaches_every_shard_at_once(data, tse):
     assert found(data, "twice") == {B + "the-copy"}
 
 
-def test_repeating_a_ban_that_was_cut_short_lets_the_copy_stand_in(data, tse, monkeypatch):
+def test_repeating_a_ban_that_was_cut_short_lets_a_duplicate_become_canonical(data, tse, monkeypatch):
     with edit_rules(data) as rules:
         rules["bans"] = [A + "copy"]
     with monkeypatch.context() as patch:
@@ -126,7 +126,7 @@ def test_a_ban_while_a_shard_is_away_says_to_repeat_it(data, tse):
     assert found(data, "twice") == {B + "the-copy"}
 
 
-def test_a_page_that_is_a_copy_no_longer_shows_before_the_crawl_ends(data, tse):
+def test_a_page_that_is_a_duplicate_no_longer_shows_before_the_crawl_ends(data, tse):
     with Store(data / "shards/1", write=True) as store, ShardIndexer(store) as indexer:
         for path, shown in (("far", {B + "far"}), ("the-copy", {B + "far", B + "the-copy"})):
             with store.transaction():
@@ -139,7 +139,7 @@ def test_a_page_that_is_a_copy_no_longer_shows_before_the_crawl_ends(data, tse):
 
 
 @pytest.mark.parametrize("hidden", [None, [B + "far"], [B + "far", B + "the-copy"]])
-def test_check_notices_a_missing_or_wrong_list_of_copies(data, tse, hidden):
+def test_check_notices_a_missing_or_wrong_list_of_remote_duplicates(data, tse, hidden):
     (data / "shards/1/index/copies.keys").unlink()
     if hidden:
         save_copies(data / "shards/1/index", hidden)

@@ -3,7 +3,7 @@ import json
 from tests.loopback import Reply, page, redirect, text
 
 
-def test_why_tells_the_fate_the_way_there_and_the_remedy(tse, serve_site):
+def test_why_tells_the_outcome_the_path_and_the_remedy(tse, serve_site):
     site = serve_site(
         {
             "/robots.txt": text("User-agent: *\nDisallow: /private/"),

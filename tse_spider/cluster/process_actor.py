@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,17 +13,17 @@ from search.errors import ShardDownError, TseError, UsageError
 from tse_spider.cluster.rpc import LocalHandle, ShardActor
 
 
-class ProcessActor:
-    """If the process dies, it is started again up to `restarts` times, and the call is repeated."""
+class ProcessActor(LocalHandle):
+    """If the process dies, it is restarted and the call is repeated. Streams run in the parent."""
 
     def __init__(self, kind: type[ShardActor], number: int, folder: Path, restarts: int) -> None:
-        self._kind, self._number, self._folder, self._restarts = kind, number, folder, restarts
+        self._kind, self._number, self.folder, self._restarts = kind, number, folder, restarts
         self._start()
 
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, other_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(other_end, self._kind, self._folder))
+        self._process = context.Process(target=_serve, args=(other_end, self._kind, self.folder))
         self._process.start()
         other_end.close()
 
@@ -50,10 +49,6 @@ class ProcessActor:
         if error:
             raise error
         return value
-
-    def stream(self, method: str, *arguments: object) -> Iterator[Any]:
-        """A stream only reads, so it runs in this process."""
-        return LocalHandle(self._folder).stream(method, *arguments)
 
     def close(self) -> None:
         """A kill is safe at any moment, and the process has nothing to finish after its last call."""

@@ -1,11 +1,11 @@
 """Calls a function on a shard's machine, with the shard's folder. A call may be repeated after a crash."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from tse_spider.cluster.partitioner import ShardId
+from tse_spider.store import Store
 
 T = TypeVar("T")
 
@@ -38,16 +38,15 @@ class LocalHandle:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._actor = ShardActor(folder)
 
     def begin(self, method: str, *arguments: object) -> object:
-        return partial(getattr(self._actor, method), *arguments)
+        return getattr(ShardActor(self.folder), method)(*arguments)
 
     def result(self, call: Any) -> Any:
-        return call()
+        return call
 
     def stream(self, method: str, *arguments: object) -> Iterator[Any]:
-        yield from getattr(self._actor, method)(*arguments)
+        yield from getattr(ShardActor(self.folder), method)(*arguments)
 
 
 class ShardClient:
@@ -66,5 +65,14 @@ class ShardClient:
     def on_all(self, function: Callable[..., T], *arguments: object) -> list[T]:
         return self.call_each("call", [(function, *arguments)] * len(self.handles))
 
+    def on_stores(self, function: Callable[..., T], *arguments: object) -> list[T]:
+        """Like `on_all`, but the function gets each shard's store, opened for writing."""
+        return self.on_all(_on_store, function, *arguments)
+
     def on(self, number: int, function: Callable[..., object], *arguments: object) -> None:
         self.handles[number].result(self.handles[number].begin("call", function, *arguments))
+
+
+def _on_store(folder: Path, function: Callable[..., T], *arguments: object) -> T:
+    with Store(folder, create=True) as store:
+        return function(store, *arguments)

@@ -1,4 +1,4 @@
-"""Whether a data directory is sound."""
+"""`tse check`: verifies a store, its index, and that they agree."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -1,5 +1,6 @@
 """A collection with one store and one index."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from search.moderation.curation import Curation
 from tse_spider.collection.base import Collection, T, Writer
 from tse_spider.store import STORE_FILE, Store
+from tse_spider.store.lock import is_locked
 
 
 class LocalCollection(Collection):
@@ -21,6 +23,12 @@ class LocalCollection(Collection):
         return Store(self.data)
 
     def read_index(self) -> AbstractContextManager[Path]:
+        """First indexes what an interrupted crawl or import stored. One that still runs does so itself."""
+        from tse_spider.indexing.indexer import Indexer
+
+        if self.has_store() and os.access(self.data, os.W_OK) and not is_locked(self.data):
+            with Store(self.data, write=True) as store, Indexer(store) as indexer:
+                indexer.catch_up()
         return nullcontext(self.data / "index")
 
     @contextmanager

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,15 +14,14 @@ from search.common.wording import counted
 from search.errors import TseError
 from search.index.locations import page_keys
 from search.moderation.curation import Curation
-from search.shards.index_source import read_copies
+from search.shards.index_source import COPIES_FILE, read_copies
 from tse_spider.cluster.discovery import reach_shards
-from tse_spider.cluster.merge.duplicates import check_remote_duplicates
 from tse_spider.cluster.merge.global_signals import publish_signals
 from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.partitioner import ShardId, shard_of
 from tse_spider.cluster.rpc import LocalHandle, ShardClient
 from tse_spider.collection.backup import copy_directory, update_copy
-from tse_spider.collection.base import Collection, T, Writer
+from tse_spider.collection.base import Collection, Writer
 from tse_spider.collection.check import check_directory
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.store import Store
@@ -55,7 +54,7 @@ class ShardedCollection(Collection):
     @contextmanager
     def write(self) -> Iterator[Writer]:
         with lock_directory(self.data):
-            yield _ShardedWriter(reach_shards(self.data))
+            yield _ShardedWriter(self.data, reach_shards(self.data).handles)
 
     def check(self) -> str:
         shards, curation = reach_shards(self.data), Curation.load(self.data)
@@ -86,39 +85,31 @@ class ShardedCollection(Collection):
         update_copy(copy)
 
 
-class _ShardedWriter:
-    def __init__(self, shards: ShardClient) -> None:
-        self._shards = shards
-
-    def on_stores(self, function: Callable[..., T], *arguments: object) -> list[T]:
-        return self._shards.on_all(_on_store, function, *arguments)
-
+class _ShardedWriter(ShardClient):
     @contextmanager
     def draft(self) -> Iterator[Store]:
-        with merged_shards(self._shards, Detail.LINKS) as store, store.transaction():
+        with merged_shards(self, Detail.LINKS) as store, store.transaction():
             yield store
 
     def update_index(self, *, fresh: bool = False, expunge: bool = False) -> int:
-        return publish_signals(self._shards, fresh=fresh, expunge=expunge)
-
-
-def _on_store(folder: Path, function: Callable[..., T], *arguments: object) -> T:
-    with Store(folder, create=True) as store:
-        return function(store, *arguments)
+        return publish_signals(self, fresh=fresh, expunge=expunge)
 
 
 def _check_shard(folder: Path, shard_id: ShardId, is_busy: bool, curation: Curation) -> tuple[str, int]:
     """Returns its description, and how many of its pages can be found."""
-    line = check_directory(folder, curation)
+    line, hidden = check_directory(folder, curation), read_copies(folder / "index")
     with Store(folder) as store:
         urls = [page.url for page in store.urls.records("stored")]
         # The file lags behind the store while a command is at work, and stays so if a crawl is killed.
-        if not is_busy and store.history.status() not in ("running", "interrupted"):
-            check_remote_duplicates(store)
+        is_settled = not is_busy and store.history.status() not in ("running", "interrupted")
+        if is_settled and len(np.setxor1d(page_keys(store.shard_signals.remote_duplicates()), hidden)):
+            raise TseError(
+                f"{folder / 'index' / COPIES_FILE} and the store disagree; `tse index` rebuilds it"
+            )
     if stray := next((url for url in urls if not shard_id.owns(url)), None):
         raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, shard_id.shards)}")
     allowed = [url for url in urls if not curation.is_banned(url)]
-    return line, len(np.setdiff1d(page_keys(allowed), read_copies(folder / "index")))
+    return line, len(np.setdiff1d(page_keys(allowed), hidden))
 
 
 def _stream_copy(folder: Path) -> Iterator[tuple[Path, bytes]]:

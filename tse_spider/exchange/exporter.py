@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -12,8 +11,7 @@ from tse_spider.exchange.formats.jsonl import write_jsonl
 from tse_spider.exchange.formats.numbered import write_numbered
 from tse_spider.exchange.formats.warc.writer import COMPRESSION, write_warc
 from tse_spider.exchange.targets import directory_target, file_target
-from tse_spider.store import STORE_FILE, Store
-from tse_spider.store.lock import is_locked
+from tse_spider.store import Store
 from tse_spider.store.pages import StoredPage
 
 _DIRECTORY_WRITERS = {"pages": write_numbered, "cs50": write_cs50}
@@ -41,17 +39,7 @@ def export_index(data: Path, index: Path, path: Path) -> None:
     from search.index.whoosh_export import export_stock
 
     with directory_target(path, data) as directory:
-        _catch_up(data)
         export_stock(index, directory)
-
-
-def _catch_up(data: Path) -> None:
-    """Index what an interrupted crawl or import stored. One that is still running does this itself."""
-    from tse_spider.indexing.indexer import Indexer
-
-    if (data / STORE_FILE).exists() and os.access(data, os.W_OK) and not is_locked(data):
-        with Store(data, write=True) as store, Indexer(store) as indexer:
-            indexer.catch_up()
 
 
 def _reported(store: Store, on_page: Callable[[int], None]) -> Iterator[StoredPage]:

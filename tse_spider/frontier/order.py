@@ -1,4 +1,4 @@
-"""Which of a site's queued URLs is fetched next. Among equals, the one found first."""
+"""Crawl orders: which of a site's queued URLs is fetched next. In a tie, the one found first."""
 
 from pkgutil import resolve_name
 

@@ -1,4 +1,4 @@
-"""Beginning, resuming and ending the passes over groups of seeds."""
+"""Begins, resumes and ends passes. A pass is one crawl of a group of seeds."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -54,7 +54,7 @@ def can_resume(past: Pass, options: CrawlOptions, resume_key: str) -> bool:
 
 
 def close_pass(store: Store, frontier: Frontier, *, is_over: bool, is_stranded: bool) -> None:
-    """Record how the run leaves the pass. It is stranded if the sites of all its seeds have died."""
+    """Record how the run leaves the pass. Stranded means that all its seeds' sites went down."""
     status = final_status(store, frontier)
     if is_stranded and status == "partial":
         status = "stranded"
@@ -62,7 +62,7 @@ def close_pass(store: Store, frontier: Frontier, *, is_over: bool, is_stranded: 
 
 
 def final_status(store: Store, frontier: Frontier) -> str:
-    """Count the pass's failures, and tell its status if there is nothing more that it may fetch."""
+    """Count the pass's failures, and return the status that it has if it may fetch nothing more."""
     reached_a_page, has_faults = count_failures(store, frontier.id)
     if frontier.queue.lengths:
         return "page-limit"

@@ -1,4 +1,4 @@
-"""How far from its seeds a crawl may go."""
+"""A crawl's scope: the directories, hosts or domains around its seeds that it may fetch from."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -19,7 +19,7 @@ def directory(url: str) -> str:
 
 
 def is_same_site(seed: str, target: str) -> bool:
-    """Whether a redirect stays on the seed's site, give or take `www.` and a move to https."""
+    """Whether a redirect stays on the seed's site, apart from `www.` and a move to https."""
     if authority(seed).removeprefix("www.") == authority(target).removeprefix("www."):
         return True
     is_upgrade = seed.startswith("http:") and target.startswith("https:")
@@ -27,12 +27,12 @@ def is_same_site(seed: str, target: str) -> bool:
 
 
 def roots_after_redirect(roots: list[str], source: str, target: str) -> list[str]:
-    """A seed's roots once it is seen to redirect to its twin."""
+    """A seed's roots after a redirect within its own site."""
     same_place = origin(target) + source[len(origin(source)) :]
     if source in roots and target == f"{same_place}/":  # `/docs` looked like a page in `/`, but is not
         return list(dict.fromkeys([*(root for root in roots if root not in (source, same_place)), target]))
     gained = [same_place] if source in roots else []
-    if not directory(roots[0]).startswith(directory(target)):  # a detour to /login must not open the site
+    if not directory(roots[0]).startswith(directory(target)):  # a redirect to /login must not widen the scope
         gained.append(target)
     return list(dict.fromkeys(roots + gained))
 

@@ -1,4 +1,4 @@
-"""Which URLs a pass takes on, by its options and its seeds' scope."""
+"""Accepts or rejects a URL for a pass, by the pass's options and its seeds' scope."""
 
 import re
 from dataclasses import replace

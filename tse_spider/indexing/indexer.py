@@ -1,4 +1,4 @@
-"""Keeps the index in step with the store, which it follows by the numbers of its changes."""
+"""Updates the index from the store's numbered changes."""
 
 from contextlib import ExitStack
 from typing import NamedTuple, Self
@@ -37,7 +37,7 @@ class Checkpoint(NamedTuple):
 
 
 class Indexer:
-    """Sees only what the store has committed. Any one thread at a time may use it."""
+    """Indexes what the store has committed. One thread at a time may use it."""
 
     def __init__(self, store: Store, *, fresh: bool = False) -> None:
         with ExitStack() as resources:

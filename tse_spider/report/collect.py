@@ -1,4 +1,4 @@
-"""Gathering a report from one snapshot of the store, which a crawl may be writing to."""
+"""Builds a report from one snapshot of the store, which a crawl may be writing to."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ from tse_spider.store.history import Server
 
 
 def collect_report(data: Path, limit: int) -> Report:
-    """`limit` bounds each list of URLs or queries. Counts are never cut."""
+    """`limit` bounds each list of URLs or queries. Counts are always whole."""
     collection = open_collection(data)
     if (data / USAGE_FILE).exists() and not collection.has_store():
         return Report("absent", queries=query_counts(data, limit))

@@ -1,4 +1,4 @@
-"""What a report holds. These fields, as they are, make its JSON."""
+"""The data of a report. Its JSON has exactly these fields."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,15 +21,13 @@ class Spread:
 
 @dataclass(slots=True)
 class Case:
-    """One URL that deserves attention."""
+    """A URL that a report lists, with the reason."""
 
     url: str
     reason: str  # a name in url_status.py
     detail: str = ""
     linked_from: list[str] = field(default_factory=list)  # pages and sitemaps, up to the report's limit
-    linked_as: list[str] = field(
-        default_factory=list
-    )  # for each, the URL in its link, which may redirect here
+    linked_as: list[str] = field(default_factory=list)  # the URL in each link, which may redirect here
     links: int = 0  # how many links lead here in all
 
 

@@ -1,4 +1,4 @@
-"""A report in words and tables, which the text and the HTML both lay out."""
+"""Turns a report into sentences and tables, for both the text and the HTML layout."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ def advice(report: Report) -> list[str]:
 
 
 def figures(report: Report) -> list[tuple[str, str, str]]:
-    """A name, a figure and a remark."""
+    """The headline figures, each as a name, a value and a remark."""
     if report.status == "absent":
         return []
     shown = [
@@ -129,7 +129,7 @@ def _passes(report: Report, limit: int) -> Table:
 
 
 def _depths(report: Report, limit: int) -> Table:
-    """The last row sums all deeper ones, of which a long series of pages makes hundreds."""
+    """Pages by depth. The last row sums all greater depths, as there can be hundreds."""
     rows = [(str(depth), pages) for depth, pages in report.depths.items()]
     if len(tail := rows[max(limit - 1, 0) :]) > 1:
         rows[-len(tail) :] = [(f"{tail[0][0]} to {tail[-1][0]}", sum(pages for _, pages in tail))]

@@ -7,7 +7,7 @@ from search.common.terminal import printable
 from tse_spider.report.model import Report
 from tse_spider.report.tables import Cell, Table, advice, figures, tables, verdict
 
-WIDEST_COLUMN = 60  # a longer cell pushes its own row aside, and no other
+WIDEST_COLUMN = 60  # a longer cell shifts only its own row
 
 
 def report_text(report: Report, limit: int) -> str:

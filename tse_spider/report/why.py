@@ -1,4 +1,4 @@
-"""What became of one URL, how the crawl came to it, and what would change that."""
+"""`tse why`: explains a URL's outcome, the path to it, and the option that would change it."""
 
 import shlex
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ MAX_STEPS = 30  # of a path or a chain of redirects
 
 @dataclass(slots=True)
 class UrlExplanation:
-    """These fields, as they are, make the JSON of `tse why`."""
+    """The JSON of `tse why` has exactly these fields."""
 
     url: str
     outcome: str  # a name in url_status.py, or "unseen"
@@ -35,46 +35,46 @@ class UrlExplanation:
 
 
 def explain_url(store: Store, spellings: list[str]) -> UrlExplanation:
-    """Of the first spelling that the crawl has seen."""
+    """Explains the first of these spellings of a URL that the crawl has seen."""
     record = next(filter(None, map(store.urls.record, spellings)), None)
-    story = _known(store, record) if record else _unseen(store, spellings[0])
-    ban = covering_ban(Curation.load(store.data).bans, story.url)
+    result = _known(store, record) if record else _unseen(store, spellings[0])
+    ban = covering_ban(Curation.load(store.data).bans, result.url)
     if ban:
-        story.notes.append(f"The ban {ban} keeps it out of results and crawls.")
-        story.remedy = f"tse ban --remove {shlex.quote(ban)}"
-    elif story.outcome == "banned":
-        story.explanation, story.remedy = "was banned at the last crawl, and is no longer", "crawl again"
-    return story
+        result.notes.append(f"The ban {ban} keeps it out of results and crawls.")
+        result.remedy = f"tse ban --remove {shlex.quote(ban)}"
+    elif result.outcome == "banned":
+        result.explanation, result.remedy = "was banned at the last crawl, and is no longer", "crawl again"
+    return result
 
 
-def explanation_lines(story: UrlExplanation) -> Iterator[str]:
-    yield f"{story.url} {story.explanation} [{story.outcome}]."
-    yield from story.notes
-    if story.remedy:
-        yield f"To change that: {story.remedy}"
-    if story.path:
-        yield "Reached through:" if story.depth is None else f"Reached at depth {story.depth}, through:"
-        yield from (f"  {url}" for url in story.path)
-    if story.links:
-        yield f"Linked from {counted(story.links, 'URL')}:"
-        yield from (f"  {url}" for url in first_few(story.linked_from, story.links))
+def explanation_lines(result: UrlExplanation) -> Iterator[str]:
+    yield f"{result.url} {result.explanation} [{result.outcome}]."
+    yield from result.notes
+    if result.remedy:
+        yield f"To change that: {result.remedy}"
+    if result.path:
+        yield "Reached through:" if result.depth is None else f"Reached at depth {result.depth}, through:"
+        yield from (f"  {url}" for url in result.path)
+    if result.links:
+        yield f"Linked from {counted(result.links, 'URL')}:"
+        yield from (f"  {url}" for url in first_few(result.linked_from, result.links))
 
 
 def _known(store: Store, record: UrlRecord) -> UrlExplanation:
     case = Case(record.url, record.status, record.detail)
     add_sources(store, [case])
-    story = UrlExplanation(
+    result = UrlExplanation(
         record.url, record.outcome, _explanation(record), describe_status(record.status).remedy
     )
-    story.depth, story.linked_from, story.links = record.depth, case.linked_from, case.links
-    story.path = [step.url for step in _chain(store, record, "referrer")][::-1]
+    result.depth, result.linked_from, result.links = record.depth, case.linked_from, case.links
+    result.path = [step.url for step in _chain(store, record, "referrer")][::-1]
     if record.outcome in ("stored", "duplicate") and record.status not in ("stored", "duplicate"):
-        story.notes.append(f"That is an old copy. By its latest visit it {cause(case)}.")
+        result.notes.append(f"That is an old copy. By its latest visit it {cause(case)}.")
     for step in _chain(store, record, "redirects_to"):
-        story.notes.append(f"It leads to {step.url}, which {_explanation(step)}.")
-        story.remedy = story.remedy or describe_status(step.status).remedy
-    story.notes += _traits(store, record)
-    return story
+        result.notes.append(f"It leads to {step.url}, which {_explanation(step)}.")
+        result.remedy = result.remedy or describe_status(step.status).remedy
+    result.notes += _traits(store, record)
+    return result
 
 
 def _explanation(record: UrlRecord) -> str:
@@ -108,16 +108,16 @@ def _traits(store: Store, record: UrlRecord) -> Iterator[str]:
 
 
 def _unseen(store: Store, url: str) -> UrlExplanation:
-    story = UrlExplanation(
+    result = UrlExplanation(
         url, "unseen", "was never seen: no crawled page or sitemap links to it", "name it as a seed"
     )
     if store.history.status() not in ("complete", None):
-        story.notes.append("The crawl is not complete, so it may yet be found; see `tse report`.")
+        result.notes.append("The crawl is not complete, so it may yet be found; see `tse report`.")
     if relative := next(filter(None, map(store.urls.record, _relatives(url))), None):
-        story.notes.append(
+        result.notes.append(
             f"The nearest URL that was seen is {relative.url}, which {_explanation(relative)}."
         )
-    return story
+    return result
 
 
 def _relatives(url: str) -> Iterator[str]:

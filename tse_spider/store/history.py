@@ -1,4 +1,4 @@
-"""What the crawls did: the latest pass of each seed, its cost, and the servers that it visited."""
+"""Reads the latest pass of each seed, what the runs cost, and which servers they visited."""
 
 import json
 import sqlite3
@@ -24,7 +24,7 @@ STATUSES = {
 
 
 class Pass(NamedTuple):
-    """The schema explains the counts."""
+    """A row of `passes`, with its seeds. schema.sql explains the counts."""
 
     id: int
     seeds: list[str]
@@ -53,7 +53,7 @@ class Effort(NamedTuple):
 
 
 class Server(NamedTuple):
-    """A gap runs from the start of one request to the start of the next; None if there was only one."""
+    """A visited server. A gap is the time between the starts of two requests; None after one request."""
 
     origin: str
     software: str
@@ -89,7 +89,7 @@ class History:
         return {pass_id for (pass_id,) in rows} if is_locked(self._data) else set()
 
     def status(self) -> str | None:
-        """That of the least finished pass; None if there is no seed, as after an import alone."""
+        """The status of the least finished pass; None if there is no seed, as after an import alone."""
         return min((each.status for each in self.passes()), key=list(STATUSES).index, default=None)
 
     def begin_run(self, pass_ids: Iterable[int]) -> int:
@@ -110,7 +110,7 @@ class History:
         self._db.execute(update, (effort.seconds, effort.cpu_seconds, effort.requests, effort.visited, run))
 
     def effort(self) -> Effort:
-        """Summed over the runs that worked on those passes."""
+        """The total cost of the runs that worked on each seed's latest pass."""
         row = self._db.execute(
             """SELECT count(*), total(seconds), total(cpu_seconds),
                 ifnull(sum(requests), 0), ifnull(sum(visited), 0)
@@ -119,7 +119,7 @@ class History:
         return Effort(*row.fetchone())
 
     def servers(self) -> list[Server]:
-        """Those that the passes sent a request to, the busiest first."""
+        """The servers that those passes sent a request to, the busiest first."""
         rows = self._db.execute(
             """SELECT origin, software, requests, gaps, gap_least, gap_total / gaps, gap_most, trouble
             FROM sites WHERE requests AND pass IN (SELECT pass FROM seeds) ORDER BY requests DESC, origin"""

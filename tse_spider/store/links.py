@@ -1,4 +1,4 @@
-"""The link graph, at nine bytes a link."""
+"""Stores each URL's links, in nine bytes for each link."""
 
 import sqlite3
 from array import array
@@ -19,7 +19,7 @@ INTACT = "is_intact(checksum, targets, texts, flags)"  # an SQL condition on a r
 # A link's flags.
 NAVIGATION = 1
 NOFOLLOW = 2
-IMPLIED = 4  # not one that a reader sees: a sitemap's entry, rel=canonical or a delayed meta refresh
+IMPLIED = 4  # not shown to readers: a sitemap's entry, rel=canonical or a delayed meta refresh
 SITEMAP = 8  # leads to a sitemap
 ACTION = 16  # a button that borrows the URL of a page; an action's own URL is in `action_links`
 DOUBTFUL_ACTION = 32  # the same, on weaker evidence
@@ -42,7 +42,7 @@ def _is_intact(stored_checksum: object, *arrays: bytes) -> bool:
 
 
 def _links_of(item: PageItem) -> tuple[list[str], list[str], bytes]:
-    """Their URLs, texts and flags."""
+    """The URLs, texts and flags of an item's links."""
     implied = [url for url in (item.canonical, item.refresh) if url and url != item.url]
     page_flag = NOFOLLOW * item.nofollow
     flags = [page_flag | NAVIGATION * link.navigation | NOFOLLOW * link.nofollow for link in item.links]

@@ -1,4 +1,4 @@
-"""One writer for each data directory."""
+"""The lock that allows one writer in each data directory."""
 
 import fcntl
 import os
@@ -17,10 +17,10 @@ class DirectoryInUseError(TseError):
 
 
 def lock_directory(data: Path) -> TextIO:
-    """Hold the directory until the returned file is closed or the process dies, however it dies."""
+    """Lock the directory until the returned file is closed or the process ends, even by a kill."""
     file = (data / "lock").open("a+")
     for _ in range(_TRIES):
-        if _take(file, fcntl.LOCK_EX):
+        if _try_lock(file, fcntl.LOCK_EX):
             file.truncate(0)
             print(os.getpid(), file=file, flush=True)
             return file
@@ -34,12 +34,12 @@ def lock_directory(data: Path) -> TextIO:
 def is_locked(data: Path) -> bool:
     try:
         with (data / "lock").open() as file:
-            return not _take(file, fcntl.LOCK_SH)
+            return not _try_lock(file, fcntl.LOCK_SH)
     except FileNotFoundError:
         return False
 
 
-def _take(file: TextIO, kind: int) -> bool:
+def _try_lock(file: TextIO, kind: int) -> bool:
     try:
         fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:

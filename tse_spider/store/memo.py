@@ -10,7 +10,7 @@ MAX_ENTRIES = 100_000
 
 
 class Memo(dict[Key, Value]):
-    """Loads what it lacks. It starts afresh when full, which keeps memory flat; busy keys return at once."""
+    """Loads missing keys. It is cleared when full, which bounds its memory."""
 
     def __init__(self, load: Callable[[Key], Value]) -> None:
         self._load = load

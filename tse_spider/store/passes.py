@@ -6,9 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from tse_spider.store import Store
-from tse_spider.store.unlinked import retire_unlinked
 from tse_spider.store.url_status import StatusGroup, statuses_in
 from tse_spider.store.visit import State
+
+# A URL that once held a page keeps the reason why the page left.
+_NOT_VISITED = """SELECT id FROM urls
+    WHERE seed IN (SELECT id FROM seeds WHERE pass = ?1) AND status != 'unlinked'
+        AND id NOT IN (SELECT url FROM pages) AND id NOT IN (SELECT url FROM changes)
+        AND NOT EXISTS (SELECT 1 FROM visits WHERE pass = ?1 AND visits.url = urls.id)"""
 
 
 def begin_pass(store: Store, seeds: list[str], options: dict[str, Any], resume_key: str) -> int:
@@ -53,7 +58,7 @@ def count_failures(store: Store, pass_id: int) -> tuple[bool, bool]:
 
 def set_status(store: Store, pass_id: int, status: str) -> None:
     if status in ("complete", "partial"):
-        retire_unlinked(store, pass_id, is_complete=status == "complete")
+        _retire_unlinked(store, pass_id, is_complete=status == "complete")
     if status not in ("stopped", "stranded", "page-limit"):  # which the next run resumes
         discard_frontier(store, pass_id)
     store.db.execute("UPDATE passes SET status = ? WHERE id = ?", (status, pass_id))
@@ -64,6 +69,17 @@ def discard_frontier(store: Store, pass_id: int) -> None:
     store.db.execute("DELETE FROM visits WHERE pass = ?", (pass_id,))
     store.db.execute("DELETE FROM pending WHERE pass = ?", (pass_id,))
     store.db.execute("UPDATE passes SET ended = coalesce(ended, ?) WHERE id = ?", (time.time(), pass_id))
+
+
+def _retire_unlinked(store: Store, pass_id: int, *, is_complete: bool) -> None:
+    """Mark the URLs that the pass no longer found. After failures, keep those that a stored link names."""
+    unlinked = {url_id for (url_id,) in store.db.execute(_NOT_VISITED, (pass_id,))}
+    if not is_complete:
+        unlinked -= {link.target for link in store.links.leading_to(unlinked)}
+    store.db.executemany(
+        "UPDATE urls SET status = 'unlinked', detail = '', target = NULL WHERE id = ?",
+        ((url_id,) for url_id in unlinked),
+    )
 
 
 def seeds_of(store: Store, pass_id: int) -> list[tuple[int, str, list[str]]]:

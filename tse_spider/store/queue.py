@@ -1,4 +1,4 @@
-"""The rows of one pass in the `visits` table."""
+"""The frontier's queue: the rows of one pass in the `visits` table."""
 
 from collections import Counter
 from collections.abc import Callable, Container
@@ -31,7 +31,7 @@ class Queue:
             "SELECT site, count(*) FROM visits WHERE pass = ? AND state = 0 GROUP BY 1", (pass_id,)
         )
         self.lengths = Counter(dict(rows))  # by site
-        self.woken = set(self.lengths)  # sites whose queue is no longer empty; whoever serves them clears it
+        self.woken = set(self.lengths)  # sites whose queue is no longer empty; the dispatcher clears it
 
     def _depth(self, url_id: int) -> int:
         row = self._db.execute(
@@ -101,7 +101,7 @@ class Queue:
         )
 
     def postpone_site(self, site: int, status: str, detail: str) -> None:
-        """Empty a site's queue. A URL that was tried keeps the status that it met."""
+        """Empty a site's queue. A URL that was tried keeps the status of that try."""
         queued = "pass = ?1 AND site = ?2 AND state = 0"
         self._db.execute(
             f"""UPDATE urls SET status = ?3, detail = ?4

@@ -15,7 +15,7 @@ CREATE TABLE runs (
     visited INTEGER NOT NULL DEFAULT 0    -- URLs of the frontier that were fetched
 );
 
--- One sweep over a group of seeds. A run may work on several, and a pass may take several runs.
+-- One crawl of a group of seeds, from start to end. A run may work on several, and a pass may take several runs.
 CREATE TABLE passes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     options TEXT NOT NULL,  -- JSON
@@ -29,8 +29,8 @@ CREATE TABLE passes (
     unchanged INTEGER NOT NULL DEFAULT 0,
     removed INTEGER NOT NULL DEFAULT 0,
     withheld INTEGER NOT NULL DEFAULT 0,  -- pages whose loss is held back until the user confirms
-    failed INTEGER NOT NULL DEFAULT 0,    -- URLs whose status is of the FAILED kind
-    reached INTEGER NOT NULL DEFAULT 0,   -- URLs that answered with a page, wanted or not
+    failed INTEGER NOT NULL DEFAULT 0,    -- URLs whose status is in the group FAILED
+    reached INTEGER NOT NULL DEFAULT 0,   -- URLs that responded with a page, wanted or not
     login_failed INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE pass_runs (pass INTEGER, run INTEGER, PRIMARY KEY (pass, run)) WITHOUT ROWID;
@@ -100,7 +100,7 @@ CREATE TABLE contents (
     body BLOB NOT NULL
 );
 
--- The URLs that hold a content. Exactly one for each content is kept: it is indexed, and the rest are duplicates.
+-- The URLs that hold a content. One for each content is canonical: it is indexed, and the rest are duplicates.
 CREATE TABLE pages (
     url INTEGER PRIMARY KEY,
     content INTEGER NOT NULL,
@@ -151,7 +151,7 @@ CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NO
 -- The latest change to each URL that the index holds or held. The index records the last one that it has seen.
 CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
 
--- What became of each URL, in the names of url_status.py. A page stays 'stored' while its latest visit failed.
+-- Each URL's outcome, a name in url_status.py. A page stays 'stored' while its latest visit failed.
 CREATE VIEW outcomes AS
 SELECT urls.*, CASE pages.kept WHEN 1 THEN 'stored' WHEN 0 THEN 'duplicate' ELSE status END AS outcome
 FROM urls LEFT JOIN pages ON pages.url = urls.id;

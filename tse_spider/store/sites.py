@@ -1,4 +1,4 @@
-"""What is known about each origin."""
+"""Stores each origin's request statistics, delay, sitemaps and cookie sources."""
 
 import json
 import sqlite3
@@ -9,7 +9,7 @@ from tse_spider.store.memo import Memo
 
 @dataclass(slots=True)
 class SiteRecord:
-    """The schema explains the fields."""
+    """A row of `sites`. schema.sql explains the fields."""
 
     software: str = ""
     requests: int = 0
@@ -43,7 +43,7 @@ class Sites:
         return int(self._db.execute("SELECT id FROM sites WHERE origin = ?", (origin,)).fetchone()[0])
 
     def load(self, site_id: int, pass_id: int) -> tuple[str, SiteRecord]:
-        """Its origin and record. The figures start from zero unless they are those of this pass."""
+        """A site's origin and record. The figures start from zero unless they are those of this pass."""
         query = f"SELECT origin, pass, {', '.join(_COLUMNS)} FROM sites WHERE id = ?"
         origin, counted_for, *values = self._db.execute(query, (site_id,)).fetchone()
         record = SiteRecord(*values)

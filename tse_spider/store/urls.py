@@ -1,4 +1,4 @@
-"""Every URL that was seen, its id and what became of it."""
+"""Stores the id and the status of each URL that was seen."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -26,8 +26,8 @@ _RECORDS = """
         (SELECT url FROM seeds WHERE id = outcomes.seed),
         (SELECT url FROM urls WHERE id = outcomes.referrer),
         (SELECT url FROM urls WHERE id = outcomes.target),
-        (SELECT urls.url FROM pages AS copy JOIN pages AS twin USING (content) JOIN urls ON urls.id = twin.url
-         WHERE copy.url = outcomes.id AND NOT copy.kept AND twin.kept)
+        (SELECT urls.url FROM pages AS own JOIN pages AS other USING (content) JOIN urls ON id = other.url
+         WHERE own.url = outcomes.id AND NOT own.kept AND other.kept)
     FROM outcomes
 """
 _NEVER_FETCHED = f"status IN {statuses_in(StatusGroup.IDLE, StatusGroup.REFUSED)}"
@@ -39,7 +39,7 @@ class Urls:
         self.ids = Memo(self._add)  # looking up a new URL adds it
 
     def _add(self, url: str) -> int:
-        """Looks first: in a crawl that has outgrown the memo, most URLs that it lacks are known."""
+        """Returns the URL's id. It looks first, since most misses of a full cache are known URLs."""
         insert = "INSERT INTO urls (url, status) VALUES (?, 'unvisited')"
         return self.find(url) or self._db.execute(insert, (url,)).lastrowid or 0
 
@@ -72,13 +72,13 @@ class Urls:
         self._db.execute(update, (str(url_ids),))
 
     def confirm(self, url_id: int) -> None:
-        """Its stored page is still right."""
+        """Record that the URL's stored page is unchanged."""
         update = """UPDATE urls SET status = 'stored', detail = '', target = NULL
             WHERE id = ? AND status != 'stored'"""
         self._db.execute(update, (url_id,))
 
     def suggest_url_status(self, url_id: int, status: str, detail: str = "") -> None:
-        """Set the status unless a fetch, perhaps from another seed, has already told us more."""
+        """Set the status unless a fetch, perhaps from another seed, has already set one."""
         self._db.execute(
             f"UPDATE urls SET status = ?, detail = ? WHERE id = ? AND {_NEVER_FETCHED}",
             (status, detail, url_id),
@@ -89,7 +89,7 @@ class Urls:
         return UrlRecord(*row) if row else None
 
     def records(self, *outcomes: str) -> Iterator[UrlRecord]:
-        """Those with any of these outcomes, in the order of discovery."""
+        """The URLs with any of these outcomes, in the order of discovery."""
         marks = ", ".join("?" * len(outcomes))
         return map(UrlRecord._make, self._db.execute(f"{_RECORDS} WHERE outcome IN ({marks})", outcomes))
 

@@ -96,7 +96,7 @@ class Driver:
                 self._shards, resume_keys, site_outcomes.dead, self._config.confirm_removals
             )
         publish_signals(self._shards)
-        self._shards.on_all(end_passes, statuses)  # last, since a pass that has ended is not resumed
+        self._shards.on_stores(end_passes, statuses)  # last, since a pass that has ended is not resumed
         return self._summary(statuses, site_outcomes)
 
     def _plan(self, settings: dict[str, object], groups: list[SeedGroup]) -> list[WorkerConfig]:

@@ -5,7 +5,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.crawl.seed_groups import SeedGroup
@@ -41,10 +41,8 @@ def merged(shards: Sequence[list[Pass]]) -> list[Pass]:
     seeds = defaultdict(list)
     for seed, key in key_of.items():
         seeds[key].append(seed)
-    resume_keys = [key for key in parts if key in seeds]
-    return [
-        _sum(parts[key])._replace(id=number, seeds=seeds[key]) for number, key in enumerate(resume_keys, 1)
-    ]
+    keys = [key for key in parts if key in seeds]
+    return [_sum(parts[key])._replace(id=number, seeds=seeds[key]) for number, key in enumerate(keys, 1)]
 
 
 def _sum(parts: list[Pass]) -> Pass:
@@ -68,51 +66,39 @@ def _with_whole_count(part: Pass) -> Pass:
     return part._replace(stored=max(part.stored, options_of(part).max_pages or 0))
 
 
-class PassResult(NamedTuple):
-    """How one shard's part of a pass ended."""
-
-    status: str
-    has_faults: bool
-    is_stranded: bool
-
-
 def apply_refresh_guard(
-    shards: ShardClient, resume_keys: list[str], dead: set[str], confirm_removals: bool
+    shards: ShardClient, keys: list[str], dead: set[str], confirmed: bool
 ) -> dict[str, str]:
-    """Once nothing is left to fetch, remove the pages that are gone. Returns each pass's status."""
-    results = shards.on_all(_guard_shard, resume_keys, dead, confirm_removals)
-    return {key: _status([shard[key] for shard in results]) for key in resume_keys}
+    """Once nothing is left to fetch, remove the pages that are gone. Returns the statuses by key."""
+    results = shards.on_stores(_guard_shard, keys, dead, confirmed)
+    return {key: _status(*zip(*(shard[key] for shard in results), strict=True)) for key in keys}
 
 
 def _guard_shard(
-    folder: Path, resume_keys: list[str], dead: set[str], confirm_removals: bool
-) -> dict[str, PassResult]:
+    store: Store, keys: list[str], dead: set[str], confirmed: bool
+) -> dict[str, tuple[str, bool, bool]]:
+    """For each pass: its status on this shard, whether anything went wrong, and whether it is stranded."""
     results = {}
-    with Store(folder, write=True) as store, store.transaction():
-        for each in store.history.passes():
-            if each.resume_key in resume_keys:
-                frontier = Frontier(store, each.id, options_of(each))
-                guard_refresh(store, frontier, confirmed=confirm_removals)
-                status = final_status(store, frontier)
-                is_stranded = frontier.url_filter.has_every_seed_on(dead)
-                results[each.resume_key] = PassResult(status, count_failures(store, each.id)[1], is_stranded)
+    with store.transaction():
+        for each in (each for each in store.history.passes() if each.resume_key in keys):
+            frontier = Frontier(store, each.id, options_of(each))
+            guard_refresh(store, frontier, confirmed=confirmed)
+            status, has_faults = final_status(store, frontier), count_failures(store, each.id)[1]
+            results[each.resume_key] = status, has_faults, frontier.url_filter.has_every_seed_on(dead)
     return results
 
 
-def _status(results: list[PassResult]) -> str:
-    statuses = {result.status for result in results}
+def _status(statuses: Sequence[str], have_faults: Sequence[bool], are_stranded: Sequence[bool]) -> str:
     if "page-limit" in statuses:
         return "page-limit"
-    if statuses == {"failed"}:  # one shard alone may simply own none of the hosts
+    if set(statuses) == {"failed"}:  # one shard alone may simply own none of the hosts
         return "failed"
-    if not any(result.has_faults for result in results):
-        return "complete"
-    return "stranded" if any(result.is_stranded for result in results) else "partial"
+    return "complete" if not any(have_faults) else "stranded" if any(are_stranded) else "partial"
 
 
-def end_passes(folder: Path, statuses: dict[str, str]) -> None:
+def end_passes(store: Store, statuses: dict[str, str]) -> None:
     """Record the status of each pass, by its key."""
-    with Store(folder, write=True) as store, store.transaction():
+    with store.transaction():
         for each in store.history.passes():
             if each.resume_key in statuses and each.ended is None:
                 set_status(store, each.id, statuses[each.resume_key])

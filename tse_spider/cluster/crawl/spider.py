@@ -8,6 +8,7 @@ from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
 from search.index.writing.link_table import LinkSource
+from search.shards.index_source import save_copies
 from tse_spider.cluster.crawl.frontier import ShardFrontier
 from tse_spider.cluster.crawl.messages import (
     PassProgress,
@@ -16,7 +17,6 @@ from tse_spider.cluster.crawl.messages import (
     WorkerConfig,
     read_forwarded_url,
 )
-from tse_spider.cluster.merge.duplicates import save_remote_duplicates
 from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.run import Run
 from tse_spider.crawl.seed_groups import SeedGroup
@@ -30,7 +30,7 @@ from tse_spider.store.passes import set_status
 
 
 class ShardIndexer(Indexer):
-    _remote_duplicates: int | None = None  # their number at the last commit; a crawl only lowers it
+    _remote_duplicates: list[str] | None = None  # as the index's `copies.keys` has them
 
     def finish(self, source: LinkSource | None = None, *, expunge: bool = False) -> None:
         """Link signals need the whole graph, so they come from the driver once every worker has stopped."""
@@ -41,9 +41,9 @@ class ShardIndexer(Indexer):
         self.finish()
 
     def _commit(self) -> None:
-        if (count := len(self._store.shard_signals.remote_duplicates())) != self._remote_duplicates:
-            save_remote_duplicates(self._store)
-            self._remote_duplicates = count
+        if (urls := self._store.shard_signals.remote_duplicates()) != self._remote_duplicates:
+            save_copies(self._store.data / "index", urls)
+            self._remote_duplicates = urls
         super()._commit()
 
 

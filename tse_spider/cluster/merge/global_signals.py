@@ -8,7 +8,7 @@ from search.document import LinkSignals
 from search.index.locations import page_key
 from search.index.writing.link_table import LinkTable
 from search.moderation.curation import Curation
-from tse_spider.cluster.merge.duplicates import save_remote_duplicates
+from search.shards.index_source import save_copies
 from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.indexing.indexer import Indexer
@@ -20,12 +20,10 @@ from tse_spider.store.shard_import import indexed_pages
 _BATCH = 10_000
 _read_signals = msgspec.msgpack.Decoder(LinkSignals).decode
 
-Row = tuple[int, str, bytes | None]  # a page's key, URL and signals, or None for a duplicate
-
 
 def publish_signals(shards: ShardClient, *, fresh: bool = False, expunge: bool = False) -> int:
     """Bring every index up to date, or with `fresh` rebuild it. Returns how many pages can be searched."""
-    shards.on_all(_prepare, Curation.load(shards.data))
+    shards.on_stores(_prepare, Curation.load(shards.data))
     with merged_shards(shards, Detail.LINKS) as merged_store:
         analysis = LinkAnalysis(merged_store)
         for shard_id in shards.shard_ids:
@@ -38,29 +36,28 @@ def publish_signals(shards: ShardClient, *, fresh: bool = False, expunge: bool =
                 ]
                 shards.on(shard_id.number, _save_signals, rows)
         count = len(merged_store.pages)
-    shards.on_all(_relink, fresh, expunge)
+    shards.on_stores(_relink, fresh, expunge)
     return count
 
 
-def _prepare(folder: Path, curation: Curation) -> None:
+def _prepare(store: Store, curation: Curation) -> None:
     """Bans come first, or a banned URL could be chosen as the canonical one."""
-    with Store(folder, create=True) as store, store.transaction():
+    with store.transaction():
         store.pages.apply_bans(curation)
         store.shard_signals.reset()
 
 
-def _save_signals(folder: Path, rows: list[Row]) -> None:
+def _save_signals(folder: Path, rows: list[tuple[int, str, bytes | None]]) -> None:
     with Store(folder, write=True) as store, store.transaction():
         store.shard_signals.add(rows)
 
 
-def _relink(folder: Path, fresh: bool, expunge: bool) -> None:
-    with Store(folder, write=True) as store, Indexer(store, fresh=fresh) as indexer:
+def _relink(store: Store, fresh: bool, expunge: bool) -> None:
+    def signals_of(key: int) -> LinkSignals:
+        packed = store.shard_signals.get(key)
+        return _read_signals(packed) if packed else LinkSignals()
 
-        def signals_of(key: int) -> LinkSignals:
-            packed = store.shard_signals.get(key)
-            return _read_signals(packed) if packed else LinkSignals()
-
+    with Indexer(store, fresh=fresh) as indexer:
         indexer.finish(lambda keys: LinkTable.of(map(signals_of, keys.tolist())), expunge=expunge)
-        save_remote_duplicates(store)
-        store.shard_signals.drop_signals()
+        save_copies(store.data / "index", store.shard_signals.remote_duplicates())
+    store.shard_signals.drop_signals()

@@ -28,20 +28,20 @@ def merged_shards(shards: ShardClient, detail: Detail) -> Iterator[Store]:
     parent = shards.data if os.access(shards.data, os.W_OK) else None
     with (
         tempfile.TemporaryDirectory(prefix=_PREFIX, dir=parent) as folder,
-        Store(Path(folder), create=True) as merged_store,
+        Store(Path(folder), create=True) as store,
     ):
         headers = []
         for shard_id, handle in zip(shards.shard_ids, shards.handles, strict=True):
-            importer = ShardImporter(merged_store, shard_id.number)
+            importer = ShardImporter(store, shard_id.number)
             for kind, batch in handle.stream("stream", _dump_shard, shard_id, detail):
-                with merged_store.transaction():
+                with store.transaction():
                     getattr(importer, kind)(batch)
             headers += importer.headers
-        with merged_store.transaction():
+        with store.transaction():
             passes = merged([header.passes for header in headers])
-            record_history(merged_store, passes, [header.effort for header in headers])
-        merged_store.data = shards.data  # where bans and searches are recorded
-        yield merged_store
+            record_history(store, passes, [header.effort for header in headers])
+        store.data = shards.data  # where bans and searches are recorded
+        yield store
 
 
 def remove_abandoned(data: Path) -> None:

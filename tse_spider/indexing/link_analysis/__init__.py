@@ -1,4 +1,4 @@
-"""What the links say about each page: PageRank and inbound anchor text.
+"""Link analysis: computes each page's PageRank and inbound anchor text.
 
 The results do not depend on the order in which pages were found. Links wait in temporary files and are
 handled a million at a time, so private memory grows with the pages and not with the links.
@@ -37,7 +37,7 @@ class LinkAnalysis:
             for links in graph.parts():
                 part_edges, part_anchors = count_votes(links, graph.sites, site_sizes)
                 edges.append(part_edges)
-                self._note_places(part_anchors["page"], len(anchors))
+                self._record_anchor_ranges(part_anchors["page"], len(anchors))
                 anchors.append(part_anchors)
             self._ranks = np.append(pagerank(edges.mapped(), len(graph.keys)).round(_RANK_DECIMALS), 1)
             self._anchors = anchors.mapped()
@@ -46,7 +46,7 @@ class LinkAnalysis:
         pages = self._pages_with(keys)
         starts, ends = self._anchor_starts[pages], self._anchor_ends[pages]
         anchors = gather_between(self._anchors, starts, ends)
-        text_ids, wordings = self._wordings(anchors["text"])
+        text_ids, wordings = self._link_texts(anchors["text"])
         numbers = np.empty(text_ids.max(initial=0) + 1, "i")  # untouched where no anchor has that id
         numbers[text_ids] = np.arange(len(text_ids))
         return LinkTable(
@@ -60,8 +60,8 @@ class LinkAnalysis:
     def signals_of(self, urls: Sequence[str]) -> list[LinkSignals]:
         return self.table_for(page_keys(urls)).signals()
 
-    def _note_places(self, pages: Array, offset: int) -> None:
-        """Given the page of each of some anchors, sorted, and how many anchors came before."""
+    def _record_anchor_ranges(self, pages: Array, offset: int) -> None:
+        """Record each page's range of anchors. `pages` is sorted, and `offset` anchors came before."""
         bounds = np.flatnonzero(np.diff(pages, prepend=-1, append=-1))
         self._anchor_starts[pages[bounds[:-1]]] = offset + bounds[:-1]
         self._anchor_ends[pages[bounds[:-1]]] = offset + bounds[1:]
@@ -73,8 +73,8 @@ class LinkAnalysis:
         pages[is_found] = self._pages_by_key[places[is_found]]
         return pages
 
-    def _wordings(self, text_ids: Array) -> tuple[Array, bytes]:
-        """The distinct ids and their texts, in whatever order SQLite meets them."""
+    def _link_texts(self, text_ids: Array) -> tuple[Array, bytes]:
+        """The distinct ids and their texts, in the same order."""
         rising = np.sort(text_ids)
         found, texts = read_texts(self._store, rising[np.diff(rising, prepend=0) > 0].tolist(), ENTRY_END)
         return np.array(found, "q"), texts

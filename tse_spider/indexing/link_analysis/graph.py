@@ -1,4 +1,4 @@
-"""The links between kept pages, which are numbered from 0, site by site."""
+"""The graph of links between canonical pages, which are numbered from 0, site by site."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -37,7 +37,7 @@ class Graph:
             yield np.array((url_ids, page_keys(urls), sites))
 
     def _pages_by_url_id(self) -> Array:
-        """A duplicate or a redirect stands for the page that it leads to."""
+        """Each URL id's page number. A duplicate or a redirect maps to the page that it leads to."""
         size = self._last_url + 1
         aliases: Array = np.fromiter(read_aliases(self._store), np.dtype((np.int32, 2)))
         leads_to = np.arange(size, dtype=np.int32)

@@ -22,7 +22,7 @@ def pagerank(edges: Array, pages: int) -> Array:
         _flow(amounts, origins, ends, weights, arrived)
         return arrived
 
-    # A page with nothing but light links passes on little; the rest is spread evenly, as from a dead end.
+    # A page whose links weigh under 1 in total spreads the rest of its rank evenly, like a dangling node.
     share = DAMPING / np.maximum(flow(ranks, targets, sources), 1)
     for _ in range(MAX_ITERATIONS):
         inflow = flow(ranks * share, sources, targets)

@@ -1,4 +1,4 @@
-"""Records of one type that wait on disk, to be mapped as a single array."""
+"""A temporary file of records of one type, which is then mapped as one array."""
 
 import tempfile
 from pathlib import Path
@@ -10,7 +10,7 @@ from search.index.arrayfile import Array
 
 
 class Spool:
-    """A nameless file in the given folder, since the system's temporary folder may be held in memory."""
+    """The file is in the given folder, since the system's temporary folder may be in memory."""
 
     def __init__(self, dtype: np.dtype[Any], folder: Path) -> None:
         self._dtype = dtype
@@ -29,7 +29,7 @@ class Spool:
         self._file.write(records.data)
 
     def mapped(self) -> Array:
-        """All the records. They outlast the spool."""
+        """All the records. They stay readable after the spool is closed."""
         if not self:
             return np.empty(0, self._dtype)
         return np.asarray(np.memmap(self._file, self._dtype, "r+"))
