@@ -18,6 +18,8 @@ import pytest
 from search import Searcher
 from tests.cluster.nodes import ADDRESS, Nodes, until
 from tests.cluster.web import WORDS, weave
+from tests.crawl.test_logins import PASSWORD, Application
+from tests.loopback import page
 from tse_spider.cluster.partitioner import shard_of
 from tse_spider.store import Store
 
@@ -168,6 +170,21 @@ def test_the_page_limit_is_exact_though_shards_meet_the_same_content(tse, serve_
     assert "75 pages to search" in tse("crawl", "--max-pages", 75).err
     assert all(len(site.paths) == len(set(site.paths)) for site in sites)
     assert "75 pages removed, 0 left" in tse("forget", sites[0].url).err
+
+
+def test_a_login_reaches_its_shard_and_no_shard_follows_an_action(tse, serve_site):
+    app = Application(serve_site, lifetime=4)
+    others = (serve_site({}) for _ in range(100))
+    other = next(site for site in others if shard_of(site.url, 2) != shard_of(app.site.url, 2))
+    app.pages["/"] += '<a href="/x/1" data-confirm="Sure?">Go</a>'
+    app.pages["/p0"] = page("onward", other.url)
+    other.routes["/"] = page("other", app.site / "x/1", app.site / "logout", app.site / "admin/")
+    environment = tse._environment | {"WIKI_PASSWORD": PASSWORD}  # which the nodes do not have
+    flags = (*app.flags, "--login-field", "pass=${WIKI_PASSWORD}", *WIDE, "--delay", 0, *ON_RAY)
+    assert "10 added" in tse("crawl", app.site.url, *flags, environment=environment).err
+    assert {"/x/1", "/logout", "/admin/"}.isdisjoint(app.site.paths)
+    assert not any(hit.headers["Cookie"] for hit in other.hits)
+    assert tse.json("why", app.site / "x/1")["outcome"] == "action"
 
 
 def test_two_different_folders_for_a_shard_are_refused(tse, nodes, serve_site, tmp_path):
