@@ -23,7 +23,7 @@ def blocks(path, language):
 
 
 def commands(path):
-    lines = (line for block in blocks(path, "sh") for line in block.splitlines())
+    lines = (line for block in blocks(path, "sh") for line in block.replace("\\\n", "").splitlines())
     return [line for line in lines if line.startswith(("tse ", "scrapy ", "python -m search "))]
 
 
@@ -49,6 +49,10 @@ def test_the_commands_of_each_page_succeed_in_order(path, site, start_command, t
         (tmp_path / "cs50").mkdir()
         for form, target in (("warc", "crawl.warc.gz"), ("cs50", "cs50/pages")):
             start_command("tse", "export", "--format", form, target).wait()
+    if path.name == "logins.md":
+        form = '<form method="post" action="/"><input name="user"><input type="password" name="password">'
+        site.routes["/login"] = form
+        (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tabc")
     for line in commands(path):
         line = EXAMPLE_HOST.sub(site.url, line).replace("python -m search", "tse search")
         argv = shlex.split(line.partition(" | ")[0].replace("--delay 6", "--delay 0.06"), comments=True)
@@ -56,7 +60,7 @@ def test_the_commands_of_each_page_succeed_in_order(path, site, start_command, t
             with serving_command(*argv[1:], "--port", 0, cwd=tmp_path) as (_, url):
                 assert httpx.get(f"{url}healthz", trust_env=False, timeout=90).json()["pages"] > 0, line
         else:
-            finished = start_command(*argv).wait()
+            finished = start_command(*argv, environment={"WIKI_PASSWORD": "a", "DOCS_TOKEN": "b"}).wait()
             assert finished.status == 0, (line, finished.err)
 
 
