@@ -9,7 +9,7 @@ from typing import Self, TypeVar, TypeVarTuple
 from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES
 from search.analysis.tokens import utf8
 from search.document import Document
-from search.engine.search_flow import QueryExecution, SearchRequest, run_search
+from search.engine.search_flow import QueryExecution, SearchRequest, match_set, run_search
 from search.engine.spelling import completions
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
@@ -97,14 +97,16 @@ class Searcher:
         request = SearchRequest(limit, match="all", fold=False)
         return self._ask(lambda shard: QueryExecution(shard, request, "", tree, tree).results("").hits)
 
-    def suggest(self, text: str, limit: int = 8, safe: bool = True) -> list[str]:
-        """Queries that finish the last word of `text`, the most common first. Each has hits."""
+    def suggest(self, text: str, limit: int = 8, safe: bool = True, *, within: str = "") -> list[str]:
+        """Queries that finish the last word of `text`, the most common first. Each has hits `within`."""
         if len(text) > MAX_QUERY_LENGTH - MAX_IDENTIFIER_BYTES:
             return []
         count = limit if text.isalnum() else 4 * limit
-        queries = self._ask(completions, text, count, safe)
+        queries = self._ask(
+            lambda shard: completions(shard, text, count, safe, match_set(shard, within, safe))
+        )
         if not text.isalnum():  # what precedes the word may leave it no page
-            request = SearchRequest(0, match="all", rank="bm25", snippets=False, safe=safe)
+            request = SearchRequest(0, match="all", rank="bm25", snippets=False, safe=safe, within=within)
             try:
                 totals = self._ask(
                     lambda shard: {each: run_search(shard, each, request).total for each in queries}
@@ -132,9 +134,14 @@ class Searcher:
     def overview(self, safe: bool = True) -> Overview:
         return self._ask(lambda shard: shard.overview(safe))
 
+    def facets(self, query: str, match: str = "auto", *, safe: bool = True, within: str = "") -> Overview:
+        """Like `overview`, for the pages that `search` finds without correction. The query may be empty."""
+        return self._ask(lambda shard: shard.overview(safe, match_set(shard, query, safe, match, within)))
+
     def warm_up(self) -> None:
         """Load or compile the kernels now, instead of in the first search."""
         self.search("warm or -up", limit=1, match="all")
+        self._ask(lambda shard: shard.group_members(match_set(shard, "warm or -up", True), (), b"", 0))
 
     def _ask(self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments, tries: int = _TRIES) -> T:
         """`ask` takes the shard first. If part of a cluster goes down meanwhile, start again without it."""

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from search.analysis.tokens import utf8
 from search.engine.spelling import correct
 from search.executor.planner import Plan
-from search.executor.shard import Candidate, Shard
+from search.executor.program import COLLECT
+from search.executor.shard import Candidate, MatchSet, Shard
+from search.executor.similarity import UNSCORED
 from search.query.leaves import pages_meant_by, phrase
 from search.query.limits import MAX_QUERY_LENGTH
 from search.query.parser import parse
 from search.query.relaxing import any_words, is_question, relaxed
 from search.query.tree import And, Node, Or, Terms, Text, wanted
+from search.ranking.groups import TopGroups
 from search.ranking.plain import PLAIN_RANKINGS
 from search.ranking.ranker import DefaultRanker
 from search.results import Hit, Results
@@ -36,6 +39,7 @@ class SearchRequest:
     correct: bool = True
     explain: bool = False
     within: str = ""
+    saves_matches: bool = False  # find the set of all matches instead of ranking them; see `match_set`
 
 
 _COUNT_ONLY = SearchRequest(limit=0, match="all", rank="bm25")
@@ -46,8 +50,9 @@ class QueryExecution:
 
     __slots__ = (
         "candidates",
-        "duplicates",
+        "groups",
         "hidden",
+        "matches",
         "matching",
         "plan",
         "query",
@@ -64,7 +69,7 @@ class QueryExecution:
         if request.within:
             matching = And([matching, parse(request.within)])
         anchors, count = request.match == "auto", request.offset + request.limit
-        self.duplicates: Sequence[list[Candidate]] = ()
+        self.groups: TopGroups | None = None
         self.ranker: DefaultRanker | None = None
         if request.rank == "default":
             self._rank_by_signals(matching, anchors, count)
@@ -72,25 +77,36 @@ class QueryExecution:
         plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[request.rank])
         bound = plan.bind(matching, anchors)
         plan.counts = shard.count(plan.lookups)
-        plan.find(bound)
+        if request.saves_matches:
+            plan.match(bound, UNSCORED)
+            plan.save_matches()
+            plan.emit(COLLECT, 0, 0)
+        else:
+            plan.find(bound)
         plan.check_work()
-        self.candidates, self.total, self.hidden = shard.top(plan, count, request.safe)
+        self.candidates, self.total, self.hidden, self.matches = shard.top(plan, count, request.safe)
 
     def _rank_by_signals(self, matching: Node, anchors: bool, count: int) -> None:
         leaves = list(wanted(self.tree))
         ranker = DefaultRanker(
-            self.shard, matching, anchors, self.request.safe, leaves, _typed(self.query, leaves)
+            self.shard,
+            matching,
+            anchors,
+            self.request.safe,
+            leaves,
+            _typed(self.query, leaves),
+            self.request.fold,
         )
         if self.request.fold:
-            groups = ranker.best_collapsed(count + 1)
-            self.candidates, self.duplicates = [group[0] for group in groups], [group[1:] for group in groups]
+            self.groups = TopGroups(self.shard, ranker, count + 1)
+            self.candidates = self.groups.leaders
         else:
             self.candidates = ranker.best(count)
         self.ranker, self.plan, self.total, self.hidden = ranker, ranker.plan, ranker.total, ranker.hidden
 
     def results(self, query: str, was_relaxed: bool = False) -> Results:
         request = self.request
-        more = (len(self.candidates) if self.duplicates else self.total) > request.offset + request.limit
+        more = (len(self.candidates) if self.groups else self.total) > request.offset + request.limit
         corrected = None if self.query == query else self.query
         results = Results(
             query, self.total, [], more, corrected, was_relaxed, self.hidden, self.shard.missing
@@ -106,8 +122,8 @@ class QueryExecution:
         page = slice(request.offset, request.offset + request.limit)
         shown = self.candidates[page]
         hits = shard.describe(shown, self._snippet_terms() if request.snippets and shown else None)
-        if any(self.duplicates[page]):
-            _attach_duplicates(hits, self.duplicates[page], shard)
+        if self.groups and any(duplicates := self.groups.duplicates(page.start, page.stop)):
+            _attach_duplicates(hits, duplicates, shard)
         if request.explain:
             plain = ({request.rank: hit.score} for hit in hits)
             for hit, shares in zip(hits, self.ranker.explain(shown) if self.ranker else plain, strict=True):
@@ -125,10 +141,24 @@ class QueryExecution:
 
 
 def run_search(shard: Shard, query: str, request: SearchRequest) -> Results:
+    execution, was_relaxed = _execute(shard, query, request)
+    return execution.results(query, was_relaxed)
+
+
+def match_set(shard: Shard, query: str, safe: bool, match: str = "all", within: str = "") -> MatchSet:
+    """The pages that a search without correction finds. None, which stands for all, if nothing is asked."""
+    if not query.strip():
+        return match_set(shard, within, safe) if within else None
+    request = SearchRequest(0, 0, match, "bm25", safe=safe, correct=False, within=within, saves_matches=True)
+    return _execute(shard, query, request)[0].matches
+
+
+def _execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExecution, bool]:
+    """The execution whose results are to be shown, and whether it is that of the relaxed query."""
     tree = parse(query)
     if request.match != "auto":
         matching = any_words(tree) if request.match == "any" else tree
-        return QueryExecution(shard, request, query, tree, matching).results(query)
+        return QueryExecution(shard, request, query, tree, matching), False
 
     if "/" in query:
         tree = _as_address(shard, query) or tree
@@ -146,8 +176,8 @@ def run_search(shard: Shard, query: str, request: SearchRequest) -> Results:
     if needs_relaxing and (loose := relaxed(tree)) != tree:
         second = QueryExecution(shard, request, execution.query, tree, loose)
         if second.total or second.hidden:
-            return second.results(query, was_relaxed=True)
-    return execution.results(query)
+            return second, True
+    return execution, False
 
 
 def _as_address(shard: Shard, query: str) -> Node | None:
@@ -180,4 +210,4 @@ def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:
 def _attach_duplicates(hits: list[Hit], duplicates: Sequence[list[Candidate]], shard: Shard) -> None:
     described = iter(shard.describe([duplicate for group in duplicates for duplicate in group], None))
     for hit, group in zip(hits, duplicates, strict=True):
-        hit.duplicates = [next(described) for _ in group]
+        hit.duplicates = [next(described) for _ in group] or ()

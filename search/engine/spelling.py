@@ -8,7 +8,7 @@ from search.analysis.stemming import stem
 from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES, WORD
 from search.analysis.tokens import tokens_of, utf8
 from search.executor.planner import Plan
-from search.executor.shard import Shard
+from search.executor.shard import MatchSet, Shard
 from search.executor.similarity import PRESENCE
 from search.index.fields import EXACT
 from search.query.tree import Node, Terms, Text, wanted
@@ -85,12 +85,12 @@ def _nearest(shard: Shard, form: bytes, safe: bool) -> bytes | None:
     return None
 
 
-def completions(shard: Shard, text: str, count: int, safe: bool) -> list[str]:
-    """`text` with its last word finished in each of the most common ways."""
+def completions(shard: Shard, text: str, count: int, safe: bool, among: MatchSet) -> list[str]:
+    """`text` with its last word finished in each of the ways that are most common among some pages."""
     unfinished = _UNFINISHED.search(text, max(len(text) - MAX_IDENTIFIER_BYTES, 0))
     if not unfinished:
         return []
-    forms = shard.forms_from(utf8(fold(unfinished[0])), 3 * count, safe)
+    forms = shard.forms_from(utf8(fold(unfinished[0])), 3 * count, safe, among)
     most_common = sorted(forms, key=lambda form: (-forms[form], form))
     for stemmer in shard.statistics.stemmers:
         most_common = _first_of_each_stem(most_common, stemmer)

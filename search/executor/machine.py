@@ -17,6 +17,7 @@ from search.executor.program import (
     MATCH_TERMS,
     PROXIMITY,
     PRUNE,
+    SAVE_MATCHES,
     SELECT,
     SHAPE,
     SLOT,
@@ -60,12 +61,17 @@ def execute(
     safe: bool,
     scratches: KernelArgs[Scratch],
     room: tuple[Buffer, Buffer, Buffer],
+    match_set: Buffer,
 ) -> tuple[int, int]:
-    """`room` is that of a Best. Returns how many pages COLLECT found, and how many more `safe` hid."""
+    """`room` is that of a Best. Returns how many pages COLLECT found, and how many more `safe` hid.
+
+    SAVE_MATCHES writes to `match_set`, which has the bit sets of all segments, end to end.
+    """
     job, scratch, best = forward(given), scratches[0], TopDocs(*forward(room))
+    (matches,) = forward((match_set,))
     encoded, ranges, _, _, program = job
     last = len(program) - INSTRUCTION
-    total = hidden = 0
+    total = hidden = saved = 0
     for number in range(len(segments)):
         segment = segments[number]
         scratch.status[SET_WORDS], scratch.status[FOCUS] = words_for(len(segment.keys)), ANYWHERE
@@ -75,6 +81,9 @@ def execute(
         for at in range(0, last, INSTRUCTION):
             if program[at] == PRUNE:
                 total += prune(scratch, segment, job, at + INSTRUCTION, best.scores[0])
+            elif program[at] == SAVE_MATCHES:
+                _save_matches(scratch, segment, safe, matches[saved:])
+                saved += scratch.status[SET_WORDS]
             else:
                 _step(scratch, segment, job, at)
         if program[last] == COLLECT:
@@ -86,6 +95,14 @@ def execute(
     if program[last] == COLLECT:
         sort_heap(best)
     return total, hidden
+
+
+@routine
+def _save_matches(scratch: Scratch, segment: SegmentArrays, safe: bool, matches: Buffer) -> None:
+    unite(matches, pages_in(scratch, 0))
+    subtract(matches, segment.deleted_docs)
+    if safe:
+        subtract(matches, segment.adult)
 
 
 @routine
@@ -198,4 +215,5 @@ def _report(scratch: Scratch, segment: SegmentArrays, number: int, best: TopDocs
     for i in range(len(best.addresses)):
         if best.addresses[i] >> PAGE_BITS == number:
             page = best.addresses[i] & PAGE_MASK
-            best.scores[i] = scratch.scores[page] * segment.priors[page]
+            prior = 1.0 * segment.priors[page]  # in double precision, as COLLECT has it
+            best.scores[i] = scratch.scores[page] * prior

@@ -18,6 +18,7 @@ from search.executor.program import (
     INTERSECT_LEAST,
     MATCH_ALL,
     MATCH_TERMS,
+    SAVE_MATCHES,
     SUBTRACT,
     UNITE,
 )
@@ -50,7 +51,16 @@ _PAGES_PER_STEP = 200  # of an instruction's work on whole sets
 class Plan:
     """Filled in three steps: `bind` the query, set `counts` from the index, and `find` or `match`."""
 
-    __slots__ = ("counts", "has_dead_end", "lookups", "program", "scorer", "statistics", "table")
+    __slots__ = (
+        "counts",
+        "has_dead_end",
+        "lookups",
+        "program",
+        "saves_matches",
+        "scorer",
+        "statistics",
+        "table",
+    )
 
     def __init__(self, statistics: Statistics, scorer: Scorer) -> None:
         self.statistics = statistics
@@ -59,6 +69,7 @@ class Plan:
         self.lookups = Lookups()
         self.counts = _NO_COUNTS  # slot -> pages
         self.program = b""  # instructions, as doubles
+        self.saves_matches = False
         self.has_dead_end = False  # whether no page can satisfy some branch of an `or`
 
     def bind(self, node: Node, anchors: bool = False) -> Node:
@@ -147,6 +158,11 @@ class Plan:
 
     def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
         self.program += instruction(operation, target, source, 0, 0, weight, shape)
+
+    def save_matches(self) -> None:
+        """Make `Shard.top` also return the set of all matches. Call this right after `match`."""
+        self.saves_matches = True
+        self.emit(SAVE_MATCHES, 0, 0)
 
     def find(self, node: Node) -> None:
         """Write the whole program for a bound query whose scores are those of its matches."""

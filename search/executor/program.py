@@ -33,6 +33,7 @@ PROXIMITY: Final = 10
 OPERAND: Final = 11
 PRUNE: Final = 12  # drop from register 0 the pages that the signals after it cannot lift among the best
 IN_RANGE: Final = 13  # add the pages whose number in column `slot` is at least `weight` and below `shape`
+SAVE_MATCHES: Final = 14  # copy the pages of register 0 that may be shown into the job's match set
 
 # Lookups, room for ranges, counts, scoring table and program.
 Job = tuple[Buffer, Buffer, Buffer, Buffer, Buffer]

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from search.document import Document
 from search.executor.lookups import Lookups
@@ -12,6 +12,7 @@ from search.results import Hit, Overview
 
 # Score, key and address. Tuples sort in the order of rank, worst first. Only the shard can read an address.
 Candidate = tuple[float, int, int]
+MatchSet = Any  # all matches of a query. Only the shard that made it can read it.
 
 
 class Shard(Protocol):
@@ -23,8 +24,8 @@ class Shard(Protocol):
     def count(self, lookups: Lookups) -> "array[int]":
         """For each slot, the pages that hold its term."""
 
-    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
-        """The best matches, best first; how many match; and how many more `safe` hid."""
+    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int, MatchSet]:
+        """The best matches, best first; how many match; how many more `safe` hid; and any saved matches."""
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         """What a program that starts with SELECT and ends with REPORT gives these pages."""
@@ -32,15 +33,24 @@ class Shard(Protocol):
     def sketches(self, addresses: Sequence[int]) -> bytes:
         """Those of these pages, end to end."""
 
+    def group_members(
+        self, matches: MatchSet, known: Sequence[int], leaders: bytes, first: int
+    ) -> list[tuple[int, int, int]]:
+        """The leader, key and address of each match that collapses under a leader from the `first` on.
+
+        `leaders` has their sketches, best first. The `known` addresses are left out. See ranking/collapse.py.
+        """
+
     def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
         """Hits, with snippets if there are cues: a plan whose program is as passages.py describes."""
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
         """The words and identifiers within some edits, each with the number of pages that hold it."""
 
-    def forms_from(self, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
+    def forms_from(self, prefix: bytes, count: int, safe: bool, among: MatchSet = None) -> dict[bytes, int]:
         """The most common words and identifiers that begin so, with their numbers of pages."""
 
     def page(self, url: str, safe: bool) -> Document | None: ...
 
-    def overview(self, safe: bool) -> Overview: ...
+    def overview(self, safe: bool, among: MatchSet = None) -> Overview:
+        """Counts of all pages, or of some matches."""

@@ -3,26 +3,18 @@
 from collections.abc import Sequence
 from copy import copy
 from operator import truediv
-from weakref import WeakKeyDictionary
 
 from search.executor.planner import Plan
 from search.executor.program import ALL_FIELDS, COLLECT, PRUNE, REPORT, SELECT
 from search.executor.registers import PRESENT
-from search.executor.shard import Candidate, Shard
+from search.executor.shard import Candidate, MatchSet, Shard
 from search.executor.similarity import UNSCORED
 from search.index.fields import NAMES
 from search.query.tree import Node, Terms, Text
 from search.ranking import weights
-from search.ranking.collapse import collapse
 from search.ranking.signals import WEIGHTED_COUNTS, Occurrences, Signal, Signals, label
 
 _NEGLIGIBLE = 1e-5
-# Folding may need more candidates than hits. Spares make a search dearer, and too few make it run again,
-# so it fetches as many as the latest searches of the same shard needed. No answer depends on that.
-_MAX_SPARES = 150
-_MARGIN = 1.25
-_FADING = 0.98  # for each search that needs fewer
-_spares: WeakKeyDictionary[Shard, float] = WeakKeyDictionary()
 
 
 class DefaultRanker:
@@ -36,6 +28,7 @@ class DefaultRanker:
         safe: bool,
         leaves: Sequence[Text | Terms],
         typed: Sequence[bytes],
+        saves_matches: bool,
     ) -> None:
         self._shard, self._safe = shard, safe
         plan = self.plan = Plan(shard.statistics, WEIGHTED_COUNTS)
@@ -43,6 +36,8 @@ class DefaultRanker:
         self._signals = Signals(plan, leaves, typed)
         plan.counts = shard.count(plan.lookups)
         plan.match(bound, UNSCORED)
+        if saves_matches:
+            plan.save_matches()
         plan.emit(PRUNE, 0, 0)
         for signal in self._signals.broad:
             self._signals.emit(signal)
@@ -50,12 +45,15 @@ class DefaultRanker:
         plan.check_work()
         self._broad_plan = copy(plan)
         self._gains: dict[int, float] = {}  # address -> what the fine signals add
+        self.matches: MatchSet = None
         self.total = self.hidden = 0
 
     def best(self, count: int) -> list[Candidate]:
         """The first RESCORED only gain, and are the same whatever `count` is, so paging is stable."""
         wanted = max(count, weights.RESCORED)
-        candidates, self.total, self.hidden = self._shard.top(self._broad_plan, wanted, self._safe)
+        candidates, self.total, self.hidden, self.matches = self._shard.top(
+            self._broad_plan, wanted, self._safe
+        )
         head = candidates[: weights.RESCORED]
         if not self._gains:
             addresses = [address for _, _, address in head]
@@ -63,19 +61,9 @@ class DefaultRanker:
         rescored = [(score + self._gains.get(address, 0), key, address) for score, key, address in head]
         return sorted(rescored, reverse=True) + candidates[weights.RESCORED :]
 
-    def best_collapsed(self, count: int) -> list[list[Candidate]]:
-        """Groups of near-duplicates, each with its best page first."""
-        spares = _spares.get(self._shard, _MAX_SPARES)
-        wanted = count + int(spares)
-        while True:
-            candidates = self.best(wanted)
-            sketches = self._shard.sketches([address for _, _, address in candidates])
-            groups = collapse(sketches, count, at_least=weights.RESCORED)
-            if len(groups) == count or len(candidates) >= self.total:
-                folded = sum(map(len, groups)) - len(groups)
-                _spares[self._shard] = min(max(_FADING * spares, _MARGIN * folded), _MAX_SPARES)
-                return [[candidates[place] for place in group] for group in groups]
-            wanted = max(2 * len(candidates), 3 * count * len(candidates) // (2 * len(groups)))
+    def scores(self, addresses: Sequence[int]) -> Sequence[float]:
+        """The scores of matches that `best` did not return."""
+        return self._rescore(self._signals.broad, addresses)
 
     def explain(self, candidates: Sequence[Candidate]) -> list[dict[str, float]]:
         """For each hit, the share of its score that each signal gave, and the share of its prior."""

@@ -3,38 +3,52 @@
 import math
 from array import array
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from search.analysis.stemming import DEFAULT_STEMMER
 from search.analysis.tokens import utf8
 from search.document import Document
+from search.executor.bitset import words_for
 from search.executor.lookups import Lookups, count_pages
 from search.executor.machine import execute
 from search.executor.planner import Plan
 from search.executor.registers import discard_scratch, scratch_for
-from search.executor.shard import Candidate
+from search.executor.shard import Candidate, MatchSet
 from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
 from search.index.commit import SegmentCommit
-from search.index.fields import FIELD_COUNT, FILTERS
+from search.index.fields import FIELD_COUNT
 from search.index.locations import page_keys
-from search.index.reading import facet_counts
-from search.index.segment import SKETCH_BYTES
+from search.index.segment import SKETCH_BYTES, Segment
 from search.jit import Buffer, KernelArgs
 from search.moderation.curation import Curation
 from search.query.leaves import phrase
 from search.query.tree import Or
-from search.ranking.collapse import copy_sketches
+from search.ranking.collapse import (
+    STEPS_PER_PAGE,
+    BandIndex,
+    band_index,
+    copy_sketches,
+    find_members,
+    table_for,
+)
 from search.results import Hit, Overview
 from search.shards import vocabulary
+from search.shards.facets import FACETS, count_facets
 from search.shards.segment_reader import SegmentReader
 from search.snippets.passage import add_snippets
 
 _ZERO = array("q", [0])
+_NO_PAGES = array("I", [0])  # one word of a bit set
 _NOTHING = np.zeros(0, "q")
+_USUAL_MEMBERS = 64  # that `group_members` finds; it runs again if there are more
+
+_band_index_of: WeakKeyDictionary[Segment, BandIndex] = WeakKeyDictionary()
 
 
 class LocalShard:
@@ -57,6 +71,7 @@ class LocalShard:
         )
         self._longest_field = max((reader.longest_field for reader in self.readers), default=0)
         self.next_expiry = min((reader.next_expiry for reader in self.readers), default=math.inf)
+        self._set_words = sum(words_for(reader.segment.page_count) for reader in self.readers)
         self._overviews: dict[bool, Overview] = {}
         self._segments = KernelArgs(reader.arrays() for reader in self.readers)
         if curation.adult_words:
@@ -73,10 +88,11 @@ class LocalShard:
             count_pages.sized(lookups.slots * len(segments))(segments, lookups.encoded, counts * 2, counts)
         return counts
 
-    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
+    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int, MatchSet]:
         best = room_for((count if count < self.statistics.pages else self.statistics.pages) or 1)
-        total, hidden = self._execute(plan, safe, best, plan.work)
-        return [*zip(*best)][: count if count < total else total], total, hidden  # noqa: B905
+        matches = _NO_PAGES * self._set_words if plan.saves_matches else _NO_PAGES
+        total, hidden = self._execute(plan, safe, best, plan.work, matches)
+        return [*zip(*best)][: count if count < total else total], total, hidden, matches  # noqa: B905
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         scores, keys, _ = room_for(len(addresses))
@@ -86,7 +102,12 @@ class LocalShard:
         return list(scores)
 
     def _execute(
-        self, plan: Plan, safe: bool, best: tuple[Buffer, Buffer, Buffer], work: int | Callable[[], int]
+        self,
+        plan: Plan,
+        safe: bool,
+        best: tuple[Buffer, Buffer, Buffer],
+        work: int | Callable[[], int],
+        matches: Buffer = _NO_PAGES,
     ) -> tuple[int, int]:
         if not self._segments:
             return 0, 0
@@ -99,7 +120,9 @@ class LocalShard:
             array("d", plan.program),
         )
         try:
-            return execute.sized(work)(self._segments, job, safe, scratch_for(self._longest_field), best)
+            return execute.sized(work)(
+                self._segments, job, safe, scratch_for(self._longest_field), best, memoryview(matches)
+            )
         except BaseException:
             discard_scratch()
             raise
@@ -109,6 +132,30 @@ class LocalShard:
         if addresses:
             copy_sketches.sized(len(joined) // 4)(self._segments, array("q", addresses), joined)
         return bytes(joined)
+
+    def group_members(
+        self, matches: MatchSet, known: Sequence[int], leaders: bytes, first: int
+    ) -> list[tuple[int, int, int]]:
+        room, steps = _USUAL_MEMBERS, len(leaders) * len(self.readers)
+        while self.readers:
+            found = _ZERO * (3 * room)
+            table = table_for(len(leaders) // SKETCH_BYTES)
+            buffers = (memoryview(matches[:]), array("q", known), leaders, table, found)
+            written = find_members.sized(steps)(self._segments, self._band_indexes, first, buffers)
+            if written <= len(found):
+                return list(zip(found[:written:3], found[1:written:3], found[2:written:3], strict=True))
+            room = written // 3
+            steps += room * STEPS_PER_PAGE
+        return []
+
+    @cached_property
+    def _band_indexes(self) -> KernelArgs[BandIndex]:
+        """Built on first use, and kept for each segment, since every commit makes a new shard."""
+        segments = [reader.segment for reader in self.readers]
+        for segment in segments:
+            if segment not in _band_index_of:
+                _band_index_of[segment] = band_index(segment.columns.sketches)
+        return KernelArgs(_band_index_of[segment] for segment in segments)
 
     def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
         hits = []
@@ -128,11 +175,11 @@ class LocalShard:
             (Counter(vocabulary.forms_near(reader, form, edits, safe)) for reader in self.readers), Counter()
         )
 
-    def forms_from(self, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
-        return sum(
-            (Counter(vocabulary.forms_from(reader, prefix, count, safe)) for reader in self.readers),
-            Counter(),
-        )
+    def forms_from(self, prefix: bytes, count: int, safe: bool, among: MatchSet = None) -> dict[bytes, int]:
+        forms = Counter[bytes]()
+        for reader, counted in self._pages(safe, among):
+            forms.update(vocabulary.forms_from(reader, prefix, count, counted))
+        return forms
 
     def page(self, url: str, safe: bool) -> Document | None:
         for reader in self.readers:
@@ -141,17 +188,25 @@ class LocalShard:
                     return reader.segment.document(page)
         return None
 
-    def overview(self, safe: bool) -> Overview:
-        if safe not in self._overviews:
-            facets = {row.name: Counter[str]() for row in FILTERS if row.heading}
-            for reader in self.readers:
-                for name, counts in facets.items():
-                    counts.update(facet_counts(reader.pages, f"{name}:", reader.shown(safe)))
-                    del counts[""]
-            self._overviews[safe] = Overview(
-                sum(int(reader.shown(safe).sum()) for reader in self.readers), facets
-            )
-        return self._overviews[safe]
+    def overview(self, safe: bool, among: MatchSet = None) -> Overview:
+        if among is None and safe in self._overviews:
+            return self._overviews[safe]
+        pages, facets = 0, {name: Counter[str]() for name in FACETS}
+        for reader, counted in self._pages(safe, among):
+            pages += int(np.count_nonzero(counted))
+            count_facets(reader.segment, counted, facets)
+        overview = Overview(pages, facets)
+        return self._overviews.setdefault(safe, overview) if among is None else overview
+
+    def _pages(self, safe: bool, among: MatchSet) -> Iterator[tuple[SegmentReader, Array]]:
+        """Each segment with a truth value for each page: whether it is among the matches, or is shown."""
+        if among is None:
+            yield from ((reader, reader.shown(safe)) for reader in self.readers)
+            return
+        bits = np.unpackbits(np.frombuffer(among, "B"), bitorder="little").view(bool)
+        for reader in self.readers:
+            yield reader, bits[: reader.segment.page_count]
+            bits = bits[32 * words_for(reader.segment.page_count) :]
 
     def _hide_pages_with(self, phrases: Sequence[str]) -> None:
         plan = Plan(self.statistics, PRESENCE)

@@ -3,13 +3,13 @@
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
-from typing import TypeVar
+from itertools import chain, repeat
+from typing import Any, TypeVar
 
 from search.document import Document
 from search.executor.lookups import Lookups
 from search.executor.planner import Plan
-from search.executor.shard import Candidate, Shard
+from search.executor.shard import Candidate, MatchSet, Shard
 from search.executor.similarity import Statistics
 from search.index.segment import SKETCH_BYTES
 from search.results import Hit, Overview
@@ -41,6 +41,11 @@ class MultiShard:
     def _ask_all(self, ask: Callable[[Shard], T]) -> list[T]:
         return list(self._mapper(lambda number: ask(self._shards[number]), range(len(self._shards))))  # type: ignore[arg-type]
 
+    def _ask_each(self, arguments: Sequence[Any] | None, ask: Callable[[Shard, Any], T]) -> list[T]:
+        """Ask each shard with its own argument, such as its part of a match set, or with None."""
+        own = dict(zip(map(id, self._shards), arguments or repeat(None), strict=False))
+        return self._ask_all(lambda shard: ask(shard, own[id(shard)]))
+
     def _ask_owners(
         self, addresses: Sequence[int], ask: Callable[[Shard, list[int]], Sequence[T]]
     ) -> list[T]:
@@ -55,14 +60,16 @@ class MultiShard:
     def count(self, lookups: Lookups) -> "array[int]":
         return array("q", map(sum, zip(*self._ask_all(lambda shard: shard.count(lookups)), strict=True)))
 
-    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int]:
-        lists, totals, hidden = zip(*self._ask_all(lambda shard: shard.top(plan, count, safe)), strict=True)
+    def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int, MatchSet]:
+        lists, totals, hidden, matches = zip(
+            *self._ask_all(lambda shard: shard.top(plan, count, safe)), strict=True
+        )
         candidates = [
             (score, key, number << _SHARD_SHIFT | address)
             for number, ranked in enumerate(lists)
             for score, key, address in ranked
         ]
-        return sorted(candidates, reverse=True)[:count], sum(totals), sum(hidden)
+        return sorted(candidates, reverse=True)[:count], sum(totals), sum(hidden), matches
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         return self._ask_owners(
@@ -77,6 +84,19 @@ class MultiShard:
 
         return b"".join(self._ask_owners(addresses, apart))
 
+    def group_members(
+        self, matches: MatchSet, known: Sequence[int], leaders: bytes, first: int
+    ) -> list[tuple[int, int, int]]:
+        jobs: list[tuple[MatchSet, list[int]]] = [(own, []) for own in matches]
+        for address in known:
+            jobs[address >> _SHARD_SHIFT][1].append(address & _LOCAL_MASK)
+        parts = self._ask_each(jobs, lambda shard, job: shard.group_members(job[0], job[1], leaders, first))
+        return [
+            (leader, key, number << _SHARD_SHIFT | address)
+            for number, members in enumerate(parts)
+            for leader, key, address in members
+        ]
+
     def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
         local = [(score, key, address & _LOCAL_MASK) for score, key, address in candidates]
         return self._ask_owners(
@@ -87,16 +107,15 @@ class MultiShard:
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
         return sum(map(Counter, self._ask_all(lambda shard: shard.forms_near(form, edits, safe))), Counter())
 
-    def forms_from(self, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
-        return sum(
-            map(Counter, self._ask_all(lambda shard: shard.forms_from(prefix, count, safe))), Counter()
-        )
+    def forms_from(self, prefix: bytes, count: int, safe: bool, among: MatchSet = None) -> dict[bytes, int]:
+        parts = self._ask_each(among, lambda shard, own: shard.forms_from(prefix, count, safe, own))
+        return sum(map(Counter, parts), Counter())
 
     def page(self, url: str, safe: bool) -> Document | None:
         return next(filter(None, self._ask_all(lambda shard: shard.page(url, safe))), None)
 
-    def overview(self, safe: bool) -> Overview:
-        parts = self._ask_all(lambda shard: shard.overview(safe))
+    def overview(self, safe: bool, among: MatchSet = None) -> Overview:
+        parts = self._ask_each(among, lambda shard, own: shard.overview(safe, own))
         facets = {
             name: sum((Counter(part.facets[name]) for part in parts), Counter()) for name in parts[0].facets
         }

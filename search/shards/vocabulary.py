@@ -15,9 +15,9 @@ _BYTE_BITS = np.uint64(1) << (np.arange(256, dtype="Q") * 11 // 8 % 64)
 _by_length: WeakKeyDictionary[Segment, dict[int, tuple[Array, Array]]] = WeakKeyDictionary()
 
 
-def forms_from(reader: SegmentReader, prefix: bytes, count: int, safe: bool) -> dict[bytes, int]:
+def forms_from(reader: SegmentReader, prefix: bytes, count: int, counted: Array) -> dict[bytes, int]:
     terms = terms_with(reader.pages, EXACT, prefix, as_prefix=True)
-    pages = page_counts(reader.pages, terms, reader.shown(safe))
+    pages = page_counts(reader.pages, terms, counted)
     most_common = np.argsort(-pages, kind="stable")[:count].tolist()
     return {_form(reader, terms[place]): int(pages[place]) for place in most_common if pages[place]}
 

@@ -37,7 +37,7 @@ class ApiHandlers:
 
     def suggest(self, request: Request) -> Response:
         query = self._codec.decode(SuggestParameters, request)
-        suggestions = suggestions_for(self._service.searcher, query.q, query.safe, query.limit)
+        suggestions = suggestions_for(self._service.searcher, query, query.limit)
         return json_response([query.q, suggestions], media_type="application/x-suggestions+json")
 
     def click(self, request: Request) -> Response:

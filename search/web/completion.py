@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from search import Searcher
-from search.web.parameters import SUGGESTIONS, QueryParameters
+from search.web.parameters import SUGGESTIONS, FilterParameters, QueryParameters
 
 MAX_COMPLETED = 200  # characters; longer text was pasted, and checking each suggestion costs a search
 COMPLETION_ODDS = 2  # a completion must match this many times the pages that the typed text matches
@@ -13,8 +13,12 @@ _JOINED_NAME = re.compile(r"\w(?:[._]|::)\w+$")  # such as os.getenv, pg_dump or
 _LAST_WORD = re.compile(r"\w+$")
 
 
-def suggestions_for(searcher: Searcher, text: str, safe: bool, limit: int = SUGGESTIONS) -> list[str]:
-    return searcher.suggest(text, limit, safe) if len(text) <= MAX_COMPLETED else []
+def suggestions_for(searcher: Searcher, query: FilterParameters, limit: int = SUGGESTIONS) -> list[str]:
+    return (
+        searcher.suggest(query.q, limit, query.safe, within=query.within)
+        if len(query.q) <= MAX_COMPLETED
+        else []
+    )
 
 
 def completed_query(searcher: Searcher, query: QueryParameters, suggestions: Sequence[str]) -> str:
@@ -37,9 +41,9 @@ def _ends_with_name(searcher: Searcher, query: QueryParameters) -> bool:
     return bool(word and count_matches(searcher, f'title:"{word[0]}"', query))
 
 
-def count_matches(searcher: Searcher, text: str, query: QueryParameters, relaxed: bool = False) -> int:
-    """The pages that match `text` as written, under the query's filters. `relaxed` adds partial matches."""
+def count_matches(searcher: Searcher, text: str, query: QueryParameters) -> int:
+    """The pages that match `text` as written, under the query's filters."""
     results = searcher.search(
         text, 0, match=query.match, rank="bm25", safe=query.safe, correct=False, within=query.within
     )
-    return 0 if results.relaxed and not relaxed else results.total
+    return 0 if results.relaxed else results.total

@@ -1,5 +1,7 @@
 """Facets: the filter values to offer for a query, each with its number of pages."""
 
+import heapq
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,13 +9,12 @@ from msgspec.structs import replace
 
 from search import Searcher
 from search.index.fields import FILTERS
-from search.results import Overview, Results
-from search.web.completion import count_matches
+from search.results import Overview
 from search.web.parameters import QueryParameters
 
-MAX_COUNTED = 40  # values of one filter, biggest first; each costs a search
-MAX_SHOWN = 10
+MAX_SHOWN = 10  # values of one filter
 
+_PORT = re.compile(r":\d+$")
 _FILETYPES = {"html": "Web pages", "pdf": "PDF", "md": "Markdown", "txt": "Plain text"}
 _LANGUAGES = {
     "ar": "العربية", "ca": "Català", "cs": "Čeština", "da": "Dansk", "de": "Deutsch", "el": "Ελληνικά",
@@ -31,6 +32,7 @@ class Facet:
     name: str  # of the filter
     heading: str
     counts: dict[str, int]  # by value, biggest first
+    others: int  # how many further values have pages
     labels: Mapping[str, str]  # display names of values
 
 
@@ -40,33 +42,37 @@ def active_filters(query: QueryParameters) -> dict[str, str]:
     return {name: _LABELS.get(name, {}).get(value, value) for name, value in chosen.items() if value}
 
 
-def facets_of_all(overview: Overview) -> list[Facet]:
-    return [
-        Facet(name, heading, _biggest(overview.facets[name], MAX_COUNTED), _LABELS.get(name, {}))
-        for name, _, heading, _ in FILTERS
-        if heading
-    ]
+def facets_of(searcher: Searcher, query: QueryParameters, text: str) -> tuple[int, list[Facet]]:
+    """How many pages match `text` under the query's filters, and the facets to offer.
 
+    A count is the total that choosing its value gives. It comes from one pass over the matches. A chosen
+    value would be replaced, so its facet takes one more pass, without that filter.
+    """
 
-def facets_of(searcher: Searcher, query: QueryParameters, results: Results) -> list[Facet]:
-    """Each count is what choosing that value would show, the other filters staying as they are."""
-    answered = results.corrected or query.q
+    def count(filters: QueryParameters) -> Overview:
+        return searcher.facets(text, query.match, safe=query.safe, within=filters.within)
 
-    def count(name: str, value: str) -> int:
-        return count_matches(searcher, answered, replace(query, **{name: value}), results.relaxed)
-
-    offered = []
-    for facet in facets_of_all(searcher.overview(query.safe)):
-        chosen = getattr(query, facet.name)
-        if len(facet.counts) > 1 or chosen:
-            facet.counts = _biggest({value: count(facet.name, value) for value in facet.counts}, MAX_SHOWN)
+    matches, everything = count(query), searcher.overview(query.safe)
+    facets = []
+    for name, _, heading, _ in FILTERS:
+        chosen = getattr(query, name, "")
+        if heading and (chosen or len(everything.facets[name]) > 1 or not text):
+            counts = (count(replace(query, **{name: ""})) if chosen else matches).facets[name]
+            counts = _with_subdomains(counts) if name == "site" else counts
+            shown = dict(heapq.nsmallest(MAX_SHOWN, counts.items(), key=lambda item: (-item[1], item[0])))
             if chosen:
-                facet.counts[chosen] = results.total
-            if facet.counts:
-                offered.append(facet)
-    return offered
+                shown[chosen] = matches.pages
+            others = len(counts.keys() - shown.keys())
+            facets.append(Facet(name, heading, shown, others, _LABELS.get(name, {})))
+    return matches.pages, [facet for facet in facets if facet.counts]
 
 
-def _biggest(counts: Mapping[str, int], most: int) -> dict[str, int]:
-    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-    return dict([(value, count) for value, count in ranked if value and count][:most])
+def _with_subdomains(counts: Mapping[str, int]) -> dict[str, int]:
+    """The counts as `site:` finds them: a host without a port includes its subdomains and its other ports."""
+    totals = dict(counts)
+    for site, pages in counts.items():
+        labels = _PORT.sub("", site).split(".")
+        for parent in {".".join(labels[start:]) for start in range(len(labels))} - {site}:
+            if parent in totals:
+                totals[parent] += pages
+    return totals

@@ -16,7 +16,7 @@ from search.query.paging import next_offset
 from search.results import Hit, Results
 from search.web.cards import card_of
 from search.web.completion import completed_query, suggestions_for
-from search.web.facets import active_filters, facets_of, facets_of_all
+from search.web.facets import active_filters, facets_of
 from search.web.parameters import FILTERS, PAGE_SIZE, PageParameters, SavedParameters
 from search.web.responses import HighlightedText, template_response
 from search.web.saved_text import SavedText, passage_quote
@@ -61,14 +61,11 @@ class PageHandlers:
         return self._render("problem.html", self._default_state, status, cause=cause, root=root)
 
     def _home(self, state: PageParameters) -> Response:
-        overview = self._service.searcher.overview(state.safe)
-        return self._render(
-            "home.html",
-            state,
-            overview=overview,
-            is_empty=not overview.pages,
-            sites=facets_of_all(overview)[0].counts,
-        )
+        searcher = self._service.searcher
+        pages, facets = facets_of(searcher, state, "")
+        sites = next((facet for facet in facets if facet.name == "site"), None)
+        is_empty = not searcher.overview(safe=False).pages
+        return self._render("home.html", state, pages=pages, sites=sites, is_empty=is_empty)
 
     def _results(self, state: PageParameters) -> Response:
         query = state.as_search()
@@ -86,7 +83,7 @@ class PageHandlers:
             milliseconds=milliseconds,
             offset=query.offset,
             has_next=next_offset(results, query.offset, PAGE_SIZE) is not None,
-            facets=facets_of(self._service.searcher, state, results),
+            facets=facets_of(self._service.searcher, state, answered)[1],
             suggestions=[text for text in suggestions if text != typed][:SHOWN_SUGGESTIONS],
             completion=self._missed_completion(state, results),
             cards=[card_of(hit, answered, partial(self._highlight, query=answered)) for hit in results.hits],
@@ -99,7 +96,7 @@ class PageHandlers:
         if state.typing or not (state.correct and found_little):
             return None
         searcher = self._service.searcher
-        completion = completed_query(searcher, state, suggestions_for(searcher, state.q, state.safe))
+        completion = completed_query(searcher, state, suggestions_for(searcher, state))
         return None if completion in (state.q, results.corrected) else completion
 
     def _highlight(self, text: str, query: str) -> HighlightedText:

@@ -23,29 +23,33 @@ QueryText = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH, description="The qu
 Url = Annotated[str, Meta(max_length=5000, description="The url of a hit.")]
 # A filter's value becomes part of a query, so it must hold no query syntax.
 FilterValue = Annotated[str, Meta(pattern=r"^([A-Za-z0-9_\[][A-Za-z0-9._:/%~\[\]-]{0,254})?$")]
-Safe = Annotated[bool, Meta(description="Leave out adult pages.")]
 
 T = TypeVar("T", bound=Struct)
 
 
-class QueryParameters(Struct, kw_only=True):
-    """What the search page and the search API have in common."""
+class FilterParameters(Struct, kw_only=True):
+    """A query, and the pages that it may find."""
 
     q: QueryText = ""
     site: Annotated[FilterValue, Meta(description="Only pages of this host.")] = ""
     lang: Annotated[FilterValue, Meta(description="Only pages in this language, such as de.")] = ""
     filetype: Annotated[FilterValue, Meta(description="Only this type of file, such as pdf.")] = ""
-    match: Annotated[Literal[MATCHES], Meta(description="Whether a page needs every word.")] = "auto"  # type: ignore[valid-type]
-    safe: Safe = True
-    correct: Annotated[bool, Meta(description="Correct words that are on no page.")] = True
-    fold: Annotated[bool, Meta(description="Fold near-duplicates under the best of them.")] = True
-    typing: Annotated[bool, Meta(description="Complete the last word. The search is not counted.")] = False
-    count: Annotated[bool, Meta(description="Count the search in the owner's report.")] = True
+    safe: Annotated[bool, Meta(description="Leave out adult pages.")] = True
 
     @property
     def within(self) -> str:
         """The filters in query syntax."""
         return " ".join(f"{name}:{value}" for name in FILTERS if (value := getattr(self, name)))
+
+
+class QueryParameters(FilterParameters, kw_only=True):
+    """What the search page and the search API have in common."""
+
+    match: Annotated[Literal[MATCHES], Meta(description="Whether a page needs every word.")] = "auto"  # type: ignore[valid-type]
+    correct: Annotated[bool, Meta(description="Correct words that are on no page.")] = True
+    fold: Annotated[bool, Meta(description="Fold near-duplicates under the best of them.")] = True
+    typing: Annotated[bool, Meta(description="Complete the last word. The search is not counted.")] = False
+    count: Annotated[bool, Meta(description="Count the search in the owner's report.")] = True
 
 
 class SearchParameters(QueryParameters, kw_only=True):
@@ -65,10 +69,9 @@ class PageParameters(QueryParameters, kw_only=True):
         return SearchParameters(**shared, offset=(self.page - 1) * PAGE_SIZE)
 
 
-class SuggestParameters(Struct):
+class SuggestParameters(FilterParameters, kw_only=True):
     q: QueryText
     limit: Annotated[int, Meta(ge=1, le=20, description="The most suggestions to return.")] = SUGGESTIONS
-    safe: Safe = True
 
 
 class UrlParameters(Struct):

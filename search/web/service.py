@@ -31,7 +31,7 @@ class SearchService:
 
     def search(self, query: SearchParameters) -> tuple[Results, list[str]]:
         """The results, and suggestions if the visitor is typing. A completion is reported as `corrected`."""
-        suggestions = suggestions_for(self.searcher, query.q, query.safe) if query.typing else []
+        suggestions = suggestions_for(self.searcher, query) if query.typing else []
         text = completed_query(self.searcher, query, suggestions) if query.typing else query.q
         results = self.searcher.search(
             text,

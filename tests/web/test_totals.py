@@ -1,0 +1,109 @@
+"""Totals, filter counts and paging agree, for any collection and page size."""
+
+import random
+import re
+from collections import Counter
+
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from search import Searcher
+from search.web.facets import facets_of
+from search.web.parameters import QueryParameters
+from tests.web.sites import add_pages, page
+
+SITES = ["a.test", "docs.a.test", "a.test:81", "b.test", "x.b.test:81"]
+WORDS = ["apple", "pear", "plum"]
+
+
+def random_collection(folder, rng):
+    """Up to 200 pages in several directories and segments. Many are versions that rank far apart."""
+    texts = [[f"w{rng.randrange(5000)}" for _ in range(rng.choice([5, 30, 150]))] for _ in range(60)]
+    directories = [folder / str(number) for number in range(rng.randint(1, 2))]
+    for directory in directories:
+        for segment in range(rng.randint(1, 2)):
+            pages = []
+            for number in range(rng.choice([1, 20, 50, 50])):
+                text = rng.choice(texts[: rng.choice([3, 60])])
+                words = text[rng.randrange(len(text) // 4) :] + rng.choices(WORDS, k=rng.randint(1, 4))
+                url = f"https://{rng.choice(SITES)}/{segment}/{number}"  # a later directory may repeat it
+                traits = {
+                    "language": rng.choice(["en", "en", "de", ""]),
+                    "filetype": rng.choice(["html", "pdf"]),
+                }
+                pages.append(
+                    page(url, rng.choice(["A", *WORDS]), " ".join(words), adult=rng.random() < 0.1, **traits)
+                )
+            add_pages(directory, pages)
+    return Searcher(directories)
+
+
+def test_totals_filter_counts_and_paging_agree(tmp_path_factory):
+    queries = st.builds(
+        QueryParameters,
+        q=st.sampled_from(["apple", "apple or pear", "apple -plum", "pear missing", "aplpe", '"plum pear"']),
+        site=st.sampled_from(["", "", "a.test", "b.test"]),
+        lang=st.sampled_from(["", "", "en"]),
+        safe=st.booleans(),
+    )
+
+    @settings(derandomize=True, max_examples=15, deadline=None, database=None, phases=[Phase.generate])
+    @given(st.integers(0, 2**32), st.lists(st.tuples(queries, st.integers(1, 25)), min_size=3, max_size=3))
+    def agree(seed, searches):
+        searcher = random_collection(tmp_path_factory.mktemp("totals"), random.Random(seed))
+
+        def search(query, limit=0, offset=0, **options):
+            options |= {"snippets": False, "safe": query.safe, "within": query.within}
+            return searcher.search(query.q, limit, offset, **options)
+
+        for query, page_size in searches:
+            whole, paged = search(query, 1000), [search(query, page_size)]
+            while paged[-1].more:
+                paged.append(search(query, page_size, page_size * len(paged)))
+            assert [hit for results in paged for hit in results.hits] == whole.hits
+            assert {results.total for results in paged} == {whole.total}
+            shown = Counter(each.url for hit in whole.hits for each in (hit, *hit.duplicates))
+            assert shown == Counter(hit.url for hit in search(query, 1000, fold=False).hits)
+            total, facets = facets_of(searcher, query, whole.corrected or query.q)
+            assert total == whole.total == shown.total()
+            for facet in facets:
+                for value, count in facet.counts.items():
+                    assert search(replace(query, **{facet.name: value})).total == count
+
+    agree()
+
+
+def test_the_first_page_lists_every_version_however_low_it_ranks(data):
+    rng = random.Random(0)
+    guides = [" ".join(f"w{rng.randrange(5000)}" for _ in range(200)) for _ in range(300)]
+    add_pages(
+        data,
+        [
+            page(f"{version}/{number}", "Apple" if version == 0 else "Old", f"{guide} apple v{version}")
+            for number, guide in enumerate(guides)
+            for version in range(3)
+        ],
+    )
+    searcher = Searcher(data)
+    for offset in (0, 290):
+        assert [len(hit.duplicates) for hit in searcher.search("apple", offset=offset).hits] == [2] * 10
+
+
+def test_a_site_has_one_count_on_the_home_page_and_in_the_filters(serve):
+    hosts = ["a.test"] * 3 + ["docs.a.test"] * 5 + ["b.test"]
+    client = serve([page(f"https://{host}/{n}", "A", "apple") for n, host in enumerate(hosts)])
+    for path in ("/", "/?q=apple"):
+        counts = re.findall(r'([\w.]+)(?:</bdi>)? <span class="count">(\d+)', client.get(path).text)
+        assert counts == [("a.test", "8"), ("docs.a.test", "5"), ("b.test", "1")]
+    assert "Search 8 pages" in client.get("/?site=a.test").text
+
+
+def test_suggestions_and_live_results_follow_the_filters(serve):
+    english = " ".join(f"back{letter}{other}" for letter in "abcdefghij" for other in "klmnopqrst")
+    pages = [page(f"en/{n}", "A", f"cake {english}", language="en") for n in range(3)]
+    client = serve([*pages, page("de", "B", "cake Backofen", language="de")])
+    for typed, suggestion in (("back", "backofen"), ("cake back", "cake backofen")):
+        assert client.get("/api/suggest", params={"q": typed, "lang": "de"}).json()[1] == [suggestion]
+        live = client.get("/api/search", params={"q": typed, "lang": "de", "typing": "on"}).json()
+        assert (live["corrected"], live["total"]) == (suggestion, 1)
