@@ -41,7 +41,7 @@ class Document:
     keywords: str = ""
     alt_text: str = ""  # one image a line
     language: str = ""  # a lower-case primary subtag such as "de"; empty if unknown
-    filetype: str = "html"  # "html", "pdf", "md" or "txt"
+    filetype: str = "html"  # the usual suffix of its format, such as "pdf" or "docx"
     adult: bool = False  # by the page's own labels
     published: str | None = None  # ISO 8601
     modified: str | None = None

@@ -14,11 +14,12 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.services import require
-from tse_spider.extract import format_of
+from tse_spider.extract.registry import SIGNATURES, UNNAMED
 from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import RefusedError
 from tse_spider.fetcher.fetch_item import PageFetch, Probe, RobotsFetch
+from tse_spider.fetcher.headers import format_announced
 from tse_spider.fetcher.proxies import Proxies
 from tse_spider.fetcher.resolver import PinningResolver
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
@@ -177,12 +178,22 @@ class UnwantedBodyMiddleware:
         fetch = request.meta.get("fetch")
         if body_length == 0 or not isinstance(fetch, PageFetch | Probe):
             return
-        content_type = (headers.get("Content-Type") or b"").decode("latin-1").lower()
-        if isinstance(fetch, Probe) or not _is_wanted(fetch, content_type):
-            self._stats.inc_value("tse/download/stopped")
-            raise StopDownload(fail=False)
+        format = format_announced(fetch.url, headers)
+        if isinstance(fetch, Probe):
+            self._stop()
+        elif not _may_be_sitemap(fetch, headers):
+            if format is None:
+                self._stop()
+            request.meta["needs_signature"] = format is UNNAMED and "Content-Encoding" not in headers
+
+    def _stop(self) -> None:
+        self._stats.inc_value("tse/download/stopped")
+        raise StopDownload(fail=False)
 
     def on_bytes(self, data: bytes, request: Request) -> None:
+        needs_signature = request.meta.pop("needs_signature", False)
+        if needs_signature and not any(signature.startswith(data[:4]) for signature in SIGNATURES):
+            self._stop()
         fetch = request.meta.get("fetch")
         if isinstance(fetch, RobotsFetch):
             request.meta.pop("download_maxsize", None)  # the usual limit applies to decompression
@@ -191,9 +202,9 @@ class UnwantedBodyMiddleware:
                 raise StopDownload(fail=False)
 
 
-def _is_wanted(fetch: PageFetch, content_type: str) -> bool:
-    may_be_sitemap = fetch.visit.role != Role.PAGE and any(kind in content_type for kind in _SITEMAP_TYPES)
-    return may_be_sitemap or format_of(fetch.url, content_type) is not None
+def _may_be_sitemap(fetch: PageFetch, headers: Headers) -> bool:
+    content_type = (headers.get("Content-Type") or b"").decode("latin-1").lower()
+    return fetch.visit.role != Role.PAGE and any(kind in content_type for kind in _SITEMAP_TYPES)
 
 
 class ParentMiddleware(BaseSpiderMiddleware):

@@ -86,6 +86,14 @@ def _headings(page: Page) -> bytes:
     return without_numbering(headings).replace(ENTRY_END, BOUNDARY_TEXT)
 
 
+def _meta(page: Page) -> bytes:
+    """The description and the keywords. A file is also found by its name, and a web page is not."""
+    if page.document.filetype == "html":
+        return ENTRY_END.join(page.stored[:2])
+    name = unquote(page.path.partition("?")[0].rpartition("/")[2])
+    return ENTRY_END.join([*page.stored[:2], utf8(name)])
+
+
 def _section_ids(page: Page) -> bytes:
     """Leaves out ids such as "index-3", which only mark an entry of the site's own index."""
     return b" ".join(dict.fromkeys(_INDEX_ID.sub(b"", ENTRY_END + page.stored.anchors).split(ENTRY_END)))
@@ -103,7 +111,7 @@ def _date(page: Page) -> int | None:
 # At most 15 rows. TITLE and BODY come first, and the three rows without text come last.
 TITLE: Final = _add(TextField("title", lambda page: utf8(page.document.title), True, "title"))
 BODY: Final = _add(TextField("body", lambda page: page.stored.body, True))  # headings included
-META: Final = _add(TextField("meta", lambda page: ENTRY_END.join(page.stored[:2]), True))
+META: Final = _add(TextField("meta", _meta, True))
 ALT: Final = _add(TextField("alt", lambda page: page.stored.alt_text, True))
 NOSNIPPET: Final = _add(TextField("nosnippet", lambda page: utf8(page.document.nosnippet_text), True))
 HEADING: Final = _add(TextField("heading", _headings))  # the title and each heading, between BOUNDARY terms

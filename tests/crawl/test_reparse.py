@@ -9,8 +9,8 @@ from search.common.cluster_layout import Layout
 from tests.loopback import hub, page
 from tests.processes import ROOT
 from tse_spider.crawl import reparse
+from tse_spider.extract import pool
 from tse_spider.items import PageItem
-from tse_spider.spiders import tse as spider
 from tse_spider.store import Store
 from tse_spider.store.pages import RawResponse
 
@@ -73,8 +73,8 @@ def test_a_reparse_that_changes_nothing_keeps_every_validator(serve_site, crawl)
 
 def upgrade_extractor():
     """As a release would whose extractor finds a better title."""
-    extract = spider.extract
-    spider.extract = lambda *page, **options: replace(extract(*page, **options), title="better")
+    read = pool.read_document
+    pool.read_document = lambda document: replace(read(document), title="better")
     reparse.EXTRACTOR_VERSION += 1
 
 

@@ -93,7 +93,7 @@ def test_tls_is_verified_and_the_scope_follows_a_seed_to_https(serve_site, crawl
 
 def test_limits_on_a_response_are_enforced_and_named(serve_site, crawl):
     def stalling(_):
-        time.sleep(1)
+        time.sleep(10)
         return page("late")
 
     site = serve_site(

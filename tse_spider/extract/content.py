@@ -1,8 +1,9 @@
 """The input, the result and the error of every reader."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from search.document import Section, epoch_seconds
 from search.errors import TseError
@@ -39,6 +40,20 @@ class RawDocument:
     content_type: str
     headers: list[tuple[str, str]]  # with names in lower case
     selectors: Selectors = NO_SELECTORS
+
+    @classmethod
+    def of(
+        cls,
+        url: str,
+        body: bytes,
+        content_type: str,
+        headers: Iterable[tuple[str, str]],
+        selectors: Selectors,
+    ) -> Self:
+        return cls(url, body, content_type, [(name.lower(), value) for name, value in headers], selectors)
+
+    def header(self, name: str) -> str:
+        return next(iter(self.header_values(name)), "")
 
     def header_values(self, name: str) -> list[str]:
         return [value for header, value in self.headers if header == name]

@@ -1,7 +1,6 @@
 """String normalisation that every reader shares."""
 
 import re
-from urllib.parse import unquote
 
 MAX_LABEL_LENGTH = 300  # of a title, a heading, a link's text or an image's alt text
 MAX_SUMMARY_LENGTH = 1000  # of a description, and of keywords
@@ -12,6 +11,15 @@ _INDENTED_LINE = re.compile(r"\n([ \t]++)(?=[^\s\0])")
 _LANGUAGE_TAG = re.compile(r"\s*([a-z]{2,3})(?:[-_][\w-]*)?\s*", re.IGNORECASE | re.ASCII)
 _FROM_FIRST_WORD = re.compile(r"[^\W_][^\r\n]*")
 _SPACES = re.compile("   *")  # spelled out, which lets `re` search for the first two as a literal
+_NOT_A_TITLE = re.compile(  # what a program fills in: a default, or the name of a file
+    r"^\W*(?:untitled|unknown|anonymous|unspecified|none|no title|title|unbenannt|sans titre|sin título"
+    r"|(?:new |word |pdf )?(?:do[ck]ument|slide|folie|sheet|book|layout|pr[eéä]sentation|scan))[\W\d]*$"
+    r"|^untitled|^microsoft \w+ - |powerpoint.pr[eéä]sent|pr[eéä]sent\w+ (?:\w+ )?powerpoint"
+    r"|^\w+://|^about:blank|^\S+_\S+$|^\W*$"
+    r"|\.(?:(?:doc|xls|ppt)[xm]?|od[gpst]|ai|cdr|csv|dvi|dwg|e?ps|html?|indd|jpe?g|key|md|pages|pdf|png|pub|qxd"
+    r"|rtf|tex|tiff?|txt|vsdx?)$",
+    re.IGNORECASE,
+)
 
 
 def one_line(text: str, limit: int = MAX_LABEL_LENGTH) -> str:
@@ -62,5 +70,5 @@ def primary_language(tag: str) -> str:
     return match[1].lower() if match else ""
 
 
-def file_name(url: str) -> str:
-    return unquote(url.partition("?")[0].rpartition("/")[2])
+def is_placeholder_title(title: str) -> bool:
+    return bool(_NOT_A_TITLE.search(title))

@@ -5,8 +5,9 @@ import time
 from contextlib import suppress
 from urllib.parse import quote_from_bytes
 
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 
+from tse_spider.extract.registry import Format, format_of
 from tse_spider.protocols.http_dates import timestamp
 from tse_spider.protocols.urls import canonical
 
@@ -20,6 +21,11 @@ def header(response: Response, name: str) -> str:
 def all_headers(response: Response) -> list[tuple[str, str]]:
     headers = dict.items(response.headers)  # Scrapy's own `items` normalises every name again
     return [(name.decode("latin-1"), value.decode("latin-1")) for name, values in headers for value in values]
+
+
+def format_announced(url: str, headers: Headers) -> Format | None:
+    names = ("Content-Type", "Content-Disposition")
+    return format_of(url, *((headers.get(name) or b"").decode("latin-1") for name in names))
 
 
 def robots_tags(response: Response) -> list[str]:

@@ -9,12 +9,11 @@ from math import ceil
 
 from scrapy.http import Response
 
-from tse_spider.extract import format_of
 from tse_spider.extract.actions import ActionSign, Certainty
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError, error_of_status
 from tse_spider.fetcher.fetch_item import PageFetch
-from tse_spider.fetcher.headers import all_headers, header, location_of, robots_tags
+from tse_spider.fetcher.headers import all_headers, format_announced, header, location_of, robots_tags
 from tse_spider.fetcher.login_check import check_login
 from tse_spider.fetcher.redirects import record_redirect
 from tse_spider.fetcher.site import FIRST_BACK_OFF
@@ -59,7 +58,7 @@ class ResponseHandler:
             self._sitemap(fetch, sitemap)
         elif fetch.visit.role == Role.SITEMAP and not fetch.frontier.url_filter.scope.holds(fetch.url):
             self.fail(fetch, FetchError("content-type", "it is named as a sitemap, and is not one"))
-        elif format_of(fetch.url, header(response, "Content-Type")) is None:
+        elif format_announced(fetch.url, response.headers) is None:
             self.fail(fetch, FetchError("content-type", header(response, "Content-Type")[:100]))
         else:
             headers = [pair for pair in all_headers(response) if pair[0].lower() != "set-cookie"]

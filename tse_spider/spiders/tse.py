@@ -16,18 +16,18 @@ from tse_spider.crawl.components import use_frontier, use_pipelines
 from tse_spider.crawl.config import CrawlConfig, read_config
 from tse_spider.crawl.pending import PendingPage
 from tse_spider.crawl.reparse import Reparser
-from tse_spider.crawl.run import Run
+from tse_spider.crawl.run import Run, RunProgress
 from tse_spider.crawl.seed_groups import named_groups
 from tse_spider.crawl.seeds import seeds_in
 from tse_spider.crawl.services import require
 from tse_spider.crawl.summary import Summary
-from tse_spider.extract import Selectors, UnreadableError, extract, format_of
+from tse_spider.extract import Selectors, UnreadableError
+from tse_spider.extract.content import RawDocument
+from tse_spider.extract.pool import ExtractionPool, usable_cores
 from tse_spider.fetcher.errors import FetchError, error_of_exception
 from tse_spider.fetcher.headers import all_headers, header
 from tse_spider.items import PageItem
 from tse_spider.scheduler import work_added
-
-_SANDBOXED_READERS = 2  # files that are read at once in other processes
 
 
 class TseSpider(Spider):
@@ -35,12 +35,13 @@ class TseSpider(Spider):
 
     name = "tse"
     services: Sequence[object] = ()  # what components may `require`; none if the spider only parses
+    cores = usable_cores()  # that extraction may use
 
     def __init__(self, seeds: str = "seeds.txt", urls: list[str] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self._seeds_file = seeds
         self._urls = urls
-        self._sandbox_slots = asyncio.Semaphore(_SANDBOXED_READERS)
+        self._extraction = ExtractionPool(self._backlog, self.cores)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -70,6 +71,13 @@ class TseSpider(Spider):
     def _open_run(self, config: CrawlConfig) -> Run:
         seeds = seeds_in(self._seeds_file) if self._urls is None else self._urls
         return Run(config, named_groups(config, seeds), self._stop)
+
+    def _backlog(self) -> int:
+        return sum(each.queued for each in self.services if isinstance(each, RunProgress))
+
+    def closed(self, reason: str) -> None:
+        self.crawler.stats.set_value("tse/extracted_in_workers", self._extraction.documents_in_workers)
+        self._extraction.close()
 
     def _stop(self) -> None:
         closing = self.crawler.engine.close_spider_async(reason="failed", mode="fast")
@@ -104,12 +112,8 @@ class TseSpider(Spider):
         content_type = header(response, "Content-Type")
         options = response.meta.get("options")
         selectors = Selectors(options.content, options.remove) if options else Selectors()
-        page = (response.url, response.body, content_type, all_headers(response), selectors)
-        if (format := format_of(response.url, content_type)) and format.sandboxed:
-            async with self._sandbox_slots:
-                content = await asyncio.to_thread(extract, *page)
-        else:
-            content = extract(*page)
+        document = RawDocument.of(response.url, response.body, content_type, all_headers(response), selectors)
+        content = await self._extraction.extract(document)
         return [PageItem.of(response.url, content, response.meta.get("depth", 0))]
 
     async def receive(self, response: Response) -> list[Any]:

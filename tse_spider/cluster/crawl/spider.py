@@ -120,6 +120,7 @@ class ShardRun(Run):
 class ShardSpider(TseSpider):
     """Takes `worker_config`, and `on_open`, which is called with the spider once it can take requests."""
 
+    cores = 1  # the other shards have the rest
     shard_run: ShardRun
     worker_config: WorkerConfig
     on_open: Callable[["ShardSpider"], None]

@@ -65,5 +65,5 @@ def write_cs50(pages: Iterable[StoredPage], directory: Path) -> int:
 
 def page_bytes(page: StoredPage) -> bytes:
     """The course's programs read text, so a binary file is written as HTML."""
-    format = format_of(page.item.url, page.raw.header("content-type"))
+    format = format_of(page.item.url, page.raw.header("content-type"), page.raw.header("content-disposition"))
     return synthetic_html(page.item) if format and format.binary else page.raw.body

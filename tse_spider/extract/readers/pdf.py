@@ -20,6 +20,7 @@ from tse_spider.extract.strings import (
     MAX_SUMMARY_LENGTH,
     collapsed,
     first_line,
+    is_placeholder_title,
     lines,
     one_line,
     primary_language,
@@ -29,15 +30,6 @@ MAX_PAGES = 10_000
 MAX_CHARACTERS = 20_000_000
 
 _PARAGRAPH_END = re.compile(r"(?<=[.!?:。])[ \r]*+\n")  # other lines are joined, so that phrases are found
-_NOT_A_TITLE = re.compile(  # what a program fills in: a default, or the name of a file
-    r"^\W*(?:untitled|unknown|anonymous|unspecified|none|no title|title|unbenannt|sans titre|sin título"
-    r"|(?:new |word |pdf )?(?:do[ck]ument|slide|folie|sheet|book|layout|pr[eéä]sentation|scan))[\W\d]*$"
-    r"|^untitled|^microsoft \w+ - |powerpoint.pr[eéä]sent|pr[eéä]sent\w+ (?:\w+ )?powerpoint"
-    r"|^\w+://|^about:blank|^\S+_\S+$|^\W*$"
-    r"|\.(?:(?:doc|xls|ppt)[xm]?|od[gpst]|ai|cdr|csv|dvi|dwg|e?ps|html?|indd|jpe?g|key|md|pages|pdf|png|pub|qxd"
-    r"|rtf|tex|tiff?|txt|vsdx?)$",
-    re.IGNORECASE,
-)
 _DATE = re.compile(r"(?:D:)?(\d{8})(?:(\d{6})(Z|[-+]\d\d)?'?(\d\d)?)?")
 
 
@@ -56,7 +48,7 @@ def _read_pdf(pdf: pdfium.PdfDocument, links: LinkList) -> Content:
         raise UnreadableError("too-large", f"the PDF has more than {MAX_PAGES:,} pages")
     title = one_line(_string(raw.FPDF_GetMetaText, pdf, b"Title"))
     content = Content(
-        title="" if _NOT_A_TITLE.search(title) else title,
+        title="" if is_placeholder_title(title) else title,
         description=one_line(_string(raw.FPDF_GetMetaText, pdf, b"Subject"), MAX_SUMMARY_LENGTH),
         keywords=one_line(_string(raw.FPDF_GetMetaText, pdf, b"Keywords"), MAX_SUMMARY_LENGTH),
         language=primary_language(_string(raw.FPDFCatalog_GetLanguage, pdf)),

@@ -83,7 +83,7 @@ def _interpret(record: ArcWarcRecord) -> Record | None:
     raw = RawResponse(
         b"", [(storable(name), storable(value)) for name, value in lasting_headers(headers)], fetched
     )
-    if format_of(url, raw.header("content-type")) is None:
+    if format_of(url, raw.header("content-type"), raw.header("content-disposition")) is None:
         return Skipped("content-type")
     raw.body = _body(record, headers)
     return Capture(url, raw, depth, is_dated=True)
