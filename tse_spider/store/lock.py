@@ -18,6 +18,8 @@ class DirectoryInUseError(TseError):
 
 def lock_directory(data: Path) -> TextIO:
     """Lock the directory until the returned file is closed or the process ends, even by a kill."""
+    if not os.access(data, os.W_OK):
+        raise TseError(f"{data} is read-only; allow writing to it, or work on a copy of it")
     file = (data / "lock").open("a+")
     for _ in range(_TRIES):
         if _try_lock(file, fcntl.LOCK_EX):

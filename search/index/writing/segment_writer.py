@@ -2,6 +2,7 @@
 
 import os
 from array import array
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Self
@@ -50,9 +51,11 @@ class SegmentBuilder:
         self._inverter = self._files.enter_context(closing(Inverter(directory, range(len(_TEXTS)), EXACT)))
         self._scans = self._files.enter_context(closing(Spill(directory)))
         self._live: dict[int, int] = {}  # key -> page
-        self._rows = array("q")  # for each page: its key, its doc_meta and frame sizes, and its NUMBERS
+        self._rows = array("q")  # for each page: its key, its doc_meta size, and its NUMBERS
         self._doc_meta = bytearray()
         self._page_count = 0
+        self._frame_sizes = array("q")
+        self._stored: list[StoredFields] = []  # this and the next two hold the current batch
         self._texts: list[bytes] = []
         self._stemmers: list[str] = []
         self._batch_bytes = 0
@@ -67,11 +70,11 @@ class SegmentBuilder:
 
     def add(self, key: int, document: Document) -> None:
         page = Page(document, StoredFields.of(document), *site_and_path(document.url))
-        frame, doc_meta = page.stored.pack(), utf8(document.url.replace("\n", " ") + "\n" + document.title)
+        doc_meta = utf8(document.url.replace("\n", " ") + "\n" + document.title)
         numbers = [NO_VALUE if (value := row.value(page)) is None else value for row in NUMBERS]
-        self._rows.extend([key, len(doc_meta), len(frame), *numbers])
+        self._rows.extend([key, len(doc_meta), *numbers])
         self._doc_meta += doc_meta
-        self._text_file.write(frame)
+        self._stored.append(page.stored)
         self._live[key] = self._page_count
         self._page_count += 1
         self._texts.append(FIELD_END.join([*(text(page) for text in _TEXTS), b""]))
@@ -94,14 +97,18 @@ class SegmentBuilder:
         return SegmentCommit(segment, links, tuple(deleted))
 
     def _end_batch(self) -> None:
-        text, spans = self._inverter.add(self._texts, self._stemmers)
-        scanned = scan_bodies(text, spans, len(self._texts), BODY, len(_TEXTS))
+        with ThreadPoolExecutor(1) as thread:  # Zstandard and the kernels all release the GIL
+            frames = thread.submit(lambda: [stored.pack() for stored in self._stored])
+            text, spans = self._inverter.add(self._texts, self._stemmers)
+            scanned = scan_bodies(text, spans, len(self._texts), BODY, len(_TEXTS))
+        self._text_file.writelines(frames.result())
+        self._frame_sizes.extend(map(len, frames.result()))
         self._scans.append(*scanned)
-        self._texts, self._stemmers, self._batch_bytes = [], [], 0
+        self._stored, self._texts, self._stemmers, self._batch_bytes = [], [], [], 0
         self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
     def _columns(self) -> Columns:
-        keys, doc_meta_sizes, frame_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
+        keys, doc_meta_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
         scanned = BodyScan(*map(np.concatenate, zip(*self._scans, strict=True)))
         return Columns(
             keys=keys,
@@ -113,5 +120,5 @@ class SegmentBuilder:
             word_offsets=scanned.word_offsets.astype("i"),
             break_starts=offsets_from(scanned.break_counts),
             breaks=scanned.breaks.astype("i"),
-            frame_starts=offsets_from(frame_sizes, "q"),
+            frame_starts=offsets_from(np.array(self._frame_sizes), "q"),
         )
