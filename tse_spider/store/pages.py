@@ -1,4 +1,4 @@
-"""The pages: each distinct content once, under the best of the URLs that hold it."""
+"""The stored pages. Each distinct content is stored once, and one of its URLs is the canonical one."""
 
 import json
 import sqlite3
@@ -23,7 +23,7 @@ _STORED_PAGES = """
     SELECT urls.id, urls.url, coalesce(depth, 0), item, headers, body, fetched
     FROM pages CROSS JOIN urls ON urls.id = pages.url CROSS JOIN contents ON contents.id = content
 """
-# The best URL for a content. It does not depend on the order in which they were found.
+# The choice of a content's canonical URL. It does not depend on the order in which URLs were found.
 _CANONICAL_PAGE = """
     SELECT pages.url, kept FROM pages JOIN urls ON urls.id = pages.url WHERE content = ?
     ORDER BY banned, canonical_rank, instr(urls.url, '?') > 0, urls.url NOT LIKE 'https:%',
@@ -44,20 +44,20 @@ class RawResponse:
         return next((value for key, value in self.headers if key.lower() == name), "")
 
     def last_modified(self) -> str:
-        """Empty unless it is earlier than the answer, since otherwise a later change may not move it on."""
+        """The header, unless it is as late as the response: an edit in that second would not change it."""
         written = self.header("last-modified")
         modified, served = timestamp(written), timestamp(self.header("date")) or self.fetched
         return written if modified is not None and modified + 1 <= served else ""
 
 
 class StoredPage(NamedTuple):
-    id: int  # of its URL, so it never changes
-    item: PageItem  # without its links, which `Links` keeps
+    id: int  # of its URL
+    item: PageItem  # without its links, which are in `Links`
     raw: RawResponse
 
 
 class PageMeta(NamedTuple):
-    """How a URL holds its content."""
+    """A page's row: its content's id, its validators and its flags."""
 
     content: int
     kept: bool  # otherwise it is a duplicate
@@ -79,12 +79,12 @@ class Pages:
         return int(self._db.execute("SELECT count(*) FROM pages WHERE kept").fetchone()[0])
 
     def __iter__(self) -> Iterator[StoredPage]:
-        """The kept pages that are not damaged, one at a time, in the order of discovery."""
+        """The canonical pages that are not damaged, one at a time, in the order of discovery."""
         rows = self._db.execute(f"{_STORED_PAGES} WHERE kept ORDER BY pages.url")
         return filter(None, map(self._stored_page, rows))
 
     def urls(self) -> Iterator[str]:
-        """Those of the kept pages."""
+        """The canonical URLs."""
         query = "SELECT urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept"
         return (url for (url,) in self._db.execute(query))
 
@@ -127,7 +127,7 @@ class Pages:
         return row[0] if row else None
 
     def canonical_url_of(self, fingerprint: str) -> str | None:
-        """The URL under which this content is kept."""
+        """The canonical URL of the content with this fingerprint."""
         row = self._db.execute(
             """SELECT urls.url FROM contents JOIN pages ON content = contents.id
             JOIN urls ON urls.id = pages.url WHERE fingerprint = ? AND kept""",
@@ -138,7 +138,7 @@ class Pages:
     def save(self, item: PageItem, raw: RawResponse, *, imported: bool = False) -> Change:
         """Store a page and its links, replacing what its URL held. Call it inside a transaction.
 
-        An item without a fingerprint is nobody's duplicate. An imported page is removed by no crawl.
+        An item without a fingerprint is never a duplicate. No crawl removes an imported page.
         """
         url_id = self._urls.ids[item.url]
         before = self.page_meta(url_id)
@@ -154,19 +154,20 @@ class Pages:
         if content is None:
             row = (fingerprint, self._packed(item), *self.blobs.pack_response(raw.headers, raw.body))
             content = self._db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
-            self._hold(url_id, content, item, raw, kept=True, imported=imported)
+            self._save_row(url_id, content, item, raw, kept=True, imported=imported)
             self._note_change(url_id)
             return "changed" if before else "added"
-        self._hold(url_id, content, item, raw, kept=was_kept, imported=imported)
+        self._save_row(url_id, content, item, raw, kept=was_kept, imported=imported)
         if self.choose_canonical(content) == url_id:
             update = "UPDATE contents SET headers = ?, body = ? WHERE id = ?"
             self._db.execute(update, (*self.blobs.pack_response(raw.headers, raw.body), content))
         return self._update_item(url_id, content, item) if was_kept else "duplicate"
 
     def _packed(self, item: PageItem) -> bytes:
-        return self.blobs.pack_item(_shared_fields(item))
+        """Without the fields that belong to one URL, which other tables hold."""
+        return self.blobs.pack_item(replace(item, url="", depth=0, links=[]))
 
-    def _hold(
+    def _save_row(
         self, url_id: int, content: int, item: PageItem, raw: RawResponse, *, kept: bool, imported: bool
     ) -> None:
         columns = {
@@ -207,7 +208,7 @@ class Pages:
         return change
 
     def choose_canonical(self, content: int) -> int | None:
-        """Keep the content under its best URL, which is returned; drop it if no URL holds it."""
+        """Mark and return a content's canonical URL. If no URL holds the content, delete it."""
         best = self._db.execute(_CANONICAL_PAGE, (content,)).fetchone()
         if best is None:
             self._db.execute("DELETE FROM contents WHERE id = ?", (content,))
@@ -220,16 +221,16 @@ class Pages:
         return int(url_id)
 
     def remove(self, url_id: int) -> None:
-        """The URL holds a page no longer. If it was the kept one, a twin takes its place."""
+        """Delete a URL's page. If it was canonical, one of its duplicates becomes canonical."""
         delete = "DELETE FROM pages WHERE url = ? RETURNING content, kept"
         for content, kept in self._db.execute(delete, (url_id,)).fetchall():
             if kept:
                 self._note_change(url_id)
-                if heir := self.choose_canonical(content):
-                    self.clear_validators(heir)  # the stored bytes are still those of the page that left
+                if canonical := self.choose_canonical(content):
+                    self.clear_validators(canonical)  # the stored bytes are still the deleted page's
 
     def make_duplicate(self, url_id: int, content: int) -> None:
-        """Let a page give up its own content for one that is already stored."""
+        """Replace a page's content with one that is already stored."""
         row = self._db.execute("SELECT * FROM pages WHERE url = ?", (url_id,)).fetchone()
         self.remove(url_id)
         self._db.execute(
@@ -238,7 +239,7 @@ class Pages:
         self.choose_canonical(content)
 
     def apply_bans(self, curation: Curation) -> None:
-        """Mark the banned pages. A content is kept under a URL that is not banned, if any holds it."""
+        """Mark the banned pages. A banned URL is canonical only if all its duplicates are banned."""
         rows = self._db.execute(
             """SELECT pages.url, urls.url, content, banned FROM pages
             CROSS JOIN urls ON urls.id = pages.url WHERE ? OR banned""",
@@ -256,7 +257,7 @@ class Pages:
         self._db.execute("UPDATE pages SET etag = '', last_modified = '' WHERE url = ?", (url_id,))
 
     def clear_validators_of(self, seeds: Iterable[str]) -> None:
-        """The same for every page of these seeds."""
+        """Have the next crawl fetch every page of these seeds in full."""
         self._db.execute(
             """UPDATE pages SET etag = '', last_modified = '' WHERE url IN (
                 SELECT urls.id FROM urls JOIN seeds ON seeds.id = seed
@@ -301,11 +302,6 @@ def describe_damage(urls: list[str]) -> str:
         f"the stored copy of {counted(len(urls), 'page')} is damaged: {', '.join(urls[:_NAMED_PAGES])}{more};"
         " the next `tse crawl` fetches a damaged page again, and an imported one must be imported again"
     )
-
-
-def _shared_fields(item: PageItem) -> PageItem:
-    """The item without the fields that belong to one URL, which are stored in other tables."""
-    return replace(item, url="", depth=0, links=[])
 
 
 def _limit_note(item: PageItem) -> str:
