@@ -34,6 +34,9 @@ def site(serve_site, start_command, tmp_path):
     assert start_command("tse", "crawl", site.url, "--delay", 0).wait().status == 0
     for name in ("docs", "wiki", "blog"):
         shutil.copytree(tmp_path / "data", tmp_path / name)
+    for name in ("share/hr/pay.txt", "public/index.html"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(f"The text of {name}")
     for name in ("seeds.txt", "mine.txt"):
         (tmp_path / name).write_text(site.url)
     (tmp_path / "words.txt").write_text("naughty\n")

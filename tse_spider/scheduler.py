@@ -12,11 +12,13 @@ from scrapy.core.downloader import Downloader
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from twisted.internet.defer import maybeDeferred
 
 from tse_spider.crawl.services import require
 from tse_spider.fetcher.errors import FetchError
-from tse_spider.fetcher.fetch_item import FetchItem, PageFetch
+from tse_spider.fetcher.fetch_item import FetchItem, FileFetch, PageFetch
 from tse_spider.fetcher.fetcher import Fetcher
+from tse_spider.fetcher.files import file_response
 from tse_spider.protocols.sitemaps import MAX_SITEMAP_BYTES
 from tse_spider.protocols.urls import canonical, origin
 from tse_spider.store.visit import Role
@@ -153,12 +155,16 @@ class FrontierDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._delay = 0
+        self._max_file_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self.per_slot_settings = {}
         self.domain_concurrency = self.total_concurrency or self.domain_concurrency
 
     def fetch(self, request: Request) -> Any:  # type: ignore[override]
+        if isinstance(fetch := request.meta.get("fetch"), FileFetch):
+            return maybeDeferred(file_response, fetch, self._max_file_bytes)
+
         def mark(result: Response | Request) -> Response | Request:
-            if isinstance(result, Request) and (fetch := request.meta.get("fetch")) and fetch.is_open:
+            if isinstance(result, Request) and fetch and fetch.is_open:
                 result.meta["replaces"] = request
             return result
 

@@ -10,6 +10,7 @@ from search.errors import TseError, UsageError
 from search.moderation.bans import covering_ban, in_words, reach_of
 from search.moderation.curation import Curation, edit_rules
 from tse_spider.collection import open_collection
+from tse_spider.collection.paths import local_path
 from tse_spider.collection.rules import ban_pattern, read_word_list
 
 
@@ -20,7 +21,7 @@ def main(argv: list[str]) -> int:
         "patterns",
         nargs="*",
         metavar="PATTERN",
-        help="a host, with its subdomains; or a URL, with all below it. "
+        help="a host, with its subdomains; or a URL or path, with all below it. "
         "End a URL with * for any that starts so, or with $ for that one alone",
     )
     action = parser.add_mutually_exclusive_group()
@@ -35,7 +36,13 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_intermixed_args(argv)
     if bool(arguments.patterns) == bool(arguments.list or arguments.adult_words):
         parser.error("give either patterns, --list or --adult-words")
-    patterns = list(dict.fromkeys(map(ban_pattern, arguments.patterns)))
+    patterns = list(
+        dict.fromkeys(
+            each
+            for text in arguments.patterns
+            for each in _patterns_of(arguments.data, text, arguments.remove)
+        )
+    )
     if arguments.list:
         print_bans(arguments.data)
     elif arguments.adult_words:
@@ -45,6 +52,17 @@ def main(argv: list[str]) -> int:
     else:
         ban(arguments.data, patterns)
     return 0
+
+
+def _patterns_of(data: Path, text: str, is_removed: bool) -> list[str]:
+    """A file is banned by its path, which holds under any --base-url, and by its public URLs."""
+    if (path := local_path(data, text)) is None:
+        return [ban_pattern(text)]
+    patterns = [path.url, *path.published]
+    if is_removed:
+        reaches = set(map(reach_of, Curation.load(data).bans))
+        return [each for each in patterns if reach_of(each) in reaches] or [path.url]
+    return patterns
 
 
 def print_bans(data: Path) -> None:

@@ -1,4 +1,4 @@
-"""Crawl sites into the data directory. With no seeds, resume or refresh those that it remembers."""
+"""Crawl sites and folders into the data directory. With no seeds, resume or refresh those it remembers."""
 
 import argparse
 from pathlib import Path
@@ -8,7 +8,7 @@ from search.common.arguments import Parser
 from search.errors import UsageError
 from tse_spider.collection import open_collection
 from tse_spider.crawl.gc_settings import tune_gc
-from tse_spider.crawl.seeds import seed_url, seeds_in
+from tse_spider.crawl.seeds import seeds_in, typed_seed
 from tse_spider.options import OPTIONS
 from tse_spider.options.declaration import Option
 
@@ -17,7 +17,7 @@ DEFAULT_SEEDS = Path("seeds.txt")
 
 def parse_arguments(argv: list[str]) -> argparse.Namespace:
     parser = Parser("crawl", __doc__)
-    parser.add_argument("urls", nargs="*", metavar="URL", help="a page or sitemap to start from")
+    parser.add_argument("urls", nargs="*", metavar="URL", help="a page or sitemap to start from, or a folder")
     parser.add_argument("--seeds", type=Path, metavar="FILE", help="a file of seeds, one a line")
     parser.add_data()
     for option in OPTIONS:
@@ -56,7 +56,7 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, object]:
 
 def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
 
-    urls = [seed_url(url) for url in arguments.urls]
+    urls = [typed_seed(url) for url in arguments.urls]
     is_first_crawl = not urls and not open_collection(data).has_store()
     if path := arguments.seeds or (DEFAULT_SEEDS if is_first_crawl and DEFAULT_SEEDS.exists() else None):
         urls += seeds_in(path)

@@ -1,9 +1,12 @@
 """Delete seeds, pages or directories from every file of the data directory."""
 
+from pathlib import Path
+
 from search.common.arguments import Parser
 from search.common.terminal import printable, say
 from search.common.wording import counted
 from tse_spider.collection import open_collection
+from tse_spider.collection.paths import local_path
 from tse_spider.crawl.seeds import seed_url
 
 _NAMED_URLS = 3
@@ -16,7 +19,8 @@ def main(argv: list[str]) -> int:
         nargs="*",
         metavar="URL",
         help="a seed, with the pages that only it reaches; a page, with its duplicates; or a directory, "
-        "with all below it. End a URL with $ for that page alone, or with * for any that starts so",
+        "with all below it. End a URL with $ for that page alone, or with * for any that starts so. "
+        "A path works too",
     )
     parser.add_argument("--list", action="store_true", help="show the remembered seeds instead")
     parser.add_data()
@@ -32,7 +36,7 @@ def main(argv: list[str]) -> int:
 
     from tse_spider.collection.forget import forget
 
-    targets = list(dict.fromkeys(map(seed_url, arguments.urls)))
+    targets = list(dict.fromkeys(url for text in arguments.urls for url in _urls_of(arguments.data, text)))
     plan, left = forget(collection, targets)
     removed = counted(max(plan.pages_before - left, 0), "page")
     say(f"Forgot {_first_few(targets)}: {removed} removed, {left:,} left.")
@@ -44,6 +48,12 @@ def main(argv: list[str]) -> int:
         say(f"Some of the same content is still stored at {_first_few(plan.duplicates_kept)}.")
     say("A later crawl can find these pages again, unless you `tse ban` them or crawl with --exclude.")
     return 0
+
+
+def _urls_of(data: Path, text: str) -> list[str]:
+    if path := local_path(data, text):
+        return [path.url] if path.is_seed else path.published or [path.url]
+    return [seed_url(text)]
 
 
 def _first_few(urls: list[str]) -> str:

@@ -7,17 +7,19 @@ from search.common.arguments import Parser
 from search.common.terminal import printable
 from search.errors import UsageError
 from tse_spider.collection import open_collection
+from tse_spider.collection.paths import LocalPath, local_path
 from tse_spider.protocols.urls import canonical
 from tse_spider.report.why import explain_url, explanation_lines
 
 
 def main(argv: list[str]) -> int:
     parser = Parser("why", __doc__)
-    parser.add_argument("url", metavar="URL")
+    parser.add_argument("url", metavar="URL", help="or the path of a file")
     parser.add_data()
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     arguments = parser.parse_args(argv)
-    spellings = _spellings(arguments.url.strip())
+    path = local_path(arguments.data, text := arguments.url.strip())
+    spellings = _spellings_of_path(path) if path else _spellings(text)
     with open_collection(arguments.data).read() as store, store.transaction():
         explanation = explain_url(store, spellings)
     print(
@@ -26,6 +28,10 @@ def main(argv: list[str]) -> int:
         else "\n".join(map(printable, explanation_lines(explanation)))
     )
     return 0
+
+
+def _spellings_of_path(path: LocalPath) -> list[str]:
+    return [path.url] if path.is_seed else [*(url.removesuffix("$") for url in path.published), path.url]
 
 
 def _spellings(text: str) -> list[str]:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
 from search.moderation.curation import Curation, curation_version
 from tse_spider.crawl.config import CrawlConfig
@@ -20,10 +21,12 @@ from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import FetchItem, PageFetch
 from tse_spider.fetcher.fetcher import Fetcher
 from tse_spider.fetcher.site import SiteOutcomes
+from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.indexing.indexer import Indexer
+from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.protocols.urls import host
 from tse_spider.store import STORE_FILE, Store
 from tse_spider.store.garbage import collect_garbage
@@ -108,7 +111,13 @@ class Run:
     def _open_passes(self, groups: list[SeedGroup], passes: list[Pass]) -> Sequence[Frontier]:
         check_contact(groups, self.config.contact)
         job = self.config.job()
-        return [open_pass(self.store, group.seeds, group.options, job, passes) for group in groups]
+        over_folder = partial(FolderFrontier, self.config.data, self.config)
+        return [
+            open_pass(
+                self.store, seeds, options, job, passes, over_folder if is_file_url(seeds[0]) else Frontier
+            )
+            for seeds, options, _ in groups
+        ]
 
     def tick(self) -> None:
         """Take up new bans and record the run's figures, now and every second until it is closed."""

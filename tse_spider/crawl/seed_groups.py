@@ -1,6 +1,8 @@
 """Which seeds a run crawls, with which options and credentials."""
 
 from dataclasses import replace
+from itertools import filterfalse
+from pathlib import Path
 from typing import NamedTuple
 
 from search.common.loopback import is_loopback
@@ -11,6 +13,7 @@ from tse_spider.credentials import Credentials, read_credentials
 from tse_spider.frontier.passes import options_of
 from tse_spider.options import CrawlOptions
 from tse_spider.options.secrets import storable_fields, storable_headers
+from tse_spider.protocols.file_urls import is_file_url, path_of
 from tse_spider.protocols.urls import host
 from tse_spider.store.history import Pass
 
@@ -24,14 +27,25 @@ class SeedGroup(NamedTuple):
 
 
 def named_groups(config: CrawlConfig, seeds: list[str]) -> list[SeedGroup]:
-    """The one group of the seeds that a command names, if it names any."""
-    return [_with_given_credentials(config, seeds, config.options)] if seeds else []
+    """The seeds that a command names: one group for all that are on the web, and one for each folder."""
+    folders, sites = list(filter(is_file_url, seeds)), list(filterfalse(is_file_url, seeds))
+    if config.options.base_url and len(folders) != 1:
+        raise UsageError("--base-url is the address of one folder, as in: tse crawl FOLDER --base-url URL")
+    for folder in folders:
+        if Path(path_of(folder)).resolve().is_relative_to(config.data.resolve()):
+            raise UsageError(f"{path_of(folder)} is inside the data directory; choose another --data")
+    groups = [SeedGroup([folder], replace(config.options, login="", cookies="")) for folder in folders]
+    if sites:
+        groups.insert(0, _with_given_credentials(config, sites, replace(config.options, base_url="")))
+    return groups
 
 
 def remembered_groups(config: CrawlConfig, passes: list[Pass]) -> list[SeedGroup]:
     """Every remembered seed with its own options, changed only by those that this command gives."""
     if not passes:
         raise UsageError(f"{config.data} remembers no seed; name one: tse crawl URL")
+    if "base_url" in config.given:
+        raise UsageError("name the folder that --base-url is for")
     if "delay" in config.given and len(passes) > 1:
         raise UsageError("name the seeds that --delay is for")
     for_all = {name: value for name, value in config.given.items() if name not in _CREDENTIAL_OPTIONS}
@@ -92,7 +106,7 @@ def require_contact(groups: list[SeedGroup], contact: str) -> None:
     if contact:
         return
     for group in groups:
-        named = filter(None, (*group.seeds, group.options.login))
+        named = filter(None, (*filterfalse(is_file_url, group.seeds), group.options.login))
         if remote := next((url for url in named if not is_loopback(host(url))), None):
             raise UsageError(
                 f"{remote} is on another machine, so its owner must be able to reach you:"

@@ -1,5 +1,6 @@
 """Reads seed URLs from the command line and from files, allowing for how people type and save them."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from search.common.terminal import say
 from search.errors import TseError, UsageError
 from tse_spider.protocols.decoding import read_text_file
+from tse_spider.protocols.file_urls import is_explicit_path, path_of, typed_file_url
 from tse_spider.protocols.urls import canonical, host
 
 MAX_SEEDS_BYTES = 64 * 1024 * 1024
@@ -59,6 +61,25 @@ def seed_url(text: str) -> str:
     return url
 
 
+def typed_seed(text: str) -> str:
+    """A seed from the command line, which may also be the path of a folder."""
+    may_be_host = not is_explicit_path(text) and bool(_BARE_HOST.match(text) or _SCHEME.match(text))
+    if not may_be_host and (is_explicit_path(text) or os.path.isdir(text)):  # noqa: PTH112 (Path may raise)
+        return folder_seed(text)
+    if os.path.isdir(text):  # noqa: PTH112
+        say(f"tse: {text} is taken as a site; for the folder of that name, write ./{text}")
+    return seed_url(text)
+
+
+def folder_seed(text: str) -> str:
+    """The file: URL of a folder, from its path or URL."""
+    url = typed_file_url(text)
+    if not os.path.isdir(path := path_of(url)):  # noqa: PTH112
+        hint = "; name the folder that holds it" if os.path.lexists(path) else ""
+        raise TseError(f"{path[:200]!r} is not a folder{hint}")
+    return url
+
+
 def _with_scheme(text: str) -> str | None:
     secure = canonical(f"https://{text}") if _BARE_HOST.match(text) else None
     if secure is None:
@@ -74,8 +95,8 @@ def read_seeds(path: Path | str) -> SeedsFile:
     for number, line in enumerate(read_text_file(Path(path), MAX_SEEDS_BYTES).splitlines(), start=1):
         if entry := _COMMENT.sub("", line.strip(_WRAPPING)).strip(_WRAPPING):
             try:
-                seeds.urls.append(seed_url(entry))
-            except UsageError as error:
+                seeds.urls.append(folder_seed(entry) if entry.startswith("file:///") else seed_url(entry))
+            except TseError as error:
                 seeds.problems.append(f"{path}, line {number}: {error}")
     if not seeds.urls:
         raise TseError(seeds.problems[0] if seeds.problems else f"{path} holds no seed; write one URL a line")

@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 
 from search.common.loopback import is_loopback, literal_address
 from tse_spider.fetcher.address_guard import AddressGuard
-from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, RobotsFetch
+from tse_spider.fetcher.fetch_item import FetchItem, FileFetch, PageFetch, Probe, RobotsFetch
+from tse_spider.fetcher.files import FILES_AT_ONCE
 from tse_spider.fetcher.host_queue import HostQueue, HostSlot
 from tse_spider.fetcher.site import MAX_WAIT, Site
+from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.scope import authority
 from tse_spider.options import RunOptions
@@ -63,19 +65,27 @@ class Dispatcher:
         """Put the sites for which the frontier has new URLs in the host queue."""
         while frontier.queue.woken:
             site = self._site(frontier.queue.woken.pop(), frontier.id)
-            name = host(f"{site.origin}/")
-            if frontier.options.allow_private:
-                self._guard.exempt(name)
-            if rejection := site.given_up or self.rejection_of(site):
+            if site.is_folder:
+                site.host.parallel = FILES_AT_ONCE
+            elif rejection := self._admit(frontier, site):
                 frontier.queue.postpone_site(site.id, *rejection)
                 continue
-            is_seed_host = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
-            if (delay := self._slot_settings(site.origin).delay) is None:
-                delay = max(frontier.options.delay, 0 if is_seed_host else THIRD_PARTY_DELAY)
-            site.host.min_delay = max(site.host.min_delay, delay)
             if (frontier, site) not in self._site_queues[site.host]:
                 self._site_queues[site.host].append((frontier, site))
             self._offer(site.host)
+
+    def _admit(self, frontier: Frontier, site: Site) -> tuple[str, str] | None:
+        """Set the site's delay for this pass, or return why it must get no request."""
+        name = host(f"{site.origin}/")
+        if frontier.options.allow_private:
+            self._guard.exempt(name)
+        if rejection := site.given_up or self.rejection_of(site):
+            return rejection
+        is_seed_host = is_loopback(name) or name.removeprefix("www.") in self._seed_hosts
+        if (delay := self._slot_settings(site.origin).delay) is None:
+            delay = max(frontier.options.delay, 0 if is_seed_host else THIRD_PARTY_DELAY)
+        site.host.min_delay = max(site.host.min_delay, delay)
+        return None
 
     def _slot_settings(self, origin: str) -> Slot:
         """The site's entry in DOWNLOAD_SLOTS."""
@@ -156,9 +166,14 @@ class Dispatcher:
         if site.awaits_auxiliary or frontier.in_flight >= frontier.room:
             return None
         while visit := frontier.queue.next(site.id, self.pages_in_flight):
-            if self._is_banned(visit.url):
+            if self._is_banned(visit.url) or (
+                isinstance(frontier, FolderFrontier) and self._is_banned(frontier.file_url(visit))
+            ):
                 self._store.urls.set_url_status(visit.id, "banned")
                 frontier.mark_done(visit, State.POSTPONED)
+            elif isinstance(frontier, FolderFrontier):
+                page_meta = self._store.pages.page_meta(visit.id)
+                return FileFetch(visit.url, site, frontier=frontier, visit=visit, page_meta=page_meta)
             elif frontier.refuse_if_action(visit):
                 continue
             elif auxiliary := self._auxiliary_fetch(frontier, site, visit):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from scrapy import Request
 
 from tse_spider.fetcher.site import Site
+from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.items import PageItem
 from tse_spider.store.pages import PageMeta, RawResponse
@@ -42,3 +43,10 @@ class PageFetch(FetchItem):
     logs_out: bool = False  # its response cleared the cookie of a login that was working
     raw: RawResponse | None = None  # once it has arrived
     item: PageItem | None = None  # once it is parsed
+
+
+@dataclass(eq=False, kw_only=True)
+class FileFetch(PageFetch):
+    """A page that is read from a folder, whatever its URL. No request is sent for it."""
+
+    frontier: FolderFrontier

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tse_spider.fetcher.host_queue import HostSlot
 from tse_spider.frontier.frontier import Frontier
+from tse_spider.protocols.file_urls import FILE_ORIGIN
 from tse_spider.protocols.robots import RobotsRules
 from tse_spider.store.sites import SiteRecord
 from tse_spider.store.visit import Visit
@@ -51,6 +52,11 @@ class Site:
     login_check: str | None = None  # the URL that was last asked for again, to check the login
 
     @property
+    def is_folder(self) -> bool:
+        """All the folders of a run share one site, which stands for this machine's files."""
+        return self.origin == FILE_ORIGIN
+
+    @property
     def needs_probe(self) -> bool:
         """Whether to request a URL that worked, which tells a dead server from a series of bad pages."""
         return self.failures >= FAILURES_TO_PROBE and self.last_good is not None
@@ -86,7 +92,7 @@ class Site:
     def record_miss(self) -> bool:
         """A stored page has failed. Returns whether to give up."""
         self.misses += 1
-        return self.last_good is None and self.misses >= MAX_MISSES
+        return self.last_good is None and self.misses >= MAX_MISSES and not self.is_folder
 
 
 class SiteOutcomes(NamedTuple):

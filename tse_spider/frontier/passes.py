@@ -7,6 +7,7 @@ import msgspec
 
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.options import CrawlOptions
+from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
 from tse_spider.store.passes import begin_pass, count_failures, discard_frontier, resume_pass, set_status
@@ -44,6 +45,8 @@ def open_pass(
 
 
 def can_resume(past: Pass, options: CrawlOptions, resume_key: str) -> bool:
+    if any(map(is_file_url, past.seeds)):  # a new pass skips the stored files, and sees what has changed
+        return False
     if (
         past.ended is not None
         or resume_key not in ("", past.resume_key)

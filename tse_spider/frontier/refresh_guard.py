@@ -21,8 +21,8 @@ from tse_spider.store.visit import State
 FEW_PAGES = 3  # may always go while the seed responds
 SOME_PAGES = 10  # may go if they are at most half
 
-_GONE = ("not-found", "noindex", "robots", "dropped", "moved")
-_WITHDRAWN = ("login", "unavailable", "encrypted")
+_GONE = ("not-found", "noindex", "robots", "dropped", "moved", "left-out")
+_WITHDRAWN = ("login", "unavailable", "encrypted", "no-permission")
 
 
 class Loss(Enum):

@@ -7,6 +7,9 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from tse_spider.protocols.urls import canonical
 
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\x00-\x1f\x7f]*)", re.ASCII)
@@ -118,6 +121,17 @@ def form_fields(value: Any) -> tuple[tuple[str, str], ...]:
     if not all(name and equals for name, equals, _ in fields):  # not shown, since it may be a password
         raise ValueError("takes NAME=VALUE")
     return tuple((name, text) for name, _, text in fields)
+
+
+def base_url(value: Any) -> str:
+    """A directory's URL, so it ends with a slash."""
+    if not (text := str(value).strip()):
+        return ""
+    parts = urlsplit(text)
+    is_plain = parts.netloc and not (parts.query or parts.fragment or "@" in parts.netloc)
+    if not is_plain or not (url := canonical(text)):
+        raise ValueError("takes an address such as https://example.org/docs/, with no query and no password")
+    return url.removesuffix("/") + "/"
 
 
 def absolute_path(value: Any) -> str:

@@ -7,6 +7,7 @@ from can_ada import URL, parse
 MAX_URL_LENGTH = 8192  # servers refuse longer ones
 
 _SCHEMES = ("http:", "https:")
+_LOCAL = "file:///"
 
 # Only names that never select content: `ref`, `id` and `sid` often do.
 _TRACKING = (
@@ -25,17 +26,23 @@ def canonical(url: str, base: str | None = None) -> str | None:
     """The absolute URL without fragment, credentials, or tracking and session parameters.
 
     Escapes and the order of parameters stay as written, since a server may depend on either.
-    Returns None unless it is a valid http or https URL within MAX_URL_LENGTH.
+    Returns None unless it is a valid http or https URL within MAX_URL_LENGTH. Only a base that is itself a
+    file: URL can also give one of those, so nothing on the web can name a local file.
     """
     parsed = _parse(url, base)
     if parsed is None:
         return None
     url = parsed.href
-    if not url.startswith(_SCHEMES):
+    if not url.startswith(_SCHEMES) and not (base and base.startswith(_LOCAL) and url.startswith(_LOCAL)):
         return None
     if _MAY_HOLD_NOISE.search(url):
         url = _without_noise(parsed)
     return url if len(url) <= MAX_URL_LENGTH else None
+
+
+def stored_url(url: str) -> str | None:
+    """The canonical URL of a page in an exported file, where a file: URL is only a name."""
+    return canonical(url, _LOCAL if url.startswith(_LOCAL) else None)
 
 
 def _without_noise(parsed: URL) -> str:
@@ -58,7 +65,7 @@ def _parse(url: str, base: str | None) -> URL | None:
 
 def origin(url: str) -> str:
     """The scheme, host and port of a canonical URL, as in `https://example.org:8443`."""
-    return url[: url.index("/", len("https://"))]
+    return url[: url.index("/", len("http://") + (url[4] == "s"))]
 
 
 def host(url: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tse_spider.store import Store
@@ -42,6 +42,11 @@ def pages_stored(store: Store, pass_id: int) -> int:
 def increment(store: Store, pass_id: int, counts: Iterable[str]) -> None:
     additions = ", ".join(f"{name} = {name} + 1" for name in counts)
     store.db.execute(f"UPDATE passes SET {additions} WHERE id = ?", (pass_id,))
+
+
+def add_counts(store: Store, pass_id: int, counts: Mapping[str, int]) -> None:
+    for name, count in counts.items():
+        store.db.execute(f"UPDATE passes SET {name} = {name} + ? WHERE id = ?", (count, pass_id))
 
 
 def count_failures(store: Store, pass_id: int) -> tuple[bool, bool]:

@@ -21,14 +21,24 @@ _NEXT = _VISITS.format("INDEXED BY queue") + "AND site = ? AND state = 0 ORDER B
 
 
 class Queue:
-    def __init__(self, store: Store, pass_id: int, priority: Callable[[str, int, int], float]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        pass_id: int,
+        priority: Callable[[str, int, int], float],
+        site_of: Callable[[str], str] = origin,
+    ) -> None:
         self._db = store.db
+        self._site_of = site_of
         self._site_ids = store.sites.ids
         self._pass = pass_id
         self._priority = priority  # of a URL, its depth and its number of inlinks
         self.depths = Memo(self._depth)  # the shortest known path to each URL id
+        self.count_rows()
+
+    def count_rows(self) -> None:
         rows = self._db.execute(
-            "SELECT site, count(*) FROM visits WHERE pass = ? AND state = 0 GROUP BY 1", (pass_id,)
+            "SELECT site, count(*) FROM visits WHERE pass = ? AND state = 0 GROUP BY 1", (self._pass,)
         )
         self.lengths = Counter(dict(rows))  # by site
         self.woken = set(self.lengths)  # sites whose queue is no longer empty; the dispatcher clears it
@@ -73,7 +83,7 @@ class Queue:
 
     def put(self, visit: Visit, state: int, before: int | None, priority: float | None = None) -> None:
         """Record a new or shorter path to a URL whose state was `before`."""
-        site = self._site_ids[origin(visit.url)] if state != State.REFUSED else None
+        site = self._site_ids[self._site_of(visit.url)] if state != State.REFUSED else None
         if priority is None:
             priority = self._priority(visit.url, visit.depth, 1)
         self._db.execute(
@@ -90,11 +100,11 @@ class Queue:
         self._db.execute(
             "UPDATE visits SET state = ? WHERE pass = ? AND url = ?", (state, self._pass, visit.id)
         )
-        self._count(self._site_ids[origin(visit.url)], -1)
+        self._count(self._site_ids[self._site_of(visit.url)], -1)
 
     def try_again(self, visit: Visit, priority: float) -> None:
         if self.state(visit.id) != State.QUEUED:
-            self._count(self._site_ids[origin(visit.url)], 1)
+            self._count(self._site_ids[self._site_of(visit.url)], 1)
         self._db.execute(
             "UPDATE visits SET state = 0, tries = tries + 1, priority = ? WHERE pass = ? AND url = ?",
             (priority, self._pass, visit.id),

@@ -145,6 +145,9 @@ CREATE TABLE action_links (
 ) WITHOUT ROWID;
 CREATE INDEX action_links_by_source ON action_links (source);
 
+-- The size and times that a folder's file had when it was last read, with the options that it was read with.
+CREATE TABLE files (url INTEGER PRIMARY KEY, version TEXT NOT NULL);
+
 -- Pages to extract again from their stored bytes, in the order of the rowids. See crawl/reparse.py.
 CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL);
 

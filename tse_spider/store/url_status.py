@@ -38,6 +38,7 @@ URL_STATUSES = {
     "moved": UrlStatus(StatusGroup.ROUTE, "redirects for good"),
     "redirect": UrlStatus(StatusGroup.ROUTE, "redirects for now"),
     "sitemap": UrlStatus(StatusGroup.ROUTE, "is a sitemap"),
+    "folder": UrlStatus(StatusGroup.ROUTE, "is a folder whose files are crawled"),
     "queued": UrlStatus(StatusGroup.IDLE, "is waiting to be fetched", _AGAIN),
     "unvisited": UrlStatus(
         StatusGroup.IDLE, "is linked, but no crawl has followed the link", "name it as a seed"
@@ -73,6 +74,10 @@ URL_STATUSES = {
     "no-contact": UrlStatus(
         StatusGroup.REFUSED, "is on another machine, and no contact is set", "--contact EMAIL"
     ),
+    "left-out": UrlStatus(StatusGroup.REFUSED, "is left out of its folder's crawl"),
+    "no-permission": UrlStatus(
+        StatusGroup.UNWANTED, "may not be read by this user", "give the user permission to read it"
+    ),
     "noindex": UrlStatus(
         StatusGroup.UNWANTED,
         "asks not to be indexed",
@@ -101,6 +106,7 @@ URL_STATUSES = {
     "tls": UrlStatus(
         StatusGroup.FAILED, "has no valid TLS connection", "SSL_CERT_FILE=FILE trusts your own authority"
     ),
+    "no-folder": UrlStatus(StatusGroup.FAILED, "could not be listed", "mount the folder, or `tse forget` it"),
     "site-down": UrlStatus(StatusGroup.FAILED, "was not tried, because its site kept failing", _AGAIN),
     "robots-unreachable": UrlStatus(
         StatusGroup.FAILED, "was not tried, because robots.txt could not be read", _AGAIN

@@ -36,6 +36,7 @@ from tse_spider.crawl.seed_groups import (
 )
 from tse_spider.crawl.summary import Summary
 from tse_spider.fetcher.site import SiteOutcomes
+from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.runner import command_settings
 from tse_spider.store.lock import lock_directory
 from tse_spider.store.shard_dump import Detail
@@ -51,6 +52,11 @@ def crawl_cluster(
     data = config.data
     if name := next(filter(settings.get, _FOR_ONE_PROCESS), None):
         raise UsageError(f"{name} cannot be used with shards, which would all write to it")
+    if any(map(is_file_url, seeds)):
+        raise UsageError(
+            "a folder cannot be crawled with shards, as they may be on other machines. Crawl it into a"
+            " --data of its own, where it uses several cores anyway"
+        )
     layout = wanted_layout(data, is_new, shards, ray)
     groups = named_groups(config, seeds)
     if is_new:  # refuse a wrong call before making the directory

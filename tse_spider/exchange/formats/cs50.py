@@ -8,7 +8,7 @@ from pathlib import Path
 from tse_spider.exchange.records import MAX_RECORD_BYTES, TOO_LARGE, BadRecord, Capture, Record, depth_in
 from tse_spider.exchange.synthetic_html import synthetic_html
 from tse_spider.extract import format_of
-from tse_spider.protocols.urls import canonical
+from tse_spider.protocols.urls import stored_url
 from tse_spider.store.pages import RawResponse, StoredPage
 
 MARKER = ".crawler"
@@ -37,7 +37,7 @@ def _page_in(path: Path) -> Record:
         return BadRecord(str(path), f"the file is {TOO_LARGE}")
     first, _, rest = path.read_bytes().partition(b"\n")
     second, _, body = rest.partition(b"\n")
-    url, depth = canonical(first.decode("utf-8-sig", "replace")), depth_in(second.decode("latin-1"))
+    url, depth = stored_url(first.decode("utf-8-sig", "replace")), depth_in(second.decode("latin-1"))
     if url is None:
         return BadRecord(f"{path}, line 1", "not an http or https URL")
     if depth is None:

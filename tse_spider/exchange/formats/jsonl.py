@@ -14,7 +14,7 @@ from tse_spider.extract.content import Content
 from tse_spider.extract.dates import iso_date
 from tse_spider.extract.language import language_of
 from tse_spider.extract.strings import collapsed, lines, one_line, preformatted, primary_language, storable
-from tse_spider.protocols.urls import canonical
+from tse_spider.protocols.urls import stored_url
 from tse_spider.store.pages import StoredPage
 
 # Some readers end a line at these, and U+009B drives a terminal.
@@ -82,7 +82,7 @@ def _fields(line: str) -> dict[str, Any]:
 
 def _text_record(fields: dict[str, Any], written: float) -> TextRecord:
     written_url = _string(fields, "url")
-    url = canonical(written_url)
+    url = stored_url(written_url)
     if url is None:
         raise _BadLineError(
             f"{written_url[:100]!r} is not an http or https URL" if written_url else 'no "url"'

@@ -26,7 +26,7 @@ from tse_spider.exchange.records import (
 )
 from tse_spider.extract import format_of
 from tse_spider.extract.strings import storable
-from tse_spider.protocols.urls import canonical, origin
+from tse_spider.protocols.urls import canonical, origin, stored_url
 from tse_spider.store.pages import RawResponse
 
 _LOADER = ArcWarcRecordLoader(verify_http=False, arc2warc=False)
@@ -52,6 +52,8 @@ def read_warc(name: str, file: io.BufferedReader) -> Iterator[Record]:
 def _load(frame: bytes) -> ArcWarcRecord:
     try:
         record = _LOADER.parse_record_stream(io.BytesIO(frame), known_format="warc")
+        if _is_local_page(record):  # warcio reads the HTTP headers of web URLs only
+            record.http_headers = _LOADER.http_parser.parse(record.raw_stream)
         while record.http_headers and record.http_headers.get_statuscode() in _INTERIM_STATUSES:
             record.http_headers = _LOADER.http_parser.parse(record.raw_stream)
         return record
@@ -59,13 +61,20 @@ def _load(frame: bytes) -> ArcWarcRecord:
         raise DamageError("the record's headers cannot be read") from None
 
 
+def _is_local_page(record: ArcWarcRecord) -> bool:
+    """Whether it is a folder's file, which an export writes as a response."""
+    url = record.rec_headers.get_header("WARC-Target-URI", "")
+    return url.startswith("file:///") and (record.content_type or "").startswith("application/http")
+
+
 def _interpret(record: ArcWarcRecord) -> Record | None:
     """None for a record that is about the crawl, such as a request or a DNS lookup."""
     field = record.rec_headers.get_header
     written_url = field("WARC-Target-URI", "")
-    if record.rec_type not in ("response", "resource", "revisit") or written_url[:4].lower() != "http":
+    has_page_url = written_url[:4].lower() == "http" or _is_local_page(record)
+    if record.rec_type not in ("response", "resource", "revisit") or not has_page_url:
         return None
-    if (url := canonical(written_url)) is None:
+    if (url := stored_url(written_url)) is None:
         raise DamageError(f"{written_url[:100]!r} is not a URL")
     if url == f"{origin(url)}/robots.txt":
         return None
@@ -77,7 +86,7 @@ def _interpret(record: ArcWarcRecord) -> Record | None:
         return Skipped("not-found" if status in ("404", "410") else "http-error")
     depth, fetched = depth_in(field(DEPTH_FIELD, "")) or 0, _time(field("WARC-Date", ""))
     if record.rec_type == "revisit" or (http and status == "304"):
-        same_as = canonical(field("WARC-Refers-To-Target-URI", "").strip("<>")) or url
+        same_as = stored_url(field("WARC-Refers-To-Target-URI", "").strip("<>")) or url
         return Revisit(url, same_as, depth, fetched)
     headers = http.headers if http else [("Content-Type", record.content_type or "")]
     raw = RawResponse(
