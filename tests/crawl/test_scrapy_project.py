@@ -242,16 +242,22 @@ def test_scrapys_settings_work(serve_site, crawl):
     site = serve_site({"/": page("front", "/error", "/old", "/private"), "/error": Reply(status=500)})
     site.routes |= {"/old": redirect("/new"), "/robots.txt": text("User-agent: mine\nDisallow: /private")}
     settings = (
-        *("HTTPAUTH_USER=me", "HTTPAUTH_PASS=pw", f"HTTPAUTH_DOMAIN=127.0.0.1:{site.server_port}"),
+        *(
+            "HTTPAUTH_USER=me",
+            "HTTPAUTH_PASS=hunter2",
+            "LOG_LEVEL=DEBUG",
+            f"HTTPAUTH_DOMAIN=127.0.0.1:{site.server_port}",
+        ),
         *("RETRY_ENABLED=0", "REDIRECT_ENABLED=0", "ROBOTSTXT_USER_AGENT=Mine/1.0", "HTTPCACHE_ENABLED=1"),
         'DOWNLOAD_SLOTS={"127.0.0.1": {"delay": 0.05, "jitter": 0}}',
     )
     for _ in range(2):  # the second time, from the cache
-        crawl(
+        said = crawl(
             site.url, "-s", "HTTPCACHE_DIR=" + str(crawl.data.parent / "cache"), *(f"-s{s}" for s in settings)
         )
         assert site.paths == ["/", "/error", "/old"]
-    assert {hit.headers["Authorization"] for hit in site.hits} == {"Basic bWU6cHc="}
+        assert "hunter2" not in said
+    assert {hit.headers["Authorization"] for hit in site.hits} == {"Basic bWU6aHVudGVyMg=="}
     assert min(site.gaps) >= 0.05
 
 

@@ -50,6 +50,13 @@ _ALWAYS_OFF = (
 )
 
 
+class _Password(str):
+    """Scrapy logs the repr of every setting that was changed."""
+
+    def __repr__(self) -> str:
+        return "<hidden>"
+
+
 def refuse_unsupported(settings: BaseSettings) -> None:
     """Raise for a setting that a crawl would ignore."""
     for name in map(str, settings):
@@ -67,6 +74,8 @@ def refuse_unsupported(settings: BaseSettings) -> None:
 
 def use_pipelines(settings: BaseSettings) -> None:
     """Call before the settings are frozen. Components given with -s join TSE's instead of replacing them."""
+    if password := settings["HTTPAUTH_PASS"]:
+        settings.set("HTTPAUTH_PASS", _Password(password), settings.getpriority("HTTPAUTH_PASS") or 0)
     settings.set("ITEM_PROCESSOR", "tse_spider.pipelines.AtomicItemProcessor", "spider")
     for kind in ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "EXTENSIONS"):
         for component, priority in getattr(project_settings, kind).items():
