@@ -178,11 +178,11 @@ class Run:
         self._resources.close()
 
     def _close_passes(self) -> None:
-        dead, troubles, had_answers = SiteOutcomes.of(self.dispatcher.sites.values())
+        dead, troubles, had_pages = SiteOutcomes.of(self.dispatcher.sites.values())
         stranded = [each for each in self.frontiers if each.url_filter.has_every_seed_on(dead)]
         for frontier in self.frontiers:
             close_pass(self.store, frontier, is_over=self._is_over, is_stranded=frontier in stranded)
         collect_garbage(self.store)
-        is_cut_off = stranded == self.frontiers and not had_answers
+        is_cut_off = stranded == self.frontiers and not had_pages
         pass_ids = [each.id for each in self.frontiers]
         self.summary = Summary(self.store, pass_ids, self._progress.seconds, troubles, is_cut_off)

@@ -1,4 +1,4 @@
-"""Answers the fetch of a folder's file. It passes no downloader middleware or handler, so nothing is sent."""
+"""Reads a folder's file as a response. It passes no downloader middleware or handler, so nothing is sent."""
 
 from email.utils import formatdate
 

@@ -100,7 +100,7 @@ class SiteOutcomes(NamedTuple):
 
     dead: set[str]  # origins that stopped responding or never did; not those that respond without a page
     troubles: dict[str, str]
-    had_answers: bool
+    had_pages: bool
 
     @classmethod
     def of(cls, sites: Collection[Site]) -> "SiteOutcomes":

@@ -124,7 +124,7 @@ class Driver:
             self._bans_version = version
 
     def _summary(self, statuses: dict[str, str], site_outcomes: SiteOutcomes) -> Summary:
-        is_cut_off = not site_outcomes.had_answers and set(statuses.values()) <= {"failed", "stranded"}
+        is_cut_off = not site_outcomes.had_pages and set(statuses.values()) <= {"failed", "stranded"}
         with merged_shards(self._shards, Detail.URL_STATUSES) as merged_store:
             passes = [each.id for each in merged_store.history.passes() if each.resume_key in statuses]
             return Summary(
@@ -143,7 +143,7 @@ def _combined(outcomes: list[SiteOutcomes | None]) -> SiteOutcomes:
     return SiteOutcomes(
         {site for each in known for site in each.dead},
         {site: why for each in known for site, why in each.troubles.items()},
-        any(each.had_answers for each in known),
+        any(each.had_pages for each in known),
     )
 
 
