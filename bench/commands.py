@@ -80,6 +80,8 @@ class Trial:
         self._search(visits)
         self._serve(visits)
         self._time("ban", sample[-1].url)
+        self._time("backup", self._scratch / "backup")
+        self._time("forget", sample[-1].url + "$", row="Forgetting one page")
         self._time("forget", seed)
         self.commands = {"Pages": f"{pages:,}"} | self.commands
 

@@ -11,6 +11,7 @@ from tests.cluster.simulation import crawl_alone, options
 from tests.loopback import page
 from tests.store.traces import A, B, files_with, found
 from tse_spider.collection import forget, open_collection
+from tse_spider.indexing.indexer import Indexer
 from tse_spider.store import Store
 
 GRAPH = {
@@ -56,7 +57,10 @@ def test_no_file_holds_a_forgotten_directory(collection):
 
 
 def test_forgetting_every_seed_leaves_not_even_a_host_name(collection):
-    collection.crawl(GRAPH, A)
+    action = (A + "post?action=delete&_wpnonce=0123456789", "Delete")
+    collection.crawl(GRAPH | {A + "index.php?title=x": ("article", [action])}, A)
+    with open_collection(collection.data).write() as writer:  # as --exclude leaves a page that it removed
+        writer.on_stores(lambda store: store.urls.set_url_status(store.urls.ids[A + "old"], "excluded"))
     collection.tse("forget", A)
     assert not files_with(collection.data, ".test")
     collection.tse("check")
@@ -143,3 +147,12 @@ def test_a_banned_page_lends_no_link_text_until_the_ban_is_lifted(collection):
     assert not found(collection.data, "zqzfired")
     collection.tse("ban", "--remove", B + "hr/zqzpath")
     assert A + "team" in found(collection.data, "zqzfired")
+
+
+def test_a_running_crawl_drops_a_banned_pages_link_text_at_its_next_commit(tmp_path):
+    crawl_alone(tmp_path, GRAPH, [A], options())
+    with Store(tmp_path, write=True) as store, Indexer(store) as indexer:
+        store.pages.apply_bans(Curation([B + "hr/"]))
+        assert A + "team" in found(tmp_path, "zqzfired")
+        indexer.catch_up()
+        assert not found(tmp_path, "zqzfired")

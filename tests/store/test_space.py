@@ -13,7 +13,7 @@ def size_of(data):
 
 
 def graph_of(edition):
-    """Every link text, and every broken link, is new in each edition."""
+    """Every link text, broken link and action link is new in each edition."""
 
     def noise(*names):
         return "".join(xxh3_128_hexdigest(f"{edition}{names}{part}".encode()) for part in range(4))
@@ -23,7 +23,8 @@ def graph_of(edition):
         url: (url, [(site + noise(url, n), noise(n, url)) for site in (A, B) for n in range(15)])
         for url in pages
     }
-    return graph | {A: ("front", [(url, noise(url)) for url in pages])}
+    actions = [(f"{B}post?action=delete&_wpnonce={noise(n)}", "Delete") for n in range(30)]
+    return graph | {A: ("front", [(url, noise(url)) for url in pages] + actions)}
 
 
 def test_the_size_follows_the_content_over_many_refreshes(collection):

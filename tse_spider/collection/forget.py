@@ -133,8 +133,8 @@ def _words_of_pages(store: Store, urls: list[str], wanted: set[str]) -> set[str]
     for url_id in known_ids(store, urls) if wanted else ():
         if page := store.pages.at(url_id):
             item = page.item
-            texts = (item.title, item.description, item.keywords, item.alt_text, text_of(item.sections))
-            found |= wanted & words_in(" ".join(texts))
+            texts = [value for value in msgspec.to_builtins(item).values() if isinstance(value, str)]
+            found |= wanted & words_in(" ".join([*texts, text_of(item.sections)]))
     return found
 
 

@@ -20,10 +20,11 @@ _WAS_DEALT_WITH = f"status NOT IN {statuses_in(StatusGroup.IDLE)} AND status != 
 _FOLDERS = "(SELECT id FROM urls WHERE url IN (SELECT url FROM seeds WHERE url LIKE 'file:%'))"
 # Pages, seeds, sitemaps, withdrawn pages, the files of folders, and what an import recorded.
 _CONTENT_ROOTS = f"""SELECT url FROM pages UNION ALL SELECT id FROM urls WHERE url IN (SELECT url FROM seeds)
-    OR status = 'sitemap' OR withdrawn OR {_WAS_DEALT_WITH} AND (seed IS NULL OR referrer IN {_FOLDERS})"""
+    OR status = 'sitemap' OR withdrawn OR ({_WAS_DEALT_WITH} AND referrer IN {_FOLDERS})
+    OR (seed IS NULL AND status NOT IN {statuses_in(StatusGroup.IDLE, StatusGroup.REFUSED)})"""
 _WORK_ROOTS = "SELECT url FROM visits UNION ALL SELECT url FROM changes"
 # A shard cannot see the links from other shards, so it relies on complete passes to mark URLs as unlinked.
-_SHARD_ROOTS = f"SELECT id FROM urls WHERE {_WAS_DEALT_WITH}"
+_SHARD_ROOTS = f"SELECT id FROM urls WHERE seed AND {_WAS_DEALT_WITH}"
 
 _DELETE_DEPENDENTS = (
     "DELETE FROM links WHERE source NOT IN (SELECT id FROM urls)",
@@ -31,6 +32,7 @@ _DELETE_DEPENDENTS = (
     "DELETE FROM reparse_queue WHERE url NOT IN (SELECT url FROM pages)",
     """DELETE FROM action_links
     WHERE source NOT IN (SELECT id FROM urls) OR target NOT IN (SELECT id FROM urls)""",
+    "DELETE FROM reparse_queue WHERE url NOT IN (SELECT url FROM pages)",
     "UPDATE urls SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",
     """DELETE FROM sites WHERE NOT EXISTS
         (SELECT 1 FROM urls WHERE url BETWEEN origin || '/' AND origin || '0')""",
