@@ -10,7 +10,6 @@ import json
 import re
 import threading
 from dataclasses import fields
-from operator import attrgetter
 from typing import NamedTuple
 
 import zstandard
@@ -25,9 +24,17 @@ HEADING_END = bytes([HEADING_END_BYTE])
 
 _HEADING = re.compile(b"%b[^%b]+" % (ENTRY_END, HEADING_END))
 _ELSEWHERE = {"url", "title", "sections", "description", "keywords", "alt_text"}
-_OTHER_FIELDS = [field for field in fields(Document) if field.name not in _ELSEWHERE]
-_other_values = attrgetter(*(field.name for field in _OTHER_FIELDS))
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_OTHER_FIELDS = [(field.name, field.default) for field in fields(Document) if field.name not in _ELSEWHERE]
+
+
+def _others_as_json(document: Document) -> bytes:
+    import orjson  # a search does not need it
+
+    others = {}
+    for name, default in _OTHER_FIELDS:
+        if (value := getattr(document, name)) != default:
+            others[name] = utf8(value).decode() if isinstance(value, str) else value
+    return orjson.dumps(others)
 
 
 class _Codecs(threading.local):
@@ -55,9 +62,7 @@ class StoredFields(NamedTuple):
             heading = section.heading.encode("utf-8", "replace")
             body += (ENTRY_END, heading, HEADING_END, section.text.encode("utf-8", "replace"))
         summaries = utf8(document.description), utf8(document.keywords), utf8(document.alt_text)
-        values = zip(_OTHER_FIELDS, _other_values(document), strict=True)
-        others = _to_json({field.name: value for field, value in values if value != field.default})
-        return cls(*summaries, utf8(others), ENTRY_END.join(anchors), b"".join(body[1:]))
+        return cls(*summaries, _others_as_json(document), ENTRY_END.join(anchors), b"".join(body[1:]))
 
     @classmethod
     def unpack(cls, frame: bytes) -> "StoredFields":
