@@ -1,4 +1,4 @@
-"""The way into an index for programs."""
+"""`Searcher`, the Python interface for searching."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -47,7 +47,7 @@ class Searcher:
         self.close()
 
     def close(self) -> None:
-        """Let go of the index files. Searches under way finish first."""
+        """Release the index files. Searches in progress finish first."""
         self._source = None
 
     def search(
@@ -65,10 +65,10 @@ class Searcher:
         explain: bool = False,
         within: str = "",
     ) -> Results:
-        """See docs/searching.md for queries, `match` and `rank`.
+        """Search for a query. docs/searching.md describes queries, `match` and `rank`.
 
         `safe` hides adult pages, `fold` groups near-duplicates under the default ranking, `correct` lets
-        `match="auto"` mend unknown words, and `within` is a second query that every hit must satisfy too.
+        `match="auto"` fix unknown words, and `within` is a second query that every hit must also match.
         """
         if limit < 0 or offset < 0:
             raise UsageError("limit and offset cannot be negative")
@@ -84,9 +84,9 @@ class Searcher:
     def get_pages(
         self, positive: Iterable[str] = (), negative: Iterable[str] = (), limit: int = 10
     ) -> list[Hit]:
-        """The best pages that themselves hold every positive word and no negative one.
+        """The best pages whose own text has every positive word and no negative one.
 
-        An entry is never query syntax; one of several words is a phrase.
+        An entry is never query syntax. An entry of several words is a phrase.
         """
         if limit < 0:
             raise UsageError("limit cannot be negative")
@@ -105,7 +105,7 @@ class Searcher:
         queries = self._ask(
             lambda shard: completions(shard, text, count, safe, match_set(shard, within, safe))
         )
-        if not text.isalnum():  # what precedes the word may leave it no page
+        if not text.isalnum():  # the earlier words may leave a completion with no hits
             request = SearchRequest(0, match="all", rank="bm25", snippets=False, safe=safe, within=within)
             try:
                 totals = self._ask(
@@ -144,7 +144,7 @@ class Searcher:
         self._ask(lambda shard: shard.group_members(match_set(shard, "warm or -up", True), (), b"", 0))
 
     def _ask(self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments, tries: int = _TRIES) -> T:
-        """`ask` takes the shard first. If part of a cluster goes down meanwhile, start again without it."""
+        """Call `ask` with the current shard. If a shard of a cluster goes down, retry without it."""
         if (source := self._source) is None:
             raise UsageError("the searcher is closed")
         try:

@@ -1,4 +1,4 @@
-"""Answers one query from one shard: as asked if that finds pages, else corrected, else relaxed."""
+"""Runs one search: the query as typed and, if that finds nothing, corrected and then relaxed."""
 
 import re
 from collections.abc import Sequence
@@ -46,22 +46,7 @@ _COUNT_ONLY = SearchRequest(limit=0, match="all", rank="bm25")
 
 
 class QueryExecution:
-    """The result of one reading of the query. `tree` is the query as parsed; `matching` must be satisfied."""
-
-    __slots__ = (
-        "candidates",
-        "groups",
-        "hidden",
-        "matches",
-        "matching",
-        "plan",
-        "query",
-        "ranker",
-        "request",
-        "shard",
-        "total",
-        "tree",
-    )
+    """One run of a query. `tree` is the query as parsed, and `matching` is what a hit must match."""
 
     def __init__(self, shard: Shard, request: SearchRequest, query: str, tree: Node, matching: Node) -> None:
         self.shard, self.request, self.query, self.tree = shard, request, query, tree
@@ -88,15 +73,8 @@ class QueryExecution:
 
     def _rank_by_signals(self, matching: Node, anchors: bool, count: int) -> None:
         leaves = list(wanted(self.tree))
-        ranker = DefaultRanker(
-            self.shard,
-            matching,
-            anchors,
-            self.request.safe,
-            leaves,
-            _typed(self.query, leaves),
-            self.request.fold,
-        )
+        typed, request = _typed(self.query, leaves), self.request
+        ranker = DefaultRanker(self.shard, matching, anchors, request.safe, leaves, typed, request.fold)
         if self.request.fold:
             self.groups = TopGroups(self.shard, ranker, count + 1)
             self.candidates = self.groups.leaders
@@ -108,12 +86,11 @@ class QueryExecution:
         request = self.request
         more = (len(self.candidates) if self.groups else self.total) > request.offset + request.limit
         corrected = None if self.query == query else self.query
-        results = Results(
-            query, self.total, [], more, corrected, was_relaxed, self.hidden, self.shard.missing
-        )
+        missing = self.shard.missing
+        results = Results(query, self.total, [], more, corrected, was_relaxed, self.hidden, missing)
         if request.snippets or request.explain or type(self.shard) is not LocalShard:
             results.hits = self._hits()
-        else:  # only labels are left to read, and a snapshot never changes
+        else:  # only URLs and titles are left to read, and a shard never changes
             results.defer_hits(self._hits)
         return results
 
@@ -131,7 +108,7 @@ class QueryExecution:
         return hits
 
     def _snippet_terms(self) -> Plan:
-        """A relaxed query may match a mere piece of an identifier, or of a sentence without spaces."""
+        """Plan the snippets. A relaxed query adds its pieces, such as the words of an identifier."""
         leaves = list(wanted(self.tree))
         typed = _typed(self.query, leaves) if len(leaves) > 1 else ()
         if self.matching is not self.tree:
@@ -181,7 +158,7 @@ def _execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExe
 
 
 def _as_address(shard: Shard, query: str) -> Node | None:
-    """The page at a pasted URL and those that mention it. Only the index can tell a URL from `conf.d/ssl`."""
+    """If the query is the URL of an indexed page, match that page and those that mention it."""
     for page in pages_meant_by(query):
         if _count(shard, page) and (mention := phrase(utf8(query.partition("#")[0]))):
             return Or([page, mention])
@@ -199,7 +176,7 @@ def _count(shard: Shard, tree: Node) -> int:
 
 
 def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:
-    """The wanted words in a row, with any "and" and "or" between them: CREATE OR REPLACE is one heading."""
+    """The query's words as one phrase, keeping "and" and "or", as in the heading CREATE OR REPLACE."""
     words = [word for leaf in leaves if isinstance(leaf, Text) for word in leaf.words]
     if len(leaves) > 1 and _OPERATOR.search(query) and (whole := phrase(utf8(query))):
         joined = [word for word in whole.words if word in words or word in (b"and", b"or")]

@@ -23,7 +23,7 @@ _UNFINISHED = re.compile(r"(?:--)?\w[\w.+#-]*(?:::[\w.+#-]*)*$")
 
 
 def correct(shard: Shard, query: str, tree: Node, nothing_matches: bool, safe: bool) -> str | None:
-    """The query with its unknown words replaced, or None if there is nothing to mend."""
+    """The query with its unknown words replaced, or None if there is nothing to correct."""
     encoded = utf8(query)
     texts = [leaf for leaf in wanted(tree) if isinstance(leaf, Text) and leaf.is_loose]
     changes: list[tuple[int, int, bytes]] = []
@@ -36,7 +36,7 @@ def correct(shard: Shard, query: str, tree: Node, nothing_matches: bool, safe: b
         start, end = text.span
         if text.identifiers and (whole := nearest(text.identifiers[-1])):
             changes.append((start, end, whole))
-        else:  # the longest identifier around a word goes before the word
+        else:  # try the longest identifier around a word before the word
             for low, high, kind, form in reversed(tokens_of(encoded[start:end])):
                 holds_unknown = form in unknown if kind == WORD else form in text.identifiers and unknown
                 overlaps = changes and start <= changes[-1][0] < start + high and start + low < changes[-1][1]
@@ -51,7 +51,7 @@ def correct(shard: Shard, query: str, tree: Node, nothing_matches: bool, safe: b
 
 
 def _suspects(shard: Shard, texts: list[Text], nothing_matches: bool) -> Iterator[tuple[Text, set[bytes]]]:
-    """Texts with words that no page has; and if nothing matches, identifiers that no page has."""
+    """Yield the texts with words that no page has or, if nothing matches, with such an identifier."""
     plan = Plan(shard.statistics, PRESENCE)
     words = {word: plan.bind(Text([word]), anchors=True) for text in texts for word in text.words}
     wholes = [plan.lookups.add(text.identifiers[-1:] or text.words[:1], (EXACT,)) for text in texts]
@@ -63,7 +63,7 @@ def _suspects(shard: Shard, texts: list[Text], nothing_matches: bool) -> Iterato
 
 
 def _occurs(shard: Shard, plan: Plan, word: Node) -> bool:
-    """Counts alone cannot tell among several languages: a stem may be there, but in another's pages."""
+    """Whether any page matches a word. With several languages, the counts alone cannot tell."""
     if isinstance(word, Terms):
         return plan.estimate(word) > 0
     plan.find(word)
@@ -71,7 +71,7 @@ def _occurs(shard: Shard, plan: Plan, word: Node) -> bool:
 
 
 def _nearest(shard: Shard, form: bytes, safe: bool) -> bytes | None:
-    """Fewest edits, then most pages. Numbers are never changed: another version is another thing."""
+    """The correction with the fewest edits, then the most pages. Digits are never changed."""
     from rapidfuzz.distance import OSA
 
     typed = form.decode()
@@ -98,7 +98,7 @@ def completions(shard: Shard, text: str, count: int, safe: bool, among: MatchSet
 
 
 def _first_of_each_stem(forms: list[bytes], stemmer: str) -> list[bytes]:
-    """Inflections find the same pages, so one will do. Identifiers have none."""
+    """Keep one word of each stem, since inflections find the same pages. Keep all identifiers."""
     by_stem: dict[bytes, bytes] = {}
     for form, term in zip(forms, stem(forms, stemmer), strict=True):
         by_stem.setdefault(form if _JOINER.search(form) else term, form)

@@ -1,49 +1,17 @@
-"""Runs a program on each segment."""
+"""The register machine: runs a query's program on each segment."""
 
 from typing import Final
 
+from search.executor import program as op
+from search.executor import registers
 from search.executor.bitset import include, include_all, intersect, subtract, unite, words_for
 from search.executor.collector import collect
 from search.executor.lookups import SegmentArrays, locate, postings_for, range_of
 from search.executor.maxscore import defer
-from search.executor.program import (
-    BOOST,
-    COLLECT,
-    IN_RANGE,
-    INSTRUCTION,
-    INTERSECT,
-    INTERSECT_LEAST,
-    MATCH_ALL,
-    MATCH_TERMS,
-    PROXIMITY,
-    PRUNE,
-    SAVE_MATCHES,
-    SELECT,
-    SHAPE,
-    SLOT,
-    SOURCE,
-    SUBTRACT,
-    TARGET,
-    UNITE,
-    WEIGHT,
-    WORDS,
-    Job,
-)
+from search.executor.program import INSTRUCTION, SHAPE, SLOT, SOURCE, TARGET, WEIGHT, WORDS, Job
 from search.executor.proximity import best_place, credit_word, read_boundaries
 from search.executor.pruning import prune
-from search.executor.registers import (
-    ANYWHERE,
-    FOCUS,
-    PRESENT,
-    SET_WORDS,
-    Scratch,
-    add,
-    add_scores,
-    boost,
-    clear,
-    keep_least_scores,
-    pages_in,
-)
+from search.executor.registers import ANYWHERE, FOCUS, PRESENT, SET_WORDS, Scratch, clear, pages_in
 from search.executor.similarity import DEFERRED, scoring_for
 from search.executor.term_scorer import mark_postings, score_phrase, score_postings
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, TopDocs, sort_heap
@@ -51,7 +19,7 @@ from search.index.fields import BODY, FIELD_COUNT, LINK_FIELDS, NO_VALUE, TITLE
 from search.index.postings import Postings
 from search.jit import Buffer, Kernel, KernelArgs, forward, routine
 
-_TITLE_PROXIMITY: Final = 1 / 3  # what a place in the title is worth beside one in the body
+_TITLE_PROXIMITY: Final = 1 / 3  # the weight of proximity in the title, relative to the body
 
 
 @Kernel
@@ -63,7 +31,7 @@ def execute(
     room: tuple[Buffer, Buffer, Buffer],
     match_set: Buffer,
 ) -> tuple[int, int]:
-    """`room` is that of a Best. Returns how many pages COLLECT found, and how many more `safe` hid.
+    """Return how many pages COLLECT found, and how many more `safe` hid. `room` holds a TopDocs.
 
     SAVE_MATCHES writes to `match_set`, which has the bit sets of all segments, end to end.
     """
@@ -75,24 +43,24 @@ def execute(
     for number in range(len(segments)):
         segment = segments[number]
         scratch.status[SET_WORDS], scratch.status[FOCUS] = words_for(len(segment.keys)), ANYWHERE
-        if program[0] == SELECT and not _select_pages(scratch, number, best):
+        if program[0] == op.SELECT and not _select_pages(scratch, number, best):
             continue
         locate(segment, encoded, ranges)
         for at in range(0, last, INSTRUCTION):
-            if program[at] == PRUNE:
+            if program[at] == op.PRUNE:
                 total += prune(scratch, segment, job, at + INSTRUCTION, best.scores[0])
-            elif program[at] == SAVE_MATCHES:
+            elif program[at] == op.SAVE_MATCHES:
                 _save_matches(scratch, segment, safe, matches[saved:])
                 saved += scratch.status[SET_WORDS]
             else:
                 _step(scratch, segment, job, at)
-        if program[last] == COLLECT:
+        if program[last] == op.COLLECT:
             found = collect(scratch, segment, number, safe, program[last + WEIGHT] != 0, best)
             total, hidden = total + found[0], hidden + found[1]
         else:
             _report(scratch, segment, number, best)
         clear(scratch, 0)
-    if program[last] == COLLECT:
+    if program[last] == op.COLLECT:
         sort_heap(best)
     return total, hidden
 
@@ -109,18 +77,18 @@ def _save_matches(scratch: Scratch, segment: SegmentArrays, safe: bool, matches:
 def _step(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
     _, ranges, _, _, program = job
     operation, target, source = int(program[at]), int(program[at + TARGET]), int(program[at + SOURCE])
-    if operation == MATCH_TERMS:
+    if operation == op.MATCH_TERMS:
         _match_terms(scratch, segment, job, at)
-    elif operation == MATCH_ALL:
+    elif operation == op.MATCH_ALL:
         include_all(pages_in(scratch, target), len(segment.keys))
-    elif operation == IN_RANGE:
+    elif operation == op.IN_RANGE:
         _mark_range(pages_in(scratch, target), segment, program, at)
-    elif operation == PROXIMITY:
+    elif operation == op.PROXIMITY:
         _add_proximity(scratch, postings_for(segment, int(program[at + SLOT])), ranges, program, at)
-    elif operation == BOOST:
-        boost(scratch, target, source, program[at + WEIGHT], program[at + SHAPE])
+    elif operation == op.BOOST:
+        registers.boost(scratch, target, source, program[at + WEIGHT], program[at + SHAPE])
         clear(scratch, source)
-    elif operation in (UNITE, INTERSECT, INTERSECT_LEAST, SUBTRACT):
+    elif operation in (op.UNITE, op.INTERSECT, op.INTERSECT_LEAST, op.SUBTRACT):
         _combine(scratch, operation, target, source)
 
 
@@ -135,14 +103,14 @@ def _mark_range(pages: Buffer, segment: SegmentArrays, program: Buffer, at: int)
 
 @routine
 def _combine(scratch: Scratch, operation: int, target: int, source: int) -> None:
-    if operation == INTERSECT_LEAST:
-        keep_least_scores(scratch, target, source)
-    elif operation != SUBTRACT:
-        add_scores(scratch, target, source)
+    if operation == op.INTERSECT_LEAST:
+        registers.keep_least_scores(scratch, target, source)
+    elif operation != op.SUBTRACT:
+        registers.add_scores(scratch, target, source)
     pages, others = pages_in(scratch, target), pages_in(scratch, source)
-    if operation == UNITE:
+    if operation == op.UNITE:
         unite(pages, others)
-    elif operation == SUBTRACT:
+    elif operation == op.SUBTRACT:
         subtract(pages, others)
     else:
         intersect(pages, others)
@@ -156,17 +124,15 @@ def _match_terms(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) ->
     target, words, how = int(program[at + TARGET]), int(program[at + WORDS]), int(program[at + WEIGHT])
     for field in range(FIELD_COUNT):
         slot = int(program[at + SLOT]) + field
-        terms = ranges[2 * slot + 1] - ranges[2 * slot]  # several for a prefix, whose run is in no order
+        terms = ranges[2 * slot + 1] - ranges[2 * slot]  # several for a prefix, whose pages are not sorted
         if not terms or not int(program[at + SHAPE]) >> field & 1:
             continue
         scoring = scoring_for(table, how, counts, slot, words, len(segment.keys))
         if scoring.weight == 0:
             continue
         postings = postings_for(segment, slot)
-        bounds, within = (
-            range_of(postings, ranges, slot),
-            int(program[at + SOURCE]) if terms == 1 else ANYWHERE,
-        )
+        bounds = range_of(postings, ranges, slot)
+        within = int(program[at + SOURCE]) if terms == 1 else ANYWHERE
         deferred = how == DEFERRED and scoring.slope > 0 and field not in LINK_FIELDS
         if words > 1:
             score_phrase(scratch, target, within, postings, ranges, slot, words, scoring)
@@ -180,7 +146,7 @@ def _match_terms(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) ->
 
 @routine
 def _add_proximity(scratch: Scratch, postings: Postings, ranges: Buffer, program: Buffer, at: int) -> None:
-    """The title can stand in for the body, or a page would lose much by not repeating it there."""
+    """Add a proximity signal to register 0. For the body, proximity in the title counts too."""
     slot, words = int(program[at + SLOT]), int(program[at + WORDS])
     field = slot % FIELD_COUNT
     for i in range(scratch.sizes[0]):
@@ -193,20 +159,19 @@ def _add_proximity(scratch: Scratch, postings: Postings, ranges: Buffer, program
             for word in range(at + INSTRUCTION, at + INSTRUCTION * (words + 1), INSTRUCTION):
                 word_slot, share = int(program[word + SLOT]) + read, program[word + WEIGHT]
                 credit_word(scratch, postings, ranges, word_slot, page, share, boundaries)
-            proximity = max(
-                _TITLE_PROXIMITY * proximity, best_place(scratch, boundaries, program[at + SHAPE])
-            )
+            best = best_place(scratch, boundaries, program[at + SHAPE])
+            proximity = max(_TITLE_PROXIMITY * proximity, best)
         scratch.scores[page] += program[at + WEIGHT] * proximity
 
 
 @routine
 def _select_pages(scratch: Scratch, number: int, best: TopDocs) -> bool:
-    """Returns whether the segment has any of the pages."""
+    """Put the pages that `best` lists in register 0, and return whether the segment has any."""
     for address in best.addresses:
         if address >> PAGE_BITS == number:
             page = address & PAGE_MASK
             include(pages_in(scratch, 0), page)
-            scratch.sizes[0] = add(scratch, 0, scratch.sizes[0], page, PRESENT)
+            scratch.sizes[0] = registers.add(scratch, 0, scratch.sizes[0], page, PRESENT)
     return bool(scratch.sizes[0])
 
 

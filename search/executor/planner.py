@@ -1,4 +1,4 @@
-"""Compiles the matching part of a query to a program."""
+"""Compiles a query tree into a program for machine.py."""
 
 from array import array
 from collections.abc import Sequence
@@ -7,60 +7,30 @@ from struct import Struct
 
 from search.analysis.stemming import stem
 from search.errors import QueryError
+from search.executor import program as op
 from search.executor.lookups import Lookups
 from search.executor.maxscore import MAX_DEFERRED_TERMS
-from search.executor.program import (
-    ALL_FIELDS,
-    COLLECT,
-    IN_RANGE,
-    INSTRUCTION,
-    INTERSECT,
-    INTERSECT_LEAST,
-    MATCH_ALL,
-    MATCH_TERMS,
-    SAVE_MATCHES,
-    SUBTRACT,
-    UNITE,
-)
+from search.executor.program import ALL_FIELDS, INSTRUCTION
 from search.executor.registers import ANYWHERE
 from search.executor.similarity import DEFERRED, SCORED, UNSCORED, Scorer, Statistics, scoring_table
-from search.index.fields import (
-    ANCHOR,
-    BODY,
-    DEFAULT_FIELDS,
-    EXACT,
-    FACET,
-    FIELD_COUNT,
-    SECTION_ID,
-    STEMMER_FACET,
-    TITLE,
-)
+from search.index import fields
+from search.index.fields import BODY, DEFAULT_FIELDS, FIELD_COUNT
 from search.query.limits import MAX_POSTINGS, MAX_POSTINGS_PER_PAGE
 from search.query.tree import And, Node, Not, Or, Range, Terms, Text, wanted
 
-_WITH_ANCHORS = (*DEFAULT_FIELDS, ANCHOR)
+_WITH_ANCHORS = (*DEFAULT_FIELDS, fields.ANCHOR)
 _NO_COUNTS = array("q")
 _INSTRUCTION = Struct(f"{INSTRUCTION}d")
 instruction = _INSTRUCTION.pack
-_COLLECTING = instruction(COLLECT, 0, 0, 0, 0, 0, 0)
+_COLLECTING = instruction(op.COLLECT, 0, 0, 0, 0, 0, 0)
+_FEW_SLOTS = 8 * FIELD_COUNT  # so few terms are never too much work
 _PHRASE_COST = 8  # how much more a posting costs when its positions are read
 _STEPS_PER_POSTING = 2
 _PAGES_PER_STEP = 200  # of an instruction's work on whole sets
 
 
 class Plan:
-    """Filled in three steps: `bind` the query, set `counts` from the index, and `find` or `match`."""
-
-    __slots__ = (
-        "counts",
-        "has_dead_end",
-        "lookups",
-        "program",
-        "saves_matches",
-        "scorer",
-        "statistics",
-        "table",
-    )
+    """A query's program. In order: `bind` the query, set `counts` from the index, then `find` or `match`."""
 
     def __init__(self, statistics: Statistics, scorer: Scorer) -> None:
         self.statistics = statistics
@@ -73,17 +43,17 @@ class Plan:
         self.has_dead_end = False  # whether no page can satisfy some branch of an `or`
 
     def bind(self, node: Node, anchors: bool = False) -> Node:
-        """The query in index terms, each given its slots. `anchors` lets link text supply a word."""
+        """Turn a query's words into index terms with slots. With `anchors`, link text can supply a word."""
         if type(node) is Text:
             anchors = anchors and not node.quoted and node.field is None
-            fields = _WITH_ANCHORS if anchors else DEFAULT_FIELDS if node.field is None else (node.field,)
+            where = _WITH_ANCHORS if anchors else DEFAULT_FIELDS if node.field is None else (node.field,)
             stemmers = self.statistics.stemmers
             if len(stemmers) == 1:
-                bound: Node = self.lookups.add(stem(node.words, stemmers[0]), fields)
+                bound: Node = self.lookups.add(stem(node.words, stemmers[0]), where)
             else:
-                bound = self._in_each_language(node.words, fields)
-            if anchors and node.identifiers:  # a section's id is the name under which links reach it
-                return Or([bound, self.lookups.add(node.identifiers[-1:], (SECTION_ID,))])
+                bound = self._in_each_language(node.words, where)
+            if anchors and node.identifiers:  # an identifier also matches a section's id
+                return Or([bound, self.lookups.add(node.identifiers[-1:], (fields.SECTION_ID,))])
             return bound
         if type(node) is Not:
             return Not(self.bind(node.child))
@@ -93,36 +63,38 @@ class Plan:
             return node
         assert type(node) is And or type(node) is Or
         children = []
-        for child in node.children:  # a comprehension would slow every call, by making cells of its variables
+        for child in node.children:  # a comprehension would slow every call, by creating closure cells
             children.append(self.bind(child, anchors))
         return type(node)(children)
 
-    def _in_each_language(self, words: Sequence[bytes], fields: tuple[int, ...]) -> Node:
-        """A stem counts only in the languages that give it: "cater" is no German form of "cat"."""
-        spellings = [(self.lookups.add(stems, fields), codes) for stems, codes in self.stems(words).items()]
+    def _in_each_language(self, words: Sequence[bytes], where: tuple[int, ...]) -> Node:
+        """Match each stem only in pages of its language: "cater" must not match "cat" in a German page."""
+        spellings = [(self.lookups.add(stems, where), codes) for stems, codes in self.stems(words).items()]
         if len(spellings) == 1:
             return spellings[0][0]
         return Or([And([terms, self._stemmed_by(codes)]) for terms, codes in spellings])
 
     def _stemmed_by(self, codes: Sequence[str]) -> Node:
-        return Or([self.lookups.add([(STEMMER_FACET + code).encode()], (FACET,)) for code in codes])
+        return Or(
+            [self.lookups.add([(fields.STEMMER_FACET + code).encode()], (fields.FACET,)) for code in codes]
+        )
 
     def stems(self, words: Sequence[bytes]) -> dict[tuple[bytes, ...], list[str]]:
-        """Each way in which the index's languages stem the words, with the stemmers that do so."""
+        """Map each distinct stemming of the words to the stemmers that give it."""
         spellings: dict[tuple[bytes, ...], list[str]] = {}
         for code in self.statistics.stemmers:
             spellings.setdefault(tuple(stem(words, code)), []).append(code)
         return spellings
 
     def doc_freq(self, terms: Terms, field: int) -> int:
-        """Exact for one term, and an upper bound for a phrase or a prefix."""
+        """The number of pages with a term in a field; an upper bound for a phrase or a prefix."""
         slot = terms.slot + field
         if len(terms.terms) == 1:
             return self.counts[slot]
         return min(self.counts[slot : slot + len(terms.terms) * FIELD_COUNT : FIELD_COUNT])
 
     def estimate(self, node: Node) -> int:
-        """About the number of matches, and zero only if there is none."""
+        """Estimate the number of matches. It is zero only if there is none."""
         if type(node) is Terms:
             if len(node.terms) == 1:
                 return self.counts[node.slot + BODY] or sum(self.counts[node.slot : node.slot + FIELD_COUNT])
@@ -135,8 +107,9 @@ class Plan:
 
     def check_work(self) -> None:
         """Refuse a finished program that would read far more postings than any real query does."""
-        most = MAX_POSTINGS_PER_PAGE * self.statistics.pages
-        most = most if most > MAX_POSTINGS else MAX_POSTINGS
+        if self.lookups.slots <= _FEW_SLOTS:
+            return
+        most = max(MAX_POSTINGS, MAX_POSTINGS_PER_PAGE * self.statistics.pages)
         if _PHRASE_COST * sum(self.counts) > most and self._postings() > most:
             raise QueryError("the query is too much work; use fewer words, phrases or short prefixes")
 
@@ -149,11 +122,13 @@ class Plan:
         total = 0
         for numbers in _INSTRUCTION.iter_unpack(self.program):
             operation, _, _, slot, words = map(int, numbers[:5])
-            if operation == MATCH_TERMS:
+            if operation == op.MATCH_TERMS:
                 slots = range(slot, slot + words * FIELD_COUNT, FIELD_COUNT)
                 rarest = min(sum(self.counts[first : first + FIELD_COUNT]) for first in slots)
                 total += rarest * (words * _PHRASE_COST if words > 1 else 1)
-            total += self.statistics.pages // (1 if operation in (MATCH_ALL, IN_RANGE) else _PAGES_PER_STEP)
+            total += self.statistics.pages // (
+                1 if operation in (op.MATCH_ALL, op.IN_RANGE) else _PAGES_PER_STEP
+            )
         return total
 
     def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
@@ -162,10 +137,10 @@ class Plan:
     def save_matches(self) -> None:
         """Make `Shard.top` also return the set of all matches. Call this right after `match`."""
         self.saves_matches = True
-        self.emit(SAVE_MATCHES, 0, 0)
+        self.emit(op.SAVE_MATCHES, 0, 0)
 
     def find(self, node: Node) -> None:
-        """Write the whole program for a bound query whose scores are those of its matches."""
+        """Write the whole program for a bound query, scoring its terms as they match."""
         self.program = b""
         self.match(node, DEFERRED if self.lookups.slots <= MAX_DEFERRED_TERMS * FIELD_COUNT else SCORED)
         self.program += _COLLECTING
@@ -173,12 +148,11 @@ class Plan:
     def match(self, node: Node, scoring: int, target: int = 0, within: int = ANYWHERE) -> None:
         """Add the pages that match a bound query to the target, using the registers above it."""
         if type(node) is Terms:
-            how = SCORED if node.as_prefix and scoring else scoring  # a prefix's run cannot be deferred
-            self.program += instruction(
-                MATCH_TERMS, target, within, node.slot, len(node.terms), how, ALL_FIELDS
-            )
+            how = SCORED if node.as_prefix and scoring else scoring  # a prefix cannot be deferred
+            words = len(node.terms)
+            self.program += instruction(op.MATCH_TERMS, target, within, node.slot, words, how, ALL_FIELDS)
         elif type(node) is Range:
-            self.program += instruction(IN_RANGE, target, ANYWHERE, node.column, 0, node.low, node.high)
+            self.program += instruction(op.IN_RANGE, target, ANYWHERE, node.column, 0, node.low, node.high)
         elif type(node) is Or:
             for child in node.children:
                 if not self.estimate(child):
@@ -187,12 +161,12 @@ class Plan:
                     self.match(child, scoring, target, within)
                 else:
                     self.match(child, min(scoring, SCORED), target + 1, within)
-                    self.emit(UNITE, target, target + 1)
+                    self.emit(op.UNITE, target, target + 1)
         else:
             self._match_all(node.children if type(node) is And else [node], scoring, target, within)
 
     def _match_all(self, nodes: Sequence[Node], scoring: int, target: int, within: int) -> None:
-        """The rarest goes first, so that the others need look only at its pages. The target must be empty."""
+        """Intersect into an empty target, rarest node first, so that the others read only its pages."""
         needed, excluded = [], []
         for node in nodes:
             if type(node) is Not:
@@ -204,7 +178,7 @@ class Plan:
         if needed:
             self.match(needed[0], scoring, target, within)
         else:
-            self.emit(MATCH_ALL, target, ANYWHERE)
+            self.emit(op.MATCH_ALL, target, ANYWHERE)
         for done in range(1, len(needed)):
             self.match(needed[done], scoring, target + 1, target)
             least = (
@@ -212,12 +186,14 @@ class Plan:
                 and _counts_words(needed[done])
                 and any(map(_counts_words, needed[:done]))
             )
-            self.emit(INTERSECT_LEAST if least else INTERSECT, target, target + 1)
+            self.emit(op.INTERSECT_LEAST if least else op.INTERSECT, target, target + 1)
         for node in excluded:
             self.match(node, UNSCORED, target + 1, target)
-            self.emit(SUBTRACT, target, target + 1)
+            self.emit(op.SUBTRACT, target, target + 1)
 
 
 def _counts_words(node: Node) -> bool:
-    """Whether it looks in a page's text, whose fields start with TITLE; filters and exclusions do not."""
-    return any(isinstance(leaf, Terms) and leaf.fields[0] in (TITLE, EXACT) for leaf in wanted(node))
+    """Whether a node matches words of a page's text, unlike a filter or an exclusion."""
+    return any(
+        isinstance(leaf, Terms) and leaf.fields[0] in (fields.TITLE, fields.EXACT) for leaf in wanted(node)
+    )

@@ -27,7 +27,7 @@ SUBTRACT: Final = 6
 BOOST: Final = 7  # by up to `weight`, and by half of it where the source's score is `shape`
 COLLECT: Final = 8  # offer register 0 to `best`, times the priors if `weight` is set
 REPORT: Final = 9  # write register 0, times the priors, beside the pages that `best` lists
-# Raise register 0 by `weight` times closeness.best_place, with `shape` as its strictness. `slot` is the
+# Add `weight` times proximity.best_place to register 0, with `shape` as its strictness. `slot` is the
 # field's BOUNDARY, and the next `words` instructions are OPERANDs: a word's first slot, and its share.
 PROXIMITY: Final = 10
 OPERAND: Final = 11

@@ -1,4 +1,4 @@
-"""What a search needs from some pages. Every argument and result can cross to another process."""
+"""The interface of a shard. Every argument and result can be sent to another process."""
 
 from array import array
 from collections.abc import Sequence
@@ -16,22 +16,22 @@ MatchSet = Any  # all matches of a query. Only the shard that made it can read i
 
 
 class Shard(Protocol):
-    """Pages as they were at one moment. `safe` leaves out the adult ones."""
+    """A snapshot of some pages. `safe` leaves out the adult ones."""
 
     statistics: Statistics
     missing: int  # shards of a cluster that belong here, and are down
 
     def count(self, lookups: Lookups) -> "array[int]":
-        """For each slot, the pages that hold its term."""
+        """The doc_freq of each slot's term."""
 
     def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int, MatchSet]:
         """The best matches, best first; how many match; how many more `safe` hid; and any saved matches."""
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
-        """What a program that starts with SELECT and ends with REPORT gives these pages."""
+        """Score these pages with a program that starts with SELECT and ends with REPORT."""
 
     def sketches(self, addresses: Sequence[int]) -> bytes:
-        """Those of these pages, end to end."""
+        """The MinHash sketches of these pages, concatenated."""
 
     def group_members(
         self, matches: MatchSet, known: Sequence[int], leaders: bytes, first: int
@@ -42,13 +42,13 @@ class Shard(Protocol):
         """
 
     def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
-        """Hits, with snippets if there are cues: a plan whose program is as passages.py describes."""
+        """Make hits, with snippets if there are snippet terms, whose format is in passages.py."""
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
         """The words and identifiers within some edits, each with the number of pages that hold it."""
 
     def forms_from(self, prefix: bytes, count: int, safe: bool, among: MatchSet = None) -> dict[bytes, int]:
-        """The most common words and identifiers that begin so, with their numbers of pages."""
+        """The most common words and identifiers with a prefix, each with its number of pages."""
 
     def page(self, url: str, safe: bool) -> Document | None: ...
 

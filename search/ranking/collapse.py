@@ -137,7 +137,7 @@ def _write(found: Buffer, at: int, leader: int, key: int, address: int) -> int:
 
 @routine
 def _band(sketches: Buffer, place: int, band: int) -> int:
-    """Its two bytes. Zero means that both bins are empty."""
+    """The two bytes of a band. Zero means that both bins are empty."""
     at = max(place, 0) * SKETCH_BYTES + 2 * band
     return int(sketches[at] | sketches[at + 1] << 8)
 
@@ -191,7 +191,7 @@ def _best_leader(table: Buffer, leaders: Buffer, sketches: Buffer, page: int) ->
 
 @routine
 def _are_alike(leaders: Buffer, leader: int, sketches: Buffer, page: int) -> bool:
-    """Bins that are empty in both do not count."""
+    """Whether two sketches reach MIN_SIMILARITY. Bins that are empty in both do not count."""
     used = differing = 0
     for i in range(SKETCH_BYTES):
         own, other = leaders[max(leader, 0) * SKETCH_BYTES + i], sketches[max(page, 0) * SKETCH_BYTES + i]

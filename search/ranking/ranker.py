@@ -1,4 +1,4 @@
-"""Puts the matches of a query in the default order."""
+"""The default ranking."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -49,7 +49,7 @@ class DefaultRanker:
         self.total = self.hidden = 0
 
     def best(self, count: int) -> list[Candidate]:
-        """The first RESCORED only gain, and are the same whatever `count` is, so paging is stable."""
+        """The best matches. The same first RESCORED are rescored whatever `count` is, so paging is stable."""
         wanted = max(count, weights.RESCORED)
         candidates, self.total, self.hidden, self.matches = self._shard.top(
             self._broad_plan, wanted, self._safe

@@ -52,7 +52,7 @@ _band_index_of: WeakKeyDictionary[Segment, BandIndex] = WeakKeyDictionary()
 
 
 class LocalShard:
-    """See `Shard`. `shadowed` has the keys of pages to leave to another shard."""
+    """A `Shard` on this machine. `shadowed` has the keys of pages to leave to another shard."""
 
     missing = 0
 

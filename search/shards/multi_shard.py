@@ -1,4 +1,4 @@
-"""Many shards as one."""
+"""Combines several shards into one."""
 
 from array import array
 from collections import Counter
@@ -19,12 +19,12 @@ T = TypeVar("T")
 _SHARD_SHIFT = 40  # an address is a shard's number, then an address in that shard
 _LOCAL_MASK = (1 << _SHARD_SHIFT) - 1
 
-# Like `map`. One that runs the calls at once suits shards that are in other processes.
+# Like `map`. For shards in other processes, it makes the calls concurrently.
 Mapper = Callable[[Callable[[int], T], Iterable[int]], Iterable[T]]
 
 
 class MultiShard:
-    """See `Shard`. The shards must not share a URL."""
+    """A `Shard` made of others, which must not share a URL."""
 
     def __init__(self, shards: Sequence[Shard], mapper: Mapper[object] = map, missing: int = 0) -> None:
         self.missing = missing

@@ -23,7 +23,7 @@ def forms_from(reader: SegmentReader, prefix: bytes, count: int, counted: Array)
 
 
 def forms_near(reader: SegmentReader, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
-    """An edit changes the length and the set of bytes only so much, which rules out most forms at once."""
+    """Find the forms within some edits. Most are ruled out at once by their length and their set of bytes."""
     from rapidfuzz.distance import OSA
 
     typed = form.decode()
@@ -51,7 +51,7 @@ def _form(reader: SegmentReader, term: int) -> bytes:
 
 
 def _forms_of_length(segment: Segment, length: int) -> tuple[Array, Array]:
-    """Their term numbers, and for each a bit set of its bytes."""
+    """The terms of EXACT with this length, and a bit set of each one's bytes."""
     known = _by_length.setdefault(segment, {})
     if length not in known:
         postings = segment.postings

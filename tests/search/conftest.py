@@ -8,7 +8,7 @@ from tests.search.indexes import page, write
 
 @pytest.fixture
 def searcher_of(tmp_path):
-    """Call it with Documents, or with name=text."""
+    """Builds a Searcher from Documents, or from name=text arguments."""
     numbers = count()
 
     def build(*documents, links=None, **texts):

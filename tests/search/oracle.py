@@ -1,4 +1,4 @@
-"""Random pages and queries, and their meaning worked out the slow way, with none of the product's code."""
+"""Random pages and queries, and a naive evaluation of them that uses none of the product's code."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -154,4 +154,4 @@ def test_a_pickle_in_the_table_of_contents_is_never_loaded(index, tmp_path):
     assert not (tmp_path / "sprung").exists()
     with pytest.raises(FieldConfigurationError):
         open_dir(hostile)
-    assert (tmp_path / "sprung").exists()  # so the trap was a real one
+    assert (tmp_path / "sprung").exists()  # which shows that the pickle does run when it is loaded

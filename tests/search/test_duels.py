@@ -1,4 +1,4 @@
-"""The executor against a naive scan, stock Whoosh, and its own interpreted source."""
+"""Compares the executor with a naive scan, with stock Whoosh, and with its own interpreted source."""
 
 import random
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class History:
     parts: list
 
 
-def lived_in(data, seed, commits, languages=("en",), settle=False):
+def after_random_edits(data, seed, commits, languages=("en",), settle=False):
     """An index after a random run of additions, replacements and deletions."""
     chance, live = random.Random(seed), {}
     with IndexWriter(data / "index") as writer:
@@ -53,21 +53,21 @@ def lived_in(data, seed, commits, languages=("en",), settle=False):
 
 @pytest.fixture(scope="module")
 def scattered(tmp_path_factory):
-    history = lived_in(tmp_path_factory.mktemp("scattered"), 1, commits=12)
+    history = after_random_edits(tmp_path_factory.mktemp("scattered"), 1, commits=12)
     assert 1 < len(history.parts) < 12 and any(part.deleted for part in history.parts)
     return history
 
 
 @pytest.fixture(scope="module")
 def merged(tmp_path_factory):
-    history = lived_in(tmp_path_factory.mktemp("merged"), 2, commits=12, settle=True)
+    history = after_random_edits(tmp_path_factory.mktemp("merged"), 2, commits=12, settle=True)
     assert [part.deleted for part in history.parts] == [()]
     return history
 
 
 @pytest.fixture(scope="module")
 def bilingual(tmp_path_factory):
-    return lived_in(tmp_path_factory.mktemp("bilingual"), 3, commits=10, languages=("en", "de"))
+    return after_random_edits(tmp_path_factory.mktemp("bilingual"), 3, commits=10, languages=("en", "de"))
 
 
 def scores(searcher, query, rank):
@@ -100,7 +100,7 @@ def test_bm25_is_that_of_a_naive_scan_whatever_was_deleted(scattered, merged, qu
 
 @pytest.mark.parametrize("seed", range(10, 16))
 def test_any_history_leaves_exactly_the_latest_pages(tmp_path, seed):
-    history = lived_in(tmp_path, seed, commits=seed, settle=seed % 2)
+    history = after_random_edits(tmp_path, seed, commits=seed, settle=seed % 2)
     assert {url: history.searcher.page(url).text for url in history.scan.documents} == {
         url: document.text for url, document in history.scan.documents.items()
     }

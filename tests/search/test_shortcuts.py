@@ -26,7 +26,7 @@ from tests.search.oracle import SEEDED, Scan, random_page
 
 @pytest.fixture(scope="module")
 def skewed(tmp_path_factory):
-    """Two segments with deletions, in which common words have long runs and "zebra" a very short one."""
+    """Two segments with deletions, where common words have many postings and "zebra" has few."""
     data, chance, live = tmp_path_factory.mktemp("skewed"), random.Random(5), {}
     with IndexWriter(data / "index") as writer:
         for numbers in (range(900), range(850, 1300)):
@@ -86,7 +86,7 @@ def test_the_default_ranking_begins_alike_whether_it_skips_pages_or_not(linked, 
     assert (few.total, few.hidden, few.hits) == (every.total, every.hidden, every.hits[:45])
 
 
-def test_a_rare_word_is_looked_up_in_the_runs_of_common_ones(skewed):
+def test_a_rare_word_is_looked_up_in_the_postings_of_common_ones(skewed):
     searcher, scan = skewed
     rare, common = oracle.Words(("zebra",)), oracle.Words(("be",))
     for query in (
@@ -100,7 +100,7 @@ def test_a_rare_word_is_looked_up_in_the_runs_of_common_ones(skewed):
             assert found(searcher, str(query), rank=rank) == scan.scores(query, rank).keys() != set()
 
 
-def test_a_phrase_stays_right_when_the_stamps_of_pages_come_round_again(searcher_of):
+def test_a_phrase_stays_right_when_the_stamp_counter_wraps(searcher_of):
     def total(searcher):
         return searcher.search('"red fox"', match="all", rank="bm25", snippets=False).total
 
@@ -130,7 +130,7 @@ def test_a_word_whose_parts_repeat_counts_once_in_a_phrase(searcher_of):
 
 
 @pytest.mark.parametrize("rank", ["bm25", "count"])
-def test_matches_that_earn_nothing_are_paged_in_one_order(tmp_path, rank):
+def test_matches_with_no_score_are_paged_in_one_order(tmp_path, rank):
     for folder in ("x", "red/fox"):
         write(tmp_path, [page(f"{folder}/{number}", "text") for number in range(6)])
     search = partial(Searcher(tmp_path).search, 'url:"red fox" or site:site.test', match="all", rank=rank)
@@ -157,5 +157,5 @@ def test_more_positive_words_than_a_phrase_can_hold_are_refused(searcher_of):
     ban=st.from_regex(r"(a\.)?b\.test|http://b\.test/(a|/|%61|é|%C3%A9|\?){0,3}[*$]?", fullmatch=True),
     url=st.from_regex(r"https?://(a\.)?b\.test\.?(:81)?/(a|/|%61|é|%C3%A9|\?|&){0,4}", fullmatch=True),
 )
-def test_a_banned_url_always_has_a_clue_in_it(ban, url):
+def test_a_banned_url_always_has_one_of_the_ban_substrings(ban, url):
     assert not BanList([ban]).covers(url) or any(clue in url for clue in clues_to([ban]))
