@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from search import Searcher
-from search.web.parameters import SUGGESTIONS, FilterParameters, QueryParameters
+from search.web.parameters import SUGGESTIONS, QueryParameters, SuggestParameters
 
 MAX_COMPLETED = 200  # characters; longer text was pasted, and checking each suggestion costs a search
 COMPLETION_ODDS = 2  # a completion must match this many times the pages that the typed text matches
@@ -13,7 +13,9 @@ _JOINED_NAME = re.compile(r"\w(?:[._]|::)\w+$")  # such as os.getenv, pg_dump or
 _LAST_WORD = re.compile(r"\w+$")
 
 
-def suggestions_for(searcher: Searcher, query: FilterParameters, limit: int = SUGGESTIONS) -> list[str]:
+def suggestions_for(
+    searcher: Searcher, query: QueryParameters | SuggestParameters, limit: int = SUGGESTIONS
+) -> list[str]:
     return (
         searcher.suggest(query.q, limit, query.safe, within=query.within)
         if len(query.q) <= MAX_COMPLETED

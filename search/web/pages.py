@@ -3,7 +3,7 @@
 import time
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlencode
+from urllib.parse import unquote, urlencode
 
 from msgspec.structs import replace
 from starlette.exceptions import HTTPException
@@ -17,7 +17,8 @@ from search.results import Hit, Results
 from search.web.cards import card_of
 from search.web.completion import completed_query, suggestions_for
 from search.web.facets import active_filters, facets_of
-from search.web.parameters import FILTERS, PAGE_SIZE, PageParameters, SavedParameters
+from search.web.parameters import PAGE_SIZE, PageParameters, SavedParameters
+from search.web.repeats import is_repeat, timestamp_etag
 from search.web.responses import HighlightedText, template_response
 from search.web.saved_text import SavedText, passage_quote
 from search.web.service import SearchService
@@ -36,8 +37,12 @@ class PageHandlers:
         state = self._default_state
         try:
             state = self._codec.decode(PageParameters, request)
-            state.count = state.count and not self._is_same_search(request, state)
-            return self._results(state) if state.q.strip() else self._home(state)
+            state.count = state.count and not is_repeat(
+                request.headers, state, self._service.base_url(request)
+            )
+            response = self._results(state) if state.q.strip() else self._home(state)
+            response.headers["etag"] = timestamp_etag()
+            return response
         except MissingIndexError:
             return self._render("no_index.html", state)
         except TseError as error:
@@ -110,17 +115,6 @@ class PageHandlers:
         saved = SavedParameters(hit.url, unquote(fragment), passage_quote(hit))
         parameters = urlencode(self._codec.encode(saved) | self._codec.encode(state, count=True))
         return f"saved?{parameters}#" + (f"at-{fragment}" if fragment else "first-match")
-
-    def _is_same_search(self, request: Request, state: PageParameters) -> bool:
-        """Whether the visitor reloaded, went back, or came from one of our pages for the same search."""
-        headers = request.headers
-        went_back = headers.get("sec-fetch-site") == "same-origin" and "sec-fetch-user" not in headers
-        if went_back or headers.get("cache-control") in ("max-age=0", "no-cache"):
-            return True
-        referrer = headers.get("referer", "")
-        previous = dict(parse_qsl(referrer.partition("?")[2]))
-        is_ours = referrer.startswith(self._service.base_url(request))
-        return is_ours and all(previous.get(name, "") == getattr(state, name) for name in ("q", *FILTERS))
 
     def _render(
         self,

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, get_args
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -11,41 +11,55 @@ from starlette.requests import Request
 
 from search.common.wording import whole_number
 from search.errors import UsageError
+from search.index.fields import FILTERS
 from search.query.limits import MATCHES, MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH, RANKS
 
 PAGE_SIZE = 10
 SUGGESTIONS = 8
-FILTERS = ("site", "lang", "filetype")
+FILTER_NAMES = [row.name for row in FILTERS if row.heading]
 _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
 
 QueryText = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH, description="The query.")]
 # Fully escaped, a URL of this length still fits the 64 KB that uvicorn reads of a request line.
 Url = Annotated[str, Meta(max_length=5000, description="The url of a hit.")]
 # A filter's value becomes part of a query, so it must hold no query syntax.
-FilterValue = Annotated[str, Meta(pattern=r"^([A-Za-z0-9_\[][A-Za-z0-9._:/%~\[\]-]{0,254})?$")]
+FilterValue = Annotated[
+    str,
+    Meta(
+        pattern=r"^([A-Za-z0-9_\[][A-Za-z0-9._:/%~\[\]-]{0,254})?$",
+        description="A filter, as in the query syntax.",
+    ),
+]
+Safe = Annotated[bool, Meta(description="Leave out adult pages.")]
 
 T = TypeVar("T", bound=Struct)
 
 
-class FilterParameters(Struct, kw_only=True):
-    """A query, and the pages that it may find."""
+if TYPE_CHECKING:
 
-    q: QueryText = ""
-    site: Annotated[FilterValue, Meta(description="Only pages of this host.")] = ""
-    lang: Annotated[FilterValue, Meta(description="Only pages in this language, such as de.")] = ""
-    filetype: Annotated[FilterValue, Meta(description="Only this type of file, such as pdf.")] = ""
-    safe: Annotated[bool, Meta(description="Leave out adult pages.")] = True
+    class _QueryAndFilters(Struct):
+        q: str = ""
 
+else:  # one parameter for each row of the index's table of filters
+    _QueryAndFilters = msgspec.defstruct(
+        "_QueryAndFilters",
+        [("q", QueryText, ""), *((name, FilterValue, "") for name in FILTER_NAMES)],
+        kw_only=True,
+    )
+
+
+class FilterParameters(_QueryAndFilters):
     @property
     def within(self) -> str:
         """The filters in query syntax."""
-        return " ".join(f"{name}:{value}" for name in FILTERS if (value := getattr(self, name)))
+        return " ".join(f"{name}:{value}" for name in FILTER_NAMES if (value := getattr(self, name)))
 
 
 class QueryParameters(FilterParameters, kw_only=True):
     """What the search page and the search API have in common."""
 
     match: Annotated[Literal[MATCHES], Meta(description="Whether a page needs every word.")] = "auto"  # type: ignore[valid-type]
+    safe: Safe = True
     correct: Annotated[bool, Meta(description="Correct words that are on no page.")] = True
     fold: Annotated[bool, Meta(description="Fold near-duplicates under the best of them.")] = True
     typing: Annotated[bool, Meta(description="Complete the last word. The search is not counted.")] = False
@@ -72,6 +86,7 @@ class PageParameters(QueryParameters, kw_only=True):
 class SuggestParameters(FilterParameters, kw_only=True):
     q: QueryText
     limit: Annotated[int, Meta(ge=1, le=20, description="The most suggestions to return.")] = SUGGESTIONS
+    safe: Safe = True
 
 
 class UrlParameters(Struct):

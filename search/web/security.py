@@ -17,7 +17,7 @@ _HEADERS = [
     (b"content-security-policy", CONTENT_SECURITY_POLICY.encode()),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),  # a result's site does not learn the query
-    (b"cache-control", b"no-cache"),  # a ban takes effect at once
+    (b"cache-control", b"private, no-cache"),  # a ban takes effect at once
 ]
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?", re.ASCII)
 

@@ -77,6 +77,15 @@ def test_a_search_found_nothing_if_no_page_has_the_words_as_typed(serve, servers
     assert (counts.searches, counts.fruitless) == (4, [("flash zzzzzz", 1), ("flask", 1)])
 
 
+def test_a_browser_that_loaded_the_same_search_recently_is_not_counted_again(serve, servers, data):
+    client = serve(numbered_pages(1))
+    recent = client.get("/?q=apple").headers["etag"]
+    for etag in (recent, 'W/"1"', "*"):
+        assert client.get("/?q=apple", headers={"If-None-Match": etag}).status_code == 200
+    servers.close()
+    assert query_counts(data, 10).frequent == [("apple", 3)]
+
+
 def test_one_switch_turns_learning_off_and_loses_nothing(serve, servers, data):
     data.mkdir()
     save_tally(data, Tally(votes=Counter({URL: 10})))

@@ -335,7 +335,7 @@ def test_one_visitors_search_counts_once_whatever_they_do_with_it(tab, serve, se
     for typed, heading in (("redis", "for redisplay"), ("flask", "for flash"), ("apple", "12 results$")):
         box.fill(typed)
         expect(tab.locator("h1")).to_have_text(re.compile(heading))
-        with tab.expect_response("**/api/search*"):
+        with tab.expect_response(f"**/?q={typed}"):
             tab.clock.run_for(2100)
     box.press("Enter")
     for name in ("Next", "Previous", "Note"):

@@ -113,8 +113,9 @@ function countSearch(text) {
   const isNew = searchKey(url) !== lastCounted && !url.searchParams.has("page");
   lastCounted = searchKey(url);
   if (!isNew) return;
-  const query = { ...Object.fromEntries(url.searchParams), ...(text && { q: text }), limit: 1, snippets: "off" };
-  fetch(new URL(`api/search?${new URLSearchParams(query)}`, form.action), { keepalive: true }).catch(() => {});
+  if (text) url.searchParams.set("q", text);
+  // The server counts a request for the page. The cached response later tells it that a visit is a repeat.
+  fetch(url, { keepalive: true, referrerPolicy: "no-referrer" }).then((response) => response.text()).catch(() => {});
 }
 
 // A visitor who uses the results of a completed word meant that word.
