@@ -98,7 +98,7 @@ class Plan:
         if type(node) is Terms:
             if len(node.terms) == 1:
                 return self.counts[node.slot + BODY] or sum(self.counts[node.slot : node.slot + FIELD_COUNT])
-            return sum(map(self.doc_freq, repeat(node), node.fields))
+            return self.doc_freq(node, BODY) or sum(map(self.doc_freq, repeat(node), node.fields))
         if type(node) is Or:
             return sum(map(self.estimate, node.children))
         return (
@@ -151,8 +151,6 @@ class Plan:
             how = SCORED if node.as_prefix and scoring else scoring  # a prefix cannot be deferred
             words = len(node.terms)
             self.program += instruction(op.MATCH_TERMS, target, within, node.slot, words, how, ALL_FIELDS)
-        elif type(node) is Range:
-            self.program += instruction(op.IN_RANGE, target, ANYWHERE, node.column, 0, node.low, node.high)
         elif type(node) is Or:
             for child in node.children:
                 if not self.estimate(child):
@@ -162,6 +160,8 @@ class Plan:
                 else:
                     self.match(child, min(scoring, SCORED), target + 1, within)
                     self.emit(op.UNITE, target, target + 1)
+        elif type(node) is Range:
+            self.program += instruction(op.IN_RANGE, target, ANYWHERE, node.column, 0, node.low, node.high)
         else:
             self._match_all(node.children if type(node) is And else [node], scoring, target, within)
 
