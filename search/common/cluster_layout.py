@@ -15,7 +15,7 @@ def is_cluster(data: Path) -> bool:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ClusterLayout:
     name: str  # unique; a node keeps this cluster's shards in a folder of that name
     ray: str | None  # the address of the Ray cluster, or None if the shards are inside the data directory
     folders: list[str]  # of each shard: relative to the data directory, or absolute on the shard's node

@@ -14,8 +14,7 @@ from pydantic import Field
 from search import Searcher
 from search.errors import TseError, UsageError
 from search.mcp.page_chunks import PageChunk, read_chunk
-from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH
-from search.query.paging import next_offset
+from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH, next_offset
 
 MAX_HITS = 50
 MAX_CHUNK = 50_000  # characters

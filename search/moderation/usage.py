@@ -31,7 +31,7 @@ PRAGMA user_version = {FORMAT_VERSION};
 
 
 @dataclass(slots=True)
-class Tally:
+class UsageCounts:
     """Searches and clicks that are not saved yet."""
 
     searches: Counter[str] = field(default_factory=Counter)
@@ -60,12 +60,12 @@ def today() -> int:
     return int(time.time() // 86_400)
 
 
-def save_tally(data_dir: Path, tally: Tally) -> None:
+def save_counts(data_dir: Path, counts: UsageCounts) -> None:
     """Add to the stored totals, and bring the click boosts up to date. Safe across processes."""
     with _database(data_dir) as database:
-        _add_searches(database, tally)
-        if tally.votes:
-            _add_votes(database, tally.votes)
+        _add_searches(database, counts)
+        if counts.votes:
+            _add_votes(database, counts.votes)
             _publish_boosts(database, data_dir)
 
 
@@ -136,11 +136,11 @@ def _faded(votes: float, day: int) -> float:
     return float(votes * 0.5 ** (max(today() - day, 0) / HALF_LIFE_DAYS))
 
 
-def _add_searches(database: sqlite3.Connection, tally: Tally) -> None:
+def _add_searches(database: sqlite3.Connection, counts: UsageCounts) -> None:
     database.executemany(
         "INSERT INTO queries VALUES (?, ?, ?) ON CONFLICT DO UPDATE "
         "SET searches = searches + excluded.searches, total = excluded.total",
-        ((query, searches, tally.totals[query]) for query, searches in tally.searches.items()),
+        ((query, searches, counts.totals[query]) for query, searches in counts.searches.items()),
     )
     _keep_best(database, "queries", "searches", MAX_QUERIES)
 

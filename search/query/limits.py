@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from search.results import Results
+
 MATCHES = ("auto", "all", "any")
 RANKS = ("default", "bm25", "count")
 
@@ -16,3 +18,8 @@ MAX_POSTINGS_PER_PAGE: Final = 1000
 # For the API and MCP. A program that calls Searcher itself may ask for every hit.
 MAX_LIMIT = 100
 MAX_OFFSET = 10_000
+
+
+def next_offset(results: Results, offset: int, limit: int) -> int | None:
+    """The offset of the next page of hits, or None if there is none within MAX_OFFSET."""
+    return offset + limit if results.more and offset + limit <= MAX_OFFSET else None

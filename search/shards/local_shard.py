@@ -29,14 +29,7 @@ from search.jit import Buffer, KernelArgs
 from search.moderation.curation import Curation
 from search.query.leaves import phrase
 from search.query.tree import Or
-from search.ranking.collapse import (
-    STEPS_PER_PAGE,
-    BandIndex,
-    band_index,
-    copy_sketches,
-    find_members,
-    table_for,
-)
+from search.ranking import collapse
 from search.results import Hit, Overview
 from search.shards import vocabulary
 from search.shards.facets import FACETS, count_facets
@@ -48,7 +41,7 @@ _NO_PAGES = array("I", [0])  # one word of a bit set
 _NOTHING = np.zeros(0, "q")
 _USUAL_MEMBERS = 64  # that `group_members` finds; it runs again if there are more
 
-_band_index_of: WeakKeyDictionary[Segment, BandIndex] = WeakKeyDictionary()
+_band_index_of: WeakKeyDictionary[Segment, collapse.BandIndex] = WeakKeyDictionary()
 
 
 class LocalShard:
@@ -96,9 +89,8 @@ class LocalShard:
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         scores, keys, _ = room_for(len(addresses))
-        self._execute(
-            plan, False, (scores, keys, array("q", addresses)), len(plan.program) * len(addresses) // 2
-        )
+        work = len(plan.program) * len(addresses) // 2
+        self._execute(plan, False, (scores, keys, array("q", addresses)), work)
         return list(scores)
 
     def _execute(
@@ -111,14 +103,8 @@ class LocalShard:
     ) -> tuple[int, int]:
         if not self._segments:
             return 0, 0
-        lookups = plan.lookups
-        job = (
-            lookups.encoded,
-            _ZERO * (2 * lookups.slots),
-            plan.counts,
-            plan.table,
-            array("d", plan.program),
-        )
+        ranges = _ZERO * (2 * plan.lookups.slots)
+        job = plan.lookups.encoded, ranges, plan.counts, plan.table, array("d", plan.program)
         try:
             return execute.sized(work)(
                 self._segments, job, safe, scratch_for(self._longest_field), best, memoryview(matches)
@@ -130,7 +116,7 @@ class LocalShard:
     def sketches(self, addresses: Sequence[int]) -> bytes:
         joined = bytearray(len(addresses) * SKETCH_BYTES)
         if addresses:
-            copy_sketches.sized(len(joined) // 4)(self._segments, array("q", addresses), joined)
+            collapse.copy_sketches.sized(len(joined) // 4)(self._segments, array("q", addresses), joined)
         return bytes(joined)
 
     def group_members(
@@ -139,22 +125,22 @@ class LocalShard:
         room, steps = _USUAL_MEMBERS, len(leaders) * len(self.readers)
         while self.readers:
             found = _ZERO * (3 * room)
-            table = table_for(len(leaders) // SKETCH_BYTES)
+            table = collapse.table_for(len(leaders) // SKETCH_BYTES)
             buffers = (memoryview(matches[:]), array("q", known), leaders, table, found)
-            written = find_members.sized(steps)(self._segments, self._band_indexes, first, buffers)
+            written = collapse.find_members.sized(steps)(self._segments, self._band_indexes, first, buffers)
             if written <= len(found):
                 return list(zip(found[:written:3], found[1:written:3], found[2:written:3], strict=True))
             room = written // 3
-            steps += room * STEPS_PER_PAGE
+            steps += room * collapse.STEPS_PER_PAGE
         return []
 
     @cached_property
-    def _band_indexes(self) -> KernelArgs[BandIndex]:
+    def _band_indexes(self) -> KernelArgs[collapse.BandIndex]:
         """Built on first use, and kept for each segment, since every commit makes a new shard."""
         segments = [reader.segment for reader in self.readers]
         for segment in segments:
             if segment not in _band_index_of:
-                _band_index_of[segment] = band_index(segment.columns.sketches)
+                _band_index_of[segment] = collapse.band_index(segment.columns.sketches)
         return KernelArgs(_band_index_of[segment] for segment in segments)
 
     def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:

@@ -8,7 +8,7 @@ from time import monotonic, time_ns
 
 import numpy as np
 
-from search.common.cluster_layout import Layout, is_cluster
+from search.common.cluster_layout import ClusterLayout, is_cluster
 from search.common.files import NOTICE_SECONDS
 from search.errors import TseError
 from search.executor.shard import Shard
@@ -99,7 +99,7 @@ class Reloader:
 def _index_sources(data: Path) -> list[IndexSource]:
     if not is_cluster(data):
         return [LocalIndex(index_of(data))]
-    layout = Layout.load(data)
+    layout = ClusterLayout.load(data)
     folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
     sources: list[IndexSource] = [LocalIndex(folder / "index") for folder in folders if folder]
     if layout.ray:

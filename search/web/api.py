@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from search.errors import MissingIndexError
-from search.query.paging import next_offset
+from search.query.limits import next_offset
 from search.web.completion import suggestions_for
 from search.web.openapi import openapi_document
 from search.web.parameters import SearchParameters, SuggestParameters, UrlParameters

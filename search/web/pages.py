@@ -11,8 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from search.errors import MissingIndexError, QueryError, TseError
-from search.query.limits import MAX_QUERY_LENGTH
-from search.query.paging import next_offset
+from search.query.limits import MAX_QUERY_LENGTH, next_offset
 from search.results import Hit, Results
 from search.web.cards import card_of
 from search.web.completion import completed_query, suggestions_for

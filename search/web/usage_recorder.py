@@ -9,7 +9,7 @@ from pathlib import Path
 
 from search.errors import TseError
 from search.moderation.curation import BOOSTS_FILE
-from search.moderation.usage import Tally, refresh_boosts, save_tally, today
+from search.moderation.usage import UsageCounts, refresh_boosts, save_counts, today
 from search.web.click_dedup import ClickDeduplicator
 
 SAVE_SECONDS = 2
@@ -23,19 +23,19 @@ class UsageRecorder:
         self.enabled = enabled
         self._data = data
         self._lock = threading.Lock()  # requests are counted in several threads
-        self._tally = Tally()
+        self._counts = UsageCounts()
         self._clicks = ClickDeduplicator()
         self._warn = warn
         self._votes_due = 0.0
 
     def count_search(self, query: str, total: int) -> None:
         with self._lock:
-            self._tally.count_search(query, total)
+            self._counts.count_search(query, total)
 
     def count_click(self, address: str, url: str) -> None:
         with self._lock:
             if self.enabled and self._clicks.is_first_click(address, url):
-                self._tally.votes[url] += 1
+                self._counts.votes[url] += 1
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -71,13 +71,13 @@ class UsageRecorder:
 
     async def _save(self, with_votes: bool) -> None:
         with self._lock:
-            tally, self._tally = self._tally, Tally()
+            counts, self._counts = self._counts, UsageCounts()
             if not with_votes:
-                tally.votes, self._tally.votes = self._tally.votes, tally.votes
-        if tally.votes:
+                counts.votes, self._counts.votes = self._counts.votes, counts.votes
+        if counts.votes:
             self._votes_due = time.monotonic() + VOTE_SECONDS
-        if tally.searches or tally.votes:
-            await self._write_or_warn(lambda: save_tally(self._data[0], tally))
+        if counts.searches or counts.votes:
+            await self._write_or_warn(lambda: save_counts(self._data[0], counts))
 
     async def _write_or_warn(self, write: Callable[[], None]) -> None:
         """Run `write` in a thread. A read-only directory or a full disk must not stop the server."""

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from functools import partial
 
-from search.common.cluster_layout import Layout
+from search.common.cluster_layout import ClusterLayout
 from search.document import Section
 from tse_spider.cluster.crawl.frontier import ShardFrontier
 from tse_spider.cluster.crawl.messages import read_forwarded_url
@@ -62,7 +62,10 @@ def crawl_alone(data, graph, seeds, terms):
 def crawl_sharded(data, graph, seeds, terms, shards, chance):
     """Forwarded URLs arrive in any order, and some of them twice."""
     data.mkdir(exist_ok=True)
-    layout, key = Layout("test", None, [f"shards/{number}" for number in range(shards)]), " ".join(seeds)
+    layout, key = (
+        ClusterLayout("test", None, [f"shards/{number}" for number in range(shards)]),
+        " ".join(seeds),
+    )
     layout.save(data)
     with ExitStack() as resources:
         workers = []

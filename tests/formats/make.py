@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from search.moderation.usage import Tally, refresh_boosts, save_tally
+from search.moderation.usage import UsageCounts, refresh_boosts, save_counts
 from tests.loopback import Site, page, redirect
 
 ROUTES = {
@@ -34,10 +34,10 @@ def make(data):
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
         print('{"url": "http://import.test/", "title": "Imported", "text": "A pear."}', file=file, flush=True)
         tse("import", file.name)
-    tally = Tally()
-    tally.count_search("apple", 1)
-    tally.votes[site / "apples"] += 1
-    save_tally(data, tally)
+    counts = UsageCounts()
+    counts.count_search("apple", 1)
+    counts.votes[site / "apples"] += 1
+    save_counts(data, counts)
     refresh_boosts(data)
     for path in data.rglob("*"):
         if path.name.lower().endswith("lock"):

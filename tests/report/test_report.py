@@ -2,18 +2,18 @@ import json
 
 from selectolax.lexbor import LexborHTMLParser
 
-from search.moderation.usage import Tally, save_tally
+from search.moderation.usage import UsageCounts, save_counts
 from tests.loopback import Reply, hub, page, redirect, text
 
 MARKUP = "<script>alert(1)</script>\x1b[2J"
 
 
 def record_searches(data, totals):
-    tally = Tally()
+    tally = UsageCounts()
     for query, total in totals:
         tally.count_search(query, total)
     data.mkdir(exist_ok=True)
-    save_tally(data, tally)
+    save_counts(data, tally)
 
 
 def test_the_report_agrees_with_the_servers_own_log(tse, serve_site):

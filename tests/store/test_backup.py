@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from search.errors import TseError
-from search.moderation.usage import Tally, query_counts, save_tally
+from search.moderation.usage import UsageCounts, query_counts, save_counts
 from tests.loopback import hub
 from tests.store.traces import A, B, found
 from tse_spider.collection import backup, open_collection
@@ -23,9 +23,9 @@ GRAPH = {
 def test_a_backup_is_a_whole_data_directory(collection, tmp_path):
     collection.crawl(GRAPH, A)
     collection.tse("ban", B + "banned")
-    tally = Tally()
+    tally = UsageCounts()
     tally.count_search("apple", 0)
-    save_tally(collection.data, tally)
+    save_counts(collection.data, tally)
     shutil.rmtree(min(collection.data.rglob("index")))
     collection.tse("backup", copy := tmp_path / "backups/monday")
     shutil.rmtree(collection.data)

@@ -6,7 +6,7 @@ import pytest
 
 from search.errors import TseError
 from search.moderation.curation import Curation
-from search.moderation.usage import Tally, query_counts, save_tally
+from search.moderation.usage import UsageCounts, query_counts, save_counts
 from tests.cluster.simulation import crawl_alone, options
 from tests.loopback import page
 from tests.store.traces import A, B, files_with, found
@@ -34,11 +34,11 @@ def traces(data):
 def test_no_file_holds_a_forgotten_directory(collection):
     data = collection.data
     collection.crawl(GRAPH, A)
-    tally = Tally()
+    tally = UsageCounts()
     tally.count_search("zqztext", 1)
     tally.count_search("team article", 1)
     tally.votes.update([B + "hr/zqzpath", A + "team"])
-    save_tally(data, tally)
+    save_counts(data, tally)
     (data / ".boosts.json.0000.draft").write_text("zqzpath")
     assert list(traces(data)) == SECRETS
     with closing(sqlite3.connect(next(data.rglob("store.sqlite")))) as idle_reader:  # it keeps the log alive

@@ -5,7 +5,7 @@ import pytest
 from search import Searcher
 from search.moderation import usage
 from search.moderation.curation import Curation
-from search.moderation.usage import Tally, query_counts, refresh_boosts, save_tally
+from search.moderation.usage import UsageCounts, query_counts, refresh_boosts, save_counts
 from tests.web.sites import eventually, numbered_pages, page
 
 URL = "https://example.com/apple/0"
@@ -30,7 +30,7 @@ def test_clicks_raise_a_page_above_its_equals(serve):
 def test_no_number_of_votes_lifts_a_poor_match_above_a_good_one(serve, data):
     passing = page("passing", "Orchards", "pears, plums, quinces and an apple")
     serve([page("right", "Apple", "apple trees bear apples"), passing])
-    save_tally(data, Tally(votes=Counter({passing.url: 10**9})))
+    save_counts(data, UsageCounts(votes=Counter({passing.url: 10**9})))
     with Searcher(data) as searcher:
         assert [hit.title for hit in searcher.search("apple").hits] == ["Apple", "Orchards"]
 
@@ -88,7 +88,7 @@ def test_a_browser_that_loaded_the_same_search_recently_is_not_counted_again(ser
 
 def test_one_switch_turns_learning_off_and_loses_nothing(serve, servers, data):
     data.mkdir()
-    save_tally(data, Tally(votes=Counter({URL: 10})))
+    save_counts(data, UsageCounts(votes=Counter({URL: 10})))
     client = serve(numbered_pages(2), "--no-learning")
     click(client, "https://example.com/apple/1")
     assert "ping=" not in client.get("/?q=apple").text
@@ -107,7 +107,7 @@ def test_searching_goes_on_when_use_cannot_be_saved(serve, servers, data, capsys
 
 def test_votes_fade(tmp_path, monkeypatch):
     monkeypatch.setattr(usage, "today", lambda: 0)
-    save_tally(tmp_path, Tally(votes=Counter({URL: 2 * usage.HALF_BOOST_VOTES})))
+    save_counts(tmp_path, UsageCounts(votes=Counter({URL: 2 * usage.HALF_BOOST_VOTES})))
     monkeypatch.setattr(usage, "today", lambda: usage.HALF_LIFE_DAYS)
     refresh_boosts(tmp_path)
     assert Curation.load(tmp_path).click_boosts == {URL: 0.5}
@@ -116,7 +116,7 @@ def test_votes_fade(tmp_path, monkeypatch):
 def test_the_rarest_queries_make_room(tmp_path, monkeypatch):
     monkeypatch.setattr(usage, "MAX_QUERIES", 2)
     for query in ("common", "common", "old", "new"):
-        tally = Tally()
+        tally = UsageCounts()
         tally.count_search(query, 1)
-        save_tally(tmp_path, tally)
+        save_counts(tmp_path, tally)
     assert query_counts(tmp_path, 10).frequent == [("common", 2), ("new", 1)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from search.common.cluster_layout import Layout
+from search.common.cluster_layout import ClusterLayout
 from search.errors import ShardDownError, TseError
 from search.shards.ray.connection import join_ray
 from tse_spider.cluster.rpc import Handle, LocalHandle, ShardActor, ShardClient
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def reach_shards(data: Path) -> ShardClient:
     """All the shards of a cluster's data directory. Raises if one cannot be reached, or was emptied."""
-    layout = Layout.load(data)
+    layout = ClusterLayout.load(data)
     folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
     handles: dict[int, Handle] = {
         number: LocalHandle(folder) for number, folder in enumerate(folders) if folder
@@ -36,7 +36,7 @@ def reach_shards(data: Path) -> ShardClient:
     return shards
 
 
-def _check_replicas(layout: Layout) -> None:
+def _check_replicas(layout: ClusterLayout) -> None:
     """Ray need not run, as every shard is here. If it does, no node may hold a different copy of one."""
     try:
         join_ray(layout.ray or "")
@@ -45,7 +45,7 @@ def _check_replicas(layout: Layout) -> None:
     locate_shards(layout, [])
 
 
-def _require_crawled(shards: ShardClient, layout: Layout) -> None:
+def _require_crawled(shards: ShardClient, layout: ClusterLayout) -> None:
     """Every shard takes part in every crawl, so one that never did was emptied, and its pages are missing."""
     crawled = shards.on_all(_has_crawled)
     if any(crawled) and not all(crawled):
@@ -64,7 +64,7 @@ def _has_crawled(folder: Path) -> bool:
         return bool(store.history.last_activity() or store.fact("last collection"))
 
 
-def require_folders(data: Path, layout: Layout) -> None:
+def require_folders(data: Path, layout: ClusterLayout) -> None:
     for number, folder in enumerate(layout.folders):
         if not (data / folder).is_dir():
             raise TseError(
@@ -73,7 +73,7 @@ def require_folders(data: Path, layout: Layout) -> None:
             )
 
 
-def locate_shards(layout: Layout, numbers: Sequence[int]) -> list["ShardLocation"]:
+def locate_shards(layout: ClusterLayout, numbers: Sequence[int]) -> list["ShardLocation"]:
     """Where these shards are, on the Ray cluster that this process has joined."""
     from search.shards.ray.nodes import locate
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from search.common.cluster_layout import Layout
+from search.common.cluster_layout import ClusterLayout
 from search.common.wording import counted
 from search.errors import UsageError
 from search.shards.ray.connection import join_ray, split_address
@@ -20,14 +20,14 @@ MAX_SHARDS = 1024
 RESTARTS = 100  # of one shard's worker, in one command
 
 
-def wanted_layout(data: Path, is_new: bool, shards: int | None, ray: str | None) -> Layout:
+def wanted_layout(data: Path, is_new: bool, shards: int | None, ray: str | None) -> ClusterLayout:
     """The saved layout, with Ray's address updated, or else a new layout. It writes nothing."""
     if shards is not None and not 1 <= shards <= MAX_SHARDS:
         raise UsageError(f"--shards takes a whole number from 1 to {MAX_SHARDS:,}")
     if ray is not None:
         split_address(ray)
     if not is_new:
-        layout = Layout.load(data)
+        layout = ClusterLayout.load(data)
         if shards not in (None, len(layout.folders)):
             has = counted(len(layout.folders), "shard")
             raise UsageError(
@@ -40,11 +40,11 @@ def wanted_layout(data: Path, is_new: bool, shards: int | None, ray: str | None)
         raise UsageError("--ray needs --shards N for a new crawl")
     if (data / STORE_FILE).exists() or (data / "index").exists():
         raise UsageError(f"{data} holds a crawl without shards; leave out --shards, or use another --data")
-    return Layout(uuid.uuid4().hex, ray, [f"shards/{number}" for number in range(shards)])
+    return ClusterLayout(uuid.uuid4().hex, ray, [f"shards/{number}" for number in range(shards)])
 
 
 @contextmanager
-def started_workers(data: Path, layout: Layout, is_new: bool) -> Iterator[ShardClient]:
+def started_workers(data: Path, layout: ClusterLayout, is_new: bool) -> Iterator[ShardClient]:
     """A worker beside each shard. A new layout is saved once all its folders exist."""
     count = len(layout.folders)
     if layout.ray:

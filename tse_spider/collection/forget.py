@@ -35,7 +35,7 @@ PLAN_FILE = "forget.plan"
 _TEMPORARY_FILES = (".merged_store-*", ".atlas-*", ".backup-*", ".*.draft", "index/.*.draft")
 
 
-class Plan(msgspec.Struct):
+class ForgetPlan(msgspec.Struct):
     targets: list[str]
     erasure: Erasure
     pages_before: int
@@ -43,7 +43,7 @@ class Plan(msgspec.Struct):
     duplicates_kept: list[str]  # outside the directories and seeds that were named
 
 
-def forget(collection: Collection, targets: list[str]) -> tuple[Plan, int]:
+def forget(collection: Collection, targets: list[str]) -> tuple[ForgetPlan, int]:
     """Returns what was deleted, and how many pages are left."""
     data = collection.data
     with collection.write() as writer:
@@ -67,13 +67,13 @@ def forget(collection: Collection, targets: list[str]) -> tuple[Plan, int]:
     return plan, pages_left
 
 
-def _unfinished_plan(data: Path) -> Plan | None:
+def _unfinished_plan(data: Path) -> ForgetPlan | None:
     with suppress(FileNotFoundError, msgspec.DecodeError):
-        return msgspec.msgpack.decode((data / PLAN_FILE).read_bytes(), type=Plan)
+        return msgspec.msgpack.decode((data / PLAN_FILE).read_bytes(), type=ForgetPlan)
     return None
 
 
-def _plan(store: Store, targets: list[str]) -> Plan:
+def _plan(store: Store, targets: list[str]) -> ForgetPlan:
     all_seeds = {seed for each in store.history.passes() for seed in each.seeds}
     pages, patterns = set[int](), []
     for target in (target for target in targets if target not in all_seeds):
@@ -85,7 +85,7 @@ def _plan(store: Store, targets: list[str]) -> Plan:
     seeds = sorted(all_seeds.intersection(targets) | {s for s in all_seeds if store.urls.find(s) in covered})
     unreached, reassigned = release_seeds(store, seeds)
     erased = pages | duplicates | covered | unreached
-    return Plan(
+    return ForgetPlan(
         targets,
         plan_erasure(store, seeds, erased, reassigned),
         len(store.pages),

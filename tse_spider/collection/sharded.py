@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from search.common.cluster_layout import LAYOUT_FILE, Layout
+from search.common.cluster_layout import LAYOUT_FILE, ClusterLayout
 from search.common.wording import counted
 from search.errors import TseError
 from search.index.locations import page_keys
@@ -65,7 +65,7 @@ class ShardedCollection(Collection):
 
     def copy_to(self, folder: Path) -> None:
         """The copy holds its shards itself, so it can be searched and crawled without Ray."""
-        layout, shards = Layout.load(self.data), reach_shards(self.data)
+        layout, shards = ClusterLayout.load(self.data), reach_shards(self.data)
         copy_directory(self.data, folder)
         names = [f"shards/{shard_id.number}" for shard_id in shards.shard_ids]
         for name, handle in zip(names, shards.handles, strict=True):

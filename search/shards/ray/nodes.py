@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from search.common.cluster_layout import Layout
+from search.common.cluster_layout import ClusterLayout
 from search.errors import ShardDownError, TseError, UsageError
 from search.shards.ray.replica_check import Replicas, ReplicaState, check_replicas
 
@@ -55,7 +55,7 @@ def _make(name: str, number: int) -> Path:
     return folder
 
 
-def locate(layout: Layout) -> dict[int, ShardLocation]:
+def locate(layout: ClusterLayout) -> dict[int, ShardLocation]:
     """Find the shards that a live node holds. Raises if two machines hold different copies of one."""
     nodes = {
         f"node {node['NodeManagerAddress']} ({node['NodeID'][:8]})": node["NodeID"] for node in live_nodes()
@@ -69,7 +69,7 @@ def locate(layout: Layout) -> dict[int, ShardLocation]:
     return places
 
 
-def _list_replicas(layout: Layout, nodes: dict[str, str]) -> Replicas:
+def _list_replicas(layout: ClusterLayout, nodes: dict[str, str]) -> Replicas:
     """List who holds each shard, including this machine, which opens its own folders without Ray."""
     asked = {
         _held.options(**_on(node)).remote(layout.name, len(layout.folders)): name

@@ -10,7 +10,7 @@ from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from search.common.cluster_layout import Layout
+from search.common.cluster_layout import ClusterLayout
 from search.errors import ShardDownError, TseError
 from search.executor.similarity import Statistics
 from search.index.arrayfile import Array
@@ -56,7 +56,7 @@ class IndexServer:
 class ShardLocator:
     """Asks the nodes where the shards are, and shares the result for RETRY_INTERVAL."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: ClusterLayout) -> None:
         self._layout = layout
         self._lock = threading.Lock()
         self._places: dict[int, ShardLocation] = {}
@@ -148,7 +148,7 @@ class RemoteShard:
         return partial(self._ask, method)
 
 
-def remote_indexes(layout: Layout, numbers: Sequence[int]) -> list[IndexSource]:
+def remote_indexes(layout: ClusterLayout, numbers: Sequence[int]) -> list[IndexSource]:
     """Connect to some shards, and wait for each. Raises if any shard has conflicting folders."""
     locator = ShardLocator(layout)
     with ThreadPoolExecutor(1) as pool:  # in the main thread, Ray would take over the program's signals
