@@ -3,6 +3,7 @@
 Each is started by its script in the test data's `apps` folder, whose `content.py` holds the pages and the
 model-labelled queries. With `--login` or `--header` (a cookie from a login made here), the crawl is the
 administrator's and ignores robots.txt, and the application's data is compared before and after.
+Other options, written as `--name=value`, go to `tse crawl`.
 Applications call public hosts, so run this inside `unshare -n`.
 """
 
@@ -166,10 +167,10 @@ def quality(data: Path) -> tuple[str, str]:
     return f"{found} of {len(pages)}", f"{first} of {len(queries)}"
 
 
-def measure(name: str, credentials: str | None, data: Path) -> list[object]:
+def measure(name: str, credentials: str | None, data: Path, options: list[str]) -> list[object]:
     application = APPLICATIONS[name]
     crawl = [Path(sys.executable).with_name("tse"), "crawl", application.origin + application.start]
-    crawl += ["--data", str(data), "--delay", "0", *application.options]
+    crawl += ["--data", str(data), "--delay", "0", *application.options, *options]
     safety, environment = ["", ""], dict(os.environ, PASSWORD=PASSWORD)
     with running(name):
         if credentials:
@@ -199,7 +200,7 @@ def main() -> None:
     for way in ("login", "header"):
         parser.add_argument(f"--{way}", dest="credentials", action="store_const", const=way)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the data directories here")
-    arguments = parser.parse_args()
+    arguments, options = parser.parse_known_args()
     usual = [
         name
         for name, each in APPLICATIONS.items()
@@ -209,4 +210,4 @@ def main() -> None:
     print_head(*columns.split(", "), "Data that changed", "Login holds")
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.names or usual:
-            print_row(*measure(name, arguments.credentials, Path(arguments.keep or scratch, name)))
+            print_row(*measure(name, arguments.credentials, Path(arguments.keep or scratch, name), options))
