@@ -29,6 +29,7 @@ DOUBTFUL = """
     /lang/de /?lang=de /theme/dark /x?token=Zx81kq7Lp /index.php?page=logout /edit/Some_page /vote/12
     /index.php?title=Special:UserLogout /wiki/Special:UserLogout /index.php?action=sync /api/delete_all
     /-/profile/two_factor_auth /user/settings/keys /notifications/7 /currency/switch/currency/EUR /delete.php
+    /doku.php?id=start&do=admin
 """
 ARTICLES = """
     / /docs/logout /docs/logout/ /docs/auth/logout /help/account/delete /sql-delete.html /language/delete.html

@@ -185,6 +185,8 @@ def _query_signs(address: Address) -> Iterator[ActionSign]:
         elif _ROUTE_PARAMETER.fullmatch(name) and name != "q" and (command := _route_command(value)):
             is_clear = _names_record(address)
             yield ActionSign(CLEAR if is_clear else DOUBTFUL, f"its query says {name}={command.verb}")
+        if _COMMAND_PARAMETER.fullmatch(name) and _ADMINISTRATION.fullmatch(value):
+            yield ActionSign(DOUBTFUL, f"it is in an administration area, {name}={value}")
         if _TITLE_PARAMETER.fullmatch(name) and _logs_out(value):
             yield ActionSign(DOUBTFUL, "its query says log out")
         if (command := command_in(name)) and _is_verb_parameter(name, command):
