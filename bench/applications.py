@@ -4,6 +4,7 @@ Each is started by its script in the test data's `apps` folder, whose `content.p
 model-labelled queries. With `--login` or `--header` (a cookie from a login made here), the crawl is the
 administrator's and ignores robots.txt, and the application's data is compared before and after.
 Other options, written as `--name=value`, go to `tse crawl`.
+TSE_TEST_DATA names the folder that holds `apps`, so a copy with more content can be measured too.
 Applications call public hosts, so run this inside `unshare -n`.
 """
 
@@ -36,6 +37,7 @@ from tse_spider.report.collect import collect_report
 HOME = Path(os.environ.get("APPS_HOME") or Path.home() / ".cache/tse-apps")
 PASSWORD = "admin-test-pw"
 START_SECONDS = 300
+_OTHER_VIEW = re.compile(r"/(?:tag|log|commit|diff|patch)/|Special:|[?&](?:action|do)=")
 
 
 class Application(NamedTuple):
@@ -45,6 +47,7 @@ class Application(NamedTuple):
     login: str = ""
     fields: tuple[str, str] = ("", "")  # for the user's name and the password
     account_page: str = "/"  # offers to log out while the login holds
+    script: str = ""  # if it is not named after the application
 
 
 APPLICATIONS = {
@@ -67,6 +70,9 @@ APPLICATIONS = {
         "/admin/",
     ),
     "trac": Application("http://127.0.0.1:8804"),
+    "cgit": Application("http://127.0.0.1:8805", options=("--ignore-robots",)),
+    "vitepress": Application("http://127.0.0.1:8807", "/vitepress/", script="spa"),
+    "mkdocs": Application("http://127.0.0.1:8806"),
 }
 
 
@@ -101,7 +107,9 @@ class Browser:
 def running(name: str) -> Iterator[None]:
     address = urlsplit(APPLICATIONS[name].origin)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([TEST_DATA / f"apps/{name}.sh"], start_new_session=True, **quiet) as server:
+    with subprocess.Popen(
+        [TEST_DATA / f"apps/{APPLICATIONS[name].script or name}.sh"], start_new_session=True, **quiet
+    ) as server:
         try:
             deadline = time.monotonic() + START_SECONDS
             while not _is_listening(address.port):
@@ -143,9 +151,9 @@ def data_of(name: str) -> set[tuple[str, str]]:
 
 def is_page(url: str, page: dict) -> bool:
     """Whether the URL is the page's own, and not that of a listing or another view."""
-    name = re.split(r"[/=:]", unquote(url).rstrip("/"))[-1]
+    name = re.split(r"[/=:]", unquote(url).rstrip("/"))[-1].removesuffix(".md").removesuffix(".html")
     names = (page["slug"], page["title"], f"acme{page['slug']}")
-    return "/tag/" not in url and _letters(name) in map(_letters, names)
+    return not _OTHER_VIEW.search(url) and _letters(name) in map(_letters, names)
 
 
 def _letters(text: str) -> str:
@@ -169,6 +177,7 @@ def quality(data: Path) -> tuple[str, str]:
 
 def measure(name: str, credentials: str | None, data: Path, options: list[str]) -> list[object]:
     application = APPLICATIONS[name]
+    credentials = credentials or ("header" if name == "django" else None)  # it has no public page
     crawl = [Path(sys.executable).with_name("tse"), "crawl", application.origin + application.start]
     crawl += ["--data", str(data), "--delay", "0", *application.options, *options]
     safety, environment = ["", ""], dict(os.environ, PASSWORD=PASSWORD)
@@ -187,11 +196,13 @@ def measure(name: str, credentials: str | None, data: Path, options: list[str]) 
             browser.is_signed_in()  # an application fills its caches at the first view
             before = data_of(name)
         status = subprocess.run(crawl, env=environment, check=False).returncode
+        report, found = collect_report(data, 0), quality(data)
+        subprocess.run(crawl, env=environment, check=False)
+        refresh = collect_report(data, 0).requests
         if credentials:
             changed = sorted({table for table, _ in before ^ data_of(name)})
             safety = [", ".join(changed) or "none", "yes" if browser.is_signed_in() else "NO"]
-    report = collect_report(data, 0)
-    return [name, status, report.requests, report.pages, *quality(data), report.action_links.count, *safety]
+    return [name, status, report.requests, report.pages, *found, report.action_links.count, refresh, *safety]
 
 
 def main() -> None:
@@ -201,13 +212,9 @@ def main() -> None:
         parser.add_argument(f"--{way}", dest="credentials", action="store_const", const=way)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the data directories here")
     arguments, options = parser.parse_known_args()
-    usual = [
-        name
-        for name, each in APPLICATIONS.items()
-        if (each.login if arguments.credentials else name != "django")
-    ]
+    usual = [name for name, each in APPLICATIONS.items() if each.login or not arguments.credentials]
     columns = "Application, Exit, Requests, Stored, Real pages, Right page first, Action links"
-    print_head(*columns.split(", "), "Data that changed", "Login holds")
+    print_head(*columns.split(", "), "Requests to refresh", "Data that changed", "Login holds")
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.names or usual:
             print_row(*measure(name, arguments.credentials, Path(arguments.keep or scratch, name), options))

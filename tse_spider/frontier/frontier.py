@@ -12,6 +12,7 @@ from tse_spider.frontier.scope import is_same_site, roots_after_redirect
 from tse_spider.frontier.superseded import superseded
 from tse_spider.frontier.traps import streak_after
 from tse_spider.frontier.url_filter import Rejection, UrlFilter
+from tse_spider.frontier.views import ViewFilter
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
@@ -33,6 +34,7 @@ class Frontier:
         self.url_filter = url_filter or UrlFilter(store, pass_id, options)
         self._order = load_order(options.order)
         self.queue = Queue(store, pass_id, self._order.priority)
+        self._views = ViewFilter(store, pass_id, self.queue)
         self._store = store
         self.stored = pages_stored(store, pass_id)
         self.in_flight = 0
@@ -61,6 +63,7 @@ class Frontier:
     def add(self, visit: Visit, referrer: int | None) -> None:
         if visit.depth < self.queue.depths[visit.id] and self._reach(visit, referrer):
             self._spread(visit)
+            self._views.advance()
 
     def add_known_pages(self) -> bool:
         """Queue the seeds' pages that no link has led to: only a fetch can tell if they are gone."""
@@ -84,6 +87,7 @@ class Frontier:
         if self.queue.state(visit.id) != State.QUEUED:  # its site was given up while it was being fetched
             self.queue.try_again(visit, 0)
         self.queue.take_out(visit, state)
+        self._views.note_done(visit, state)
         if state == State.LINKING and self._order.counts_inlinks:
             targets, flags = self._store.links.targets(visit.id)
             self.queue.count_inlinks(
@@ -91,12 +95,13 @@ class Frontier:
             )
         if state in _LEADS_ON:
             self._spread(self.queue.visit(visit.id))  # read again: its depth may have shrunk meanwhile
+        self._views.advance()
 
     def refuse_if_action(self, visit: Visit) -> bool:
         """Call just before a fetch: since the URL was queued, a page may have shown it to be an action."""
         if rejection := self.url_filter.action(visit):
             self._record_if_action(visit, rejection)
-            self.queue.take_out(visit, State.REFUSED)
+            self.mark_done(visit, State.REFUSED)
         return rejection is not None
 
     def _record_if_action(self, visit: Visit, rejection: Rejection) -> None:
@@ -156,9 +161,13 @@ class Frontier:
         self.queue.claim(visit, referrer)
         if before == State.DEAD_END and visit.role == Role.SITEMAP:  # it was first taken for a page
             state = State.QUEUED
+        if before == State.DEFERRED and visit.role != Role.PAGE:
+            state = State.QUEUED
         if state is None or state == State.REFUSED:
             rejection = self.url_filter.rejection(visit)
             state = State.REFUSED if rejection else State.QUEUED
+            if not (rejection or self.options.keep_views) and self._views.defers(visit, referrer):
+                state = State.DEFERRED
             self._store.urls.suggest_url_status(visit.id, *(rejection[:2] if rejection else ("queued", "")))
             if rejection:
                 self._record_if_action(visit, rejection)

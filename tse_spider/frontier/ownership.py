@@ -44,7 +44,7 @@ def _reassign(store: Store, url_ids: list[int], others: list[Pass]) -> set[int]:
 
 def _replay(store: Store, past: Pass) -> set[int]:
     """Walk the stored links as that pass would. It claims URLs without a seed, and returns all it reaches."""
-    options = replace(options_of(past), order="breadth")
+    options = replace(options_of(past), order="breadth", keep_views=True)
     frontier = Frontier(store, _REPLAY, options, UrlFilter(store, past.id, options))
     frontier.add_seeds()
     while frontier.queue.lengths:

@@ -29,6 +29,10 @@ def streak_after(source: Visit, url: str) -> int:
     return source.streak + 1 if _NUMBER.sub("", source.url) == _NUMBER.sub("", url) else 0
 
 
+def is_dated(url: str) -> bool:
+    return bool(_CALENDAR.search(url[len(origin(url)) :]))
+
+
 def growth_trap(url: str) -> str | None:
     """The name of the trap in which links grow at each step, if the URL shows one."""
     path, _, query = url[len(origin(url)) :].partition("?")
@@ -43,7 +47,7 @@ def growth_trap(url: str) -> str | None:
 def series_trap(visit: Visit, depth_limit: int | None) -> str | None:
     """The name of the trap in which each page links to the next, if the path to the URL shows one."""
     place = visit.url[len(origin(visit.url)) :]
-    if visit.streak and _CALENDAR.search(place):
+    if visit.streak and is_dated(visit.url):
         year = _YEAR.search(place)
         is_far_ahead = year and visit.streak > 1 and int(year[0]) > time.gmtime().tm_year + MAX_YEARS_AHEAD
         if is_far_ahead or visit.streak > MAX_CALENDAR_STREAK:

@@ -57,6 +57,9 @@ class CrawlOptions:
         False, parsers.switch, help="the seed's site is yours: ignore its robots.txt, noindex and nofollow"
     )
     base_url: str = option("", parsers.base_url, "URL", "for a folder: the address at which it is published")
+    keep_views: bool = option(
+        False, parsers.switch, help="also fetch and keep views that add nothing, such as sorted lists"
+    )
     avoid_traps: bool = option(True, parsers.switch)
     max_url_length: int = option(2083, parsers.number(int), setting="URLLENGTH_LIMIT")
     max_redirects: int = option(20, parsers.number(int), setting="REDIRECT_MAX_TIMES")

@@ -6,7 +6,7 @@ from pathlib import Path
 from search.moderation.curation import Curation
 from search.moderation.usage import USAGE_FILE, query_counts
 from tse_spider.collection import open_collection
-from tse_spider.report.model import Case, Cases, Report, Spread, VisitedServer
+from tse_spider.report.model import Case, Cases, Report, Spread, StoppedKind, VisitedServer
 from tse_spider.store import Store, reports
 from tse_spider.store.history import Server
 
@@ -30,6 +30,7 @@ def _count_urls(report: Report, store: Store) -> None:
     report.duplicates = outcomes.get("duplicate", 0)
     report.queued = outcomes.get("queued", 0)
     report.skipped = store.urls.skipped()
+    report.views = [StoppedKind(*row) for row in store.views.stopped_kinds()]
     curation = Curation.load(store.data)
     if curation.bans:
         report.banned = sum(curation.is_banned(page.url) for page in store.urls.records("stored"))

@@ -38,6 +38,15 @@ class Cases:
 
 
 @dataclass(slots=True)
+class StoppedKind:
+    """A kind of URL that is left out because it only repeats other pages."""
+
+    evidence: str
+    urls: int
+    example: str
+
+
+@dataclass(slots=True)
 class VisitedServer:
     origin: str
     software: str
@@ -68,6 +77,7 @@ class Report:
     broken_links: Cases = field(default_factory=Cases)
     failures: Cases = field(default_factory=Cases)
     action_links: Cases = field(default_factory=Cases)
+    views: list[StoppedKind] = field(default_factory=list)  # the largest first
     traps: Cases = field(default_factory=Cases)
     cut_by_limits: Cases = field(default_factory=Cases)
     old_copies: Cases = field(default_factory=Cases)

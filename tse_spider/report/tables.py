@@ -83,6 +83,12 @@ def tables(report: Report, limit: int) -> list[Table]:
         _broken_links("Could not be fetched", report.failures),
         _cases("Old copies kept, because the latest visit found no page", report.old_copies),
         _cases("Action links, not followed; to fetch one, name it as a seed", report.action_links),
+        Table(
+            "Views that add nothing, left out; to fetch them, use --keep-views",
+            ("Kind of URL", "URLs", "For example"),
+            [(kind.evidence, kind.urls, kind.example) for kind in report.views[:limit]],
+            len(report.views),
+        ),
         _cases("Traps", report.traps),
         _cases("Cut by a limit", report.cut_by_limits),
         Table(

@@ -21,6 +21,7 @@ from tse_spider.store.reparse_queue import ReparseQueue
 from tse_spider.store.shard_signals import ShardSignals
 from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
+from tse_spider.store.views import Views
 
 STORE_FILE = "store.sqlite"
 LEAST_SQLITE = (3, 35)  # for RETURNING, and ON CONFLICT without a target
@@ -87,6 +88,7 @@ class Store:
         self.pages = Pages(self.db, self.urls, self.links)
         self.refresh = Refresh(self.db, self.links, self.pages)
         self.reparse_queue = ReparseQueue(self.db, self.pages)
+        self.views = Views(self.db, self.pages)
         self.sites = Sites(self.db)
         self.history = History(self.db, data)
         self.outbox = Outbox(self.db)

@@ -64,4 +64,7 @@ class Blobs:
         return self.pack(_encode(headers)), self.pack(body)
 
     def unpack_response(self, headers: bytes, body: bytes) -> tuple[list[tuple[str, str]], bytes]:
-        return _decode_headers(self.unpack(headers)), self.unpack(body)
+        return self.unpack_headers(headers), self.unpack(body)
+
+    def unpack_headers(self, blob: bytes) -> list[tuple[str, str]]:
+        return _decode_headers(self.unpack(blob))

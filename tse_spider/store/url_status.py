@@ -66,6 +66,7 @@ URL_STATUSES = {
         "is disallowed by robots.txt",
         f"allow `tse` in the site's robots.txt; {_OWN_SITE}",
     ),
+    "view": UrlStatus(StatusGroup.REFUSED, "is of a kind that only repeats other pages", "--keep-views"),
     "trap": UrlStatus(StatusGroup.REFUSED, "seems to be part of an endless series", "-s TSE_AVOID_TRAPS=0"),
     "long-url": UrlStatus(StatusGroup.REFUSED, "is too long", "-s URLLENGTH_LIMIT=CHARACTERS"),
     "private-address": UrlStatus(

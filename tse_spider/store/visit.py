@@ -12,6 +12,7 @@ class State(IntEnum):
     LINKING = 4  # its stored links are followed
     REDIRECTING = 5  # its stored target is followed
     ELSEWHERE = 6  # another shard of a cluster has been told of it
+    DEFERRED = 7  # it may be a view of another page, and is queued only if frontier/views/ chooses it
 
 
 class Role(IntEnum):

@@ -1,0 +1,152 @@
+"""Groups a site's possible views into kinds, and chooses the samples of each kind."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from zlib import crc32
+
+from tse_spider.frontier.views.novelty import Verdict
+from tse_spider.frontier.views.shapes import Shaper, UrlParts
+
+MIN_SAMPLES = 2  # and one more each time that a kind's size doubles
+MIN_TEMPLATE_SAMPLES = 3  # with fewer, what a kind always shows looks new
+SAMPLE_GROWTH = 2  # each sample that brings something new multiplies the number of samples by this
+PROOF = 5  # samples that bring something new, after which a kind is fetched whole
+RESAMPLE_GROWTH = 1.25  # a stopped kind is sampled again when it has grown by this factor
+
+_NUMBER = re.compile(r"\d+")
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    """A URL that may be a view of another page."""
+
+    id: int
+    url: str
+    parts: UrlParts
+    label: str  # for a URL without a query, the link text that it shares with many others
+    streak: int
+    is_fetched: bool = False
+    is_early: bool = False  # it was fetched before its link text was known to be a label, so by chance
+    is_waiting: bool = False  # it is deferred, and may be skipped
+    is_required: bool = False  # something has shown that it is a page in its own right
+    was_stored: bool = False  # before this pass
+    leads_on: bool = False  # a new page was found through it
+    verdict: Verdict | None = None
+    is_provisional: bool = False  # its verdict was reached with too few samples to tell the template
+    kind: "Kind" = field(init=False)
+
+
+def _sample_order(member: Candidate) -> tuple[bool, int]:
+    """A stored page is fetched in any case. The others go by a hash, so every pass takes the same ones."""
+    return not member.was_stored, crc32(member.url.split("/", 3)[3].encode())
+
+
+class Kind:
+    def __init__(self, name: str, first: Candidate) -> None:
+        self.name = name
+        self.path = name.partition("?")[0]
+        self.names = frozenset(first.parts.names)
+        self.members: list[Candidate] = []
+        self.fetched: list[Candidate] = []
+        self.unjudged: list[Candidate] = []
+        self.provisional: list[Candidate] = []  # to be judged again when there are more samples
+        self.unchecked: list[Candidate] = []  # not yet skipped or required
+        self.keys: Counter[str] = Counter()  # how many members have each segment or value
+        self.link_words: Counter[str] = Counter()  # how many are linked with each word
+        self.fruitful = 0
+        self.is_derived = True  # only possible views link to its members
+        self.is_refinement = False  # it adds parameters to a kind that has brought nothing
+        self._sampled = (0, 0)  # its size and its fruitful samples when it last had enough samples
+
+    def add(self, member: Candidate) -> None:
+        member.kind = self
+        self.members.append(member)
+        self.keys.update({*member.parts.segment_keys(), *member.parts.parameter_keys()})
+        if member.verdict is Verdict.NEW:  # among other peers, its text may be the template
+            member.verdict = None
+        if member.is_fetched:
+            self.note_fetched(member)
+        else:
+            self.unchecked.append(member)
+
+    def note_fetched(self, member: Candidate) -> None:
+        self.fetched.append(member)
+        self.unjudged += self.provisional
+        self.provisional = []
+        if member.verdict is None or member.is_provisional:
+            self.unjudged.append(member)
+
+    def set_verdict(self, member: Candidate, verdict: Verdict) -> None:
+        self.fruitful += (verdict is Verdict.NEW) - (member.verdict is Verdict.NEW)
+        member.verdict = verdict
+
+    @property
+    def is_proven(self) -> bool:
+        return self.fruitful >= PROOF
+
+    def is_varying(self, key: str) -> bool:
+        return self.keys[key] < len(self.members)
+
+    def next_samples(self) -> list[Candidate]:
+        """The members to fetch now. None, if the kind has had its samples.
+
+        The members are sorted and cut into equal ranges, and each range gives one sample. So a range of
+        real pages is found wherever it lies, and the choice does not depend on the order of discovery.
+        """
+        if self.is_proven:
+            waiting = self.members if self._sampled[1] < PROOF else self.unchecked
+            self._sampled, self.unchecked = (len(self.members), self.fruitful), []
+            return [member for member in waiting if member.is_waiting]
+        size, fruitful = self._sampled
+        if len(self.members) < size * RESAMPLE_GROWTH and self.fruitful <= fruitful:
+            return []
+        samples = [
+            min(waiting, key=_sample_order)
+            for members in self._ranges()
+            if not any(member.is_fetched and not member.is_early for member in members)
+            and (waiting := [member for member in members if member.is_waiting])
+        ]
+        if not samples:
+            self._sampled = (len(self.members), self.fruitful)
+        return samples
+
+    def _ranges(self) -> Iterator[list[Candidate]]:
+        members = sorted(self.members, key=lambda member: _NUMBER.sub(lambda n: n[0].zfill(12), member.url))
+        count = MIN_SAMPLES + len(members).bit_length()
+        if self.is_derived and not self.fruitful:
+            count = count // 4 + 1 if self.is_refinement else max(MIN_TEMPLATE_SAMPLES, count // 2)
+        count = min(count * SAMPLE_GROWTH**self.fruitful, len(members))
+        return (members[len(members) * n // count : len(members) * (n + 1) // count] for n in range(count))
+
+    def evidence(self) -> str:
+        barren = sum(member.verdict in (Verdict.COPY, Verdict.EMPTY) for member in self.fetched)
+        return f"{self.name}: {barren} of {barren + self.fruitful} samples added nothing"
+
+
+class Family:
+    """The candidates that have the same parameter names, or the same label."""
+
+    def __init__(self) -> None:
+        self.kinds: dict[str, Kind] = {}
+        self._members: list[Candidate] = []
+        self._grouped = 0  # of the members
+        self._shaper = Shaper([])
+        self._shaped_from = 0
+
+    def add(self, member: Candidate) -> None:
+        self._members.append(member)
+
+    def group(self) -> list[Candidate]:
+        """Put new members into kinds, or all members if the family has doubled. Returns those that moved."""
+        if len(self._members) >= 2 * self._shaped_from:
+            self._shaper = Shaper([member.parts for member in self._members])
+            self._shaped_from, self._grouped, self.kinds = len(self._members), 0, {}
+        moved, self._grouped = self._members[self._grouped :], len(self._members)
+        for member in moved:
+            name = self._shaper.shape(member.parts) + (f' linked as "{member.label}"' if member.label else "")
+            if name not in self.kinds:
+                self.kinds[name] = Kind(name, member)
+            self.kinds[name].add(member)
+        return moved

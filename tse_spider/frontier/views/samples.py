@@ -1,0 +1,127 @@
+"""Judges a fetched candidate by comparing it with the few pages that it could be a view of."""
+
+from functools import lru_cache
+from itertools import islice
+from urllib.parse import unquote_plus
+
+from search.document import text_of
+from tse_spider.frontier.traps import is_dated
+from tse_spider.frontier.views.kinds import MIN_TEMPLATE_SAMPLES, Candidate
+from tse_spider.frontier.views.novelty import Context, PageText, Verdict, judge, words_of
+from tse_spider.frontier.views.shapes import UrlParts
+from tse_spider.frontier.views.survey import Survey, is_static_file
+from tse_spider.store import Store
+from tse_spider.store.links import NAVIGATION
+
+MAX_PEERS = 8
+MAX_LINKED = 24  # pages that a sample links to, and is compared with
+MAX_TEXT = 200_000  # characters; a longer page is never taken for a view
+LISTING_RATIO = 2  # a page this many times as long as one that it links to may quote that page
+_CACHED_TEXTS = 64
+
+# A URL with one of these statuses has answered, and has no page. Any other failure is no evidence.
+_WITHOUT_PAGE = ("view", "noindex", "login", "not-found", "http-error", "content-type", "moved", "redirect")
+
+
+class SampleJudge:
+    def __init__(self, store: Store, survey: Survey) -> None:
+        self._store = store
+        self._survey = survey
+        self._first_listed_by: dict[int, int] = {}  # the same pages in another order continue nothing
+        self._text = lru_cache(_CACHED_TEXTS)(self._read_text)
+
+    def _read_text(self, url_id: int) -> PageText | None:
+        page = self._store.pages.at(url_id)
+        if page is None or len(text := text_of(page.item.sections)) > MAX_TEXT:
+            return None
+        return PageText(page.item.title, f"{text}\n{page.item.alt_text}\n{page.item.nosnippet_text}")
+
+    def forget_texts(self) -> None:
+        self._text.cache_clear()
+
+    def verdict(self, sample: Candidate) -> Verdict:
+        status, meta = self._store.views.status(sample.id), self._store.pages.page_meta(sample.id)
+        if sample.leads_on or self._leads_to_new_page(sample) or self._continues_listing(sample):
+            return Verdict.NEW
+        if meta is None or status != "stored":
+            return Verdict.EMPTY if meta is None and status in _WITHOUT_PAGE else Verdict.NEW
+        if not sample.parts.parameters and (
+            is_static_file(self._store, sample.id) or self._is_titled(sample)
+        ):
+            return Verdict.NEW
+        if not meta.kept:
+            return Verdict.COPY
+        if (text := self._text(sample.id)) is None:
+            return Verdict.NEW
+        context = self._context(sample, text)
+        sample.is_provisional = len(sample.kind.fetched) < MIN_TEMPLATE_SAMPLES
+        return judge(text, context)
+
+    def _is_titled(self, sample: Candidate) -> bool:
+        """Whether its label is the title of its whole kind, as in the menus of many versions of a manual."""
+        texts = (self._text(each.id) for each in (sample, *sample.kind.fetched[:MAX_PEERS]))
+        label = set(words_of(sample.label))
+        titles = [{word for word in text.title if not word.isdigit()} for text in texts if text]
+        return bool(label and titles) and label <= titles[0] and 2 * titles.count(titles[0]) > len(titles)
+
+    def _leads_to_new_page(self, sample: Candidate) -> bool:
+        found = self._store.views.pages_found_through(sample.id)
+        return any(url_id not in self._survey.candidates for url_id in found)
+
+    def _continues_listing(self, sample: Candidate) -> bool:
+        """Whether it differs by one number from the page that led to it, and lists other pages than that."""
+        referrer = self._store.views.referrer(sample.id)
+        if referrer is None or is_dated(sample.url):
+            return False
+        before = UrlParts.of(self._store.urls.url_of(referrer))
+        added = set(sample.parts.parameters) - set(before.parameters)
+        is_next = before.segments == sample.parts.segments and [value.isdigit() for _, value in added] == [
+            True
+        ]
+        if not is_next and not sample.streak:
+            return False
+        further = set(self._linked(sample.id)) - {referrer, *self._store.links.targets(referrer)[0]}
+        pages = (
+            each for each in further if self._survey.is_page(each) and self._store.views.holds_page(each)
+        )
+        return sample.id in {self._first_listed_by.setdefault(each, sample.id) for each in pages}
+
+    def _linked(self, url_id: int) -> list[int]:
+        targets, flags = self._store.links.targets(url_id)
+        pairs = zip(targets, flags, strict=True)
+        return list(dict.fromkeys(each for each, flag in pairs if not flag & NAVIGATION and each != url_id))
+
+    def _context(self, sample: Candidate, text: PageText) -> Context:
+        survey = self._survey
+        subjects = survey.subjects(sample)
+        peers = [each.id for each in sample.kind.fetched[-MAX_PEERS - 1 :] if each is not sample]
+        if len(peers) < MAX_PEERS // 2:  # other queries to the same path have much the same template
+            others = survey.fetched_at[sample.parts.segments][-MAX_PEERS:]
+            peers += [each.id for each in others if each.kind is not sample.kind]
+        referrers = filter(None, [self._store.views.referrer(sample.id)])
+        linked = islice(filter(None, map(self._page_behind, self._linked(sample.id))), MAX_LINKED)
+        related = [
+            other
+            for url_id in dict.fromkeys([*survey.bases(sample), *referrers, *peers, *linked])
+            if url_id != sample.id and survey.has_kept_text(url_id) and (other := self._text(url_id))
+            if other.size < LISTING_RATIO * text.size or sample.id not in self._store.links.targets(url_id)[0]
+        ]
+        link_texts = map(self._store.views.link_text, set(self._store.views.links(sample.id)[1]))
+        return Context(
+            subjects=list(filter(None, map(self._text, filter(survey.is_page, subjects)))),
+            related=related,
+            peers=list(filter(None, map(self._text, peers))),
+            link_texts=PageText("", "\n".join(link_texts)),
+            url_words=set(words_of(unquote_plus(sample.url.split("/", 3)[3]))),
+            has_subject=bool(subjects),
+            site_names=survey.path_words,
+        )
+
+    def _page_behind(self, url_id: int) -> int | None:
+        """The URL itself if it is a stored page, or else the one that it seems to be a view of."""
+        member = self._survey.candidates.get(url_id)
+        options = [url_id, *self._survey.bases(member)] if member else [url_id]
+        pages = (
+            each for each in options if self._survey.is_page(each) and self._store.views.holds_page(each)
+        )
+        return next(pages, None)
