@@ -10,7 +10,7 @@ PROSE = (
     * 3
 )
 TEXT = f"<h1>Bees</h1><p>{PROSE}</p><h2>Food</h2><p>Honey.</p><p>{PROSE}</p>"
-ARTICLE = "<title>Bees</title><meta property=og:type content=article>"
+ARTICLE = "<title>Bees</title><meta property=og:type content=article><meta name=pubdate content=2020-04-03>"
 TEASER = (
     "<div><a href=/{0}><img src={0}.jpg></a><h3><a href=/{0}>Stray story {0}</a></h3><p>It began when…</div>"
 )
@@ -52,6 +52,10 @@ def test_a_consent_dialog_goes_even_if_it_is_longer_than_the_page(text_of):
         "<section id=sharing><h2>Sharing</h2><p>Share a precious folder.</section>",
         "<div class='post tag-social'>precious</div>",
         "<form><table><tr><th>Owner<td>precious<td><input></table></form>",
+        "<pre><div id=find_related><a href=a>docs</a> def precious()</div></pre>",
+        "<div class=sidebar><p>A precious note</div><pre>code</pre>",
+        "<section class=detail id=next()><h3>next</h3><p>Gives a precious <a href=a>number</a>.</section>",
+        "<div id=STAT-SUBSCRIPTION><p>The precious view</div>",
         "<h3><button>A precious question?</button></h3>",
         "<button aria-expanded=false>A precious question?</button>",
         "<p>Now press <button>precious</button> twice.",
@@ -82,7 +86,7 @@ def test_an_article_loses_its_byline_teasers_sidebar_and_comments(read):
 @pytest.mark.parametrize(
     "markup",
     [
-        f"<meta property=og:type content=website><div>{TEXT}</div><div id=changelog>{COMMENT}</div>",
+        f"<meta property=og:type content=article><div>{TEXT}</div><div id=changelog>{COMMENT}</div>",
         f"<div class=sidebar>Sam</div><div>{TEXT}</div><div><div class=journal>Fixed: quince.</div></div>",
         f"{ARTICLE}<h1>Bees</h1><div class=message><p>{PROSE * 3}</div><div class=message>Try quince.</div>",
         f"{ARTICLE}<h1>Bees</h1><div class=post><p>{PROSE * 3}</div><div class=post>Try quince.</div>",
@@ -167,3 +171,9 @@ def test_a_page_that_the_content_selector_misses_is_read_as_usual(text_of):
 def test_inline_tags_neither_join_two_words_nor_split_one(read, markup, text, other_reading):
     page = read(f"<p>See {markup} here")
     assert (page.sections[0].text, page.alt_text) == (f"See {text} here", other_reading)
+
+
+def test_a_short_post_keeps_the_short_lines_after_its_one_paragraph(text_of):
+    lines = "<h2>Leaks</h2><p>Tell security.<ul><li>Vault<li>Git</ul><table><tr><td>Sam<td>4711</table>"
+    post = f"<article><h1>Bees</h1><div><p>{PROSE[:120]}</p>{lines}</div><footer>By Sam</footer></article>"
+    assert text_of(ARTICLE + post).endswith("Leaks\nTell security.\nVault\nGit\nSam 4711")

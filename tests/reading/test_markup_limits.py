@@ -2,6 +2,7 @@ import pytest
 
 from tse_spider.extract import UnreadableError
 from tse_spider.extract.html import parsing
+from tse_spider.extract.html.boilerplate import widgets
 from tse_spider.extract.html.limits import may_be_costly
 
 MANY = 100_000
@@ -86,3 +87,10 @@ def test_markup_that_is_merely_sloppy_is_read_however_long(text_of, sloppy):
 def test_markup_at_the_limits_is_read(text_of):
     attributes = " ".join(f"a{number}" for number in range(1000))
     assert text_of("<div>" * (parsing.MAX_NESTING - 1) + f"<p {attributes}>deep") == "deep"
+
+
+def test_nested_widgets_are_measured_a_bounded_number_of_times(read, monkeypatch):
+    measured = []
+    monkeypatch.setattr(widgets, "_is_widget", lambda block, _: measured.append(block))
+    read("<dialog>" * 300 + "word " * 400_000)
+    assert 0 < len(measured) <= 50

@@ -38,6 +38,10 @@ def language_of(sections: list[Section], declared: str) -> str:
     """The declared language, unless there is none or the text is clearly in another. Empty if unknown."""
     if declared and declared not in _WELL_KNOWN.split():
         return declared
+    if declared in ("", "en") and any(
+        _is_english(section.text[: 3 * _SAMPLE], 5) for section in sections[:3]
+    ):
+        return "en"
     lines = [line for section in sections[:_SECTIONS] for line in section.text[: 20 * _SAMPLE].split("\n")]
     longest = nlargest(8, lines, key=len)
     samples = [" ".join(line[:_SAMPLE] for line in longest[start::2])[:_SAMPLE] for start in (0, 1)]
@@ -48,12 +52,15 @@ def language_of(sections: list[Section], declared: str) -> str:
     return found if second in ("", found) else declared or second
 
 
+def _is_english(text: str, min_words: int) -> bool:
+    """Whether the text has several of the commonest English words. This is much quicker than the model."""
+    return sum(map(text.__contains__, _ENGLISH_WORDS)) >= min_words
+
+
 def _classify(text: str, min_length: int) -> str:
     if len(text.encode()) < min_length:
         return ""
-    if (
-        sum(word in text for word in _ENGLISH_WORDS) >= 3 - text.isascii()
-    ):  # twenty times as fast as the model
+    if _is_english(text, 2 if text.isascii() else 3):
         return "en"
     prose = " ".join(
         word for word in text.split() if (len(word) > 30 and not word.isascii()) or not _NOT_PROSE.match(word)

@@ -125,6 +125,22 @@ _JOINED_LOGOUT = re.compile(
 _PAST_OR_TOPIC = frozenset(_phrases("how why what when about guide faq help policy tutorial success"))
 
 
+_ASCII_SEPARATORS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+
+
+def is_logout(text: str) -> bool:
+    """Whether the whole text means "log out". It is asked of every link, so ASCII has a quick way."""
+    if len(text) > MAX_COMMAND_LENGTH:
+        return False
+    is_ascii = text.isascii()
+    joined = (
+        text.encode().translate(None, _ASCII_SEPARATORS).decode().lower()
+        if is_ascii
+        else "".join(words_in(text))
+    )
+    return _FORCES.get(joined) == Force.LOGOUT or bool(_JOINED_LOGOUT.fullmatch(joined))
+
+
 @lru_cache(maxsize=1 << 14)
 def command_in(text: str) -> Command | None:
     """The strongest verb that begins or ends a short text, as in "Delete post" or "Beitrag löschen"."""

@@ -1,7 +1,6 @@
 """Finds when a page says that it was published and last changed."""
 
 import re
-from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,20 +8,22 @@ from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.dates import date_in, iso_date
 from tse_spider.extract.html.boilerplate.names import HINT, hints_in, names_of
+from tse_spider.extract.html.boilerplate.regions import size
+from tse_spider.extract.html.elements import remaining
 from tse_spider.extract.html.head import Head
-from tse_spider.extract.html.tree import ancestors, lineage
+from tse_spider.extract.html.tree import ancestors, lineage, nodes_after, nodes_before
 from tse_spider.extract.strings import BREAK, collapsed, lines, one_line
 
 _PUBLISHED_NAMES = (  # of meta tags, the most trusted first
     "article:published_time datepublished og:published_time og:article:published_time article:published"
     " dc.date.issued dcterms.issued citation_publication_date citation_date pubdate pub_date publishdate"
-    " publish-date publish_date publication_date dcterms.created dc.date.created dc.date dcterms.date date"
+    " publish-date publish_date publication_date dcterms.created dc.date.created"
 )
 _MODIFIED_NAMES = (
     "article:modified_time datemodified og:updated_time dcterms.modified dc.date.modified revised"
 )
 _LABEL_END = r"(?: (?:on|at|am|le|el|em|il|op))?\b[^\n\d]{0,22}(?=\d)"
-_PUBLISHED = r"publi[sczéq]\w*|posted|created|opened|written|veröffentlicht|erstellt|geschrieben|gepubliceerd"
+_PUBLISHED = r"publi[sczéq]\w*|posted|created|opened|written|veröffentlicht|erschienen|erstellt"
 _MODIFIED = (
     r"updated?|modifi(?:ed|é|ée|cado|cation)|edited|changed|revised|aktualisiert|geändert|bearbeitet|änderung|stand(?=:)"
     r"|mise? à jour|actualiza\w+|atualiza\w+|aggiorna\w+|bijgewerkt"
@@ -40,6 +41,7 @@ _EVENT = re.compile(r"event|deadline|due|start|expir|birth|today|current|valid|c
 _LEVELS = 4  # of ancestors of the main heading in which a date belongs to it
 _MAX_ELEMENTS = 12  # examined at each level
 _NEAR = 250  # characters of text between the main heading and its date
+_MAX_NODES = 60  # examined for that text
 _BYLINE = 70
 _LINE = 120  # characters of a line that gives a date; a longer one is prose
 
@@ -51,33 +53,66 @@ class Dates(NamedTuple):
 
 def declared_dates(head: Head, root: LexborNode, has_microdata: bool) -> Dates:
     """The dates in JSON-LD, meta tags or microdata."""
+    dates = []
+    for key, names in (("datePublished", _PUBLISHED_NAMES), ("dateModified", _MODIFIED_NAMES)):
+        found = list(
+            filter(None, map(iso_date, (head.linked_data(key)[:1] + head.values(*names.split()))[:3]))
+        )
+        # A time in the site's own zone has the day that its readers see.
+        date = min(found, key=lambda each: each.endswith("+00:00"), default=None)
+        if not date and has_microdata and (node := root.css_first(f"[itemprop~={key}]")) is not None:
+            date = iso_date(_value_of(node))
+        dates.append(date)
+    return Dates(*dates)
 
-    def first(key: str, names: str) -> str | None:
-        return next(filter(None, map(iso_date, values(key, names))), None)
 
-    def values(key: str, names: str) -> Iterator[str]:
-        yield from head.linked_data(key)
-        yield from head.values(*names.split())
-        if has_microdata and (node := root.css_first(f"[itemprop~={key}]")) is not None:
-            yield _value_of(node)
-
-    return Dates(first("datePublished", _PUBLISHED_NAMES), first("dateModified", _MODIFIED_NAMES))
+def vague_date(head: Head) -> str | None:
+    """The date of a meta tag that does not say what happened then. Any other date is believed first."""
+    return next(filter(None, map(iso_date, head.values("dc.date", "dcterms.date", "date"))), None)
 
 
-def dates_near(heading: LexborNode, is_article: bool) -> Dates:
+def dates_near(heading: LexborNode, times: list[LexborNode], is_article: bool) -> Dates:
     """The dates just before or after the main heading: marked up, labelled, or in an article's byline."""
-    title, around_heading = collapsed(heading.text_lexbor()).strip(), lineage(heading)
+    after = before = ""
+    node, around_heading = heading, lineage(heading)
     for block in islice(ancestors(heading), _LEVELS):
-        before, _, after = collapsed(block.text_lexbor()[: 40 * _NEAR]).partition(title or BREAK)
-        near = f"{lines(after[: 4 * _NEAR])[:_NEAR]}\n{lines(before[-4 * _NEAR :])[-_NEAR:]}"
-        has_year = _YEAR.search(near) is not None
-        dates = _marked_dates(block, near) if has_year or block.css_first("time") else Dates()
-        if has_year and all(node.mem_id in around_heading for node in block.css("article")):  # not a listing
+        after += _text_after(node, _NEAR + _LINE - size(after))
+        before = _text_before(node, _NEAR - len(before)) + before
+        node, has_year = block, _YEAR.search(after) or _YEAR.search(before)
+        if not has_year and not times:
+            continue
+        near = f"{lines(collapsed(after))[:_NEAR]}\n{lines(collapsed(before))[-_NEAR:]}"
+        dates = _marked_dates(block, near)
+        if has_year and all(inner.mem_id in around_heading for inner in block.css("article")):  # no listing
             dates = merged(dates, labelled_dates(near))
             dates = dates if any(dates) else Dates(_date_in_byline(near, is_article))
-        if any(dates) or min(len(after), len(before)) > 4 * _NEAR:
+        if any(dates):
             return dates
-    return Dates()
+    marked = [node for node in remaining(times) if _PUBLISHED_NAME.search(node.attrs.sget("class"))]
+    return Dates(iso_date(_value_of(marked[0])) if is_article and len(marked) == 1 else None)
+
+
+def _text_after(node: LexborNode, length: int) -> str:
+    """At least this much text from the next siblings, if they have it. A long one is not copied whole."""
+    text = ""
+    for sibling in nodes_after(node, _MAX_NODES if length > 0 else 0):
+        for inner in islice(sibling.traverse(include_text=True, skip_empty=True), _MAX_NODES):
+            if piece := inner.text_content:
+                text, length = text + piece[: 4 * _NEAR], length - len(piece.strip())
+                if length <= 0:
+                    return text
+    return text
+
+
+def _text_before(node: LexborNode, length: int) -> str:
+    text = ""
+    for sibling in nodes_before(node, _MAX_NODES if length > 0 else 0):
+        if (
+            not sibling.is_comment_node
+            and len(text := collapsed(sibling.text_lexbor()[-4 * length :]) + text) >= length
+        ):
+            break
+    return text
 
 
 def _date_in_byline(text: str, is_article: bool) -> str | None:

@@ -38,6 +38,7 @@ _GROUP_OF_TAG_ID = {
         "images": "img",
         "foreign": "svg math",
         "inputs": "input",
+        "times": "time",
         "scripts": "script",
         "noscripts": "noscript",
         "head": "title base meta link",
@@ -62,6 +63,7 @@ class Elements:
     frames: list[LexborNode] = field(default_factory=list)
     images: list[LexborNode] = field(default_factory=list)
     foreign: list[LexborNode] = field(default_factory=list)
+    times: list[LexborNode] = field(default_factory=list)
     inputs: list[LexborNode] = field(default_factory=list)
     scripts: list[LexborNode] = field(default_factory=list)
     noscripts: list[LexborNode] = field(default_factory=list)

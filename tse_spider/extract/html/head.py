@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
@@ -57,10 +56,12 @@ class Head:
         """The values of the meta tags with these names, in the order of the names."""
         return [value for name in names for value in self._values.get(name, ())]
 
-    def linked_data(self, key: str) -> Iterator[str]:
+    def linked_data(self, key: str) -> list[str]:
         """The strings under a key in the page's JSON-LD, which is often invalid, so it is read as text."""
-        for match in re.finditer(rf'"{key}"\s*:[\s\[]*"([^"]{{1,200}})"', self._json_ld):
-            yield match[1].replace("\\/", "/")
+        if key not in self._json_ld:
+            return []
+        values = re.findall(rf'"{key}"\s*+:[\s\[]*+"([^"]{{1,200}})"', self._json_ld)
+        return [value.replace("\\/", "/") for value in values]
 
     def _first(self, *names: str) -> str:
         for name in names:

@@ -22,6 +22,8 @@ class Hyperlinks:
 
     def __init__(self, elements: Elements, links: LinkList) -> None:
         self.texts: dict[int, str] = {}  # each link's unchanged text, by `mem_id`
+        self.to_editors: list[LexborNode] = []  # those whose address may open an editor
+        self.within_page: list[LexborNode] = []
         self._links = links
         self._found: list[tuple[int, str, str, bool, str]] = []
         self._read_anchors(elements.anchors)
@@ -39,11 +41,15 @@ class Hyperlinks:
             if url := resolve(href):
                 label = one_line(text.replace(BREAK, " ")) or _label(anchor)
                 nofollow = "rel" in attributes and bool(_NOFOLLOW.search(attributes["rel"] or ""))
+                if "edit" in href:
+                    self.to_editors.append(anchor)
                 found.append((key, url, label, nofollow, control_of(anchor, attributes, url, label)))
             elif text.strip() in _PERMALINK_SIGNS:
                 for sign in anchor.iter(include_text=True):  # the link itself may be the heading's anchor
                     sign.decompose()
                 continue
+            else:
+                self.within_page.append(anchor)
             texts[key] = text
 
     def merged(self, in_navigation: Set[int]) -> LinkList:

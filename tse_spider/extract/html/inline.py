@@ -32,7 +32,7 @@ def separate_words(markup: str) -> tuple[str, dict[str, str]]:
         last = _LAST_WORD.search(markup, max(end - 40, 0), end)
         first, second = last[0] if last else "", junction["word"]
         names = [_class_in(left["attributes"]) if left else "", _class_in(junction["attributes"])]
-        if all(map(_BADGE.search, names)):
+        if all(map(_BADGE.search, names)) and not (first.isdigit() and len(second) <= 4):  # not a unit
             return f"{junction[0]} "
         if min(len(first), len(second)) < 2 or (
             not (first + second).isascii() and max(first + second) > "\u0e00"

@@ -5,7 +5,14 @@ from selectolax.lexbor import LexborNode
 from search.document import Section, text_of
 from tse_spider.extract.content import Content, RawDocument
 from tse_spider.extract.html.boilerplate.remover import BoilerplateRemover
-from tse_spider.extract.html.dates import Dates, dates_near, declared_dates, labelled_dates, merged
+from tse_spider.extract.html.dates import (
+    Dates,
+    dates_near,
+    declared_dates,
+    labelled_dates,
+    merged,
+    vague_date,
+)
 from tse_spider.extract.html.elements import Elements, group_elements, remaining, remove
 from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
@@ -51,7 +58,7 @@ class _Page:
         self._head = head = Head(url, root, elements)
         self._content = head.content()
         self._dates = declared_dates(head, root, has_microdata="itemprop" in markup)
-        self._is_article = head.is_article or "hentry" in markup
+        self._is_article = head.is_article or " hentry" in markup or '"hentry' in markup
         self._has_nosnippet = ("nippet" in markup or "NIPPET" in markup) and root.css_matches(
             "[data-nosnippet]"
         )
@@ -67,18 +74,20 @@ class _Page:
         remove(elements.frames)
         self._site_names = site_names(url, head.site_names, elements.anchors)
         self._heading = main_heading(elements.headings, self._content.title, self._site_names)
-        self._remover = BoilerplateRemover(root, elements, self._hyperlinks.texts)
+        self._remover = BoilerplateRemover(root, elements, self._hyperlinks, len(markup))
 
     def remove_boilerplate(self, document: RawDocument) -> None:
         content, remover, heading = self._content, self._remover, self._heading
-        if heading is not None and not self._dates.published:
-            self._dates = merged(self._dates, dates_near(heading, self._is_article))
         has_selection = remover.apply_selectors(document.selectors)
         if not has_selection:
             remover.remove_navigation()
+        if heading is not None and not self._dates.published:
+            self._dates = merged(self._dates, dates_near(heading, self.elements.times, self._is_article))
         content.asks_for_password = any(map(_is_password_field, remaining(self.elements.inputs)))
         if not has_selection:
-            remover.remove_the_rest(heading, self._is_article, self._head.has_open_graph)
+            # Wikis and trackers call their pages articles too, but give no date of publication.
+            is_article = self._is_article and self._dates.published is not None
+            remover.remove_the_rest(heading, is_article, self._head.has_open_graph)
         content.boilerplate = remover.text
 
     def read_text(self) -> Content:
@@ -114,7 +123,7 @@ class _Page:
                     kept.remove(line)
             section.text = "\n".join(kept) if modified else section.text
         modified = modified or labelled_dates(self._remover.footer_text).modified
-        content.published, content.modified = merged(self._dates, Dates(None, modified))
+        content.published, content.modified = merged(self._dates, Dates(vague_date(self._head), modified))
 
 
 def _is_password_field(field: LexborNode) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
-from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -12,11 +12,11 @@ from tse_spider.extract.html.tree import ancestors
 from tse_spider.extract.strings import BREAK, one_line
 
 _MAX_HEADINGS = 24  # compared with the title
-_MAX_LINKS = 16  # a link to the home page is among the first
+_MAX_LINKS = 12  # a link to the home page is among the first
 _SEPARATOR = re.compile(r"( (?:[-|–—·•»«›‹>/~‐]|::?|--|//|\|\|) |[|｜]|: )")
 _BRACKETED_END = re.compile(r"(.+?) [(\[](.+)[)\]]")
 _NOT_A_WORD = re.compile(r"[\W_]+")
-_LOGO = re.compile(r"logo|brand|site-?(?:title|name)|home", re.IGNORECASE)
+_LOGO = re.compile(r"logo|brand|site-?(?:title|name)|home")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/?#]+)?(?:/|(?:\.\.?/)*)(?:index\.\w+)?")
 
 
@@ -36,30 +36,39 @@ def text_of_heading(heading: LexborNode | None) -> str:
 
 def site_names(url: str, declared: Iterable[str], links: list[LexborNode]) -> set[str]:
     """The keys of the site's names: in metadata, in the host's name, and in a logo or a home link."""
-    host = (urlsplit(url).hostname or "").removeprefix("www.")
+    host = url.partition("//")[2].partition("/")[0].partition(":")[0].removeprefix("www.")
     names = [*declared, host, *host.split(".")[-2:-1]]
     for link in links[:_MAX_LINKS]:
-        attributes = link.attrs
-        href = attributes.sget("href")
-        around = (f"{node.attrs.sget('class')} {node.id}" for node in (link, link.parent) if node is not None)
-        if href and (_HOME.fullmatch(href) or _LOGO.search(f"{attributes.sget('rel')} {' '.join(around)}")):
+        attributes, parent = link.attributes, link.parent
+        if not (href := attributes.get("href")) or parent is None:
+            continue
+        marks = (attributes.get("class"), attributes.get("id"), attributes.get("rel"), parent.id)
+        if _HOME.fullmatch(href) or _is_logo(*marks, parent.attrs.sget("class")):
             alt_texts = (node.attrs.sget("alt") for node in islice(link.traverse(), 4) if node.tag == "img")
-            names += [text_of_heading(link), attributes.sget("title"), *alt_texts]
+            names += [text_of_heading(link), attributes.get("title") or "", *alt_texts]
     return set(filter(None, map(_key, names)))
+
+
+@lru_cache(maxsize=1024)
+def _is_logo(*names: str | None) -> bool:
+    return bool(_LOGO.search(" ".join(filter(None, names)).lower()))
 
 
 def main_heading(headings: list[LexborNode], title: str, site: set[str]) -> LexborNode | None:
     """The heading that repeats most of the title, else the first `h1`. The site's name comes last."""
-    title_key, best, best_rank = _key(title), None, (False, 0.0)
-    for heading in islice((node for node in headings if node.tag in ("h1", "h2", "h3")), _MAX_HEADINGS):
+    title_key, best, best_rank, best_key = _key(title), None, (False, 0.0), ""
+    candidates = (node for node in headings if node.tag in ("h1", "h2", "h3"))
+    for heading in islice(candidates, _MAX_HEADINGS):
+        if best_rank > (True, 0.3) and heading.tag != "h1":
+            continue
         if heading.parent is None or not (key := _key(text_of_heading(heading))):
             continue
         is_first_rank = heading.tag == "h1"
-        in_title = len(key) / len(title_key) if key in title_key else 0
+        in_title = len(key) / len(title_key) if key in title_key else bool(title_key) and title_key in key
         if is_first_rank or in_title > 0.3:
             rank = (key not in site, in_title + 0.3 * is_first_rank)
-            if rank > best_rank:
-                best, best_rank = heading, rank
+            if rank > best_rank and (is_first_rank or key not in best_key):  # "Applet" under "Class Applet"
+                best, best_rank, best_key = heading, rank, key
     return best
 
 
@@ -69,6 +78,8 @@ def without_site_name(title: str, heading: LexborNode | None, site: set[str]) ->
     It shows that by naming its site so, or by a main heading that is exactly the rest of the title.
     """
     pieces = _SEPARATOR.split(title)  # parts, with the separators between them
+    if len(pieces) == 1 and not title.endswith((")", "]")):
+        return title
     heading_key = _key(text_of_heading(heading))
     cuts = [("".join(pieces[:at]), pieces[at], "".join(pieces[at + 1 :])) for at in range(1, len(pieces), 2)]
     if bracketed := _BRACKETED_END.fullmatch(title):

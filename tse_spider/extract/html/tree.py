@@ -34,14 +34,14 @@ def siblings(node: LexborNode) -> Iterator[LexborNode]:
     return filter(attrgetter("is_element_node"), () if parent is None else parent.iter())
 
 
-def _nodes_before(node: LexborNode, most: int) -> Iterator[LexborNode]:
+def nodes_before(node: LexborNode, most: int) -> Iterator[LexborNode]:
     before = node.prev
     while before is not None and (most := most - 1) >= 0:
         yield before
         before = before.prev
 
 
-def _nodes_after(node: LexborNode, most: int) -> Iterator[LexborNode]:
+def nodes_after(node: LexborNode, most: int) -> Iterator[LexborNode]:
     after = node.next
     while after is not None and (most := most - 1) >= 0:
         yield after
@@ -50,18 +50,18 @@ def _nodes_after(node: LexborNode, most: int) -> Iterator[LexborNode]:
 
 def element_after(node: LexborNode) -> LexborNode | None:
     """The next sibling element other than `hr`."""
-    near = _nodes_after(node, 2 * _NODES_A_BLOCK)
+    near = nodes_after(node, 2 * _NODES_A_BLOCK)
     return next((after for after in near if after.is_element_node and after.tag != "hr"), None)
 
 
 def follows_heading(node: LexborNode) -> bool:
     """Whether a heading is among the few blocks before the node."""
-    return any(before.tag in HEADINGS for before in _nodes_before(node, _NODES_A_BLOCK * MAX_SIBLINGS))
+    return any(before.tag in HEADINGS for before in nodes_before(node, _NODES_A_BLOCK * MAX_SIBLINGS))
 
 
 def is_introduced(node: LexborNode) -> bool:
     """Whether a heading or a colon comes just before the node, as before a list that belongs to the text."""
-    for before in _nodes_before(node, 2 * _NODES_A_BLOCK):
+    for before in nodes_before(node, 2 * _NODES_A_BLOCK):
         if before.tag == "hr":
             break
         if before.tag in HEADINGS:
@@ -82,7 +82,7 @@ def precedes(node: LexborNode, other: LexborNode) -> bool:
     while node.parent is not None and node.parent.mem_id not in around_other:
         node = node.parent
     return any(
-        step.mem_id in around_other for step in (node, *_nodes_after(node, _NODES_A_BLOCK * MAX_SIBLINGS))
+        step.mem_id in around_other for step in (node, *nodes_after(node, _NODES_A_BLOCK * MAX_SIBLINGS))
     )
 
 

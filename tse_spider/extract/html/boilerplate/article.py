@@ -17,6 +17,7 @@ from tse_spider.extract.html.boilerplate.features import (
     BLOCKS,
     Layout,
     Numbers,
+    bits,
     features_of,
     read_blocks,
 )
@@ -25,14 +26,16 @@ from tse_spider.extract.strings import BREAK
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())  # a block with a positive sum is main text
 
-_MIN_PROSE = 150  # characters; a page with less is a list, a table or a form, and no article
-_MIN_PROSE_UNDECLARED = 400  # the same for a page that does not call itself an article
-_BESIDE_TEXT = sum(
-    BIT[hint] for hint in ["side", "footer", "teaser", "related", "share", "promotion", "advert", "byline"]
-)
+_MIN_PROSE = 40  # characters; a page with less is a list, a table or a form, and no article
+_MIN_PROSE_UNDECLARED = 300  # the same for a page that does not call itself an article
+_BESIDE_TEXT = bits("side footer teaser related share promotion advert byline form footer_tag")
 _POST_DEPTH = 6  # elements between a post and its text
 _MAX_POSTS = 200
-_COMMENTS = BIT["comment"] | BIT["discussion"]
+_RUNNING_TEXT = bits("paragraph item term cell")
+_TECHNICAL = bits("code term")
+_CERTAIN = -2.5  # a score below this is boilerplate on any page, except in running text
+_COMMENTS = bits("comment discussion")
+_SIDEBAR = bits("side aside related")
 
 
 def find_surroundings(body: LexborNode, heading: LexborNode | None, is_article: bool) -> Iterator[LexborNode]:
@@ -41,7 +44,17 @@ def find_surroundings(body: LexborNode, heading: LexborNode | None, is_article: 
     if layout.total < (_MIN_PROSE if is_article else _MIN_PROSE_UNDECLARED):
         return
     rows = np.flatnonzero(layout.lengths)
-    is_main = (score(layout, rows) > 0) | _is_protected(layout, rows, is_article)
+    scores = score(layout, rows)
+    is_main = (scores > 0) | _is_protected(layout, is_article)[rows]
+    is_main |= _is_plain_text(layout)[rows] & (scores > _CERTAIN / 2)
+    # In a manual or a ticket, short lines, lists of links and captions matter.
+    is_technical = (layout.hints[layout.inside(layout.core)] & _TECHNICAL).any()
+    if is_technical or not is_article:
+        suspect = (
+            _BESIDE_TEXT if is_article or not is_technical else _BESIDE_TEXT & ~BIT["side"]
+        )  # a side note
+        with_text = (layout.inside(layout.article) & (layout.hints & suspect == 0))[rows]
+        is_main |= with_text & ((scores > _CERTAIN) | (layout.hints[rows] & _RUNNING_TEXT > 0))
     is_heading = layout.hints[rows] & BIT["heading"] > 0
     is_main[:-1] |= is_heading[:-1] & is_main[1:] & (rows[:-1] > layout.heading)  # it heads main text
     kept = np.zeros(len(layout.lengths))
@@ -60,16 +73,23 @@ def score(layout: Layout, rows: NDArray[np.int64]) -> Numbers:
     return scores
 
 
-def _is_protected(layout: Layout, rows: NDArray[np.int64], is_article: bool) -> NDArray[np.bool_]:
+def _is_protected(layout: Layout, is_article: bool) -> NDArray[np.bool_]:
     """The main heading, code, and the posts of a discussion. Only an article's comments may be left out."""
     is_discussion = not is_article or layout.trunk_hints & _COMMENTS
-    protected = BIT["code"] | (_COMMENTS if is_discussion else 0)
-    is_protected = (layout.hints & protected > 0) | (layout.inside(layout.heading) & (layout.heading > 0))
+    is_protected = (layout.hints & BIT["code"] > 0) | (layout.inside(layout.heading) & (layout.heading > 0))
+    if is_discussion:
+        is_protected |= (layout.hints & _COMMENTS > 0) & (layout.hints & _SIDEBAR == 0)
     for post in _other_posts(layout):
         is_protected |= layout.inside(post)
-    if not is_article:  # it may be a manual or a ticket, where short lines, lists and captions matter
-        is_protected |= layout.inside(layout.article) & (layout.hints & _BESIDE_TEXT == 0)
-    return is_protected[rows]
+    return is_protected
+
+
+def _is_plain_text(layout: Layout) -> NDArray[np.bool_]:
+    """The paragraphs, items and cells of the core that have few links and no suspect name."""
+    is_plain = (layout.hints & _RUNNING_TEXT > 0) & (
+        layout.hints & ~(_RUNNING_TEXT | bits("body article")) == 0
+    )
+    return np.asarray(is_plain & layout.inside(layout.core) & (2 * layout.linked < layout.lengths))
 
 
 def _other_posts(layout: Layout) -> Iterator[int]:

@@ -1,10 +1,13 @@
 """Describes each block of a page by numbers, for the classifier in `article`.
 
-The core of a page is the smallest element that holds half of its prose. Most features say where a block
+The core of a page is the smallest container that holds half of its prose. Most features say where a block
 stands in relation to the core, and what its own name, or an ancestor's, suggests.
 """
 
 import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +21,8 @@ from tse_spider.extract.strings import BREAK
 _TAGS = {  # a tag is a hint too, for all that is inside it
     "heading": "h1 h2 h3 h4 h5 h6",
     "paragraph": "p",
-    "item": "li dt dd",
+    "item": "li dd",
+    "term": "dt",
     "cell": "td th",
     "quotation": "blockquote",
     "code": "pre",
@@ -32,36 +36,27 @@ _TAGS = {  # a tag is a hint too, for all that is inside it
     "italic": "em i",
 }
 BIT = HINT | {name: 1 << bit for bit, name in enumerate(_TAGS, start=len(HINT))}
+
+
+def bits(names: str) -> int:
+    return sum(BIT[name] for name in names.split())
+
+
 _TAG_BITS = {tag: BIT[name] for name, tags in _TAGS.items() for tag in tag_ids(tags)}
 BLOCKS = frozenset(tag_ids(f"{BLOCK_TAGS} td th"))
 _LINK, _IMAGE = tag_ids("a img")
-_NOT_PROSE = sum(
-    BIT[name]
-    for name in [
-        "side",
-        "footer",
-        "consent",
-        "related",
-        "promotion",
-        "comment",
-        "teaser",
-        "aside",
-        "footer_tag",
-        "form",
-        "caption",
-    ]
-)
+_NOT_PROSE = bits("side footer consent related promotion comment teaser aside footer_tag form caption")
+_PARTS_OF_TEXT = ("p", "ul", "ol", "li", "dl", "dd", "blockquote", "pre")  # too small to be the core
 _SENTENCE_ENDS = tuple('.!?:。”“"»)')
-_CREDIT = re.compile(  # dates, picture credits and addresses
-    r"[©|@]| / |\d[./-]\d\d?[./-]\d|\d:\d\d|20\d\d$"
-    r"|(?:[fF]oto|[pP]hoto|[cC]r[eé]dit|Bild|Image|Quelle|Source)\w* ?:"
+# Words in short lines, in the commonest languages of the web.
+_CREDITS = "©,|,@, / ,foto:,fotos:,photo:,credit:,crédit,bild:,image:,quelle:,source:"
+_APPEALS = (  # to subscribe, share or read on
+    "newsletter,subscri,abonn,suscríb,sign up,follow us,folge ,folgen,guenos,cookie,privacy,datenschutz,"
+    "advertis,anzeige,werbung,publicid,affiliat,copyright,omment,comentar,whatsapp,telegram,read more,"
+    "read also,read next,lesen sie au,lire au,también:,também:,mehr zum thema,also like,interessieren,"
+    "interessant\n,share th,teilen,ber den autor,about the author"
 )
-_APPEAL = re.compile(  # to subscribe, share or read on, in the commonest languages of the web
-    r"newsletter|subscri|abonn|suscr[ií]b|sign up|follow us|folge[n ]|s[ií]gue?nos|cookie|privacy|datenschutz"
-    r"|advertis|anzeige|werbung|publicid|affiliat|copyright|comment|komment|coment[aá]r|whatsapp|telegram"
-    r"|read (?:more|also|next)|(?:lesen sie|lies|lire) au|tambi[eé]n:|tamb[eé]m:|mehr zum thema|also like"
-    r"|interess(?:ieren|ant$)|share th|teilen|ber den autor|about the author"
-)
+_DATE = re.compile(r"[0-9](?:[./-]\d\d?[./-]\d|:\d\d|0\d\d\n)")
 _SHORT = 50  # characters; a line up to this long is not prose
 
 Numbers = NDArray[np.float64]
@@ -80,7 +75,8 @@ class Blocks(NamedTuple):
 
 
 def read_blocks(body: LexborNode) -> Blocks:
-    nodes, parents, texts, linked, hints = [body], [0], [""], [0], [0]
+    nodes, parents, linked, hints = [body], [0], [0], [0]
+    texts: list[list[str]] = [[]]
     images: list[int] = []
     places = {body.mem_id: 0}  # for each element: twice the number of its block, plus 1 inside a link
     descendants = body.traverse(include_text=True, skip_empty=True)
@@ -90,14 +86,14 @@ def read_blocks(body: LexborNode) -> Blocks:
             continue
         place = places[node.parent.mem_id]  # type: ignore[union-attr]
         if text is not None:
-            texts[place >> 1] += text
+            texts[place >> 1].append(text)
             if place & 1:
                 linked[place >> 1] += len(text.strip())
         elif (tag := node.tag_id) in BLOCKS:
             places[node.mem_id] = 2 * len(nodes) + (place & 1)
             nodes.append(node)
             parents.append(place >> 1)
-            texts.append("")
+            texts.append([])
             linked.append(0)
             hints.append(_TAG_BITS.get(tag, 0))
         else:
@@ -115,7 +111,13 @@ def read_blocks(body: LexborNode) -> Blocks:
             has_text[parent] = True
             hints[block] |= hints_in(names_of(nodes[block]))
     return Blocks(
-        nodes, parents, np.array(ends), [" ".join(text.split()) for text in texts], linked, hints, images
+        nodes,
+        parents,
+        np.array(ends),
+        [" ".join("".join(parts).split()) if parts else "" for parts in texts],
+        linked,
+        hints,
+        images,
     )
 
 
@@ -135,8 +137,12 @@ class Layout:
         self.total = self.prose.sum() + 1
         self.shares = self.subtree_sums(self.prose) / self.total
         self.core = int(np.flatnonzero(self.shares > 0.5).max(initial=0))
+        while blocks.nodes[self.core].tag in _PARTS_OF_TEXT:
+            self.core = blocks.parents[self.core]
         self.trunk = self.around(self.core)
-        self.article = int(np.flatnonzero(self.trunk & self.around(self.heading))[-1])  # holds both
+        self.most_prose = int(np.flatnonzero(self.shares > 0.8).max(initial=0))
+        start = self.heading or self.parents[self.most_prose]
+        self.article = int(np.flatnonzero(self.trunk & self.around(start))[-1])  # holds heading and core
         self.hints = self._inherited(self.trunk)
         self.trunk_hints = int(np.bitwise_or.reduce(np.array(blocks.hints)[self.trunk]))
 
@@ -153,7 +159,7 @@ class Layout:
 
     def _inherited(self, ignored: NDArray[np.bool_]) -> NDArray[np.int64]:
         """Each block's hints with those of its ancestors. A wrapper of the content says nothing about it."""
-        hints = np.where(ignored, 0, self.blocks.hints).tolist()
+        hints = (np.where(ignored, BIT["code"], -1) & self.blocks.hints).tolist()
         for block, parent in enumerate(self.blocks.parents):
             hints[block] |= hints[parent]
         return np.array(hints)
@@ -181,7 +187,7 @@ def features_of(layout: Layout, rows: NDArray[np.int64]) -> dict[str, NDArray[np
     first, last = (core_prose[0], core_prose[-1]) if len(core_prose) else (0, len(lengths))
     own_prose = np.log1p(layout.prose[rows]) / 5
     own_links = linked[rows] / lengths[rows]
-    padded_prose, padded_links = np.pad(own_prose, 2), np.pad(own_links, 2)
+    padded_prose, padded_links = (np.concatenate(([0, 0], each, [0, 0])) for each in (own_prose, own_links))
     brevity = np.minimum(1, 2 * _SHORT / lengths[rows])
     images = layout.subtree_sums(
         np.bincount(np.array(blocks.images, int), minlength=len(lengths)).astype(float)
@@ -194,8 +200,9 @@ def features_of(layout: Layout, rows: NDArray[np.int64]) -> dict[str, NDArray[np
         "links": own_links,
         "sentence": np.array([text.endswith(_SENTENCE_ENDS) for text in texts]),
         "ellipsis": np.array([text.endswith(("…", "...", "…]", "...]")) for text in texts]),
-        "credit": np.array([bool(_CREDIT.search(text[-_SHORT:])) for text in texts]) * brevity,
-        "appeal": np.array([len(text) < 5 * _SHORT and bool(_APPEAL.search(text.lower())) for text in texts]),
+        "credit": _holding(_CREDITS, ends := [text[-_SHORT:].lower() for text in texts]) * brevity,
+        "date": _at(ends, (match.start() for match in _DATE.finditer("\n".join([*ends, ""])))) * brevity,
+        "appeal": _holding(_APPEALS, [text.lower() if len(text) < 5 * _SHORT else "" for text in texts]),
         "by_image": (images[rows] + images[parents] > 0) * (all_lengths[parents] < 6 * _SHORT),
         "prose_before": padded_prose[1:-3],
         "prose_after": padded_prose[3:-1],
@@ -212,7 +219,7 @@ def features_of(layout: Layout, rows: NDArray[np.int64]) -> dict[str, NDArray[np
         "child_of_core": (parents == layout.core) | (rows == layout.core),
         "amid_core": (rows >= first) & (rows <= last),
         "with_heading": layout.inside(layout.article)[rows],
-        "in_main_prose": layout.inside(int(np.flatnonzero(layout.shares > 0.8).max(initial=0)))[rows],
+        "in_main_prose": layout.inside(layout.most_prose)[rows],
         "above_heading": rows < layout.heading,
         "below_heading": (rows > layout.heading) & (rows < first) & (layout.heading > 0),
         "after_prose": before > 0.97,
@@ -220,5 +227,18 @@ def features_of(layout: Layout, rows: NDArray[np.int64]) -> dict[str, NDArray[np
         "distance": np.log(all_lengths[forks] / all_lengths[layout.core]),
         "short_outside": is_short & ~in_core,
     }
-    hints = layout.hints[rows]
-    return features | {name: hints & bit > 0 for name, bit in BIT.items()}
+    return features | dict(zip(BIT, layout.hints[rows] >> np.arange(len(BIT))[:, None] & 1, strict=True))
+
+
+def _holding(words: str, lines: list[str]) -> Numbers:
+    """1 for each line that holds one of the words, which commas separate."""
+    text = "\n".join([*lines, ""])
+    found = (word for word in words.split(",") if word in text)
+    return _at(lines, (match.start() for word in found for match in re.finditer(re.escape(word), text)))
+
+
+def _at(lines: list[str], offsets: Iterable[int]) -> Numbers:
+    """1 for each line at one of the offsets, which count a line break after each line."""
+    ends, marks = list(accumulate(len(line) + 1 for line in lines)), np.zeros(len(lines))
+    marks[[bisect_right(ends, offset) for offset in offsets]] = 1
+    return marks

@@ -2,11 +2,12 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from tse_spider.extract.html.boilerplate.names import HINT, hints_in, names_of
+from tse_spider.extract.html.boilerplate.names import HINT, LONGEST_NAMES, hints_in, joined_names, names_of
 
 
 class Landmark(Enum):
@@ -50,7 +51,7 @@ _BY_ROLE = {
 _SITE_FOOTER = re.compile(r"(?:^| )(?:(?:site|page|main|global|print)[-._]?)?footer(?: |$)", re.IGNORECASE)
 _SIDE = HINT["side"] | HINT["header"] | HINT["footer"]
 _NAVIGATION = HINT["breadcrumb"] | HINT["menu"] | _SIDE
-_UNTELLING = HINT["body"] | HINT["lead"]
+_TELLING = hints_in("consent share related promo advert respond comment teaser")
 _BANNER_NAMES = frozenset(["header", "site-header", "masthead", "banner"])
 
 
@@ -58,15 +59,29 @@ def named_blocks(blocks: list[LexborNode]) -> list[NamedBlock]:
     """The blocks that are landmarks, or whose names suggest boilerplate."""
     named = []
     for node in blocks:
-        hints = hints_in(names := names_of(node))
-        landmark = _BY_ROLE.get(node.attrs.sget("role")) or _BY_TAG.get(node.tag)
-        if landmark is None and hints & _NAVIGATION:
-            landmark = _suggested(names, hints)
-        elif landmark is Landmark.SIDE and "note" in names:  # a footnote in an `aside`
-            continue
-        if landmark is not None or hints & ~_UNTELLING:
-            named.append(NamedBlock(node, landmark, hints))
+        attributes = node.attributes
+        name = attributes.get("id") if (tag := node.tag) != "section" or "class" in attributes else None
+        if kind := _classify(
+            tag,
+            (attributes.get("class") or "")[:LONGEST_NAMES],
+            name and name[:LONGEST_NAMES],
+            attributes.get("role"),
+        ):
+            named.append(NamedBlock(node, *kind))
     return named
+
+
+@lru_cache(maxsize=1 << 14)
+def _classify(
+    tag: str | None, classes: str | None, name: str | None, role: str | None
+) -> tuple[Landmark | None, int] | None:
+    hints = hints_in(names := joined_names(tag, classes, name))
+    landmark = _BY_ROLE.get(role or "") or _BY_TAG.get(tag)
+    if landmark is None and hints & _NAVIGATION:
+        landmark = _suggested(names, hints)
+    elif landmark is Landmark.SIDE and "note" in names:  # a footnote in an `aside`
+        return None
+    return (landmark, hints) if landmark is not None or hints & _TELLING else None
 
 
 def _suggested(names: str, hints: int) -> Landmark:

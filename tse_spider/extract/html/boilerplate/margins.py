@@ -93,7 +93,7 @@ def _beside(path: list[LexborNode]) -> Iterator[LexborNode]:
             for block in row
             if block.mem_id != step.mem_id and block.tag in _CONTAINERS and not block.css_first(_ANY_HEADING)
         ]
-        if columns and step.tag != "p" and size(step.text_lexbor()) > _PROSE:
+        if columns and step.tag != "p" and size(step.text_lexbor()[: 40 * _PROSE]) > _PROSE:
             yield from columns
 
 

@@ -1,34 +1,37 @@
 """Runs the steps that remove boilerplate, and keeps what they removed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.content import NO_SELECTORS, Selectors
 from tse_spider.extract.html.boilerplate.landmarks import NamedBlock, named_blocks
-from tse_spider.extract.html.boilerplate.names import HINT
+from tse_spider.extract.html.boilerplate.names import hints_in
 from tse_spider.extract.html.boilerplate.navigation import Navigation
 from tse_spider.extract.html.boilerplate.regions import size
 from tse_spider.extract.html.boilerplate.widgets import find_widgets
 from tse_spider.extract.html.elements import Elements, remaining, remove
+from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.marks import insert_before
 from tse_spider.extract.html.tree import ancestors, lineage
 from tse_spider.extract.strings import BREAK, collapsed, lines
 
+_MAX_CANDIDATES = 500  # widgets of each kind that are measured on a page
+_MAX_MEASURED = 100_000_000  # characters; each candidate may hold the whole page
 _MAX_BLOCKS = 5000  # a page with more is a listing or a reference, which the classifier was not fitted on
-_TEMPLATE = sum(
-    HINT[hint] for hint in ["side", "consent", "share", "related", "promotion", "advert", "comment", "teaser"]
-)
+_TEMPLATE = hints_in("sidebar consent share related promo advert comment teaser")
+_SOCIAL = hints_in("share comment respond")  # these count even if the block has been removed
 
 
 class BoilerplateRemover:
-    """Works on a page whose blocks are marked."""
+    """Works on a page whose blocks are marked. `length` is that of its markup."""
 
-    def __init__(self, root: LexborNode, elements: Elements, link_texts: Mapping[int, str]) -> None:
-        self.navigation = Navigation(link_texts)
+    def __init__(self, root: LexborNode, elements: Elements, links: Hyperlinks, length: int) -> None:
+        self._max_candidates = min(_MAX_CANDIDATES, _MAX_MEASURED // (length + 1))
+        self.navigation = Navigation(links.texts)
         self._root = root
         self._elements = elements
-        self._link_texts = link_texts
+        self._links = links
         self._named: list[NamedBlock] = []
         self._removed: list[str] = []
 
@@ -62,12 +65,21 @@ class BoilerplateRemover:
         """Remove widgets, and classify the blocks of a page that shows signs of a CMS's template."""
         root, elements, named = self._root, self._elements, self._named
         kept = self.navigation.kept | lineage(heading)
-        self._remove(find_widgets(root, elements, named, self._link_texts, kept))
-        has_template = has_open_graph or any(block.hints & _TEMPLATE and block.node.parent for block in named)
-        if (is_article or has_template) and len(elements.layout) + len(elements.flow) <= _MAX_BLOCKS:
+        self._remove(find_widgets(root, elements, named, self._links, kept, self._max_candidates))
+        blocks = len(elements.layout) + len(elements.flow) + len(elements.cells)
+        if (is_article or has_open_graph or self._has_template()) and blocks <= _MAX_BLOCKS:
             from tse_spider.extract.html.boilerplate.article import find_surroundings  # imports numpy
 
             self._remove(find_surroundings(root, heading, is_article))
+
+    def _has_template(self) -> bool:
+        """Whether a block's name suggests a CMS, on a page without a manual's code or definitions."""
+        elements = self._elements
+        return (
+            any(hints & _TEMPLATE and (node.parent or hints & _SOCIAL) for node, _, hints in self._named)
+            and not remaining(elements.preformatted)
+            and all(node.tag != "dt" for node in remaining(elements.headings))
+        )
 
     def _remove(self, nodes: Iterable[LexborNode]) -> None:
         for node in nodes:

@@ -1,7 +1,7 @@
 """Finds what is never a page's text: dialogs, forms, buttons, share bars, and edit and skip links."""
 
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Set
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
@@ -10,6 +10,7 @@ from tse_spider.extract.html.boilerplate.landmarks import Landmark, NamedBlock
 from tse_spider.extract.html.boilerplate.names import HINT
 from tse_spider.extract.html.boilerplate.regions import size
 from tse_spider.extract.html.elements import Elements, remaining
+from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.tree import HEADINGS, ancestors, is_among_words
 from tse_spider.extract.strings import BREAK
 
@@ -17,8 +18,7 @@ from tse_spider.extract.strings import BREAK
 _LABEL = 40  # of a button or a link
 _BAR = 300  # of a share bar, an advertisement or a sign-up box
 _NOTICE = 1200  # of a consent notice, a form, or a list of related pages
-_MAX_CANDIDATES = 500  # measured on one page, which bounds the time
-_FIRST_LINKS = 8  # skip links are among them
+_FIRST_LINKS = 6  # of those within the page; skip links are among them
 
 _BARS = HINT["share"] | HINT["advert"] | HINT["promotion"]
 _WIDGETS = _BARS | HINT["consent"] | HINT["related"] | HINT["reply_form"]
@@ -28,14 +28,25 @@ _ACCEPT = re.compile(
     r"\bok\b|got it|agree|understand|accept|allow|akzept|acept|accett|aceit|zustimmen|verstanden",
     re.IGNORECASE,
 )
-_SKIP = re.compile(r"\s*(?:skip|jump|(?:go|back) to (?:top|main|content))\b", re.IGNORECASE)
+_SKIP = re.compile(
+    r"\s*(?:(?:skip|jump) (?:to|nav|links?$)|skip$|(?:go|back) to (?:top|main|content))", re.IGNORECASE
+)
+_SKIP_CLASS = re.compile("skip|jump")
 _EDIT_URL = re.compile(r"=v?edit(?:&(?!redlink)|$)|/_?edit(?:[/?]|$)")
 
 
 def find_widgets(
-    root: LexborNode, elements: Elements, named: list[NamedBlock], links: Mapping[int, str], kept: Set[int]
+    root: LexborNode,
+    elements: Elements,
+    named: list[NamedBlock],
+    links: Hyperlinks,
+    kept: Set[int],
+    most: int,
 ) -> Iterator[LexborNode]:
-    """The widgets of a page, other than `kept` elements. Remove each one before asking for the next."""
+    """The widgets of a page, other than `kept` elements. Remove each one before asking for the next.
+
+    At most `most` candidates of each kind are measured.
+    """
     candidates = (
         block
         for block in named
@@ -44,31 +55,34 @@ def find_widgets(
         and block.node.mem_id not in kept
     )
     page_size = 0
-    for block in islice(candidates, _MAX_CANDIDATES):
+    for block in islice(candidates, most):
         page_size = page_size or size(root.text_lexbor())
         if _is_widget(block, page_size):
             yield block.node
-    for button in remaining(elements.buttons)[:_MAX_CANDIDATES]:
+    for button in remaining(elements.buttons)[:most]:
         if button.parent is not None and size(label := button.text_lexbor()) <= _LABEL:
             if notice := _ACCEPT.search(label.replace(BREAK, " ")) and _consent_notice_around(button, kept):
                 yield notice
             elif not _is_title(button):
                 yield button
-    for link in elements.anchors[:_FIRST_LINKS]:
-        if link.attrs.sget("href").startswith("#") and _SKIP.match(links.get(link.mem_id, "")):
+    for link in remaining(links.within_page[:_FIRST_LINKS]):
+        text = links.texts[link.mem_id]
+        if size(text) <= _LABEL and (_SKIP.match(text) or _SKIP_CLASS.search(link.attrs.sget("class"))):
             yield link
-    for link in root.css("a[href*=edit], a[href^='#']:is([class*=skip], [class*=jump])")[:_MAX_CANDIDATES]:
-        if link.parent is not None and (control := _edit_or_skip_control(link, links)) is not None:
+    for link in links.to_editors[:most]:
+        if link.parent is not None and (control := _edit_control(link, links.texts[link.mem_id])) is not None:
             yield control
 
 
 def _is_widget(block: NamedBlock, page_size: int) -> bool:
     node, landmark, hints = block
+    if any(parent.tag == "pre" for parent in islice(ancestors(node), 3)):  # a function may have any name
+        return False
     length = size(text := node.text_lexbor())
     is_minor = 2 * length < page_size
     if landmark is Landmark.DIALOG:
-        return is_minor or bool(_COOKIES.search(text))
-    if hints & HINT["consent"] and _COOKIES.search(text) and node.css_first(_CONTROLS):
+        return is_minor or bool(_COOKIES.search(text, 0, 4 * _NOTICE))
+    if hints & HINT["consent"] and _COOKIES.search(text, 0, 4 * _NOTICE) and node.css_first(_CONTROLS):
         return is_minor or length <= _NOTICE or node.css_first("button") is not None
     if hints & HINT["reply_form"] and node.css_first("form") is not None:
         return length <= _NOTICE
@@ -112,11 +126,15 @@ def _is_title(button: LexborNode) -> bool:
     return opens_content or is_in_sentence or (parent is not None and parent.tag in HEADINGS)
 
 
-def _edit_or_skip_control(link: LexborNode, links: Mapping[int, str]) -> LexborNode | None:
-    """The link, or the element with its brackets, if it skips within the page or opens an editor."""
-    href, parent = link.attrs.sget("href"), link.parent
-    is_control = _EDIT_URL.search(href) or (href.startswith("#") and "edit" not in href)
-    if not is_control or parent is None or size(links.get(link.mem_id, "")) > _LABEL or is_among_words(link):
+def _edit_control(link: LexborNode, text: str) -> LexborNode | None:
+    """The link, or the element with its brackets, if it opens an editor and is not in a sentence."""
+    parent = link.parent
+    if (
+        not _EDIT_URL.search(link.attrs.sget("href"))
+        or not parent
+        or size(text) > _LABEL
+        or is_among_words(link)
+    ):
         return None
     is_wrapper = parent.tag == "span" and "edit" in parent.attrs.sget("class")
     return parent if is_wrapper and size(parent.text_lexbor()) <= 2 * _LABEL else link
