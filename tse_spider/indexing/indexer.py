@@ -10,6 +10,7 @@ from search.index.writing.link_table import LinkSource
 from search.moderation.curation import publish
 from tse_spider.indexing.link_analysis import LinkAnalysis
 from tse_spider.store import Store
+from tse_spider.store.link_graph import graph_digest
 from tse_spider.store.pages import describe_damage
 
 _BATCH = 64  # pages decoded at once
@@ -20,6 +21,7 @@ class Checkpoint(NamedTuple):
 
     change: int = 0  # the number of the last change that the index holds
     ban_version: int = 0  # of the store, when the link signals were computed
+    graph: int = 0  # the digest of the links that they came from; 0 if pages were indexed since
 
     @classmethod
     def read(cls, store: Store, text: str) -> Self:
@@ -44,7 +46,9 @@ class Indexer:
             self._store = resources.enter_context(Store(store.data))
             self._writer = resources.enter_context(IndexWriter(store.data / "index", fresh=fresh))
             self._is_new = not self._writer.checkpoint
-            self._change, self._ban_version = Checkpoint.read(self._store, self._writer.checkpoint)
+            self._change, self._ban_version, self._graph = Checkpoint.read(
+                self._store, self._writer.checkpoint
+            )
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
@@ -80,7 +84,10 @@ class Indexer:
         if expunge:
             self._writer.expunge_deleted()
         with self._store.transaction():  # one view of the links, as a crawl may still be writing
-            self._writer.relink(source or LinkAnalysis(self._store).table_for)
+            graph = 0 if source else graph_digest(self._store)
+            if source or expunge or graph != self._graph:
+                self._writer.relink(source or LinkAnalysis(self._store).table_for)
+            self._graph = graph
         self._commit()
         if self._store.pages.damaged:
             say(f"tse: not indexed, because {describe_damage(self._store.pages.damaged)}")
@@ -90,7 +97,7 @@ class Indexer:
         while self._change < last:
             after, self._change = self._change, last  # if the last changes were pruned, there are no rows
             for change, url, document in self._store.pages.changes(after, _BATCH):
-                self._change = change
+                self._change, self._graph = change, 0
                 if document:
                     self._writer.add(document)
                 else:
@@ -99,7 +106,8 @@ class Indexer:
 
     def _commit(self) -> None:
         self._store.sync()  # a power cut must not leave the index ahead of the store
-        self._writer.commit(checkpoint=f"{self._store.fact('identity')}:{self._change}:{self._ban_version}")
+        checkpoint = (self._store.fact("identity"), self._change, self._ban_version, self._graph)
+        self._writer.commit(checkpoint=":".join(map(str, checkpoint)))
         if self._is_new:
             publish(self._store.data)
             self._is_new = False

@@ -3,6 +3,7 @@
 import sqlite3
 
 import orjson
+from xxhash import xxh3_64
 
 from tse_spider.store import Store
 from tse_spider.store.links import INTACT
@@ -32,6 +33,19 @@ def read_aliases(store: Store) -> sqlite3.Cursor:
         UNION ALL SELECT duplicate.url, canonical.url FROM pages AS duplicate
         JOIN pages AS canonical USING (content) WHERE NOT duplicate.kept AND canonical.kept"""
     )
+
+
+def graph_digest(store: Store) -> int:
+    """A number that changes with anything that the three readers above give. It is never 0."""
+    pages = store.db.execute(
+        f"""SELECT url, ifnull(checksum, 0) FROM pages LEFT JOIN links ON source = url
+        WHERE {_COUNTS} ORDER BY url"""
+    )
+    digest = xxh3_64()
+    for cursor in (pages, read_aliases(store)):
+        while rows := cursor.fetchmany(10_000):
+            digest.update(repr(rows).encode())
+    return digest.intdigest() | 1
 
 
 def graph_size(store: Store) -> tuple[int, int]:

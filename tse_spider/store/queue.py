@@ -78,8 +78,8 @@ class Queue:
         )
 
     def next(self, site: int, busy: Container[str] = ()) -> Visit | None:
-        queued = map(Visit._make, self._db.execute(_NEXT, (self._pass, site)))
-        return next((visit for visit in queued if visit.url not in busy), None)
+        rows = self._db.execute(_NEXT, (self._pass, site))
+        return next((Visit._make(row) for row in rows if row[1] not in busy), None)
 
     def put(self, visit: Visit, state: int, before: int | None, priority: float | None = None) -> None:
         """Record a new or shorter path to a URL whose state was `before`."""
