@@ -2,8 +2,8 @@
 
 Each run is a whole process on two cores, start-up included, and the figure is its wall time. Both keep to the
 HTML pages. Pagefind runs as its native binary, once as it comes and once told where the main text is and what
-language it has, and the faster run counts. TSE also keeps each page's bytes and ranks by links. "Again" is the
-same command once more, with no file changed.
+language it has, and the faster run counts. TSE also keeps each page's bytes and ranks by links. "Again" is
+the same command once more, with no file changed.
 """
 
 import argparse
@@ -25,7 +25,17 @@ MAIN_TEXT = {"linux": "[role=main]", "python": "[role=main]", "cpp": "#content",
 
 def one_round(site: str, scratch: Path) -> tuple[int, dict[str, Cost]]:
     folder, data = site_folder(site), scratch / "data"
-    tse = [TSE, "crawl", folder, "--base-url", "https://example.org/", "--include", r"(\.html|/)$", "--data", data]
+    tse = [
+        TSE,
+        "crawl",
+        folder,
+        "--base-url",
+        "https://example.org/",
+        "--include",
+        r"(\.html|/)$",
+        "--data",
+        data,
+    ]
     pagefind = [get_executable(), "--site", folder, "--silent", "--output-path"]
     tuning = ["--force-language", "en", "--root-selector", MAIN_TEXT.get(site, "body")]
     costs = {
@@ -51,7 +61,13 @@ def compare(site: str, rounds: int) -> None:
         "tse, again": f"{costs['tse'].seconds / costs['tse, again'].seconds:.1f}x the first run",
     }
     for name, cost in costs.items():
-        print_row(f"{site} ({pages:,} pages)", name, f"{cost.seconds:.2f}", f"{cost.cpu_seconds:.2f}", gains.get(name, ""))
+        print_row(
+            f"{site} ({pages:,} pages)",
+            name,
+            f"{cost.seconds:.2f}",
+            f"{cost.cpu_seconds:.2f}",
+            gains.get(name, ""),
+        )
 
 
 def main() -> None:

@@ -275,3 +275,23 @@ def test_a_killed_crawl_leaves_no_worker_and_the_next_reads_only_the_rest(share,
     assert 0 < len(take_reads(tmp_path)) < 120
     worker = Path("/proc", (tmp_path / "worker").read_text(), "cmdline")
     assert not worker.exists() or not worker.read_bytes()
+
+
+def test_files_that_a_server_labels_vaguely_are_found_by_name_and_other_downloads_stop(serve_site, crawl):
+    binary, named = (
+        "application/octet-stream",
+        {"Content-Disposition": 'attachment; filename="Q3_budget.docx"'},
+    )
+    site = serve_site(
+        {
+            "/": page("Front", "/get?id=1", "/7f3a", "/firmware"),
+            "/get?id=1": Reply(docx("One", title="Figures"), content_type="application/zip", headers=named),
+            "/7f3a": Reply(docx("Two"), content_type=binary),
+            # It promises far more than it sends, so waiting for the body would fail.
+            "/firmware": Reply(b"\x7fELF", content_type=binary, headers={"Content-Length": 900_000}),
+        }
+    )
+    crawl(site.url)
+    assert crawl.search("budget") == [site / "get?id=1"]
+    assert len(crawl.search("filetype:docx")) == 2
+    assert crawl.skipped() == {"content-type": 1}
