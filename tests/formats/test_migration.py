@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from search import Searcher
+from search.errors import TseError
 from search.moderation.curation import Curation
 from tests.cluster.simulation import crawl_alone
 from tse_spider.collection import open_collection
@@ -128,7 +129,7 @@ def test_a_read_only_directory_is_read_and_a_writer_is_told_what_to_do(data, mon
     monkeypatch.setattr("os.access", lambda *_: False)  # permissions would not bind a test run by root
     with Store(data) as store:
         assert len(list(store.pages)) == 6
-    with pytest.raises(StoreError, match="read-only; allow writing"):
+    with pytest.raises(TseError, match="read-only; allow writing"):
         Store(data, write=True)
     assert {path: path.read_bytes() for path in data.iterdir() if path.is_file()} == files
 

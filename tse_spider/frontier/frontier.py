@@ -1,7 +1,8 @@
-"""One pass's walk over the link graph. Call every method inside a transaction of the store.
+"""The frontier of one pass: which URLs it has reached, and at what depth.
 
-Pages arrive in any order, so a shorter path may turn up to one that is already done. It is then passed on
-through the stored links, and depths end as those of a breadth-first walk, whatever the timing.
+Pages arrive in any order, so a shorter path to a fetched page may be found later. The new depth is then
+propagated through the stored links, so final depths are those of a breadth-first search. Call every method
+inside a transaction of the store.
 """
 
 from collections import deque
@@ -55,14 +56,14 @@ class Frontier:
             self.add(Visit(self._store.urls.ids[url], url, seed, 0, Role.SEED), referrer=None)
 
     def add_sitemaps(self, seed: Visit) -> None:
-        """Queue those that the robots.txt of a seed's site names."""
+        """Queue the sitemaps that the robots.txt of a seed's site names."""
         if self.options.depth != 0:
             for url in self._store.sites.sitemaps(self._store.sites.ids[origin(seed.url)]):
                 self.add(Visit(self._store.urls.ids[url], url, seed.seed, 0, Role.SITEMAP), seed.id)
 
     def add(self, visit: Visit, referrer: int | None) -> None:
         if visit.depth < self.queue.depths[visit.id] and self._reach(visit, referrer):
-            self._spread(visit)
+            self._propagate(visit)
             self._views.advance()
 
     def add_known_pages(self) -> bool:
@@ -83,7 +84,7 @@ class Frontier:
         return last > 0
 
     def mark_done(self, visit: Visit, state: State) -> None:
-        """The visit is over; go on to wherever it leads."""
+        """End the visit, and queue the URLs that it links or redirects to."""
         if self.queue.state(visit.id) != State.QUEUED:  # its site was given up while it was being fetched
             self.queue.try_again(visit, 0)
         self.queue.take_out(visit, state)
@@ -94,7 +95,7 @@ class Frontier:
                 {target for target, flag in zip(targets, flags, strict=True) if not flag & NOFOLLOW}
             )
         if state in _LEADS_ON:
-            self._spread(self.queue.visit(visit.id))  # read again: its depth may have shrunk meanwhile
+            self._propagate(self.queue.visit(visit.id))  # read again: its depth may have shrunk meanwhile
         self._views.advance()
 
     def refuse_if_action(self, visit: Visit) -> bool:
@@ -109,7 +110,7 @@ class Frontier:
             self._store.links.actions.record_refusal(visit.id, rejection.detail)
 
     def set_roots(self, seed: int, roots: list[str]) -> None:
-        """Change a seed's scope, and take on the URLs that other seeds' pages had offered too early."""
+        """Change a seed's scope, and queue the refused URLs that are now inside it."""
         gained = {origin(root) for root in roots if root not in self.url_filter.roots[seed]}
         self.url_filter.set_roots(seed, roots)
         for site in gained:
@@ -118,13 +119,13 @@ class Frontier:
                     self.queue.put(visit, State.QUEUED, State.REFUSED)
                     self._store.urls.suggest_url_status(visit.id, "queued")
 
-    def _spread(self, start: Visit) -> None:
+    def _propagate(self, start: Visit) -> None:
         pending = deque([start])
         while pending:
             source = pending.popleft()
-            pending.extend(visit for visit in self._shortcuts(source) if self._reach(visit, source.id))
+            pending.extend(visit for visit in self._shorter_paths(source) if self._reach(visit, source.id))
 
-    def _shortcuts(self, source: Visit) -> Iterator[Visit]:
+    def _shorter_paths(self, source: Visit) -> Iterator[Visit]:
         """The URLs to which the path through `source` is the shortest so far."""
         if self.queue.state(source.id) == State.REDIRECTING:
             yield from self._redirected(source)
@@ -156,7 +157,7 @@ class Frontier:
             yield source._replace(id=target, url=url, role=role, redirects=source.redirects + 1, tries=0)
 
     def _reach(self, visit: Visit, referrer: int | None) -> bool:
-        """Record the shortest path so far. Returns whether it must be passed on."""
+        """Record the shortest path so far. Returns whether it must be propagated."""
         before = state = self.queue.state(visit.id)
         self.queue.claim(visit, referrer)
         if before == State.DEAD_END and visit.role == Role.SITEMAP:  # it was first taken for a page

@@ -1,4 +1,4 @@
-"""Removing pages that one seed gives up, unless another seed reaches them."""
+"""Each URL belongs to one seed. When that seed drops it, it moves to another seed that reaches it."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -21,9 +21,9 @@ def release_seeds(store: Store, seeds: list[str]) -> tuple[set[int], list[int]]:
 
 
 def disown(store: Store, urls: Iterable[tuple[int, str]], status: str, others: list[Pass]) -> int:
-    """Give these URL ids, each with a detail, to the other passes' seeds; the unreached get the status.
+    """Move URL ids, each with a detail, to the other passes' seeds. Remove the rest, with this status.
 
-    Returns how many pages fewer there are.
+    Returns the number of pages removed.
     """
     details, before = dict(urls), len(store.pages)
     for url_id in sorted(_reassign(store, list(details), others)):
@@ -43,7 +43,7 @@ def _reassign(store: Store, url_ids: list[int], others: list[Pass]) -> set[int]:
 
 
 def _replay(store: Store, past: Pass) -> set[int]:
-    """Walk the stored links as that pass would. It claims URLs without a seed, and returns all it reaches."""
+    """Follow the stored links as that pass would, claiming URLs without a seed. Returns all it reaches."""
     options = replace(options_of(past), order="breadth", keep_views=True)
     frontier = Frontier(store, _REPLAY, options, UrlFilter(store, past.id, options))
     frontier.add_seeds()

@@ -1,4 +1,4 @@
-"""Endless series of URLs, told by their look."""
+"""Detects crawler traps, which are endless series of URLs, from the URLs alone."""
 
 import re
 import time

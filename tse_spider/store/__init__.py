@@ -38,9 +38,9 @@ class StoreError(TseError):
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    # SQLite makes a log even to read. Where we may not, and no writer has one, the file is read as it lies.
-    is_frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    uri = path.absolute().as_uri() + "?immutable=1" * is_frozen
+    # SQLite creates a WAL file even to read. In a read-only folder that has none, open the file as immutable.
+    is_immutable = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    uri = path.absolute().as_uri() + "?immutable=1" * is_immutable
     return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30, check_same_thread=False)
 
 
@@ -76,8 +76,6 @@ class Store:
             raise StoreError(f"{data} holds no crawl; start one with `tse crawl URL`")
         with ExitStack() as resources, self._explaining():
             if write or create:
-                if not os.access(data, os.W_OK):
-                    raise StoreError(f"{data} is read-only; allow writing to it, or work on a copy of it")
                 resources.enter_context(lock_directory(data))
             self.db = _connect(self.path)
             resources.callback(lambda: self.db.close())
@@ -142,7 +140,7 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. On a store opened for reading, it gives one unchanging view."""
+        """A transaction. On a store that is opened for reading, it gives one snapshot."""
         with self._explaining():
             self.db.execute("BEGIN")
             try:

@@ -1,4 +1,4 @@
-"""What can become of a URL, what that means, and what would change it.
+"""The statuses of a URL, each with its meaning and the option that would change it.
 
 The names are stored, and appear in reports.
 """
@@ -46,9 +46,7 @@ URL_STATUSES = {
     "unlinked": UrlStatus(
         StatusGroup.IDLE, "was linked in an earlier crawl, and is no longer", "name it as a seed"
     ),
-    "forgotten": UrlStatus(
-        StatusGroup.IDLE, "was reached only from a seed that is now forgotten", "name it as a seed"
-    ),
+    "forgotten": UrlStatus(StatusGroup.IDLE, "was deleted by `tse forget`", "name it as a seed"),
     "scope": UrlStatus(
         StatusGroup.REFUSED, "is outside the crawl's scope", "a wider --scope, or name it as a seed"
     ),
@@ -123,12 +121,12 @@ URL_STATUSES = {
 
 
 def describe_status(name: str) -> UrlStatus:
-    """The readers of each format name their own reasons, and explain them in the URL's detail."""
+    """A name that is not in the table comes from a format's reader, which explains it in the detail."""
     return URL_STATUSES.get(name) or UrlStatus(StatusGroup.UNWANTED, "could not be read")
 
 
 def statuses_in(*kinds: StatusGroup) -> str:
-    """Their names as an SQL list."""
+    """The names of the statuses in these groups, as an SQL list."""
     return "({})".format(
         ", ".join(f"'{name}'" for name, status in URL_STATUSES.items() if status.kind in kinds)
     )
