@@ -41,7 +41,7 @@ def link_counts(folder: Path) -> list[int]:
     """How many links TSE or textbook Scrapy found on each page that it saved."""
     if not (folder / "pages").is_dir():
         with Store(folder) as store:
-            return [count for (count,) in store.db.execute("SELECT link_count FROM pages WHERE kept")]
+            return [count for (count,) in store.db.execute("SELECT link_count FROM pages WHERE is_canonical")]
     from scrapy.http import HtmlResponse
 
     from bench.peers.textbook import Textbook

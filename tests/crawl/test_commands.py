@@ -107,7 +107,7 @@ def test_an_index_from_elsewhere_is_not_overwritten(tmp_path):
         (f"PRAGMA user_version = {FORMAT_VERSION + 1}", "newer release"),
         ("UPDATE contents SET body = substr(body, 1, 12) WHERE id = 1", "damaged: http://localhost/apple;"),
         ("UPDATE contents SET item = substr(item, 1, 12) WHERE id = 1", "damaged: http://localhost/apple;"),
-        ("UPDATE pages SET kept = 0", "not kept under exactly one URL"),
+        ("UPDATE pages SET is_canonical = 0", "without exactly one canonical URL"),
         ("DELETE FROM links", "2 pages is damaged"),
         ("DELETE FROM pages WHERE url = 1; DELETE FROM contents WHERE id = 1", "disagree on 1"),
     ],

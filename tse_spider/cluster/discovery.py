@@ -61,7 +61,7 @@ def _has_crawled(folder: Path) -> bool:
         return False
     with Store(folder) as store:
         # Forgetting every seed deletes the history, but leaves a record of collecting garbage.
-        return bool(store.history.last_activity() or store.fact("last collection"))
+        return bool(store.history.last_activity() or store.metadata("last collection"))
 
 
 def require_folders(data: Path, layout: ClusterLayout) -> None:

@@ -42,10 +42,10 @@ def _count(urls: Iterable[str], curation: Curation) -> str:
 def _check_agreement(store: Store, change: int, indexed: set[str]) -> int:
     """Returns how many changes the index has yet to take. Empties `indexed`."""
     behind, wrong = 0, []
-    for url, number, kept in latest_changes(store):
+    for url, number, is_canonical in latest_changes(store):
         if number > change:
             behind += 1
-        elif kept != (url in indexed):
+        elif is_canonical != (url in indexed):
             wrong.append(url)
         indexed.discard(url)
     if wrong := wrong + sorted(indexed):

@@ -26,7 +26,7 @@ from tse_spider.store.reparse_queue import QueuedPage
 logger = logging.getLogger(__name__)
 
 _UNWANTED = ("dropped", "noindex", "not-found")
-_UNFINISHED = "reparse"  # a fact: the settings of a `tse index --reparse` that has not ended
+_UNFINISHED = "reparse"  # in the store's metadata: the settings of a `tse index --reparse` that has not ended
 
 
 class OutdatedPage(NamedTuple):
@@ -46,9 +46,9 @@ class OutdatedPage(NamedTuple):
 
 def queue_outdated(store: Store, groups: list[SeedGroup], passes: list[Pass]) -> None:
     """Queue the pages that an older extractor read, and those whose seeds now extract with other options."""
-    if store.fact("extractor") != str(EXTRACTOR_VERSION):
+    if store.metadata("extractor") != str(EXTRACTOR_VERSION):
         store.reparse_queue.add_all()
-        store.set_fact("extractor", str(EXTRACTOR_VERSION))
+        store.set_metadata("extractor", str(EXTRACTOR_VERSION))
     wanted = {seed: group.options.extraction() for group in groups for seed in group.seeds}
     for past in passes:
         earlier = options_of(past).extraction()
@@ -60,10 +60,10 @@ def queue_outdated(store: Store, groups: list[SeedGroup], passes: list[Pass]) ->
 def queue_all(store: Store, pipelines: str, given: dict[str, Any]) -> None:
     """Begin `tse index --reparse`, unless an unfinished one had the same pipelines and extraction options."""
     chosen = {name: value for name, value in given.items() if name in CrawlOptions().extraction()}
-    if store.fact(_UNFINISHED) != (command := f"{EXTRACTOR_VERSION} {pipelines} {chosen}"):
+    if store.metadata(_UNFINISHED) != (command := f"{EXTRACTOR_VERSION} {pipelines} {chosen}"):
         store.reparse_queue.add_all()
-        store.set_fact(_UNFINISHED, command)
-        store.set_fact("extractor", str(EXTRACTOR_VERSION))
+        store.set_metadata(_UNFINISHED, command)
+        store.set_metadata("extractor", str(EXTRACTOR_VERSION))
         for past in store.history.passes():
             store.history.set_options(past.id, past.options | chosen)
 
@@ -101,7 +101,7 @@ class Reparser:
                 with self._commits.atomic():
                     queue.take_out(queued.id)
         with self._commits.atomic():
-            self._store.set_fact(_UNFINISHED, "")
+            self._store.set_metadata(_UNFINISHED, "")
         self.is_done = True
 
     async def reparse(self, page: OutdatedPage, parse: Callable[[], Awaitable[list[Any]]]) -> PageItem | None:

@@ -70,7 +70,7 @@ class Run:
             self.store = store = resources.enter_context(Store(config.data, create=True))
             self.commits = GroupCommit(store, stop)
             groups = groups or remembered_groups(config, store.history.passes())
-            self.config = replace(config, contact=config.contact or store.fact("contact"))
+            self.config = replace(config, contact=config.contact or store.metadata("contact"))
             indexer = resources.enter_context(self.indexer_type(store))
             with store.transaction():
                 self._reload_bans()
@@ -80,7 +80,7 @@ class Run:
     def _begin(self, groups: list[SeedGroup], began: float) -> list[object]:
         """Open the passes. Returns the services that work on them."""
         store, passes = self.store, self.store.history.passes()
-        store.set_fact("contact", self.config.contact)
+        store.set_metadata("contact", self.config.contact)
         store.sites.shift_ready_times(min(0, time.time() - store.history.last_activity()))
         queue_outdated(store, groups, passes)
         self.frontiers = self._open_passes(groups, passes)

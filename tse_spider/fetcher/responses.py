@@ -108,7 +108,7 @@ class ResponseHandler:
             self._dispatcher.release(fetch)
             return
         self._store.urls.confirm(fetch.visit.id)
-        self._succeed(fetch, *(("stored", "unchanged") if fetch.page_meta.kept else ()))
+        self._succeed(fetch, *(("stored", "unchanged") if fetch.page_meta.is_canonical else ()))
 
     def _has_new_directives(self, fetch: PageFetch, response: Response) -> bool:
         """Whether a 304 has X-Robots-Tag headers that say something other than the stored ones do."""

@@ -122,7 +122,7 @@ class FolderFrontier(Frontier):
         if before.is_page:
             page = self._store.pages.page_meta(visit.id) if before.status == "stored" else None
             if page and page.etag == entry.version:
-                counts.update(("reached", "stored", "unchanged") if page.kept else ("reached",))
+                counts.update(("reached", "stored", "unchanged") if page.is_canonical else ("reached",))
                 return State.LINKING, before.status, before.detail
             return State.QUEUED, before.status, before.detail
         if before.version == self._reader + entry.version and before.status in _LASTING + _LASTING_PAGES:

@@ -28,12 +28,12 @@ class Checkpoint(NamedTuple):
         """Raises if the index cannot catch up with this store."""
         identity, *numbers = text.split(":")
         checkpoint = cls(*map(int, numbers))
-        if text and (identity != store.fact("identity") or checkpoint.change > store.pages.last_change()):
+        if text and (identity != store.metadata("identity") or checkpoint.change > store.pages.last_change()):
             raise TseError(
                 f"{store.data / 'index'} was not made from the pages in {store.path};"
                 " use another --data, or let `tse index` replace it"
             )
-        if 0 < checkpoint.change < int(store.fact("last pruned change") or 0):
+        if 0 < checkpoint.change < int(store.metadata("last pruned change") or 0):
             raise TseError(f"{store.data / 'index'} is too old to catch up; `tse index` rebuilds it")
         return checkpoint
 
@@ -65,7 +65,7 @@ class Indexer:
     @property
     def has_stale_links(self) -> bool:
         """Whether a page was banned or unbanned since the link signals were computed."""
-        return self._ban_version != int(self._store.fact("ban version"))
+        return self._ban_version != int(self._store.metadata("ban version"))
 
     def catch_up(self) -> None:
         """Make everything that is stored searchable."""
@@ -79,7 +79,7 @@ class Indexer:
 
         With `expunge`, no file of the index holds a deleted page afterwards.
         """
-        self._ban_version = int(self._store.fact("ban version"))
+        self._ban_version = int(self._store.metadata("ban version"))
         self._take_changes()
         if expunge:
             self._writer.expunge_deleted()
@@ -106,7 +106,7 @@ class Indexer:
 
     def _commit(self) -> None:
         self._store.sync()  # a power cut must not leave the index ahead of the store
-        checkpoint = (self._store.fact("identity"), self._change, self._ban_version, self._graph)
+        checkpoint = (self._store.metadata("identity"), self._change, self._ban_version, self._graph)
         self._writer.commit(checkpoint=":".join(map(str, checkpoint)))
         if self._is_new:
             publish(self._store.data)

@@ -109,7 +109,7 @@ class Store:
         )
         if version == 0:
             schema = Path(__file__).with_name("schema.sql").read_text()
-            schema += f"INSERT INTO facts VALUES ('extractor', '{EXTRACTOR_VERSION}');"
+            schema += f"INSERT INTO metadata VALUES ('extractor', '{EXTRACTOR_VERSION}');"
             self.db.executescript(f"BEGIN; {schema} PRAGMA user_version={FORMAT_VERSION}; COMMIT")
         elif write:
             migrate(self.db)
@@ -165,12 +165,12 @@ class Store:
         with suppress(FileNotFoundError), Path(f"{self.path}-wal").open("rb") as log:
             os.fsync(log.fileno())
 
-    def fact(self, name: str) -> str:
-        row = self.db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+    def metadata(self, name: str) -> str:
+        row = self.db.execute("SELECT value FROM metadata WHERE name = ?", (name,)).fetchone()
         return str(row[0]) if row else ""
 
-    def set_fact(self, name: str, value: str) -> None:
-        self.db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
+    def set_metadata(self, name: str, value: str) -> None:
+        self.db.execute("INSERT OR REPLACE INTO metadata VALUES (?, ?)", (name, value))
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -96,8 +96,8 @@ def _delete_mentions(store: Store, urls: set[str]) -> None:
         (SELECT json_group_array(value) FROM json_each(sitemaps) WHERE NOT is_erased(value))"""
     )
     db.execute(
-        """DELETE FROM facts WHERE CASE WHEN name LIKE 'cookies %'
-        THEN EXISTS (SELECT 1 FROM json_tree(facts.value) WHERE is_erased(atom)) END"""
+        """DELETE FROM metadata WHERE CASE WHEN name LIKE 'cookies %'
+        THEN EXISTS (SELECT 1 FROM json_tree(metadata.value) WHERE is_erased(atom)) END"""
     )
 
 

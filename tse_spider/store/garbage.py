@@ -36,7 +36,7 @@ _DELETE_DEPENDENTS = (
     "UPDATE urls SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",
     """DELETE FROM sites WHERE NOT EXISTS
         (SELECT 1 FROM urls WHERE url BETWEEN origin || '/' AND origin || '0')""",
-    "DELETE FROM facts WHERE name LIKE 'cookies %' AND name NOT IN (SELECT 'cookies ' || id FROM sites)",
+    "DELETE FROM metadata WHERE name LIKE 'cookies %' AND name NOT IN (SELECT 'cookies ' || id FROM sites)",
 )
 _DELETE_OLD_HISTORY = (
     "DELETE FROM passes WHERE id NOT IN (SELECT pass FROM seeds)",
@@ -57,7 +57,7 @@ def collect_garbage(store: Store, *, is_shard: bool = False, everything: bool = 
     db = store.db
     for statement in _DELETE_OLD_HISTORY:
         db.execute(statement)
-    last = json.loads(store.fact("last collection") or "{}")
+    last = json.loads(store.metadata("last collection") or "{}")
     sizes = db.execute(_SIZES).fetchone()
     if everything or (last and any(size > due for size, due in zip(sizes, last["due"], strict=True))):
         _prune_changes(store, last.get("change", 0), everything)
@@ -67,7 +67,7 @@ def collect_garbage(store: Store, *, is_shard: bool = False, everything: bool = 
         return
     sizes, counts = db.execute(_SIZES).fetchone(), db.execute(_COUNTS).fetchone()
     due = [size + max(LEAST_GROWTH, GROWTH_SHARE * count) for size, count in zip(sizes, counts, strict=True)]
-    store.set_fact("last collection", json.dumps({"change": sizes[-1], "due": due}))
+    store.set_metadata("last collection", json.dumps({"change": sizes[-1], "due": due}))
 
 
 def orphans_of(store: Store, url_ids: Collection[int]) -> list[int]:
@@ -85,8 +85,8 @@ def _prune_changes(store: Store, through: int, forgotten: bool) -> None:
         RETURNING number""",
         (through, forgotten),
     )
-    numbers = [int(store.fact("last pruned change") or 0), *(number for (number,) in rows)]
-    store.set_fact("last pruned change", str(max(numbers)))
+    numbers = [int(store.metadata("last pruned change") or 0), *(number for (number,) in rows)]
+    store.set_metadata("last pruned change", str(max(numbers)))
 
 
 def _delete_unreachable(store: Store, roots: str) -> None:

@@ -7,14 +7,14 @@ from tse_spider.store.pages import describe_damage
 
 # Each query counts rows that must not exist.
 _FAULTS = {
-    "contents that are not kept under exactly one URL": """
+    "contents without exactly one canonical URL": """
         SELECT count(*) FROM contents
-        WHERE (SELECT total(kept) FROM pages WHERE content = contents.id) != 1""",
+        WHERE (SELECT total(is_canonical) FROM pages WHERE content = contents.id) != 1""",
     "pages without their content or URL": """
         SELECT count(*) FROM pages
         WHERE content NOT IN (SELECT id FROM contents) OR url NOT IN (SELECT id FROM urls)""",
     "pages that the index was never told of": """
-        SELECT count(*) FROM pages WHERE kept AND url NOT IN (SELECT url FROM changes)""",
+        SELECT count(*) FROM pages WHERE is_canonical AND url NOT IN (SELECT url FROM changes)""",
 }
 
 
@@ -34,6 +34,6 @@ def check_store(store: Store) -> None:
 def latest_changes(store: Store) -> Iterator[tuple[str, int, bool]]:
     """Each changed URL, the number of its latest change, and whether the index should hold it."""
     return store.db.execute(
-        """SELECT urls.url, number, coalesce(kept, 0) FROM changes
+        """SELECT urls.url, number, coalesce(is_canonical, 0) FROM changes
         JOIN urls ON urls.id = changes.url LEFT JOIN pages ON pages.url = changes.url"""
     )

@@ -8,7 +8,7 @@ from xxhash import xxh3_64
 from tse_spider.store import Store
 from tse_spider.store.links import INTACT
 
-_COUNTS = "kept AND NOT banned"
+_COUNTS = "is_canonical AND NOT banned"
 
 
 def read_pages(store: Store) -> sqlite3.Cursor:
@@ -31,7 +31,7 @@ def read_aliases(store: Store) -> sqlite3.Cursor:
     return store.db.execute(
         """SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)
         UNION ALL SELECT duplicate.url, canonical.url FROM pages AS duplicate
-        JOIN pages AS canonical USING (content) WHERE NOT duplicate.kept AND canonical.kept"""
+        JOIN pages AS canonical USING (content) WHERE NOT duplicate.is_canonical AND canonical.is_canonical"""
     )
 
 

@@ -25,7 +25,7 @@ _STORED_PAGES = """
 """
 # The choice of a content's canonical URL. It does not depend on the order in which URLs were found.
 _CANONICAL_PAGE = """
-    SELECT pages.url, kept FROM pages JOIN urls ON urls.id = pages.url WHERE content = ?
+    SELECT pages.url, is_canonical FROM pages JOIN urls ON urls.id = pages.url WHERE content = ?
     ORDER BY banned, canonical_rank, instr(urls.url, '?') > 0, urls.url NOT LIKE 'https:%',
         length(urls.url), urls.url
     LIMIT 1
@@ -60,7 +60,7 @@ class PageMeta(NamedTuple):
     """A page's row: its content's id, its validators and its flags."""
 
     content: int
-    kept: bool  # otherwise it is a duplicate
+    is_canonical: bool  # otherwise it is a duplicate
     etag: str
     last_modified: str
     login_wall: bool
@@ -76,16 +76,16 @@ class Pages:
         self.damaged: list[str] = []  # the URLs of the pages that were skipped because they are damaged
 
     def __len__(self) -> int:
-        return int(self._db.execute("SELECT count(*) FROM pages WHERE kept").fetchone()[0])
+        return int(self._db.execute("SELECT count(*) FROM pages WHERE is_canonical").fetchone()[0])
 
     def __iter__(self) -> Iterator[StoredPage]:
         """The canonical pages that are not damaged, one at a time, in the order of discovery."""
-        rows = self._db.execute(f"{_STORED_PAGES} WHERE kept ORDER BY pages.url")
+        rows = self._db.execute(f"{_STORED_PAGES} WHERE is_canonical ORDER BY pages.url")
         return filter(None, map(self._stored_page, rows))
 
     def urls(self) -> Iterator[str]:
         """The canonical URLs."""
-        query = "SELECT urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE kept"
+        query = "SELECT urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE is_canonical"
         return (url for (url,) in self._db.execute(query))
 
     def imported(self) -> set[int]:
@@ -130,7 +130,7 @@ class Pages:
         """The canonical URL of the content with this fingerprint."""
         row = self._db.execute(
             """SELECT urls.url FROM contents JOIN pages ON content = contents.id
-            JOIN urls ON urls.id = pages.url WHERE fingerprint = ? AND kept""",
+            JOIN urls ON urls.id = pages.url WHERE fingerprint = ? AND is_canonical""",
             (fingerprint,),
         ).fetchone()
         return row[0] if row else None
@@ -146,7 +146,7 @@ class Pages:
         content = self.content_with(fingerprint)
         if before and before.content != content:
             self.remove(url_id)
-        was_kept = bool(before and before.content == content and before.kept)
+        was_canonical = bool(before and before.content == content and before.is_canonical)
         self._links.save_page(item)
         self._urls.set_url_status(url_id, "stored", _limit_note(item))
         self._db.execute("UPDATE urls SET depth = ? WHERE id = ? AND seed IS NULL", (item.depth, url_id))
@@ -154,26 +154,33 @@ class Pages:
         if content is None:
             row = (fingerprint, self._packed(item), *self.blobs.pack_response(raw.headers, raw.body))
             content = self._db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
-            self._save_row(url_id, content, item, raw, kept=True, imported=imported)
+            self._save_row(url_id, content, item, raw, is_canonical=True, imported=imported)
             self._note_change(url_id)
             return "changed" if before else "added"
-        self._save_row(url_id, content, item, raw, kept=was_kept, imported=imported)
+        self._save_row(url_id, content, item, raw, is_canonical=was_canonical, imported=imported)
         if self.choose_canonical(content) == url_id:
             update = "UPDATE contents SET headers = ?, body = ? WHERE id = ?"
             self._db.execute(update, (*self.blobs.pack_response(raw.headers, raw.body), content))
-        return self._update_item(url_id, content, item) if was_kept else "duplicate"
+        return self._update_item(url_id, content, item) if was_canonical else "duplicate"
 
     def _packed(self, item: PageItem) -> bytes:
         """Without the fields that belong to one URL, which other tables hold."""
         return self.blobs.pack_item(replace(item, url="", depth=0, links=[]))
 
     def _save_row(
-        self, url_id: int, content: int, item: PageItem, raw: RawResponse, *, kept: bool, imported: bool
+        self,
+        url_id: int,
+        content: int,
+        item: PageItem,
+        raw: RawResponse,
+        *,
+        is_canonical: bool,
+        imported: bool,
     ) -> None:
         columns = {
             "url": url_id,
             "content": content,
-            "kept": kept,
+            "is_canonical": is_canonical,
             "canonical_rank": 1 if item.canonical is None else 0 if item.canonical == item.url else 2,
             "etag": raw.header("etag"),
             "last_modified": raw.last_modified(),
@@ -213,18 +220,19 @@ class Pages:
         if best is None:
             self._db.execute("DELETE FROM contents WHERE id = ?", (content,))
             return None
-        url_id, is_kept = best
-        if not is_kept:
-            swap = "UPDATE pages SET kept = NOT kept WHERE content = ? AND (kept OR url = ?) RETURNING url"
+        url_id, is_canonical = best
+        if not is_canonical:
+            swap = """UPDATE pages SET is_canonical = NOT is_canonical
+                WHERE content = ? AND (is_canonical OR url = ?) RETURNING url"""
             for (swapped,) in self._db.execute(swap, (content, url_id)).fetchall():
                 self._note_change(swapped)
         return int(url_id)
 
     def remove(self, url_id: int) -> None:
         """Delete a URL's page. If it was canonical, one of its duplicates becomes canonical."""
-        delete = "DELETE FROM pages WHERE url = ? RETURNING content, kept"
-        for content, kept in self._db.execute(delete, (url_id,)).fetchall():
-            if kept:
+        delete = "DELETE FROM pages WHERE url = ? RETURNING content, is_canonical"
+        for content, is_canonical in self._db.execute(delete, (url_id,)).fetchall():
+            if is_canonical:
                 self._note_change(url_id)
                 if canonical := self.choose_canonical(content):
                     self.clear_validators(canonical)  # the stored bytes are still the deleted page's
@@ -250,7 +258,7 @@ class Pages:
         for content in {row[2] for row in changed}:
             self.clear_validators(self.choose_canonical(content) or 0)  # the bytes may be a duplicate's
         if changed:
-            self._db.execute("UPDATE facts SET value = value + 1 WHERE name = 'ban version'")
+            self._db.execute("UPDATE metadata SET value = value + 1 WHERE name = 'ban version'")
 
     def clear_validators(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""
@@ -269,7 +277,7 @@ class Pages:
         self._db.execute("INSERT OR REPLACE INTO changes (url) VALUES (?)", (url_id,))
 
     def note_all_changed(self) -> None:
-        self._db.execute("INSERT OR REPLACE INTO changes (url) SELECT url FROM pages WHERE kept")
+        self._db.execute("INSERT OR REPLACE INTO changes (url) SELECT url FROM pages WHERE is_canonical")
 
     def last_change(self) -> int:
         query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'"
@@ -279,7 +287,8 @@ class Pages:
         """Each change's number and URL, with what the index should now hold: nothing, for a damaged page."""
         rows = self._db.execute(
             """SELECT number, urls.url, item FROM changes JOIN urls ON urls.id = changes.url
-            LEFT JOIN pages ON pages.url = changes.url AND kept LEFT JOIN contents ON contents.id = content
+            LEFT JOIN pages ON pages.url = changes.url AND is_canonical
+            LEFT JOIN contents ON contents.id = content
             WHERE number > ? ORDER BY number LIMIT ?""",
             (after, limit),
         )

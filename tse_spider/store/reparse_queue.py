@@ -11,8 +11,8 @@ from tse_spider.store.pages import Pages, StoredPage
 # Each content's canonical URL comes first, and its duplicates follow.
 _ADD = """
     INSERT OR IGNORE INTO reparse_queue (url, is_duplicate)
-    SELECT pages.url, NOT kept FROM pages CROSS JOIN urls ON urls.id = pages.url
-    WHERE {} ORDER BY content, NOT kept
+    SELECT pages.url, NOT is_canonical FROM pages CROSS JOIN urls ON urls.id = pages.url
+    WHERE {} ORDER BY content, NOT is_canonical
 """
 
 

@@ -37,13 +37,13 @@ def pages_by_depth(store: Store) -> dict[int, int]:
 
 def links_per_page(store: Store) -> list[float]:
     """The least, the mean and the most."""
-    query = "SELECT min(link_count), avg(link_count), max(link_count) FROM pages WHERE kept"
+    query = "SELECT min(link_count), avg(link_count), max(link_count) FROM pages WHERE is_canonical"
     return list(store.db.execute(query).fetchone())
 
 
 def page_traits(store: Store, url_id: int) -> list[int]:
     """For how many duplicates a page stands; whether it is imported, needs scripts, and is a login form."""
-    query = """SELECT kept * (SELECT count(*) - 1 FROM pages WHERE content = page.content),
+    query = """SELECT is_canonical * (SELECT count(*) - 1 FROM pages WHERE content = page.content),
         imported, needs_javascript, login_wall FROM pages AS page WHERE url = ?"""
     return list(store.db.execute(query, (url_id,)).fetchone() or [0])
 

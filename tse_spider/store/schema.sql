@@ -2,8 +2,8 @@
 
 -- 'identity', 'contact', 'cookies SITE' for each site that sets any, and 'ban version', which rises whenever
 -- a page is banned or unbanned. garbage.py keeps 'last collection' and 'last pruned change'.
-CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-INSERT INTO facts VALUES ('identity', lower(hex(randomblob(16)))), ('ban version', 0);
+CREATE TABLE metadata (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO metadata VALUES ('identity', lower(hex(randomblob(16)))), ('ban version', 0);
 
 -- One process that crawled. Kept up to date as it runs, so a kill loses only the last second.
 CREATE TABLE runs (
@@ -104,7 +104,7 @@ CREATE TABLE contents (
 CREATE TABLE pages (
     url INTEGER PRIMARY KEY,
     content INTEGER NOT NULL,
-    kept INTEGER NOT NULL,
+    is_canonical INTEGER NOT NULL,
     canonical_rank INTEGER NOT NULL,  -- its rel=canonical: 0 names itself, 1 is absent, 2 names another URL
     etag TEXT NOT NULL,
     last_modified TEXT NOT NULL,
@@ -156,7 +156,7 @@ CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT 
 
 -- Each URL's outcome, a name in url_status.py. A page stays 'stored' while its latest visit failed.
 CREATE VIEW outcomes AS
-SELECT urls.*, CASE pages.kept WHEN 1 THEN 'stored' WHEN 0 THEN 'duplicate' ELSE status END AS outcome
+SELECT urls.*, CASE pages.is_canonical WHEN 1 THEN 'stored' WHEN 0 THEN 'duplicate' ELSE status END AS outcome
 FROM urls LEFT JOIN pages ON pages.url = urls.id;
 
 -- The remaining tables are empty unless the store is a shard of a cluster.

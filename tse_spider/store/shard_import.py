@@ -66,7 +66,7 @@ class ShardImporter:
 
     def pages(self, rows: Rows) -> None:
         db = self._db
-        for fingerprint, item, headers, body, url, _, is_kept, *traits in rows:
+        for fingerprint, item, headers, body, url, _, is_canonical, *traits in rows:
             url, known = self._url(url), self._store.pages.content_with(fingerprint)
             row = (fingerprint, item, headers, body)
             content = known or db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
@@ -77,7 +77,7 @@ class ShardImporter:
                 db.execute(
                     "UPDATE contents SET item = ?, headers = ?, body = ? WHERE id = ?", (*row[1:], known)
                 )
-            if is_kept:
+            if is_canonical:
                 db.execute("INSERT INTO indexed VALUES (?, ?)", (self._shard, url))
 
     def links(self, rows: Rows) -> None:
@@ -92,7 +92,7 @@ class ShardImporter:
 
 def indexed_pages(store: Store, shard: int) -> sqlite3.Cursor:
     """Rows of a URL in the shard's index, and whether it is canonical in the whole cluster."""
-    query = """SELECT urls.url, kept FROM indexed JOIN pages USING (url) JOIN urls ON id = pages.url
+    query = """SELECT urls.url, is_canonical FROM indexed JOIN pages USING (url) JOIN urls ON id = pages.url
         WHERE shard = ?"""
     return store.db.execute(query, (shard,))
 
@@ -121,7 +121,7 @@ def _without_duplicates(store: Store, whole: Pass) -> Pass:
     """Subtract the pages that a shard counted although their canonical URL is on another shard."""
     (duplicates,) = store.db.execute(
         """SELECT count(*) FROM indexed JOIN pages USING (url) JOIN urls ON urls.id = pages.url
-        WHERE NOT kept AND seed IN (SELECT id FROM seeds WHERE pass = ?)""",
+        WHERE NOT is_canonical AND seed IN (SELECT id FROM seeds WHERE pass = ?)""",
         (whole.id,),
     ).fetchone()
     old = min(duplicates, whole.unchanged)

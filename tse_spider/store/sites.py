@@ -70,10 +70,12 @@ class Sites:
 
     def cookie_sources(self, site_id: int, pass_id: int) -> dict[str, str]:
         """The URL that first set each cookie in this pass, by its name. Values are never stored."""
-        row = self._db.execute("SELECT value FROM facts WHERE name = ?", (f"cookies {site_id}",)).fetchone()
+        row = self._db.execute(
+            "SELECT value FROM metadata WHERE name = ?", (f"cookies {site_id}",)
+        ).fetchone()
         noted_in, sources = json.loads(row[0]) if row else (None, {})
         return sources if noted_in == pass_id else {}
 
     def set_cookie_sources(self, site_id: int, pass_id: int, sources: dict[str, str]) -> None:
-        fact = (f"cookies {site_id}", json.dumps([pass_id, sources]))
-        self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", fact)
+        row = (f"cookies {site_id}", json.dumps([pass_id, sources]))
+        self._db.execute("INSERT OR REPLACE INTO metadata VALUES (?, ?)", row)

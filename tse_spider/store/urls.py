@@ -27,7 +27,7 @@ _RECORDS = """
         (SELECT url FROM urls WHERE id = outcomes.referrer),
         (SELECT url FROM urls WHERE id = outcomes.target),
         (SELECT urls.url FROM pages AS own JOIN pages AS other USING (content) JOIN urls ON id = other.url
-         WHERE own.url = outcomes.id AND NOT own.kept AND other.kept)
+         WHERE own.url = outcomes.id AND NOT own.is_canonical AND other.is_canonical)
     FROM outcomes
 """
 _NEVER_FETCHED = f"status IN {statuses_in(StatusGroup.IDLE, StatusGroup.REFUSED)}"

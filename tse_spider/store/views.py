@@ -69,8 +69,9 @@ class Views:
         return bool(self._value(query, url_id))
 
     def pages_found_through(self, source: int) -> list[int]:
-        """The kept pages whose shortest path ends with a link or a redirect from this URL."""
-        query = """SELECT urls.id FROM urls JOIN pages ON pages.url = urls.id AND kept WHERE referrer = ?1
+        """The canonical pages whose shortest path ends with a link or a redirect from this URL."""
+        query = """SELECT urls.id FROM urls JOIN pages ON pages.url = urls.id AND is_canonical
+            WHERE referrer = ?1
             AND urls.id IN (SELECT value FROM json_each(?2) UNION SELECT target FROM urls WHERE id = ?1)"""
         return [url_id for (url_id,) in self._db.execute(query, (source, str(list(self.links(source)[0]))))]
 

@@ -28,7 +28,7 @@ def read_history(folder: Path) -> tuple[str, list[Pass]]:
     while is_locked(folder) and time.monotonic() < deadline:
         time.sleep(0.1)
     with Store(folder, create=True) as store:
-        return store.fact("contact"), store.history.passes()
+        return store.metadata("contact"), store.history.passes()
 
 
 def merged(shards: Sequence[list[Pass]]) -> list[Pass]:

@@ -31,8 +31,8 @@ def publish_signals(shards: ShardClient, *, fresh: bool = False, expunge: bool =
             while pages := cursor.fetchmany(_BATCH):
                 signals = map(msgspec.msgpack.encode, analysis.signals_of([url for url, _ in pages]))
                 rows = [
-                    (page_key(url), url, packed if kept else None)
-                    for (url, kept), packed in zip(pages, signals, strict=True)
+                    (page_key(url), url, packed if is_canonical else None)
+                    for (url, is_canonical), packed in zip(pages, signals, strict=True)
                 ]
                 shards.on(shard_id.number, _save_signals, rows)
         count = len(merged_store.pages)

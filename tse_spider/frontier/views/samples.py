@@ -49,7 +49,7 @@ class SampleJudge:
             is_static_file(self._store, sample.id) or self._is_titled(sample)
         ):
             return Verdict.NEW
-        if not meta.kept:
+        if not meta.is_canonical:
             return Verdict.COPY
         if (text := self._text(sample.id)) is None:
             return Verdict.NEW

@@ -16,14 +16,16 @@ _SCRIPTED_LINK = re.compile(rb"<a\s[^<>]{0,1000}?(?:confirm|-method=|\.submit\(|
 _STATEMENTS = (
     "ALTER TABLE urls RENAME COLUMN fate TO status",
     "ALTER TABLE passes RENAME COLUMN job TO resume_key",
+    "ALTER TABLE facts RENAME TO metadata",
+    "ALTER TABLE pages RENAME COLUMN kept TO is_canonical",
     "CREATE INDEX seeds_by_pass ON seeds (pass)",
     # Bans. Version 1 counted the links of banned pages, so a store that has any is ahead of its index.
     "ALTER TABLE pages RENAME COLUMN standing TO canonical_rank",
     "ALTER TABLE pages ADD COLUMN banned INTEGER NOT NULL DEFAULT 0",
     "UPDATE pages SET banned = 1, canonical_rank = canonical_rank - 3 WHERE canonical_rank >= 3",
-    "INSERT INTO facts SELECT 'ban version', EXISTS (SELECT 1 FROM pages WHERE banned)",
-    "DELETE FROM facts WHERE name = 'unsettled bans'",
-    """INSERT INTO facts VALUES ('last collection', '{"change": 0, "due": [0, 0, 0]}')""",  # it is due
+    "INSERT INTO metadata SELECT 'ban version', EXISTS (SELECT 1 FROM pages WHERE banned)",
+    "DELETE FROM metadata WHERE name = 'unsettled bans'",
+    """INSERT INTO metadata VALUES ('last collection', '{"change": 0, "due": [0, 0, 0]}')""",  # it is due
     "DROP INDEX twins",
     "CREATE INDEX pages_by_content ON pages (content)",
     # Action links. Version 1 did not record them, so a page that may hold one is fetched in full again, and
