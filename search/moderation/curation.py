@@ -9,14 +9,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from search.common.data_dir import BOOSTS_FILE, INDEX_FOLDER, RULES_FILE, RULES_LOCK_FILE
 from search.common.files import identity
 from search.common.versioned_json import read_versioned, write_versioned
 from search.moderation.bans import BanList
 
 FORMAT_VERSION = 1
-RULES_FILE = "curation.json"
-BOOSTS_FILE = "boosts.json"
-LOCK_FILE = "curation.lock"
 
 
 class Curation:
@@ -59,7 +57,7 @@ def edit_rules(data_dir: Path) -> Iterator[dict[str, list[str]]]:
     """Yield the lists "bans" and "adult_words" for editing, and then save them. Takes a lock."""
     from filelock import FileLock
 
-    with FileLock(data_dir / LOCK_FILE):
+    with FileLock(data_dir / RULES_LOCK_FILE):
         rules = _read_rules(data_dir)
         yield rules
         for path in _rule_files(data_dir):
@@ -72,7 +70,7 @@ def save_boosts(data_dir: Path, boosts: Mapping[str, float]) -> None:
 
 
 def _rule_files(data_dir: Path) -> tuple[Path, Path]:
-    return data_dir / RULES_FILE, data_dir / "index" / RULES_FILE
+    return data_dir / RULES_FILE, data_dir / INDEX_FOLDER / RULES_FILE
 
 
 def _read_rules(data_dir: Path) -> dict[str, list[str]]:

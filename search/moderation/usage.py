@@ -12,11 +12,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from search.common.data_dir import USAGE_FILE
 from search.errors import TseError
 from search.moderation.curation import save_boosts
 
 FORMAT_VERSION = 1
-USAGE_FILE = "usage.sqlite"
 MAX_QUERIES = 50_000  # past these the rarest are forgotten
 MAX_PAGES = 10_000
 MAX_KEPT_QUERY = 200  # characters; longer ones are pasted text, which may be private

@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from search.common.data_dir import INDEX_FOLDER
 from search.common.files import identity, replace_durably
 from search.executor.shard import Shard
 from search.index.arrayfile import Array, damaged
@@ -65,7 +66,7 @@ class LocalIndex:
 
 def index_of(data: Path) -> Path:
     """The index of a data directory. An index that was copied alone may be named directly."""
-    return data if generations(data) else data / "index"
+    return data if generations(data) else data / INDEX_FOLDER
 
 
 def save_copies(index: Path, urls: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from time import monotonic, time_ns
 import numpy as np
 
 from search.common.cluster_layout import ClusterLayout, is_cluster
+from search.common.data_dir import INDEX_FOLDER
 from search.common.files import NOTICE_SECONDS
 from search.errors import TseError
 from search.executor.shard import Shard
@@ -101,7 +102,7 @@ def _index_sources(data: Path) -> list[IndexSource]:
         return [LocalIndex(index_of(data))]
     layout = ClusterLayout.load(data)
     folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
-    sources: list[IndexSource] = [LocalIndex(folder / "index") for folder in folders if folder]
+    sources: list[IndexSource] = [LocalIndex(folder / INDEX_FOLDER) for folder in folders if folder]
     if layout.ray:
         from search.shards.ray.remote import remote_indexes
 

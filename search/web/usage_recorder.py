@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+from search.common.data_dir import BOOSTS_FILE
 from search.errors import TseError
-from search.moderation.curation import BOOSTS_FILE
 from search.moderation.usage import UsageCounts, refresh_boosts, save_counts, today
 from search.web.click_dedup import ClickDeduplicator
 

@@ -1,9 +1,9 @@
 """Verify the store, the index and their agreement. Changes nothing."""
 
 from search.common.arguments import Parser
+from search.common.data_dir import PLAN_FILE
 from search.errors import TseError
 from tse_spider.collection import open_collection
-from tse_spider.collection.forget import PLAN_FILE
 from tse_spider.store.lock import is_locked
 
 

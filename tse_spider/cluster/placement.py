@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from search.common.cluster_layout import ClusterLayout
+from search.common.data_dir import INDEX_FOLDER
 from search.common.wording import counted
 from search.errors import UsageError
 from search.shards.ray.connection import join_ray, split_address
@@ -38,7 +39,7 @@ def wanted_layout(data: Path, is_new: bool, shards: int | None, ray: str | None)
         return replace(layout, ray=ray or layout.ray)
     if shards is None:
         raise UsageError("--ray needs --shards N for a new crawl")
-    if (data / STORE_FILE).exists() or (data / "index").exists():
+    if (data / STORE_FILE).exists() or (data / INDEX_FOLDER).exists():
         raise UsageError(f"{data} holds a crawl without shards; leave out --shards, or use another --data")
     return ClusterLayout(uuid.uuid4().hex, ray, [f"shards/{number}" for number in range(shards)])
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from search.common.data_dir import INDEX_FOLDER
 from search.common.files import identity, sync_directory
 from search.errors import TseError, UsageError
 from search.index.manifest import generations
@@ -20,7 +21,7 @@ _NOT_COPIED = shutil.ignore_patterns(
 def back_up(collection: Collection, target: Path) -> None:
     """The copy is made beside the target and then renamed, so it appears whole or not at all."""
     data, target = collection.data, target.resolve()
-    if not collection.has_store() and not (data / "index").is_dir():
+    if not collection.has_store() and not (data / INDEX_FOLDER).is_dir():
         raise TseError(f"{data} holds no crawl; start one with `tse crawl URL`")
     if target.is_relative_to(data.resolve()):
         raise UsageError(f"{target} is inside the data directory; name a folder outside it")
@@ -43,9 +44,9 @@ def back_up(collection: Collection, target: Path) -> None:
 
 def copy_directory(data: Path, copy: Path) -> None:
     """Copy the index before the store, so that it is not ahead of the store and can catch up."""
-    if (data / "index").is_dir():
-        _copy_index(data / "index", copy / "index")
-    for name in _names_in(data) - {"index"}:
+    if (data / INDEX_FOLDER).is_dir():
+        _copy_index(data / INDEX_FOLDER, copy / INDEX_FOLDER)
+    for name in _names_in(data) - {INDEX_FOLDER}:
         if name.endswith(".sqlite"):
             copy_database(data / name, copy / name)
         elif (data / name).is_dir():

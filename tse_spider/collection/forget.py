@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from search.common.data_dir import PLAN_FILE
 from search.common.files import replace_durably, sync_directory
 from search.document import text_of
 from search.errors import TseError
@@ -30,7 +31,6 @@ from tse_spider.store.erasure import (
 )
 from tse_spider.store.passes import drop_seeds
 
-PLAN_FILE = "forget.plan"
 # What commands that were killed may have left.
 _TEMPORARY_FILES = (".merged_store-*", ".atlas-*", ".backup-*", ".*.draft", "index/.*.draft")
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
+from search.common.data_dir import INDEX_FOLDER
 from search.moderation.curation import Curation
 from tse_spider.collection.base import Collection, T, Writer
 from tse_spider.store import STORE_FILE, Store
@@ -29,7 +30,7 @@ class LocalCollection(Collection):
         if self.has_store() and os.access(self.data, os.W_OK) and not is_locked(self.data):
             with Store(self.data, write=True) as store, Indexer(store) as indexer:
                 indexer.catch_up()
-        return nullcontext(self.data / "index")
+        return nullcontext(self.data / INDEX_FOLDER)
 
     @contextmanager
     def write(self) -> Iterator[Writer]:

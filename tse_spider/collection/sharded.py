@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from search.common.cluster_layout import LAYOUT_FILE, ClusterLayout
+from search.common.data_dir import INDEX_FOLDER, ORIGINAL_LAYOUT_FILE
 from search.common.wording import counted
 from search.errors import TseError
 from search.index.locations import page_keys
@@ -29,7 +30,6 @@ from tse_spider.store.lock import is_locked, lock_directory
 from tse_spider.store.passes import discard_frontier
 from tse_spider.store.shard_dump import Detail
 
-ORIGINAL_LAYOUT_FILE = "cluster.original.json"  # in the backup of a cluster whose shards are on Ray nodes
 _CHUNK_BYTES = 8 << 20
 
 
@@ -49,7 +49,7 @@ class ShardedCollection(Collection):
             store.pages.note_all_changed()
             with Indexer(store) as indexer:
                 indexer.finish()
-            yield store.data / "index"
+            yield store.data / INDEX_FOLDER
 
     @contextmanager
     def write(self) -> Iterator[Writer]:
@@ -97,14 +97,14 @@ class _ShardedWriter(ShardClient):
 
 def _check_shard(folder: Path, shard_id: ShardId, is_busy: bool, curation: Curation) -> tuple[str, int]:
     """Returns its description, and how many of its pages can be found."""
-    line, hidden = check_directory(folder, curation), read_copies(folder / "index")
+    line, hidden = check_directory(folder, curation), read_copies(folder / INDEX_FOLDER)
     with Store(folder) as store:
         urls = [page.url for page in store.urls.records("stored")]
         # The file lags behind the store while a command is at work, and stays so if a crawl is killed.
         is_settled = not is_busy and store.history.status() not in ("running", "interrupted")
         if is_settled and len(np.setxor1d(page_keys(store.shard_signals.remote_duplicates()), hidden)):
             raise TseError(
-                f"{folder / 'index' / COPIES_FILE} and the store disagree; `tse index` rebuilds it"
+                f"{folder / INDEX_FOLDER / COPIES_FILE} and the store disagree; `tse index` rebuilds it"
             )
     if stray := next((url for url in urls if not shard_id.owns(url)), None):
         raise TseError(f"{folder} holds {stray}, which belongs to shard {shard_of(stray, shard_id.shards)}")

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from search.common.data_dir import USAGE_FILE
 from search.moderation.curation import Curation
-from search.moderation.usage import USAGE_FILE, query_counts
+from search.moderation.usage import query_counts
 from tse_spider.collection import open_collection
 from tse_spider.report.model import Case, Cases, Report, Spread, StoppedKind, VisitedServer
 from tse_spider.store import Store, reports

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import TextIO
 
+from search.common.data_dir import WRITE_LOCK_FILE
 from search.errors import TseError
 
 _TRIES = 25  # `is_locked` in another process holds the lock too, for a moment
@@ -20,7 +21,7 @@ def lock_directory(data: Path) -> TextIO:
     """Lock the directory until the returned file is closed or the process ends, even by a kill."""
     if not os.access(data, os.W_OK):
         raise TseError(f"{data} is read-only; allow writing to it, or work on a copy of it")
-    file = (data / "lock").open("a+")
+    file = (data / WRITE_LOCK_FILE).open("a+")
     for _ in range(_TRIES):
         if _try_lock(file, fcntl.LOCK_EX):
             file.truncate(0)
@@ -35,7 +36,7 @@ def lock_directory(data: Path) -> TextIO:
 
 def is_locked(data: Path) -> bool:
     try:
-        with (data / "lock").open() as file:
+        with (data / WRITE_LOCK_FILE).open() as file:
             return not _try_lock(file, fcntl.LOCK_SH)
     except FileNotFoundError:
         return False

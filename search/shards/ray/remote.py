@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from search.common.cluster_layout import ClusterLayout
+from search.common.data_dir import INDEX_FOLDER
 from search.errors import ShardDownError, TseError
 from search.executor.similarity import Statistics
 from search.index.arrayfile import Array
@@ -34,7 +35,7 @@ class IndexServer:
     """The actor. A search makes several calls, and names in each the snapshot that it began with."""
 
     def __init__(self, folder: Path) -> None:
-        self._index = LocalIndex(folder / "index")
+        self._index = LocalIndex(folder / INDEX_FOLDER)
         self._snapshots: dict[int, OpenShard] = {}
         self._numbers = count()
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from search.common.data_dir import INDEX_FOLDER
 from search.errors import TseError
 from search.index.manifest import read_manifest
 
@@ -25,7 +26,7 @@ class ReplicaState(NamedTuple):
         while True:
             with suppress(FileNotFoundError):  # a commit has just replaced the manifest
                 try:
-                    store, *numbers = read_manifest(folder / "index").checkpoint.split(":")
+                    store, *numbers = read_manifest(folder / INDEX_FOLDER).checkpoint.split(":")
                 except TseError:
                     return cls(folder, "", int(any(folder.glob("*"))))
                 return cls(folder, store, int(numbers[0]) if numbers else 0)

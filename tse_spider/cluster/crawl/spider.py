@@ -7,6 +7,7 @@ from typing import cast
 from scrapy import signals
 from scrapy.exceptions import DontCloseSpider
 
+from search.common.data_dir import INDEX_FOLDER
 from search.index.writing.link_table import LinkSource
 from search.shards.index_source import save_copies
 from tse_spider.cluster.crawl.frontier import ShardFrontier
@@ -42,7 +43,7 @@ class ShardIndexer(Indexer):
 
     def _commit(self) -> None:
         if (urls := self._store.shard_signals.remote_duplicates()) != self._remote_duplicates:
-            save_copies(self._store.data / "index", urls)
+            save_copies(self._store.data / INDEX_FOLDER, urls)
             self._remote_duplicates = urls
         super()._commit()
 
