@@ -128,7 +128,7 @@ def _patterns_of(target: str) -> list[str]:
 
 
 def _words_of_pages(store: Store, urls: list[str], wanted: set[str]) -> set[str]:
-    """Those of the wanted words that are in the pages' URLs or text."""
+    """The wanted words that are in the pages' URLs or text."""
     found = wanted & words_in(" ".join(urls))
     for url_id in known_ids(store, urls) if wanted else ():
         if page := store.pages.at(url_id):

@@ -13,7 +13,7 @@ from tse_spider.store.lock import is_locked
 
 
 class LocalCollection(Collection):
-    """Its methods import the index code themselves, since `tse why` and `tse report` do not need it."""
+    """Methods import the index code late, since `tse why` and `tse report` do not need it."""
 
     is_sharded = False
 

@@ -62,7 +62,7 @@ class Rewrite(NamedTuple):
 
 
 def soft_errors(contents: Iterable[int], read: Callable[[int], Rewrite]) -> set[int]:
-    """Of some rewritten contents, those that now show the same as another: an error page, or an empty shell.
+    """The rewritten contents that now show the same text as another, as error pages and empty shells do.
 
     Each is compared only with the latest ones that share a MinHash with it, so the time is linear.
     """

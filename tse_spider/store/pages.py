@@ -60,7 +60,7 @@ class PageMeta(NamedTuple):
     """A page's row: its content's id, its validators and its flags."""
 
     content: int
-    is_canonical: bool  # otherwise it is a duplicate
+    is_canonical: bool  # or else it is a duplicate
     etag: str
     last_modified: str
     login_wall: bool

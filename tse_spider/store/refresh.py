@@ -63,7 +63,7 @@ class Refresh:
         self._db.execute("INSERT OR REPLACE INTO pending VALUES (?, ?, ?, ?, ?)", row)
 
     def pending(self, url_id: int) -> PendingPage | None:
-        """None also if the row is damaged. The stored copy then stays until the next crawl."""
+        """A URL's pending page. None also if the row is damaged; the stored page then stays."""
         row = self._db.execute("SELECT page FROM pending WHERE url = ?", (url_id,)).fetchone()
         try:
             return msgspec.msgpack.decode(self._pages.blobs.unpack(row[0]), type=PendingPage) if row else None
@@ -71,7 +71,7 @@ class Refresh:
             return None
 
     def unconfirmed(self, pass_id: int) -> list[Revisit]:
-        """Those that were fetched, or that the pass's options refuse (state 1)."""
+        """The stored pages that were fetched and not confirmed, or that the options refuse (state 1)."""
         rows = self._db.execute(
             f"""WITH doubted AS (
                 SELECT urls.id, urls.url, {_SITE}, status, state, visits.seed, visits.depth, content,
@@ -95,12 +95,12 @@ class Refresh:
         return self._db.execute(query, (pass_id,))
 
     def sound_urls_with_query(self, pass_id: int) -> Iterator[tuple[int, str]]:
-        """Ids and URLs, oldest first."""
+        """The ids and URLs of the confirmed pages that have a query, oldest first."""
         query = f"SELECT urls.id, urls.url {_SOUND} AND instr(urls.url, '?') ORDER BY visits.url"
         return self._db.execute(query, (pass_id,))
 
     def end_of_redirects(self, url_id: int) -> Destination:
-        """The URL itself, if it does not redirect."""
+        """Where a URL's redirects end: the URL itself, if it does not redirect."""
         query = """SELECT id, urls.url, status, detail, ifnull(login_wall, 0), target
             FROM urls LEFT JOIN pages ON pages.url = id WHERE id = ?"""
         for _ in range(MAX_REDIRECTS):

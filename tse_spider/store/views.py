@@ -44,7 +44,7 @@ class Views:
         return str(self._value("SELECT text FROM texts WHERE id = ?", text_id) or "")
 
     def headers(self, url_id: int) -> dict[str, str]:
-        """Those of a stored page, with names in lower case."""
+        """The headers of a stored page, with names in lower case."""
         query = "SELECT headers FROM pages JOIN contents ON contents.id = content WHERE url = ?"
         try:
             packed = self._value(query, url_id)

@@ -85,7 +85,7 @@ class Driver:
         self._bans_version: object = None
 
     def crawl(self, settings: dict[str, object], groups: list[SeedGroup]) -> Summary:
-        """With no groups, it crawls the remembered ones."""
+        """Crawls the groups, or the remembered ones if there are none."""
         worker_configs = self._plan(settings, groups)
         self._send_bans()
         relay, resume_keys = Relay(self._shards, worker_configs), worker_configs[0].resume_keys
