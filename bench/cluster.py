@@ -29,8 +29,9 @@ from bench.sites import site_folder
 from bench.synthetic import Site
 from bench.tables import print_head, print_row
 from search import Searcher
+from search.common.data_dir import STORE_FILE
 from tests.cluster.namespace import ISOLATED
-from tse_spider.store import STORE_FILE, Store
+from tse_spider.store import Store
 
 HOSTS = 64
 PORT = 8000

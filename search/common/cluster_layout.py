@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from search.common.data_dir import LAYOUT_FILE
 from search.common.versioned_json import read_versioned, write_versioned
 
 FORMAT_VERSION = 1
-LAYOUT_FILE = "cluster.json"
 
 
 def is_cluster(data: Path) -> bool:

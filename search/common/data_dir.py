@@ -1,10 +1,12 @@
 """The names in a data directory, and in each shard's folder."""
 
 INDEX_FOLDER = "index"
+STORE_FILE = "store.sqlite"
 WRITE_LOCK_FILE = "lock"
 USAGE_FILE = "usage.sqlite"
 RULES_FILE = "curation.json"  # also copied into the index
 RULES_LOCK_FILE = "curation.lock"
 BOOSTS_FILE = "boosts.json"
+LAYOUT_FILE = "cluster.json"
 ORIGINAL_LAYOUT_FILE = "cluster.original.json"  # in the backup of a cluster whose shards are on Ray nodes
 PLAN_FILE = "forget.plan"  # while `tse forget` is unfinished

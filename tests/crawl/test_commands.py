@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from search.common.data_dir import STORE_FILE
 from search.errors import TseError
 from search.index.writer import IndexWriter
 from tests.loopback import hub
@@ -13,7 +14,7 @@ from tse_spider.cli import dispatch
 from tse_spider.collection.check import check_directory
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
-from tse_spider.store import FORMAT_VERSION, STORE_FILE, Store
+from tse_spider.store import FORMAT_VERSION, Store
 from tse_spider.store.lock import is_locked
 from tse_spider.store.pages import RawResponse
 

@@ -18,12 +18,13 @@ from urllib.parse import urlsplit
 import pytest
 
 from search import Searcher
+from search.common.data_dir import STORE_FILE
 from search.errors import TseError
 from search.moderation.curation import Curation
 from tests.cluster.simulation import crawl_alone
 from tse_spider.collection import open_collection
 from tse_spider.frontier.passes import options_of
-from tse_spider.store import STORE_FILE, Store, StoreError
+from tse_spider.store import Store, StoreError
 from tse_spider.store.lock import lock_directory
 from tse_spider.store.migrations import FORMAT_VERSION
 

@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
+from search.common.data_dir import STORE_FILE
 from search.errors import TseError
 from tests.loopback import hub
 from tests.store.traces import A, B, found
 from tse_spider.collection import open_collection
-from tse_spider.store import STORE_FILE
 
 COLUMNS = [
     "contents.item",

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from search.common.cluster_layout import ClusterLayout
+from search.common.data_dir import STORE_FILE
 from search.errors import ShardDownError, TseError
 from search.shards.ray.connection import join_ray
 from tse_spider.cluster.rpc import Handle, LocalHandle, ShardActor, ShardClient
-from tse_spider.store import STORE_FILE, Store
+from tse_spider.store import Store
 
 if TYPE_CHECKING:
     from search.shards.ray.nodes import ShardLocation

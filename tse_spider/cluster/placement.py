@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from search.common.cluster_layout import ClusterLayout
-from search.common.data_dir import INDEX_FOLDER
+from search.common.data_dir import INDEX_FOLDER, STORE_FILE
 from search.common.wording import counted
 from search.errors import UsageError
 from search.shards.ray.connection import join_ray, split_address
@@ -15,7 +15,6 @@ from tse_spider.cluster.crawl.worker import Worker
 from tse_spider.cluster.discovery import locate_shards, require_folders
 from tse_spider.cluster.process_actor import ProcessActor
 from tse_spider.cluster.rpc import ShardClient
-from tse_spider.store import STORE_FILE
 
 MAX_SHARDS = 1024
 RESTARTS = 100  # of one shard's worker, in one command

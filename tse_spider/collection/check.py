@@ -4,23 +4,24 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from search.common.data_dir import INDEX_FOLDER, STORE_FILE
 from search.errors import MissingIndexError, TseError
 from search.index.check import check_index
 from search.moderation.curation import Curation
 from tse_spider.indexing.indexer import Checkpoint
-from tse_spider.store import STORE_FILE, Store
+from tse_spider.store import Store
 from tse_spider.store.integrity import check_store, latest_changes
 
 
 def check_directory(data: Path, curation: Curation | None = None) -> str:
     """Returns a line on what it holds, or raises with the first fault."""
     curation = curation or Curation.load(data)
-    if not (data / STORE_FILE).exists() and (data / "index").exists():
-        pages = _count(check_index(data / "index").urls, curation)
+    if not (data / STORE_FILE).exists() and (data / INDEX_FOLDER).exists():
+        pages = _count(check_index(data / INDEX_FOLDER).urls, curation)
         return f"The index is sound, with {pages}. There is no store."
     # The index first: during a crawl it may then be behind the store, but never ahead.
     try:
-        index = check_index(data / "index")
+        index = check_index(data / INDEX_FOLDER)
         checkpoint, indexed = index.checkpoint, index.urls
     except MissingIndexError:
         checkpoint, indexed = "", set()

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from search.common.data_dir import INDEX_FOLDER
+from search.common.data_dir import INDEX_FOLDER, STORE_FILE
 from search.moderation.curation import Curation
 from tse_spider.collection.base import Collection, T, Writer
-from tse_spider.store import STORE_FILE, Store
+from tse_spider.store import Store
 from tse_spider.store.lock import is_locked
 
 

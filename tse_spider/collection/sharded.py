@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from search.common.cluster_layout import LAYOUT_FILE, ClusterLayout
-from search.common.data_dir import INDEX_FOLDER, ORIGINAL_LAYOUT_FILE
+from search.common.cluster_layout import ClusterLayout
+from search.common.data_dir import INDEX_FOLDER, LAYOUT_FILE, ORIGINAL_LAYOUT_FILE
 from search.common.wording import counted
 from search.errors import TseError
 from search.index.locations import page_keys

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
+from search.common.data_dir import STORE_FILE
 from search.moderation.curation import Curation, curation_version
 from tse_spider.crawl.config import CrawlConfig
 from tse_spider.crawl.pending import PendingPages
@@ -28,7 +29,7 @@ from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.protocols.urls import host
-from tse_spider.store import STORE_FILE, Store
+from tse_spider.store import Store
 from tse_spider.store.garbage import collect_garbage
 from tse_spider.store.group_commit import GroupCommit
 from tse_spider.store.history import Effort, Pass

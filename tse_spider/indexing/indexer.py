@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
+from search.common.data_dir import INDEX_FOLDER
 from search.common.terminal import say
 from search.errors import TseError
 from search.index.writer import IndexWriter
@@ -30,11 +31,11 @@ class Checkpoint(NamedTuple):
         checkpoint = cls(*map(int, numbers))
         if text and (identity != store.metadata("identity") or checkpoint.change > store.pages.last_change()):
             raise TseError(
-                f"{store.data / 'index'} was not made from the pages in {store.path};"
+                f"{store.data / INDEX_FOLDER} was not made from the pages in {store.path};"
                 " use another --data, or let `tse index` replace it"
             )
         if 0 < checkpoint.change < int(store.metadata("last pruned change") or 0):
-            raise TseError(f"{store.data / 'index'} is too old to catch up; `tse index` rebuilds it")
+            raise TseError(f"{store.data / INDEX_FOLDER} is too old to catch up; `tse index` rebuilds it")
         return checkpoint
 
 
@@ -44,7 +45,7 @@ class Indexer:
     def __init__(self, store: Store, *, fresh: bool = False) -> None:
         with ExitStack() as resources:
             self._store = resources.enter_context(Store(store.data))
-            self._writer = resources.enter_context(IndexWriter(store.data / "index", fresh=fresh))
+            self._writer = resources.enter_context(IndexWriter(store.data / INDEX_FOLDER, fresh=fresh))
             self._is_new = not self._writer.checkpoint
             self._change, self._ban_version, self._graph = Checkpoint.read(
                 self._store, self._writer.checkpoint

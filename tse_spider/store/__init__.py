@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from search.common.cluster_layout import LAYOUT_FILE
+from search.common.data_dir import LAYOUT_FILE, STORE_FILE
 from search.errors import TseError
 from tse_spider.extract import EXTRACTOR_VERSION
 from tse_spider.store.history import History
@@ -23,7 +23,6 @@ from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
 from tse_spider.store.views import Views
 
-STORE_FILE = "store.sqlite"
 LEAST_SQLITE = (3, 35)  # for RETURNING, and ON CONFLICT without a target
 _KEPT_WAL_BYTES = 32 << 20  # a log that one large transaction made longer is cut back to this
 _ADVICE = {

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from search.common.data_dir import INDEX_FOLDER
 from search.document import LinkSignals
 from search.index.locations import page_key
 from search.index.writing.link_table import LinkTable
@@ -59,5 +60,5 @@ def _relink(store: Store, fresh: bool, expunge: bool) -> None:
 
     with Indexer(store, fresh=fresh) as indexer:
         indexer.finish(lambda keys: LinkTable.of(map(signals_of, keys.tolist())), expunge=expunge)
-        save_copies(store.data / "index", store.shard_signals.remote_duplicates())
+        save_copies(store.data / INDEX_FOLDER, store.shard_signals.remote_duplicates())
     store.shard_signals.drop_signals()

@@ -12,10 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from search.common.data_dir import STORE_FILE
 from tse_spider.cluster.crawl.passes import merged
 from tse_spider.cluster.partitioner import ShardId
 from tse_spider.cluster.rpc import ShardClient
-from tse_spider.store import STORE_FILE, Store
+from tse_spider.store import Store
 from tse_spider.store.lock import is_locked
 from tse_spider.store.shard_dump import Detail, dump_store
 from tse_spider.store.shard_import import ShardImporter, record_history
