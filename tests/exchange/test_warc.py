@@ -57,6 +57,7 @@ def test_only_what_a_crawl_would_store_is_imported(collection, archive):
             response("page", chunks, Content_Encoding="gzip", Transfer_Encoding="chunked"),
             response("robots.txt", b"User-agent: *", Content_Type="text/plain"),
             response("gone", b"<p>sorry", "404 Not Found"),
+            response("lost", b"<title>404 - Page not found</title>"),
             response("logo", b"PNG", Content_Type="image/png"),
             response("private", b"<p>secret", X_Robots_Tag="noindex"),
             response("stub", b"<meta http-equiv=refresh content='0; url=page'>"),
@@ -64,7 +65,7 @@ def test_only_what_a_crawl_would_store_is_imported(collection, archive):
         )
     )
     assert [page["text"] for page in collection.pages().values()] == ["chunked and zipped"]
-    assert "Noted 1 redirect. Skipped 1 not-found, 1 content-type, 1 noindex, 1 damaged." in messages
+    assert "Noted 1 redirect. Skipped 2 not-found, 1 content-type, 1 noindex, 1 damaged." in messages
 
 
 def chunked(body):
@@ -190,8 +191,8 @@ def test_no_damage_to_one_record_costs_the_last(zipped):
 def test_archives_from_common_crawl_and_webrecorder_are_read(collection, public_data):
     assert collection.load(*sorted((public_data / "warc").glob("*.gz"))) == "Read 2 pages: 2 added.\n"
     assert {url: (page["title"][:14], page["language"]) for url, page in collection.pages().items()} == {
-        "https://an.wikipedia.org/wiki/Escopete": ("Escopete - Biq", "an"),
-        "http://example.com/": ("Example Domain", ""),
+        "https://an.wikipedia.org/wiki/Escopete": ("Escopete", "an"),
+        "http://example.com/": ("Example Domain", "en"),
     }
     assert [hit.url for hit in collection.search("illustrative examples")] == ["http://example.com/"]
 

@@ -162,6 +162,8 @@ def test_a_page_that_the_content_selector_misses_is_read_as_usual(text_of):
         ("<a href=a>quince</a><a href=b><b>damson</b></a>", "quince damson", ""),
         ("<a href=a><span>quince</span></a><a href=b><span>damson</span></a>", "quince damson", ""),
         ("<span class=fruit>quince</span><span class=fruit>damson</span>", "quince damson", "quincedamson"),
+        ("<i><span>SIGINT</span><span>SIGTERM</span></i>", "SIGINT SIGTERM", "SIGINTSIGTERM"),
+        ("<span><a href=a>cur</a></span><span><a href=b>prev</a></span>", "cur prev", ""),
         ("<span>quince</span><span>damson</span>", "quincedamson", "quince damson"),
         ("<span class=big>Q</span><span>uince</span> <b>dam</b>son", "Quince damson", ""),
         ("<ruby>図<rt>と</rt>書<rp>(</rp><rt>しょ</rt><rp>)</rp>館<rt>かん</rt></ruby>", "図書館", ""),
