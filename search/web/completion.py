@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from search import Searcher
 from search.web.parameters import SUGGESTIONS, QueryParameters, SuggestParameters
 
-MAX_COMPLETED = 200  # characters; longer text was pasted, and checking each suggestion costs a search
+MAX_COMPLETED = 200  # characters; longer text was pasted
 COMPLETION_ODDS = 2  # a completion must match this many times the pages that the typed text matches
 
 _JOINED_NAME = re.compile(r"\w(?:[._]|::)\w+$")  # such as os.getenv, pg_dump or std::sort
@@ -16,11 +16,10 @@ _LAST_WORD = re.compile(r"\w+$")
 def suggestions_for(
     searcher: Searcher, query: QueryParameters | SuggestParameters, limit: int = SUGGESTIONS
 ) -> list[str]:
-    return (
-        searcher.suggest(query.q, limit, query.safe, within=query.within)
-        if len(query.q) <= MAX_COMPLETED
-        else []
-    )
+    """Checking each suggestion costs a search, so long text and slow prefix queries get none."""
+    if len(query.q) > MAX_COMPLETED or "*" in query.q:
+        return []
+    return searcher.suggest(query.q, limit, query.safe, within=query.within)
 
 
 def completed_query(searcher: Searcher, query: QueryParameters, suggestions: Sequence[str]) -> str:

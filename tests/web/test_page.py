@@ -103,10 +103,10 @@ def test_links_keep_the_results_that_were_on_show(serve):
     assert follow(follow(second_page, "Saved text"), "Back to the results") == second_page
 
 
-def test_pasted_text_is_not_completed(serve):
+def test_pasted_text_and_prefix_queries_are_not_completed(serve):
     client = serve(numbered_pages(1))
-    for words, offered in ((2, 1), (100, 0)):
-        assert len(client.get("/api/suggest", params={"q": "note " * words + "app"}).json()[1]) == offered
+    for start, offered in (("note " * 2, 1), ("note " * 100, 0), ("no* ", 0)):
+        assert len(client.get("/api/suggest", params={"q": start + "app"}).json()[1]) == offered
 
 
 def test_near_duplicates_fold_and_unfold(tab, serve):
