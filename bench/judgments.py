@@ -15,6 +15,7 @@ from search.document import Document, Section
 
 # Holds judged/ and data/collections/; docs/performance.md describes them.
 TEST_DATA = Path(os.environ.get("TSE_TEST_DATA") or Path(__file__).parents[2] / "shared")
+QUESTIONS = Path(__file__).parent / "questions"  # model-labelled, and worded as a newcomer would ask
 JUDGED_SITES = ("postgres", "python", "sqlite")
 COLLECTIONS = ("cranfield", "cisi", "cacm")
 # Prose manuals, each with the concept index from which its queries are drawn.
@@ -31,7 +32,9 @@ def judged(name: str) -> Judged:
     """`name` is a site, perhaps followed by ".typo" or ".questions"."""
     if name in MANUALS:
         return _concept_index(name)
-    rows = (line.split("\t") for line in (TEST_DATA / f"judged/{name}.tsv").read_text().splitlines())
+    own = QUESTIONS / name.replace(".questions", ".tsv")
+    path = own if own.exists() else TEST_DATA / f"judged/{name}.tsv"
+    rows = (line.split("\t") for line in path.read_text().splitlines())
     return [(query, set(map(page_path, paths.split()))) for query, paths in rows]
 
 
