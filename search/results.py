@@ -18,6 +18,14 @@ def pieces(text: str, marks: Sequence[Span]) -> Iterator[tuple[str, bool]]:
 
 
 @dataclass(slots=True)
+class SectionLink:
+    """A further section of a hit that matches the query."""
+
+    heading: str
+    link: str
+
+
+@dataclass(slots=True)
 class Hit:
     """One page. Its text is as crawled: escape it for wherever it is shown."""
 
@@ -31,6 +39,7 @@ class Hit:
     duplicates: Sequence["Hit"] = ()  # near-duplicates folded under this hit, without snippets
     explanation: Mapping[str, float] | None = None  # signal -> its share of the score
     has_saved_text: bool = True  # whether `Searcher.page` gives it; only a search with snippets finds out
+    sections: Sequence[SectionLink] = ()  # best first; only a search with snippets finds them
 
     def as_json(self) -> dict[str, Any]:
         shown: dict[str, Any] = {
@@ -41,6 +50,7 @@ class Hit:
             "score": round(self.score, 6),
             "heading": self.heading,
             "marks": self.marks,
+            "sections": [{"heading": section.heading, "link": section.link} for section in self.sections],
             "duplicates": [{"url": duplicate.url, "title": duplicate.title} for duplicate in self.duplicates],
         }
         if self.explanation is not None:
@@ -66,6 +76,7 @@ class Results(_Deferring):
     relaxed: bool = False  # whether the hits may lack some of the words
     hidden: int = 0  # matching pages that safe search left out
     missing_shards: int = 0  # of a cluster; they are down, so the hits and the total lack their pages
+    suggestion: str | None = None  # a query to offer, which was not the one answered
 
     def defer_hits(self, load: Callable[[], list[Hit]]) -> None:
         """Load the hits when they are first read, since that can cost more than the search."""
@@ -88,6 +99,7 @@ class Results(_Deferring):
             "query": self.query,
             "total": self.total,
             "corrected": self.corrected,
+            "suggestion": self.suggestion,
             "relaxed": self.relaxed,
             "hidden": self.hidden,
             "missing_shards": self.missing_shards,

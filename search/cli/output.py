@@ -13,6 +13,8 @@ def print_results(results: Results, offset: int) -> None:
     """Print the hits to standard output, and remarks about them to standard error."""
     if results.corrected:
         say(f"Showing results for: {results.corrected}  (--no-correct searches as typed)")
+    if results.suggestion:
+        say(f"Did you mean: {results.suggestion}")
     if results.relaxed:
         say("Showing the best partial matches.")
     if results.missing_shards:
@@ -38,6 +40,8 @@ def _lines(number: int, hit: Hit, styled: bool) -> Iterator[str]:
             style("1;33", piece) if marked else printable(piece)
             for piece, marked in pieces(hit.snippet, hit.marks)
         )
+    for section in hit.sections:
+        yield f"   > {printable(section.heading)}  {style('36', section.link)}"
     if hit.duplicates:
         yield "   " + style("2", f"+ {len(hit.duplicates)} very similar (--unfold lists them)")
     for signal, share in (hit.explanation or {}).items():

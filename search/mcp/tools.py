@@ -15,6 +15,7 @@ from search import Searcher
 from search.errors import TseError, UsageError
 from search.mcp.page_chunks import PageChunk, read_chunk
 from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH, next_offset
+from search.results import SectionLink
 
 MAX_HITS = 50
 MAX_CHUNK = 50_000  # characters
@@ -30,12 +31,14 @@ class ToolHit:
     title: str
     heading: str
     snippet: str
+    sections: list[SectionLink]
 
 
 @dataclass
 class ToolResults:
     total: int
     corrected: str | None
+    suggestion: str | None
     relaxed: bool
     hidden: int
     missing_shards: int
@@ -65,17 +68,27 @@ class Tools:
         safe: Safe = True,
     ) -> ToolResults:
         """Search the crawled sites by keyword. Give a hit's link to read_page for its section, or its url
-        for the whole page.
+        for the whole page. A hit's sections are further parts of that page that match.
 
         Queries may use "exact phrases", -excluded, or, (groups), prefix*, title:word, url:word, site:host,
-        lang:de and filetype:pdf. In the response, corrected is the query that was answered instead, relaxed
-        means that hits may lack some words, and hidden counts the pages that safe search left out. If
-        missing_shards is not 0, part of the collection is down and the answer is incomplete.
+        lang:de and filetype:pdf. In the response, corrected is the query that was answered instead,
+        suggestion is a similar query that you may try, relaxed means that hits may lack some words, and
+        hidden counts the pages that safe search left out. If missing_shards is not 0, part of the collection
+        is down and the answer is incomplete.
         """
         with _as_tool_error():
             results = self._searcher.search(query, limit=limit, offset=offset, safe=safe)
-        hits = [ToolHit(hit.url, hit.link, hit.title, hit.heading, hit.snippet) for hit in results.hits]
-        notes = (results.corrected, results.relaxed, results.hidden, results.missing_shards)
+        hits = [
+            ToolHit(hit.url, hit.link, hit.title, hit.heading, hit.snippet, [*hit.sections])
+            for hit in results.hits
+        ]
+        notes = (
+            results.corrected,
+            results.suggestion,
+            results.relaxed,
+            results.hidden,
+            results.missing_shards,
+        )
         return ToolResults(results.total, *notes, next_offset(results, offset, limit), hits)
 
     def read_page(

@@ -16,6 +16,8 @@ Suggestions = Annotated[tuple[str, list[str]], Meta(description="The text, then 
 _DESCRIPTIONS = {
     "total": "Exact. It includes folded near-duplicates, but no banned or hidden page.",
     "corrected": "The query that was answered instead.",
+    "suggestion": "A query to offer, which was not the one answered.",
+    "sections": "Up to three further sections of the page that match, best first.",
     "relaxed": "Whether the hits may lack some of the words.",
     "hidden": "Matching pages that safe search left out.",
     "missing_shards": "Shards that are down. Unless it is 0, the results are incomplete.",

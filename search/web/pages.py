@@ -12,7 +12,7 @@ from starlette.responses import Response
 
 from search.errors import MissingIndexError, QueryError, TseError
 from search.query.limits import MAX_QUERY_LENGTH, next_offset
-from search.results import Hit, Results
+from search.results import Hit, Results, SectionLink
 from search.web.cards import card_of
 from search.web.completion import completed_query, suggestions_for
 from search.web.facets import active_filters, facets_of
@@ -89,7 +89,7 @@ class PageHandlers:
             has_next=next_offset(results, query.offset, PAGE_SIZE) is not None,
             facets=facets_of(self._service.searcher, state, answered)[1],
             suggestions=[text for text in suggestions if text != typed][:SHOWN_SUGGESTIONS],
-            completion=self._missed_completion(state, results),
+            suggestion=self._missed_completion(state, results) or results.suggestion,
             cards=[card_of(hit, answered, partial(self._highlight, query=answered)) for hit in results.hits],
             saved_link=partial(self._saved_link, replace(state, q=answered, typing=False)),
         )
@@ -109,9 +109,9 @@ class PageHandlers:
         except QueryError:
             return HighlightedText(text, ())
 
-    def _saved_link(self, state: PageParameters, hit: Hit) -> str:
-        fragment = hit.link.partition("#")[2]
-        saved = SavedParameters(hit.url, unquote(fragment), passage_quote(hit))
+    def _saved_link(self, state: PageParameters, hit: Hit, section: SectionLink | None = None) -> str:
+        fragment = (section or hit).link.partition("#")[2]
+        saved = SavedParameters(hit.url, unquote(fragment), "" if section else passage_quote(hit))
         parameters = urlencode(self._codec.encode(saved) | self._codec.encode(state, count=True))
         return f"saved?{parameters}#" + (f"at-{fragment}" if fragment else "first-match")
 

@@ -43,6 +43,8 @@
     mark { border-radius: 3px; background: light-dark(#ffeeb0, #54440f); color: var(--ink); }
     [role="status"] { padding: 6px 10px; color: var(--faint); font-size: 13px; }
     .all { font-size: 13px; }
+    .section { margin-inline-start: 14px; padding-block: 3px; color: var(--accent); }
+    .section small { font-weight: 400; }
     [aria-busy="true"] { opacity: .35; }`;
 
   // Strings become text nodes, so crawled text is never parsed as HTML.
@@ -99,19 +101,27 @@
   }
 
   // A browser does not follow a link from a web page to a file.
-  function savedTextUrl(hit) {
+  function savedTextUrl(hit, link) {
     const url = serverUrl("saved", { url: hit.url, q: shown.corrected ?? shown.query });
-    const fragment = hit.link.split("#")[1];
+    const fragment = link.split("#")[1];
     url.hash = fragment ? `at-${fragment}` : "first-match";
     return url;
   }
 
-  function hitLink(hit) {
-    const href = /^https?:\/\//.test(hit.link) ? hit.link : savedTextUrl(hit);
-    const link = element("a", { href }, element("b", { dir: "auto" }, hit.title || hit.url));
+  function linkInto(hit, target, attributes, label) {
+    const href = /^https?:\/\//.test(target) ? target : savedTextUrl(hit, target);
+    const link = element("a", { href, ...attributes }, label);
+    return onFollow(link, () => navigator.sendBeacon(serverUrl("api/click", { url: hit.url })));
+  }
+
+  // The link to a hit, and then those to its further sections.
+  function hitLinks(hit) {
+    const link = linkInto(hit, hit.link, {}, element("b", { dir: "auto" }, hit.title || hit.url));
     if (hit.heading && !hit.title.includes(hit.heading)) link.append(element("small", { dir: "auto" }, hit.heading));
     link.append(snippet(hit));
-    return onFollow(link, () => navigator.sendBeacon(serverUrl("api/click", { url: hit.url })));
+    const sections = hit.sections.map((section) =>
+      linkInto(hit, section.link, { class: "section" }, element("small", { dir: "auto" }, section.heading)));
+    return [link, ...sections];
   }
 
   function pageLink(text, parameters) {
@@ -133,8 +143,9 @@
   const isCompleted = ({ query, corrected }) => corrected?.toLowerCase().startsWith(query.trim().toLowerCase());
 
   function linksOf(results) {
-    const { query, corrected, hits, more, hidden } = results;
-    const links = hits.map(hitLink);
+    const { query, corrected, suggestion, hits, more, hidden } = results;
+    const links = hits.flatMap(hitLinks);
+    if (suggestion) links.push(onFollow(pageLink(`Did you mean “${suggestion}”?`, { q: suggestion })));
     if (more || hidden) links.push(onFollow(pageLink("See all results →", { q: corrected ?? query, count: "off" })));
     if (corrected && !isCompleted(results)) {
       links.push(onFollow(pageLink(`Search instead for “${query}”`, { q: query, correct: "off", count: "off" })));
