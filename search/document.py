@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 @dataclass(slots=True)
@@ -25,9 +28,15 @@ def epoch_seconds(date: str | None) -> int | None:
         return None
     try:
         moment = datetime.fromisoformat(date + {4: "-01-01", 7: "-01"}.get(len(date), ""))
-    except ValueError:
+        return int(moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp())
+    except (ValueError, OverflowError):
         return None
-    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+
+
+@lru_cache(4096)
+def iso_date(seconds: int) -> str:
+    """The reverse of `epoch_seconds`, in UTC. Midnight stands for a date without a time."""
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat().removesuffix("T00:00:00+00:00")
 
 
 @dataclass(slots=True)

@@ -40,6 +40,7 @@ class Hit:
     explanation: Mapping[str, float] | None = None  # signal -> its share of the score
     has_saved_text: bool = True  # whether `Searcher.page` gives it; only a search with snippets finds out
     sections: Sequence[SectionLink] = ()  # best first; only a search with snippets finds them
+    date: str | None = None  # ISO 8601: when the page was modified, or else published
 
     def as_json(self) -> dict[str, Any]:
         shown: dict[str, Any] = {
@@ -49,6 +50,7 @@ class Hit:
             "snippet": self.snippet,
             "score": round(self.score, 6),
             "heading": self.heading,
+            "date": self.date,
             "marks": self.marks,
             "sections": [{"heading": section.heading, "link": section.link} for section in self.sections],
             "duplicates": [{"url": duplicate.url, "title": duplicate.title} for duplicate in self.duplicates],
@@ -115,6 +117,7 @@ class Overview:
     pages: int
     facets: Mapping[str, Mapping[str, int]]  # filter -> value -> pages
     missing_shards: int = 0
+    dated: int = 0  # pages that have a date
 
     @property
     def sites(self) -> Mapping[str, int]:

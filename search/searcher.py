@@ -14,7 +14,7 @@ from search.engine.spelling import completions
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
 from search.query.leaves import phrase
-from search.query.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS
+from search.query.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS, SORTS
 from search.query.parser import parse
 from search.query.tree import And, Not, Text, wanted
 from search.results import Hit, Overview, Results, Span
@@ -64,8 +64,9 @@ class Searcher:
         correct: bool = True,
         explain: bool = False,
         within: str = "",
+        sort: str = "relevance",
     ) -> Results:
-        """Search for a query. docs/searching.md describes queries, `match` and `rank`.
+        """Search for a query. docs/searching.md describes queries, `match`, `rank` and `sort`.
 
         `safe` hides adult pages, `fold` groups near-duplicates under the default ranking, `correct` lets
         `match="auto"` fix unknown words, and `within` is a second query that every hit must also match.
@@ -76,9 +77,13 @@ class Searcher:
             raise UsageError(f"match is {match!r}, but must be one of {', '.join(MATCHES)}")
         if rank not in RANKS:
             raise UsageError(f"rank is {rank!r}, but must be one of {', '.join(RANKS)}")
+        if sort not in SORTS:
+            raise UsageError(f"sort is {sort!r}, but must be one of {', '.join(SORTS)}")
         if explain and len(query) > MAX_EXPLAINED_LENGTH:
             raise QueryError(f"a query can be explained only up to {MAX_EXPLAINED_LENGTH} characters")
-        request = SearchRequest(limit, offset, match, rank, snippets, safe, fold, correct, explain, within)
+        request = SearchRequest(
+            limit, offset, match, rank, snippets, safe, fold, correct, explain, within, sort
+        )
         return self._ask(run_search, query, request)
 
     def get_pages(

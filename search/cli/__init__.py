@@ -10,7 +10,7 @@ from search.common.arguments import Parser
 from search.common.terminal import say
 from search.common.wording import whole_number
 from search.errors import QueryError
-from search.query.limits import MATCHES, RANKS
+from search.query.limits import MATCHES, RANKS, SORTS
 
 # Interpreting this many kernel steps takes about as long as loading the compiled kernels.
 _STEPS_TO_INTERPRET = 400_000
@@ -24,7 +24,9 @@ def _whole_number(text: str) -> int:
 
 def _parser() -> Parser:
     parser = Parser("search", __doc__)
-    syntax = 'words, or, -word, "a phrase", (…), prefix*, site:, title:, url:, lang:, filetype:, after:'
+    syntax = (
+        'words, or, -word, "a phrase", (…), prefix*, site:, title:, url:, lang:, filetype:, after:, before:'
+    )
     parser.add_argument("query", nargs="*", help=syntax)
     parser.add_many_data()
     option = parser.add_argument
@@ -32,7 +34,8 @@ def _parser() -> Parser:
     option("--offset", type=_whole_number, default=0, metavar="N", help="hits to skip")
     matching = "all words, any of them, or all with corrections and a fallback (default: auto)"
     option("--match", choices=MATCHES, default="auto", help=matching)
-    option("--rank", choices=RANKS, default="default", help="how to order the hits")
+    option("--rank", choices=RANKS, default="default", help="how to score the hits")
+    option("--sort", choices=SORTS, default="relevance", help="date: newest first, and undated pages last")
     option("--json", action="store_true", help="print one JSON object for each query")
     option("--explain", action="store_true", help="show what each hit's score is made of")
     option("--unfold", action="store_true", help="list near-duplicates as hits of their own")
@@ -76,6 +79,7 @@ def main(argv: list[str]) -> int:
                 fold=not arguments.unfold,
                 correct=not arguments.no_correct,
                 explain=arguments.explain,
+                sort=arguments.sort,
             )
             if arguments.json:
                 print(json.dumps(results.as_json()), flush=True)

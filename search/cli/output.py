@@ -34,7 +34,7 @@ def _lines(number: int, hit: Hit, styled: bool) -> Iterator[str]:
         return f"\x1b[{code}m{printable(text)}\x1b[0m" if styled else printable(text)
 
     yield f"{number}. {style('1', hit.title or hit.url)}  {style('2', f'({round(hit.score, 2):g})')}"
-    yield f"   {style('36', hit.link)}"
+    yield f"   {style('36', hit.link)}" + (f"  {style('2', hit.date[:10])}" if hit.date else "")
     if hit.snippet:
         yield "   " + "".join(
             style("1;33", piece) if marked else printable(piece)

@@ -16,6 +16,7 @@ from search.query.parser import parse
 from search.query.relaxing import any_words, is_question, relaxed
 from search.query.tree import And, Node, Or, Terms, Text, wanted
 from search.ranking.groups import TopGroups
+from search.ranking.newest import NewestFirstRanker
 from search.ranking.plain import PLAIN_RANKINGS
 from search.ranking.ranker import DefaultRanker
 from search.results import Hit, Results
@@ -39,6 +40,7 @@ class SearchRequest:
     correct: bool = True
     explain: bool = False
     within: str = ""
+    sort: str = "relevance"
     saves_matches: bool = False  # find the set of all matches instead of ranking them; see `match_set`
 
 
@@ -56,7 +58,7 @@ class QueryExecution:
         anchors, count = request.match == "auto", request.offset + request.limit
         self.groups: TopGroups | None = None
         self.ranker: DefaultRanker | None = None
-        if request.rank == "default":
+        if request.rank == "default" or request.sort == "date":
             self._rank_by_signals(matching, anchors, count)
             return
         plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[request.rank])
@@ -74,8 +76,10 @@ class QueryExecution:
     def _rank_by_signals(self, matching: Node, anchors: bool, count: int) -> None:
         leaves = list(wanted(self.tree))
         typed, request = _typed(self.query, leaves), self.request
-        ranker = DefaultRanker(self.shard, matching, anchors, request.safe, leaves, typed, request.fold)
-        if self.request.fold:
+        by_date = request.sort == "date"
+        kind = NewestFirstRanker if by_date else DefaultRanker
+        ranker = kind(self.shard, matching, anchors, request.safe, leaves, typed, request.fold or by_date)
+        if request.fold and request.rank == "default":
             self.groups = TopGroups(self.shard, ranker, count + 1)
             self.candidates = self.groups.leaders
         else:

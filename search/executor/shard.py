@@ -30,6 +30,9 @@ class Shard(Protocol):
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         """Score these pages with a program that starts with SELECT and ends with REPORT."""
 
+    def newest(self, matches: MatchSet, count: int) -> list[Candidate]:
+        """The newest matches that have a date, newest first, each with its date in place of a score."""
+
     def sketches(self, addresses: Sequence[int]) -> bytes:
         """The MinHash sketches of these pages, concatenated."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -14,7 +14,7 @@ from pydantic import Field
 from search import Searcher
 from search.errors import TseError, UsageError
 from search.mcp.page_chunks import PageChunk, read_chunk
-from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH, next_offset
+from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH, SORTS, next_offset
 from search.results import SectionLink
 
 MAX_HITS = 50
@@ -30,6 +30,7 @@ class ToolHit:
     link: str
     title: str
     heading: str
+    date: str | None
     snippet: str
     sections: list[SectionLink]
 
@@ -66,6 +67,7 @@ class Tools:
             int, Field(ge=0, le=MAX_OFFSET, description="An earlier response's next_offset.")
         ] = 0,
         safe: Safe = True,
+        sort: Annotated[Literal[SORTS], Field(description="By date: newest first.")] = "relevance",  # type: ignore[valid-type]
     ) -> ToolResults:
         """Search the crawled sites by keyword. Give a hit's link to read_page for its section, or its url
         for the whole page. A hit's sections are further parts of that page that match.
@@ -77,9 +79,9 @@ class Tools:
         is down and the answer is incomplete.
         """
         with _as_tool_error():
-            results = self._searcher.search(query, limit=limit, offset=offset, safe=safe)
+            results = self._searcher.search(query, limit=limit, offset=offset, safe=safe, sort=sort)
         hits = [
-            ToolHit(hit.url, hit.link, hit.title, hit.heading, hit.snippet, [*hit.sections])
+            ToolHit(hit.url, hit.link, hit.title, hit.heading, hit.date, hit.snippet, [*hit.sections])
             for hit in results.hits
         ]
         notes = (

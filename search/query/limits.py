@@ -6,6 +6,7 @@ from search.results import Results
 
 MATCHES = ("auto", "all", "any")
 RANKS = ("default", "bm25", "count")
+SORTS = ("relevance", "date")
 
 MAX_QUERY_LENGTH = 4096  # characters
 MAX_EXPLAINED_LENGTH = 200  # characters; an explanation takes a pass for each signal and field

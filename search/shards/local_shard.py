@@ -22,7 +22,7 @@ from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
 from search.index.commit import SegmentCommit
-from search.index.fields import FIELD_COUNT
+from search.index.fields import DATE, FIELD_COUNT
 from search.index.locations import page_keys
 from search.index.segment import SKETCH_BYTES, Segment
 from search.jit import Buffer, KernelArgs
@@ -113,6 +113,18 @@ class LocalShard:
             discard_scratch()
             raise
 
+    def newest(self, matches: MatchSet, count: int) -> list[Candidate]:
+        found: list[Candidate] = []
+        for number, (reader, matching) in enumerate(self._pages(False, matches)):
+            dates, keys = reader.segment.numbers[DATE], reader.segment.columns.keys
+            pages = np.flatnonzero(matching & reader.dated)
+            if len(pages) > count:
+                pages = pages[dates[pages] >= np.partition(dates[pages], -count)[-count]]
+                pages = pages[np.lexsort((keys[pages], dates[pages]))[-count:]]
+            addresses = pages | number << PAGE_BITS
+            found += zip(dates[pages].tolist(), keys[pages].tolist(), addresses.tolist(), strict=True)
+        return sorted(found, reverse=True)[:count]
+
     def sketches(self, addresses: Sequence[int]) -> bytes:
         joined = bytearray(len(addresses) * SKETCH_BYTES)
         if addresses:
@@ -146,8 +158,9 @@ class LocalShard:
     def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
         hits = []
         for score, _, address in candidates:
-            url, title = self.readers[address >> PAGE_BITS].segment.doc_meta(address & PAGE_MASK)
-            hits.append(Hit(url, title, score, url))
+            reader, page = self.readers[address >> PAGE_BITS], address & PAGE_MASK
+            url, title = reader.segment.doc_meta(page)
+            hits.append(Hit(url, title, score, url, date=reader.date(page)))
         if snippet_terms:
             places = [
                 (self.readers[at >> PAGE_BITS].segment, at >> PAGE_BITS, at & PAGE_MASK)
@@ -177,11 +190,12 @@ class LocalShard:
     def overview(self, safe: bool, among: MatchSet = None) -> Overview:
         if among is None and safe in self._overviews:
             return self._overviews[safe]
-        pages, facets = 0, {name: Counter[str]() for name in FACETS}
+        pages, dated, facets = 0, 0, {name: Counter[str]() for name in FACETS}
         for reader, counted in self._pages(safe, among):
             pages += int(np.count_nonzero(counted))
+            dated += int(np.count_nonzero(counted & reader.dated))
             count_facets(reader.segment, counted, facets)
-        overview = Overview(pages, facets)
+        overview = Overview(pages, facets, dated=dated)
         return self._overviews.setdefault(safe, overview) if among is None else overview
 
     def _pages(self, safe: bool, among: MatchSet) -> Iterator[tuple[SegmentReader, Array]]:

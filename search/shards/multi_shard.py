@@ -64,12 +64,10 @@ class MultiShard:
         lists, totals, hidden, matches = zip(
             *self._ask_all(lambda shard: shard.top(plan, count, safe)), strict=True
         )
-        candidates = [
-            (score, key, number << _SHARD_SHIFT | address)
-            for number, ranked in enumerate(lists)
-            for score, key, address in ranked
-        ]
-        return sorted(candidates, reverse=True)[:count], sum(totals), sum(hidden), matches
+        return _merged(lists, count), sum(totals), sum(hidden), matches
+
+    def newest(self, matches: MatchSet, count: int) -> list[Candidate]:
+        return _merged(self._ask_each(matches, lambda shard, own: shard.newest(own, count)), count)
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         return self._ask_owners(
@@ -119,4 +117,15 @@ class MultiShard:
         facets = {
             name: sum((Counter(part.facets[name]) for part in parts), Counter()) for name in parts[0].facets
         }
-        return Overview(sum(part.pages for part in parts), facets, self.missing)
+        pages, dated = sum(part.pages for part in parts), sum(part.dated for part in parts)
+        return Overview(pages, facets, self.missing, dated)
+
+
+def _merged(lists: Iterable[Sequence[Candidate]], count: int) -> list[Candidate]:
+    """The best of each shard's candidates, with addresses that name their shard."""
+    candidates = [
+        (score, key, number << _SHARD_SHIFT | address)
+        for number, ranked in enumerate(lists)
+        for score, key, address in ranked
+    ]
+    return sorted(candidates, reverse=True)[:count]

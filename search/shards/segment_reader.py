@@ -11,11 +11,12 @@ import numpy as np
 
 from search.analysis.stemming import stemmer_for
 from search.analysis.tokens import utf8
+from search.document import iso_date
 from search.executor.bitset import set_of
 from search.executor.lookups import SegmentArrays
 from search.index.arrayfile import Array
 from search.index.commit import SegmentCommit
-from search.index.fields import ADULT, EXPIRY, FIELD_COUNT, NO_VALUE, STEMMER_FACET
+from search.index.fields import ADULT, DATE, EXPIRY, FIELD_COUNT, NO_VALUE, STEMMER_FACET
 from search.index.reading import facet_counts
 from search.index.segment import Segment
 from search.moderation.bans import clues_to
@@ -46,6 +47,7 @@ class SegmentReader:
             for page in segment.pages_with(boosted).tolist():
                 clicks[page] = min(max(curation.click_boosts.get(segment.doc_meta(page)[0], 0), 0), 1)
         self.adult: Array = segment.numbers[ADULT] != 0
+        self._dates = segment.numbers[DATE].data
         self._priors = priors(committed, clicks)
 
     def arrays(self) -> SegmentArrays:
@@ -66,6 +68,16 @@ class SegmentReader:
 
     def shown(self, safe: bool) -> Array:
         return self.live & ~self.adult if safe else self.live
+
+    def date(self, page: int) -> str | None:
+        seconds = self._dates[page]
+        return None if seconds == NO_VALUE else iso_date(seconds)
+
+    @cached_property
+    def dated(self) -> Array:
+        """A mask of the pages that have a date."""
+        mask: Array = self.segment.numbers[DATE] != NO_VALUE
+        return mask
 
     @cached_property
     def field_lengths(self) -> Array:

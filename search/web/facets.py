@@ -4,6 +4,7 @@ import heapq
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -25,6 +26,8 @@ _LANGUAGES = {
     "zh": "中文",
 }  # fmt: skip
 _LABELS = {"lang": _LANGUAGES, "filetype": _FILETYPES}
+_DATE_WORDS = {"after": "Since", "before": "Before"}
+_PERIOD_DAYS = {"Past week": 7, "Past month": 31, "Past year": 365}
 
 
 @dataclass(slots=True)
@@ -39,7 +42,15 @@ class Facet:
 def active_filters(query: QueryParameters) -> dict[str, str]:
     """The display name of each chosen value, by the name of its filter."""
     chosen = {row.name: getattr(query, row.name, "") for row in FILTERS}
-    return {name: _LABELS.get(name, {}).get(value, value) for name, value in chosen.items() if value}
+    labels = {name: _LABELS.get(name, {}).get(value, value) for name, value in chosen.items() if value}
+    dates = {name: f"{word} {value}" for name, word in _DATE_WORDS.items() if (value := getattr(query, name))}
+    return labels | dates
+
+
+def recent_periods() -> dict[str, str]:
+    """The first day of each period that the page offers, by its label."""
+    today = datetime.now(UTC).date()
+    return {label: (today - timedelta(days)).isoformat() for label, days in _PERIOD_DAYS.items()}
 
 
 def facets_of(searcher: Searcher, query: QueryParameters, text: str) -> tuple[int, list[Facet]]:

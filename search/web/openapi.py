@@ -23,6 +23,7 @@ _DESCRIPTIONS = {
     "missing_shards": "Shards that are down. Unless it is 0, the results are incomplete.",
     "more": "Whether a larger offset gives further hits.",
     "link": "The page's URL, with the fragment of the snippet's section.",
+    "date": "When the page was modified, or else published, in ISO 8601.",
     "snippet": "The best passage, as plain text.",
     "marks": "Start and end of each match in the snippet, in code points.",
     "score": "Comparable only within one response.",

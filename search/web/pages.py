@@ -15,8 +15,8 @@ from search.query.limits import MAX_QUERY_LENGTH, next_offset
 from search.results import Hit, Results, SectionLink
 from search.web.cards import card_of
 from search.web.completion import completed_query, suggestions_for
-from search.web.facets import active_filters, facets_of
-from search.web.parameters import PAGE_SIZE, PageParameters, SavedParameters
+from search.web.facets import active_filters, facets_of, recent_periods
+from search.web.parameters import FILTER_TYPES, PAGE_SIZE, PageParameters, SavedParameters
 from search.web.repeats import is_repeat, timestamp_etag
 from search.web.responses import HighlightedText, template_response
 from search.web.saved_text import SavedText, passage_quote
@@ -88,6 +88,7 @@ class PageHandlers:
             offset=query.offset,
             has_next=next_offset(results, query.offset, PAGE_SIZE) is not None,
             facets=facets_of(self._service.searcher, state, answered)[1],
+            periods=recent_periods() if self._service.searcher.overview(state.safe).dated else {},
             suggestions=[text for text in suggestions if text != typed][:SHOWN_SUGGESTIONS],
             suggestion=self._missed_completion(state, results) or results.suggestion,
             cards=[card_of(hit, answered, partial(self._highlight, query=answered)) for hit in results.hits],
@@ -136,5 +137,6 @@ class PageHandlers:
 
         values |= {"options": self._service.options, "state": state, "root": root, "link": link}
         values["active_filters"] = active_filters(state)
+        values["no_filters"] = dict.fromkeys(FILTER_TYPES, "")
         hidden_inputs = self._codec.encode(linked, q="", correct=True)
         return template_response(template, status, max_length=MAX_QUERY_LENGTH, kept=hidden_inputs, **values)

@@ -12,11 +12,10 @@ from starlette.requests import Request
 from search.common.wording import whole_number
 from search.errors import UsageError
 from search.index.fields import FILTERS
-from search.query.limits import MATCHES, MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH, RANKS
+from search.query.limits import MATCHES, MAX_LIMIT, MAX_OFFSET, MAX_QUERY_LENGTH, RANKS, SORTS
 
 PAGE_SIZE = 10
 SUGGESTIONS = 8
-FILTER_NAMES = [row.name for row in FILTERS if row.heading]
 _SWITCHES = {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}
 
 QueryText = Annotated[str, Meta(max_length=MAX_QUERY_LENGTH, description="The query.")]
@@ -30,6 +29,10 @@ FilterValue = Annotated[
         description="A filter, as in the query syntax.",
     ),
 ]
+Date = Annotated[
+    str, Meta(pattern=r"^(\d{4}(-\d\d){0,2})?$", description="A year, month or day, as in the query syntax.")
+]
+FILTER_TYPES = {row.name: FilterValue for row in FILTERS if row.heading} | {"after": Date, "before": Date}
 Safe = Annotated[bool, Meta(description="Leave out adult pages.")]
 
 T = TypeVar("T", bound=Struct)
@@ -40,10 +43,10 @@ if TYPE_CHECKING:
     class _QueryAndFilters(Struct):
         q: str = ""
 
-else:  # one parameter for each row of the index's table of filters
+else:  # one parameter for each filter
     _QueryAndFilters = msgspec.defstruct(
         "_QueryAndFilters",
-        [("q", QueryText, ""), *((name, FilterValue, "") for name in FILTER_NAMES)],
+        [("q", QueryText, ""), *((name, kind, "") for name, kind in FILTER_TYPES.items())],
         kw_only=True,
     )
 
@@ -52,13 +55,14 @@ class FilterParameters(_QueryAndFilters):
     @property
     def within(self) -> str:
         """The filters in query syntax."""
-        return " ".join(f"{name}:{value}" for name in FILTER_NAMES if (value := getattr(self, name)))
+        return " ".join(f"{name}:{value}" for name in FILTER_TYPES if (value := getattr(self, name)))
 
 
 class QueryParameters(FilterParameters, kw_only=True):
     """What the search page and the search API have in common."""
 
     match: Annotated[Literal[MATCHES], Meta(description="Whether a page needs every word.")] = "auto"  # type: ignore[valid-type]
+    sort: Annotated[Literal[SORTS], Meta(description="By date: newest first, undated last.")] = "relevance"  # type: ignore[valid-type]
     safe: Safe = True
     correct: Annotated[bool, Meta(description="Correct words that are on no page.")] = True
     fold: Annotated[bool, Meta(description="Fold near-duplicates under the best of them.")] = True
@@ -70,7 +74,7 @@ class SearchParameters(QueryParameters, kw_only=True):
     q: Annotated[QueryText, Meta(min_length=1)]
     limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT, description="The most hits to return.")] = PAGE_SIZE
     offset: Annotated[int, Meta(ge=0, le=MAX_OFFSET, description="How many hits to skip.")] = 0
-    rank: Annotated[Literal[RANKS], Meta(description="How to order the hits.")] = "default"  # type: ignore[valid-type]
+    rank: Annotated[Literal[RANKS], Meta(description="How to score the hits.")] = "default"  # type: ignore[valid-type]
     snippets: Annotated[bool, Meta(description="Find each hit's best passage.")] = True
     explain: Annotated[bool, Meta(description="Give each signal's share of the score.")] = False
 
@@ -149,6 +153,8 @@ def _problem(annotation: Any, value: object) -> str:
         return f"must be a whole number from {schema['minimum']} to {schema['maximum']:,}"
     if "maxLength" in schema:
         return f"is longer than {schema['maxLength']:,} characters"
+    if annotation is Date:
+        return "must be a year, month or day, such as 2026, 2026-06 or 2026-06-01"
     if "pattern" in schema:
         return "must be one plain value in ASCII, such as example.com, de or pdf"
     return "must be on or off"

@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 from starlette.datastructures import Headers
 
 from search.common.wording import whole_number
-from search.web.parameters import FILTER_NAMES, PageParameters
+from search.web.parameters import FILTER_TYPES, PageParameters
 
 REPEAT_MINUTES = 30
 
@@ -40,5 +40,5 @@ def _has_same_referrer(headers: Headers, state: PageParameters, base_url: str) -
     """Whether the visitor followed a link on one of our pages for the same query and filters."""
     referrer = headers.get("referer", "")
     previous = dict(parse_qsl(referrer.partition("?")[2]))
-    is_same = all(previous.get(name, "") == getattr(state, name) for name in ("q", *FILTER_NAMES))
+    is_same = all(previous.get(name, "") == getattr(state, name) for name in ("q", *FILTER_TYPES))
     return is_same and referrer.startswith(base_url)

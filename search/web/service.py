@@ -45,6 +45,7 @@ class SearchService:
             correct=query.correct,
             explain=query.explain,
             within=query.within,
+            sort=query.sort,
         )
         if text != query.q:
             results.query, results.corrected = query.q, results.corrected or text

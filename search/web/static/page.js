@@ -101,7 +101,7 @@ async function pollWhileEmpty() {
 // Counting searches and clicks
 
 function searchKey({ searchParams }) {
-  const values = ["q", "site", "lang", "filetype"].map((name) => searchParams.get(name) ?? "");
+  const values = ["q", "site", "lang", "filetype", "after", "before"].map((name) => searchParams.get(name) ?? "");
   return values.map((value) => value.trim().toLowerCase()).join("\n");
 }
 
@@ -203,7 +203,7 @@ function applyKey(key) {
 }
 
 function onKey(event) {
-  if (event.defaultPrevented || event.isComposing || isModified(event)) return;
+  if (event.defaultPrevented || event.isComposing || isModified(event) || event.target.closest(".dates")) return;
   const choosesHit = ["ArrowDown", "ArrowUp"].includes(event.key) || (event.key === "Enter" && queuedKeys?.length);
   if (queuedKeys && choosesHit) {
     queuedKeys.push(event.key);

@@ -36,6 +36,7 @@
     b, small { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
     b, .all { color: var(--accent); font-weight: 600; }
     small { font-size: 13px; font-weight: 600; }
+    time { font-size: 12px; opacity: .75; }
     p {
       display: -webkit-box; margin: 0; overflow: hidden; -webkit-box-orient: vertical; -webkit-line-clamp: 2;
       color: var(--faint); font-size: 13px; overflow-wrap: anywhere;
@@ -119,6 +120,7 @@
     const link = linkInto(hit, hit.link, {}, element("b", { dir: "auto" }, hit.title || hit.url));
     if (hit.heading && !hit.title.includes(hit.heading)) link.append(element("small", { dir: "auto" }, hit.heading));
     link.append(snippet(hit));
+    if (hit.date) link.append(element("time", { datetime: hit.date }, hit.date.slice(0, 10)));
     const sections = hit.sections.map((section) =>
       linkInto(hit, section.link, { class: "section" }, element("small", { dir: "auto" }, section.heading)));
     return [link, ...sections];

@@ -21,7 +21,7 @@
     <title type="text">{{ hit.title }}</title>
     <link href="{{ hit.link if hit.url is public else base ~ 'saved?url=' ~ hit.url|quoted }}"/>
     <id>{{ hit.url }}</id>
-    <updated>{{ now }}</updated>
+    <updated>{{ (hit.date ~ 'T00:00:00+00:00')[:25] if hit.date else now }}</updated>
     <summary type="text">{{ hit.snippet }}</summary>
   </entry>
   {% endfor %}
