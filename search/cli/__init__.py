@@ -22,7 +22,7 @@ def _whole_number(text: str) -> int:
     return number
 
 
-def _parser() -> Parser:
+def create_parser() -> Parser:
     parser = Parser("search", __doc__)
     syntax = (
         'words, or, -word, "a phrase", (…), prefix*, site:, title:, url:, lang:, filetype:, after:, before:'
@@ -51,9 +51,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         at > end or (word[:1] == "-" and word[:2] != "--" and word != "-h") for at, word in enumerate(argv)
     ]
     words = [f" {word}" if is_word[at] else word for at, word in enumerate(argv) if at != end]
-    arguments, unknown = _parser().parse_known_intermixed_args(words)
+    arguments, unknown = create_parser().parse_known_intermixed_args(words)
     if unknown:
-        _parser().error(f"there is no option {unknown[0]}; to search for it, put -- before the query")
+        create_parser().error(f"there is no option {unknown[0]}; to search for it, put -- before the query")
     return arguments
 
 

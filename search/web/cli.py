@@ -21,6 +21,10 @@ def main(argv: list[str]) -> int:
 
 
 def parse_options(argv: list[str]) -> ServerOptions:
+    return ServerOptions(**vars(create_parser().parse_args(argv)))
+
+
+def create_parser() -> Parser:
     defaults = ServerOptions(data=())
     parser = Parser("serve", __doc__)
     parser.add_many_data()
@@ -57,7 +61,7 @@ def parse_options(argv: list[str]) -> ServerOptions:
         dest="learning",
         help="record no queries or clicks, and rank without earlier clicks",
     )
-    return ServerOptions(**vars(parser.parse_args(argv)))
+    return parser
 
 
 def port(text: str) -> int:

@@ -1,8 +1,10 @@
 """The options of `tse serve`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from search.common.config import Config
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,3 +18,4 @@ class ServerOptions:
     origins: Sequence[str] = ()  # origins whose pages may read results
     safe_search: str = "on"  # "on" and "off" are defaults that a query can override; "always" is not
     learning: bool = True
+    config: Config = field(default_factory=Config)  # as it was at the start

@@ -3,6 +3,8 @@
 import sys
 from importlib import import_module
 
+from search.common.arguments import Parser
+from search.common.config import Config
 from search.common.terminal import exit_status
 from search.errors import UsageError
 
@@ -32,6 +34,12 @@ def usage() -> str:
     )
 
 
+def _check_config(config: Config) -> None:
+    from tse_spider.cli.config_check import check_config  # late: without a file, nothing needs it
+
+    check_config(config)
+
+
 def dispatch(argv: list[str]) -> int:
     match argv:
         case []:
@@ -46,6 +54,7 @@ def dispatch(argv: list[str]) -> int:
             print(f"tse {version('tse')}")
             return 0
         case [name, *arguments] if name in COMMANDS:
+            Parser.check_config = _check_config
             status: int = import_module(COMMANDS[name][0]).main(arguments)
             return status
     raise UsageError(f"unknown command {argv[0]!r} (see `tse --help`)")

@@ -1,5 +1,6 @@
 """Crawl the bundled manual on loopback, search it and serve it. Needs no network."""
 
+import os
 import shlex
 import socket
 import subprocess
@@ -46,7 +47,9 @@ def _show(*command: str) -> int:
     """Run a command as the user would. Each gets a process, since a crawl takes over signals and logging."""
     _announce(*command)
     program = "import sys, tse_spider.cli; sys.exit(tse_spider.cli.main())"
-    return subprocess.run([sys.executable, "-P", "-c", program, *command], check=False).returncode
+    return subprocess.run(
+        [sys.executable, "-P", "-c", program, *command, "--config", os.devnull], check=False
+    ).returncode
 
 
 def _serve(data: Path, wanted_port: int | None) -> int:

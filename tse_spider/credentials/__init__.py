@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from search.common.config.table import expanded
 from search.errors import UsageError
 from tse_spider.credentials.cookies_file import GivenCookie, read_cookies_file
 from tse_spider.options import CrawlOptions
-from tse_spider.options.secrets import Pairs, expanded
+from tse_spider.options.secrets import Pairs
 from tse_spider.protocols.urls import origin
 
 

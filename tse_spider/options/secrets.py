@@ -1,13 +1,11 @@
 """Which values of options are secrets, and how `${NAME}` keeps a secret out of the stored options."""
 
-import os
 import re
 
-from search.errors import UsageError
+from search.common.config.table import VARIABLE
 
 Pairs = tuple[tuple[str, str], ...]
 
-_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 _PUBLIC_HEADER = re.compile(
     r"accept(?:-[\w-]+)?|cache-control|pragma|user-agent|from|host|origin|referer|dnt|prefer|content-type"
     r"|sec-(?:fetch|ch|gpc)[\w-]*|upgrade-insecure-requests|x-requested-with|x-forwarded-(?:proto|host)",
@@ -30,7 +28,7 @@ def is_secret_field(name: str) -> bool:
 
 def is_template(value: str) -> bool:
     """Whether the value takes its secret from the environment, and has no other written beside it."""
-    rest = _VARIABLE.sub(" ", value)
+    rest = VARIABLE.sub(" ", value)
     return rest != value and not RANDOM_RUN.search(rest)
 
 
@@ -48,19 +46,3 @@ def storable_fields(fields: Pairs) -> Pairs:
         or not is_secret_field(name)
         or (has_password and not _PASSWORD_FIELD.search(name))
     )
-
-
-def expanded(value: str, needed_by: str) -> str:
-    """The value with each `${NAME}` replaced from the environment."""
-
-    def read(variable: re.Match[str]) -> str:
-        text = os.environ.get(variable[1], "").strip("\r\n")
-        if not text:
-            raise UsageError(f"the environment variable {variable[1]} is not set, and {needed_by} needs it")
-        if not text.isprintable():
-            raise UsageError(
-                f"the environment variable {variable[1]} holds a line break or control character"
-            )
-        return text
-
-    return _VARIABLE.sub(read, value)

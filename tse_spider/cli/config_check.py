@@ -1,0 +1,32 @@
+"""Checks all of `tse.toml`, so that any command refuses a mistake, and not only the one that it is for."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import search.cli
+import search.web.cli
+from search.common.config import SITE_KEYS, Config, values
+from search.common.config.table import UnsetVariableError
+from tse_spider.options.config_file import CRAWL_KEYS, refresh_in, setting_readers
+
+_FOR_SITES = (*CRAWL_KEYS, "refresh", "set")
+_TOP_ONLY = ("data", "shards", "ray")
+_TABLES = ("site", "token", "search", "serve", "index", "report", "export")
+
+
+def check_config(config: Config) -> None:
+    """A value that needs an unset variable passes here, and is refused by the command that uses it."""
+    root = config.root
+    root.refuse_unknown((*_TOP_ONLY, *_FOR_SITES, *_TABLES))
+    checks: list[Callable[[], object]] = [partial(root.read, "data", values.texts, ())]
+    for site in config.sites:
+        site.table.refuse_unknown((*SITE_KEYS, *_FOR_SITES), top_level=_TOP_ONLY)
+    for table in (root, *(site.table for site in config.sites)):
+        checks += [partial(refresh_in, table), *setting_readers(table)]
+    for parser in (search.cli.create_parser(), search.web.cli.create_parser()):
+        table = parser.table_of(config)
+        checks += [partial(parser.words_for, table, key) for key in parser.table_keys()]
+    for check in checks:
+        with suppress(UnsetVariableError):
+            check()
