@@ -58,6 +58,10 @@ class Document:
     max_snippet: int | None = None  # characters; with 0, the saved text is not shown either
     noarchive: bool = False  # the saved text is not shown
     unavailable_after: str | None = None  # ISO 8601; from then on, the page is not found
+    boilerplate: str = ""  # doubtful text: it is found after all main text, and never shown
+    is_listing: bool = False  # it mostly lists or quotes other pages
+    version_group: str = ""  # the same for all versions of a page, which are shown as one hit
+    is_current_version: bool = True
 
     @property
     def text(self) -> str:

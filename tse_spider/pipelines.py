@@ -1,6 +1,7 @@
 """The three item pipelines, and the item processor that makes all pipelines one transaction."""
 
 import asyncio
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -16,6 +17,8 @@ from tse_spider.crawl.services import require
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
+from tse_spider.profiles import update_profile, update_profiles
+from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.blobs import storable_copy
 from tse_spider.store.group_commit import GroupCommit
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 LEAST_INDEX_INTERVAL = 2.0
 MOST_INDEX_INTERVAL = 10.0
 REST_PER_COMMIT = 10  # times as long as the last commit took
+PROFILED_AT = (100, 1000)  # pages of a site
 
 
 class FingerprintPipeline:
@@ -48,7 +52,7 @@ class FingerprintPipeline:
     def process_item(self, item: Any) -> Any:
         page = _as_page(item)
         pending = self._pending[page.url]
-        page.fingerprint = fingerprint(page, pending.raw.body)
+        page.fingerprint = fingerprint(page, pending.raw.body, page.url)
         if item is not page:
             _adapted(item)["fingerprint"] = page.fingerprint
         pending.is_duplicate = self._pages.canonical_url_of(page.fingerprint) not in (None, page.url)
@@ -84,19 +88,26 @@ class IndexingPipeline:
     """
 
     def __init__(
-        self, pending: PendingPages, indexer: Indexer, commits: GroupCommit, stats: StatsCollector
+        self,
+        pending: PendingPages,
+        store: Store,
+        indexer: Indexer,
+        commits: GroupCommit,
+        stats: StatsCollector,
     ) -> None:
         self._pending = pending
+        self._store = store
         self._indexer = indexer
         self._commits = commits
         self._stats = stats
         self._batch: set[str] = set()  # URLs
+        self._pages_by_site = Counter[str]()
         self._closing = asyncio.Event()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         indexer, commits = require(crawler, Indexer), require(crawler, GroupCommit)
-        return cls(require(crawler, PendingPages), indexer, commits, crawler.stats)
+        return cls(require(crawler, PendingPages), require(crawler, Store), indexer, commits, crawler.stats)
 
     def open_spider(self) -> None:
         self._worker = asyncio.create_task(self._index_batches())
@@ -118,6 +129,8 @@ class IndexingPipeline:
                 await asyncio.wait_for(self._closing.wait(), rest)
             began, is_last = clock(), self._closing.is_set()
             batch, self._batch = self._batch, set()
+            with self._commits.atomic():
+                self._update_profiles(batch, is_last)
             self._commits.commit()
             if self._commits.failure:
                 return
@@ -128,6 +141,17 @@ class IndexingPipeline:
                 return
             self._stats.inc_value("tse/indexed", len(batch))
             rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), MOST_INDEX_INTERVAL))
+
+    def _update_profiles(self, batch: set[str], is_last: bool) -> None:
+        """A site is profiled early too, so that few of its pages must be indexed again at the end."""
+        if is_last:
+            update_profiles(self._store)
+            return
+        for site, count in Counter(map(origin, batch)).items():
+            before = self._pages_by_site[site]
+            self._pages_by_site[site] += count
+            if any(before < pages <= before + count for pages in PROFILED_AT):
+                update_profile(self._store, site)
 
 
 class AtomicItemProcessor(ItemPipelineManager):

@@ -114,6 +114,7 @@ BODY: Final = _add(TextField("body", lambda page: page.stored.body, True))  # he
 META: Final = _add(TextField("meta", _meta, True))
 ALT: Final = _add(TextField("alt", lambda page: page.stored.alt_text, True))
 NOSNIPPET: Final = _add(TextField("nosnippet", lambda page: utf8(page.document.nosnippet_text), True))
+BOILERPLATE: Final = _add(TextField("boilerplate", lambda page: utf8(page.document.boilerplate)))
 HEADING: Final = _add(TextField("heading", _headings))  # the title and each heading, between BOUNDARY terms
 URL_WORDS: Final = _add(
     TextField("url_words", lambda page: utf8(f"{page.site} {unquote(page.path)}"), False, "url")
@@ -138,6 +139,8 @@ MAX_SNIPPET: Final = _add(Number("max_snippet", lambda page: page.document.max_s
 HAS_SAVED_TEXT: Final = _add(Number("has_saved_text", lambda page: page.document.has_saved_text))
 ADULT: Final = _add(Number("adult", lambda page: page.document.adult))
 IS_HTML: Final = _add(Number("is_html", lambda page: page.document.filetype == "html"))
+IS_LISTING: Final = _add(Number("is_listing", lambda page: page.document.is_listing))
+IS_CURRENT_VERSION: Final = _add(Number("is_current_version", lambda page: page.document.is_current_version))
 URL_DEPTH: Final = _add(Number("url_depth", lambda page: url_depth(page.path)))
 
 FIELD_COUNT: Final = len(TEXT_FIELDS)

@@ -85,7 +85,7 @@ class DefaultRanker:
                     name = f"{label(signal)} in {found}" if found else label(signal)
                     explanations[hit][name] = explanations[hit].get(name, 0) + share
         for shares, prior, (score, _, _) in zip(explanations, priors, candidates, strict=True):
-            shares[f"prior x{prior:.3f} (PageRank, URL depth, file type, clicks)"] = score - sum(
+            shares[f"prior x{prior:.3f} (PageRank, URL depth, kind of page, clicks)"] = score - sum(
                 shares.values()
             )
         return explanations

@@ -41,7 +41,7 @@ def fetch(store, frontier, graph, site):
     else:
         links = [Link(url, text, False, False) for url, text in answer[1] if url != visit.url]
         item = PageItem.of(visit.url, Content(sections=[Section(text=answer[0])], links=links), visit.depth)
-        item.fingerprint = fingerprint(item, b"")
+        item.fingerprint = fingerprint(item, b"", item.url)
         change = store.pages.save(item, RawResponse(answer[0].encode()))
         frontier.count("reached", *(() if change == "duplicate" else ("stored", change)))
         frontier.mark_done(visit, State.LINKING)

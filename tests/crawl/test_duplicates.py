@@ -13,7 +13,7 @@ ESSAY = "<p>" + "All work and no play. " * 200
 
 
 def print_of(html, url="http://localhost/", content_type="text/html"):
-    return fingerprint(extract(url, html.encode(), content_type), html.encode())
+    return fingerprint(extract(url, html.encode(), content_type), html.encode(), url)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from tse_spider.exchange.importer import ImportCounts, Importer
 from tse_spider.exchange.records import BadRecord, Record
 from tse_spider.exchange.sources import records_in
 from tse_spider.indexing.indexer import Indexer
+from tse_spider.profiles import update_profiles
 from tse_spider.store import Store
 from tse_spider.store.garbage import collect_garbage
 
@@ -48,6 +49,7 @@ def _import(records: Iterator[Record], data: Path) -> ImportCounts:
                 indexed_at = time.monotonic()
         with store.transaction():
             store.pages.apply_bans(Curation.load(data))
+            update_profiles(store)
         indexer.finish()
         with store.transaction():
             collect_garbage(store)

@@ -64,10 +64,12 @@ class _LocalWriter:
 
     def update_index(self, *, fresh: bool = False, expunge: bool = False) -> int:
         from tse_spider.indexing.indexer import Indexer
+        from tse_spider.profiles import update_profiles
 
         store = self._store
         with store.transaction():
             store.pages.apply_bans(Curation.load(store.data))
+            update_profiles(store)
         with Indexer(store, fresh=fresh) as indexer:
             indexer.finish(expunge=expunge)
         return len(store.pages) - indexer.damaged_pages

@@ -11,6 +11,7 @@ from tse_spider.exchange.formats.jsonl import write_jsonl
 from tse_spider.exchange.formats.numbered import write_numbered
 from tse_spider.exchange.formats.warc.writer import COMPRESSION, write_warc
 from tse_spider.exchange.targets import directory_target, file_target
+from tse_spider.profiles import ProfileReader
 from tse_spider.store import Store
 from tse_spider.store.pages import StoredPage
 
@@ -43,6 +44,7 @@ def export_index(data: Path, index: Path, path: Path) -> None:
 
 
 def _reported(store: Store, on_page: Callable[[int], None]) -> Iterator[StoredPage]:
+    profiles = ProfileReader(store)
     for number, page in enumerate(store.pages):
         on_page(number)
-        yield page
+        yield page._replace(item=profiles.of(page.item.url).applied_to(page.item))

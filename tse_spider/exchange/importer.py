@@ -10,6 +10,7 @@ from tse_spider.exchange.synthetic_html import SYNTHETIC_TYPE, synthetic_html
 from tse_spider.extract import Content, UnreadableError, extract
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.items import PageItem
+from tse_spider.profiles import ProfileReader
 from tse_spider.store import Store
 from tse_spider.store.pages import RawResponse, StoredPage
 
@@ -80,11 +81,15 @@ class Importer:
     def _add_text_record(self, text_record: TextRecord) -> None:
         """A page that already has these words keeps its headings, links and bytes."""
         content, stored = text_record.content, self._stored(text_record.url)
-        if stored and _words(stored.item) == _words(content) and not _has_new_dates(content, stored.item):
+        if stored and self._has_words_of(stored.item, content) and not _has_new_dates(content, stored.item):
             self.counts.changes["unchanged"] += 1
             return
         raw = RawResponse(synthetic_html(content), [("Content-Type", SYNTHETIC_TYPE)], text_record.written)
         self._save(text_record.url, content, raw, text_record.depth)
+
+    def _has_words_of(self, stored: PageItem, content: Content) -> bool:
+        exported = ProfileReader(self._store).of(stored.url).applied_to(stored)
+        return _words(content) in (_words(stored), _words(exported))
 
     def _add_revisit(self, revisit: Revisit) -> None:
         if (same := self._stored(revisit.same_as)) is None:
@@ -112,7 +117,7 @@ class Importer:
 
     def _save(self, url: str, content: Content, raw: RawResponse, depth: int) -> None:
         item = PageItem.of(url, content, depth)
-        item.fingerprint = fingerprint(item, raw.body)
+        item.fingerprint = fingerprint(item, raw.body, url)
         self.counts.changes[self._store.pages.save(item, raw, imported=True)] += 1
 
 

@@ -5,6 +5,7 @@ import re
 import msgspec
 from xxhash import xxh3_128
 
+from search.common.versions import versions_in
 from tse_spider.extract.content import Content
 
 _IMAGE = re.compile(rb"""<(?:img|IMG)\s([^<>]{0,500}?\b(?:src|SRC)=["']?([^"'\s>]{1,500})[^<>]{0,500})""")
@@ -16,11 +17,11 @@ _CACHE_BUSTER = re.compile(
 )  # a time, or random
 
 
-def fingerprint(content: Content, body: bytes) -> str:
+def fingerprint(content: Content, body: bytes, url: str) -> str:
     """A hash of the page's words and of its images' addresses.
 
     Markup, scripts, boilerplate, dates and tracking pixels do not count.
-     A page without text is hashed by its bytes.
+    A page without text is hashed by its bytes. A version in the URL counts, so that each is stored whole.
     """
     sections = [(section.heading, section.text) for section in content.sections]
     labels = (content.title, content.description, content.keywords, content.alt_text)
@@ -28,6 +29,7 @@ def fingerprint(content: Content, body: bytes) -> str:
     restrictions = (content.nosnippet_text, content.max_snippet, content.noarchive, content.unavailable_after)
     if restrictions != ("", None, False, None):  # other pages keep the fingerprints that are stored
         kind += restrictions
+    kind += tuple(version.label for version in versions_in(url))
     has_text = content.nosnippet_text or any(text for _, text in sections)
     images = [
         _CACHE_BUSTER.sub(b"", source) if b"?" in source else source

@@ -10,6 +10,7 @@ from search.index.writer import IndexWriter
 from search.index.writing.link_table import LinkSource
 from search.moderation.curation import publish
 from tse_spider.indexing.link_analysis import LinkAnalysis
+from tse_spider.profiles import ProfileReader
 from tse_spider.store import Store
 from tse_spider.store.link_graph import graph_digest
 from tse_spider.store.pages import describe_damage
@@ -97,10 +98,11 @@ class Indexer:
         first, last = self._change, self._store.pages.last_change()
         while self._change < last:
             after, self._change = self._change, last  # if the last changes were pruned, there are no rows
+            profiles = ProfileReader(self._store)  # read after the changes, which a new profile may cause
             for change, url, document in self._store.pages.changes(after, _BATCH):
                 self._change, self._graph = change, 0
                 if document:
-                    self._writer.add(document)
+                    self._writer.add(profiles.of(url).for_index(document))
                 else:
                     self._writer.delete(url)
         return self._change > first

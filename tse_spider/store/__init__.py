@@ -19,6 +19,7 @@ from tse_spider.store.pages import Pages
 from tse_spider.store.refresh import Refresh
 from tse_spider.store.reparse_queue import ReparseQueue
 from tse_spider.store.shard_signals import ShardSignals
+from tse_spider.store.site_profiles import SiteProfiles
 from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
 from tse_spider.store.views import Views
@@ -85,6 +86,7 @@ class Store:
         self.pages = Pages(self.db, self.urls, self.links)
         self.refresh = Refresh(self.db, self.links, self.pages)
         self.reparse_queue = ReparseQueue(self.db, self.pages)
+        self.profiles = SiteProfiles(self.db, self.pages)
         self.views = Views(self.db, self.pages)
         self.sites = Sites(self.db)
         self.history = History(self.db, data)

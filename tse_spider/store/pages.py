@@ -155,7 +155,7 @@ class Pages:
             row = (fingerprint, self._packed(item), *self.blobs.pack_response(raw.headers, raw.body))
             content = self._db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
             self._save_row(url_id, content, item, raw, is_canonical=True, imported=imported)
-            self._note_change(url_id)
+            self.note_change(url_id)
             return "changed" if before else "added"
         self._save_row(url_id, content, item, raw, is_canonical=was_canonical, imported=imported)
         if self.choose_canonical(content) == url_id:
@@ -211,7 +211,7 @@ class Pages:
             change = "unchanged" if replace(after, **incidental) == before else "changed"
             new = self.blobs.pack_item(after)
         self._db.execute("UPDATE contents SET item = ? WHERE id = ?", (new, content))
-        self._note_change(url_id)
+        self.note_change(url_id)
         return change
 
     def choose_canonical(self, content: int) -> int | None:
@@ -225,7 +225,7 @@ class Pages:
             swap = """UPDATE pages SET is_canonical = NOT is_canonical
                 WHERE content = ? AND (is_canonical OR url = ?) RETURNING url"""
             for (swapped,) in self._db.execute(swap, (content, url_id)).fetchall():
-                self._note_change(swapped)
+                self.note_change(swapped)
         return int(url_id)
 
     def remove(self, url_id: int) -> None:
@@ -233,7 +233,7 @@ class Pages:
         delete = "DELETE FROM pages WHERE url = ? RETURNING content, is_canonical"
         for content, is_canonical in self._db.execute(delete, (url_id,)).fetchall():
             if is_canonical:
-                self._note_change(url_id)
+                self.note_change(url_id)
                 if canonical := self.choose_canonical(content):
                     self.clear_validators(canonical)  # the stored bytes are still the deleted page's
 
@@ -273,7 +273,7 @@ class Pages:
             (json.dumps(list(seeds)),),
         )
 
-    def _note_change(self, url_id: int) -> None:
+    def note_change(self, url_id: int) -> None:
         self._db.execute("INSERT OR REPLACE INTO changes (url) VALUES (?)", (url_id,))
 
     def note_all_changed(self) -> None:

@@ -151,6 +151,10 @@ CREATE TABLE files (url INTEGER PRIMARY KEY, version TEXT NOT NULL);
 -- Pages to extract again from their stored bytes, in the order of the rowids. See crawl/reparse.py.
 CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL);
 
+-- What each site's pages have in common; see profiles/. 'profiled change' and 'profiled bans' in `metadata` tell
+-- how far they are up to date.
+CREATE TABLE site_profiles (origin TEXT PRIMARY KEY, profile BLOB NOT NULL);
+
 -- The latest change to each URL that the index holds or held. The index records the last one that it has seen.
 CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
 

@@ -50,6 +50,7 @@ def dump_store(store: Store, owns: Callable[[str], bool], detail: Detail) -> Ite
     blobs, size = ("item, headers, body", _LARGE_ROWS) if detail >= Detail.CONTENTS else ("'', '', ''", _ROWS)
     pages = f"SELECT fingerprint, {blobs}, pages.* FROM pages JOIN contents ON id = content ORDER BY url"
     yield from batches("pages", pages, size)
+    yield from batches("profiles", "SELECT origin, profile FROM site_profiles")
     if detail >= Detail.LINKS:
         yield from batches("texts", "SELECT id, text FROM texts")
         yield from batches("links", f"SELECT source, targets, texts, flags FROM links WHERE {INTACT}", 1000)

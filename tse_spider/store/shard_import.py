@@ -80,6 +80,9 @@ class ShardImporter:
             if is_canonical:
                 db.execute("INSERT INTO indexed VALUES (?, ?)", (self._shard, url))
 
+    def profiles(self, rows: Rows) -> None:
+        self._db.executemany("INSERT OR IGNORE INTO site_profiles VALUES (?, ?)", rows)
+
     def links(self, rows: Rows) -> None:
         for source, targets, texts, flags in rows:
             self._store.links.save_arrays(

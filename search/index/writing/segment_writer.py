@@ -4,6 +4,7 @@ import os
 from array import array
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from hashlib import shake_128
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +20,7 @@ from search.index.fields import BODY, EXACT, NO_VALUE, NUMBERS, TEXT_FIELDS, Pag
 from search.index.locations import site_and_path
 from search.index.manifest import INDEX_NAME
 from search.index.postings import MAX_PAGES, Postings
-from search.index.segment import Columns, Segment
+from search.index.segment import SKETCH_BYTES, Columns, Segment
 from search.index.stored_fields import FIELD_END, StoredFields
 from search.index.writing.anchors_writer import write_links
 from search.index.writing.inverter import BATCH_BYTES, Inverter
@@ -54,6 +55,7 @@ class SegmentBuilder:
         self._rows = array("q")  # for each page: its key, its doc_meta size, and its NUMBERS
         self._doc_meta = bytearray()
         self._page_count = 0
+        self._version_groups: dict[int, str] = {}  # by page
         self._frame_sizes = array("q")
         self._stored: list[StoredFields] = []  # this and the next two hold the current batch
         self._texts: list[bytes] = []
@@ -76,6 +78,8 @@ class SegmentBuilder:
         self._doc_meta += doc_meta
         self._stored.append(page.stored)
         self._live[key] = self._page_count
+        if document.version_group:
+            self._version_groups[self._page_count] = document.version_group
         self._page_count += 1
         self._texts.append(FIELD_END.join([*(text(page) for text in _TEXTS), b""]))
         self._stemmers.append(stemmer_for(document.language))
@@ -110,10 +114,14 @@ class SegmentBuilder:
     def _columns(self) -> Columns:
         keys, doc_meta_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
         scanned = BodyScan(*map(np.concatenate, zip(*self._scans, strict=True)))
+        sketches = scanned.sketches.astype("B")
+        for page, group in self._version_groups.items():  # versions collapse, however much they differ
+            sketch = shake_128(utf8(group)).digest(SKETCH_BYTES)
+            sketches[page * SKETCH_BYTES : (page + 1) * SKETCH_BYTES] = np.frombuffer(sketch, "B")
         return Columns(
             keys=keys,
             numbers=np.concatenate(numbers),
-            sketches=scanned.sketches.astype("B"),
+            sketches=sketches,
             doc_meta_starts=offsets_from(doc_meta_sizes),
             doc_meta=np.frombuffer(self._doc_meta, "B"),
             word_offset_starts=offsets_from(scanned.word_offset_counts),

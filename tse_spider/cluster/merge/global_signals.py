@@ -14,6 +14,7 @@ from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.indexing.link_analysis import LinkAnalysis
+from tse_spider.profiles import update_profiles
 from tse_spider.store import Store
 from tse_spider.store.shard_dump import Detail
 from tse_spider.store.shard_import import indexed_pages
@@ -45,6 +46,7 @@ def _prepare(store: Store, curation: Curation) -> None:
     """Bans come first, or a banned URL could be chosen as the canonical one."""
     with store.transaction():
         store.pages.apply_bans(curation)
+        update_profiles(store)
         store.shard_signals.reset()
 
 

@@ -17,12 +17,13 @@ from tse_spider.extract.html.elements import Elements, group_elements, remaining
 from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.inline import separate_words
+from tse_spider.extract.html.listings import is_listing
 from tse_spider.extract.html.marks import mark_blocks
 from tse_spider.extract.html.nosnippet import take_nosnippet_text
 from tse_spider.extract.html.notices import is_script_warning, needs_javascript, says_not_found
 from tse_spider.extract.html.parsing import parse
 from tse_spider.extract.html.sections import read_sections
-from tse_spider.extract.html.titles import main_heading, site_names, text_of_heading, without_site_name
+from tse_spider.extract.html.titles import main_heading, site_names, split_site_name, text_of_heading
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.strings import collapsed, lines, one_line
 
@@ -37,6 +38,7 @@ def read(document: RawDocument) -> Content:
     page.read_date_line()
     content.needs_javascript = needs_javascript(content, page.elements, page.has_script_warning)
     content.not_found = says_not_found(document.url, content, page.elements)
+    content.is_listing = is_listing(document.url, content)
     if other_readings:
         text = text_of(content.sections)
         readings = [other for reading, other in other_readings.items() if reading in text]
@@ -95,7 +97,7 @@ class _Page:
         if self._has_nosnippet:  # before any text is read for a field that is shown
             content.nosnippet_text = take_nosnippet_text(self._root)
         content.heading = text_of_heading(self._heading)
-        content.title = without_site_name(content.title, self._heading, self._site_names)
+        content.title, content.site_name = split_site_name(content.title, self._heading, self._site_names)
         content.alt_text = _alt_text(self.elements)
         content.sections = sections = read_sections(self._root, self.elements, self._hyperlinks.texts)
         length = sum(len(section.text) for section in sections)
@@ -119,7 +121,7 @@ class _Page:
                 if line.lower().startswith(
                     ("last ", "page ", "this page ", "updated", "zuletzt", "letzte")
                 ) and (date := labelled_dates(line).modified):
-                    modified, content.boilerplate = date, f"{content.boilerplate}\n{line}".lstrip("\n")
+                    modified = date
                     kept.remove(line)
             section.text = "\n".join(kept) if modified else section.text
         modified = modified or labelled_dates(self._remover.footer_text).modified

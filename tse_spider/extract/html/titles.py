@@ -72,28 +72,36 @@ def main_heading(headings: list[LexborNode], title: str, site: set[str]) -> Lexb
     return best
 
 
-def without_site_name(title: str, heading: LexborNode | None, site: set[str]) -> str:
-    """The title without its first or last parts, where the page shows that they are not its own.
+def title_cuts(title: str) -> list[tuple[str, str, str]]:
+    """Each way to cut a title in two: its start, a separator and its end. The shortest start comes first."""
+    pieces = _SEPARATOR.split(title)  # parts, with the separators between them
+    cuts = [
+        ("".join(pieces[:at]).strip(), pieces[at], "".join(pieces[at + 1 :]).strip())
+        for at in range(1, len(pieces), 2)
+    ]
+    if title.endswith((")", "]")) and (bracketed := _BRACKETED_END.fullmatch(title)):
+        cuts.append((bracketed[1].strip(), ": ", bracketed[2]))
+    return cuts
+
+
+def split_site_name(title: str, heading: LexborNode | None, site: set[str]) -> tuple[str, str]:
+    """The page's own title, and its first or last parts if the page shows that they are not its own.
 
     It shows that by naming its site so, or by a main heading that is exactly the rest of the title.
     """
-    pieces = _SEPARATOR.split(title)  # parts, with the separators between them
-    if len(pieces) == 1 and not title.endswith((")", "]")):
-        return title
+    if not (cuts := title_cuts(title)):
+        return title, ""
     heading_key = _key(text_of_heading(heading))
-    cuts = [("".join(pieces[:at]), pieces[at], "".join(pieces[at + 1 :])) for at in range(1, len(pieces), 2)]
-    if bracketed := _BRACKETED_END.fullmatch(title):
-        cuts.append((bracketed[1], ": ", bracketed[2]))
     for start, _, end in cuts:
         if _key(end) in site and _key(start) not in site and _key(start):
-            return start.strip()
+            return start, end
     for start, _, end in reversed(cuts):
         if _key(start) in site and _key(start) != heading_key and _key(end) not in site and _key(end):
-            return end.strip()
-    for start, separator, _ in cuts:
+            return end, start
+    for start, separator, end in cuts:
         if heading and heading_key not in site and separator != ": " and heading_key == _key(start) != "":
-            return title if _is_in_banner(heading) else start.strip()
-    return title
+            return (title, "") if _is_in_banner(heading) else (start, end)
+    return title, ""
 
 
 def _is_in_banner(heading: LexborNode) -> bool:

@@ -38,6 +38,7 @@ _STATEMENTS = (
         OR content IN (SELECT id FROM contents WHERE has_scripted_link(CAST(body AS BLOB)))""",
     f"DELETE FROM visits WHERE pass IN {_LOGGED_IN}",
     f"UPDATE passes SET ended = coalesce(ended, started) WHERE id IN {_LOGGED_IN}",
+    "CREATE TABLE site_profiles (origin TEXT PRIMARY KEY, profile BLOB NOT NULL)",
     "CREATE TABLE files (url INTEGER PRIMARY KEY, version TEXT NOT NULL)",
     "CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL)",
     # Blobs and checksums.

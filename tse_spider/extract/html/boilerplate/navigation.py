@@ -41,7 +41,6 @@ class Navigation:
 
     def __init__(self, link_texts: Mapping[int, str]) -> None:
         self.links: set[int] = set()  # by `mem_id`
-        self.small_print: list[str] = []  # the marked text of what was more than links
         self.footers: list[str] = []  # their marked text
         self._menus: list[tuple[Region, LexborNode | None]] = []  # each with the node that it followed
         self._contents: list[Region] = []  # long menus under a heading
@@ -138,8 +137,6 @@ class Navigation:
                 self._contents.append(region)
         if not is_menu:
             self.footers.append(region.text)
-        if region.plain > region.linked:
-            self.small_print.append(region.text)
         if node.tag == "a":
             _drop_separator_after(node)
         node.decompose()

@@ -1,7 +1,5 @@
 """Runs the steps that remove boilerplate, and keeps what they removed."""
 
-from collections.abc import Iterable
-
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.content import NO_SELECTORS, Selectors
@@ -9,7 +7,7 @@ from tse_spider.extract.html.boilerplate.landmarks import NamedBlock, named_bloc
 from tse_spider.extract.html.boilerplate.names import hints_in
 from tse_spider.extract.html.boilerplate.navigation import Navigation
 from tse_spider.extract.html.boilerplate.regions import size
-from tse_spider.extract.html.boilerplate.widgets import find_widgets
+from tse_spider.extract.html.boilerplate.widgets import find_widgets, may_be_content
 from tse_spider.extract.html.elements import Elements, remaining, remove
 from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.marks import insert_before
@@ -65,12 +63,17 @@ class BoilerplateRemover:
         """Remove widgets, and classify the blocks of a page that shows signs of a CMS's template."""
         root, elements, named = self._root, self._elements, self._named
         kept = self.navigation.kept | lineage(heading)
-        self._remove(find_widgets(root, elements, named, self._links, kept, self._max_candidates))
+        for widget in find_widgets(root, elements, named, self._links, kept, self._max_candidates):
+            if may_be_content(widget):
+                self._removed.append(widget.text_lexbor())
+            widget.decompose()
         blocks = len(elements.layout) + len(elements.flow) + len(elements.cells)
         if (is_article or has_open_graph or self._has_template()) and blocks <= _MAX_BLOCKS:
             from tse_spider.extract.html.boilerplate.article import find_surroundings  # imports numpy
 
-            self._remove(find_surroundings(root, heading, is_article))
+            for node in find_surroundings(root, heading, is_article):
+                self._removed.append(node.text_lexbor())
+                node.decompose()
 
     def _has_template(self) -> bool:
         """Whether a block's name suggests a CMS, on a page without a manual's code or definitions."""
@@ -81,15 +84,10 @@ class BoilerplateRemover:
             and all(node.tag != "dt" for node in remaining(elements.headings))
         )
 
-    def _remove(self, nodes: Iterable[LexborNode]) -> None:
-        for node in nodes:
-            self._removed.append(node.text_lexbor())
-            node.decompose()
-
     @property
     def text(self) -> str:
-        """What was removed, other than plain menus, with one line for each distinct block."""
-        text = lines(collapsed(BREAK.join(self._removed + self.navigation.small_print)))
+        """What was removed by a guess that may be wrong, with one line for each distinct block."""
+        text = lines(collapsed(BREAK.join(self._removed)))
         return "\n".join(dict.fromkeys(text.split("\n")))
 
     @property

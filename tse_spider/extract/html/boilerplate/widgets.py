@@ -74,6 +74,15 @@ def find_widgets(
             yield control
 
 
+def may_be_content(widget: LexborNode) -> bool:
+    """Whether a widget is more than a control, a form or a consent notice, as a dialog of help is."""
+    return (
+        widget.tag not in ("a", "button", "span")
+        and widget.css_first("form, input, textarea") is None
+        and not _COOKIES.search(widget.text_lexbor())
+    )
+
+
 def _is_widget(block: NamedBlock, page_size: int) -> bool:
     node, landmark, hints = block
     if any(parent.tag == "pre" for parent in islice(ancestors(node), 3)):  # a function may have any name

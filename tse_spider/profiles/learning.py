@@ -1,0 +1,60 @@
+"""Keeps each site's profile in step with its pages. Call these functions inside a transaction."""
+
+from collections.abc import Iterator
+from itertools import islice
+from zlib import crc32
+
+from search.document import text_of
+from tse_spider.items import PageItem
+from tse_spider.profiles.profile import SiteProfile
+from tse_spider.profiles.template import Template
+from tse_spider.profiles.titles import Titles
+from tse_spider.profiles.versions import Versions
+from tse_spider.protocols.urls import origin
+from tse_spider.store import Store
+
+SAMPLE_PAGES = 100
+_MAX_CANDIDATES = 400  # that are read to fill a sample
+
+
+def update_profiles(store: Store) -> None:
+    """Update the profile of each site that has changed since the last call."""
+    for site in {origin(url) for url in store.profiles.changed_urls()}:
+        update_profile(store, site)
+    store.profiles.mark_current()
+
+
+def update_profile(store: Store, site: str) -> None:
+    """If the profile changes, have the index take again those pages for which that makes a difference."""
+    old, new = SiteProfile.read(store, site), _learn(store, site)
+    if new != old:
+        new.save(store, site)
+        for url_id, document in store.profiles.documents(site):
+            if new.for_index(document) != old.for_index(document):
+                store.pages.note_change(url_id)
+
+
+def _learn(store: Store, site: str) -> SiteProfile:
+    ids = store.profiles.page_ids(site)
+    if len(ids) < 2:
+        return SiteProfile()
+
+    def text_at(url: str) -> str:
+        return text_of(item.sections) if (item := store.profiles.item(ids[url])) else ""
+
+    versions = Versions.learn(ids, text_at)
+    urls = sorted(ids, key=lambda url: (crc32(url[len(site) :].encode()), url))
+    current = islice((url for url in urls if versions.group_of(url)[1]), _MAX_CANDIDATES)
+    items = filter(None, (store.profiles.item(ids[url]) for url in current))
+    sample = list(islice(_distinct_pages(items), SAMPLE_PAGES))
+    return SiteProfile(Template.learn(sample), Titles.learn(sample), versions)
+
+
+def _distinct_pages(items: Iterator[PageItem]) -> Iterator[PageItem]:
+    """Leaves out listings and further copies of a page: what they repeat is that page's own text."""
+    seen = set()
+    for item in items:
+        name = (item.title, *(section.heading for section in item.sections))
+        if item.filetype == "html" and not item.is_listing and (name not in seen or not any(name[1:])):
+            seen.add(name)
+            yield item

@@ -1,0 +1,62 @@
+"""A site's profile, and how it changes a page."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import msgspec
+
+from search.document import Document
+from tse_spider.items import PageItem
+from tse_spider.profiles.template import Template
+from tse_spider.profiles.titles import Titles
+from tse_spider.profiles.versions import Versions
+from tse_spider.protocols.urls import origin
+from tse_spider.store import Store
+
+Page = TypeVar("Page", Document, PageItem)
+
+
+class SiteProfile(msgspec.Struct, frozen=True):
+    template: Template = Template()
+    titles: Titles = Titles()
+    versions: Versions = Versions()
+
+    @classmethod
+    def read(cls, store: Store, site: str) -> "SiteProfile":
+        """A damaged profile reads as an empty one, until its site next changes."""
+        packed = store.profiles.get(site)
+        return msgspec.msgpack.decode(packed, type=cls) if packed else cls()
+
+    def save(self, store: Store, site: str) -> None:
+        packed = msgspec.msgpack.encode(self, order="deterministic")
+        store.profiles.put(site, None if self == SiteProfile() else packed)
+
+    def applied_to(self, page: Page) -> Page:
+        """The page without its site's template and name."""
+        if page.filetype != "html":
+            return page
+        sections = self.template.removed_from(page.sections)
+        headings = (each.heading for each in sections if each.heading not in self.template.lines)
+        return replace(
+            page,
+            title=self.titles.own_title(page.title, filter(None, headings)),
+            sections=sections,
+            boilerplate=self.template.own_boilerplate(page.boilerplate),
+        )
+
+    def for_index(self, document: Document) -> Document:
+        group, is_current = self.versions.group_of(document.url)
+        return replace(self.applied_to(document), version_group=group, is_current_version=is_current)
+
+
+class ProfileReader:
+    """Reads each site's profile once."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._profiles: dict[str, SiteProfile] = {}
+
+    def of(self, url: str) -> SiteProfile:
+        if (site := origin(url)) not in self._profiles:
+            self._profiles[site] = SiteProfile.read(self._store, site)
+        return self._profiles[site]

@@ -1,0 +1,62 @@
+"""The directories of a site that are versions of one manual. Their names propose it, and their text decides."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import cache
+from zlib import crc32
+
+import msgspec
+
+from search.common.versions import precedence, versions_in
+
+SAMPLES = 5  # pages that are compared with their namesakes in another version
+MIN_SIMILARITY = 0.5  # the share of their pairs of words that two versions of a page have in common
+MAX_VERSIONS = 200  # under one root
+_WORD = re.compile(r"[^\W\d]+")
+
+
+class Versions(msgspec.Struct, frozen=True):
+    labels: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each root with its labels, the current one first
+
+    @classmethod
+    def learn(cls, urls: Collection[str], text_at: Callable[[str], str]) -> "Versions":
+        paths: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for url in urls:
+            for root, label, rest in versions_in(url):
+                paths[root][label].add(rest)
+                if root + rest in urls and rest:
+                    paths[root][""].add(rest)
+        found = ((root, _alike(root, paths[root], text_at)) for root in sorted(paths))
+        return cls(tuple((root, labels) for root, labels in found if labels))
+
+    def group_of(self, url: str) -> tuple[str, bool]:
+        """The URL that all versions of a page share, or "" if it has none; and whether this one is current."""
+        roots = {root: labels for root, labels in self.labels if url.startswith(root)}
+        for root, label, rest in versions_in(url) if roots else ():
+            if label in roots.get(root, ()):
+                return root + rest, label == roots[root][0]
+        return url if any("" in labels for labels in roots.values()) else "", True
+
+
+def _alike(root: str, paths: dict[str, set[str]], text_at: Callable[[str], str]) -> tuple[str, ...]:
+    """The labels whose pages resemble those of the label before or after, the current one first."""
+
+    @cache
+    def pairs_at(label: str, rest: str) -> set[tuple[str, str]]:
+        words = _WORD.findall(text_at(f"{root}{label}/{rest}" if label else root + rest))
+        return set(zip(words, words[1:], strict=False))
+
+    def are_versions(label: str, other: str) -> bool:
+        shared = sorted(paths[label] & paths[other], key=lambda rest: crc32(rest.encode()))[:SAMPLES]
+        texts = [(pairs_at(label, rest), pairs_at(other, rest)) for rest in shared]
+        alike = sum(len(one & two) > MIN_SIMILARITY * max(len(one), len(two)) for one, two in texts)
+        return 2 * alike >= len(shared) > 0
+
+    labels = sorted(paths, key=lambda label: (precedence(label), label))[:MAX_VERSIONS]
+    confirmed: set[str] = set()
+    for place, label in enumerate(labels):
+        for other in labels[max(place - 2, 0) : place]:
+            if not confirmed.issuperset((label, other)) and are_versions(label, other):
+                confirmed.update((label, other))
+    return tuple(label for label in labels if label in confirmed)

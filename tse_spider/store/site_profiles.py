@@ -1,0 +1,68 @@
+"""The stored profile of each site, and the pages that it is learned from. See `tse_spider.profiles`."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+
+from search.document import Document
+from tse_spider.items import PageItem
+from tse_spider.store.blobs import DamagedBlobError
+from tse_spider.store.pages import Pages
+
+_OF_SITE = "is_canonical AND urls.url BETWEEN ?1 || '/' AND ?1 || '0'"
+_PROFILED = "(SELECT value FROM metadata WHERE name = 'profiled {}')"
+
+
+class SiteProfiles:
+    def __init__(self, db: sqlite3.Connection, pages: Pages) -> None:
+        self._db = db
+        self._pages = pages
+
+    def get(self, site: str) -> bytes | None:
+        for (blob,) in self._db.execute("SELECT profile FROM site_profiles WHERE origin = ?", (site,)):
+            with suppress(DamagedBlobError):
+                return self._pages.blobs.unpack(blob)
+        return None
+
+    def put(self, site: str, profile: bytes | None) -> None:
+        self._db.execute("DELETE FROM site_profiles WHERE origin = ?", (site,))
+        if profile:
+            self._db.execute(
+                "INSERT INTO site_profiles VALUES (?, ?)", (site, self._pages.blobs.pack(profile))
+            )
+
+    def changed_urls(self) -> Iterator[str]:
+        """The URLs that have changed since `mark_current`. After a change of bans, any may have."""
+        query = f"""SELECT urls.url FROM changes CROSS JOIN urls ON id = changes.url WHERE number > iif(
+            {_PROFILED.format("bans")} = (SELECT value FROM metadata WHERE name = 'ban version'),
+            CAST({_PROFILED.format("change")} AS INTEGER), 0)"""
+        return (url for (url,) in self._db.execute(query))
+
+    def mark_current(self) -> None:
+        self._db.execute(
+            """INSERT OR REPLACE INTO metadata SELECT 'profiled bans', value FROM metadata
+            WHERE name = 'ban version' UNION ALL SELECT 'profiled change', ?""",
+            (self._pages.last_change(),),
+        )
+
+    def page_ids(self, site: str) -> dict[str, int]:
+        """The id of each canonical URL that is not banned."""
+        query = f"SELECT urls.url, id FROM urls CROSS JOIN pages ON pages.url = id WHERE NOT banned AND {_OF_SITE}"
+        return dict(self._db.execute(query, (site,)))
+
+    def item(self, url_id: int) -> PageItem | None:
+        """Without its URL and links. None if it is damaged."""
+        query = "SELECT item FROM pages CROSS JOIN contents ON id = content WHERE url = ?"
+        with suppress(DamagedBlobError):
+            return self._pages.blobs.unpack_item(self._db.execute(query, (url_id,)).fetchone()[0])
+        return None
+
+    def documents(self, site: str) -> Iterator[tuple[int, Document]]:
+        """Each canonical page that is not damaged, with the id of its URL."""
+        query = f"""SELECT urls.id, urls.url, item FROM urls CROSS JOIN pages ON pages.url = urls.id
+            CROSS JOIN contents ON contents.id = content WHERE {_OF_SITE}"""
+        for url_id, url, packed in self._db.execute(query, (site,)):
+            with suppress(DamagedBlobError):
+                document = self._pages.blobs.unpack_document(packed)
+                document.url = url
+                yield url_id, document
