@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from search.analysis.tokens import utf8
+from search.engine.duplicates import attach_duplicates
+from search.engine.second_tier import second_tier
 from search.engine.spelling import correct
 from search.executor.planner import Plan
 from search.executor.program import COLLECT
@@ -50,6 +52,9 @@ _COUNT_ONLY = SearchRequest(limit=0, match="all", rank="bm25")
 class QueryExecution:
     """One run of a query. `tree` is the query as parsed, and `matching` is what a hit must match."""
 
+    candidates: list[Candidate]
+    total: int
+
     def __init__(self, shard: Shard, request: SearchRequest, query: str, tree: Node, matching: Node) -> None:
         self.shard, self.request, self.query, self.tree = shard, request, query, tree
         self.matching = matching
@@ -60,9 +65,18 @@ class QueryExecution:
         self.ranker: DefaultRanker | None = None
         if request.rank == "default" or request.sort == "date":
             self._rank_by_signals(matching, anchors, count)
-            return
+        else:
+            self._rank_plainly(matching, anchors, count)
+        if request.rank != "count" and not request.saves_matches:
+            room = count + 1 - len(self.candidates) if self.groups or self.total < count else 0
+            if second := second_tier(shard, matching, anchors, request.safe, self.total, room):
+                found, self.total, self.hidden = second
+                self.candidates = self.candidates + found
+
+    def _rank_plainly(self, matching: Node, anchors: bool, count: int) -> None:
+        shard, request = self.shard, self.request
         plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[request.rank])
-        bound = plan.bind(matching, anchors)
+        bound = plan.bind(matching, anchors, boilerplate=request.saves_matches)
         plan.counts = shard.count(plan.lookups)
         if request.saves_matches:
             plan.match(bound, UNSCORED)
@@ -102,9 +116,10 @@ class QueryExecution:
         request, shard = self.request, self.shard
         page = slice(request.offset, request.offset + request.limit)
         shown = self.candidates[page]
-        hits = shard.describe(shown, self._snippet_terms() if request.snippets and shown else None)
+        terms = self._snippet_terms() if request.snippets and shown else None
+        hits = shard.describe(shown, terms)
         if self.groups and any(duplicates := self.groups.duplicates(page.start, page.stop)):
-            _attach_duplicates(hits, duplicates, shard)
+            attach_duplicates(shard, hits, duplicates, terms)
         if request.explain:
             plain = ({request.rank: hit.score} for hit in hits)
             for hit, shares in zip(hits, self.ranker.explain(shown) if self.ranker else plain, strict=True):
@@ -186,9 +201,3 @@ def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:
         joined = [word for word in whole.words if word in words or word in (b"and", b"or")]
         return joined if len(joined) == len(whole.words) else words
     return words
-
-
-def _attach_duplicates(hits: list[Hit], duplicates: Sequence[list[Candidate]], shard: Shard) -> None:
-    described = iter(shard.describe([duplicate for group in duplicates for duplicate in group], None))
-    for hit, group in zip(hits, duplicates, strict=True):
-        hit.duplicates = [next(described) for _ in group] or ()

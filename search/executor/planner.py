@@ -42,11 +42,13 @@ class Plan:
         self.saves_matches = False
         self.has_dead_end = False  # whether no page can satisfy some branch of an `or`
 
-    def bind(self, node: Node, anchors: bool = False) -> Node:
+    def bind(self, node: Node, anchors: bool = False, boilerplate: bool = False) -> Node:
         """Turn a query's words into index terms with slots. With `anchors`, link text can supply a word."""
         if type(node) is Text:
             anchors = anchors and not node.quoted and node.field is None
             where = _WITH_ANCHORS if anchors else DEFAULT_FIELDS if node.field is None else (node.field,)
+            if boilerplate and node.field is None:
+                where = (*where, fields.BOILERPLATE)
             stemmers = self.statistics.stemmers
             if len(stemmers) == 1:
                 bound: Node = self.lookups.add(stem(node.words, stemmers[0]), where)
@@ -64,7 +66,7 @@ class Plan:
         assert type(node) is And or type(node) is Or
         children = []
         for child in node.children:  # a comprehension would slow every call, by creating closure cells
-            children.append(self.bind(child, anchors))
+            children.append(self.bind(child, anchors, boilerplate))
         return type(node)(children)
 
     def _in_each_language(self, words: Sequence[bytes], where: tuple[int, ...]) -> Node:

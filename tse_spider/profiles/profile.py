@@ -40,7 +40,7 @@ class SiteProfile(msgspec.Struct, frozen=True):
         return replace(
             page,
             title=self.titles.own_title(page.title, filter(None, headings)),
-            sections=sections,
+            sections=list(sections),
             boilerplate=self.template.own_boilerplate(page.boilerplate),
         )
 

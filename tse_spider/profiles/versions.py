@@ -1,9 +1,10 @@
-"""The directories of a site that are versions of one manual. Their names propose it, and their text decides."""
+"""The directories of a site that are versions of one manual. Names propose them, and their text decides."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from functools import cache
+from itertools import pairwise
 from zlib import crc32
 
 import msgspec
@@ -31,7 +32,7 @@ class Versions(msgspec.Struct, frozen=True):
         return cls(tuple((root, labels) for root, labels in found if labels))
 
     def group_of(self, url: str) -> tuple[str, bool]:
-        """The URL that all versions of a page share, or "" if it has none; and whether this one is current."""
+        """The URL that all versions of a page share, or else ""; and whether this one is current."""
         roots = {root: labels for root, labels in self.labels if url.startswith(root)}
         for root, label, rest in versions_in(url) if roots else ():
             if label in roots.get(root, ()):
@@ -45,7 +46,7 @@ def _alike(root: str, paths: dict[str, set[str]], text_at: Callable[[str], str])
     @cache
     def pairs_at(label: str, rest: str) -> set[tuple[str, str]]:
         words = _WORD.findall(text_at(f"{root}{label}/{rest}" if label else root + rest))
-        return set(zip(words, words[1:], strict=False))
+        return set(pairwise(words))
 
     def are_versions(label: str, other: str) -> bool:
         shared = sorted(paths[label] & paths[other], key=lambda rest: crc32(rest.encode()))[:SAMPLES]

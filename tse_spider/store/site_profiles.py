@@ -47,7 +47,8 @@ class SiteProfiles:
 
     def page_ids(self, site: str) -> dict[str, int]:
         """The id of each canonical URL that is not banned."""
-        query = f"SELECT urls.url, id FROM urls CROSS JOIN pages ON pages.url = id WHERE NOT banned AND {_OF_SITE}"
+        query = f"""SELECT urls.url, id FROM urls CROSS JOIN pages ON pages.url = id
+            WHERE NOT banned AND {_OF_SITE}"""
         return dict(self._db.execute(query, (site,)))
 
     def item(self, url_id: int) -> PageItem | None:
