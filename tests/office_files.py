@@ -14,6 +14,15 @@ def kitchen_file(suffix):
         return archive.read(f"kitchen.{suffix}")
 
 
+def edited(suffix, part, pattern, replacement):
+    """A kitchen file with one of its parts changed."""
+    with ZipFile(BytesIO(kitchen_file(suffix))) as source, ZipFile(file := BytesIO(), "w") as archive:
+        for name in source.namelist():
+            content = source.read(name)
+            archive.writestr(name, content.replace(pattern, replacement) if name == part else content)
+    return file.getvalue()
+
+
 def docx(*paragraphs, title=""):
     body = "".join(f"<p><r><t>{text}</t></r></p>" for text in paragraphs)
     parts = {

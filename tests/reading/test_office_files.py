@@ -6,7 +6,7 @@ import pytest
 
 from search.document import text_of
 from tests.loopback import Reply
-from tests.office_files import docx, kitchen_file
+from tests.office_files import docx, edited, kitchen_file
 from tests.processes import ROOT
 from tse_spider.extract import UnreadableError, extract, format_of
 from tse_spider.extract.content import RawDocument
@@ -52,6 +52,11 @@ def test_a_workbook_has_a_section_for_each_sheet_and_the_links_of_its_cells(suff
     assert content.modified.startswith("2027-01-03")
     assert sections(content) == {"Fruit": "apple 12553.5\nsupplier", "Veg": "leek 3"}
     assert [link.url for link in content.links] == ["https://site.test/supplier"]
+
+
+def test_a_hidden_sheet_is_left_out_and_a_sole_sheet_keeps_its_name():
+    body = edited("xlsx", "xl/workbook.xml", b'sheetId="1" state="visible"', b'sheetId="1" state="hidden"')
+    assert sections(read("k.xlsx", body)) == {"Veg": "leek 3"}
 
 
 @pytest.mark.parametrize("suffix", ["docx", "odt"])

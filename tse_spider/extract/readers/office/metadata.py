@@ -1,4 +1,4 @@
-"""What an office file says about itself, and the links that anydoc leaves out: those of cells and of .ppt."""
+"""What an office file says about itself, and what anydoc leaves out: some links, and a sole sheet's name."""
 
 import codecs
 import re
@@ -37,6 +37,7 @@ _OLE_LINK_STARTS = {
     "PowerPoint Document": bytes.fromhex("1000ba0f"),
     "Workbook": bytes.fromhex("e0c9ea79f9bace118c8200aa004ba90b"),
 }
+_VISIBLE = (None, "visible")
 _MAX_LINK_BYTES = 4096
 _RTF_CODE_PAGE = re.compile(rb"\\ansicpg\d+")
 _RTF_TITLE = re.compile(rb"\{\\title\b((?:[^\\{}]|\\.){0,4000})", re.DOTALL)
@@ -46,10 +47,11 @@ _RTF_DATE = re.compile(rb"\{\\(creatim|revtim)\s*\\yr(\d{4})\s*\\mo(\d\d?)\s*\\d
 class Metadata(NamedTuple):
     properties: Properties
     links: list[str]
+    sheets: list[str]  # the names of the visible ones
 
 
 def read_metadata(body: bytes) -> Metadata:
-    metadata = Metadata({}, [])
+    metadata = Metadata({}, [], [])
     read = {b"PK": _read_zip, b"\xd0\xcf": _read_ole}.get(body[:2], _read_rtf)
     # The text has been read. Damaged metadata, which the libraries report in many ways, must not lose it.
     with suppress(Exception):
@@ -64,6 +66,11 @@ def _read_zip(body: bytes, metadata: Metadata) -> None:
                 _read_xml_properties(_part(archive, name), metadata.properties, "modified")
             elif name.endswith(".opf"):
                 _read_xml_properties(_part(archive, name), metadata.properties, "published")
+            elif name == "xl/workbook.xml":
+                sheets = _part(archive, name).iterfind(".//{*}sheet")
+                metadata.sheets.extend(
+                    each.get("name", "") for each in sheets if each.get("state") in _VISIBLE
+                )
             elif name.startswith("xl/worksheets/_rels/"):
                 relations = (
                     each for each in _part(archive, name) if each.get("Type", "").endswith("/hyperlink")

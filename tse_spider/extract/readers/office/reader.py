@@ -5,6 +5,7 @@ Its `to_markdown` functions can send a file to a hosted OCR service, and must no
 """
 
 import re
+from html import escape
 from typing import cast
 
 import anydoc
@@ -15,6 +16,7 @@ from tse_spider.extract.readers import text
 from tse_spider.extract.readers.converted import read_file
 from tse_spider.extract.readers.office.markup import link_list, opening_title, to_html
 from tse_spider.extract.readers.office.metadata import read_metadata
+from tse_spider.extract.strings import is_placeholder_title
 
 _SPREADSHEETS = ("xlsx", "ods")  # anydoc calls an xls file xlsx too
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -35,6 +37,8 @@ def read(document: RawDocument) -> Content:
     parsed = _parse(document.body, cast(anydoc.Format, kind))
     metadata = read_metadata(document.body)
     markup = to_html(parsed, is_open_document=kind in ("odt", "ods", "odp")) + link_list(metadata.links)
+    if len(metadata.sheets) == 1 and not is_placeholder_title(metadata.sheets[0]):
+        markup = f"<h2>{escape(metadata.sheets[0])}</h2>{markup}"
     opening = "" if kind in _SPREADSHEETS else opening_title(parsed)
     return read_file(document, markup, metadata.properties, opening)
 
