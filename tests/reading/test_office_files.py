@@ -54,6 +54,12 @@ def test_a_workbook_has_a_section_for_each_sheet_and_the_links_of_its_cells(suff
     assert [link.url for link in content.links] == ["https://site.test/supplier"]
 
 
+def test_a_slide_without_a_title_is_a_section_of_its_own():
+    slides = read("k.pptx", kitchen_file("pptx")).sections
+    assert [slide.anchor for slide in slides] == [f"slide-{number}" for number in range(1, 6)]
+    assert (slides[3].heading, slides[3].text) == ("", "Untitled slide text")
+
+
 def test_a_hidden_sheet_is_left_out_and_a_sole_sheet_keeps_its_name():
     body = edited("xlsx", "xl/workbook.xml", b'sheetId="1" state="visible"', b'sheetId="1" state="hidden"')
     assert sections(read("k.xlsx", body)) == {"Veg": "leek 3"}
@@ -199,7 +205,7 @@ def test_a_bad_file_gets_its_reason_and_the_next_is_read():
 
 def test_no_damage_to_a_file_gets_past_a_reason():
     chance, outcomes = random.Random(1), set()
-    for suffix in ("docx", "doc", "xls", "ods", "rtf"):
+    for suffix in ("docx", "doc", "xls", "pptx", "ods", "rtf"):
         sound = kitchen_file(suffix)
         for _ in range(30):
             body = bytearray(sound)

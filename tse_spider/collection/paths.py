@@ -22,21 +22,22 @@ def local_path(data: Path, text: str) -> LocalPath | None:
         return None
     url = typed_file_url(text)
     exists = os.path.lexists(path_of(url).rstrip("*$"))
+    starts_here = exists or os.path.lexists(text.partition("/")[0])
     if not (collection := open_collection(data)).is_sharded and collection.has_store():
         with collection.read() as store:
-            if known := _in_store(store, url, exists, is_explicit_path(text)):
+            if known := _in_store(store, url, starts_here, is_explicit_path(text)):
                 return known
     is_path = text.startswith("file:") or (is_explicit_path(text) and exists and text.strip("./"))
     return LocalPath(url, [], is_seed=False) if is_path else None
 
 
-def _in_store(store: Store, url: str, exists: bool, is_explicit: bool) -> LocalPath | None:
+def _in_store(store: Store, url: str, starts_here: bool, is_explicit: bool) -> LocalPath | None:
     bases = {seed: each.options.get("base_url") for each in store.history.passes() for seed in each.seeds}
     url += "/" * (f"{url}/" in bases)
     folders = [seed for seed in bases if url.startswith(seed)]
     published = [_published(base + url.removeprefix(seed)) for seed in folders if (base := bases[seed])]
     is_known = any(store.urls.has_prefix(each.rstrip("*$")) for each in (url, *published))
-    is_path = (is_known or folders) if is_explicit else folders and (exists or is_known)
+    is_path = (is_known or folders) if is_explicit else folders and (starts_here or is_known)
     return LocalPath(url, published, url in bases) if is_path else None
 
 

@@ -16,7 +16,8 @@ from tse_spider.extract.registry import format_of_document, read_document
 from tse_spider.extract.worker import Extracted, InterruptedJobError, Worker
 
 MAX_WORKERS = 6  # the crawl's own process cannot save pages for more
-JOBS_PER_WORKER = 12
+JOBS_PER_WORKER = 24  # enough to last while the crawl's process saves a burst of pages
+LEAST_FILES_AHEAD = 500  # for a worker to start before any cost is known
 LEAST_SECONDS_AHEAD = 0.6  # of extraction, for each worker; starting one costs about half of it
 LEAST_BUSY_SHARE = 0.1  # of the elapsed time that goes into extraction
 
@@ -48,6 +49,15 @@ class ExtractionPool:
         self._recent.append((time.monotonic(), cpu_seconds))
         return content
 
+    def expect_files(self, count: int) -> None:
+        """Files come with no delay, so a worker for many of them can load while this process does."""
+        if count >= LEAST_FILES_AHEAD and self._cores > 1:
+            self._start_ahead()
+
+    def _start_ahead(self) -> None:
+        self._workers.append(worker := Worker())
+        worker.submit(_WARM_UP, may_be_slow=False).cancel()
+
     async def _in_sandbox(self, document: RawDocument) -> Extracted:
         kills = 0
         while kills < 2:
@@ -70,8 +80,7 @@ class ExtractionPool:
             with suppress(UnreadableError, InterruptedJobError):  # a worker's limits are not this format's
                 return await self._submit(chosen, document, may_be_slow=False)
         elif self._gains_from_another(self._cores - 1):
-            self._workers.append(Worker())
-            self._workers[-1].submit(_WARM_UP, may_be_slow=False).cancel()
+            self._start_ahead()
         began = time.thread_time()
         return Extracted(read_document(document), time.thread_time() - began)
 

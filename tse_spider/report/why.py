@@ -8,6 +8,7 @@ from itertools import compress
 from search.common.wording import counted
 from search.moderation.bans import covering_ban
 from search.moderation.curation import Curation
+from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.report.collect import add_sources
 from tse_spider.report.model import Case
 from tse_spider.report.tables import cause, first_few
@@ -111,6 +112,8 @@ def _unseen(store: Store, url: str) -> UrlExplanation:
     result = UrlExplanation(
         url, "unseen", "was never seen: no crawled page or sitemap links to it", "name it as a seed"
     )
+    if is_file_url(url):
+        result.explanation, result.remedy = "was never seen as a file of a crawled folder", "crawl its folder"
     if store.history.status() not in ("complete", None):
         result.notes.append("The crawl is not complete, so it may yet be found; see `tse report`.")
     if relative := next(filter(None, map(store.urls.record, _relatives(url))), None):

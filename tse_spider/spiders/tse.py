@@ -26,6 +26,7 @@ from tse_spider.extract.content import RawDocument
 from tse_spider.extract.pool import ExtractionPool, usable_cores
 from tse_spider.fetcher.errors import FetchError, error_of_exception
 from tse_spider.fetcher.headers import all_headers, header
+from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.items import PageItem
 from tse_spider.scheduler import work_added
 
@@ -57,6 +58,8 @@ class TseSpider(Spider):
         use_frontier(self.crawler.settings)
         self._run = self._open_run(config)
         self.services = self._run.services
+        folders = (each for each in self._run.frontiers if isinstance(each, FolderFrontier))
+        self._extraction.expect_files(sum(each.queue.lengths.total() for each in folders))
         self._fetcher, self._pending = self._run.fetcher, self._run.pending
         self.crawler.signals.connect(self._run.tick, signals.spider_opened)
         self.crawler.signals.connect(self._on_idle, signals.spider_idle)

@@ -6,6 +6,7 @@ from html import escape
 from anydoc import Block, CellSlot, Document, Inline
 
 from tse_spider.extract.readers.converted import table_html
+from tse_spider.extract.readers.office.slides import SLIDE_ANCHOR
 
 _LONGEST_TITLE = 120  # of a first paragraph in bold
 
@@ -87,6 +88,8 @@ def _inline(inline: Inline) -> str:
             return _inlines(inline.content)
         case "image":
             return f'<img alt="{escape(inline.alt or "")}">'
+        case "anchor" if SLIDE_ANCHOR.fullmatch(name := inline.anchor or ""):
+            return f'<a name="{name}"></a>'
         case "line_break":
             return "<br>"
         case "math":

@@ -16,6 +16,7 @@ from tse_spider.extract.readers import text
 from tse_spider.extract.readers.converted import read_file
 from tse_spider.extract.readers.office.markup import link_list, opening_title, to_html
 from tse_spider.extract.readers.office.metadata import read_metadata
+from tse_spider.extract.readers.office.slides import with_slide_anchors
 from tse_spider.extract.strings import is_placeholder_title
 
 _SPREADSHEETS = ("xlsx", "ods")  # anydoc calls an xls file xlsx too
@@ -34,7 +35,9 @@ def read(document: RawDocument) -> Content:
         return text.read(document)
     if kind in (None, "pdf"):
         raise UnreadableError("damaged", "the file is not an office file, or is damaged")
-    parsed = _parse(document.body, cast(anydoc.Format, kind))
+    parsed = _parse(
+        with_slide_anchors(document.body) if kind == "pptx" else document.body, cast(anydoc.Format, kind)
+    )
     metadata = read_metadata(document.body)
     markup = to_html(parsed, is_open_document=kind in ("odt", "ods", "odp")) + link_list(metadata.links)
     if len(metadata.sheets) == 1 and not is_placeholder_title(metadata.sheets[0]):
