@@ -20,9 +20,9 @@ from tse_spider.items import PageItem
 from tse_spider.profiles import update_profile, update_profiles
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
-from tse_spider.store.blobs import storable_copy
 from tse_spider.store.group_commit import GroupCommit
 from tse_spider.store.pages import Pages
+from tse_spider.store.records import storable_copy
 
 if TYPE_CHECKING:
     from itemadapter import ItemAdapter

@@ -106,8 +106,11 @@ def test_an_index_from_elsewhere_is_not_overwritten(tmp_path):
     ("statement", "complaint"),
     [
         (f"PRAGMA user_version = {FORMAT_VERSION + 1}", "newer release"),
-        ("UPDATE contents SET body = substr(body, 1, 12) WHERE id = 1", "damaged: http://localhost/apple;"),
-        ("UPDATE contents SET item = substr(item, 1, 12) WHERE id = 1", "damaged: http://localhost/apple;"),
+        (
+            "UPDATE contents SET record = substr(record, 1, 12) WHERE id = 1",
+            "damaged: http://localhost/apple;",
+        ),
+        ("UPDATE contents SET dictionary = 64 WHERE id = 1", "damaged: http://localhost/apple;"),
         ("UPDATE pages SET is_canonical = 0", "without exactly one canonical URL"),
         ("DELETE FROM links", "2 pages is damaged"),
         ("DELETE FROM pages WHERE url = 1; DELETE FROM contents WHERE id = 1", "disagree on 1"),

@@ -3,8 +3,8 @@ import pytest
 from search.document import Section
 from tse_spider.items import PageItem
 from tse_spider.store import Store
-from tse_spider.store.blobs import storable_copy
 from tse_spider.store.pages import RawResponse
+from tse_spider.store.records import storable_copy
 
 URL = "http://site.test/"
 

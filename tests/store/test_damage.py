@@ -11,9 +11,7 @@ from tests.store.traces import A, B, found
 from tse_spider.collection import open_collection
 
 COLUMNS = [
-    "contents.item",
-    "contents.headers",
-    "contents.body",
+    "contents.record",
     "links.targets",
     "links.texts",
     "links.flags",
@@ -36,13 +34,13 @@ def test_check_names_damaged_pages_and_other_commands_work_for_the_rest(collecti
     collection.crawl(graph | {B: ("common front", [(url, "x") for url in urls])}, B)
     for url, column in zip(urls, COLUMNS, strict=True):
         flip_a_bit(collection.data / "shards/0" if collection.shards else collection.data, url, column)
-    with pytest.raises(TseError, match="6 pages is damaged") as error:
+    with pytest.raises(TseError, match="4 pages is damaged") as error:
         collection.tse("check")
     assert all(url in str(error.value) for url in urls)
     assert urls[0] in collection.tse("index")
     assert found(collection.data, "common") == {B, *urls[1:]}
     exported = collection.tse("export", "--format", "jsonl", "-").splitlines()
-    assert {json.loads(line)["url"] for line in exported[:-1]} == {B, *urls[3:]}
+    assert {json.loads(line)["url"] for line in exported[:-1]} == {B, *urls[1:]}
     assert "left out" in exported[-1]
     collection.tse("report")
     collection.tse("why", B)

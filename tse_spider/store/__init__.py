@@ -159,6 +159,7 @@ class Store:
         """Call it when rows of URLs, link texts or sites have gone."""
         for cache in (self.urls.ids, self.links.text_ids, self.sites.ids):
             cache.clear()
+        self.pages.contents.clear_caches()
 
     def sync(self) -> None:
         """Make every commit so far survive a power cut. Safe from any thread."""

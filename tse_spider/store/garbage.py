@@ -57,6 +57,7 @@ def collect_garbage(store: Store, *, is_shard: bool = False, everything: bool = 
     db = store.db
     for statement in _DELETE_OLD_HISTORY:
         db.execute(statement)
+    store.pages.contents.compact(forgets=everything)
     last = json.loads(store.metadata("last collection") or "{}")
     sizes = db.execute(_SIZES).fetchone()
     if everything or (last and any(size > due for size, due in zip(sizes, last["due"], strict=True))):

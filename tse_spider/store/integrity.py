@@ -29,6 +29,11 @@ def check_store(store: Store) -> None:
     rows = store.db.execute("SELECT url, content FROM pages ORDER BY content")
     if damaged := [store.urls.url_of(row[0]) for row in rows if not store.pages.is_intact(*row)]:
         raise StoreError(describe_damage(damaged))
+    if store.pages.contents.dictionaries.damaged_copies():
+        raise StoreError(
+            f"{store.path} is damaged: one of the two copies of a compression dictionary is lost;"
+            " no page is affected, and the next `tse crawl` or `tse forget` mends it"
+        )
 
 
 def latest_changes(store: Store) -> Iterator[tuple[str, int, bool]]:

@@ -12,15 +12,17 @@ from search.document import Document
 from search.moderation.curation import Curation
 from tse_spider.items import PageItem
 from tse_spider.protocols.http_dates import timestamp
-from tse_spider.store.blobs import Blobs, DamagedBlobError, is_intact
+from tse_spider.store.blobs import DamagedBlobError
+from tse_spider.store.contents import Contents
 from tse_spider.store.links import Links
+from tse_spider.store.records import decode_document, decode_record, encode_record, storable_copy
 from tse_spider.store.urls import Urls
 
 Change = Literal["added", "changed", "unchanged", "duplicate"]
 
 _NAMED_PAGES = 50
 _STORED_PAGES = """
-    SELECT urls.id, urls.url, coalesce(depth, 0), item, headers, body, fetched
+    SELECT urls.id, urls.url, coalesce(depth, 0), dictionary, record, fetched
     FROM pages CROSS JOIN urls ON urls.id = pages.url CROSS JOIN contents ON contents.id = content
 """
 # The choice of a content's canonical URL. It does not depend on the order in which URLs were found.
@@ -72,7 +74,7 @@ class Pages:
         self._db = db
         self._urls = urls
         self._links = links
-        self.blobs = Blobs()
+        self.contents = Contents(db)
         self.damaged: list[str] = []  # the URLs of the pages that were skipped because they are damaged
 
     def __len__(self) -> int:
@@ -96,16 +98,15 @@ class Pages:
         row = self._db.execute(f"{_STORED_PAGES} WHERE pages.url = ?", (url_id,)).fetchone()
         return self._stored_page(row) if row else None
 
-    def _stored_page(self, row: tuple[int, str, int, bytes, bytes, bytes, float]) -> StoredPage | None:
-        url_id, url, depth, packed_item, packed_headers, packed_body, fetched = row
+    def _stored_page(self, row: tuple[int, str, int, int, bytes, float]) -> StoredPage | None:
+        url_id, url, depth, dictionary, blob, fetched = row
         try:
-            item = self.blobs.unpack_item(packed_item)
-            headers, body = self.blobs.unpack_response(packed_headers, packed_body)
+            record = decode_record(self.contents.unpack(dictionary, blob))
         except DamagedBlobError:
             self.damaged.append(url)
             return None
-        item.url, item.depth = url, depth
-        return StoredPage(url_id, item, RawResponse(body, headers, fetched))
+        record.item.url, record.item.depth = url, depth
+        return StoredPage(url_id, record.item, RawResponse(record.body, record.headers, fetched))
 
     def page_meta(self, url_id: int) -> PageMeta | None:
         """A damaged page has no validators, so that it is fetched in full and saved again."""
@@ -119,8 +120,7 @@ class Pages:
 
     def is_intact(self, url_id: int, content: int) -> bool:
         """Whether a page's content and links match their checksums."""
-        row = self._db.execute("SELECT item, headers, body FROM contents WHERE id = ?", (content,)).fetchone()
-        return row is not None and all(map(is_intact, row)) and self._links.are_intact(url_id)
+        return self.contents.is_intact(content) and self._links.are_intact(url_id)
 
     def content_with(self, fingerprint: str) -> int | None:
         row = self._db.execute("SELECT id FROM contents WHERE fingerprint = ?", (fingerprint,)).fetchone()
@@ -152,20 +152,18 @@ class Pages:
         self._db.execute("UPDATE urls SET depth = ? WHERE id = ? AND seed IS NULL", (item.depth, url_id))
         imported = imported or bool(before and before.imported)
         if content is None:
-            row = (fingerprint, self._packed(item), *self.blobs.pack_response(raw.headers, raw.body))
-            content = self._db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid or 0
+            content = self._write_content(None, item, _shared_fields(item), raw)
             self._save_row(url_id, content, item, raw, is_canonical=True, imported=imported)
             self.note_change(url_id)
             return "changed" if before else "added"
         self._save_row(url_id, content, item, raw, is_canonical=was_canonical, imported=imported)
-        if self.choose_canonical(content) == url_id:
-            update = "UPDATE contents SET headers = ?, body = ? WHERE id = ?"
-            self._db.execute(update, (*self.blobs.pack_response(raw.headers, raw.body), content))
-        return self._update_item(url_id, content, item) if was_canonical else "duplicate"
+        is_canonical = self.choose_canonical(content) == url_id
+        change = self._update_content(url_id, content, item, raw, was_canonical, is_canonical)
+        return change if was_canonical else "duplicate"
 
-    def _packed(self, item: PageItem) -> bytes:
-        """Without the fields that belong to one URL, which other tables hold."""
-        return self.blobs.pack_item(replace(item, url="", depth=0, links=[]))
+    def _write_content(self, content: int | None, page: PageItem, fields: PageItem, raw: RawResponse) -> int:
+        record = encode_record(fields, raw.headers, raw.body)
+        return self.contents.write(content, page.fingerprint or page.url, page.url, record)
 
     def _save_row(
         self,
@@ -195,24 +193,29 @@ class Pages:
             tuple(columns.values()),
         )
 
-    def _update_item(self, url_id: int, content: int, item: PageItem) -> Change:
+    def _update_content(
+        self, url_id: int, content: int, item: PageItem, raw: RawResponse, new_item: bool, new_bytes: bool
+    ) -> Change:
         """Items with one fingerprint may differ, as in an anchor. A date or boilerplate is no change."""
-        (old,) = self._db.execute("SELECT item FROM contents WHERE id = ?", (content,)).fetchone()
-        new = self._packed(item)
-        if old == new:
+        if not (new_item or new_bytes):
             return "unchanged"
-        change: Change = "changed"
-        if is_intact(old):  # compare items, which another release may have encoded differently
-            before, after = self.blobs.unpack_item(old), self.blobs.unpack_item(new)
-            after.keep_dates_of(before)
-            if after == before:
-                return "unchanged"
-            incidental = {name: getattr(before, name) for name in ("boilerplate", "published", "modified")}
-            change = "unchanged" if replace(after, **incidental) == before else "changed"
-            new = self.blobs.pack_item(after)
-        self._db.execute("UPDATE contents SET item = ? WHERE id = ?", (new, content))
+        after = storable_copy(_shared_fields(item))
+        try:
+            old = decode_record(self.contents.read(content))
+        except DamagedBlobError:
+            self._write_content(content, item, after, raw)
+            self.note_change(url_id)
+            return "changed"
+        after = after if new_item else old.item
+        after.keep_dates_of(old.item)
+        raw = raw if new_bytes else RawResponse(old.body, old.headers)
+        if (after, raw.body, list(raw.headers)) != (old.item, old.body, old.headers):
+            self._write_content(content, item, after, raw)
+        if after == old.item:
+            return "unchanged"
         self.note_change(url_id)
-        return change
+        incidental = {name: getattr(old.item, name) for name in ("boilerplate", "published", "modified")}
+        return "unchanged" if replace(after, **incidental) == old.item else "changed"
 
     def choose_canonical(self, content: int) -> int | None:
         """Mark and return a content's canonical URL. If no URL holds the content, delete it."""
@@ -286,18 +289,18 @@ class Pages:
     def changes(self, after: int, limit: int) -> Iterator[tuple[int, str, Document | None]]:
         """Each change's number and URL, with what the index should now hold: nothing, for a damaged page."""
         rows = self._db.execute(
-            """SELECT number, urls.url, item FROM changes JOIN urls ON urls.id = changes.url
+            """SELECT number, urls.url, dictionary, record FROM changes JOIN urls ON urls.id = changes.url
             LEFT JOIN pages ON pages.url = changes.url AND is_canonical
             LEFT JOIN contents ON contents.id = content
             WHERE number > ? ORDER BY number LIMIT ?""",
             (after, limit),
         )
-        for number, url, packed in rows.fetchall():
-            yield number, url, None if packed is None else self._document(url, packed)
+        for number, url, dictionary, blob in rows.fetchall():
+            yield number, url, None if blob is None else self._document(url, dictionary, blob)
 
-    def _document(self, url: str, packed: bytes) -> Document | None:
+    def _document(self, url: str, dictionary: int, blob: bytes) -> Document | None:
         try:
-            document = self.blobs.unpack_document(packed)
+            document = decode_document(self.contents.unpack(dictionary, blob))
         except DamagedBlobError:
             self.damaged.append(url)
             return None
@@ -311,6 +314,11 @@ def describe_damage(urls: list[str]) -> str:
         f"the stored copy of {counted(len(urls), 'page')} is damaged: {', '.join(urls[:_NAMED_PAGES])}{more};"
         " the next `tse crawl` fetches a damaged page again, and an imported one must be imported again"
     )
+
+
+def _shared_fields(item: PageItem) -> PageItem:
+    """Without the fields that belong to one URL, which other tables hold."""
+    return replace(item, url="", depth=0, links=[])
 
 
 def _limit_note(item: PageItem) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from tse_spider.items import PageItem
-from tse_spider.store.blobs import DamagedBlobError
+from tse_spider.store.blobs import Blobs, DamagedBlobError
 from tse_spider.store.links import Links
 from tse_spider.store.pages import Pages, RawResponse
 
@@ -55,10 +55,11 @@ class Refresh:
         self._db = db
         self._links = links
         self._pages = pages
+        self._blobs = Blobs()
 
     def stage(self, pass_id: int, url_id: int, item: PageItem, raw: RawResponse | None) -> None:
         """Keep a new copy beside the stored one. Until the pass ends, the frontier follows the new links."""
-        page = self._pages.blobs.pack(msgspec.msgpack.encode(PendingPage(item, raw), enc_hook=str))
+        page = self._blobs.pack(msgspec.msgpack.encode(PendingPage(item, raw), enc_hook=str))
         row = (url_id, pass_id, *self._links.targets_in(item), page)
         self._db.execute("INSERT OR REPLACE INTO pending VALUES (?, ?, ?, ?, ?)", row)
 
@@ -66,7 +67,7 @@ class Refresh:
         """A URL's pending page. None also if the row is damaged; the stored page then stays."""
         row = self._db.execute("SELECT page FROM pending WHERE url = ?", (url_id,)).fetchone()
         try:
-            return msgspec.msgpack.decode(self._pages.blobs.unpack(row[0]), type=PendingPage) if row else None
+            return msgspec.msgpack.decode(self._blobs.unpack(row[0]), type=PendingPage) if row else None
         except DamagedBlobError:
             return None
 

@@ -91,14 +91,24 @@ CREATE TABLE visits (
 ) WITHOUT ROWID;
 CREATE INDEX queue ON visits (pass, site, priority) WHERE state = 0;
 
--- Each distinct content once, with the response that it came in. blobs.py describes the encoding.
+-- Each distinct content once, with the response that it came in. See contents.py, records.py and blobs.py.
 CREATE TABLE contents (
     id INTEGER PRIMARY KEY,
     fingerprint TEXT NOT NULL UNIQUE,
-    item BLOB NOT NULL,
-    headers BLOB NOT NULL,
-    body BLOB NOT NULL
+    site INTEGER NOT NULL,        -- a hash of its host
+    dictionary INTEGER NOT NULL,  -- 0 if it has none
+    is_sample INTEGER NOT NULL,   -- the dictionary was trained on this very record
+    record BLOB NOT NULL
 );
+CREATE INDEX contents_by_dictionary ON contents (site, dictionary, is_sample);
+CREATE TABLE dictionaries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    site INTEGER NOT NULL,
+    samples INTEGER NOT NULL,  -- how many records it was trained on
+    data BLOB NOT NULL,
+    copy BLOB NOT NULL
+);
+CREATE INDEX dictionaries_by_site ON dictionaries (site);
 
 -- The URLs that hold a content. One for each content is canonical: it is indexed, and the rest are duplicates.
 CREATE TABLE pages (

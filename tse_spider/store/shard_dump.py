@@ -5,6 +5,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from tse_spider.store import Store
+from tse_spider.store.blobs import DamagedBlobError
 from tse_spider.store.history import Effort, Pass
 from tse_spider.store.links import INTACT
 
@@ -36,6 +37,13 @@ def dump_store(store: Store, owns: Callable[[str], bool], detail: Detail) -> Ite
         while rows := cursor.fetchmany(size):
             yield kind, rows
 
+    def unpacked(dictionary: int, blob: bytes) -> bytes | None:
+        try:
+            return store.pages.contents.unpack(dictionary, blob)
+        except DamagedBlobError:
+            return None
+
+    db.create_function("unpacked", 2, unpacked)
     db.create_function("is_ours", 1, owns)
     sizes = db.execute("SELECT (SELECT ifnull(max(id), 0) FROM urls), (SELECT max(id) FROM texts)")
     yield "header", DumpHeader(store.history.passes(), store.history.effort(), *sizes.fetchone())
@@ -47,8 +55,10 @@ def dump_store(store: Store, owns: Callable[[str], bool], detail: Detail) -> Ite
         """SELECT id, status, detail, target, seed, depth, referrer, is_ours(url) FROM urls
         WHERE status != 'unvisited' AND (status IN ('nofollow', 'forgotten') OR is_ours(url))""",
     )
-    blobs, size = ("item, headers, body", _LARGE_ROWS) if detail >= Detail.CONTENTS else ("'', '', ''", _ROWS)
-    pages = f"SELECT fingerprint, {blobs}, pages.* FROM pages JOIN contents ON id = content ORDER BY url"
+    record, size = (
+        ("unpacked(dictionary, record)", _LARGE_ROWS) if detail >= Detail.CONTENTS else ("NULL", _ROWS)
+    )
+    pages = f"SELECT fingerprint, {record}, pages.* FROM pages JOIN contents ON id = content ORDER BY url"
     yield from batches("pages", pages, size)
     yield from batches("profiles", "SELECT origin, profile FROM site_profiles")
     if detail >= Detail.LINKS:

@@ -65,18 +65,16 @@ class ShardImporter:
         self._db.executemany(update, mapped)
 
     def pages(self, rows: Rows) -> None:
-        db = self._db
-        for fingerprint, item, headers, body, url, _, is_canonical, *traits in rows:
+        db, contents = self._db, self._store.pages.contents
+        for fingerprint, record, url, _, is_canonical, *traits in rows:
             url, known = self._url(url), self._store.pages.content_with(fingerprint)
-            row = (fingerprint, item, headers, body)
-            content = known or db.execute("INSERT INTO contents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+            address = self._store.urls.url_of(url or 0) if record else ""
+            content = known or contents.write(None, fingerprint, address, record)
             db.execute(
                 f"INSERT INTO pages VALUES (?, ?, ?{', ?' * len(traits)})", (url, content, not known, *traits)
             )
             if known and self._store.pages.choose_canonical(known) == url:
-                db.execute(
-                    "UPDATE contents SET item = ?, headers = ?, body = ? WHERE id = ?", (*row[1:], known)
-                )
+                contents.write(known, fingerprint, address, record)
             if is_canonical:
                 db.execute("INSERT INTO indexed VALUES (?, ?)", (self._shard, url))
 

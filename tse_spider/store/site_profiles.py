@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from search.document import Document
 from tse_spider.items import PageItem
-from tse_spider.store.blobs import DamagedBlobError
+from tse_spider.store.blobs import Blobs, DamagedBlobError
 from tse_spider.store.pages import Pages
+from tse_spider.store.records import decode_document, decode_record
 
 _OF_SITE = "is_canonical AND urls.url BETWEEN ?1 || '/' AND ?1 || '0'"
 _PROFILED = "(SELECT value FROM metadata WHERE name = 'profiled {}')"
@@ -17,19 +18,19 @@ class SiteProfiles:
     def __init__(self, db: sqlite3.Connection, pages: Pages) -> None:
         self._db = db
         self._pages = pages
+        self._contents = pages.contents
+        self._blobs = Blobs()
 
     def get(self, site: str) -> bytes | None:
         for (blob,) in self._db.execute("SELECT profile FROM site_profiles WHERE origin = ?", (site,)):
             with suppress(DamagedBlobError):
-                return self._pages.blobs.unpack(blob)
+                return self._blobs.unpack(blob)
         return None
 
     def put(self, site: str, profile: bytes | None) -> None:
         self._db.execute("DELETE FROM site_profiles WHERE origin = ?", (site,))
         if profile:
-            self._db.execute(
-                "INSERT INTO site_profiles VALUES (?, ?)", (site, self._pages.blobs.pack(profile))
-            )
+            self._db.execute("INSERT INTO site_profiles VALUES (?, ?)", (site, self._blobs.pack(profile)))
 
     def changed_urls(self) -> Iterator[str]:
         """The URLs that have changed since `mark_current`. After a change of bans, any may have."""
@@ -53,17 +54,17 @@ class SiteProfiles:
 
     def item(self, url_id: int) -> PageItem | None:
         """Without its URL and links. None if it is damaged."""
-        query = "SELECT item FROM pages CROSS JOIN contents ON id = content WHERE url = ?"
+        query = "SELECT dictionary, record FROM pages CROSS JOIN contents ON id = content WHERE url = ?"
         with suppress(DamagedBlobError):
-            return self._pages.blobs.unpack_item(self._db.execute(query, (url_id,)).fetchone()[0])
+            return decode_record(self._contents.unpack(*self._db.execute(query, (url_id,)).fetchone())).item
         return None
 
     def documents(self, site: str) -> Iterator[tuple[int, Document]]:
         """Each canonical page that is not damaged, with the id of its URL."""
-        query = f"""SELECT urls.id, urls.url, item FROM urls CROSS JOIN pages ON pages.url = urls.id
+        query = f"""SELECT urls.id, urls.url, dictionary, record FROM urls CROSS JOIN pages ON pages.url = urls.id
             CROSS JOIN contents ON contents.id = content WHERE {_OF_SITE}"""
-        for url_id, url, packed in self._db.execute(query, (site,)):
+        for url_id, url, dictionary, blob in self._db.execute(query, (site,)):
             with suppress(DamagedBlobError):
-                document = self._pages.blobs.unpack_document(packed)
+                document = decode_document(self._contents.unpack(dictionary, blob))
                 document.url = url
                 yield url_id, document

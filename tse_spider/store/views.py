@@ -9,6 +9,7 @@ from typing import Any
 from tse_spider.store.blobs import DamagedBlobError
 from tse_spider.store.links import INTACT
 from tse_spider.store.pages import Pages
+from tse_spider.store.records import decode_response
 
 
 class Views:
@@ -45,14 +46,10 @@ class Views:
 
     def headers(self, url_id: int) -> dict[str, str]:
         """The headers of a stored page, with names in lower case."""
-        query = "SELECT headers FROM pages JOIN contents ON contents.id = content WHERE url = ?"
+        content = self._value("SELECT content FROM pages WHERE url = ?", url_id)
         try:
-            packed = self._value(query, url_id)
-            return (
-                {name.lower(): value for name, value in self._pages.blobs.unpack_headers(packed)}
-                if packed
-                else {}
-            )
+            headers = decode_response(self._pages.contents.read(content)).headers if content else []
+            return {name.lower(): value for name, value in headers}
         except DamagedBlobError:
             return {}
 

@@ -3,7 +3,6 @@
 import json
 import re
 import sqlite3
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -41,13 +40,18 @@ _STATEMENTS = (
     "CREATE TABLE site_profiles (origin TEXT PRIMARY KEY, profile BLOB NOT NULL)",
     "CREATE TABLE files (url INTEGER PRIMARY KEY, version TEXT NOT NULL)",
     "CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL)",
-    # Blobs and checksums.
+    # Records and checksums. The next crawl gives the records their dictionaries.
     "ALTER TABLE contents RENAME TO old_contents",
-    """CREATE TABLE contents (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE,
-        item BLOB NOT NULL, headers BLOB NOT NULL, body BLOB NOT NULL)""",
+    """CREATE TABLE contents (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, site INTEGER NOT NULL,
+        dictionary INTEGER NOT NULL, is_sample INTEGER NOT NULL, record BLOB NOT NULL)""",
     """INSERT INTO contents SELECT id, fingerprint,
-        new_item(CAST(item AS BLOB)), new_headers(CAST(headers AS BLOB)), new_body(CAST(body AS BLOB))
-    FROM old_contents""",
+        site_of((SELECT urls.url FROM pages JOIN urls ON urls.id = pages.url WHERE content = old.id)),
+        0, 0, new_record(CAST(item AS BLOB), CAST(headers AS BLOB), CAST(body AS BLOB))
+    FROM old_contents AS old""",
+    "CREATE INDEX contents_by_dictionary ON contents (site, dictionary, is_sample)",
+    """CREATE TABLE dictionaries (id INTEGER PRIMARY KEY AUTOINCREMENT, site INTEGER NOT NULL,
+        samples INTEGER NOT NULL, data BLOB NOT NULL, copy BLOB NOT NULL)""",
+    "CREATE INDEX dictionaries_by_site ON dictionaries (site)",
     "DROP TABLE old_contents",
     "ALTER TABLE links ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0",
     """UPDATE links SET checksum = checksum(CAST(targets || texts || flags AS BLOB))
@@ -80,18 +84,21 @@ _FIELD_END, _ENTRY_END, _HEADING_END = b"\xff", b"\xfe", b"\xfd"
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    compress, decompress = zstandard.ZstdCompressor(level=1).compress, zstandard.ZstdDecompressor().decompress
+    compress, decompress = zstandard.ZstdCompressor(level=3).compress, zstandard.ZstdDecompressor().decompress
 
-    def new_item(old: bytes) -> bytes:
-        fields, text = map(decompress, msgspec.msgpack.decode(old))
-        return compress(msgspec.msgpack.encode(msgspec.msgpack.decode(fields) | _text_fields(text)))
-
-    def new_headers(old: bytes) -> bytes:
-        return compress(msgspec.msgpack.encode(json.loads(old)))
-
-    def new_body(old: bytes) -> bytes:
-        decompress(old)  # verifies the frame's own checksum
-        return old
+    def new_record(item: bytes, headers: bytes, body: bytes) -> bytes:
+        """One that was damaged becomes an empty blob, which version 2 also takes for damaged."""
+        try:
+            fields, text = map(decompress, msgspec.msgpack.decode(item))
+            record = (
+                msgspec.msgpack.decode(fields) | _text_fields(text),
+                json.loads(headers),
+                decompress(body),
+            )
+        except (zstandard.ZstdError, msgspec.DecodeError, ValueError, TypeError, MemoryError):
+            return b""
+        frame = compress(msgspec.msgpack.encode(record))
+        return frame + xxh32_digest(frame)
 
     def has_scripted_link(body: bytes) -> bool:
         try:
@@ -100,24 +107,15 @@ def migrate(db: sqlite3.Connection) -> None:
             return False
 
     db.create_function("has_scripted_link", 1, has_scripted_link)
-    for convert in (new_item, new_headers, new_body):
-        db.create_function(convert.__name__, 1, _with_checksum(convert))
+    db.create_function("new_record", 3, new_record)
+    db.create_function("site_of", 1, _site_of)
     db.create_function("checksum", 1, xxh32_intdigest)
     for statement in _STATEMENTS:
         db.execute(statement)
 
 
-def _with_checksum(convert: Callable[[bytes], bytes]) -> Callable[[bytes], bytes]:
-    """A value that was damaged becomes an empty blob, which version 2 also takes for damaged."""
-
-    def converted(old: bytes) -> bytes:
-        try:
-            frame = convert(old)
-        except (zstandard.ZstdError, msgspec.DecodeError, ValueError, TypeError, MemoryError):
-            return b""
-        return frame + xxh32_digest(frame)
-
-    return converted
+def _site_of(url: str | None) -> int:
+    return xxh32_intdigest("".join((url or "").split("/", 3)[2:3]).encode()) >> 1
 
 
 def _text_fields(text: bytes) -> dict[str, Any]:
