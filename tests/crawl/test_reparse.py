@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from search.common.cluster_layout import Layout
+from search.common.cluster_layout import ClusterLayout
 from tests.loopback import hub, page
 from tests.processes import ROOT
 from tse_spider.crawl import reparse
@@ -93,7 +93,7 @@ def test_the_first_crawl_after_an_upgrade_reparses_its_own_pages(serve_site, cra
 
 def test_every_shard_is_reparsed(crawl):
     crawl.data.mkdir()
-    layout = Layout("test", None, ["shards/0", "shards/1"])
+    layout = ClusterLayout("test", None, ["shards/0", "shards/1"])
     layout.save(crawl.data)
     for number, folder in enumerate(layout.folders):
         with Store(crawl.data / folder, create=True) as store:

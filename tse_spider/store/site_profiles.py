@@ -61,8 +61,9 @@ class SiteProfiles:
 
     def documents(self, site: str) -> Iterator[tuple[int, Document]]:
         """Each canonical page that is not damaged, with the id of its URL."""
-        query = f"""SELECT urls.id, urls.url, dictionary, record FROM urls CROSS JOIN pages ON pages.url = urls.id
-            CROSS JOIN contents ON contents.id = content WHERE {_OF_SITE}"""
+        query = f"""SELECT urls.id, urls.url, dictionary, record FROM urls
+            CROSS JOIN pages ON pages.url = urls.id CROSS JOIN contents ON contents.id = content
+            WHERE {_OF_SITE}"""
         for url_id, url, dictionary, blob in self._db.execute(query, (site,)):
             with suppress(DamagedBlobError):
                 document = decode_document(self._contents.unpack(dictionary, blob))
