@@ -1,9 +1,13 @@
 """The input of the index: a page's content and its link signals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from pathlib import Path
+
+# Gives the HTML of the page at a URL from some data directories, or "". Only the crawler's package can.
+OriginalHtml = Callable[[Sequence[Path], str], str]
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 

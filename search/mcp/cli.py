@@ -1,13 +1,15 @@
 """Offer the search to an agent, over MCP on standard input and output."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.util import find_spec
 
 from search.common.arguments import Parser
+from search.document import OriginalHtml
 from search.errors import TseError
 
 
-def main(argv: list[str]) -> int:
+def main(argv: list[str], original_html: OriginalHtml) -> int:
     parser = Parser("mcp", __doc__)
     parser.add_many_data()
     arguments = parser.parse_args(argv)
@@ -18,7 +20,7 @@ def main(argv: list[str]) -> int:
     with Searcher(arguments.data) as searcher, ThreadPoolExecutor(1) as background:
         from search.mcp.tools import create_server
 
-        server = create_server(searcher)
+        server = create_server(searcher, partial(original_html, arguments.data))
         background.submit(searcher.warm_up)  # an agent connects well before it first searches
         server.run()
     return 0

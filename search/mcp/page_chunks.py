@@ -1,21 +1,21 @@
 """Splits a stored page, or one section of it, into chunks that fit an agent's context."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
-from search.document import Document, Section
+from search.document import Section
 from search.errors import UsageError
+from search.mcp.formatter import FormattedPage
+from search.mcp.markdown import render
+from search.results import SectionLink
 
 MAX_OUTLINE = 60  # sections
 MAX_HEADING = 120  # characters
 
-
-@dataclass
-class SectionLink:
-    heading: str
-    link: str
+_CODE_BLOCK = re.compile(r"^(`{3,}).*\n(?s:.*?)^\1$", re.MULTILINE)
 
 
 @dataclass
@@ -28,9 +28,9 @@ class PageChunk:
     sections: list[SectionLink]  # with the first chunk: the page's sections, or those after the one read
 
 
-def read_chunk(document: Document, fragment: str, offset: int, max_chars: int) -> PageChunk:
-    chosen, others = _split_at(document.sections, unquote(fragment))
-    text = "\n\n".join(filter(None, map(_as_markdown, chosen)))
+def read_chunk(page: FormattedPage, fragment: str, offset: int, max_chars: int) -> PageChunk:
+    document, chosen = page.document, page.section_range(fragment)
+    text, others = render(page.lines(chosen)), document.sections[chosen.stop if fragment else 0 :]
     if offset > len(text):
         raise UsageError(f"offset is past the end of the text, which has {len(text)} characters")
     end = _chunk_end(text, offset, max_chars)
@@ -51,27 +51,14 @@ def _outline(url: str, sections: Sequence[Section]) -> list[SectionLink]:
     ]
 
 
-def _split_at(sections: Sequence[Section], anchor: str) -> tuple[Sequence[Section], Sequence[Section]]:
-    """The sections to read, and those to list. A section with no anchor belongs to the one before it."""
-    if not anchor:
-        return sections, sections
-    start = next((index for index, section in enumerate(sections) if section.anchor == anchor), None)
-    if start is None:
-        raise UsageError(f"the page has no section #{anchor}; read it without a fragment to list them")
-    end = start + 1
-    while end < len(sections) and sections[end].anchor in ("", anchor):
-        end += 1
-    return sections[start:end], sections[end:]
-
-
-def _as_markdown(section: Section) -> str:
-    return f"## {section.heading}\n{section.text}".rstrip() if section.heading else section.text
-
-
 def _chunk_end(text: str, offset: int, max_chars: int) -> int:
-    """Where the chunk ends: after a line or a word, if one ends in its second half."""
-    end = offset + max_chars
-    if end >= len(text):
+    """Where the chunk ends: before a code block that it would cut, or after a paragraph, line or word."""
+    limit = offset + max_chars
+    if limit >= len(text):
         return len(text)
-    breaks = (text.rfind(gap, offset + max_chars // 2, end) + 1 for gap in "\n ")
-    return next(filter(None, breaks), end)
+    breaks = (text.rfind(gap, offset + max_chars // 2, limit) + 1 for gap in ("\n\n", "\n", " "))
+    end = next(filter(None, breaks), limit)
+    cut = (
+        block.start() for block in _CODE_BLOCK.finditer(text) if offset < block.start() < end < block.end()
+    )
+    return next(cut, end)

@@ -1,6 +1,6 @@
 """The MCP tools `search` and `read_page`. The agent reads their docstrings and field descriptions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -13,7 +13,9 @@ from pydantic import Field
 
 from search import Searcher
 from search.errors import TseError, UsageError
+from search.mcp.formatter import FormattedPage, PageFormatter
 from search.mcp.page_chunks import PageChunk, read_chunk
+from search.mcp.passages import Passage, best_passages
 from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH, SORTS, next_offset
 from search.results import SectionLink
 
@@ -45,6 +47,7 @@ class ToolResults:
     missing_shards: int
     next_offset: int | None
     hits: list[ToolHit]
+    passages: list[Passage]
 
 
 @contextmanager
@@ -56,8 +59,9 @@ def _as_tool_error() -> Iterator[None]:
 
 
 class Tools:
-    def __init__(self, searcher: Searcher) -> None:
+    def __init__(self, searcher: Searcher, html_of: Callable[[str], str]) -> None:
         self._searcher = searcher
+        self._formatter = PageFormatter(html_of)
 
     def search(
         self,
@@ -68,18 +72,24 @@ class Tools:
         ] = 0,
         safe: Safe = True,
         sort: Annotated[Literal[SORTS], Field(description="By date: newest first.")] = "relevance",  # type: ignore[valid-type]
+        max_chars: Annotated[
+            int, Field(ge=0, le=MAX_CHUNK, description="Also return the best passages, this long in all.")
+        ] = 0,
     ) -> ToolResults:
-        """Search the crawled sites by keyword. Give a hit's link to read_page for its section, or its url
-        for the whole page. A hit's sections are further parts of that page that match.
+        """Search the crawled sites. To answer a question in one call, set max_chars to about 6000: the
+        response then has the best passages as Markdown. Give a hit's link to read_page for its section, or
+        its url for the whole page. A hit's sections are further parts of that page that match.
 
         Queries may use "exact phrases", -excluded, or, (groups), prefix*, title:word, url:word, site:host,
-        lang:de and filetype:pdf. In the response, corrected is the query that was answered instead,
+        lang:de, filetype:pdf, after:2026-06 and before:2026.
+        In the response, corrected is the query that was answered instead,
         suggestion is a similar query that you may try, relaxed means that hits may lack some words, and
         hidden counts the pages that safe search left out. If missing_shards is not 0, part of the collection
         is down and the answer is incomplete.
         """
         with _as_tool_error():
             results = self._searcher.search(query, limit=limit, offset=offset, safe=safe, sort=sort)
+            passages = best_passages(results.hits, lambda url: self._page(url, safe), max_chars)
         hits = [
             ToolHit(hit.url, hit.link, hit.title, hit.heading, hit.date, hit.snippet, [*hit.sections])
             for hit in results.hits
@@ -91,7 +101,7 @@ class Tools:
             results.hidden,
             results.missing_shards,
         )
-        return ToolResults(results.total, *notes, next_offset(results, offset, limit), hits)
+        return ToolResults(results.total, *notes, next_offset(results, offset, limit), hits, passages)
 
     def read_page(
         self,
@@ -100,23 +110,27 @@ class Tools:
         max_chars: Annotated[int, Field(ge=1, le=MAX_CHUNK, description="The most text to return.")] = 8000,
         safe: Safe = True,
     ) -> PageChunk:
-        """Read the stored text of a page or of one section. Nothing is fetched from the network.
+        """Read a stored page or one section of it, as Markdown. Nothing is fetched from the network.
 
         If next_offset is set there is more. The first chunk lists links to further sections.
         """
         address, _, fragment = url.strip().partition("#")
         with _as_tool_error():
-            document = self._searcher.page(address, safe=safe)
-            if document is None:
+            page = self._page(address, safe)
+            if page is None:
                 if self._searcher.has_page(address, safe):
                     raise UsageError("that page asks search engines not to show its text; open its URL")
                 if self._searcher.has_page(address, safe=False):
                     raise UsageError("safe search hides that page; safe=false reads it")
                 raise UsageError("no stored page has that URL; use a url or link that search returned")
-            return read_chunk(document, fragment, offset, max_chars)
+            return read_chunk(page, fragment, offset, max_chars)
+
+    def _page(self, url: str, safe: bool) -> FormattedPage | None:
+        document = self._searcher.page(url, safe)
+        return self._formatter.format(document) if document else None
 
 
-def create_server(searcher: Searcher) -> MCPServer:
+def create_server(searcher: Searcher, html_of: Callable[[str], str] = lambda _: "") -> MCPServer:
     overview = searcher.overview()
     sites = sorted(overview.sites, key=overview.sites.__getitem__, reverse=True)
     server = MCPServer(
@@ -128,7 +142,7 @@ def create_server(searcher: Searcher) -> MCPServer:
         ),
         log_level="WARNING",
     )
-    tools = Tools(searcher)
+    tools = Tools(searcher, html_of)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     server.add_tool(tools.search, title="Search the crawled sites", annotations=read_only)
     server.add_tool(tools.read_page, title="Read a stored page", annotations=read_only)

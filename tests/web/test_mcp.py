@@ -6,6 +6,7 @@ from mcp import Client, StdioServerParameters
 
 from search import Searcher
 from search.document import Section
+from search.mcp.formatter import PageFormatter
 from search.mcp.page_chunks import read_chunk
 from search.mcp.tools import create_server
 from tests.web.sites import TSE, add_pages, page
@@ -68,10 +69,11 @@ def test_without_an_index_the_command_says_so(command):
 @settings(derandomize=True, database=None)
 @given(st.text("ab \n😀"), st.integers(1, 12))
 def test_chunks_are_bounded_and_add_up_to_the_page(text, most):
-    chunks, offset = [], 0
+    chunks, offset, formatted = [], 0, PageFormatter(lambda _: "").format(page("a", "A", text))
     while offset is not None:
-        chunk = read_chunk(page("a", "A", text), "", offset, most)
+        chunk = read_chunk(formatted, "", offset, most)
         chunks.append(chunk.text)
         offset = chunk.next_offset
-    assert "".join(chunks) == text
+    assert "".join(chunks).split() == text.split()
+    assert "".join(chunks) == read_chunk(formatted, "", 0, 10**6).text
     assert max(map(len, chunks)) <= most

@@ -13,7 +13,7 @@ COMMANDS = {
     "crawl": ("tse_spider.cli.crawl", "crawl sites, or resume or refresh earlier crawls"),
     "search": ("search.cli", "search from the command line"),
     "serve": ("search.web.cli", "serve the search page, the API and the widget"),
-    "mcp": ("search.mcp.cli", "offer the search to an agent over MCP"),
+    "mcp": ("tse_spider.cli.mcp", "offer the search to an agent over MCP"),
     "report": ("tse_spider.cli.report", "show what was crawled, skipped and searched for"),
     "why": ("tse_spider.cli.why", "tell what became of a URL"),
     "forget": ("tse_spider.cli.forget", "delete a seed, a page or a directory from every file"),

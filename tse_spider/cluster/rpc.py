@@ -69,8 +69,9 @@ class ShardClient:
         """Like `on_all`, but the function gets each shard's store, opened for writing."""
         return self.on_all(_on_store, function, *arguments)
 
-    def on(self, number: int, function: Callable[..., object], *arguments: object) -> None:
-        self.handles[number].result(self.handles[number].begin("call", function, *arguments))
+    def on(self, number: int, function: Callable[..., T], *arguments: object) -> T:
+        result: T = self.handles[number].result(self.handles[number].begin("call", function, *arguments))
+        return result
 
 
 def _on_store(folder: Path, function: Callable[..., T], *arguments: object) -> T:

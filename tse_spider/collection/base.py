@@ -9,6 +9,7 @@ from typing import ClassVar, Protocol, TypeVar
 from search.moderation.curation import Curation
 from tse_spider.store import Store
 from tse_spider.store.lock import is_locked
+from tse_spider.store.pages import RawResponse
 
 T = TypeVar("T")
 
@@ -48,6 +49,10 @@ class Collection(ABC):
         """The folder of one index that holds every page."""
 
     @abstractmethod
+    def raw_response(self, url: str) -> RawResponse | None:
+        """The stored bytes of one page."""
+
+    @abstractmethod
     def write(self) -> AbstractContextManager[Writer]:
         """Raises if another process is writing."""
 
@@ -65,6 +70,12 @@ class Collection(ABC):
             with self.write() as writer:
                 if any(writer.on_stores(_apply_bans, Curation.load(self.data))):
                     writer.update_index()
+
+
+def raw_response_in(data: Path, url: str) -> RawResponse | None:
+    with Store(data) as store:
+        page = store.pages.at(store.urls.find(url) or 0)
+        return page.raw if page else None
 
 
 def _apply_bans(store: Store, curation: Curation) -> bool:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from search.common.data_dir import INDEX_FOLDER, STORE_FILE
 from search.moderation.curation import Curation
-from tse_spider.collection.base import Collection, T, Writer
+from tse_spider.collection.base import Collection, T, Writer, raw_response_in
 from tse_spider.store import Store
 from tse_spider.store.lock import is_locked
+from tse_spider.store.pages import RawResponse
 
 
 class LocalCollection(Collection):
@@ -31,6 +32,9 @@ class LocalCollection(Collection):
             with Store(self.data, write=True) as store, Indexer(store) as indexer:
                 indexer.catch_up()
         return nullcontext(self.data / INDEX_FOLDER)
+
+    def raw_response(self, url: str) -> RawResponse | None:
+        return raw_response_in(self.data, url)
 
     @contextmanager
     def write(self) -> Iterator[Writer]:

@@ -22,11 +22,12 @@ from tse_spider.cluster.merge.merged_store import merged_shards
 from tse_spider.cluster.partitioner import ShardId, shard_of
 from tse_spider.cluster.rpc import LocalHandle, ShardClient
 from tse_spider.collection.backup import copy_directory, update_copy
-from tse_spider.collection.base import Collection, Writer
+from tse_spider.collection.base import Collection, Writer, raw_response_in
 from tse_spider.collection.check import check_directory
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.store import Store
 from tse_spider.store.lock import is_locked, lock_directory
+from tse_spider.store.pages import RawResponse
 from tse_spider.store.passes import discard_frontier
 from tse_spider.store.shard_dump import Detail
 
@@ -50,6 +51,10 @@ class ShardedCollection(Collection):
             with Indexer(store) as indexer:
                 indexer.finish()
             yield store.data / INDEX_FOLDER
+
+    def raw_response(self, url: str) -> RawResponse | None:
+        shards = reach_shards(self.data)
+        return shards.on(shard_of(url, len(shards.handles)), raw_response_in, url)
 
     @contextmanager
     def write(self) -> Iterator[Writer]:

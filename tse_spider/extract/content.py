@@ -40,6 +40,7 @@ class RawDocument:
     content_type: str
     headers: list[tuple[str, str]]  # with names in lower case
     selectors: Selectors = NO_SELECTORS
+    converted_html: str = ""  # set by a reader that converts the document to HTML
 
     @classmethod
     def of(

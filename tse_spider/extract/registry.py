@@ -117,6 +117,22 @@ def extract(
     return read_document(document)
 
 
+def html_of(url: str, body: bytes, content_type: str, headers: Iterable[tuple[str, str]]) -> str:
+    """A web page's HTML, or that which a file is converted to. Empty for plain text and PDF."""
+    document = RawDocument.of(url, body, content_type, headers, NO_SELECTORS)
+    filetype = format_of_document(document).filetype
+    if filetype == "html":
+        return document.text()
+    if filetype in ("txt", "pdf"):
+        return ""
+    return cast(str, SANDBOX.call(__name__, convert.__name__, document, MAX_SECONDS))
+
+
+def convert(document: RawDocument) -> str:
+    read_document(document)
+    return document.converted_html
+
+
 def read_document(document: RawDocument) -> Content:
     """Read it in this process, which must be a sandbox if its format needs one."""
     format = format_of_document(document)

@@ -32,7 +32,8 @@ def read_file(
     The title is the declared one, else that heading, else the file's name. A file that gives no date has
     that of its last change, from the Last-Modified header.
     """
-    content = read_converted(document.url, storable(markup))
+    document.converted_html = storable(markup)
+    content = read_converted(document.url, document.converted_html)
     declared = {name: one_line(storable(value), MAX_SUMMARY_LENGTH) for name, value in properties.items()}
     if opening is None:
         opening = content.sections[0].heading if content.sections else ""

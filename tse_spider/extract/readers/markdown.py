@@ -23,7 +23,8 @@ def read(document: RawDocument) -> Content:
     if front_matter := _FRONT_MATTER.match(text):
         fields = {name.lower(): value.strip(" \t\r\"'") for name, value in _FIELD.findall(front_matter[2])}
         text = text[front_matter.end() :]
-    content = read_converted(document.url, to_html(text))
+    document.converted_html = to_html(text)
+    content = read_converted(document.url, document.converted_html)
     content.title = one_line(fields.get("title", "")) or content.title or first_line(text)
     content.description = one_line(fields.get("description", ""), MAX_SUMMARY_LENGTH)
     content.language = primary_language(fields.get("lang", ""))

@@ -1,0 +1,54 @@
+"""Formats stored pages for the tools, and remembers the latest ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import unquote
+
+from search.document import Document, Section
+from search.errors import UsageError
+from search.mcp.html_lines import Line
+from search.mcp.markdown import formatted_sections
+
+_CACHED_PAGES = 32
+
+
+@dataclass(slots=True)
+class FormattedPage:
+    document: Document
+    sections: list[list[Line]]  # one for each of the document's
+
+    def has_section(self, fragment: str) -> bool:
+        return any(section.anchor == unquote(fragment) for section in self.document.sections)
+
+    def section_range(self, fragment: str) -> range:
+        """The sections that a fragment names: those with its anchor, and any without one after them."""
+        sections, anchor = self.document.sections, unquote(fragment)
+        if not anchor:
+            return range(len(sections))
+        start = next((index for index, section in enumerate(sections) if section.anchor == anchor), None)
+        if start is None:
+            raise UsageError(f"the page has no section #{anchor}; read it without a fragment to list them")
+        end = start + 1
+        while end < len(sections) and sections[end].anchor in ("", anchor):
+            end += 1
+        return range(start, end)
+
+    def lines(self, sections: range) -> list[Line]:
+        return [line for number in sections for line in self.sections[number]]
+
+
+class PageFormatter:
+    """`html_of` gives the HTML of the page at a URL, or nothing if there is none."""
+
+    def __init__(self, html_of: Callable[[str], str]) -> None:
+        @lru_cache(_CACHED_PAGES)
+        def format_text(url: str, sections: tuple[tuple[str, str, str], ...]) -> list[list[Line]]:
+            document = Document(url, sections=[Section(*section) for section in sections])
+            return formatted_sections(document, html_of(url))
+
+        self._format_text = format_text
+
+    def format(self, document: Document) -> FormattedPage:
+        text = tuple((section.anchor, section.heading, section.text) for section in document.sections)
+        return FormattedPage(document, self._format_text(document.url, text))
