@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from tse_spider.frontier.views.learner import SiteLearner
+from tse_spider.frontier.views.shapes import has_hash
 from tse_spider.frontier.views.survey import MIN_LABEL_USES, is_static_file
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
@@ -66,6 +67,8 @@ class ViewFilter:
         site = self._sites and self._sites.get(self._store.sites.ids[origin(visit.url)])
         if site and site.learner and site.learner.survey.is_raw_view(source):
             return True
+        if has_hash(visit.url):
+            return not is_static_file(self._store, source)
         return visit.id in self._labelled_links(source, visit.depth)
 
     def _labelled_links(self, source: int, depth: int) -> set[int]:

@@ -11,8 +11,9 @@ from tse_spider.frontier.views.shapes import Shaper, UrlParts
 
 MIN_SAMPLES = 2  # and one more each time that a kind's size doubles
 MIN_TEMPLATE_SAMPLES = 3  # with fewer, what a kind always shows looks new
-SAMPLE_GROWTH = 2  # each sample that brings something new multiplies the number of samples by this
-PROOF = 5  # samples that bring something new, after which a kind is fetched whole
+NEIGHBOURS = 2  # on each side of a sample that brings something new, which are fetched too
+PROOF = 8  # a kind is fetched whole after this many such samples, if they are at least PROOF_SHARE of all
+PROOF_SHARE = 0.75
 RESAMPLE_GROWTH = 1.25  # a stopped kind is sampled again when it has grown by this factor
 
 _NUMBER = re.compile(r"\d+")
@@ -38,6 +39,10 @@ class Candidate:
     kind: "Kind" = field(init=False)
 
 
+def _natural_order(member: Candidate) -> str:
+    return _NUMBER.sub(lambda number: number[0].zfill(12), member.url)
+
+
 def _sample_order(member: Candidate) -> tuple[bool, int]:
     """A stored page is fetched in any case. The others go by a hash, so every pass takes the same ones."""
     return not member.was_stored, crc32(member.url.split("/", 3)[3].encode())
@@ -56,6 +61,9 @@ class Kind:
         self.keys: Counter[str] = Counter()  # how many members have each segment or value
         self.link_words: Counter[str] = Counter()  # how many are linked with each word
         self.fruitful = 0
+        self.is_proven = False
+        self._judged = 0
+        self._is_released = False
         self.is_derived = True  # only possible views link to its members
         self.is_refinement = False  # it adds parameters to a kind that has brought nothing
         self._sampled = (0, 0)  # its size and its fruitful samples when it last had enough samples
@@ -66,6 +74,7 @@ class Kind:
         self.keys.update({*member.parts.segment_keys(), *member.parts.parameter_keys()})
         if member.verdict is Verdict.NEW:  # among other peers, its text may be the template
             member.verdict = None
+        self._judged += member.verdict is not None
         if member.is_fetched:
             self.note_fetched(member)
         else:
@@ -80,11 +89,9 @@ class Kind:
 
     def set_verdict(self, member: Candidate, verdict: Verdict) -> None:
         self.fruitful += (verdict is Verdict.NEW) - (member.verdict is Verdict.NEW)
+        self._judged += member.verdict is None
+        self.is_proven |= self.fruitful >= max(PROOF, PROOF_SHARE * self._judged)
         member.verdict = verdict
-
-    @property
-    def is_proven(self) -> bool:
-        return self.fruitful >= PROOF
 
     def is_varying(self, key: str) -> bool:
         return self.keys[key] < len(self.members)
@@ -96,28 +103,32 @@ class Kind:
         real pages is found wherever it lies, and the choice does not depend on the order of discovery.
         """
         if self.is_proven:
-            waiting = self.members if self._sampled[1] < PROOF else self.unchecked
-            self._sampled, self.unchecked = (len(self.members), self.fruitful), []
+            waiting = self.unchecked if self._is_released else self.members
+            self._is_released, self.unchecked = True, []
             return [member for member in waiting if member.is_waiting]
         size, fruitful = self._sampled
         if len(self.members) < size * RESAMPLE_GROWTH and self.fruitful <= fruitful:
             return []
+        members = sorted(self.members, key=_natural_order)
         samples = [
             min(waiting, key=_sample_order)
-            for members in self._ranges()
-            if not any(member.is_fetched and not member.is_early for member in members)
-            and (waiting := [member for member in members if member.is_waiting])
+            for part in self._ranges(members)
+            if not any(member.is_fetched and not member.is_early for member in part)
+            and (waiting := [member for member in part if member.is_waiting])
         ]
+        for place, member in enumerate(members):
+            if member.verdict is Verdict.NEW:
+                nearby = members[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS + 1]
+                samples += [each for each in nearby if each.is_waiting]
         if not samples:
             self._sampled = (len(self.members), self.fruitful)
-        return samples
+        return list(dict.fromkeys(samples))
 
-    def _ranges(self) -> Iterator[list[Candidate]]:
-        members = sorted(self.members, key=lambda member: _NUMBER.sub(lambda n: n[0].zfill(12), member.url))
+    def _ranges(self, members: list[Candidate]) -> Iterator[list[Candidate]]:
         count = MIN_SAMPLES + len(members).bit_length()
         if self.is_derived and not self.fruitful:
             count = count // 4 + 1 if self.is_refinement else max(MIN_TEMPLATE_SAMPLES, count // 2)
-        count = min(count * SAMPLE_GROWTH**self.fruitful, len(members))
+        count = min(count * (1 + self.fruitful), len(members))
         return (members[len(members) * n // count : len(members) * (n + 1) // count] for n in range(count))
 
     def evidence(self) -> str:

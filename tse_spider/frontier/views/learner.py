@@ -6,6 +6,7 @@ from tse_spider.frontier.traps import is_dated
 from tse_spider.frontier.views.kinds import MIN_TEMPLATE_SAMPLES, Candidate, Kind
 from tse_spider.frontier.views.novelty import Verdict, words_of
 from tse_spider.frontier.views.samples import MAX_PEERS, SampleJudge
+from tse_spider.frontier.views.shapes import has_hash
 from tse_spider.frontier.views.survey import Survey
 from tse_spider.store import Store
 from tse_spider.store.visit import State, Visit
@@ -79,7 +80,7 @@ class SiteLearner:
         if member.is_required:
             return True
         has_subject = bool(survey.subjects(member))
-        is_variant = survey.bases(member) or self._is_noindex_variant(kind)
+        is_variant = survey.bases(member) or self._is_noindex_variant(kind) or _is_copied_revision(member)
         if not has_subject and (not is_variant or survey.has_new_number(member)):
             return True
         words = survey.link_words(member) - set(words_of(" ".join(member.parts.segment_keys())))
@@ -123,6 +124,12 @@ class SiteLearner:
         empty = (each for each in samples if each.verdict is Verdict.EMPTY)
         stored = (each for each in empty if self._store.views.holds_page(each.id))
         return min(stored, key=lambda each: (len(each.url), each.url), default=None)
+
+
+def _is_copied_revision(member: Candidate) -> bool:
+    """Whether a hash names the URL, and the latest samples of its kind repeat other pages."""
+    samples = [member] if member.is_fetched else member.kind.fetched[-MAX_PEERS:]
+    return has_hash(member.url) and 2 * sum(each.verdict is Verdict.COPY for each in samples) > len(samples)
 
 
 def _mark_refinements(kinds: list[Kind]) -> None:

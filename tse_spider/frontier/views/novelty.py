@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from typing import TypeVar
 
 SHINGLE = 3
-MIN_PASSAGE = 4  # familiar words in a new order are new text only if there are this many in a row
+MIN_PASSAGE = 4  # known words in a new order are new text in a run of this many; twice that in a variant
 MAX_NEW_SHARE = 0.1  # new words that a view may have for each word that it copies from its original
 
 _WORD = re.compile(r"[^\W_]+")
@@ -75,7 +75,13 @@ def judge(page: PageText, context: Context) -> Verdict:
     # A template's lines hold names, as in "Changes to X by Y". Those words make no new passage.
     fixed = page.vocabulary.intersection(*(peer.vocabulary for peer in peers)) if len(peers) > 1 else set()
     fixed |= context.link_texts.vocabulary | (context.url_words if context.has_subject else set())
-    new = _count_new_words(page, template | copied | context.link_texts.shingles, vocabulary, fixed)
+    new = _count_new_words(
+        page,
+        template | copied | context.link_texts.shingles,
+        vocabulary,
+        fixed,
+        MIN_PASSAGE * (1 + context.has_subject),
+    )
     if not context.has_subject:  # numbers may be all that tells one record from the next
         numbers = page.numbers - _repeated(peer.numbers for peer in peers)
         linked = {number for _, number in context.link_texts.numbers}
@@ -100,7 +106,7 @@ def _repeated(sets: Iterable[Set[Item]]) -> set[Item]:
 
 
 def _count_new_words(
-    page: PageText, shingles: set[tuple[str, ...]], vocabulary: set[str], fixed: set[str]
+    page: PageText, shingles: set[tuple[str, ...]], vocabulary: set[str], fixed: set[str], passage: int
 ) -> int:
     count = 0
     for line in page.lines:
@@ -111,5 +117,5 @@ def _count_new_words(
         for covered, run in groupby(zip(is_covered, line, strict=True), key=lambda pair: pair[0]):
             if not covered:
                 words = [word for _, word in run if word not in fixed]
-                count += len(words) if len(words) >= MIN_PASSAGE else len(set(words) - vocabulary)
+                count += len(words) if len(words) >= passage else len(set(words) - vocabulary)
     return count

@@ -15,7 +15,13 @@ MAX_CHOICES = 16  # with more values than this in one place, they are names of p
 _SEPARATOR = re.compile("[&;]")
 _KEYWORD = re.compile(r"[^\W\d](?:[^\W\d]|[-.:])*")
 _NOT_A_WORD = re.compile(r"[\W_]+")
+_HASH = re.compile(r"[/=](?=\d*[a-f])[0-9a-f]{10,64}(?![^/?&;])")
 _EXTENSION = re.compile(r"\.[a-z]{1,5}$")
+
+
+def has_hash(url: str) -> bool:
+    """Whether a path segment or a value is a hash, as the name of a revision is."""
+    return bool(_HASH.search(url))
 
 
 class UrlParts(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tse_spider.frontier.views.kinds import Candidate, Family, Kind
 from tse_spider.frontier.views.novelty import Verdict, words_of
-from tse_spider.frontier.views.shapes import UrlParts
+from tse_spider.frontier.views.shapes import UrlParts, has_hash
 from tse_spider.protocols.http_dates import timestamp
 from tse_spider.store import Store
 from tse_spider.store.links import IMPLIED
@@ -107,9 +107,16 @@ class Survey:
     def _new_candidate(self, visit: Visit, parts: UrlParts, state: State) -> Candidate | None:
         texts = self.link_texts[visit.id]
         has_label = len(parts.segments) > 1 and texts and all(map(self.is_label, texts))
-        if state != State.DEFERRED and (visit.role != Role.PAGE or not (parts.parameters or has_label)):
+        is_revision = len(parts.segments) > 1 and has_hash(visit.url)
+        if state != State.DEFERRED and (
+            visit.role != Role.PAGE or not (parts.parameters or has_label or is_revision)
+        ):
             return None
-        label = "" if parts.parameters else self._store.views.link_text(max(texts, key=self._use, default=0))
+        label = (
+            ""
+            if parts.parameters or is_revision
+            else self._store.views.link_text(max(texts, key=self._use, default=0))
+        )
         member = self.candidates[visit.id] = Candidate(visit.id, visit.url, parts, label, visit.streak)
         member.is_early = state != State.DEFERRED and not parts.parameters
         member.was_stored = state == State.DEFERRED and self._store.views.holds_page(visit.id)
@@ -121,7 +128,9 @@ class Survey:
 
     def _is_named(self, member: Candidate) -> bool:
         """Whether a URL without a query has turned out to have a link text of its own."""
-        return not member.parts.parameters and not all(map(self.is_label, self.link_texts[member.id]))
+        return not (member.parts.parameters or has_hash(member.url)) and not all(
+            map(self.is_label, self.link_texts[member.id])
+        )
 
     def link_words(self, member: Candidate) -> set[str]:
         """The words of those links to it whose text is no label."""
