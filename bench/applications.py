@@ -4,7 +4,8 @@ Each is started by its script in the test data's `apps` folder, whose `content.p
 model-labelled queries. With `--login` or `--header` (a cookie from a login made here), the crawl is the
 administrator's and ignores robots.txt, and the application's data is compared before and after.
 Other options, written as `--name=value`, go to `tse crawl`.
-TSE_TEST_DATA names the folder that holds `apps`, so a copy with more content can be measured too.
+`--times N` fills each application with N times the pages; give it an APPS_HOME of its own. With `--kills N`, a
+second crawl is killed N times, and its pages are compared with the first one's.
 Applications call public hosts, so run this inside `unshare -n`.
 """
 
@@ -12,6 +13,7 @@ import argparse
 import os
 import re
 import runpy
+import shutil
 import signal
 import socket
 import sqlite3
@@ -20,7 +22,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -31,13 +33,27 @@ from scrapy.http import HtmlResponse
 from bench.judgments import TEST_DATA
 from bench.tables import print_head, print_row
 from search import Searcher
+from search.errors import TseError
 from tse_spider.credentials.login_form import login_request, offers_logout
 from tse_spider.report.collect import collect_report
+from tse_spider.store import Store
 
 HOME = Path(os.environ.get("APPS_HOME") or Path.home() / ".cache/tse-apps")
 PASSWORD = "admin-test-pw"
 START_SECONDS = 300
 _OTHER_VIEW = re.compile(r"/(?:tag|log|commit|diff|patch)/|Special:|[?&](?:action|do)=")
+
+# Added to content.py. Each further page has the outline of a real one, and random words from all of them.
+_MORE_CONTENT = """
+import random
+_chance, _words = random.Random(1), ' '.join(t for x in P for _, t in x['secs']).split()
+_words = sorted({{word for word in _words if word.isalpha() and word.islower() and len(word) > 3}})
+for _x in P[:] * ({times} - 1):
+    _name = _chance.sample(_words, 3)
+    _parts = [part for h, _ in _x['secs'] for part in (h, ' '.join(_chance.choices(_words, k=25)) + '.')]
+    p(''.join(_name), _x['area'], ' '.join(_name).capitalize(), ' '.join(_x['rel']), *_parts)
+BY = {{x['slug']: x for x in P}}
+"""
 
 
 class Application(NamedTuple):
@@ -104,11 +120,11 @@ class Browser:
 
 
 @contextmanager
-def running(name: str) -> Iterator[None]:
+def running(name: str, scripts: Path) -> Iterator[None]:
     address = urlsplit(APPLICATIONS[name].origin)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(
-        [TEST_DATA / f"apps/{APPLICATIONS[name].script or name}.sh"], start_new_session=True, **quiet
+        [scripts / f"{APPLICATIONS[name].script or name}.sh"], start_new_session=True, **quiet
     ) as server:
         try:
             deadline = time.monotonic() + START_SECONDS
@@ -160,9 +176,9 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text).lower()
 
 
-def quality(data: Path) -> tuple[str, str]:
+def quality(data: Path, scripts: Path) -> tuple[str, str]:
     """How many real pages their own words find, and for how many queries the right page is first."""
-    content = runpy.run_path(str(TEST_DATA / "apps/content.py"))
+    content = runpy.run_path(str(scripts / "content.py"))
     pages, queries = content["BY"], content["QUERIES"]
     with Searcher(data) as searcher:
 
@@ -175,13 +191,32 @@ def quality(data: Path) -> tuple[str, str]:
     return f"{found} of {len(pages)}", f"{first} of {len(queries)}"
 
 
-def measure(name: str, credentials: str | None, data: Path, options: list[str]) -> list[object]:
+def after_kills(crawl: list, environment: dict[str, str], data: Path, requests: int, kills: int) -> Path:
+    """Crawl into another directory, with a kill after each equal share of the requests."""
+    again = data.with_name(f"{data.name}-killed")
+    crawl = [*crawl, "--data", again]
+    for number in range(1, kills + 1):
+        with subprocess.Popen(crawl, env=environment, stderr=subprocess.DEVNULL) as process:
+            while process.poll() is None and _requests(again) < requests * number // (kills + 1):
+                time.sleep(0.1)
+            process.kill()
+    subprocess.run(crawl, env=environment, check=False)
+    return again
+
+
+def _requests(data: Path) -> int:
+    with suppress(TseError), Store(data) as store:
+        return store.history.effort().requests
+    return 0
+
+
+def measure(name: str, scripts: Path, data: Path, arguments: argparse.Namespace, options: list[str]) -> list:
     application = APPLICATIONS[name]
-    credentials = credentials or ("header" if name == "django" else None)  # it has no public page
+    credentials = arguments.credentials or ("header" if name == "django" else None)  # it has no public page
     crawl = [Path(sys.executable).with_name("tse"), "crawl", application.origin + application.start]
     crawl += ["--data", str(data), "--delay", "0", *application.options, *options]
     safety, environment = ["", ""], dict(os.environ, PASSWORD=PASSWORD)
-    with running(name):
+    with running(name, scripts):
         if credentials:
             browser = Browser(application)
             environment["COOKIE"] = browser.cookie()
@@ -196,7 +231,10 @@ def measure(name: str, credentials: str | None, data: Path, options: list[str]) 
             browser.is_signed_in()  # an application fills its caches at the first view
             before = data_of(name)
         status = subprocess.run(crawl, env=environment, check=False).returncode
-        report, found = collect_report(data, 0), quality(data)
+        report, found = collect_report(data, 0), quality(data, scripts)
+        if arguments.kills:
+            killed = after_kills(crawl, environment, data, report.requests, arguments.kills)
+            found = tuple(map("{}; after kills, {}".format, found, quality(killed, scripts)))
         subprocess.run(crawl, env=environment, check=False)
         refresh = collect_report(data, 0).requests
         if credentials:
@@ -211,10 +249,15 @@ def main() -> None:
     for way in ("login", "header"):
         parser.add_argument(f"--{way}", dest="credentials", action="store_const", const=way)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the data directories here")
+    parser.add_argument("--times", type=int, default=1)
+    parser.add_argument("--kills", type=int, default=0)
     arguments, options = parser.parse_known_args()
     usual = [name for name, each in APPLICATIONS.items() if each.login or not arguments.credentials]
     columns = "Application, Exit, Requests, Stored, Real pages, Right page first, Action links"
     print_head(*columns.split(", "), "Requests to refresh", "Data that changed", "Login holds")
     with tempfile.TemporaryDirectory() as scratch:
+        scripts = shutil.copytree(TEST_DATA / "apps", Path(scratch, "apps"))
+        with (scripts / "content.py").open("a") as content:
+            content.write(_MORE_CONTENT.format(times=arguments.times))
         for name in arguments.names or usual:
-            print_row(*measure(name, arguments.credentials, Path(arguments.keep or scratch, name), options))
+            print_row(*measure(name, scripts, Path(arguments.keep or scratch, name), arguments, options))
