@@ -4,8 +4,8 @@ Each is started by its script in the test data's `apps` folder, whose `content.p
 model-labelled queries. With `--login` or `--header` (a cookie from a login made here), the crawl is the
 administrator's and ignores robots.txt, and the application's data is compared before and after.
 Other options, written as `--name=value`, go to `tse crawl`.
-`--times N` fills each application with N times the pages; give it an APPS_HOME of its own. With `--kills N`, a
-second crawl is killed N times, and its pages are compared with the first one's.
+`--times N` fills each application with N times the pages, and needs an APPS_HOME of its own.
+With `--kills N`, a second crawl is killed N times, and its pages are compared with the first one's.
 Applications call public hosts, so run this inside `unshare -n`.
 """
 

@@ -139,7 +139,7 @@ MAX_SNIPPET: Final = _add(Number("max_snippet", lambda page: page.document.max_s
 HAS_SAVED_TEXT: Final = _add(Number("has_saved_text", lambda page: page.document.has_saved_text))
 ADULT: Final = _add(Number("adult", lambda page: page.document.adult))
 IS_HTML: Final = _add(Number("is_html", lambda page: page.document.filetype == "html"))
-IS_LISTING: Final = _add(Number("is_listing", lambda page: page.document.is_listing))
+LISTING_SIGNS: Final = _add(Number("listing_signs", lambda page: page.document.listing_signs))
 IS_CURRENT_VERSION: Final = _add(Number("is_current_version", lambda page: page.document.is_current_version))
 URL_DEPTH: Final = _add(Number("url_depth", lambda page: url_depth(page.path)))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from search.index.arrayfile import Array
 from search.index.commit import SegmentCommit
-from search.index.fields import IS_CURRENT_VERSION, IS_HTML, IS_LISTING, URL_DEPTH
+from search.index.fields import IS_CURRENT_VERSION, IS_HTML, LISTING_SIGNS, URL_DEPTH
 from search.ranking import weights
 
 
@@ -15,7 +15,7 @@ def priors(committed: SegmentCommit, clicks: Array) -> Array:
         (1 + weights.PAGERANK * np.log(np.maximum(committed.links.pageranks, 0.01)))
         / (1 + weights.URL_DEPTH * np.clip(numbers[URL_DEPTH], 0, 255))
         * np.where(numbers[IS_HTML], 1, weights.NOT_HTML)
-        * np.where(numbers[IS_LISTING], weights.LISTING, 1)
+        * weights.LISTING ** np.clip(numbers[LISTING_SIGNS], 0, 2)
         * np.where(numbers[IS_CURRENT_VERSION], 1, weights.OTHER_VERSION)
         * (1 + weights.CLICKS * clicks)
     )

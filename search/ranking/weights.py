@@ -41,7 +41,7 @@ PROXIMITY = {fields.BODY: (0.35, 0.0), fields.HEADING: (0.2, 0.5), fields.EXACT_
 PAGERANK = 0.08  # for each factor of e
 URL_DEPTH = 0.005  # less for each step
 NOT_HTML = 0.7  # so that a text or PDF copy stays under its page
-LISTING = 0.5  # so that it stays under the pages that it lists
+LISTING = 0.45  # for each sign of one, so that it stays under the pages that it lists
 OTHER_VERSION = 0.6  # than the current one
 CLICKS = 0.15  # at most
 

@@ -87,7 +87,7 @@ class Content:
     boilerplate: str = ""  # doubtful text that is not in `sections`, one block a line; never to be shown
     heading: str = ""  # the main heading
     site_name: str = ""  # the part of the title that was left out
-    is_listing: bool = False
+    listing_signs: int = 0
     description: str = ""
     keywords: str = ""
     alt_text: str = ""  # of images; also the other reading of each word that may be one word or two

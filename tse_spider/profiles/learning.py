@@ -40,12 +40,12 @@ def _learn(store: Store, site: str) -> SiteProfile:
         return SiteProfile()
 
     def text_at(url: str) -> str:
-        return text_of(item.sections) if (item := store.profiles.item(ids[url])) else ""
+        return text_of(item.sections) if (item := store.profiles.item(ids[url], url)) else ""
 
     versions = Versions.learn(ids, text_at)
     urls = sorted(ids, key=lambda url: (crc32(url[len(site) :].encode()), url))
     current = islice((url for url in urls if versions.group_of(url)[1]), _MAX_CANDIDATES)
-    items = filter(None, (store.profiles.item(ids[url]) for url in current))
+    items = filter(None, (store.profiles.item(ids[url], url) for url in current))
     sample = list(islice(_distinct_pages(items), SAMPLE_PAGES))
     return SiteProfile(Template.learn(sample), Titles.learn(sample), versions)
 
@@ -55,6 +55,6 @@ def _distinct_pages(items: Iterator[PageItem]) -> Iterator[PageItem]:
     seen = set()
     for item in items:
         name = (item.title, *(section.heading for section in item.sections))
-        if item.filetype == "html" and not item.is_listing and (name not in seen or not any(name[1:])):
+        if item.filetype == "html" and not item.listing_signs and (name not in seen or not any(name[1:])):
             seen.add(name)
             yield item

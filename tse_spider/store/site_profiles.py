@@ -52,11 +52,13 @@ class SiteProfiles:
             WHERE NOT banned AND {_OF_SITE}"""
         return dict(self._db.execute(query, (site,)))
 
-    def item(self, url_id: int) -> PageItem | None:
-        """Without its URL and links. None if it is damaged."""
+    def item(self, url_id: int, url: str) -> PageItem | None:
+        """Without its links. None if it is damaged."""
         query = "SELECT dictionary, record FROM pages CROSS JOIN contents ON id = content WHERE url = ?"
         with suppress(DamagedBlobError):
-            return decode_record(self._contents.unpack(*self._db.execute(query, (url_id,)).fetchone())).item
+            item = decode_record(self._contents.unpack(*self._db.execute(query, (url_id,)).fetchone())).item
+            item.url = url
+            return item
         return None
 
     def documents(self, site: str) -> Iterator[tuple[int, Document]]:

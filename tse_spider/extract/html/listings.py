@@ -1,48 +1,66 @@
-"""Tells a listing, such as a tag, an archive, a timeline or a directory, from a page with text of its own."""
+"""Tells a listing, such as a tag, an archive or a timeline, from a page with text of its own.
+
+A table of contents or of a class's members is no listing: it is the right page for its own subject.
+"""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from search.document import text_of
 from tse_spider.extract.content import Content
+from tse_spider.extract.strings import one_line
 from tse_spider.protocols.urls import origin
 
 _LISTING_URL = re.compile(
-    r"[/?&=](?:tags?|tagged|categor(?:y|ies)|cat|archives?|authors?|labels?|paged?(?=[/=]\d))(?:[/=:]|%3a|$)"
-    r"|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|[?&]m=\d{6}",
+    r"[/?&=](?:tags?|tagged|categor(?:y|ies)|cat|archives?|authors?|labels?|timeline|paged?(?=[/=]\d))"
+    r"(?:[/=:?]|\.html$|%3a|$)|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|[?&]m=\d{6}",
     re.IGNORECASE,
 )
-_MIN_ENTRIES = 3  # on a page whose URL does not say that it is a listing
+_DIRECTORY_TITLES = ("Index of /", "Directory listing for /")
+_TEASER_ENDS = ("…", "...", "…]", "...]")
+_MIN_TEASERS = 3
 _SUMMARY = 600  # characters that an entry may have under its link
-_LISTED_SHARE = 0.75
-_MAX_LENGTH = 200_000  # a page with more text is judged by this much
+_TEASER_SHARE = 0.75
+_MAX_ENTRIES = 200  # headings and links that are compared with each other
 
 
-def is_listing(url: str, content: Content) -> bool:
-    """Whether most of the text is entries: links to the site's other pages, with a summary under each."""
-    site, says_so = origin(url), bool(_LISTING_URL.search(url))
-    targets = {
-        link.text: link.url
-        for link in content.links
-        if link.text and not link.navigation and link.url.startswith(site) and link.url != url
-    }
-    if len(targets) < (1 if says_so else _MIN_ENTRIES):
-        return False
-    text = text_of(content.sections)[:_MAX_LENGTH]
-    headings = {section.heading for section in content.sections}
-    entries = [entry for entry in _entries(text, targets) if not _LISTING_URL.search(targets[entry[0]])]
-    headed = [length for name, length in entries if name in headings]
-    if says_so and headed:  # it may quote whole pages
-        return sum(length for _, length in entries) > len(text) / 2
-    if len(entries) < (1 if says_so else _MIN_ENTRIES):
-        return False
-    listed = sum(min(length, len(name) + _SUMMARY) for name, length in entries)
-    return listed > (0.25 if says_so else _LISTED_SHARE) * len(text)
+class _Entry(NamedTuple):
+    """A line that names another page, with the text from there to the next such line."""
+
+    length: int
+    is_teaser: bool  # it is a heading, or its text is cut short
 
 
-def _entries(text: str, targets: dict[str, str]) -> Iterator[tuple[str, int]]:
-    """Each line that is the text of a link, with the length of the text from there to the next such line."""
-    lines = text.split("\n")
-    starts = [at for at, line in enumerate(lines) if line in targets]
+def listing_signs(url: str, content: Content) -> int:
+    """1 if the page is made of teasers of the site's other pages, 2 if its address also says so; else 0."""
+    if content.title.startswith(_DIRECTORY_TITLES):
+        return 2
+    site, says_so = origin(url), _LISTING_URL.search(url)
+    headings = {section.heading for section in content.sections} - {"", content.heading}
+    has_cuts = any("…" in each.text or "..." in each.text for each in content.sections[:_MIN_TEASERS])
+    if not (says_so or has_cuts or any(link.text in headings for link in content.links)):
+        return 0
+    links = (link for link in content.links if link.text and not link.navigation and link.url != url)
+    names = {link.text: link.url for link in links if link.url.startswith(site)}
+    text = text_of(content.sections)
+    if says_so:  # a link may cover its whole teaser, or be labelled "Permalink to" its heading
+        names = {name: target for name, target in names.items() if not _LISTING_URL.search(target)}
+        some = list(names)[:_MAX_ENTRIES]
+        names |= {each: "" for each in sorted(headings)[:_MAX_ENTRIES] if any(each in name for name in some)}
+    entries = list(_entries(text, names, headings))
+    if says_so:
+        listed = sum(length if is_teaser else min(length, _SUMMARY) for length, is_teaser in entries)
+        return 2 * (2 * listed > len(text))
+    teasers = [min(length, _SUMMARY) for length, is_teaser in entries if is_teaser]
+    return int(len(teasers) >= _MIN_TEASERS and sum(teasers) > _TEASER_SHARE * len(text))
+
+
+def _entries(text: str, names: dict[str, str], headings: set[str]) -> Iterator[_Entry]:
+    lines = list(map(one_line, text.split("\n")))  # as the texts of links are
+    starts = [at for at, line in enumerate(lines) if line in names]
+    if sum(lines[at] in headings for at in starts) >= _MIN_TEASERS:  # other links belong to these teasers
+        starts = [at for at in starts if lines[at] in headings]
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
-        yield lines[start], sum(map(len, lines[start:end])) + end - start
+        is_teaser = lines[start] in headings or any(line.endswith(_TEASER_ENDS) for line in lines[start:end])
+        yield _Entry(sum(map(len, lines[start:end])) + end - start, is_teaser)

@@ -1,5 +1,7 @@
 """The steps of reading an HTML page, in order."""
 
+import re
+
 from selectolax.lexbor import LexborNode
 
 from search.document import Section, text_of
@@ -17,7 +19,7 @@ from tse_spider.extract.html.elements import Elements, group_elements, remaining
 from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.inline import separate_words
-from tse_spider.extract.html.listings import is_listing
+from tse_spider.extract.html.listings import listing_signs
 from tse_spider.extract.html.marks import mark_blocks
 from tse_spider.extract.html.nosnippet import take_nosnippet_text
 from tse_spider.extract.html.notices import is_script_warning, needs_javascript, says_not_found
@@ -25,9 +27,10 @@ from tse_spider.extract.html.parsing import parse
 from tse_spider.extract.html.sections import read_sections
 from tse_spider.extract.html.titles import main_heading, site_names, split_site_name, text_of_heading
 from tse_spider.extract.links import LinkList
-from tse_spider.extract.strings import collapsed, lines, one_line
+from tse_spider.extract.strings import MAX_LABEL_LENGTH, collapsed, lines, one_line
 
-_DATE_LINES = 2  # at the end of the text, where a "Last updated" line may be
+_DATE_LINES = 5  # at the end of the text, where a "Last updated" line may be
+_DATE_LINE = re.compile(r"(?:^|[·|•] )(?:last |page |this page |updated|zuletzt|letzte)", re.IGNORECASE)
 
 
 def read(document: RawDocument) -> Content:
@@ -38,7 +41,7 @@ def read(document: RawDocument) -> Content:
     page.read_date_line()
     content.needs_javascript = needs_javascript(content, page.elements, page.has_script_warning)
     content.not_found = says_not_found(document.url, content, page.elements)
-    content.is_listing = is_listing(document.url, content)
+    content.listing_signs = listing_signs(document.url, content)
     if other_readings:
         text = text_of(content.sections)
         readings = [other for reading, other in other_readings.items() if reading in text]
@@ -114,18 +117,24 @@ class _Page:
     def read_date_line(self) -> None:
         """Settle the dates. A last line that dates a change is no main text: it can change on its own."""
         content, modified = self._content, None
-        if content.sections:
-            section = content.sections[-1]
+        for section in content.sections[-2:] if _is_brief(content.sections) else content.sections[-1:]:
             kept = section.text.rsplit("\n", _DATE_LINES)
             for line in kept[1:] if len(kept) > 1 else kept * (len(content.sections) > 1):
-                if line.lower().startswith(
-                    ("last ", "page ", "this page ", "updated", "zuletzt", "letzte")
-                ) and (date := labelled_dates(line).modified):
+                if (
+                    len(line) < MAX_LABEL_LENGTH
+                    and _DATE_LINE.search(line)
+                    and (date := labelled_dates(line).modified)
+                ):
                     modified = date
                     kept.remove(line)
-            section.text = "\n".join(kept) if modified else section.text
+            section.text = "\n".join(kept)
         modified = modified or labelled_dates(self._remover.footer_text).modified
         content.published, content.modified = merged(self._dates, Dates(vague_date(self._head), modified))
+
+
+def _is_brief(sections: list[Section]) -> bool:
+    """Whether the last section is only a line, such as a list of downloads."""
+    return bool(sections) and len(sections[-1].text) < MAX_LABEL_LENGTH and "\n" not in sections[-1].text
 
 
 def _is_password_field(field: LexborNode) -> bool:
