@@ -138,7 +138,7 @@ def crawl(data, application, chance, interruptions=0.0):
 def _answer(store, frontier, visit, page):
     links = [Link(SITE + path, text) for path, text in page.links]
     item = PageItem.of(visit.url, Content(page.title, [Section(text=page.text)], links=links), visit.depth)
-    item.fingerprint = fingerprint(item, b"")
+    item.fingerprint = fingerprint(item, b"", item.url)
     store.pages.save(item, RawResponse(b""))
     frontier.count("reached")
     frontier.mark_done(visit, State.LINKING)

@@ -63,4 +63,4 @@ def test_pages_that_differ_only_in_what_may_be_shown_are_not_duplicates():
         read("<p>Text", *tags) for tags in ([], ["nosnippet"], ["noarchive"], ["unavailable_after: 2030"])
     ]
     pages += [read(f"<p>Text <span data-nosnippet>{word}</span>") for word in ("one", "two")]
-    assert len({fingerprint(page, b"") for page in pages}) == len(pages)
+    assert len({fingerprint(page, b"", "") for page in pages}) == len(pages)
