@@ -36,7 +36,7 @@ def listing_signs(url: str, content: Content) -> int:
     """1 if the page is made of teasers of the site's other pages, 2 if its address also says so; else 0."""
     if content.title.startswith(_DIRECTORY_TITLES):
         return 2
-    site, says_so = origin(url), _LISTING_URL.search(url)
+    site, says_so = origin(f"{url}/"), _LISTING_URL.search(url)
     headings = {section.heading for section in content.sections} - {"", content.heading}
     has_cuts = any("…" in each.text or "..." in each.text for each in content.sections[:_MIN_TEASERS])
     if not (says_so or has_cuts or any(link.text in headings for link in content.links)):
