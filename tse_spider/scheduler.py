@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from math import inf
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from scrapy.core.downloader import Downloader
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.utils.defer import deferred_from_coro
 from twisted.internet.defer import maybeDeferred
 
 from tse_spider.crawl.services import require
@@ -45,7 +47,6 @@ class FrontierScheduler(BaseScheduler):
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_time = inf
         crawler.signals.connect(self._wake_engine, work_added)
-        crawler.signals.connect(self._mark_sent, signals.request_reached_downloader)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -91,10 +92,6 @@ class FrontierScheduler(BaseScheduler):
                 request.headers.setdefault(name, template.headers.getlist(name))
             request.meta.update(template.meta | meta)
         return request
-
-    def _mark_sent(self, request: Request) -> None:
-        if fetch := request.meta.get("fetch"):
-            fetch.was_sent = True
 
     def enqueue_request(self, request: Request) -> bool:
         """Only a user's own component makes requests. They obey the same limits as links."""
@@ -160,12 +157,34 @@ class FrontierDownloader(Downloader):
         self.domain_concurrency = self.total_concurrency or self.domain_concurrency
 
     def fetch(self, request: Request) -> Any:  # type: ignore[override]
-        if isinstance(fetch := request.meta.get("fetch"), FileFetch):
+        if (fetch := request.meta.get("fetch")) is None:
+            return super().fetch(request)
+        if isinstance(fetch, FileFetch):
             return maybeDeferred(file_response, fetch, self._max_file_bytes)
+        self.active.add(request)
+        download: Any = deferred_from_coro(self._fetch(request, fetch))
+        self._download_tasks[request] = download  # which a fast stop cancels
+        return download.addBoth(self._end, request)
 
-        def mark(result: Response | Request) -> Response | Request:
-            if isinstance(result, Request) and fetch and fetch.is_open:
-                result.meta["replaces"] = request
-            return result
+    async def _fetch(self, request: Request, fetch: FetchItem) -> Response | Request:
+        result = await self.middleware.download_async(self._send, request)
+        if isinstance(result, Request) and fetch.is_open:
+            result.meta["replaces"] = request
+        return result
 
-        return super().fetch(request).addCallback(mark)
+    async def _send(self, request: Request) -> Response:
+        """As Scrapy's downloader does, but with no slot to wait in."""
+        await self._delay_request(request)
+        request.meta["fetch"].was_sent = True
+        notify = partial(self.signals.send_catch_log, request=request, spider=self.crawler.spider)
+        notify(signals.request_reached_downloader)
+        try:
+            response = await self.handlers.download_request_async(request)
+            notify(signals.response_downloaded, response=response)
+            return response
+        finally:
+            notify(signals.request_left_downloader)
+
+    def _end(self, result: object, request: Request) -> object:
+        self.active.remove(request)
+        return self._download_task_done(result, request)

@@ -6,6 +6,7 @@ import socket
 import ssl
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 
 import certifi
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 
 from tests.crawl.faults import resolve_names, run_under_crawler_runner, set_clock_back
 from tests.loopback import Raw, hub, page, redirect, self_signed
-from tse_spider.fetcher.lenient_http import ChunkedDecoder
+from tse_spider.fetcher.http_messages import ChunkedDecoder, MalformedResponseError, request_bytes, split_head
 from tse_spider.fetcher.proxies import Proxies
 
 OK = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
@@ -60,11 +61,30 @@ def test_responses_that_curl_reads_are_stored_and_cut_ones_are_not(serve_site, c
 @given(st.lists(st.binary(min_size=1)), st.sampled_from([b"\r\n", b"\n", b" \r\n"]), st.integers(1, 9))
 def test_chunks_are_decoded_however_the_bytes_arrive(chunks, line_end, step):
     wire = b"".join(b"%x%b%b\r\n" % (len(chunk), line_end, chunk) for chunk in [*chunks, b""])
-    pieces, ends = [], []
-    decoder = ChunkedDecoder(pieces.append, ends.append)
+    pieces = []
+    decoder = ChunkedDecoder(pieces.append)
+    ends = [decoder.feed(wire[start : start + step]) for start in range(0, len(wire), step)]
+    assert (b"".join(pieces), ends) == (b"".join(chunks), [None] * (len(ends) - 1) + [b""])
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.sampled_from(ODD_RESPONSES), st.integers(1, 9), st.integers(0, 60), st.binary(max_size=3))
+def test_a_head_is_the_same_however_the_bytes_arrive_and_noise_is_at_worst_refused(wire, step, at, noise):
+    whole, head, data = split_head(wire, "GET")[0], None, b""
     for start in range(0, len(wire), step):
-        decoder.dataReceived(wire[start : start + step])
-    assert (b"".join(pieces), ends) == (b"".join(chunks), [b""])
+        head, data = (head, data) if head else split_head(data + wire[start : start + step], "GET")
+    assert head == whole and head.status == 200
+    with suppress(MalformedResponseError):
+        split_head(wire[:at] + noise + wire[at:], "GET")
+
+
+def test_a_header_or_a_target_cannot_add_a_line_to_a_request():
+    assert (
+        request_bytes("GET", "/", {b"x-a": [b"1\r\nX-B: 2"]}, b"")
+        == b"GET / HTTP/1.1\r\nX-A: 1 X-B: 2\r\n\r\n"
+    )
+    with pytest.raises(ValueError, match="not a valid request"):
+        request_bytes("GET", "/\r\nX-B: 2", {}, b"")
 
 
 def replace_public_roots(path):

@@ -1,10 +1,8 @@
 import gzip
 
 import pytest
-from twisted.web import client
 
 from tests.loopback import Reply, hub, page, redirect, text
-from tse_spider.fetcher.lenient_http import patch_twisted
 from tse_spider.frontier.scope import Scope, is_same_site
 from tse_spider.frontier.traps import growth_trap
 
@@ -229,15 +227,6 @@ def test_a_resumed_crawl_gets_its_cookie_again_without_storing_it(serve_site, cr
     crawl(site / "docs/")
     assert crawl.paths() == set(pages)
     assert not any(b"biscuit" in path.read_bytes() for path in crawl.data.glob("store*"))
-
-
-@pytest.mark.parametrize("target", ["/", "//a", "/a//b;c?d=e", "/?a"])
-def test_a_path_is_asked_for_as_it_is_written(target, monkeypatch):
-    plain = client.urlunparse
-    # As a recent Python does for //a. The loopback server cannot tell, since it merges leading slashes.
-    monkeypatch.setattr(client, "urlunparse", lambda parts: b"//" * parts[2].startswith(b"//") + plain(parts))
-    patch_twisted()
-    assert client.URI.fromBytes(f"http://localhost{target}".encode()).originForm == target.encode()
 
 
 def test_responses_that_a_browser_understands_are_understood(serve_site, crawl):
