@@ -10,7 +10,8 @@ from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES
 from search.analysis.tokens import utf8
 from search.document import Document
 from search.engine.search_flow import QueryExecution, SearchRequest, match_set, run_search
-from search.engine.spelling import completions
+from search.engine.spelling import completions, respell_last_word
+from search.engine.variants import add_variants
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
 from search.query.leaves import phrase
@@ -119,7 +120,7 @@ class Searcher:
             except QueryError:
                 return []
             queries = sorted(filter(totals.get, queries), key=lambda query: -totals[query])
-        return queries[:limit]
+        return self._ask(respell_last_word, text, queries[:limit], safe)
 
     def page(self, url: str, safe: bool = True) -> Document | None:
         """The stored text of a page, unless it is unknown, banned or hidden, or asks not to be shown."""
@@ -134,7 +135,8 @@ class Searcher:
 
     def highlight(self, text: str, query: str) -> list[Span]:
         """The slices of any text that a query's words match."""
-        return highlight(text, list(wanted(parse(query))), self._ask(lambda shard: shard.statistics.stemmers))
+        tree = self._ask(lambda shard: add_variants(shard, query, parse(query)))
+        return highlight(text, list(wanted(tree)), self._ask(lambda shard: shard.statistics.stemmers))
 
     def overview(self, safe: bool = True) -> Overview:
         return self._ask(lambda shard: shard.overview(safe))

@@ -48,3 +48,11 @@ def stem(words: Sequence[bytes], stemmer: str) -> list[bytes]:
         words = [ending.sub(plainer, word) for word in words]
     stems: list[bytes] = by_code[stemmer].stemWords(words)
     return stems
+
+
+def root_of(word: bytes, stemmers: Sequence[str]) -> bytes:
+    """The start of a word that all of its stems keep, with which its inflections are likely to begin."""
+    stems = [stem([word], stemmer)[0] for stemmer in stemmers]
+    while not all(each.startswith(word) for each in stems):
+        word = word[:-1]
+    return word

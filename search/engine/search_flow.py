@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from search.analysis.tokens import utf8
 from search.engine.duplicates import attach_duplicates
 from search.engine.second_tier import second_tier
 from search.engine.spelling import correct
+from search.engine.variants import add_variants
 from search.executor.planner import Plan
 from search.executor.program import COLLECT
 from search.executor.shard import Candidate, MatchSet, Shard
 from search.executor.similarity import UNSCORED
 from search.query.leaves import pages_meant_by, phrase
-from search.query.limits import MAX_QUERY_LENGTH
 from search.query.parser import parse
 from search.query.relaxing import any_words, is_question, relaxed
 from search.query.tree import And, Node, Or, Terms, Text, wanted
@@ -44,6 +44,7 @@ class SearchRequest:
     within: str = ""
     sort: str = "relevance"
     saves_matches: bool = False  # find the set of all matches instead of ranking them; see `match_set`
+    suggestion: str | None = None  # for the results; spelling correction sets it
 
 
 _COUNT_ONLY = SearchRequest(limit=0, match="all", rank="bm25")
@@ -105,7 +106,9 @@ class QueryExecution:
         more = (len(self.candidates) if self.groups else self.total) > request.offset + request.limit
         corrected = None if self.query == query else self.query
         missing = self.shard.missing
-        results = Results(query, self.total, [], more, corrected, was_relaxed, self.hidden, missing)
+        results = Results(
+            query, self.total, [], more, corrected, was_relaxed, self.hidden, missing, request.suggestion
+        )
         if request.snippets or request.explain or type(self.shard) is not LocalShard:
             results.hits = self._hits()
         else:  # only URLs and titles are left to read, and a shard never changes
@@ -151,7 +154,7 @@ def match_set(shard: Shard, query: str, safe: bool, match: str = "all", within: 
 
 def _execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExecution, bool]:
     """The execution whose results are to be shown, and whether it is that of the relaxed query."""
-    tree = parse(query)
+    tree = _parsed(shard, query, request)
     if request.match != "auto":
         matching = any_words(tree) if request.match == "any" else tree
         return QueryExecution(shard, request, query, tree, matching), False
@@ -161,9 +164,10 @@ def _execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExe
     execution = QueryExecution(shard, request, query, tree, tree)
     found = execution.total or execution.hidden
     if request.correct and (not found or execution.plan.has_dead_end):  # else the index has every word
-        corrected_query = correct(shard, query, tree, not found, request.safe)
-        if corrected_query and len(corrected_query) <= MAX_QUERY_LENGTH:
-            tree = parse(corrected_query)
+        corrected_query, suggestion = correct(shard, query, tree, not found, request.safe)
+        request = execution.request = replace(request, suggestion=suggestion)
+        if corrected_query:
+            tree = _parsed(shard, corrected_query, request)
             execution = QueryExecution(shard, request, corrected_query, tree, tree)
             found = execution.total or execution.hidden
     needs_relaxing = not found or (
@@ -174,6 +178,12 @@ def _execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExe
         if second.total or second.hidden:
             return second, True
     return execution, False
+
+
+def _parsed(shard: Shard, query: str, request: SearchRequest) -> Node:
+    """The query's tree. The plain rankings get no variants, so that they keep their exact meaning."""
+    has_variants = request.match == "auto" and (request.rank == "default" or request.saves_matches)
+    return add_variants(shard, query, parse(query)) if has_variants else parse(query)
 
 
 def _as_address(shard: Shard, query: str) -> Node | None:

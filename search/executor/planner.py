@@ -55,8 +55,8 @@ class Plan:
             else:
                 bound = self._in_each_language(node.words, where)
             if anchors and node.identifiers:  # an identifier also matches a section's id
-                return Or([bound, self.lookups.add(node.identifiers[-1:], (fields.SECTION_ID,))])
-            return bound
+                bound = Or([bound, self.lookups.add(node.identifiers[-1:], (fields.SECTION_ID,))])
+            return Or([bound, self.bind(Or(node.variants), anchors, boilerplate)]) if node.variants else bound
         if type(node) is Not:
             return Not(self.bind(node.child))
         if type(node) is Terms:

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from re import Pattern
 from typing import Any, Protocol
 
 from search.document import Document
@@ -13,6 +14,9 @@ from search.results import Hit, Overview
 # Score, key and address. Tuples sort in the order of rank, worst first. Only the shard can read an address.
 Candidate = tuple[float, int, int]
 MatchSet = Any  # all matches of a query. Only the shard that made it can read it.
+# A page's length and key, which order the samples, and its spellings, each with whether it is mid-sentence.
+SpellingSample = tuple[int, int, list[tuple[str, bool]]]
+SAMPLED_PAGES = 3
 
 
 class Shard(Protocol):
@@ -52,6 +56,14 @@ class Shard(Protocol):
 
     def forms_from(self, prefix: bytes, count: int, safe: bool, among: MatchSet = None) -> dict[bytes, int]:
         """The most common words and identifiers with a prefix, each with its number of pages."""
+
+    def forms_containing(
+        self, part: bytes, pattern: Pattern[bytes], languages: Sequence[str], count: int
+    ) -> list[bytes]:
+        """The shortest words that hold `part` and match a pattern, on pages of these languages or of any."""
+
+    def spellings(self, forms: Sequence[bytes], safe: bool) -> list[list[SpellingSample]]:
+        """For each word or identifier, how the shortest pages that hold it spell it."""
 
     def page(self, url: str, safe: bool) -> Document | None: ...
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from search.analysis.tokens import utf8
 from search.index.fields import EXACT
-from search.query.tree import And, Node, Not, Or, Terms, Text, all_of, one_of, wanted
+from search.query.tree import And, Node, Not, Or, Terms, Text, all_of, conjuncts, one_of, wanted
 
 # English only. In other languages, a low idf has a similar but weaker effect.
 STOP_WORDS = frozenset(
@@ -38,7 +38,7 @@ def any_words(node: Node) -> Node:
         return Or([any_words(child) for child in node.children])
     if not isinstance(node, And):
         return node
-    children = _flat(node)
+    children = conjuncts(node)
     optional = [any_words(child) for child in children if not _is_constraint(child)]
     return all_of([*filter(_is_constraint, children), *([one_of(optional)] if optional else [])])
 
@@ -52,22 +52,18 @@ def relaxed(node: Node, has_keywords: bool | None = None) -> Node:
         has_keywords = not all(map(_is_stop_word, wanted(node)))
     if isinstance(node, Text) and node.is_loose and len(node.words) > 1:
         pieces = [[word] for word in node.words] if node.identifiers else pairwise(node.words)
-        return one_of([Text(list(piece), span=node.span) for piece in pieces])
+        return one_of([*(Text(list(piece), span=node.span) for piece in pieces), *node.variants])
     if isinstance(node, Or):
         return Or([relaxed(child, has_keywords) for child in node.children])
     if not isinstance(node, And):
         return node
-    children = _flat(node)
+    children = conjuncts(node)
     needed = [child for child in children if _is_constraint(child) or _is_quoted(child)]
     loose = [child for child in children if child not in needed]
     loose = [child for child in loose if not (has_keywords and _is_stop_word(child))] or loose
     if not loose or any(map(_is_quoted, needed)):
         return all_of(needed)
     return all_of([*needed, one_of([relaxed(child, has_keywords) for child in loose])])
-
-
-def _flat(node: Node) -> list[Node]:
-    return [inner for child in node.children for inner in _flat(child)] if isinstance(node, And) else [node]
 
 
 def _is_stop_word(node: Node) -> bool:

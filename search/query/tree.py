@@ -13,6 +13,7 @@ class Text:
     span: tuple[int, int] = (0, 0)  # in the bytes of the query
     quoted: bool = False
     field: int | None = None  # None means the DEFAULT_FIELDS
+    variants: Sequence["Node"] = ()  # other ways to write it, which match too; see engine/variants
 
     @property
     def is_loose(self) -> bool:
@@ -72,3 +73,33 @@ def wanted(node: Node) -> Iterator[Text | Terms]:
             yield from wanted(child)
     elif not isinstance(node, Not | Range):
         yield node
+
+
+def conjuncts(node: Node) -> list[Node]:
+    """The nodes that must all match, with nested `And` nodes taken apart."""
+    return (
+        [inner for child in node.children for inner in conjuncts(child)] if isinstance(node, And) else [node]
+    )
+
+
+def loose_runs(node: Node) -> Iterator[list[Text]]:
+    """The loose texts that are not excluded, grouped where they were typed one after another."""
+    run: list[Text] = []
+    for child in conjuncts(node):
+        if isinstance(child, Text) and child.is_loose:
+            run.append(child)
+            continue
+        yield run
+        run = []
+        for branch in child.children if isinstance(child, Or) else ():
+            yield from loose_runs(branch)
+    yield run
+
+
+def variant_texts(text: Text) -> Iterator[Text]:
+    """The words and phrases that a text's variants look for in a page's own words."""
+    for variant in text.variants:
+        for leaf in wanted(variant):
+            if isinstance(leaf, Text) and leaf.field is None:
+                yield leaf
+                yield from variant_texts(leaf)

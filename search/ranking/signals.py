@@ -11,7 +11,7 @@ from search.executor.similarity import SCORED, FieldScoring, Scorer, idf
 from search.index import fields
 from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING
 from search.query.relaxing import STOP_WORDS
-from search.query.tree import Terms, Text
+from search.query.tree import Terms, Text, variant_texts
 from search.ranking import weights
 
 _LABELS = (fields.TITLE, HEADING, fields.URL_WORDS, fields.SECTION_ID, ANCHOR)
@@ -34,6 +34,7 @@ class Occurrences(NamedTuple):
     spellings: Sequence[Terms]  # one for each way that the index's languages stem the words
     worth: float
     has_own_idf: bool = False  # otherwise the sum of its words' idf is used
+    variants: Sequence[Terms] = ()  # whose occurrences count as well
 
 
 class Proximity(NamedTuple):
@@ -58,6 +59,7 @@ class Signals:
             word: self._stemmed("word", [word], _WORD_FIELDS, _worth(word) * repeats, True)
             for word, repeats in islice(Counter(sequence).items(), _MAX_WORDS)
         }
+        self._add_variants(texts)
         self._forms = {word: plan.lookups.add([word], (EXACT, EXACT_ANCHOR)) for word in self._words}
         self._boundary = plan.lookups.add([BOUNDARY], (HEADING, EXACT_ANCHOR))
         self._word_weights: dict[bytes, float] = {}
@@ -69,6 +71,16 @@ class Signals:
     ) -> Occurrences:
         spellings = [self._plan.lookups.add(stems, where) for stems in self._plan.stems(words)]
         return Occurrences(kind, words, spellings, worth, own_idf)
+
+    def _add_variants(self, texts: Sequence[Text]) -> None:
+        """Count a variant as each word that it stands for, unless the query has its words anyway."""
+        for text in texts:
+            for variant in variant_texts(text) if text.variants else ():
+                if not self._words.keys() >= set(variant.words):
+                    spellings = self._stemmed("", variant.words, _WORD_FIELDS, 0).spellings
+                    for word in self._words.keys() & set(text.words) - set(variant.words):
+                        signal = self._words[word]
+                        self._words[word] = signal._replace(variants=[*signal.variants, *spellings])
 
     def _unstemmed(self, leaves: Sequence[Text | Terms], texts: Sequence[Text]) -> Iterator[Signal]:
         add = self._plan.lookups.add
@@ -107,7 +119,7 @@ class Signals:
             self._emit_proximity(signal.field)
             return
         plan, k1 = self._plan, weights.HALF_SATURATION.get(signal.kind, weights.K1)
-        for terms in signal.spellings:
+        for terms in (*signal.spellings, *signal.variants):
             plan.program += instruction(MATCH_TERMS, 1, 0, terms.slot, len(terms.terms), SCORED, field_bits)
         weight = self._idf(signal) if signal.has_own_idf else sum(map(self._weight, signal.words))
         plan.emit(BOOST, 0, 1, signal.worth * weight, k1)
@@ -133,6 +145,7 @@ class Signals:
         """The idf of a signal's term, from the field in which it is most common."""
         counts = self._plan.counts
         pages = sum([max(counts[terms.slot : terms.slot + fields.FIELD_COUNT]) for terms in signal.spellings])
+        pages = pages or max(map(self._plan.estimate, signal.variants), default=0)
         return idf(pages, self._plan.statistics.pages)
 
     def _weight(self, word: bytes) -> float:

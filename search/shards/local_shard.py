@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from re import Pattern
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,7 +18,7 @@ from search.executor.lookups import Lookups, count_pages
 from search.executor.machine import execute
 from search.executor.planner import Plan
 from search.executor.registers import discard_scratch, scratch_for
-from search.executor.shard import Candidate, MatchSet
+from search.executor.shard import Candidate, MatchSet, SpellingSample
 from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
@@ -34,6 +35,7 @@ from search.results import Hit, Overview
 from search.shards import vocabulary
 from search.shards.facets import FACETS, count_facets
 from search.shards.segment_reader import SegmentReader
+from search.shards.spellings import sample_spellings
 from search.snippets.passage import add_snippets
 
 _ZERO = array("q", [0])
@@ -179,6 +181,17 @@ class LocalShard:
         for reader, counted in self._pages(safe, among):
             forms.update(vocabulary.forms_from(reader, prefix, count, counted))
         return forms
+
+    def forms_containing(
+        self, part: bytes, pattern: Pattern[bytes], languages: Sequence[str], count: int
+    ) -> list[bytes]:
+        parts = (
+            vocabulary.forms_containing(reader, part, pattern, languages, count) for reader in self.readers
+        )
+        return vocabulary.shortest_forms(parts, count)
+
+    def spellings(self, forms: Sequence[bytes], safe: bool) -> list[list[SpellingSample]]:
+        return [sample_spellings(self.readers, form, safe) for form in forms]
 
     def page(self, url: str, safe: bool) -> Document | None:
         for reader in self.readers:

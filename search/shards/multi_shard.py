@@ -4,15 +4,17 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
+from re import Pattern
 from typing import Any, TypeVar
 
 from search.document import Document
 from search.executor.lookups import Lookups
 from search.executor.planner import Plan
-from search.executor.shard import Candidate, MatchSet, Shard
+from search.executor.shard import SAMPLED_PAGES, Candidate, MatchSet, Shard, SpellingSample
 from search.executor.similarity import Statistics
 from search.index.segment import SKETCH_BYTES
 from search.results import Hit, Overview
+from search.shards.vocabulary import shortest_forms
 
 T = TypeVar("T")
 
@@ -108,6 +110,16 @@ class MultiShard:
     def forms_from(self, prefix: bytes, count: int, safe: bool, among: MatchSet = None) -> dict[bytes, int]:
         parts = self._ask_each(among, lambda shard, own: shard.forms_from(prefix, count, safe, own))
         return sum(map(Counter, parts), Counter())
+
+    def forms_containing(
+        self, part: bytes, pattern: Pattern[bytes], languages: Sequence[str], count: int
+    ) -> list[bytes]:
+        parts = self._ask_all(lambda shard: shard.forms_containing(part, pattern, languages, count))
+        return shortest_forms(parts, count)
+
+    def spellings(self, forms: Sequence[bytes], safe: bool) -> list[list[SpellingSample]]:
+        parts = self._ask_all(lambda shard: shard.spellings(forms, safe))
+        return [sorted(chain(*samples))[:SAMPLED_PAGES] for samples in zip(*parts, strict=True)]
 
     def page(self, url: str, safe: bool) -> Document | None:
         return next(filter(None, self._ask_all(lambda shard: shard.page(url, safe))), None)

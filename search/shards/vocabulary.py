@@ -1,13 +1,16 @@
-"""Looks through a segment's words and identifiers, for corrections and suggestions."""
+"""Looks through a segment's words and identifiers, for corrections, suggestions and variants."""
 
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from search.index.arrayfile import Array, damaged
-from search.index.fields import EXACT
+from search.index.fields import EXACT, FACET
 from search.index.postings import term_at
-from search.index.reading import page_counts, terms_with
+from search.index.reading import page_counts, postings_of, terms_with
 from search.index.segment import Segment
 from search.shards.segment_reader import SegmentReader
 
@@ -39,6 +42,46 @@ def forms_near(reader: SegmentReader, form: bytes, edits: int, safe: bool) -> di
             if OSA.distance(typed, other.decode(), score_cutoff=edits) <= edits:
                 found[other] = int(page_counts(reader.pages, range(term, term + 1), shown)[0])
     return {other: pages for other, pages in found.items() if pages}
+
+
+def forms_containing(
+    reader: SegmentReader, part: bytes, pattern: re.Pattern[bytes], languages: Sequence[str], count: int
+) -> Iterator[bytes]:
+    postings = reader.segment.postings
+    first = int(postings.field_starts[EXACT])
+    starts = postings.term_starts[first:]
+    places = [
+        found.start() for found in re.compile(re.escape(part)).finditer(reader.pages.term_text, starts[0])
+    ]
+    terms = first + np.unique(np.searchsorted(starts, np.array(places, starts.dtype), "right") - 1)
+    forms = {form: term for term in terms.tolist() if pattern.fullmatch(form := term_at(reader.pages, term))}
+    counted = reader.live & _written_in(reader, languages) if forms and languages else reader.live
+    held = (
+        form for form in shortest_forms([forms], len(forms)) if counted[_pages_of(reader, forms[form])].any()
+    )
+    return islice(held, count)
+
+
+def shortest_forms(parts: Iterable[Iterable[bytes]], count: int) -> list[bytes]:
+    return sorted(sorted(set(chain(*parts))), key=len)[:count]
+
+
+def pages_holding(reader: SegmentReader, field: int, text: bytes) -> Array:
+    terms = terms_with(reader.pages, field, text, as_prefix=False)
+    return _pages_of(reader, terms[0]) if terms else np.zeros(0, "H")
+
+
+def _pages_of(reader: SegmentReader, term: int) -> Array:
+    postings = postings_of(reader.pages, term)
+    pages: Array = reader.segment.postings.pages[postings.start : postings.stop]
+    return pages
+
+
+def _written_in(reader: SegmentReader, languages: Sequence[str]) -> Array:
+    mask = np.zeros(reader.segment.page_count, bool)
+    for language in languages:
+        mask[pages_holding(reader, FACET, f"lang:{language}".encode())] = True
+    return mask
 
 
 def _form(reader: SegmentReader, term: int) -> bytes:

@@ -10,7 +10,7 @@ from search.executor.similarity import PRESENCE, idf
 from search.index.fields import BODY, EXACT
 from search.query.leaves import phrase
 from search.query.relaxing import STOP_WORDS
-from search.query.tree import Terms, Text
+from search.query.tree import Terms, Text, variant_texts
 
 _COMPLETIONS = 8  # of one prefix
 _COMPLETED_PREFIXES = 4
@@ -33,7 +33,8 @@ def plan_snippet_terms(shard: Shard, leaves: Sequence[Text | Terms], typed: Sequ
 def significant_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) -> list[Text]:
     """The texts to mark. Stop words are marked only if the query has nothing else."""
     texts = [leaf for leaf in leaves if isinstance(leaf, Text) and leaf.field in fields]
-    return [text for text in texts if text.quoted or not STOP_WORDS.issuperset(text.words)] or texts
+    significant = [text for text in texts if text.quoted or not STOP_WORDS.issuperset(text.words)] or texts
+    return [*significant, *(variant for text in texts for variant in variant_texts(text))]
 
 
 def _sought(

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
+from search.analysis.folding import fold
 from search.errors import MissingIndexError, QueryError, TseError
 from search.query.limits import MAX_QUERY_LENGTH, next_offset
 from search.results import Hit, Results, SectionLink
@@ -83,13 +84,13 @@ class PageHandlers:
             linked_query=answered if state.typing else None,
             results=results,
             answered=answered,
-            is_completed=state.typing and answered.lower().startswith(typed),
+            is_completed=state.typing and fold(answered).startswith(fold(typed)),
             milliseconds=milliseconds,
             offset=query.offset,
             has_next=next_offset(results, query.offset, PAGE_SIZE) is not None,
             facets=facets_of(self._service.searcher, state, answered)[1],
             periods=recent_periods() if self._service.searcher.overview(state.safe).dated else {},
-            suggestions=[text for text in suggestions if text != typed][:SHOWN_SUGGESTIONS],
+            suggestions=[text for text in suggestions if text.lower() != typed][:SHOWN_SUGGESTIONS],
             suggestion=self._missed_completion(state, results) or results.suggestion,
             cards=[card_of(hit, answered, partial(self._highlight, query=answered)) for hit in results.hits],
             saved_link=partial(self._saved_link, replace(state, q=answered, typing=False)),

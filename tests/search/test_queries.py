@@ -215,7 +215,7 @@ def test_suggestions_finish_the_last_word_and_have_hits(searcher_of):
     assert searcher.suggest("VAC", limit=1) == ["vacuum"]
     assert searcher.suggest("vacuum fu") == ["vacuum full"]
     assert searcher.suggest("max_p") == ["max_pool_size"]
-    assert searcher.suggest("étu") == ["etude"]
+    assert searcher.suggest("étu") == ["Étude"]
     assert searcher.suggest("") == searcher.suggest("zz") == []
 
 

@@ -103,7 +103,7 @@ def test_suggestions_and_live_results_follow_the_filters(serve):
     english = " ".join(f"back{letter}{other}" for letter in "abcdefghij" for other in "klmnopqrst")
     pages = [page(f"en/{n}", "A", f"cake {english}", language="en") for n in range(3)]
     client = serve([*pages, page("de", "B", "cake Backofen", language="de")])
-    for typed, suggestion in (("back", "backofen"), ("cake back", "cake backofen")):
+    for typed, suggestion in (("back", "Backofen"), ("cake back", "cake Backofen")):
         assert client.get("/api/suggest", params={"q": typed, "lang": "de"}).json()[1] == [suggestion]
         live = client.get("/api/search", params={"q": typed, "lang": "de", "typing": "on"}).json()
         assert (live["corrected"], live["total"]) == (suggestion, 1)

@@ -142,7 +142,8 @@
     return link;
   }
 
-  const isCompleted = ({ query, corrected }) => corrected?.toLowerCase().startsWith(query.trim().toLowerCase());
+  const folded = (text) => text.trim().normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  const isCompleted = ({ query, corrected }) => corrected && folded(corrected).startsWith(folded(query));
 
   function linksOf(results) {
     const { query, corrected, suggestion, hits, more, hidden } = results;

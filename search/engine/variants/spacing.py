@@ -1,0 +1,115 @@
+"""Words that are written both together and apart: wifi and Wi-Fi, PLM7302 and PLM-7302."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, pairwise
+
+from search.analysis.stemming import root_of
+from search.engine.vocabulary import Vocabulary
+from search.query.relaxing import STOP_WORDS
+from search.query.tree import Text
+
+MAX_SPLIT_LENGTH = 32  # characters of a word
+MAX_PIECES = 5
+_MAX_TRIED = 12  # phrases, for one word
+_MAX_INITIALS = 6
+_MIN_GROUP, _MIN_GROUPED = 3, 5  # digits: 10000 is 10,000, but 311 is not 3.11
+
+Pieces = Sequence[bytes]
+
+_RUNS = re.compile(rb"\d+|\D+")
+_LINK = re.compile(rb"(?<=..)(?=(to|of|in|by|on|and)..)")  # as in end-to-end
+_FIRST_STOP_WORDS = STOP_WORDS - {b"on"}
+_LAST_STOP_WORDS = STOP_WORDS - {b"in", b"on", b"to"}
+
+
+def splits(vocabulary: Vocabulary, word: bytes, typed: str) -> Iterator[Text]:
+    """The phrases of the pages that spell the word when they are joined."""
+    letters = word.decode()
+    if word in STOP_WORDS or not 1 < len(letters) <= MAX_SPLIT_LENGTH:
+        return
+    cuts = [len(letters[:at].encode()) for at in range(1, len(letters))]
+    candidates: list[Pieces] = [(word[:cut], word[cut:]) for cut in cuts]
+    candidates += ((word[: link.start()], link[1], word[link.end(1) :]) for link in _LINK.finditer(word))
+    candidates.append(tuple(_RUNS.findall(word)))
+    known = vocabulary.known(chain([word], *candidates))
+    candidates = list(filter(known.issuperset, candidates))
+    if word not in known:
+        candidates += islice(_segmentations(vocabulary, word, cuts), _MAX_TRIED)
+    possible = [pieces for pieces in dict.fromkeys(candidates) if len(pieces) > 1 and _keeps_numbers(pieces)]
+    yield from _attested(vocabulary, possible[:_MAX_TRIED], typed, word in known)
+    has_initials = word.isalpha() and len(word) <= _MAX_INITIALS
+    if has_initials and vocabulary.has_forms([".".join(letters).encode()])[0]:
+        yield Text([letter.encode() for letter in letters])
+
+
+def _attested(vocabulary: Vocabulary, candidates: list[Pieces], typed: str, is_known: bool) -> Iterator[Text]:
+    """The candidates that a page has. A doubtful one needs hyphens there, or a word with no other reading."""
+    roots = [b"-".join([*first, root_of(last, vocabulary.stemmers) or last]) for *first, last in candidates]
+    for pieces, has_hyphens in zip(candidates, vocabulary.has_forms(roots, as_prefix=True), strict=True):
+        is_clear = has_hyphens or not _is_doubtful(pieces)
+        if not ((is_clear or not is_known) and vocabulary.pages_matching(Text(pieces))):
+            continue
+        if is_clear or not (
+            vocabulary.is_real(typed) or vocabulary.shard.forms_near(b"".join(pieces), 1, False)
+        ):
+            yield Text(pieces)
+
+
+def joins(vocabulary: Vocabulary, texts: Sequence[Text]) -> Iterator[Text]:
+    """The word of the pages that adjacent texts of a query spell together."""
+    if any(len(text.words) > 1 for text in texts[1:-1]):
+        return
+    pieces = [texts[0].words[-1], *(text.words[0] for text in texts[1:])]
+    known = vocabulary.known([joined := b"".join(pieces), *pieces])
+    is_prose = _reads_as_prose(pieces) and known.issuperset(pieces)
+    if joined in known and joined not in STOP_WORDS and _keeps_numbers(pieces) and not is_prose:
+        yield Text([*texts[0].words[:-1], joined, *texts[-1].words[1:]])
+
+
+def respaced(vocabulary: Vocabulary, words: Pieces) -> Iterator[Text]:
+    """An identifier's words with all joined, two joined, or one split, if a page has them so."""
+    candidates: list[Pieces] = [(b"".join(words),)] if _keeps_numbers(words) else []
+    for at, pair in enumerate(pairwise(words)):
+        if _keeps_numbers(pair):
+            candidates.append((*words[:at], b"".join(pair), *words[at + 2 :]))
+    known = vocabulary.known(chain(words, *candidates))
+    candidates = [pieces for pieces in dict.fromkeys(candidates) if known.issuperset(pieces)]
+    for at, word in enumerate(words):
+        for split in splits(vocabulary, word, word.decode()):
+            candidates.append((*words[:at], *split.words, *words[at + 1 :]))
+    return filter(vocabulary.pages_matching, map(Text, candidates[:_MAX_TRIED]))
+
+
+def _segmentations(vocabulary: Vocabulary, word: bytes, cuts: list[int]) -> Iterator[Pieces]:
+    """The ways to cut a word into three or more known words, with the fewest first."""
+    bounds = [0, *cuts, len(word)]
+    spans = [(start, end) for start in bounds for end in bounds if end - start > 1]
+    known = vocabulary.known(word[start:end] for start, end in spans)
+    ways: dict[int, list[Pieces]] = {0: [()]}  # an offset -> the ways to reach it
+    for start, end in spans:
+        if word[start:end] in known:
+            longer = [(*way, word[start:end]) for way in ways.get(start, ()) if len(way) < MAX_PIECES]
+            ways[end] = sorted([*ways.get(end, ()), *longer], key=len)[:_MAX_TRIED]
+    return (way for way in ways.get(len(word), ()) if len(way) > 2)
+
+
+def _keeps_numbers(pieces: Pieces) -> bool:
+    """Whether each cut within a number only groups its digits."""
+    for left, right in pairwise(pieces):
+        if left[-1:].isdigit() and right[:1].isdigit():
+            before, after = _RUNS.findall(left)[-1], _RUNS.findall(right)[0]
+            if len(after) < _MIN_GROUP or len(before + after) < _MIN_GROUPED - (len(pieces) > 2):
+                return False
+    return True
+
+
+def _reads_as_prose(pieces: Pieces) -> bool:
+    """Whether stop words make it likely that the pieces are separate words: "no table", "form at"."""
+    return pieces[0] in _FIRST_STOP_WORDS or pieces[-1] in _LAST_STOP_WORDS
+
+
+def _is_doubtful(pieces: Pieces) -> bool:
+    """Whether the pieces may be next to each other by chance."""
+    is_code = any(map(bytes.isdigit, pieces)) and max(map(len, pieces)) > 1
+    return not is_code and (_reads_as_prose(pieces) or any(len(piece.decode()) == 1 for piece in pieces))
