@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypeVar, TypeVarTuple
@@ -14,6 +15,7 @@ from search.engine.spelling import completions, respell_last_word
 from search.engine.variants import add_variants
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
+from search.jit import waiting_for_compiler
 from search.query.leaves import phrase
 from search.query.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS, SORTS
 from search.query.parser import parse
@@ -145,10 +147,11 @@ class Searcher:
         """Like `overview`, for the pages that `search` finds without correction. The query may be empty."""
         return self._ask(lambda shard: shard.overview(safe, match_set(shard, query, safe, match, within)))
 
-    def warm_up(self) -> None:
-        """Load or compile the kernels now, instead of in the first search."""
-        self.search("warm or -up", limit=1, match="all")
-        self._ask(lambda shard: shard.group_members(match_set(shard, "warm or -up", True), (), b"", 0))
+    def warm_up(self, wait: bool = True) -> None:
+        """Load the kernels now, instead of in the first search. `wait` for any that must be compiled."""
+        with waiting_for_compiler() if wait else nullcontext():
+            self.search("warm or -up", limit=1, match="all")
+            self._ask(lambda shard: shard.group_members(match_set(shard, "warm or -up", True), (), b"", 0))
 
     def _ask(self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments, tries: int = _TRIES) -> T:
         """Call `ask` with the current shard. If a shard of a cluster goes down, retry without it."""

@@ -1,3 +1,7 @@
+import os
+
+os.environ["TSE_WAIT_FOR_COMPILER"] = "1"  # so that tests run compiled kernels, unless they ask otherwise
+
 import pytest
 
 from tests.loopback import Site

@@ -1,12 +1,17 @@
 """Kernels: plain Python over flat buffers, which numba compiles and caches on first use.
 
-A kernel allocates nothing and, once compiled, checks no bounds. Loading numba takes longer than a small
-search does, so a short-lived process may ask for small jobs to be interpreted from the same source.
+A kernel allocates nothing and, once compiled, checks no bounds. Every kernel can also be interpreted from
+the same source. That serves while another process compiles it, and in a command that is done before numba
+could load.
 """
 
+import os
 import threading
 from array import array
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
 from itertools import accumulate, chain
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -14,11 +19,13 @@ P = ParamSpec("P")
 R = TypeVar("R")
 T = TypeVar("T")
 
-# Flat numbers of any kind: a memoryview, bytes, an array.array or, in kernels that are never
-# interpreted, a numpy array (whose scalars would wrap around where numba widens them).
+# Flat numbers of any kind: a memoryview, bytes, an array.array or, except through `sized`, a numpy array.
 Buffer = Any
 
 OPTIONS = {"_nrt": False, "error_model": "numpy"}  # no reference counts, no checks for division by zero
+_MAX_STEPS_WHILE_COMPILING = 4_000_000  # a larger job is done sooner if it waits for the compiler
+
+_waits = ContextVar("waits", default=bool(os.environ.get("TSE_WAIT_FOR_COMPILER")))
 _unregistered: list[Callable[..., Any]] = []
 _compiling = threading.RLock()
 _steps_to_interpret = 0
@@ -28,6 +35,23 @@ def interpret_up_to(steps: int) -> None:
     """Interpret kernels until they have done this much work in all, and compile them after that."""
     global _steps_to_interpret
     _steps_to_interpret = steps
+
+
+def _spend(steps: int) -> bool:
+    """Whether a job still fits into the work that is to be interpreted."""
+    global _steps_to_interpret
+    _steps_to_interpret -= steps
+    return _steps_to_interpret > 0
+
+
+@contextmanager
+def waiting_for_compiler() -> Iterator[None]:
+    """Compile the kernels that this block runs at once, and in this process."""
+    token = _waits.set(True)
+    try:
+        yield
+    finally:
+        _waits.reset(token)
 
 
 def routine(function: Callable[P, R]) -> Callable[P, R]:
@@ -81,9 +105,16 @@ class Kernel(Generic[P, R]):
         self._function = function
         self._dispatcher: Any = None
         self._entry_point: Callable[P, R] | None = None
+        self._is_requested = False  # from the background compiler
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        """Run compiled, for whatever types the arguments have."""
+        """Run a job on numpy arrays of whatever types. Their total length stands for its steps."""
+        if _steps_to_interpret > 0 or self._dispatcher is None:
+            from search.jit.interpreter import interpret, length_of
+
+            steps = length_of(args)
+            if _spend(steps) or self._is_being_compiled(steps, args):
+                return interpret(self._function, args)
         result: R = self._load()(*args)
         return result
 
@@ -92,18 +123,34 @@ class Kernel(Generic[P, R]):
 
         The compiled form skips numba's type dispatch, so every call must pass the same types.
         """
-        global _steps_to_interpret
-        if _steps_to_interpret > 0:
-            _steps_to_interpret -= steps() if callable(steps) else steps
-            if _steps_to_interpret > 0:
-                return self._function
-        return self._entry_point or self._bind
+        if _steps_to_interpret > 0 and _spend(steps() if callable(steps) else steps):
+            return self._function
+        return self._entry_point or partial(self._bind, steps)
 
-    def _bind(self, *args: P.args, **kwargs: P.kwargs) -> R:
+    def compile_for(self, arguments: tuple[object, ...]) -> Callable[P, R]:
         dispatcher = self._load()
-        entry_point: Callable[P, R] = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, args)))
-        self._entry_point = entry_point
-        return entry_point(*args, **kwargs)
+        entry_point: Callable[P, R] = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+        return entry_point
+
+    def _bind(self, steps: int | Callable[[], int], *args: P.args, **kwargs: P.kwargs) -> R:
+        if self._is_being_compiled(steps() if callable(steps) else steps, args):
+            return self._function(*args, **kwargs)
+        self._entry_point = self.compile_for(args)
+        return self._entry_point(*args, **kwargs)
+
+    def _is_being_compiled(self, steps: int, arguments: tuple[object, ...]) -> bool:
+        """Whether to interpret this job, while another process compiles a kernel that is not cached."""
+        if steps > _MAX_STEPS_WHILE_COMPILING or self._dispatcher or _waits.get() or os.name != "posix":
+            return False
+        from search.jit import entries
+
+        if not self._is_requested and entries.has_any(self._function):
+            return False
+        from search.jit.background import compiler_of
+
+        self._is_requested = True
+        name = self._function.__module__, self._function.__name__
+        return compiler_of(os.getpid()).is_compiling(name, arguments)
 
     def _load(self) -> Any:
         if self._dispatcher is None:

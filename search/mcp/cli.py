@@ -21,6 +21,6 @@ def main(argv: list[str], original_html: OriginalHtml) -> int:
         from search.mcp.tools import create_server
 
         server = create_server(searcher, partial(original_html, arguments.data))
-        background.submit(searcher.warm_up)  # an agent connects well before it first searches
+        background.submit(searcher.warm_up, wait=False)  # an agent connects well before it first searches
         server.run()
     return 0

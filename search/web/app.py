@@ -35,7 +35,7 @@ def create_app(options: ServerOptions, local: bool) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         with suppress(TseError):  # the first request reports it
-            service.searcher.warm_up()
+            service.searcher.warm_up(wait=False)
         async with service.usage_recorder.running():
             yield
 

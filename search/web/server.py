@@ -45,7 +45,6 @@ def serve(options: ServerOptions, listener: socket.socket) -> int:
     address, port = listener.getsockname()[:2]
     try:
         with Searcher(options.data) as searcher:
-            searcher.warm_up()  # compiles the kernels once, for all workers
             subject = counted(searcher.overview().pages, "page")
     except MissingIndexError as error:
         say(f"tse: {error}")

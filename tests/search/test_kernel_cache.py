@@ -3,7 +3,7 @@ import os
 import numba
 import pytest
 
-from search.jit import cache
+from search.jit import entries
 
 SOURCE = """
 from typing import NamedTuple
@@ -33,6 +33,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
 
     def run_source(source):
+        entries.in_memory.clear()
         module = type(os)("made_up_kernels")
         monkeypatch.setitem(os.sys.modules, module.__name__, module)
         exec(compile(source, os.urandom(4).hex(), "exec"), vars(module))
@@ -60,7 +61,7 @@ def test_a_damaged_entry_is_compiled_again(run, tmp_path, damage):
 
 
 def test_unused_entries_do_not_pile_up(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_ENTRIES", 2)
+    monkeypatch.setattr(entries, "MAX_ENTRIES", 2)
     for step in "345":
         run(SOURCE.replace("STEP = 2", f"STEP = {step}"))
         run(SOURCE)
