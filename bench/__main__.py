@@ -5,7 +5,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-HEADLINES = ("crawling", "indexing", "queries")
+HEADLINES = ("crawling", "indexing", "size", "queries")
 
 if len(sys.argv) > 1:
     os.environ["TSE_WAIT_FOR_COMPILER"] = "1"

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from bench.corpus import COPIES_OF_PAGES
 from bench.processes import LAST_CORE, TSE, run
 from bench.sites import CACHE, SITES, serve, site_folder
 from bench.tables import print_head, print_row
@@ -21,7 +22,6 @@ CRAWLED = FOLDER / "crawled"
 FILES = {name: FOLDER / name for name in ("jsonl", "pages", "cs50", "cs50-index", "whoosh")}
 FILES["warc"] = FOLDER / "pages.warc.gz"
 STEPS = ["crawl", *(f"export-{name}" for name in FILES), "import-jsonl", "import-cs50", "import-warc"]
-COPIES_OF_PAGES = r"/_sources/|\.(txt|pdf|md)$"
 
 
 def main() -> None:

@@ -14,7 +14,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -22,9 +21,9 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from bench import exchange
-from bench.corpus import build_tantivy, build_tantivy_alike, build_tse, documents
+from bench.corpus import build_tantivy, build_tantivy_alike, build_tse, documents, stored_pages
 from bench.processes import LAST_CORE, MB_PER_KIB, TSE
-from search.document import Document, LinkSignals
+from search.document import Document
 
 ROUNDS = 3
 
@@ -71,17 +70,8 @@ def time_command() -> Run:
     return Run.of(usage.ru_utime + usage.ru_stime, usage, exchange.CRAWLED / "index")
 
 
-def crawled_pages() -> Iterator[tuple[Document, LinkSignals]]:
-    from tse_spider.indexing.link_analysis import LinkAnalysis
-    from tse_spider.store import Store
-
-    with Store(exchange.CRAWLED) as store:
-        analysis = LinkAnalysis(store)
-        change = 0
-        while changes := list(store.pages.changes(change, 64)):
-            change = changes[-1][0]
-            pages = [replace(page.head, **page.record.text_fields()) for _, _, page in changes if page]
-            yield from zip(pages, analysis.signals_of([page.url for page in pages]), strict=True)
+def titles_and_text(corpus: str) -> Iterator[Document]:
+    return (Document(page.url, page.title, page.sections) for page in documents(corpus))
 
 
 def contenders(corpus: str) -> dict[str, Callable[[], Run]]:
@@ -92,7 +82,7 @@ def contenders(corpus: str) -> dict[str, Callable[[], Run]]:
         return {
             "tse index, all of it: start-up, reading the store, link analysis, every field": time_command,
             "tantivy-py, writer only, same text fields, text stored; pages and link text come free": partial(
-                time_writer, build_tantivy_alike, crawled_pages
+                time_writer, build_tantivy_alike, partial(stored_pages, exchange.CRAWLED)
             ),
         }
     builders = {
@@ -100,7 +90,10 @@ def contenders(corpus: str) -> dict[str, Callable[[], Run]]:
         "tantivy-py, writer only: title and body, text stored": build_tantivy,
         "tantivy-py, writer only: title and body, body not stored": partial(build_tantivy, stored=False),
     }
-    return {name: partial(time_writer, build, partial(documents, corpus)) for name, build in builders.items()}
+    return {
+        name: partial(time_writer, build, partial(titles_and_text, corpus))
+        for name, build in builders.items()
+    }
 
 
 def main() -> None:

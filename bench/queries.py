@@ -1,19 +1,21 @@
-"""Query latency beside tantivy-py: `python -m bench queries [CORPUS ...]`.
+"""Query latency beside tantivy-py: `python -m bench queries [CORPUS ...] [--rows ROW ...]`.
 
-Both engines parse the query, find the top ten and count all matches exactly. Neither reads a hit's URL
-until it is asked to, as the last four rows do; the last three also make snippets. Queries are words that
-stand together in random pages, so common words turn up as often as in the text. Each is asked once of each
-engine, after a warm-up with other queries, in alternating order. Both indexes are in the system's cache.
+Both engines parse the query, find the top ten and count all matches exactly. In the first five rows neither
+reads a hit; `urls` reads each one's URL, and the last three also make snippets. For `urls`, Tantivy stores only
+URL and title. Queries are words that stand together in random pages, so common words turn up as often as
+in the text. Each is asked once of each engine, after a warm-up with other queries, in alternating order.
 """
 
+import argparse
+import json
 import os
 import random
 import re
 import shutil
-import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from statistics import quantiles
 
@@ -21,6 +23,7 @@ import tantivy
 
 from bench.corpus import COPIES, documents, tantivy_index, tse_data
 from bench.processes import LAST_CORE
+from bench.sites import CACHE
 from search import Searcher
 from search.document import Document
 from search.query.relaxing import STOP_WORDS
@@ -33,13 +36,24 @@ KINDS = {
     "not": ("{0} -{1}", "+{0} -{1}"),
     "phrase": ('"{0} {1}"', '"{0} {1}"'),
 }
+WITH_SNIPPETS = {"bm25": {"rank": "bm25"}, "unfolded": {"fold": False}, "default": {}}
+ROWS = [*KINDS, "urls", *WITH_SNIPPETS]
 QUERIES = 1000
 WARM_UP = 200
-PAIRS = (len(KINDS) + 4) * (QUERIES + WARM_UP)
+_SAMPLED_PAGES = 25_000
+
+Engine = Callable[[str], object]
 
 
-def word_pairs(corpus: str, count: int, seed: int = 1) -> list[tuple[str, str]]:
-    return pairs_in(documents("20k" if corpus in COPIES else corpus), count, seed)
+def queries(corpus: str, row: str) -> list[tuple[str, str]]:
+    """A row's own queries, as each engine writes them. A row that is not a kind mixes terms and ANDs."""
+    source, count = "20k" if corpus in COPIES else corpus, QUERIES + WARM_UP
+    path = CACHE / f"{source}.pairs"
+    if not path.exists():
+        path.write_text(json.dumps(pairs_in(islice(documents(source), _SAMPLED_PAGES), len(ROWS) * count)))
+    pairs = json.loads(path.read_text())[ROWS.index(row) * count :][:count]
+    kinds = [KINDS[row]] if row in KINDS else [KINDS["term"], KINDS["and"]]
+    return [tuple(form.format(*pair) for form in kinds[at % len(kinds)]) for at, pair in enumerate(pairs)]
 
 
 def pairs_in(pages: Iterable[Document], count: int, seed: int = 1) -> list[tuple[str, str]]:
@@ -52,7 +66,7 @@ def pairs_in(pages: Iterable[Document], count: int, seed: int = 1) -> list[tuple
     return chance.choices(per_page, k=count)
 
 
-def compare(name: str, ours: Callable, theirs: Callable, queries: list[tuple[str, str]]) -> None:
+def compare(name: str, ours: Engine, theirs: Engine, queries: list[tuple[str, str]]) -> None:
     times = {ours: [], theirs: []}
     for start in range(0, len(queries), 50):
         for engine, side in [(ours, 0), (theirs, 1)][:: 1 if start % 100 else -1]:
@@ -67,56 +81,54 @@ def compare(name: str, ours: Callable, theirs: Callable, queries: list[tuple[str
     )
 
 
-def read_into_cache(folder: Path) -> None:
+def read_into_cache(folder: Path) -> Path:
     for path in filter(Path.is_file, folder.iterdir()):
         with path.open("rb") as file, Path(os.devnull).open("wb") as nowhere:
             shutil.copyfileobj(file, nowhere)
+    return folder
 
 
-def compare_engines(data: Path, tantivy_folder: Path, pairs: Iterator[tuple[str, str]]) -> None:
-    """Takes PAIRS pairs."""
-    os.sched_setaffinity(0, LAST_CORE)
-    read_into_cache(data / "index")
-    read_into_cache(tantivy_folder)
-    began = time.process_time()
-    searcher = Searcher(data)
-    print(f"TSE opened its index in {time.process_time() - began:.2f} CPU s")
-    index = tantivy.Index.open(str(tantivy_folder))
-    peer = index.searcher()
-
-    def ours(query: str) -> object:
+def tse_engine(searcher: Searcher, row: str) -> Engine:
+    def find(query: str) -> object:
         return searcher.search(query, rank="bm25", snippets=False)
 
-    def theirs(query: str) -> object:
-        return peer.search(index.parse_query(query, ["title", "body"]), 10, count=True).hits
+    def with_urls(query: str) -> object:
+        return [hit.url for hit in searcher.search(query, rank="bm25", snippets=False).hits]
 
-    def ours_with_urls(query: str) -> object:
-        return [hit.url for hit in ours(query).hits]
+    if row in WITH_SNIPPETS:
+        return partial(searcher.search, **WITH_SNIPPETS[row])
+    return with_urls if row == "urls" else find
 
-    def theirs_with_urls(query: str) -> object:
-        return [peer.doc(address)["url"] for _, address in theirs(query)]
 
-    def theirs_with_snippets(text: str) -> object:
-        query = index.parse_query(text, ["title", "body"])
-        generator = tantivy.SnippetGenerator.create(peer, query, index.schema, "body")
+def tantivy_engine(corpus: str, row: str) -> Engine:
+    index = tantivy.Index.open(str(read_into_cache(tantivy_index(corpus, stored=row != "urls"))))
+    peer, schema, fields = index.searcher(), index.schema, ["title", "body"]
+
+    def find(query: str) -> object:
+        return peer.search(index.parse_query(query, fields), 10, count=True).hits
+
+    def with_urls(query: str) -> object:
+        hits = peer.search(index.parse_query(query, fields), 10, count=True).hits
+        return [peer.doc(address)["url"] for _, address in hits]
+
+    def with_snippets(text: str) -> object:
+        query = index.parse_query(text, fields)
+        generator = tantivy.SnippetGenerator.create(peer, query, schema, "body")
         pages = [peer.doc(address) for _, address in peer.search(query, 10, count=True).hits]
         return [(page["url"], page["title"], generator.snippet_from_doc(page).fragment()) for page in pages]
 
-    def queries(kinds: list[str]) -> list[tuple[str, str]]:
-        return [
-            tuple(form.format(*pair) for form in KINDS[kinds[number % len(kinds)]])
-            for number, pair in zip(range(QUERIES + WARM_UP), pairs, strict=False)
-        ]
-
-    for kind in KINDS:
-        compare(kind, ours, theirs, queries([kind]))
-    compare("URLs read", ours_with_urls, theirs_with_urls, queries(["term", "and"]))
-    compare("unfolded", partial(searcher.search, fold=False), theirs_with_snippets, queries(["term", "and"]))
-    compare("default", searcher.search, theirs_with_snippets, queries(["term", "and"]))
-    compare("bm25", partial(searcher.search, rank="bm25"), theirs_with_snippets, queries(["term", "and"]))
+    return with_snippets if row in WITH_SNIPPETS else with_urls if row == "urls" else find
 
 
 def main() -> None:
-    for corpus in sys.argv[1:] or COPIES:
-        print(f"Queries on {corpus}: TSE against tantivy-py")
-        compare_engines(tse_data(corpus), tantivy_index(corpus), iter(word_pairs(corpus, PAIRS)))
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("corpora", nargs="*", default=["postgres", "gtk", *COPIES], metavar="CORPUS")
+    parser.add_argument("--rows", nargs="+", default=ROWS, choices=ROWS)
+    arguments = parser.parse_args()
+    os.sched_setaffinity(0, LAST_CORE)
+    for corpus in arguments.corpora:
+        folder, began = read_into_cache(tse_data(corpus) / "index"), time.process_time()
+        with Searcher(folder) as searcher:
+            print(f"TSE against tantivy-py on {corpus}, opened in {time.process_time() - began:.2f} CPU s")
+            for row in arguments.rows:
+                compare(row, tse_engine(searcher, row), tantivy_engine(corpus, row), queries(corpus, row))

@@ -1,7 +1,6 @@
 """How costs grow with a generated site: `python -m bench scale SIZE [STEP ...]`; SIZE is like 10k or 1M.
 
     import, crawl       import it as an archive; crawl it from loopback. Each starts from nothing.
-    tantivy, queries    index its text with tantivy-py; compare latency on that and on TSE's index
     recrawl, reimport   rewrite one page in a hundred, and crawl it all again or import only those
 
 A step needs the files of earlier ones, which stay in the cache. Private memory leaves out the mapped index
@@ -10,7 +9,6 @@ files, which the system can drop at any time; resident memory counts them.
 
 import argparse
 import json
-import random
 import shutil
 import sys
 from collections.abc import Iterable
@@ -18,24 +16,17 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from bench.corpus import build_tantivy
+from bench.corpus import ORIGIN
 from bench.kernels import compile_kernels
 from bench.processes import Feed, run
-from bench.queries import PAIRS, compare_engines, pairs_in
 from bench.sites import CACHE
-from bench.synthetic import Site, serve
+from bench.synthetic import Site, page_count, serve
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 
-ORIGIN = "http://scale.test"
 
-
-def page_count(text: str) -> int:
-    return int(text.lower().replace("k", "000").replace("m", "000000"))
-
-
-def folder(kind: str, size: int) -> Path:
-    return CACHE / "scale" / f"{kind}-{size}"
+def folder(size: int) -> Path:
+    return CACHE / "scale" / f"tse-{size}"
 
 
 def emptied(path: Path) -> Path:
@@ -74,7 +65,7 @@ def measure(step: str, data: Path, arguments: list[str], feed: Feed | None = Non
 
 
 def new_data(size: int) -> Path:
-    data = emptied(folder("tse", size))
+    data = emptied(folder(size))
     data.with_suffix(".revision").unlink(missing_ok=True)
     return data
 
@@ -94,31 +85,18 @@ def crawl(size: int) -> None:
 
 
 def recrawl(size: int) -> None:
-    data = folder("tse", size)
+    data = folder(size)
     with serve(next_revision(data, size), urlsplit(origin_in(data)).port):
         measure("recrawl", data, ["crawl"])
 
 
 def reimport(size: int) -> None:
-    data = folder("tse", size)
+    data = folder(size)
     site = next_revision(data, size)
     measure("reimport", data, ["import", "-"], partial(site.write_warc, site.rewritten(), origin_in(data)))
 
 
-def tantivy(size: int) -> None:
-    index, site = emptied(folder("tantivy", size)), Site(size)
-    build_tantivy(index, (site.document(page, ORIGIN) for page in range(size)))
-    print(f"tantivy, {size:,} pages: index {megabytes(index.iterdir()):.0f} MB", flush=True)
-
-
-def queries(size: int) -> None:
-    site, chance = Site(size), random.Random(1)
-    pairs = pairs_in((site.document(chance.randrange(size), ORIGIN) for _ in range(PAIRS)), PAIRS)
-    print(f"queries, {size:,} pages: TSE against tantivy-py")
-    compare_engines(folder("tse", size), folder("tantivy", size), iter(pairs))
-
-
-STEPS = {step.__name__.rstrip("_"): step for step in (import_, crawl, tantivy, queries, recrawl, reimport)}
+STEPS = {step.__name__.rstrip("_"): step for step in (import_, crawl, recrawl, reimport)}
 
 
 def main() -> None:

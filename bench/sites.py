@@ -28,6 +28,7 @@ OTHER_SITES = {
     "zsh": ("zsh-doc", "doc/zsh-common/html"),
     "asymptote": ("asymptote-doc", "doc/asymptote/html"),
     "git": ("git-doc", "doc/git-doc"),
+    "gtk": ("libgtk-4-doc", "doc/libgtk-4-doc/gtk4"),
 }
 
 

@@ -32,6 +32,11 @@ _SECTION_WORDS = 90
 _SENTENCE_WORDS = 15
 
 
+def page_count(text: str) -> int:
+    """Read a size such as 10k or 1M."""
+    return int(text.lower().replace("k", "000").replace("m", "000000"))
+
+
 def spell(rank: int) -> str:
     """A different word for each rank; rarer words are longer."""
     if rank < len(_COMMONEST):
@@ -118,13 +123,14 @@ class Site:
         links[-2:] = [(links[-2][0], sections[0].heading), (links[-1][0], sections[1].heading)]
         return [(section, links[number :: len(sections)]) for number, section in enumerate(sections)]
 
-    def document(self, page: int, origin: str) -> Document:
-        """The text that a crawler extracts from the page."""
-        title, sections = self._titles[page], [Section(heading=self._titles[page])]
+    def linked_document(self, page: int, origin: str) -> tuple[Document, list[tuple[int, str]]]:
+        """The text that a crawler extracts from the page, and the target and text of each link in it."""
+        title, sections, all_links = self._titles[page], [Section(heading=self._titles[page])], []
         for section, links in self._content(page):
+            all_links += links
             text = ", ".join([section.text, *(text for _, text in links)])
             sections.append(Section(heading=section.heading, text=f"{text}."))
-        return Document(origin + self.path(page), title, sections)
+        return Document(origin + self.path(page), title, sections), all_links
 
     def html(self, page: int) -> bytes:
         title, parent = self._titles[page], max(page - 1, 0) // CHILDREN
