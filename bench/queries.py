@@ -1,8 +1,8 @@
 """Query latency beside tantivy-py: `python -m bench queries [CORPUS ...] [--rows ROW ...]`.
 
 Both engines parse the query, find the top ten and count all matches exactly. In the first five rows neither
-reads a hit; `urls` reads each one's URL, and the last three also make snippets. For `urls`, Tantivy stores only
-URL and title. Queries are words that stand together in random pages, so common words turn up as often as
+reads a hit. `urls` reads each one's URL, and there Tantivy stores only URL and title. The last three also
+make snippets. Queries are words that stand together in random pages, so common words turn up as often as
 in the text. Each is asked once of each engine, after a warm-up with other queries, in alternating order.
 """
 
@@ -45,13 +45,19 @@ _SAMPLED_PAGES = 25_000
 Engine = Callable[[str], object]
 
 
-def queries(corpus: str, row: str) -> list[tuple[str, str]]:
-    """A row's own queries, as each engine writes them. A row that is not a kind mixes terms and ANDs."""
-    source, count = "20k" if corpus in COPIES else corpus, QUERIES + WARM_UP
+def word_pairs(corpus: str) -> list[list[str]]:
+    """Enough for every row to have its own."""
+    source = "20k" if corpus in COPIES else corpus
     path = CACHE / f"{source}.pairs"
     if not path.exists():
-        path.write_text(json.dumps(pairs_in(islice(documents(source), _SAMPLED_PAGES), len(ROWS) * count)))
-    pairs = json.loads(path.read_text())[ROWS.index(row) * count :][:count]
+        pairs = pairs_in(islice(documents(source), _SAMPLED_PAGES), len(ROWS) * (QUERIES + WARM_UP))
+        path.write_text(json.dumps(pairs))
+    return json.loads(path.read_text())
+
+
+def queries(corpus: str, row: str) -> list[tuple[str, str]]:
+    """As each engine writes them. A row that is not a kind mixes terms and ANDs."""
+    pairs = word_pairs(corpus)[ROWS.index(row) :: len(ROWS)]
     kinds = [KINDS[row]] if row in KINDS else [KINDS["term"], KINDS["and"]]
     return [tuple(form.format(*pair) for form in kinds[at % len(kinds)]) for at, pair in enumerate(pairs)]
 

@@ -23,7 +23,6 @@ from bench.processes import CORES, LAST_CORE, TSE, megabytes_of, run, serving, s
 from bench.queries import word_pairs
 from bench.sites import serve, site_folder
 
-QUERIES = 20_000
 ROUNDS = 3
 ROUND_SECONDS = 8
 ENDURANCE_SECONDS = 60
@@ -46,7 +45,7 @@ end
 
 def write_load(scratch: Path) -> None:
     """Half of the queries have one word and half have two, taken from random pages."""
-    pairs = word_pairs("20k", QUERIES)
+    pairs = word_pairs("20k")
     queries = (" ".join(pair[: 1 + number % 2]) for number, pair in enumerate(pairs))
     (scratch / "paths").write_text("".join(f"/api/search?{urlencode({'q': query})}\n" for query in queries))
     (scratch / "load.lua").write_text(SCRIPT)

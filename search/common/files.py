@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 NOTICE_SECONDS = 0.001  # a reader need not look for a replaced file more often than this
 
@@ -14,7 +14,7 @@ NOTICE_SECONDS = 0.001  # a reader need not look for a replaced file more often 
 _seeking = threading.Lock()
 
 
-def read_at(file: BinaryIO, offset: int, size: int) -> bytes:
+def read_at(file: IO[bytes], offset: int, size: int) -> bytes:
     """Read from a file that threads share. Windows has no `pread`."""
     if hasattr(os, "pread"):
         return os.pread(file.fileno(), size, offset)

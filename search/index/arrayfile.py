@@ -1,6 +1,8 @@
 """A file of named arrays.
 
 arrays, each at a multiple of 8 | JSON: {name: [offset, bytes]} | JSON's length (u64) | XXH3 of all that (u64)
+
+A compressed array (see array_compression.py) has its expanded size as a third number.
 """
 
 import json
@@ -19,19 +21,21 @@ from xxhash import xxh3_64
 
 from search.common.files import synced_file
 from search.errors import DamagedIndexError
+from search.index import array_compression
 
 Array = NDArray[Any]
 
 _NUMBER = struct.Struct("<Q")
+_MAX_COMPRESSED_BYTES = 24 << 20  # of one array; expanding takes about a millisecond for each megabyte
 
 
 def damaged(path: Path, problem: str) -> DamagedIndexError:
     return DamagedIndexError(f"the index is damaged ({path} {problem}); rebuild it with `tse index`")
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, Array], compress: bool = False) -> None:
     checksum = xxh3_64()
-    places = {}
+    places: dict[str, tuple[int, ...]] = {}
     with synced_file(path) as file:
 
         def write(data: Any) -> None:
@@ -39,9 +43,14 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
             file.write(data)
 
         for name, array in arrays.items():
-            places[name] = (file.tell(), array.nbytes)
-            write(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
-            write(bytes(-array.nbytes % 8))
+            is_wanted = compress and array.nbytes <= _MAX_COMPRESSED_BYTES
+            if is_wanted and (packed := array_compression.compress(array)):
+                places[name] = (file.tell(), len(packed), array.nbytes)
+                write(packed)
+            else:
+                places[name] = (file.tell(), array.nbytes)
+                write(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+            write(bytes(-file.tell() % 8))
         table = json.dumps(places).encode()
         write(table + _NUMBER.pack(len(table)))
         file.write(_NUMBER.pack(checksum.intdigest()))
@@ -98,11 +107,17 @@ def read_arrays(path: Path, types: Mapping[str, str], copy: bool = False) -> dic
     try:
         places = json.loads(bytes(content[-16 - _NUMBER.unpack(content[-16:-8])[0] : -16]))
         return {
-            name: np.frombuffer(content[places[name][0] :][: places[name][1]], code)
-            for name, code in types.items()
+            name: np.frombuffer(_array_bytes(content, *places[name]), code) for name, code in types.items()
         }
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise damaged(path, "has a bad table of contents") from error
+
+
+def _array_bytes(content: memoryview, offset: int, size: int, expanded_size: int = 0) -> memoryview:
+    if expanded_size > _MAX_COMPRESSED_BYTES:
+        raise ValueError("an array is too large to have been compressed")
+    stored = content[offset:][:size]
+    return array_compression.expand(stored, expanded_size) if expanded_size else stored
 
 
 def are_offsets(offsets: Array, count: int, end: int) -> bool:

@@ -1,30 +1,35 @@
 """A segment: up to MAX_PAGES pages in three files that never change.
 
 NAME.pages             postings, and the columns below
-NAME.text              each page's stored fields, as one compressed frame
+NAME.text              the pages' stored fields, as compressed frames (see page_text.py)
 NAME.DIGEST.ID.links   postings of inbound link text, and PageRank; link analysis replaces only this file
 """
 
 import os
+import threading
 import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import Final, NamedTuple
 
 import numpy as np
-from zstandard import ZstdError
+from zstandard import ZstdCompressionDict, ZstdDecompressor, ZstdError
 
 from search.common.files import read_at
 from search.document import Document
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, are_offsets, damaged, read_arrays
 from search.index.fields import NUMBERS
+from search.index.page_text import PageText
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.stored_fields import StoredFields
 from search.jit import Buffer
 
 SKETCH_BYTES: Final = 64
 WORDS_PER_OFFSET: Final = 32
+# A segment with less postings than this has its arrays compressed on disk. Merges leave only a few such
+# segments, so the time and the memory that expanding them takes do not grow with the index.
+_SMALL_BYTES = 160 << 20
 
 
 class Columns(NamedTuple):
@@ -39,11 +44,29 @@ class Columns(NamedTuple):
     word_offsets: Buffer  # the offset in the body of every WORDS_PER_OFFSET-th word
     break_starts: Buffer
     breaks: Buffer  # the positions in the body where each heading ends and the next starts
-    frame_starts: Buffer  # in the text file
+    body_sizes: Buffer  # in bytes
+    first_frames: Buffer
+    frame_sections: Buffer  # the first section of each frame
+    frame_starts: Buffer  # frame -> its offset in the text file
+    dictionary: Buffer  # with which the frames are compressed
 
 
-COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiq", strict=True))
-SLICED = {"doc_meta": "doc_meta_starts", "word_offsets": "word_offset_starts", "breaks": "break_starts"}
+COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiiiiqB", strict=True))
+SLICED = {
+    "doc_meta": "doc_meta_starts",
+    "word_offsets": "word_offset_starts",
+    "breaks": "break_starts",
+    "frame_sections": "first_frames",
+}
+
+
+def is_small(postings: Postings) -> bool:
+    return bool(sum(array.nbytes for array in postings) < _SMALL_BYTES)
+
+
+class _Decompressor(threading.local):
+    def __init__(self, dictionary: Array) -> None:
+        self.decompress = ZstdDecompressor(ZstdCompressionDict(dictionary.tobytes())).decompress
 
 
 class LinksFile:
@@ -73,8 +96,13 @@ class Segment:
         self.page_count = len(self.columns.keys)
         if not self._is_consistent(arrays):
             raise damaged(self.path, "is inconsistent")
-        if not are_offsets(self.columns.frame_starts, self.page_count, os.fstat(self._text.fileno()).st_size):
+        frames = len(self.columns.frame_sections)
+        if not are_offsets(self.columns.frame_starts, frames, os.fstat(self._text.fileno()).st_size):
             raise damaged(self.text_path, "has the wrong size")
+        try:
+            self._decompressor = _Decompressor(self.columns.dictionary)
+        except ZstdError as error:
+            raise damaged(self.path, "is inconsistent") from error
         self.kernel_postings = for_kernels(self.postings)
         self.numbers = self.columns.numbers.reshape(len(NUMBERS), -1)
         self._views = Columns(*(array.data for array in self.columns))  # faster than numpy for one value
@@ -84,6 +112,7 @@ class Segment:
         return (
             0 < count <= MAX_PAGES
             and len(columns.numbers) == count * len(NUMBERS)
+            and len(columns.body_sizes) == count
             and len(columns.sketches) == count * SKETCH_BYTES
             and all(are_offsets(arrays[starts], count, len(arrays[name])) for name, starts in SLICED.items())
             and is_safe(self.postings, count)
@@ -107,16 +136,29 @@ class Segment:
     def breaks(self, page: int) -> Buffer:
         return self._views.breaks[self._views.break_starts[page] : self._views.break_starts[page + 1]]
 
-    def frame(self, page: int) -> bytes:
-        """A page's compressed stored fields. This works even after a later commit has deleted the file."""
+    def frames(self, page: int) -> range:
+        return range(self._views.first_frames[page], self._views.first_frames[page + 1])
+
+    def frame(self, number: int) -> bytes:
+        """Read and decompress a frame. This works even after a later commit has deleted the file."""
         starts = self._views.frame_starts
-        return read_at(self._text, starts[page], starts[page + 1] - starts[page])
+        try:
+            packed = read_at(self._text, starts[number], starts[number + 1] - starts[number])
+            return self._decompressor.decompress(packed)
+        except (ZstdError, MemoryError) as error:
+            raise damaged(self.text_path, "fails its checksum") from error
+
+    def text(self, page: int) -> PageText:
+        """In a damaged index, its methods may raise IndexError or ValueError."""
+        views = self._views
+        first, end = views.first_frames[page], views.first_frames[page + 1]
+        return PageText(self.frame, first, views.frame_sections[first:end], views.body_sizes[page])
 
     def stored_fields(self, page: int) -> StoredFields:
         try:
-            return StoredFields.unpack(self.frame(page))
-        except (ZstdError, TypeError, MemoryError) as error:
-            raise damaged(self.text_path, "fails its checksum") from error
+            return self.text(page).stored_fields()
+        except ValueError as error:
+            raise damaged(self.text_path, "is inconsistent") from error
 
     def document(self, page: int) -> Document:
         try:

@@ -1,18 +1,14 @@
 """The stored text of a page, from which snippets and saved views are made.
 
-    description FF keywords FF alt text FF others FF anchor FE anchor … FF heading FD text FE heading FD …
-
-It is one Zstandard frame with its own checksum. `others` is a JSON object with the rest of the
-document's fields, so a new field of `Document` is stored without a change here.
+The body is `heading FD text FE heading FD text …`, and the anchors are `anchor FE anchor …`. `others` is a
+JSON object with the rest of the document's fields, so a new field of `Document` is stored without a change
+here. page_text.py has the layout on disk.
 """
 
 import json
 import re
-import threading
 from dataclasses import fields
 from typing import NamedTuple
-
-import zstandard
 
 from search.analysis.tokenizer import ENTRY_END_BYTE, FIELD_END_BYTE, HEADING_END_BYTE
 from search.analysis.tokens import utf8
@@ -37,15 +33,6 @@ def _others_as_json(document: Document) -> bytes:
     return orjson.dumps(others)
 
 
-class _Codecs(threading.local):
-    def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=-1, write_checksum=True).compress
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_codecs = _Codecs()
-
-
 class StoredFields(NamedTuple):
     description: bytes
     keywords: bytes
@@ -64,13 +51,6 @@ class StoredFields(NamedTuple):
         summaries = utf8(document.description), utf8(document.keywords), utf8(document.alt_text)
         return cls(*summaries, _others_as_json(document), ENTRY_END.join(anchors), b"".join(body[1:]))
 
-    @classmethod
-    def unpack(cls, frame: bytes) -> "StoredFields":
-        return cls(*_codecs.decompress(frame).split(FIELD_END, 5))
-
-    def pack(self) -> bytes:
-        return _codecs.compress(FIELD_END.join(self))
-
     def sections(self) -> list[Section]:
         if not self.body:
             return []
@@ -86,12 +66,3 @@ class StoredFields(NamedTuple):
     def headings(self) -> list[bytes]:
         """The headings that are not empty, each preceded by ENTRY_END."""
         return _HEADING.findall(ENTRY_END + self.body)
-
-    def anchor(self, section: int) -> str:
-        """The anchor of a section or, if it has none, the nearest one above it."""
-        return next(filter(None, self.anchors.split(ENTRY_END, section + 1)[section::-1]), b"").decode()
-
-    def heading_before(self, offset: int) -> str:
-        """The heading of the section that contains this byte of the body."""
-        start = self.body.rfind(ENTRY_END, 0, offset) + 1
-        return self.body[start : self.body.find(HEADING_END, start)].decode()

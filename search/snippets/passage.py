@@ -13,6 +13,7 @@ from search.executor.planner import Plan
 from search.executor.registers import Scratch
 from search.index.arrayfile import damaged
 from search.index.fields import HAS_SAVED_TEXT, MAX_SNIPPET
+from search.index.page_text import PageText
 from search.index.segment import WORDS_PER_OFFSET, Segment
 from search.index.stored_fields import ENTRY_END, HEADING_END
 from search.jit import KernelArgs
@@ -53,7 +54,7 @@ def add_snippets(
         matches = sorted(zip(found[0:count:2], found[1:count:2]))  # noqa: B905
         try:
             _add_snippet(hit, segment, page, position, passed, matches)
-        except (IndexError, UnicodeDecodeError) as error:
+        except (IndexError, ValueError) as error:
             raise damaged(segment.path, "has positions outside its text") from error
         if 0 < longest < len(hit.snippet) + len(hit.heading):
             hit.heading, hit.snippet = "", hit.snippet[:longest]
@@ -62,8 +63,8 @@ def add_snippets(
 
 def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, matches: list[Span]) -> None:
     """Set a hit's snippet. `best` is the best match's position, and `passed` the breaks up to it."""
-    stored = segment.stored_fields(page)
-    if not matches and (summary := stored.description or (b"" if stored.body else stored.alt_text)):
+    stored = segment.text(page)
+    if not matches and (summary := stored.description(MAX_BYTES) or _alt_text_if_alone(stored)):
         hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
         return
     breaks, section = segment.breaks(page), passed // 2
@@ -77,20 +78,24 @@ def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, 
     word_offsets = segment.word_offsets(page)[first // WORDS_PER_OFFSET :]
     if not word_offsets:
         return
-    text = stored.body[word_offsets[0] : word_offsets[3] if len(word_offsets) > 3 else None]
+    text = stored.body(word_offsets[0], word_offsets[3] if len(word_offsets) > 3 else stored.body_size)
     skipped = first - first % WORDS_PER_OFFSET
     marked = [(start - skipped, end - skipped) for start, end in matches if end > first]
-    start, end = _excerpt(hit, text, first - skipped, best - skipped, marked, first == opening)
-    if word_offsets[0] + end < len(stored.body) - 1 and hit.snippet[-1] not in ".!?。！？؟।":
+    end = _excerpt(hit, text, first - skipped, best - skipped, marked, first == opening)
+    if word_offsets[0] + end < stored.body_size - 1 and hit.snippet[-1] not in ".!?。！？؟।":
         hit.snippet += ELLIPSIS
     if matches:
-        hit.heading = stored.heading_before(word_offsets[0] + start)
-        if anchor := stored.anchor(section):
+        hit.heading, anchor = stored.label(section)
+        if anchor:
             hit.link = f"{hit.url}#{_NOT_IN_FRAGMENT.sub(lambda run: quote(run[0]), anchor)}"
 
 
-def _excerpt(hit: Hit, text: bytes, first: int, best: int, marked: Iterable[Span], opens: bool) -> Span:
-    """Set the snippet and its marks, and return its bytes in `text`. The arguments count words."""
+def _alt_text_if_alone(stored: PageText) -> bytes:
+    return b"" if stored.body_size else stored.stored_fields().alt_text
+
+
+def _excerpt(hit: Hit, text: bytes, first: int, best: int, marked: Iterable[Span], opens: bool) -> int:
+    """Set the snippet and its marks, and return where it ends in `text`. The arguments count words."""
     starts, ends = word_bounds(text)
     ending = _LAST_SENTENCE_END.match(text, starts[first], starts[best])
     sentence = ending.start(1) if ending else -1
@@ -109,4 +114,4 @@ def _excerpt(hit: Hit, text: bytes, first: int, best: int, marked: Iterable[Span
     hit.snippet = line.decode()
     shown = [(max(low, first), min(high - 1, last)) for low, high in marked if high > first and low <= last]
     hit.marks = in_characters(line, [(starts[low] + shift, ends[high] + shift) for low, high in shown])
-    return start, end
+    return end

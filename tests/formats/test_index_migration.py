@@ -110,11 +110,11 @@ def test_searchers_and_a_writer_that_start_at_once_all_succeed(index):
 def test_an_index_that_cannot_be_written_is_unchanged_and_answers_or_says_why(
     index, monkeypatch, code, everywhere
 ):
-    def write_arrays(path, arrays, write=segment_writer.write_arrays):
+    def write_arrays(path, *arguments, write=segment_writer.write_arrays):
         if everywhere or path.parent == index:
             path.write_bytes(b"a part")
             raise OSError(code, "no writing")
-        write(path, arrays)
+        write(path, *arguments)
 
     before, scratch = contents(index), index.with_name("scratch")
     scratch.mkdir()

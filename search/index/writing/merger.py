@@ -1,50 +1,52 @@
 """Joins segments by copying their arrays, leaving out deleted pages. No text is analysed again."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
-from search.common.files import synced_file
 from search.index.arrayfile import Array, evict, offsets_from
 from search.index.commit import SegmentCommit
 from search.index.fields import EXACT, FIELD_COUNT, NUMBERS
 from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
-from search.index.segment import COLUMN_TYPES, SLICED, Columns, Segment
+from search.index.segment import SLICED, Columns, Segment
 from search.index.writing.anchors_writer import write_links
 from search.index.writing.postings_writer import CURSOR, OFFSET, POSTING, Overflow, PostingsWriter, note
 from search.index.writing.segment_writer import new_segment_name, write_segment
 from search.index.writing.slices import gather
 from search.index.writing.term_sort import TermList, build_dictionary
+from search.index.writing.text_writer import TextWriter
 from search.jit import Buffer, Kernel
 
 
 def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
     name = new_segment_name()
     kept = [np.flatnonzero(committed.live()) for committed in segments]
-    with synced_file(directory / f"{name}.text") as file:
+    with closing(TextWriter(directory / f"{name}.text")) as text:
         for committed, pages in zip(segments, kept, strict=True):
-            file.writelines(map(committed.segment.frame, pages.tolist()))
+            for page in pages.tolist():
+                for number in committed.segment.frames(page):
+                    text.add(committed.segment.frame(number))
+        columns = Columns(**_merge_columns([each.segment for each in segments], kept), **text.finish())
     postings = _merge_postings([each.segment.postings for each in segments], kept)
-    write_segment(directory, name, postings, _merge_columns([each.segment for each in segments], kept))
-    del postings  # the links need the memory
+    write_segment(directory, name, postings, columns)
+    del postings, columns  # the links need the memory
     segment = Segment(directory, name)
     pageranks = [each.links.pageranks[pages] for each, pages in zip(segments, kept, strict=True)]
     anchors = _merge_postings([each.links.postings for each in segments], kept)
     return SegmentCommit(segment, write_links(segment, anchors, np.concatenate(pageranks)))
 
 
-def _merge_columns(segments: Sequence[Segment], kept: Sequence[Array]) -> Columns:
+def _merge_columns(segments: Sequence[Segment], kept: Sequence[Array]) -> dict[str, Array]:
     sources = [(segment.columns._asdict(), pages) for segment, pages in zip(segments, kept, strict=True)]
     merged = {"numbers": np.hstack([old["numbers"].reshape(len(NUMBERS), -1)[:, at] for old, at in sources])}
-    for name in ("keys", "sketches"):
+    for name in ("keys", "sketches", "body_sizes"):
         merged[name] = np.vstack([old[name].reshape(len(old["keys"]), -1)[at] for old, at in sources])
     for name, starts in SLICED.items():
         merged[name] = np.hstack([gather(old[name], old[starts], at) for old, at in sources])
-    for starts in (*SLICED.values(), "frame_starts"):
-        sizes = np.hstack([np.diff(old[starts])[at] for old, at in sources])
-        merged[starts] = offsets_from(sizes, COLUMN_TYPES[starts])
-    return Columns(**merged)
+        merged[starts] = offsets_from(np.hstack([np.diff(old[starts])[at] for old, at in sources]))
+    return merged
 
 
 def _field_terms(postings: Postings, field: int) -> TermList:
@@ -74,7 +76,7 @@ def _merge_postings(sources: Sequence[Postings], kept: Sequence[Array]) -> Posti
             room = Overflow.with_room(large, wide)
             filled = _copy(source, terms, pages, writer.cursors, filling, merged, room)
             overflows.append(room.trimmed(*filled))
-            evict(source.pages)
+            evict(source.gaps)
     return PostingsWriter.finish(merged, overflows)
 
 

@@ -12,21 +12,22 @@ import numpy as np
 
 from search.analysis.stemming import stemmer_for
 from search.analysis.tokens import utf8
-from search.common.files import synced_file
 from search.document import Document
-from search.index.arrayfile import offsets_from, write_arrays
+from search.index.arrayfile import Array, offsets_from, write_arrays
 from search.index.commit import SegmentCommit
 from search.index.fields import BODY, EXACT, NO_VALUE, NUMBERS, TEXT_FIELDS, Page
 from search.index.locations import site_and_path
 from search.index.manifest import INDEX_NAME
+from search.index.page_text import frames_of
 from search.index.postings import MAX_PAGES, Postings
-from search.index.segment import SKETCH_BYTES, Columns, Segment
+from search.index.segment import SKETCH_BYTES, Columns, Segment, is_small
 from search.index.stored_fields import FIELD_END, StoredFields
 from search.index.writing.anchors_writer import write_links
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.memory import release_freed_memory
 from search.index.writing.offsets_minhash import BodyScan, scan_bodies
 from search.index.writing.spill import Spill
+from search.index.writing.text_writer import TextWriter
 
 MAX_WEIGHT = 400 << 20  # see Inverter.weight
 
@@ -38,7 +39,7 @@ def new_segment_name() -> str:
 
 
 def write_segment(directory: Path, name: str, postings: Postings, columns: Columns) -> None:
-    write_arrays(directory / f"{name}.pages", postings._asdict() | columns._asdict())
+    write_arrays(directory / f"{name}.pages", postings._asdict() | columns._asdict(), is_small(postings))
 
 
 class SegmentBuilder:
@@ -48,17 +49,16 @@ class SegmentBuilder:
         self._directory = directory
         self._name = new_segment_name()
         self._files = ExitStack()
-        self._text_file = self._files.enter_context(synced_file(directory / f"{self._name}.text"))
+        self._text = self._files.enter_context(closing(TextWriter(directory / f"{self._name}.text")))
         self._inverter = self._files.enter_context(closing(Inverter(directory, range(len(_TEXTS)), EXACT)))
         self._scans = self._files.enter_context(closing(Spill(directory)))
         self._live: dict[int, int] = {}  # key -> page
-        self._rows = array("q")  # for each page: its key, its doc_meta size, and its NUMBERS
+        self._rows = array("q")  # for each page: its key, doc_meta size, body size, frames and NUMBERS
         self._doc_meta = bytearray()
         self._page_count = 0
         self._version_groups: dict[int, str] = {}  # by page
-        self._frame_sizes = array("q")
-        self._stored: list[StoredFields] = []  # this and the next two hold the current batch
-        self._texts: list[bytes] = []
+        self._frame_sections = array("i")
+        self._texts: list[bytes] = []  # this and the next hold the current batch
         self._stemmers: list[str] = []
         self._batch_bytes = 0
         self.is_full = False
@@ -74,9 +74,13 @@ class SegmentBuilder:
         page = Page(document, StoredFields.of(document), *site_and_path(document.url))
         doc_meta = utf8(document.url.replace("\n", " ") + "\n" + document.title)
         numbers = [NO_VALUE if (value := row.value(page)) is None else value for row in NUMBERS]
-        self._rows.extend([key, len(doc_meta), *numbers])
+        earlier_frames = len(self._frame_sections)
+        for section, frame in frames_of(page.stored):
+            self._frame_sections.append(section)
+            self._text.add(frame)
+        frames = len(self._frame_sections) - earlier_frames
+        self._rows.extend([key, len(doc_meta), len(page.stored.body), frames, *numbers])
         self._doc_meta += doc_meta
-        self._stored.append(page.stored)
         self._live[key] = self._page_count
         if document.version_group:
             self._version_groups[self._page_count] = document.version_group
@@ -92,7 +96,11 @@ class SegmentBuilder:
 
     def finish(self) -> SegmentCommit:
         self._end_batch()
-        write_segment(self._directory, self._name, self._inverter.finish(), self._columns())
+        with ThreadPoolExecutor(1) as thread:  # Zstandard and the kernels all release the GIL
+            text_columns = thread.submit(self._text.finish)
+            postings = self._inverter.finish()
+        write_segment(self._directory, self._name, postings, self._columns(text_columns.result()))
+        del postings
         self._files.close()
         release_freed_memory()
         segment = Segment(self._directory, self._name)
@@ -101,18 +109,13 @@ class SegmentBuilder:
         return SegmentCommit(segment, links, tuple(deleted))
 
     def _end_batch(self) -> None:
-        with ThreadPoolExecutor(1) as thread:  # Zstandard and the kernels all release the GIL
-            frames = thread.submit(lambda: [stored.pack() for stored in self._stored])
-            text, spans = self._inverter.add(self._texts, self._stemmers)
-            scanned = scan_bodies(text, spans, len(self._texts), BODY, len(_TEXTS))
-        self._text_file.writelines(frames.result())
-        self._frame_sizes.extend(map(len, frames.result()))
-        self._scans.append(*scanned)
-        self._stored, self._texts, self._stemmers, self._batch_bytes = [], [], [], 0
+        text, spans = self._inverter.add(self._texts, self._stemmers)
+        self._scans.append(*scan_bodies(text, spans, len(self._texts), BODY, len(_TEXTS)))
+        self._texts, self._stemmers, self._batch_bytes = [], [], 0
         self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
-    def _columns(self) -> Columns:
-        keys, doc_meta_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
+    def _columns(self, text_columns: dict[str, Array]) -> Columns:
+        keys, doc_meta_sizes, body_sizes, frames, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
         scanned = BodyScan(*map(np.concatenate, zip(*self._scans, strict=True)))
         sketches = scanned.sketches.astype("B")
         for page, group in self._version_groups.items():  # versions collapse, however much they differ
@@ -128,5 +131,8 @@ class SegmentBuilder:
             word_offsets=scanned.word_offsets.astype("i"),
             break_starts=offsets_from(scanned.break_counts),
             breaks=scanned.breaks.astype("i"),
-            frame_starts=offsets_from(np.array(self._frame_sizes), "q"),
+            body_sizes=body_sizes.astype("i"),
+            first_frames=offsets_from(frames),
+            frame_sections=np.array(self._frame_sections),
+            **text_columns,
         )
