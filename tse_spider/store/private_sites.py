@@ -1,0 +1,91 @@
+"""Decides which private site, if any, a URL belongs to.
+
+A site is private if its `readers` leave anyone out, or if it has none and is crawled with credentials.
+Duplicates and link signals never cross the border of a private site, so it leaves no trace on other pages.
+"""
+
+import json
+import sqlite3
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from search.moderation.readers import Readers
+from search.moderation.sites import DirectoryMap, site_key
+from tse_spider.options import CrawlOptions
+
+
+class _Rules(NamedTuple):
+    readers: Readers
+    site_of_seed: dict[int, str]
+    logged_in: set[str]  # sites
+    directories: DirectoryMap[str]
+
+
+class PrivateSites:
+    """A site is given as its `site_key`, and "" stands for the public pages."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def set_readers(self, readers: Readers) -> None:
+        """Also takes up the seeds as they are now."""
+        if readers.by_url != self._stored_readers():
+            replace = "INSERT OR REPLACE INTO metadata VALUES ('readers', ?)"
+            self._db.execute(replace, (json.dumps(readers.by_url),))
+            self._db.execute("UPDATE metadata SET value = value + 1 WHERE name = 'ban version'")
+        self.clear()
+
+    def clear(self) -> None:
+        """Call it when seeds, their roots or their options have changed."""
+        vars(self).pop("_rules", None)
+
+    def __bool__(self) -> bool:
+        """Whether any site can be private."""
+        return bool(self._rules.readers.by_url or self._rules.logged_in)
+
+    def site_of(self, url: str, login: str = "") -> str:
+        """`login` is the seed whose credentials fetched the page. Such a page is as private as that seed."""
+        site, login = self._site_by_url(url) if self else "", login and site_key(login)
+        if login and self._is_private(login, is_logged_in=True) and not site.startswith(f"{login}/"):
+            return login
+        return site
+
+    def _site_by_url(self, url: str) -> str:
+        """The innermost site that covers the URL or, outside all sites, that of the seed which reached it."""
+        readers, site_of_seed, logged_in, directories = self._rules
+        site = directories.innermost(url)
+        if site is None:
+            row = self._db.execute("SELECT seed FROM urls WHERE url = ?", (url,)).fetchone()
+            site = site_of_seed.get(row[0] if row else 0, "")
+        if site not in readers and site not in logged_in:  # it has the readers of the site around it
+            site = readers.site_of(url) or readers.site_of(f"://{site}") or ""
+        return site if self._is_private(site, site in logged_in) else ""
+
+    def _is_private(self, site: str, is_logged_in: bool) -> bool:
+        readers = self._rules.readers
+        return not readers.admit(site) if site in readers else is_logged_in
+
+    def _stored_readers(self) -> dict[str, list[str]]:
+        row = self._db.execute("SELECT value FROM metadata WHERE name = 'readers'").fetchone()
+        return dict(json.loads(row[0])) if row else {}
+
+    @cached_property
+    def _rules(self) -> _Rules:
+        readers = Readers(self._stored_readers())
+        passes = self._db.execute("SELECT id, options FROM passes WHERE id IN (SELECT pass FROM seeds)")
+        logins = {number for number, text in passes if msgspec.json.decode(text, type=CrawlOptions).is_logged_in}
+        if not (logins or readers.by_url):
+            return _Rules(readers, {}, set(), DirectoryMap(()))
+        seeds = self._db.execute("SELECT id, url, pass, roots FROM seeds ORDER BY url").fetchall()
+        site_of_seed = {seed: site_key(url) for seed, url, _, _ in seeds}
+        logged_in = {site_of_seed[seed] for seed, _, number, _ in seeds if number in logins}
+        roots = [
+            (root.partition("?")[0].rpartition("/")[0], site_of_seed[seed])
+            for seed, _, _, roots in seeds
+            for root in json.loads(roots)
+        ]
+        # Of the sites in one directory, the last one wins.
+        roots.sort(key=lambda row: not readers.admit(row[1]) if row[1] in readers else row[1] in logged_in)
+        return _Rules(readers, site_of_seed, logged_in, DirectoryMap([*roots, *readers.directories()]))
