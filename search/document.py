@@ -66,6 +66,7 @@ class Document:
     listing_signs: int = 0  # that it only lists or quotes other pages: 0, 1 or 2
     version_group: str = ""  # the same for all versions of a page, which are shown as one hit
     is_current_version: bool = True
+    private_site: str = ""  # the `site_key` of the site whose readers alone may find it
 
     @property
     def text(self) -> str:

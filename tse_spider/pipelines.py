@@ -55,7 +55,8 @@ class FingerprintPipeline:
         page.fingerprint = fingerprint(page, pending.raw.body, page.url)
         if item is not page:
             _adapted(item)["fingerprint"] = page.fingerprint
-        pending.is_duplicate = self._pages.canonical_url_of(page.fingerprint) not in (None, page.url)
+        canonical = self._pages.canonical_url_of(self._pages.fingerprint_of(page))
+        pending.is_duplicate = canonical not in (None, page.url)
         self._stats.inc_value(f"tse/fingerprint/{'duplicate' if pending.is_duplicate else 'unique'}")
         return item
 

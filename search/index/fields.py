@@ -14,7 +14,7 @@ from search.analysis.stemming import stemmer_for
 from search.analysis.tokenizer import VERBATIM_BYTE
 from search.analysis.tokens import utf8
 from search.document import Document, epoch_seconds
-from search.index.locations import location, url_depth
+from search.index.locations import location, page_key, url_depth
 from search.index.stored_fields import ENTRY_END, StoredFields
 
 BOUNDARY = b"|"  # a term that lets a phrase ask for a whole heading or a whole link text
@@ -108,6 +108,10 @@ def _date(page: Page) -> int | None:
     return epoch_seconds(page.document.modified) or epoch_seconds(page.document.published)
 
 
+def _private_site(page: Page) -> int | None:
+    return page_key(page.document.private_site) if page.document.private_site else None
+
+
 # At most 15 rows. TITLE and BODY come first, and the three rows without text come last.
 TITLE: Final = _add(TextField("title", lambda page: utf8(page.document.title), True, "title"))
 BODY: Final = _add(TextField("body", lambda page: page.stored.body, True))  # headings included
@@ -142,6 +146,7 @@ IS_HTML: Final = _add(Number("is_html", lambda page: page.document.filetype == "
 LISTING_SIGNS: Final = _add(Number("listing_signs", lambda page: page.document.listing_signs))
 IS_CURRENT_VERSION: Final = _add(Number("is_current_version", lambda page: page.document.is_current_version))
 URL_DEPTH: Final = _add(Number("url_depth", lambda page: url_depth(page.path)))
+PRIVATE_SITE: Final = _add(Number("private_site", _private_site))
 
 FIELD_COUNT: Final = len(TEXT_FIELDS)
 NAMES = tuple(row.name for row in TEXT_FIELDS)

@@ -16,6 +16,7 @@ from tse_spider.exchange.sources import records_in
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.profiles import update_profiles
 from tse_spider.store import Store
+from tse_spider.store.curation import apply_curation
 from tse_spider.store.garbage import collect_garbage
 
 _SECONDS_TO_BE_SEARCHABLE = 10
@@ -48,7 +49,7 @@ def _import(records: Iterator[Record], data: Path) -> ImportCounts:
                 indexer.catch_up()
                 indexed_at = time.monotonic()
         with store.transaction():
-            store.pages.apply_bans(Curation.load(data))
+            apply_curation(store, Curation.load(data))
             update_profiles(store)
         indexer.finish()
         with store.transaction():

@@ -8,6 +8,7 @@ from typing import ClassVar, Protocol, TypeVar
 
 from search.moderation.curation import Curation
 from tse_spider.store import Store
+from tse_spider.store.curation import apply_curation
 from tse_spider.store.lock import is_locked
 from tse_spider.store.pages import RawResponse
 
@@ -83,6 +84,6 @@ def _apply_bans(store: Store, curation: Curation) -> bool:
     from tse_spider.indexing.indexer import Indexer
 
     with store.transaction():
-        store.pages.apply_bans(curation)
+        apply_curation(store, curation)
     with Indexer(store) as indexer:
         return indexer.has_stale_links

@@ -9,6 +9,7 @@ from search.common.data_dir import INDEX_FOLDER, STORE_FILE
 from search.moderation.curation import Curation
 from tse_spider.collection.base import Collection, T, Writer, raw_response_in
 from tse_spider.store import Store
+from tse_spider.store.curation import apply_curation
 from tse_spider.store.lock import is_locked
 from tse_spider.store.pages import RawResponse
 
@@ -72,7 +73,7 @@ class _LocalWriter:
 
         store = self._store
         with store.transaction():
-            store.pages.apply_bans(Curation.load(store.data))
+            apply_curation(store, Curation.load(store.data))
             update_profiles(store)
         with Indexer(store, fresh=fresh) as indexer:
             indexer.finish(expunge=expunge)

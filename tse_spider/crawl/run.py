@@ -30,6 +30,7 @@ from tse_spider.indexing.indexer import Indexer
 from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.protocols.urls import host
 from tse_spider.store import Store
+from tse_spider.store.curation import apply_curation, mark_private_sites
 from tse_spider.store.garbage import collect_garbage
 from tse_spider.store.group_commit import GroupCommit
 from tse_spider.store.history import Effort, Pass
@@ -85,6 +86,7 @@ class Run:
         store.sites.shift_ready_times(min(0, time.time() - store.history.last_activity()))
         queue_outdated(store, groups, passes)
         self.frontiers = self._open_passes(groups, passes)
+        mark_private_sites(store)
         pass_ids = {frontier.id for frontier in self.frontiers}
         self._id = store.history.begin_run(pass_ids)
         self._progress = RunProgress(self.frontiers, any(each.id in pass_ids for each in passes), began)
@@ -132,8 +134,8 @@ class Run:
         version = curation_version(self.config.data)
         if version != self._curation_version:
             curation = Curation.load(self.config.data)
-            if self._curation_version is None or curation.bans != self._curation.bans:
-                self.store.pages.apply_bans(curation)
+            if self._curation_version is None or curation.page_rules != self._curation.page_rules:
+                apply_curation(self.store, curation)
             self._curation, self._curation_version = curation, version
 
     def _save_figures(self) -> None:
@@ -155,6 +157,7 @@ class Run:
             if not self.dispatcher.host_queue and not self._is_over:
                 for frontier in self.frontiers:
                     guard_refresh(self.store, frontier, confirmed=self.config.confirm_removals)
+                mark_private_sites(self.store)  # redirects may have changed what a seed covers
                 self._is_over = True
         return self.fetcher.has_work()
 

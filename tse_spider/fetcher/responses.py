@@ -86,7 +86,7 @@ class ResponseHandler:
 
     def save(self, fetch: PageFetch, item: PageItem) -> None:
         assert fetch.raw is not None
-        change = save_or_stage(self._store, fetch.frontier, item, fetch.raw)
+        change = save_or_stage(self._store, fetch.frontier, fetch.visit.seed, item, fetch.raw)
         self._succeed(
             fetch, *(() if change == "duplicate" else ("stored", change) if change else ("stored",))
         )

@@ -49,16 +49,21 @@ class Balance:
         )
 
 
-def save_or_stage(store: Store, frontier: Frontier, item: PageItem, raw: RawResponse) -> Change | None:
+def save_or_stage(store: Store, frontier: Frontier, seed: int, item: PageItem, raw: RawResponse) -> Change | None:
     """Save a fetched page. If that would lose much of the stored text, keep it pending and return None."""
     url_id = store.urls.ids[item.url]
     stored = store.pages.page_meta(url_id)
-    is_changed = stored and stored.content != store.pages.content_with(item.fingerprint)
+    is_changed = stored and stored.content != store.pages.content_with(store.pages.fingerprint_of(item))
     if is_changed and (old := store.pages.at(url_id)) and lost_share(old.item, item) > LARGE_LOSS:
         store.refresh.stage(frontier.id, url_id, item, raw)
         store.urls.set_url_status(url_id, "pending")
         return None
-    return store.pages.save(item, raw)
+    return store.pages.save(item, raw, login=_login(store, frontier, seed))
+
+
+def _login(store: Store, frontier: Frontier, seed: int) -> str:
+    """The seed's URL, if its pass has credentials."""
+    return store.urls.url_of(frontier.url_filter.seeds[seed]) if frontier.options.is_logged_in else ""
 
 
 def guard_refresh(store: Store, frontier: Frontier, *, confirmed: bool) -> None:
@@ -148,7 +153,7 @@ def _successor(store: Store, revisit: Revisit) -> int | None:
 def _accept_pending(store: Store, frontier: Frontier, revisit: Revisit) -> None:
     pending = store.refresh.pending(revisit.id)
     if pending and pending.raw:
-        change = store.pages.save(pending.item, pending.raw)
+        change = store.pages.save(pending.item, pending.raw, login=_login(store, frontier, revisit.seed))
         # If this is an error page after all, its validators would keep it here for good.
         store.pages.clear_validators(revisit.id)
         if change != "duplicate":

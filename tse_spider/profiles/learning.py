@@ -25,6 +25,11 @@ def update_profiles(store: Store) -> None:
 
 
 def update_profile(store: Store, site: str) -> None:
+    for part in store.profiles.parts_of(site):
+        _update_part(store, part)
+
+
+def _update_part(store: Store, site: str) -> None:
     """If the profile changes, have the index take again those pages for which that makes a difference."""
     old, new = SiteProfile.read(store, site), _learn(store, site)
     if new != old:
@@ -43,7 +48,7 @@ def _learn(store: Store, site: str) -> SiteProfile:
         return text_of(item.sections) if (item := store.profiles.item(ids[url], url)) else ""
 
     versions = Versions.learn(ids, text_at)
-    urls = sorted(ids, key=lambda url: (crc32(url[len(site) :].encode()), url))
+    urls = sorted(ids, key=lambda url: (crc32(url[len(origin(url)) :].encode()), url))
     current = islice((url for url in urls if versions.group_of(url)[1]), _MAX_CANDIDATES)
     items = filter(None, (store.profiles.item(ids[url], url) for url in current))
     sample = list(islice(_distinct_pages(items), SAMPLE_PAGES))

@@ -10,7 +10,6 @@ from tse_spider.items import PageItem
 from tse_spider.profiles.template import Template
 from tse_spider.profiles.titles import Titles
 from tse_spider.profiles.versions import Versions
-from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 
 Page = TypeVar("Page", Document, PageItem)
@@ -57,6 +56,6 @@ class ProfileReader:
         self._profiles: dict[str, SiteProfile] = {}
 
     def of(self, url: str) -> SiteProfile:
-        if (site := origin(url)) not in self._profiles:
+        if (site := self._store.profiles.site_of(url)) not in self._profiles:
             self._profiles[site] = SiteProfile.read(self._store, site)
         return self._profiles[site]

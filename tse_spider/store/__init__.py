@@ -157,7 +157,7 @@ class Store:
 
     def clear_caches(self) -> None:
         """Call it when rows of URLs, link texts or sites have gone."""
-        for cache in (self.urls.ids, self.links.text_ids, self.sites.ids):
+        for cache in (self.urls.ids, self.links.text_ids, self.sites.ids, self.pages.private_sites):
             cache.clear()
         self.pages.contents.clear_caches()
 

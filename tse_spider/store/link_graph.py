@@ -12,9 +12,9 @@ _COUNTS = "is_canonical AND NOT banned"
 
 
 def read_pages(store: Store) -> sqlite3.Cursor:
-    """Rows of a URL's id and the URL."""
+    """Rows of a URL's id, the URL and its private site."""
     return store.db.execute(
-        f"SELECT id, urls.url FROM pages CROSS JOIN urls ON id = pages.url WHERE {_COUNTS}"
+        f"SELECT id, urls.url, private_site FROM pages CROSS JOIN urls ON id = pages.url WHERE {_COUNTS}"
     )
 
 
@@ -27,9 +27,15 @@ def read_links(store: Store) -> sqlite3.Cursor:
 
 
 def read_aliases(store: Store) -> sqlite3.Cursor:
-    """Rows of two ids: a redirect and its target, or a duplicate and its canonical URL."""
+    """Rows of two ids: a redirect and its target, or a duplicate and its canonical URL.
+
+    A redirect that leads out of a private site is left out.
+    """
+    store.db.create_function("private_site", 1, store.pages.private_sites.site_of)
+    stays = "private_site(url) IN ('', private_site((SELECT url FROM urls AS other WHERE id = urls.target)))"
     return store.db.execute(
-        """SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)
+        f"""SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)
+            AND {stays if store.pages.private_sites else 1}
         UNION ALL SELECT duplicate.url, canonical.url FROM pages AS duplicate
         JOIN pages AS canonical USING (content) WHERE NOT duplicate.is_canonical AND canonical.is_canonical"""
     )
@@ -38,7 +44,7 @@ def read_aliases(store: Store) -> sqlite3.Cursor:
 def graph_digest(store: Store) -> int:
     """A number that changes with anything that the three readers above give. It is never 0."""
     pages = store.db.execute(
-        f"""SELECT url, ifnull(checksum, 0) FROM pages LEFT JOIN links ON source = url
+        f"""SELECT url, ifnull(checksum, 0), private_site FROM pages LEFT JOIN links ON source = url
         WHERE {_COUNTS} ORDER BY url"""
     )
     digest = xxh3_64()

@@ -16,6 +16,7 @@ from tse_spider.store.blobs import DamagedBlobError
 from tse_spider.store.contents import Contents
 from tse_spider.store.links import Links
 from tse_spider.store.records import decode_document, decode_record, encode_record, storable_copy
+from tse_spider.store.private_sites import PrivateSites, fingerprint_on
 from tse_spider.store.urls import Urls
 
 Change = Literal["added", "changed", "unchanged", "duplicate"]
@@ -67,6 +68,7 @@ class PageMeta(NamedTuple):
     last_modified: str
     login_wall: bool
     imported: bool
+    login: str  # the seed whose credentials fetched it, if any
 
 
 class Pages:
@@ -75,6 +77,7 @@ class Pages:
         self._urls = urls
         self._links = links
         self.contents = Contents(db)
+        self.private_sites = PrivateSites(db)
         self.damaged: list[str] = []  # the URLs of the pages that were skipped because they are damaged
 
     def __len__(self) -> int:
@@ -122,6 +125,13 @@ class Pages:
         """Whether a page's content and links match their checksums."""
         return self.contents.is_intact(content) and self._links.are_intact(url_id)
 
+    def fingerprint_of(self, item: PageItem) -> str:
+        """The fingerprint under which an item's content is stored, if its URL keeps its `login`."""
+        row = self._db.execute(
+            "SELECT login FROM pages JOIN urls ON id = pages.url WHERE urls.url = ?", (item.url,)
+        ).fetchone()
+        return fingerprint_on(self.private_sites.site_of(item.url, row[0] if row else ""), item.fingerprint)
+
     def content_with(self, fingerprint: str) -> int | None:
         row = self._db.execute("SELECT id FROM contents WHERE fingerprint = ?", (fingerprint,)).fetchone()
         return row[0] if row else None
@@ -135,14 +145,18 @@ class Pages:
         ).fetchone()
         return row[0] if row else None
 
-    def save(self, item: PageItem, raw: RawResponse, *, imported: bool = False) -> Change:
+    def save(self, item: PageItem, raw: RawResponse, *, imported: bool = False, login: str | None = None) -> Change:
         """Store a page and its links, replacing what its URL held. Call it inside a transaction.
 
         An item without a fingerprint is never a duplicate. No crawl removes an imported page.
+        `login` is the seed whose credentials fetched it, or empty. By default, it stays as it was.
         """
         url_id = self._urls.ids[item.url]
         before = self.page_meta(url_id)
-        fingerprint = item.fingerprint or item.url
+        if login is None or (login and before and not before.login and self._holds(url_id, item)):
+            login = before.login if before else ""
+        private_site = self.private_sites.site_of(item.url, login)
+        fingerprint = fingerprint_on(private_site, item.fingerprint or item.url)
         content = self.content_with(fingerprint)
         if before and before.content != content:
             self.remove(url_id)
@@ -151,19 +165,26 @@ class Pages:
         self._urls.set_url_status(url_id, "stored", _limit_note(item))
         self._db.execute("UPDATE urls SET depth = ? WHERE id = ? AND seed IS NULL", (item.depth, url_id))
         imported = imported or bool(before and before.imported)
+        traits = {"imported": imported, "login": login, "private_site": private_site}
         if content is None:
-            content = self._write_content(None, item, _shared_fields(item), raw)
-            self._save_row(url_id, content, item, raw, is_canonical=True, imported=imported)
+            content = self._write_content(None, fingerprint, item.url, _shared_fields(item), raw)
+            self._save_row(url_id, content, item, raw, is_canonical=True, **traits)
             self.note_change(url_id)
             return "changed" if before else "added"
-        self._save_row(url_id, content, item, raw, is_canonical=was_canonical, imported=imported)
+        self._save_row(url_id, content, item, raw, is_canonical=was_canonical, **traits)
         is_canonical = self.choose_canonical(content) == url_id
-        change = self._update_content(url_id, content, item, raw, was_canonical, is_canonical)
+        change = self._update_content(url_id, content, fingerprint, item, raw, was_canonical, is_canonical)
         return change if was_canonical else "duplicate"
 
-    def _write_content(self, content: int | None, page: PageItem, fields: PageItem, raw: RawResponse) -> int:
+    def _write_content(self, content: int | None, fingerprint: str, url: str, fields: PageItem, raw: RawResponse) -> int:
         record = encode_record(fields, raw.headers, raw.body)
-        return self.contents.write(content, page.fingerprint or page.url, page.url, record)
+        return self.contents.write(content, fingerprint, url, record)
+
+    def _holds(self, url_id: int, item: PageItem) -> bool:
+        """Whether a page has exactly this content and these links already."""
+        stored = self.at(url_id)
+        is_same = stored is not None and _shared_fields(stored.item) == storable_copy(_shared_fields(item))
+        return is_same and self._links.are_stored(item)
 
     def _save_row(
         self,
@@ -171,14 +192,11 @@ class Pages:
         content: int,
         item: PageItem,
         raw: RawResponse,
-        *,
-        is_canonical: bool,
-        imported: bool,
+        **traits: object,
     ) -> None:
         columns = {
             "url": url_id,
             "content": content,
-            "is_canonical": is_canonical,
             "canonical_rank": 1 if item.canonical is None else 0 if item.canonical == item.url else 2,
             "etag": raw.header("etag"),
             "last_modified": raw.last_modified(),
@@ -186,7 +204,7 @@ class Pages:
             "link_count": len(item.links),
             "needs_javascript": item.needs_javascript,
             "login_wall": item.is_login_wall,
-            "imported": imported,
+            **traits,
         }
         self._db.execute(
             f"INSERT OR REPLACE INTO pages ({', '.join(columns)}) VALUES (?{', ?' * (len(columns) - 1)})",
@@ -194,7 +212,7 @@ class Pages:
         )
 
     def _update_content(
-        self, url_id: int, content: int, item: PageItem, raw: RawResponse, new_item: bool, new_bytes: bool
+        self, url_id: int, content: int, fingerprint: str, item: PageItem, raw: RawResponse, new_item: bool, new_bytes: bool
     ) -> Change:
         """Items with one fingerprint may differ, as in an anchor. A date or boilerplate is no change."""
         if not (new_item or new_bytes):
@@ -203,14 +221,14 @@ class Pages:
         try:
             old = decode_record(self.contents.read(content))
         except DamagedBlobError:
-            self._write_content(content, item, after, raw)
+            self._write_content(content, fingerprint, item.url, after, raw)
             self.note_change(url_id)
             return "changed"
         after = after if new_item else old.item
         after.keep_dates_of(old.item)
         raw = raw if new_bytes else RawResponse(old.body, old.headers)
         if (after, raw.body, list(raw.headers)) != (old.item, old.body, old.headers):
-            self._write_content(content, item, after, raw)
+            self._write_content(content, fingerprint, item.url, after, raw)
         if after == old.item:
             return "unchanged"
         self.note_change(url_id)
@@ -289,14 +307,17 @@ class Pages:
     def changes(self, after: int, limit: int) -> Iterator[tuple[int, str, Document | None]]:
         """Each change's number and URL, with what the index should now hold: nothing, for a damaged page."""
         rows = self._db.execute(
-            """SELECT number, urls.url, dictionary, record FROM changes JOIN urls ON urls.id = changes.url
+            """SELECT number, urls.url, dictionary, record, private_site
+            FROM changes JOIN urls ON urls.id = changes.url
             LEFT JOIN pages ON pages.url = changes.url AND is_canonical
             LEFT JOIN contents ON contents.id = content
             WHERE number > ? ORDER BY number LIMIT ?""",
             (after, limit),
         )
-        for number, url, dictionary, blob in rows.fetchall():
-            yield number, url, None if blob is None else self._document(url, dictionary, blob)
+        for number, url, dictionary, blob, private_site in rows.fetchall():
+            if document := None if blob is None else self._document(url, dictionary, blob):
+                document.private_site = private_site
+            yield number, url, document
 
     def _document(self, url: str, dictionary: int, blob: bytes) -> Document | None:
         try:

@@ -24,6 +24,7 @@ def begin_pass(store: Store, seeds: list[str], options: dict[str, Any], resume_k
         "INSERT INTO seeds (url, pass, roots) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET pass = ?2",
         ((url, pass_id, json.dumps([url])) for url in seeds),
     )
+    store.pages.private_sites.clear()
     return pass_id
 
 
@@ -95,6 +96,7 @@ def seeds_of(store: Store, pass_id: int) -> list[tuple[int, str, list[str]]]:
 
 def save_roots(store: Store, seed: int, roots: list[str]) -> None:
     store.db.execute("UPDATE seeds SET roots = ? WHERE id = ?", (json.dumps(roots), seed))
+    store.pages.private_sites.clear()
 
 
 def drop_seeds(store: Store, seeds: list[str]) -> list[int]:

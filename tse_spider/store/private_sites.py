@@ -89,3 +89,8 @@ class PrivateSites:
         # Of the sites in one directory, the last one wins.
         roots.sort(key=lambda row: not readers.admit(row[1]) if row[1] in readers else row[1] in logged_in)
         return _Rules(readers, site_of_seed, logged_in, DirectoryMap([*roots, *readers.directories()]))
+
+
+def fingerprint_on(site: str, fingerprint: str) -> str:
+    """A private site's pages are duplicates only of each other, so its name is part of their fingerprints."""
+    return f"{site} {fingerprint}" if site else fingerprint

@@ -61,7 +61,7 @@ class ReparseQueue:
             FROM pages JOIN urls ON urls.id = pages.url WHERE pages.url = ?""",
             (url_id,),
         ).fetchone()
-        content = pages.content_with(item.fingerprint)
+        content = pages.content_with(pages.fingerprint_of(item))
         if not queued.is_duplicate or content is None:
             pages.save(item, page.raw)
             restore = (

@@ -1,7 +1,7 @@
 -- The store's format. Times are seconds since the epoch. Any change needs a new FORMAT_VERSION.
 
--- 'identity', 'contact', 'cookies SITE' for each site that sets any, and 'ban version', which rises whenever
--- a page is banned or unbanned. garbage.py keeps 'last collection' and 'last pruned change'.
+-- 'identity', 'contact', 'cookies SITE' for each site that sets any, 'readers', and 'ban version', which rises
+-- with each change of bans or private sites. garbage.py keeps 'last collection' and 'last pruned change'.
 CREATE TABLE metadata (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO metadata VALUES ('identity', lower(hex(randomblob(16)))), ('ban version', 0);
 
@@ -123,7 +123,9 @@ CREATE TABLE pages (
     needs_javascript INTEGER NOT NULL,
     login_wall INTEGER NOT NULL,
     imported INTEGER NOT NULL,
-    banned INTEGER NOT NULL DEFAULT 0
+    banned INTEGER NOT NULL DEFAULT 0,
+    login TEXT NOT NULL DEFAULT '',        -- the URL of the seed whose credentials fetched it
+    private_site TEXT NOT NULL DEFAULT ''  -- see private_sites.py
 );
 CREATE INDEX pages_by_content ON pages (content);
 

@@ -1,4 +1,8 @@
-"""The stored profile of each site, and the pages that it is learned from. See `tse_spider.profiles`."""
+"""The stored profile of each site, and the pages that it is learned from. See `tse_spider.profiles`.
+
+A site is named by its origin. The part of it that is a private site has a profile of its own, whose name is
+the origin, a space and that private site.
+"""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,11 +10,13 @@ from contextlib import suppress
 
 from search.document import Document
 from tse_spider.items import PageItem
+from tse_spider.protocols.urls import origin
 from tse_spider.store.blobs import Blobs, DamagedBlobError
 from tse_spider.store.pages import Pages
 from tse_spider.store.records import decode_document, decode_record
 
-_OF_SITE = "is_canonical AND urls.url BETWEEN ?1 || '/' AND ?1 || '0'"
+_OF_ORIGIN = "is_canonical AND urls.url BETWEEN ?1 || '/' AND ?1 || '0'"
+_OF_SITE = f"{_OF_ORIGIN} AND private_site = ?2"
 _PROFILED = "(SELECT value FROM metadata WHERE name = 'profiled {}')"
 
 
@@ -32,6 +38,18 @@ class SiteProfiles:
         if profile:
             self._db.execute("INSERT INTO site_profiles VALUES (?, ?)", (site, self._blobs.pack(profile)))
 
+    def site_of(self, url: str) -> str:
+        query = "SELECT private_site FROM urls JOIN pages ON pages.url = id WHERE urls.url = ?"
+        row = self._db.execute(query, (url,)).fetchone()
+        return f"{origin(url)} {row[0]}" if row and row[0] else origin(url)
+
+    def parts_of(self, site: str) -> set[str]:
+        """An origin, and the names of its private parts that have pages or a profile."""
+        query = f"""SELECT origin FROM site_profiles WHERE origin BETWEEN ?1 AND ?1 || '!'
+            UNION SELECT ?1 || ' ' || private_site FROM urls CROSS JOIN pages ON pages.url = id
+            WHERE {_OF_ORIGIN} AND length(private_site)"""
+        return {site, *(name for (name,) in self._db.execute(query, (site,)))}
+
     def changed_urls(self) -> Iterator[str]:
         """The URLs that have changed since `mark_current`. After a change of bans, any may have."""
         query = f"""SELECT urls.url FROM changes CROSS JOIN urls ON id = changes.url WHERE number > iif(
@@ -50,7 +68,7 @@ class SiteProfiles:
         """The id of each canonical URL that is not banned."""
         query = f"""SELECT urls.url, id FROM urls CROSS JOIN pages ON pages.url = id
             WHERE NOT banned AND {_OF_SITE}"""
-        return dict(self._db.execute(query, (site,)))
+        return dict(self._db.execute(query, site.partition(" ")[::2]))
 
     def item(self, url_id: int, url: str) -> PageItem | None:
         """Without its links. None if it is damaged."""
@@ -66,7 +84,7 @@ class SiteProfiles:
         query = f"""SELECT urls.id, urls.url, dictionary, record FROM urls
             CROSS JOIN pages ON pages.url = urls.id CROSS JOIN contents ON contents.id = content
             WHERE {_OF_SITE}"""
-        for url_id, url, dictionary, blob in self._db.execute(query, (site,)):
+        for url_id, url, dictionary, blob in self._db.execute(query, site.partition(" ")[::2]):
             with suppress(DamagedBlobError):
                 document = decode_document(self._contents.unpack(dictionary, blob))
                 document.url = url

@@ -120,7 +120,7 @@ class Driver:
     def _send_bans(self) -> None:
         version = curation_version(self._shards.data)
         if version != self._bans_version:
-            self._shards.on_all(_set_bans, Curation.load(self._shards.data).bans)
+            self._shards.on_all(_set_rules, Curation.load(self._shards.data))
             self._bans_version = version
 
     def _summary(self, statuses: dict[str, str], site_outcomes: SiteOutcomes) -> Summary:
@@ -132,10 +132,10 @@ class Driver:
             )
 
 
-def _set_bans(folder: Path, bans: list[str]) -> None:
+def _set_rules(folder: Path, curation: Curation) -> None:
     """Only the shard's crawl reads this copy. Searches read the bans of the whole cluster."""
     with edit_rules(folder) as rules:
-        rules["bans"] = bans
+        rules["bans"], rules["readers"] = curation.page_rules
 
 
 def _combined(outcomes: list[SiteOutcomes | None]) -> SiteOutcomes:

@@ -16,6 +16,7 @@ from tse_spider.indexing.indexer import Indexer
 from tse_spider.indexing.link_analysis import LinkAnalysis
 from tse_spider.profiles import update_profiles
 from tse_spider.store import Store
+from tse_spider.store.curation import apply_curation
 from tse_spider.store.shard_dump import Detail
 from tse_spider.store.shard_import import indexed_pages
 
@@ -25,8 +26,10 @@ _read_signals = msgspec.msgpack.Decoder(LinkSignals).decode
 
 def publish_signals(shards: ShardClient, *, fresh: bool = False, expunge: bool = False) -> int:
     """Bring every index up to date, or with `fresh` rebuild it. Returns how many pages can be searched."""
-    shards.on_stores(_prepare, Curation.load(shards.data))
+    curation = Curation.load(shards.data)
+    shards.on_stores(_prepare, curation)
     with merged_shards(shards, Detail.LINKS) as merged_store:
+        merged_store.pages.private_sites.set_readers(curation.readers)
         analysis = LinkAnalysis(merged_store)
         for shard_id in shards.shard_ids:
             cursor = indexed_pages(merged_store, shard_id.number)
@@ -45,7 +48,7 @@ def publish_signals(shards: ShardClient, *, fresh: bool = False, expunge: bool =
 def _prepare(store: Store, curation: Curation) -> None:
     """Bans come first, or a banned URL could be chosen as the canonical one."""
     with store.transaction():
-        store.pages.apply_bans(curation)
+        apply_curation(store, curation)
         update_profiles(store)
         store.shard_signals.reset()
 

@@ -39,7 +39,7 @@ class LinkAnalysis:
                 edges.append(part_edges)
                 self._record_anchor_ranges(part_anchors["page"], len(anchors))
                 anchors.append(part_anchors)
-            self._ranks = np.append(pagerank(edges.mapped(), len(graph.keys)).round(_RANK_DECIMALS), 1)
+            self._ranks = np.append(pagerank(edges.mapped(), graph.partitions).round(_RANK_DECIMALS), 1)
             self._anchors = anchors.mapped()
 
     def table_for(self, keys: Array) -> LinkTable:

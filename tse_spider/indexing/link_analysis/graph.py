@@ -1,4 +1,7 @@
-"""The graph of links between canonical pages, which are numbered from 0, site by site."""
+"""The graph of links between canonical pages, which are numbered from 0, site by site.
+
+The public pages are one partition, and each private site is another. No link leads out of its partition.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -23,18 +26,20 @@ class Graph:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._last_url, self._link_count = graph_size(store)
-        pages = np.hstack([np.zeros((3, 0), "q"), *self._read_pages()])
-        self._url_ids, self.keys, self.sites = pages.take(np.argsort(pages[2], kind="stable"), axis=1)
+        pages = np.hstack([np.zeros((4, 0), "q"), *self._read_pages()])
+        self._url_ids, self.keys, self.sites, self.partitions = pages.take(np.lexsort(pages[2:]), axis=1)
         self._page_of = self._pages_by_url_id()  # -1 where a URL leads to no page
 
     def _read_pages(self) -> Iterator[Array]:
-        """Rows of URL ids, keys and sites. The http and https spellings of a host and port are one site."""
-        numbers: dict[str, int] = {}
+        """Rows of URL ids, keys, sites and partitions. A host's http and https spellings are one site."""
+        numbers: dict[tuple[str, str], int] = {}
+        partitions = {"": 0}
         cursor = read_pages(self._store)
         while rows := cursor.fetchmany(_PAGES_PER_READ):
-            url_ids, urls = zip(*rows, strict=True)
-            sites = [numbers.setdefault(url.split("/", 3)[2], len(numbers)) for url in urls]
-            yield np.array((url_ids, page_keys(urls), sites))
+            url_ids, urls, private = zip(*rows, strict=True)
+            sites = [numbers.setdefault((url.split("/", 3)[2], name), len(numbers)) for _, url, name in rows]
+            parts = [partitions.setdefault(name, len(partitions)) for name in private]
+            yield np.array((url_ids, page_keys(urls), sites, parts))
 
     def _pages_by_url_id(self) -> Array:
         """Each URL id's page number. A duplicate or a redirect maps to the page that it leads to."""
@@ -76,7 +81,10 @@ class Graph:
         links = np.empty(len(source), LINK)
         links["source"], links["target"] = source, target
         links["text"], links["navigation"] = np.frombuffer(b"".join(texts), "<u4"), flag_bits & NAVIGATION
-        return links.compress((target >= 0) & (target != source) & (flag_bits & (NOFOLLOW | IMPLIED) == 0))
+        counts = (target >= 0) & (target != source) & (flag_bits & (NOFOLLOW | IMPLIED) == 0)
+        if self.partitions[-1]:
+            counts &= self.partitions[source] == self.partitions[target]
+        return links.compress(counts)
 
 
 def _sorted_by(keys: Array, links: Array) -> tuple[Array, Array]:

@@ -38,6 +38,11 @@ _STATEMENTS = (
     f"DELETE FROM visits WHERE pass IN {_LOGGED_IN}",
     f"UPDATE passes SET ended = coalesce(ended, started) WHERE id IN {_LOGGED_IN}",
     "CREATE TABLE site_profiles (origin TEXT PRIMARY KEY, profile BLOB NOT NULL)",
+    # Private sites. A page counts as fetched with credentials if its seed was last crawled with some.
+    "ALTER TABLE pages ADD COLUMN login TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE pages ADD COLUMN private_site TEXT NOT NULL DEFAULT ''",
+    f"""UPDATE pages SET login = seeds.url FROM urls JOIN seeds ON seeds.id = seed
+    WHERE urls.id = pages.url AND pass IN {_LOGGED_IN}""",
     "CREATE TABLE files (url INTEGER PRIMARY KEY, version TEXT NOT NULL)",
     "CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL)",
     # Records and checksums. The next crawl gives the records their dictionaries.
