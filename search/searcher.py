@@ -9,6 +9,7 @@ from typing import Self, TypeVar, TypeVarTuple
 
 from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES
 from search.analysis.tokens import utf8
+from search.common.config import Config, ConfigWatcher, config_for, read_config
 from search.document import Document
 from search.engine.search_flow import QueryExecution, SearchRequest, match_set, run_search
 from search.engine.spelling import completions, respell_last_word
@@ -16,12 +17,13 @@ from search.engine.variants import add_variants
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
 from search.jit import waiting_for_compiler
+from search.moderation.readers import group_names
 from search.query.leaves import phrase
 from search.query.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS, SORTS
 from search.query.parser import parse
 from search.query.tree import And, Not, Text, wanted
 from search.results import Hit, Overview, Results, Span
-from search.shards.reloader import Reloader
+from search.shards.reloader import Groups, Reloader
 from search.snippets.highlight import highlight
 
 _TRIES = 3  # of a call during which shards go down
@@ -34,14 +36,32 @@ Arguments = TypeVarTuple("Arguments")
 class Searcher:
     """Searches one data directory, or several as one. Each call sees the latest whole commit.
 
-    Safe to share between threads. Failures are subclasses of `search.errors.TseError`.
+    `config` is a `tse.toml`: by default that of the current folder, if it names one of the directories.
+    A searcher sees all pages, as the owner does. Safe to share between threads.
+    Failures are subclasses of `search.errors.TseError`.
     """
 
-    def __init__(self, data: Directory | Iterable[Directory] = "data") -> None:
+    def __init__(
+        self,
+        data: Directory | Iterable[Directory] = "data",
+        config: Directory | Config | ConfigWatcher | None = None,
+    ) -> None:
         directories = [Path(one) for one in ([data] if isinstance(data, str | os.PathLike) else data)]
         if not directories:
             raise UsageError("name at least one data directory")
-        self._source: Reloader | None = Reloader(directories)
+        if isinstance(config, str | os.PathLike):
+            config = read_config(Path(config).absolute())
+        if not isinstance(config, ConfigWatcher):
+            config = ConfigWatcher(config or config_for(directories))
+        self._config = config
+        self._groups: Groups = None
+        self._source: Reloader | None = Reloader(directories, config)
+
+    def for_groups(self, groups: Iterable[str]) -> Self:
+        """A searcher that sees only what a member of these groups may read. It shares this one's files."""
+        view = object.__new__(type(self))
+        vars(view).update(vars(self), _groups=group_names([groups] if isinstance(groups, str) else groups))
+        return view
 
     def __enter__(self) -> Self:
         return self
@@ -158,7 +178,7 @@ class Searcher:
         if (source := self._source) is None:
             raise UsageError("the searcher is closed")
         try:
-            return ask(source.current(), *arguments)
+            return ask(source.current(self._groups), *arguments)
         except ShardDownError:
             source.invalidate()
             if tries == 1:

@@ -66,7 +66,7 @@ def main(argv: list[str]) -> int:
     interpret_up_to(_STEPS_TO_INTERPRET)
     if arguments.query:
         COPIES.limit = 0  # mapping is faster, and one search is too brief to be overwritten
-    with Searcher(arguments.data) as searcher:
+    with Searcher(arguments.data, arguments.config) as searcher:
 
         def show(query: str) -> None:
             results = searcher.search(

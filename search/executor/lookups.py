@@ -56,6 +56,16 @@ class Lookups:
         return Terms(terms, fields, as_prefix, slot)
 
 
+class LookupsWithoutLinks(Lookups):
+    """Finds no term in link text."""
+
+    __slots__ = ()
+
+    def add(self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False) -> Terms:
+        added = super().add(terms, tuple(field for field in fields if field not in LINK_FIELDS), as_prefix)
+        return Terms(terms, fields, as_prefix, added.slot)
+
+
 @cache
 def _header(fields: tuple[int, ...], as_prefix: bool) -> bytes:
     return (sum(1 << field for field in fields) | _AS_PREFIX * as_prefix).to_bytes(2, "little")

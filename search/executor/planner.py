@@ -8,7 +8,7 @@ from struct import Struct
 from search.analysis.stemming import stem
 from search.errors import QueryError
 from search.executor import program as op
-from search.executor.lookups import Lookups
+from search.executor.lookups import Lookups, LookupsWithoutLinks
 from search.executor.maxscore import MAX_DEFERRED_TERMS
 from search.executor.program import ALL_FIELDS, INSTRUCTION
 from search.executor.registers import ANYWHERE
@@ -36,7 +36,7 @@ class Plan:
         self.statistics = statistics
         self.scorer = scorer
         self.table = scoring_table(statistics, scorer)
-        self.lookups = Lookups()
+        self.lookups = Lookups() if statistics.uses_links else LookupsWithoutLinks()
         self.counts = _NO_COUNTS  # slot -> pages
         self.program = b""  # instructions, as doubles
         self.saves_matches = False

@@ -29,6 +29,7 @@ class Statistics(NamedTuple):
     pages: int
     field_lengths: tuple[int, ...]  # the total words of each field
     stemmers: tuple[str, ...]
+    uses_links: bool = True  # False while the link signals may come from pages that the visitor may not read
 
 
 class FieldScoring(NamedTuple):

@@ -17,7 +17,7 @@ def main(argv: list[str], original_html: OriginalHtml) -> int:
         raise TseError("this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
     from search.searcher import Searcher
 
-    with Searcher(arguments.data) as searcher, ThreadPoolExecutor(1) as background:
+    with Searcher(arguments.data, arguments.config) as searcher, ThreadPoolExecutor(1) as background:
         from search.mcp.tools import create_server
 
         server = create_server(searcher, partial(original_html, arguments.data))

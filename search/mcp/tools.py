@@ -59,8 +59,8 @@ def _as_tool_error() -> Iterator[None]:
 
 
 class Tools:
-    def __init__(self, searcher: Searcher, html_of: Callable[[str], str]) -> None:
-        self._searcher = searcher
+    def __init__(self, searcher: Searcher, html_of: Callable[[str], str], always_safe: bool) -> None:
+        self._searcher, self._always_safe = searcher, always_safe
         self._formatter = PageFormatter(html_of)
 
     def search(
@@ -87,6 +87,7 @@ class Tools:
         hidden counts the pages that safe search left out. If missing_shards is not 0, part of the collection
         is down and the answer is incomplete.
         """
+        safe |= self._always_safe
         with _as_tool_error():
             results = self._searcher.search(query, limit=limit, offset=offset, safe=safe, sort=sort)
             passages = best_passages(results.hits, lambda url: self._page(url, safe), max_chars)
@@ -114,13 +115,14 @@ class Tools:
 
         If next_offset is set there is more. The first chunk lists links to further sections.
         """
+        safe |= self._always_safe
         address, _, fragment = url.strip().partition("#")
         with _as_tool_error():
             page = self._page(address, safe)
             if page is None:
                 if self._searcher.has_page(address, safe):
                     raise UsageError("that page asks search engines not to show its text; open its URL")
-                if self._searcher.has_page(address, safe=False):
+                if self._searcher.has_page(address, safe=self._always_safe):
                     raise UsageError("safe search hides that page; safe=false reads it")
                 raise UsageError("no stored page has that URL; use a url or link that search returned")
             return read_chunk(page, fragment, offset, max_chars)
@@ -130,7 +132,10 @@ class Tools:
         return self._formatter.format(document) if document else None
 
 
-def create_server(searcher: Searcher, html_of: Callable[[str], str] = lambda _: "") -> MCPServer:
+def create_server(
+    searcher: Searcher, html_of: Callable[[str], str] = lambda _: "", always_safe: bool = False
+) -> MCPServer:
+    """With `always_safe`, a call cannot turn safe search off."""
     overview = searcher.overview()
     sites = sorted(overview.sites, key=overview.sites.__getitem__, reverse=True)
     server = MCPServer(
@@ -142,7 +147,7 @@ def create_server(searcher: Searcher, html_of: Callable[[str], str] = lambda _: 
         ),
         log_level="WARNING",
     )
-    tools = Tools(searcher, html_of)
+    tools = Tools(searcher, html_of, always_safe)
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     server.add_tool(tools.search, title="Search the crawled sites", annotations=read_only)
     server.add_tool(tools.read_page, title="Read a stored page", annotations=read_only)

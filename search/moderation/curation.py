@@ -29,14 +29,13 @@ class Curation:
         click_boosts: Mapping[str, float] | None = None,
         readers: Mapping[str, Sequence[str]] | None = None,
         site_boosts: Mapping[str, float] | None = None,
-        groups: frozenset[str] | None = None,
     ) -> None:
         self.bans = tuple(bans)
         self.adult_words = tuple(adult_words)  # words or phrases, as the owner wrote them
         self.click_boosts = click_boosts or {}  # URL -> 0..1
         self.readers = Readers(readers or {})
         self.site_boosts = site_boosts or {}  # a site's URL -> its factor
-        self.groups = groups  # of the visitor who searches; None for the owner
+        self.groups: frozenset[str] | None = None  # of the visitor who searches; None for the owner
         self._ban_list = BanList(self.bans)
 
     @classmethod

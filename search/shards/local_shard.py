@@ -63,12 +63,13 @@ class LocalShard:
             ),
             tuple(sorted({code for reader in self.readers for code in reader.stemmers}))
             or (DEFAULT_STEMMER,),
+            not any(reader.has_forbidden_links for reader in self.readers),
         )
         self._longest_field = max((reader.longest_field for reader in self.readers), default=0)
         self.next_expiry = min((reader.next_expiry for reader in self.readers), default=math.inf)
         self._set_words = sum(words_for(reader.segment.page_count) for reader in self.readers)
         self._overviews: dict[bool, Overview] = {}
-        self._segments = KernelArgs(reader.arrays() for reader in self.readers)
+        self._segments = KernelArgs(reader.arrays(self.statistics.uses_links) for reader in self.readers)
         if curation.adult_words:
             self._hide_pages_with(curation.adult_words)
 
@@ -228,4 +229,4 @@ class LocalShard:
         plan.find(bound)
         for _, _, address in self.top(plan, self.top(plan, 0, safe=True)[1], safe=True)[0]:
             self.readers[address >> PAGE_BITS].adult[address & PAGE_MASK] = True
-        self._segments = KernelArgs(reader.arrays() for reader in self.readers)
+        self._segments = KernelArgs(reader.arrays(self.statistics.uses_links) for reader in self.readers)

@@ -38,6 +38,7 @@ class MultiShard:
             tuple(map(sum, zip(*(part.field_lengths for part in parts), strict=True))),
             tuple(sorted({code for part in parts if part.pages for code in part.stemmers}))
             or parts[0].stemmers,
+            all(part.uses_links for part in parts),
         )
 
     def _ask_all(self, ask: Callable[[Shard], T]) -> list[T]:

@@ -1,4 +1,4 @@
-"""Reopens the data directories when their commits, bans or click boosts change, or a page expires."""
+"""Reopens the data directories when their commits, rules or click boosts change, or a page expires."""
 
 import os
 import threading
@@ -9,47 +9,58 @@ from time import monotonic, time_ns
 import numpy as np
 
 from search.common.cluster_layout import ClusterLayout, is_cluster
+from search.common.config import SETTLE_SECONDS, ConfigWatcher
 from search.common.data_dir import INDEX_FOLDER
 from search.common.files import NOTICE_SECONDS
 from search.errors import TseError
 from search.executor.shard import Shard
-from search.moderation.curation import Curation, curation_version
+from search.moderation.curation import Curation, curation_version, with_readers_of
+from search.moderation.readers import OWNER
 from search.shards.index_source import IndexSource, LocalIndex, OpenShard, index_of
 from search.shards.multi_shard import Mapper, MultiShard
 
 _CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
 _LOOK_EVERY = 1_000_000_000  # ns; for click boosts, other machines, and file systems with a coarser clock
 _CALLS_IN_FLIGHT = 256
+_KEPT_VIEWS = 64
+
+Groups = frozenset[str] | None  # of a visitor; None for the owner
 
 
 class Reloader:
-    """Watches the modification time of each index folder, which changes with every commit and ban."""
+    """Watches `tse.toml`, and the modification time of each index folder, which changes with every commit.
 
-    def __init__(self, directories: Sequence[Path]) -> None:
-        self._directories = directories
+    A view is the shard of the pages that some groups may read. Each is opened when it is first asked for.
+    """
+
+    def __init__(self, directories: Sequence[Path], config: ConfigWatcher) -> None:
+        self._directories, self._config = directories, config
         self._sources = [_index_sources(data) for data in directories]
         clusters = filter(is_cluster, directories)
         folders = [source.folder for sources in self._sources for source in sources]
-        self._watched = [os.fsencode(each.absolute()) for each in (*folders, *clusters) if each]
+        watched = (*folders, *clusters, config.config.file)
+        self._watched = [os.fsencode(each.absolute()) for each in watched if each]
+        self._unsettled = _CLOCK_TICK + (int(SETTLE_SECONDS * 1e9) if config.config.file else 0)
         self._mapper = map if all(folders) else _calling_at_once()
         self._lock = threading.Lock()
         self._times: list[int] = []
         self._trusted_until = 0
         self._next_look = 0.0
-        self._version = self._read_version()
-        self._shard = self._open()
+        self._file_readers = with_readers_of(config.config, {})  # also of the sites that have left the file
+        self._version: object = None
+        self._views: dict[Groups, Shard] = {}
+        self.current(None)
 
-    def current(self) -> Shard:
-        if (now := monotonic()) < self._next_look and self._trusted_until:
-            return self._shard
-        try:
-            times = [os.stat(index).st_mtime_ns for index in self._watched]  # noqa: PTH116 (twice as fast)
-        except FileNotFoundError:
-            times = [0]
-        if times != self._times or time_ns() > self._trusted_until:
-            self._look_again(times)
-        self._next_look = now + NOTICE_SECONDS
-        return self._shard
+    def current(self, groups: Groups) -> Shard:
+        if (now := monotonic()) >= self._next_look or not self._trusted_until:
+            try:
+                times = [os.stat(index).st_mtime_ns for index in self._watched]  # noqa: PTH116 (twice as fast)
+            except FileNotFoundError:
+                times = [0]
+            if times != self._times or time_ns() > self._trusted_until:
+                self._look_again(times)
+            self._next_look = now + NOTICE_SECONDS
+        return self._views.get(groups) or self._view(groups)
 
     def invalidate(self) -> None:
         """Make the next `current` check for changes, for example after a shard has failed."""
@@ -59,10 +70,14 @@ class Reloader:
     def _look_again(self, times: list[int]) -> None:
         with self._lock:
             now = time_ns()
-            version = self._read_version()
+            self._config.poll()
+            config = self._config.config
+            version = self._read_version(), config
             if version != self._version:
-                self._shard, self._version = self._open(), version
-            self._trusted_until = 0 if abs(now - max(times)) < _CLOCK_TICK else now + _LOOK_EVERY
+                self._file_readers = with_readers_of(config, self._file_readers)
+                self._rules = [Curation.load(data) for data in self._directories]
+                self._views, self._version = {}, version
+            self._trusted_until = 0 if abs(now - max(times)) < self._unsettled else now + _LOOK_EVERY
             self._times = times
 
     def _read_version(self) -> list[object]:
@@ -70,9 +85,20 @@ class Reloader:
         indexes = self._mapper(lambda at: sources[at].version(), range(len(sources)))
         return [*indexes, *map(curation_version, self._directories)]
 
-    def _open(self) -> Shard:
+    def _view(self, groups: Groups) -> Shard:
+        """Visitors whose groups differ only in ones that no site names share a view."""
+        with self._lock:
+            curation = self._curation()
+            if groups is not None and OWNER not in groups:
+                curation.groups = curation.readers.distinguishing(groups)
+            view = self._views.get(curation.groups) or self._open(curation)
+            if len(self._views) >= _KEPT_VIEWS:
+                self._views = {}
+            self._views |= {groups: view, curation.groups: view}
+            return view
+
+    def _open(self, curation: Curation) -> Shard:
         """Open all the indexes as one shard. A cluster may lack some of its shards, but not all."""
-        curation = self._curation()
         opened: list[OpenShard] = []
         missing = 0
         for sources in self._sources:  # the first directory that has a URL shows it
@@ -89,11 +115,14 @@ class Reloader:
         return opened[0] if len(opened) == 1 and not missing else MultiShard(opened, self._mapper, missing)
 
     def _curation(self) -> Curation:
-        rules = [Curation.load(data) for data in self._directories]
+        rules, config = self._rules, self._config.config
+        stored = {url: groups for rule in reversed(rules) for url, groups in rule.readers.by_url.items()}
         return Curation(
             [ban for rule in rules for ban in rule.bans],
             [word for rule in rules for word in rule.adult_words],
             {url: boost for rule in reversed(rules) for url, boost in rule.click_boosts.items()},
+            with_readers_of(config, stored | self._file_readers),
+            config.site_boosts,
         )
 
 

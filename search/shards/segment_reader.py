@@ -1,4 +1,4 @@
-"""A segment as searches see it: without deleted, banned and expired pages, and with priors."""
+"""A segment as searches see it: without deleted, banned, expired and forbidden pages, and with priors."""
 
 import math
 import re
@@ -22,6 +22,7 @@ from search.index.segment import Segment
 from search.moderation.bans import clues_to
 from search.moderation.curation import Curation
 from search.ranking.priors import priors
+from search.shards.site_rules import forbidden_pages, site_boosts
 
 _USUAL_PERCENT = 98
 _MAX_CLUES = 100  # searching the URLs for more substrings is slower than testing each URL
@@ -40,6 +41,9 @@ class SegmentReader:
         self.next_expiry = int(expiry[expires_later].min()) if expires_later.any() else math.inf
         self.live: Array = committed.live() & ~_banned_pages(segment, curation)
         self.live &= expires_later | (expiry == NO_VALUE)
+        forbidden, unmarked = forbidden_pages(segment, curation)
+        self.has_forbidden_links = bool((unmarked & self.live).any())  # link analysis took them for public
+        self.live &= ~forbidden
         clicks = np.zeros(segment.page_count)
         if len(shadowed):
             self.live[segment.pages_with(shadowed)] = False
@@ -48,19 +52,20 @@ class SegmentReader:
                 clicks[page] = min(max(curation.click_boosts.get(segment.doc_meta(page)[0], 0), 0), 1)
         self.adult: Array = segment.numbers[ADULT] != 0
         self._dates = segment.numbers[DATE].data
-        self._priors = priors(committed, clicks)
+        self._clicks, self._site_boosts = clicks, site_boosts(segment, curation)
 
-    def arrays(self) -> SegmentArrays:
-        usual = len(self._priors) * _USUAL_PERCENT // 100
-        usual_prior = np.partition(self._priors, usual)[usual : usual + 1].copy()
+    def arrays(self, uses_links: bool) -> SegmentArrays:
+        factors = priors(self.committed, self._clicks, self._site_boosts, uses_links)
+        usual = len(factors) * _USUAL_PERCENT // 100
+        usual_prior = np.partition(factors, usual)[usual : usual + 1].copy()
         return SegmentArrays(
             pages=self.pages,
             links=self.committed.links.kernel_postings,
             keys=self.segment.columns.keys.data,
             numbers=self.segment.columns.numbers.data,
-            priors=self._priors.data,
+            priors=factors.data,
             usual_prior=usual_prior.data,
-            high_prior_docs=set_of(self._priors > usual_prior),
+            high_prior_docs=set_of(factors > usual_prior),
             sketches=self.segment.columns.sketches.data,
             deleted_docs=set_of(~self.live),
             adult=set_of(self.adult),

@@ -1,7 +1,7 @@
 """The handlers of the HTTP API."""
 
 from datetime import UTC, datetime
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -43,7 +43,7 @@ class ApiHandlers:
     def click(self, request: Request) -> Response:
         """Count a click. Hits link straight to their pages, so this never redirects."""
         url = self._codec.decode(UrlParameters, request).url
-        if not self._has_allowed_origin(request):
+        if not self._service.has_allowed_origin(request):
             return error_response("this origin may not report clicks; see --allow-origin", 403)
         if not self._service.searcher.has_page(url, safe=False):
             return error_response("url is not a page in the index", 404)
@@ -68,10 +68,3 @@ class ApiHandlers:
     def _xml(self, request: Request, template: str, subtype: str, **values: object) -> Response:
         values |= {"title": self._service.options.title, "base": self._service.base_url(request)}
         return template_response(template, 200, f"application/{subtype}+xml", **values)
-
-    def _has_allowed_origin(self, request: Request) -> bool:
-        origin = request.headers.get("origin")
-        if origin is None or request.headers.get("sec-fetch-site") == "same-origin":
-            return True
-        own = urlsplit(self._service.base_url(request))
-        return not {origin, "*"}.isdisjoint({f"{own.scheme}://{own.netloc}", *self._service.options.origins})

@@ -15,7 +15,10 @@ from starlette.types import ASGIApp
 
 from search.errors import TseError
 from search.index.arrayfile import COPIES, MAX_COPIED_BYTES
+from search.web import custom_search
 from search.web.api import ApiHandlers
+from search.web.authentication import AuthenticationMiddleware
+from search.web.mcp_endpoint import REQUEST_HEADERS, McpEndpoint
 from search.web.options import ServerOptions
 from search.web.pages import PageHandlers
 from search.web.responses import error_response
@@ -44,7 +47,9 @@ def create_app(options: ServerOptions, local: bool) -> ASGIApp:
             cause, status = service.describe_error(error)
             error = HTTPException(status, cause)
         path = request.scope["path"]
-        if path.startswith(("/api/", "/healthz")):
+        if path.startswith(custom_search.PATH):
+            response = custom_search.error_response(error.detail, error.status_code)
+        elif path.startswith(("/api/", "/healthz", "/mcp")):
             response = error_response(error.detail, error.status_code)
         else:
             response = pages.problem(error.detail, error.status_code, "../" * (path.count("/") - 1) or "./")
@@ -52,15 +57,20 @@ def create_app(options: ServerOptions, local: bool) -> ASGIApp:
         return response
 
     handlers = dict.fromkeys((TseError, HTTPException), handle_error)
-    starlette = Starlette(routes=_routes(api, pages), exception_handlers=handlers, lifespan=lifespan)  # type: ignore[arg-type]
+    starlette = Starlette(routes=_routes(service, api, pages), exception_handlers=handlers, lifespan=lifespan)  # type: ignore[arg-type]
     starlette.router.redirect_slashes = False
-    app: ASGIApp = starlette
+    app: ASGIApp = AuthenticationMiddleware(starlette, service.tokens, options, local)
     if options.origins:
-        app = CORSMiddleware(app, allow_origins=options.origins, allow_methods=("GET", "POST"))
+        app = CORSMiddleware(
+            app,
+            allow_origins=options.origins,
+            allow_methods=("GET", "POST"),
+            allow_headers=("authorization", *REQUEST_HEADERS),
+        )
     return SecurityMiddleware(app, local, options.public_url)
 
 
-def _routes(api: ApiHandlers, pages: PageHandlers) -> list[Route | Mount]:
+def _routes(service: SearchService, api: ApiHandlers, pages: PageHandlers) -> list[Route | Mount]:
     """Starlette runs the handlers that do not search in its own threads, so they never wait for a search."""
     searching = HandlerThreads().endpoint
     return [
@@ -70,6 +80,8 @@ def _routes(api: ApiHandlers, pages: PageHandlers) -> list[Route | Mount]:
         Route("/api/search.xml", searching(api.atom)),
         Route("/saved", searching(pages.saved)),
         Route("/api/click", api.click, methods=["POST"]),
+        *custom_search.routes(service, searching),
+        Route("/mcp", McpEndpoint(service)),
         Route("/healthz", api.health),
         Route("/opensearch.xml", api.opensearch),
         Route("/openapi.json", api.openapi),

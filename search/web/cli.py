@@ -1,5 +1,6 @@
 """Serve the search page, the API and the widget."""
 
+import re
 from argparse import ArgumentTypeError
 from functools import partial
 from urllib.parse import SplitResult, urlsplit
@@ -10,14 +11,6 @@ from search.web.options import ServerOptions
 
 MAX_WORKERS = 256
 DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-def main(argv: list[str]) -> int:
-    options = parse_options(argv)
-    from search.web.server import listen, serve
-
-    with listen(options.host, options.port) as listener:
-        return serve(options, listener)
 
 
 def parse_options(argv: list[str]) -> ServerOptions:
@@ -40,6 +33,12 @@ def create_parser() -> Parser:
     )
     add("--title", default=defaults.title, help="the name on the page and in browsers")
     add("--public-url", type=public_url, metavar="URL", help="the address behind a reverse proxy")
+    add(
+        "--groups-header",
+        type=_header_name,
+        metavar="NAME",
+        help="the header in which a proxy on this machine lists the visitor's groups",
+    )
     add(
         "--allow-origin",
         type=origin,
@@ -80,6 +79,12 @@ def origin(text: str) -> str:
 def public_url(text: str) -> str:
     path = _http_url(text).path
     return f"{origin(text)}{path.rstrip('/')}/"
+
+
+def _header_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", text):
+        raise ArgumentTypeError(f"{text!r} is not the name of a header, such as X-Forwarded-Groups")
+    return text
 
 
 def _number(text: str, least: int, most: int) -> int:

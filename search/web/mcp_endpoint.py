@@ -1,6 +1,6 @@
 """`/mcp`: the tools of `tse mcp` over streamable HTTP. It keeps no sessions, so any worker can answer."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -33,14 +33,17 @@ class McpEndpoint:
         from mcp.server.transport_security import TransportSecuritySettings
 
         already_checked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-        server.streamable_http_app(json_response=True, stateless_http=True, transport_security=already_checked)
+        server.streamable_http_app(
+            json_response=True, stateless_http=True, transport_security=already_checked
+        )
         sessions = server.session_manager  # made by that call, and good for one `run`
         async with sessions.run():
             await sessions.handle_request(scope, receive, send)
 
     def _server(self, groups: frozenset[str]) -> "MCPServer":
-        """A server's instructions describe the pages that its groups see, so it is replaced when they change."""
-        overview, always_safe = self._service.searcher.overview(), self._service.options.safe_search == "always"
+        """A server's instructions describe the pages that its groups see, so it changes with them."""
+        overview = self._service.searcher.overview()
+        always_safe = self._service.options.safe_search == "always"
         return self._server_for(groups, always_safe, (overview.pages, *overview.sites))
 
     def _create_server(self, groups: frozenset[str], always_safe: bool, _pages: object) -> "MCPServer":
@@ -48,4 +51,6 @@ class McpEndpoint:
             raise HTTPException(501, "this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
         from search.mcp.tools import create_server
 
-        return create_server(self._service.searcher.for_groups(groups), always_safe=always_safe)
+        options = self._service.options
+        html_of = partial(options.original_html, options.data) if options.original_html else lambda _: ""
+        return create_server(self._service.searcher.for_groups(groups), html_of, always_safe)

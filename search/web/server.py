@@ -43,8 +43,9 @@ def listen(host: str, port: int) -> socket.socket:
 def serve(options: ServerOptions, listener: socket.socket) -> int:
     """Serve until SIGINT or SIGTERM, and return the exit status."""
     address, port = listener.getsockname()[:2]
+    options.config.tokens()  # a variable that is not set is reported here, and not by each worker
     try:
-        with Searcher(options.data) as searcher:
+        with Searcher(options.data, options.config) as searcher:
             subject = counted(searcher.overview().pages, "page")
     except MissingIndexError as error:
         say(f"tse: {error}")

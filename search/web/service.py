@@ -1,6 +1,7 @@
 """The state that the search page and the API share in one server process."""
 
 from functools import lru_cache
+from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
@@ -8,6 +9,7 @@ from search import Searcher
 from search.common.terminal import say
 from search.errors import MissingIndexError, TseError, UsageError
 from search.results import Results
+from search.web.authentication import VISITOR_GROUPS, Tokens
 from search.web.completion import completed_query, suggestions_for
 from search.web.options import ServerOptions
 from search.web.parameters import QueryStringCodec, SearchParameters
@@ -20,14 +22,15 @@ class SearchService:
         self.codec = QueryStringCodec(options.safe_search)
         self._warn_once = lru_cache(lambda message: say(f"tse: {message}"))
         self.usage_recorder = UsageRecorder(options.data, options.learning, self._warn_once)
+        self.tokens = Tokens(options)
         self._searcher: Searcher | None = None
 
     @property
     def searcher(self) -> Searcher:
-        """Opened on first use. Raises MissingIndexError until a crawl has made an index."""
+        """It sees only what the current visitor may read. Raises MissingIndexError until there is an index."""
         if self._searcher is None:
-            self._searcher = Searcher(self.options.data)
-        return self._searcher
+            self._searcher = Searcher(self.options.data, self.tokens.config)
+        return self._searcher.for_groups(VISITOR_GROUPS.get())
 
     def search(self, query: SearchParameters) -> tuple[Results, list[str]]:
         """The results, and suggestions if the visitor is typing. A completion is reported as `corrected`."""
@@ -70,3 +73,10 @@ class SearchService:
 
     def base_url(self, request: Request) -> str:
         return self.options.public_url or str(request.base_url)
+
+    def has_allowed_origin(self, request: Request) -> bool:
+        origin = request.headers.get("origin")
+        if origin is None or request.headers.get("sec-fetch-site") == "same-origin":
+            return True
+        own = urlsplit(self.base_url(request))
+        return not {origin, "*"}.isdisjoint({f"{own.scheme}://{own.netloc}", *self.options.origins})

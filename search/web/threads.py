@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -35,7 +36,8 @@ class HandlerThreads:
 
         async def run(request: Request) -> Response:
             future: asyncio.Future[Response | Exception] = asyncio.get_running_loop().create_future()
-            self._waiting.append((handler, request, future))
+            context = copy_context()
+            self._waiting.append((lambda request: context.run(handler, request), request, future))
             self._schedule_batch()
             if isinstance(outcome := await future, Exception):
                 raise outcome

@@ -12,7 +12,7 @@ COMMANDS = {
     "demo": ("tse_spider.cli.demo", "crawl the bundled manual, search it and serve it"),
     "crawl": ("tse_spider.cli.crawl", "crawl sites, or resume or refresh earlier crawls"),
     "search": ("search.cli", "search from the command line"),
-    "serve": ("search.web.cli", "serve the search page, the API and the widget"),
+    "serve": ("tse_spider.cli.serve", "serve the search page, the API and the widget"),
     "mcp": ("tse_spider.cli.mcp", "offer the search to an agent over MCP"),
     "report": ("tse_spider.cli.report", "show what was crawled, skipped and searched for"),
     "why": ("tse_spider.cli.why", "tell what became of a URL"),

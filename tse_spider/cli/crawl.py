@@ -6,6 +6,7 @@ from typing import Any
 
 from search.common.arguments import Parser
 from search.errors import UsageError
+from search.moderation.curation import remember_readers
 from tse_spider.collection import open_collection
 from tse_spider.crawl.gc_settings import tune_gc
 from tse_spider.crawl.seeds import seeds_in, typed_seed
@@ -69,6 +70,7 @@ def main(argv: list[str]) -> int:
     given = given_settings(arguments)
     data = Path(str(given["TSE_DATA"]))
     urls = named_seeds(arguments, data)
+    remember_readers(data, arguments.config)
     has_shards = open_collection(data).is_sharded
     if has_shards or arguments.shards is not None or arguments.ray is not None:
         from tse_spider.cluster.crawl.driver import crawl_cluster

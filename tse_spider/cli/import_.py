@@ -8,7 +8,7 @@ from pathlib import Path
 from search.common.arguments import Parser
 from search.common.terminal import say
 from search.common.wording import counted
-from search.moderation.curation import Curation
+from search.moderation.curation import Curation, remember_readers
 from tse_spider.crawl.progress import PageCount
 from tse_spider.exchange.importer import ImportCounts, Importer
 from tse_spider.exchange.records import BadRecord, Record
@@ -31,6 +31,7 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_intermixed_args(argv)
     sources = [records_in(path) for path in arguments.paths]  # a wrong path stops all before anything changes
 
+    remember_readers(arguments.data, arguments.config)
     counts = _import(chain.from_iterable(sources), arguments.data)
     say(_summary(counts))
     return 1 if counts.bad else 0

@@ -6,6 +6,7 @@ from search.common.arguments import Parser
 from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import UsageError
+from search.moderation.curation import remember_readers
 from tse_spider.cli.crawl import add_settings, given_settings
 from tse_spider.collection import open_collection
 
@@ -22,6 +23,7 @@ def main(argv: list[str]) -> int:
         raise UsageError("-s applies only with --reparse")
     began, collection, failures = time.monotonic(), open_collection(arguments.data), 0
     with collection.write() as writer:
+        remember_readers(arguments.data, arguments.config)
         if arguments.reparse:
             from tse_spider.runner import reparse
 

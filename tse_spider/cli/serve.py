@@ -2,6 +2,7 @@
 
 import threading
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +14,14 @@ from search.moderation.curation import Curation
 from search.moderation.sites import site_key
 from search.web.cli import parse_options
 from search.web.options import ServerOptions
+from tse_spider.collection.originals import original_html
 from tse_spider.collection.readers import apply_readers, privacy_of
 
 _POLL_SECONDS = 0.25
 
 
 def main(argv: list[str]) -> int:
-    options = parse_options(argv)
+    options = replace(parse_options(argv), original_html=original_html)
     from search.web.server import listen, serve
 
     with listen(options.host, options.port) as listener:
@@ -46,7 +48,7 @@ def _refuse_unmarked_pages(data: Path) -> None:
     for seed in (seed for each in privacy_of(data) for seed in each.unmarked_seeds):
         if site_key(seed) not in readers:
             raise TseError(
-                f"{seed} was crawled with credentials by an earlier release, so other machines must not see it;"
+                f"{seed} was crawled with credentials by an earlier release, and must stay private;"
                 f" run `tse index --data {data}` first, while no crawl runs"
             )
 

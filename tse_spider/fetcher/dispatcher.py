@@ -182,7 +182,9 @@ class Dispatcher:
             elif self._may_fetch(frontier, site, visit):
                 page_meta = self._store.pages.page_meta(visit.id)
                 # A copy that was fetched with credentials becomes public only if a stranger is sent the page.
-                if page_meta and (self._config.full or (page_meta.login and not frontier.options.is_logged_in)):
+                if page_meta and (
+                    self._config.full or (page_meta.login and not frontier.options.is_logged_in)
+                ):
                     page_meta = page_meta._replace(etag="", last_modified="")
                 return PageFetch(visit.url, site, frontier=frontier, visit=visit, page_meta=page_meta)
         return None

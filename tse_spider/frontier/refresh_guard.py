@@ -49,7 +49,9 @@ class Balance:
         )
 
 
-def save_or_stage(store: Store, frontier: Frontier, seed: int, item: PageItem, raw: RawResponse) -> Change | None:
+def save_or_stage(
+    store: Store, frontier: Frontier, seed: int, item: PageItem, raw: RawResponse
+) -> Change | None:
     """Save a fetched page. If that would lose much of the stored text, keep it pending and return None."""
     url_id = store.urls.ids[item.url]
     stored = store.pages.page_meta(url_id)
@@ -58,12 +60,12 @@ def save_or_stage(store: Store, frontier: Frontier, seed: int, item: PageItem, r
         store.refresh.stage(frontier.id, url_id, item, raw)
         store.urls.set_url_status(url_id, "pending")
         return None
-    return store.pages.save(item, raw, login=_login(store, frontier, seed))
+    return store.pages.save(item, raw, login=_login(frontier, seed))
 
 
-def _login(store: Store, frontier: Frontier, seed: int) -> str:
+def _login(frontier: Frontier, seed: int) -> str:
     """The seed's URL, if its pass has credentials."""
-    return store.urls.url_of(frontier.url_filter.seeds[seed]) if frontier.options.is_logged_in else ""
+    return frontier.url_filter.seeds[seed] if frontier.options.is_logged_in else ""
 
 
 def guard_refresh(store: Store, frontier: Frontier, *, confirmed: bool) -> None:
@@ -73,7 +75,7 @@ def guard_refresh(store: Store, frontier: Frontier, *, confirmed: bool) -> None:
     for revisit in revisits:
         if revisit.status == "pending" and revisit not in losses:
             _accept_pending(store, frontier, revisit)
-    login_failed = has_lost_login(store, frontier, revisits)
+    login_failed = has_lost_login(frontier, revisits)
     held = _held_back(store, frontier, losses, confirmed=confirmed, login_failed=login_failed)
     for revisit in held:
         if losses.pop(revisit) is Loss.SOFT_ERROR:
@@ -153,7 +155,7 @@ def _successor(store: Store, revisit: Revisit) -> int | None:
 def _accept_pending(store: Store, frontier: Frontier, revisit: Revisit) -> None:
     pending = store.refresh.pending(revisit.id)
     if pending and pending.raw:
-        change = store.pages.save(pending.item, pending.raw, login=_login(store, frontier, revisit.seed))
+        change = store.pages.save(pending.item, pending.raw, login=_login(frontier, revisit.seed))
         # If this is an error page after all, its validators would keep it here for good.
         store.pages.clear_validators(revisit.id)
         if change != "duplicate":

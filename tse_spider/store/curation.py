@@ -35,7 +35,8 @@ def _move(store: Store, url_id: int, url: str, site: str) -> None:
     """Give a page a copy of its content that belongs to a private site, or with "" to the public."""
     pages, record = store.pages, None
     old, old_site, fingerprint = store.db.execute(
-        "SELECT id, private_site, fingerprint FROM pages JOIN contents ON id = content WHERE url = ?", (url_id,)
+        "SELECT id, private_site, fingerprint FROM pages JOIN contents ON id = content WHERE url = ?",
+        (url_id,),
     ).fetchone()
     sharing = store.db.execute("SELECT url FROM pages WHERE content = ?", (old,)).fetchall()
     with suppress(DamagedBlobError):

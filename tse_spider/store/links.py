@@ -78,8 +78,13 @@ class Links:
         """Whether the item's URL has these links already, with the same texts."""
         urls, texts, _ = _links_of(item)
         query = "SELECT targets, texts FROM links WHERE source = ?"
-        arrays = array("I", map(self._urls.ids.__getitem__, urls)), array("I", map(self.text_ids.__getitem__, texts))
-        return bool(self._db.execute(query, (self._urls.ids[item.url],)).fetchone() == tuple(map(bytes, arrays)))
+        arrays = (
+            array("I", map(self._urls.ids.__getitem__, urls)),
+            array("I", map(self.text_ids.__getitem__, texts)),
+        )
+        return bool(
+            self._db.execute(query, (self._urls.ids[item.url],)).fetchone() == tuple(map(bytes, arrays))
+        )
 
     def targets_in(self, item: PageItem) -> tuple[bytes, bytes]:
         """The arrays of target ids and of flags that saving the item's links would store.

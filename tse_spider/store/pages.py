@@ -15,8 +15,8 @@ from tse_spider.protocols.http_dates import timestamp
 from tse_spider.store.blobs import DamagedBlobError
 from tse_spider.store.contents import Contents
 from tse_spider.store.links import Links
-from tse_spider.store.records import decode_document, decode_record, encode_record, storable_copy
 from tse_spider.store.private_sites import PrivateSites, fingerprint_on
+from tse_spider.store.records import decode_document, decode_record, encode_record, storable_copy
 from tse_spider.store.urls import Urls
 
 Change = Literal["added", "changed", "unchanged", "duplicate"]
@@ -145,7 +145,9 @@ class Pages:
         ).fetchone()
         return row[0] if row else None
 
-    def save(self, item: PageItem, raw: RawResponse, *, imported: bool = False, login: str | None = None) -> Change:
+    def save(
+        self, item: PageItem, raw: RawResponse, *, imported: bool = False, login: str | None = None
+    ) -> Change:
         """Store a page and its links, replacing what its URL held. Call it inside a transaction.
 
         An item without a fingerprint is never a duplicate. No crawl removes an imported page.
@@ -176,7 +178,9 @@ class Pages:
         change = self._update_content(url_id, content, fingerprint, item, raw, was_canonical, is_canonical)
         return change if was_canonical else "duplicate"
 
-    def _write_content(self, content: int | None, fingerprint: str, url: str, fields: PageItem, raw: RawResponse) -> int:
+    def _write_content(
+        self, content: int | None, fingerprint: str, url: str, fields: PageItem, raw: RawResponse
+    ) -> int:
         record = encode_record(fields, raw.headers, raw.body)
         return self.contents.write(content, fingerprint, url, record)
 
@@ -212,7 +216,14 @@ class Pages:
         )
 
     def _update_content(
-        self, url_id: int, content: int, fingerprint: str, item: PageItem, raw: RawResponse, new_item: bool, new_bytes: bool
+        self,
+        url_id: int,
+        content: int,
+        fingerprint: str,
+        item: PageItem,
+        raw: RawResponse,
+        new_item: bool,
+        new_bytes: bool,
     ) -> Change:
         """Items with one fingerprint may differ, as in an anchor. A date or boilerplate is no change."""
         if not (new_item or new_bytes):

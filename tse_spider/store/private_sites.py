@@ -5,15 +5,40 @@ Duplicates and link signals never cross the border of a private site, so it leav
 """
 
 import json
+import os
 import sqlite3
+from contextlib import closing, suppress
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from search.common.data_dir import STORE_FILE
 from search.moderation.readers import Readers
 from search.moderation.sites import DirectoryMap, site_key
 from tse_spider.options import CrawlOptions
+
+
+class StoredPrivacy(NamedTuple):
+    has_private_sites: bool  # or had some
+    unmarked_seeds: list[str]  # crawled with credentials by a release that marked no page as private
+
+
+def stored_privacy(data: Path) -> StoredPrivacy:
+    """Look at a store without migrating it. One that is missing or unreadable has no private site."""
+    path = data / STORE_FILE
+    uri = f"{path.absolute().as_uri()}?{'mode=rw' if os.access(data, os.W_OK) else 'immutable=1'}"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True, timeout=30)) as db:
+        if db.execute("PRAGMA user_version").fetchone() == (1,):
+            query = """SELECT url FROM seeds JOIN passes ON passes.id = pass
+                WHERE options LIKE '%"needs_headers": true%'"""
+            seeds = [url for (url,) in db.execute(query)]
+            return StoredPrivacy(bool(seeds), seeds)
+        query = """SELECT EXISTS (SELECT 1 FROM metadata WHERE name = 'readers' AND value != '{}')
+            OR EXISTS (SELECT 1 FROM pages WHERE login != '')"""
+        return StoredPrivacy(bool(db.execute(query).fetchone()[0]), [])
+    return StoredPrivacy(False, [])
 
 
 class _Rules(NamedTuple):
@@ -75,7 +100,9 @@ class PrivateSites:
     def _rules(self) -> _Rules:
         readers = Readers(self._stored_readers())
         passes = self._db.execute("SELECT id, options FROM passes WHERE id IN (SELECT pass FROM seeds)")
-        logins = {number for number, text in passes if msgspec.json.decode(text, type=CrawlOptions).is_logged_in}
+        logins = {
+            number for number, text in passes if msgspec.json.decode(text, type=CrawlOptions).is_logged_in
+        }
         if not (logins or readers.by_url):
             return _Rules(readers, {}, set(), DirectoryMap(()))
         seeds = self._db.execute("SELECT id, url, pass, roots FROM seeds ORDER BY url").fetchall()

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,14 @@ class Site:
     readers: tuple[str, ...] | None  # None if the file does not say
     table: Table = field(compare=False, repr=False)  # with the site's crawl options
 
+    @property
+    def addresses(self) -> list[str]:
+        """The URLs that its pages lie under. A folder has a file: URL, and may have a base URL too."""
+        if not self.url.startswith("/"):
+            return [self.url]
+        urls = (Path(self.url).resolve().as_uri(), self.table.read("base-url", values.web_url, ""))
+        return [f"{url.removesuffix('/')}/" for url in urls if url]
+
 
 @dataclass(frozen=True)
 class Token:
@@ -42,6 +50,10 @@ class Config:
     synonyms: tuple[tuple[str, ...], ...] = ()
     pins: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a query as typed, and its URLs
     check: "Check | None" = None
+
+    @property
+    def site_boosts(self) -> dict[str, float]:
+        return {url: site.boost for site in self.sites if "boost" in site.table for url in site.addresses}
 
     def tokens(self) -> tuple[Token, ...]:
         """Read on demand, so that only a server needs their environment variables."""
@@ -67,6 +79,16 @@ def read_config(file: Path, check: Check | None = None) -> Config:
     if check:
         check(config)
     return config
+
+
+def config_for(directories: Iterable[Path]) -> Config:
+    """The `tse.toml` of the current folder, if its `data` is one of these directories."""
+    if CONFIG_FILE.is_file():
+        config = read_config(CONFIG_FILE.absolute())
+        own = map(config.root.path, config.root.read("data", values.texts, ("data",)))
+        if {*map(Path.resolve, own)} & {*map(Path.resolve, directories)}:
+            return config
+    return Config()
 
 
 def _site(table: Table) -> Site:

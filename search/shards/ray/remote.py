@@ -28,7 +28,8 @@ START_TIMEOUT = 60
 CALL_TIMEOUT = 20
 RETRY_INTERVAL = 2
 
-_SNAPSHOTS_KEPT = 8  # for searches that began before the latest commits
+_VERSIONS_KEPT = 8  # of the index, for searches that began before the latest commits
+_SNAPSHOTS_KEPT = 128  # in all: each group of visitors has its own
 
 
 class IndexServer:
@@ -38,6 +39,7 @@ class IndexServer:
         self._index = LocalIndex(folder / INDEX_FOLDER)
         self._snapshots: dict[int, OpenShard] = {}
         self._numbers = count()
+        self._first_snapshots: dict[object, int] = {}  # by the version of the index
 
     def version(self) -> object:
         return self._index.version()
@@ -45,7 +47,10 @@ class IndexServer:
     def open(self, curation: Curation, shadowed: Array) -> tuple[int, Statistics]:
         number = next(self._numbers)
         self._snapshots[number] = snapshot = self._index.open(curation, shadowed)
-        self._snapshots.pop(number - _SNAPSHOTS_KEPT, None)
+        self._first_snapshots.setdefault(self._index.version(), number)
+        self._first_snapshots = dict([*self._first_snapshots.items()][-_VERSIONS_KEPT:])
+        oldest = max(min(self._first_snapshots.values()), number - _SNAPSHOTS_KEPT)
+        self._snapshots = {each: kept for each, kept in self._snapshots.items() if each >= oldest}
         return number, snapshot.statistics
 
     def ask(self, snapshot: int, method: str, *arguments: object) -> object:

@@ -20,10 +20,16 @@ from search.web.threads import Handler
 
 PATH = "/customsearch/v1"
 
-_STATUSES = {400: ("INVALID_ARGUMENT", "invalid"), 404: ("NOT_FOUND", "notFound"), 503: ("UNAVAILABLE", "backendError")}
+_STATUSES = {
+    400: ("INVALID_ARGUMENT", "invalid"),
+    404: ("NOT_FOUND", "notFound"),
+    503: ("UNAVAILABLE", "backendError"),
+}
 
 
-def routes(service: SearchService, in_thread: Callable[[Handler], Callable[[Request], Awaitable[Response]]]) -> list[Route]:
+def routes(
+    service: SearchService, in_thread: Callable[[Handler], Callable[[Request], Awaitable[Response]]]
+) -> list[Route]:
     async def endpoint(request: Request) -> Response:
         """Google's clients send a long request as a POST, with the query string as its body."""
         query_string = b"&".join([request.scope["query_string"], await request.body()])
@@ -36,10 +42,15 @@ def routes(service: SearchService, in_thread: Callable[[Handler], Callable[[Requ
 def _search(service: SearchService, given: dict[str, str], request: Request) -> Response:
     tokens = [given.pop(name, "") for name in TOKEN_PARAMETERS] + request.headers.getlist("x-goog-api-key")
     VISITOR_GROUPS.set(VISITOR_GROUPS.get() | service.tokens.groups_of(filter(None, tokens)))
-    query, fields = search_of(given, service.options.safe_search), parse_fields(given.get("fields", "*"), REPLY_FIELDS)
+    query, fields = (
+        search_of(given, service.options.safe_search),
+        parse_fields(given.get("fields", "*"), REPLY_FIELDS),
+    )
     started = time.perf_counter()
     results, _ = service.search(query)
-    reply = reply_to(given, query, results, time.perf_counter() - started, service, service.base_url(request) + PATH[1:])
+    reply = reply_to(
+        given, query, results, time.perf_counter() - started, service, service.base_url(request) + PATH[1:]
+    )
     indent = orjson.OPT_INDENT_2 * (given.get("prettyPrint", "").lower() not in ("false", "0"))
     return Response(orjson.dumps(select(reply, fields), option=indent), media_type="application/json")
 
@@ -48,4 +59,6 @@ def error_response(cause: str, code: int) -> Response:
     """An error in the form that Google's clients read."""
     status, reason = _STATUSES.get(code, _STATUSES[400])
     errors = [{"message": cause, "domain": "global", "reason": reason}]
-    return json_response({"error": {"code": code, "message": cause, "errors": errors, "status": status}}, code)
+    return json_response(
+        {"error": {"code": code, "message": cause, "errors": errors, "status": status}}, code
+    )

@@ -15,18 +15,28 @@ REPLY_FIELDS = ("kind", "url", "queries", "context", "searchInformation", "spell
 
 # The parameters that `queries` repeats, and its names for them.
 _REPEATED = {
-    **{name: name for name in ("cx", "dateRestrict", "exactTerms", "excludeTerms", "fileType", "filter", "gl")},
+    **{
+        name: name
+        for name in ("cx", "dateRestrict", "exactTerms", "excludeTerms", "fileType", "filter", "gl")
+    },
     **{name: name for name in ("hl", "hq", "orTerms", "siteSearch", "siteSearchFilter", "sort")},
     "q": "searchTerms",
     "lr": "language",
     "googlehost": "googleHost",
     "c2coff": "disableCnTwTranslation",
 }
-_TEMPLATE = "?q={searchTerms}&num={count?}&start={startIndex?}&lr={language?}&safe={safe?}&cx={cx?}&sort={sort?}"
+_TEMPLATE = (
+    "?q={searchTerms}&num={count?}&start={startIndex?}&lr={language?}&safe={safe?}&cx={cx?}&sort={sort?}"
+)
 
 
 def reply_to(
-    given: Mapping[str, str], search: CustomSearch, results: Results, seconds: float, service: SearchService, url: str
+    given: Mapping[str, str],
+    search: CustomSearch,
+    results: Results,
+    seconds: float,
+    service: SearchService,
+    url: str,
 ) -> dict[str, Any]:
     def query(offset: int, count: int) -> list[dict[str, object]]:
         return [
@@ -67,7 +77,10 @@ def reply_to(
         },
     }
     if better := results.corrected or results.suggestion:
-        reply["spelling"] = {"correctedQuery": better, "htmlCorrectedQuery": f"<b><i>{escape(better)}</i></b>"}
+        reply["spelling"] = {
+            "correctedQuery": better,
+            "htmlCorrectedQuery": f"<b><i>{escape(better)}</i></b>",
+        }
     if results.hits:
         reply["items"] = [_item(hit, title_marks(hit.title), search.snippet_length) for hit in results.hits]
     return reply
@@ -94,4 +107,8 @@ def _item(hit: Hit, title_marks: Sequence[Span], snippet_length: int) -> dict[st
 
 
 def _html(text: str, marks: Sequence[Span]) -> str:
-    return "".join(f"<b>{escape(piece)}</b>" if marked else escape(piece) for piece, marked in pieces(text, marks) if piece)
+    return "".join(
+        f"<b>{escape(piece)}</b>" if marked else escape(piece)
+        for piece, marked in pieces(text, marks)
+        if piece
+    )

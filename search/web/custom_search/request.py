@@ -12,8 +12,8 @@ from search.web.parameters import SearchParameters
 MAX_RESULTS = 100  # of one query, over all its pages
 TOKEN_PARAMETERS = ("key", "access_token", "oauth_token")
 
-# These choose an engine, a quota or a presentation, or are hints about the visitor. None restricts the results.
-_WITHOUT_EFFECT = {"cx", "hl", "gl", "googlehost", "c2coff", "quotaUser", "$.xgafv", "enableAlternateSearchHandler"}
+# These choose an engine, a quota or a presentation, or describe the visitor. None restricts the results.
+_WITHOUT_EFFECT = {*["cx", "hl", "gl", "googlehost", "c2coff", "quotaUser", "$.xgafv", "enableAlternateSearchHandler"]}
 _READ_ELSEWHERE = {"fields", "prettyPrint"}
 _IMAGES = ("searchType", "imgColorType", "imgDominantColor", "imgSize", "imgType")
 _REFUSED = {
@@ -43,12 +43,16 @@ class CustomSearch(SearchParameters, kw_only=True):
 
 def search_of(parameters: Mapping[str, str], safe_search: str) -> CustomSearch:
     """`safe_search` is the server's option."""
-    given = {name: value for name, value in parameters.items() if value.strip() not in ("", f"{name}Undefined")}
+    given = {
+        name: value for name, value in parameters.items() if value.strip() not in ("", f"{name}Undefined")
+    }
 
     def choice(name: str, *allowed: str) -> str:
         """The first value is the default."""
         if (value := given.pop(name, allowed[0])) not in allowed:
-            raise UsageError(f"Invalid value for {name}: it must be one of {', '.join(dict.fromkeys(allowed))}")
+            raise UsageError(
+                f"Invalid value for {name}: it must be one of {', '.join(dict.fromkeys(allowed))}"
+            )
         return value
 
     def number(name: str, least: int, most: int, default: int) -> int:
