@@ -27,7 +27,7 @@ class SearchService:
 
     @property
     def searcher(self) -> Searcher:
-        """It sees only what the current visitor may read. Raises MissingIndexError until there is an index."""
+        """It sees only what the visitor may read. Raises MissingIndexError until there is an index."""
         if self._searcher is None:
             self._searcher = Searcher(self.options.data, self.tokens.config)
         return self._searcher.for_groups(VISITOR_GROUPS.get())

@@ -16,10 +16,13 @@ from search.common.files import replace_durably, sync_directory
 from search.document import text_of
 from search.errors import TseError
 from search.moderation.bans import BanList
+from search.moderation.curation import Curation, edit_rules
+from search.moderation.sites import site_key
 from search.moderation.usage import forget_usage, query_words, words_in
 from tse_spider.collection.base import Collection
 from tse_spider.frontier.ownership import release_seeds
 from tse_spider.store import Store
+from tse_spider.store.curation import sites_in_use
 from tse_spider.store.erasure import (
     Erasure,
     apply_erasure,
@@ -56,6 +59,7 @@ def forget(collection: Collection, targets: list[str]) -> tuple[ForgetPlan, int]
         words = set[str]().union(*writer.on_stores(_words_of_pages, plan.erasure.urls, asked))
         forget_usage(data, plan.erasure.urls, words)
         writer.on_stores(_delete, plan.erasure)
+        _forget_readers(data, set[str]().union(*writer.on_stores(sites_in_use, Curation.load(data).readers)))
         try:
             pages_left = writer.update_index(expunge=True)
         except TseError:  # an index that is damaged, or not this store's, may hold the pages too
@@ -65,6 +69,15 @@ def forget(collection: Collection, targets: list[str]) -> tuple[ForgetPlan, int]
         (data / PLAN_FILE).unlink()
         sync_directory(data)
     return plan, pages_left
+
+
+def _forget_readers(data: Path, sites_left: set[str]) -> None:
+    """Delete the readers of the sites that have no page and no seed any more."""
+    if set(Curation.load(data).readers.sites) - sites_left:
+        with edit_rules(data) as rules:
+            rules["readers"] = {
+                url: groups for url, groups in rules["readers"].items() if site_key(url) in sites_left
+            }
 
 
 def _unfinished_plan(data: Path) -> ForgetPlan | None:
@@ -146,6 +159,8 @@ def _delete(store: Store, erasure: Erasure) -> None:
 
 def _purge(store: Store, is_shard: bool) -> None:
     purge(store, is_shard)
+    if is_shard:  # it has a copy of the rules
+        _forget_readers(store.data, set(store.pages.private_sites.readers.sites))
     _remove_temporary_files(store.data)
 
 

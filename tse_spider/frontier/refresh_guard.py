@@ -75,7 +75,7 @@ def guard_refresh(store: Store, frontier: Frontier, *, confirmed: bool) -> None:
     for revisit in revisits:
         if revisit.status == "pending" and revisit not in losses:
             _accept_pending(store, frontier, revisit)
-    login_failed = has_lost_login(frontier, revisits)
+    login_failed = has_lost_login(store, frontier, revisits)
     held = _held_back(store, frontier, losses, confirmed=confirmed, login_failed=login_failed)
     for revisit in held:
         if losses.pop(revisit) is Loss.SOFT_ERROR:

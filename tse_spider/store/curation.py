@@ -3,6 +3,8 @@
 from contextlib import suppress
 
 from search.moderation.curation import Curation
+from search.moderation.readers import Readers
+from search.moderation.sites import site_key
 from tse_spider.store import Store
 from tse_spider.store.blobs import DamagedBlobError
 from tse_spider.store.private_sites import fingerprint_on
@@ -29,6 +31,15 @@ def mark_private_sites(store: Store) -> None:
         _move(store, *move)
     if moves:
         store.db.execute("UPDATE metadata SET value = value + 1 WHERE name = 'ban version'")
+
+
+def sites_in_use(store: Store, readers: Readers) -> set[str]:
+    """The sites that have a seed or a page in the store."""
+    if not readers.by_url:
+        return set()
+    seeds = {site_key(url) for (url,) in store.db.execute("SELECT url FROM seeds")}
+    pages = store.db.execute("SELECT urls.url, private_site FROM pages CROSS JOIN urls ON id = pages.url")
+    return seeds | {site for url, marked in pages for site in (readers.site_of(url), marked) if site}
 
 
 def _move(store: Store, url_id: int, url: str, site: str) -> None:

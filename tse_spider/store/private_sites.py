@@ -54,6 +54,10 @@ class PrivateSites:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
+    @property
+    def readers(self) -> Readers:
+        return self._rules.readers
+
     def set_readers(self, readers: Readers) -> None:
         """Also takes up the seeds as they are now."""
         if readers.by_url != self._stored_readers():

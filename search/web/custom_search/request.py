@@ -13,7 +13,9 @@ MAX_RESULTS = 100  # of one query, over all its pages
 TOKEN_PARAMETERS = ("key", "access_token", "oauth_token")
 
 # These choose an engine, a quota or a presentation, or describe the visitor. None restricts the results.
-_WITHOUT_EFFECT = {*["cx", "hl", "gl", "googlehost", "c2coff", "quotaUser", "$.xgafv", "enableAlternateSearchHandler"]}
+_WITHOUT_EFFECT = {
+    "cx", "hl", "gl", "googlehost", "c2coff", "quotaUser", "$.xgafv", "enableAlternateSearchHandler",
+}  # fmt: skip
 _READ_ELSEWHERE = {"fields", "prettyPrint"}
 _IMAGES = ("searchType", "imgColorType", "imgDominantColor", "imgSize", "imgType")
 _REFUSED = {
