@@ -8,7 +8,7 @@ from search.document import text_of
 from tse_spider.frontier.traps import is_dated
 from tse_spider.frontier.views.kinds import MIN_TEMPLATE_SAMPLES, Candidate
 from tse_spider.frontier.views.novelty import Context, PageText, Verdict, judge, words_of
-from tse_spider.frontier.views.shapes import UrlParts
+from tse_spider.frontier.views.shapes import UrlParts, has_hash
 from tse_spider.frontier.views.survey import Survey, is_static_file
 from tse_spider.store import Store
 from tse_spider.store.links import NAVIGATION
@@ -49,13 +49,19 @@ class SampleJudge:
             is_static_file(self._store, sample.id) or self._is_titled(sample)
         ):
             return Verdict.NEW
-        if not meta.is_canonical:
+        if not meta.is_canonical or self._is_revision(sample):
             return Verdict.COPY
         if (text := self._text(sample.id)) is None:
             return Verdict.NEW
         context = self._context(sample, text)
         sample.is_provisional = len(sample.kind.fetched) < MIN_TEMPLATE_SAMPLES
         return judge(text, context)
+
+    def _is_revision(self, sample: Candidate) -> bool:
+        """Whether only views link to it, and its URL names a page and a hash, as an old revision's does."""
+        survey = self._survey
+        is_possible = sample.kind.is_derived and has_hash(sample.url)
+        return is_possible and any(each not in survey.candidates for each in survey.subjects(sample))
 
     def _is_titled(self, sample: Candidate) -> bool:
         """Whether its label is the title of its whole kind, as in the menus of many versions of a manual."""

@@ -74,7 +74,8 @@ class Shaper:
         self._segments = {
             (place, segment)
             for (place, segment), count in segments.items()
-            if count >= least and (choices[place] <= MAX_CHOICES or count > len(urls) / 8)
+            if count
+            >= (min(least, MIN_SHARED) if choices[place] <= MAX_CHOICES else max(least, len(urls) / 8))
         }
         values = Counter(pair for url in urls for pair in set(url.parameters))
         shared = {pair for pair, count in values.items() if count >= least and _KEYWORD.fullmatch(pair[1])}
