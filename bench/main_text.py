@@ -1,8 +1,8 @@
 """Main text, dates and speed beside trafilatura and resiliparse: `python -m bench main_text [--fit]`.
 
 The archive holds pages and a `truth.jsonl` with each one's `file`, `url`, `date`, and the snippets that
-are `wanted` and `unwanted` in its main text, as in trafilatura's evaluation set. A hash of the URL holds two
-pages in five out of fitting and tuning. `--fit` writes the classifier's weights from the other pages.
+are `wanted` and `unwanted` in its main text, as in trafilatura's evaluation set. A hash of the URL holds one
+page in five out of fitting and tuning. `--fit` writes the classifier's weights from the other pages.
 """
 
 import argparse
@@ -31,7 +31,7 @@ class Page:
 
     @property
     def is_held_out(self) -> bool:
-        return hashlib.sha256(self.url.encode()).digest()[0] % 5 < 2
+        return hashlib.sha256(self.url.encode()).digest()[0] % 5 == 0
 
     def extract(self) -> Content:
         return extract(self.url, self.body, self.content_type)

@@ -11,7 +11,7 @@ from tse_spider.extract.html.boilerplate import article
 from tse_spider.extract.html.boilerplate.features import features_of
 
 RIDGE = 1.5  # pulls each weight to its prior
-WANTED_LOST = 0.018  # the bias is set so that this share of wanted snippets is lost in cross-validation
+WANTED_LOST = 0.025  # the bias is set so that this share of wanted snippets is lost in cross-validation
 FOLDS = 5
 # The rules remove most blocks with these names, so the labels say too little about those that are left.
 SUSPECT = "breadcrumb menu side footer consent share related promotion advert reply_form comment byline"

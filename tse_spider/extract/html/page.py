@@ -92,7 +92,7 @@ class _Page:
         if not has_selection:
             # Wikis and trackers call their pages articles too, but give no date of publication.
             is_article = self._is_article and self._dates.published is not None
-            remover.remove_the_rest(heading, is_article, self._head.has_open_graph)
+            remover.remove_the_rest(heading, is_article, self._head)
         content.boilerplate = remover.text
 
     def read_text(self) -> Content:

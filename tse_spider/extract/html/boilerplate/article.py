@@ -24,7 +24,7 @@ from tse_spider.extract.html.boilerplate.features import (
 from tse_spider.extract.strings import BREAK
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())  # a block with a positive sum is main text
+WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
 
 _MIN_PROSE = 40  # characters; a page with less is a list, a table or a form, and no article
 _MIN_PROSE_UNDECLARED = 300  # the same for a page that does not call itself an article
@@ -33,9 +33,12 @@ _POST_DEPTH = 6  # elements between a post and its text
 _MAX_POSTS = 200
 _RUNNING_TEXT = bits("paragraph item term cell")
 _TECHNICAL = bits("code term")
+_CAPTION = bits("caption figure")
+_LONG = 80  # characters
+_SURE = 1.0  # main text scores above 0, and by this much more if it is short; a caption by half of it
 _CERTAIN = -2.5  # a score below this is boilerplate on any page, except in running text
 _COMMENTS = bits("comment discussion")
-_SIDEBAR = bits("side aside related")
+_SIDEBAR = bits("side aside related teaser")
 
 
 def find_surroundings(body: LexborNode, heading: LexborNode | None, is_article: bool) -> Iterator[LexborNode]:
@@ -45,18 +48,7 @@ def find_surroundings(body: LexborNode, heading: LexborNode | None, is_article: 
         return
     rows = np.flatnonzero(layout.lengths)
     scores = score(layout, rows)
-    is_main = (scores > 0) | _is_protected(layout, is_article)[rows]
-    is_main |= _is_plain_text(layout)[rows] & (scores > _CERTAIN / 2)
-    # In a manual or a ticket, short lines, lists of links and captions matter.
-    is_technical = (layout.hints[layout.inside(layout.core)] & _TECHNICAL).any()
-    if is_technical or not is_article:
-        suspect = (
-            _BESIDE_TEXT if is_article or not is_technical else _BESIDE_TEXT & ~BIT["side"]
-        )  # a side note
-        with_text = (layout.inside(layout.article) & (layout.hints & suspect == 0))[rows]
-        is_main |= with_text & ((scores > _CERTAIN) | (layout.hints[rows] & _RUNNING_TEXT > 0))
-    is_heading = layout.hints[rows] & BIT["heading"] > 0
-    is_main[:-1] |= is_heading[:-1] & is_main[1:] & (rows[:-1] > layout.heading)  # it heads main text
+    is_main = _is_main(layout, rows, scores, is_article)
     kept = np.zeros(len(layout.lengths))
     kept[rows[is_main]] = 1
     holds_main = (layout.subtree_sums(kept) > 0) | layout.trunk
@@ -65,6 +57,28 @@ def find_surroundings(body: LexborNode, heading: LexborNode | None, is_article: 
     for block in np.flatnonzero(outermost | (holds_main & (kept == 0) & (layout.lengths > 0))):
         node = layout.blocks.nodes[block]
         yield from [node] if outermost[block] else _inline_children(node)
+
+
+def _is_main(layout: Layout, rows: NDArray[np.int64], scores: Numbers, is_article: bool) -> NDArray[np.bool_]:
+    hints, is_plain = layout.hints[rows], _is_plain_text(layout)[rows]
+    # In a manual or a ticket, short lines, lists of links and captions matter.
+    is_technical = (layout.hints[layout.inside(layout.core)] & _TECHNICAL).any()
+    is_long = layout.lengths[rows] >= _LONG
+    is_main = scores > _SURE * ((~is_long).astype(int) + (hints & _CAPTION > 0) * 0.5) * (not is_technical)
+    is_main |= _is_protected(layout, is_article)[rows] | (is_plain & (scores > _CERTAIN / 2))
+    if is_technical or not is_article:
+        has_side_notes = is_technical and not is_article
+        suspect = _BESIDE_TEXT & ~BIT["side"] if has_side_notes else _BESIDE_TEXT
+        suspect |= 0 if is_technical else _CAPTION
+        is_running = (hints & _RUNNING_TEXT > 0) & (is_technical | (scores > 1.5 * _CERTAIN))
+        is_main |= (
+            layout.inside(layout.article)[rows] & (hints & suspect == 0) & ((scores > _CERTAIN) | is_running)
+        )
+    is_heading = (
+        (hints & BIT["heading"] > 0) & (rows > layout.heading) & (is_technical | (scores > _CERTAIN + _SURE))
+    )
+    is_main[:-1] |= is_heading[:-1] & is_main[1:]  # it heads main text
+    return np.asarray(is_main)
 
 
 def score(layout: Layout, rows: NDArray[np.int64]) -> Numbers:

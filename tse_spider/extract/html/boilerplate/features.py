@@ -54,7 +54,9 @@ _APPEALS = (  # to subscribe, share or read on
     "newsletter,subscri,abonn,suscríb,sign up,follow us,folge ,folgen,guenos,cookie,privacy,datenschutz,"
     "advertis,anzeige,werbung,publicid,affiliat,copyright,omment,comentar,whatsapp,telegram,read more,"
     "read also,read next,lesen sie au,lire au,también:,também:,mehr zum thema,also like,interessieren,"
-    "interessant\n,share th,teilen,ber den autor,about the author"
+    "interessant\n,share th,teilen,ber den autor,about the author,"
+    "kommentier,akismet,anmelden,einloggen,log in ,weitere themen,weitere info,"
+    "ähnliche,related ,czytaj,subskryp"
 )
 _DATE = re.compile(r"[0-9](?:[./-]\d\d?[./-]\d|:\d\d|0\d\d\n)")
 _SHORT = 50  # characters; a line up to this long is not prose

@@ -9,6 +9,7 @@ from tse_spider.extract.html.boilerplate.navigation import Navigation
 from tse_spider.extract.html.boilerplate.regions import size
 from tse_spider.extract.html.boilerplate.widgets import find_widgets, may_be_content
 from tse_spider.extract.html.elements import Elements, remaining, remove
+from tse_spider.extract.html.head import Head
 from tse_spider.extract.html.hyperlinks import Hyperlinks
 from tse_spider.extract.html.marks import insert_before
 from tse_spider.extract.html.tree import ancestors, lineage
@@ -59,7 +60,7 @@ class BoilerplateRemover:
         self._named = named_blocks(remaining(self._elements.layout))
         self.navigation.remove_from(self._elements, self._named)
 
-    def remove_the_rest(self, heading: LexborNode | None, is_article: bool, has_open_graph: bool) -> None:
+    def remove_the_rest(self, heading: LexborNode | None, is_article: bool, head: Head) -> None:
         """Remove widgets, and classify the blocks of a page that shows signs of a CMS's template."""
         root, elements, named = self._root, self._elements, self._named
         kept = self.navigation.kept | lineage(heading)
@@ -68,18 +69,23 @@ class BoilerplateRemover:
                 self._removed.append(widget.text_lexbor())
             widget.decompose()
         blocks = len(elements.layout) + len(elements.flow) + len(elements.cells)
-        if (is_article or has_open_graph or self._has_template()) and blocks <= _MAX_BLOCKS:
+        if (is_article or head.has_open_graph or self._has_template(head)) and blocks <= _MAX_BLOCKS:
             from tse_spider.extract.html.boilerplate.article import find_surroundings  # imports numpy
 
             for node in find_surroundings(root, heading, is_article):
                 self._removed.append(node.text_lexbor())
                 node.decompose()
 
-    def _has_template(self) -> bool:
-        """Whether a block's name suggests a CMS, on a page without a manual's code or definitions."""
+    def _has_template(self, head: Head) -> bool:
+        """Whether names or meta tags suggest a CMS, on a page without a manual's code or definitions."""
         elements = self._elements
         return (
-            any(hints & _TEMPLATE and (node.parent or hints & _SOCIAL) for node, _, hints in self._named)
+            (
+                any(head.values("description", "keywords"))
+                or any(
+                    hints & _TEMPLATE and (node.parent or hints & _SOCIAL) for node, _, hints in self._named
+                )
+            )
             and not remaining(elements.preformatted)
             and all(node.tag != "dt" for node in remaining(elements.headings))
         )
