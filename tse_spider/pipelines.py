@@ -33,6 +33,8 @@ MOST_INDEX_INTERVAL = 10.0
 REST_PER_COMMIT = 10  # times as long as the last commit took
 PROFILED_AT = (100, 1000)  # pages of a site
 
+pass_ended = object()  # a signal: a pass has changed pages and ended, and the run goes on
+
 
 class FingerprintPipeline:
     """Sets the item's fingerprint, and marks it as a duplicate if another URL has the same one.
@@ -104,11 +106,19 @@ class IndexingPipeline:
         self._batch: set[str] = set()  # URLs
         self._pages_by_site = Counter[str]()
         self._closing = asyncio.Event()
+        self._finishes = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         indexer, commits = require(crawler, Indexer), require(crawler, GroupCommit)
-        return cls(require(crawler, PendingPages), require(crawler, Store), indexer, commits, crawler.stats)
+        store, pending = require(crawler, Store), require(crawler, PendingPages)
+        pipeline = cls(pending, store, indexer, commits, crawler.stats)
+        crawler.signals.connect(pipeline.finish_soon, pass_ended)
+        return pipeline
+
+    def finish_soon(self) -> None:
+        """Have the next batch update the profiles and the link signals, as the last one does."""
+        self._finishes = True
 
     def open_spider(self) -> None:
         self._worker = asyncio.create_task(self._index_batches())
@@ -130,13 +140,14 @@ class IndexingPipeline:
                 await asyncio.wait_for(self._closing.wait(), rest)
             began, is_last = clock(), self._closing.is_set()
             batch, self._batch = self._batch, set()
+            finishes, self._finishes = is_last or self._finishes, False
             with self._commits.atomic():
-                self._update_profiles(batch, is_last)
+                self._update_profiles(batch, finishes)
             self._commits.commit()
             if self._commits.failure:
                 return
             try:
-                await asyncio.to_thread(self._indexer.finish if is_last else self._indexer.catch_up)
+                await asyncio.to_thread(self._indexer.finish if finishes else self._indexer.catch_up)
             except Exception as error:
                 self._commits.abort(error)
                 return

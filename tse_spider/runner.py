@@ -14,12 +14,14 @@ from scrapy.settings import Settings
 from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import TseError, UsageError
-from tse_spider.crawl.config import CrawlConfig
+from tse_spider.crawl.config import CrawlConfig, read_config
 from tse_spider.crawl.gc_settings import tune_gc
 from tse_spider.crawl.pending import PendingPages
 from tse_spider.crawl.progress import PageCount
 from tse_spider.crawl.reparse import Reparser, queue_all
+from tse_spider.crawl.seed_groups import SeedGroup, named_groups
 from tse_spider.crawl.services import require
+from tse_spider.crawl.site_specs import SiteSpec
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store import Store
 from tse_spider.store.group_commit import GroupCommit
@@ -43,6 +45,11 @@ def command_settings(given: dict[str, object]) -> Settings:
     with _blaming_settings():
         settings.setdict(given, priority="cmdline")
     return settings
+
+
+def groups_of(spec: SiteSpec, given: dict[str, object]) -> list[SeedGroup]:
+    """The site's seeds with their options and credentials. The given settings win over the site's own."""
+    return named_groups(read_config(command_settings((spec.settings or {}) | given)), list(spec.seeds))
 
 
 class ReparseSpider(TseSpider):

@@ -78,7 +78,8 @@ class FrontierScheduler(BaseScheduler):
             meta["options"] = fetch.frontier.options
             if fetch.visit.role == Role.SITEMAP:
                 meta["download_maxsize"] = MAX_SITEMAP_BYTES
-            if (stored := fetch.page_meta) and self._sends_validators:
+            stored = fetch.page_meta or fetch.frontier.listener.validators(fetch.visit)
+            if stored and self._sends_validators:
                 validators = {"If-None-Match": stored.etag, "If-Modified-Since": stored.last_modified}
                 headers = {
                     name: value.encode("latin-1", "replace") for name, value in validators.items() if value

@@ -3,6 +3,9 @@
 INDEX_FOLDER = "index"
 STORE_FILE = "store.sqlite"
 WRITE_LOCK_FILE = "lock"
+SERVICE_LOCK_FILE = "service.lock"  # held by `tse run`
+WAITING_LOCK_FILE = "waiting.lock"  # held by a command that waits for `tse run` to give up the write lock
+SERVICE_FILE = "service.json"
 USAGE_FILE = "usage.sqlite"
 RULES_FILE = "curation.json"  # also copied into the index
 RULES_LOCK_FILE = "curation.lock"

@@ -8,7 +8,7 @@ import search.cli
 import search.web.cli
 from search.common.config import SITE_KEYS, Config, values
 from search.common.config.table import UnsetVariableError
-from tse_spider.options.config_file import CRAWL_KEYS, refresh_in, setting_readers
+from tse_spider.options.config_file import CRAWL_KEYS, cluster_options, refresh_in, setting_readers
 
 _FOR_SITES = (*CRAWL_KEYS, "refresh", "set")
 _TOP_ONLY = ("data", "shards", "ray")
@@ -20,6 +20,7 @@ def check_config(config: Config) -> None:
     root = config.root
     root.refuse_unknown((*_TOP_ONLY, *_FOR_SITES, *_TABLES))
     checks: list[Callable[[], object]] = [partial(root.read, "data", values.texts, ())]
+    checks.append(partial(cluster_options, root))
     for site in config.sites:
         site.table.refuse_unknown((*SITE_KEYS, *_FOR_SITES), top_level=_TOP_ONLY)
     for table in (root, *(site.table for site in config.sites)):

@@ -1,4 +1,7 @@
-"""Crawl sites and folders into the data directory. With no seeds, resume or refresh those it remembers."""
+"""Crawl sites and folders into the data directory.
+
+With no seeds, resume or refresh the sites of tse.toml, or else those that the directory remembers.
+"""
 
 import argparse
 from pathlib import Path
@@ -10,7 +13,9 @@ from search.moderation.curation import remember_readers
 from tse_spider.collection import open_collection
 from tse_spider.crawl.gc_settings import tune_gc
 from tse_spider.crawl.seeds import seeds_in, typed_seed
+from tse_spider.crawl.site_specs import configured_sites, named_sites, run_settings
 from tse_spider.options import OPTIONS
+from tse_spider.options.config_file import cluster_options
 from tse_spider.options.declaration import Option
 
 DEFAULT_SEEDS = Path("seeds.txt")
@@ -56,9 +61,8 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, object]:
 
 
 def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
-
     urls = [typed_seed(url) for url in arguments.urls]
-    is_first_crawl = not urls and not open_collection(data).has_store()
+    is_first_crawl = not (urls or arguments.config.sites) and not open_collection(data).has_store()
     if path := arguments.seeds or (DEFAULT_SEEDS if is_first_crawl and DEFAULT_SEEDS.exists() else None):
         urls += seeds_in(path)
     return list(dict.fromkeys(urls))
@@ -69,14 +73,18 @@ def main(argv: list[str]) -> int:
     arguments = parse_arguments(argv)
     given = given_settings(arguments)
     data = Path(str(given["TSE_DATA"]))
-    urls = named_seeds(arguments, data)
-    remember_readers(data, arguments.config)
-    has_shards = open_collection(data).is_sharded
-    if has_shards or arguments.shards is not None or arguments.ray is not None:
+    config, urls = arguments.config, named_seeds(arguments, data)
+    sites = named_sites(config, urls) if urls else configured_sites(config)
+    from tse_spider.runner import crawler_process, groups_of, launch
+
+    groups = [group for site in sites for group in groups_of(site, given)]
+    settings = run_settings(config, sites) | given
+    remember_readers(data, config)
+    in_file, has_shards = cluster_options(config.root), open_collection(data).is_sharded
+    shards = in_file.shards if arguments.shards is None else arguments.shards
+    ray = in_file.ray if arguments.ray is None else arguments.ray
+    if has_shards or shards is not None or ray is not None:
         from tse_spider.cluster.crawl.driver import crawl_cluster
 
-        return crawl_cluster(given, urls, arguments.shards, arguments.ray, is_new=not has_shards)
-
-    from tse_spider.runner import crawler_process, launch
-
-    return launch(crawler_process(given), urls=urls)
+        return crawl_cluster(settings, groups, shards, ray, is_new=not has_shards)
+    return launch(crawler_process(settings), urls=[], groups=groups)

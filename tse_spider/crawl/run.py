@@ -27,6 +27,7 @@ from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.indexing.indexer import Indexer
+from tse_spider.options import CrawlOptions
 from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.protocols.urls import host
 from tse_spider.store import Store
@@ -67,17 +68,20 @@ class Run:
         self._curation_version: object = None
         began = time.monotonic()
         if not (config.data / STORE_FILE).exists():  # refuse a wrong call before making the directory
-            require_contact(groups or remembered_groups(config, []), config.contact)
+            require_contact(self._chosen(config, groups, []), config.contact)
         with ExitStack() as resources:
             self.store = store = resources.enter_context(Store(config.data, create=True))
             self.commits = GroupCommit(store, stop)
-            groups = groups or remembered_groups(config, store.history.passes())
+            groups = self._chosen(config, groups, store.history.passes())
             self.config = replace(config, contact=config.contact or store.metadata("contact"))
             indexer = resources.enter_context(self.indexer_type(store))
             with store.transaction():
                 self._reload_bans()
                 self.services = [self.config, store, self.commits, indexer, *self._begin(groups, began)]
             self._resources = resources.pop_all()
+
+    def _chosen(self, config: CrawlConfig, groups: list[SeedGroup], passes: list[Pass]) -> list[SeedGroup]:
+        return groups or remembered_groups(config, passes)
 
     def _begin(self, groups: list[SeedGroup], began: float) -> list[object]:
         """Open the passes. Returns the services that work on them."""
@@ -90,9 +94,7 @@ class Run:
         pass_ids = {frontier.id for frontier in self.frontiers}
         self._id = store.history.begin_run(pass_ids)
         self._progress = RunProgress(self.frontiers, any(each.id in pass_ids for each in passes), began)
-        guard = AddressGuard()
-        for login in filter(None, (group.options.login for group in groups)):
-            guard.add_seed_host(host(login))
+        self._guard = guard = AddressGuard()
         self.dispatcher = Dispatcher(
             store,
             self.frontiers,
@@ -101,26 +103,38 @@ class Run:
             self.config,
             after_kill=any(each.status in ("running", "interrupted") for each in passes),
         )
-        for frontier in self.frontiers:
-            self.dispatcher.schedule_sites(frontier)
         self.fetcher = Fetcher(store, self.commits, self.frontiers, self.dispatcher, self.config)
         self.pending = PendingPages()
-        reparser = Reparser(store, self.commits, self.pending, pass_ids)
-        sessions = Sessions()
+        reparser = Reparser(store, self.commits, self.pending, self._passes_to_reparse())
+        self._sessions = sessions = Sessions()
         for frontier, group in zip(self.frontiers, groups, strict=True):
-            sessions.add(frontier.id, group.seeds, group.credentials)
+            self._admit(frontier, group)
         return [sessions, guard, self.dispatcher, self.fetcher, self.pending, reparser, self._progress]
+
+    def _passes_to_reparse(self) -> set[int]:
+        return {frontier.id for frontier in self.frontiers}
+
+    def _admit(self, frontier: Frontier, group: SeedGroup) -> None:
+        """Let the frontier's URLs be fetched, with the group's credentials."""
+        frontier.full, frontier.confirms_removals = group.full, group.confirms_removals
+        if group.options.login:
+            self._guard.add_seed_host(host(group.options.login))
+        self._sessions.add(frontier.id, group.seeds, group.credentials)
+        self.dispatcher.schedule_sites(frontier)
 
     def _open_passes(self, groups: list[SeedGroup], passes: list[Pass]) -> Sequence[Frontier]:
         check_contact(groups, self.config.contact)
         job = self.config.job()
-        over_folder = partial(FolderFrontier, self.config.data, self.config)
         return [
-            open_pass(
-                self.store, seeds, options, job, passes, over_folder if is_file_url(seeds[0]) else Frontier
-            )
-            for seeds, options, _ in groups
+            open_pass(self.store, group.seeds, group.options, job, passes, self._frontier_type(group))
+            for group in groups
         ]
+
+    def _frontier_type(self, group: SeedGroup) -> Callable[[Store, int, CrawlOptions], Frontier]:
+        switches = replace(self.config, full=group.full, confirm_removals=group.confirms_removals)
+        return (
+            partial(FolderFrontier, self.config.data, switches) if is_file_url(group.seeds[0]) else Frontier
+        )
 
     def tick(self) -> None:
         """Take up new bans and record the run's figures, now and every second until it is closed."""
@@ -156,7 +170,7 @@ class Run:
                     self.dispatcher.schedule_sites(frontier)
             if not self.dispatcher.host_queue and not self._is_over:
                 for frontier in self.frontiers:
-                    guard_refresh(self.store, frontier, confirmed=self.config.confirm_removals)
+                    guard_refresh(self.store, frontier, confirmed=frontier.confirms_removals)
                 mark_private_sites(self.store)  # redirects may have changed what a seed covers
                 self._is_over = True
         return self.fetcher.has_work()

@@ -24,6 +24,8 @@ class SeedGroup(NamedTuple):
     seeds: list[str]
     options: CrawlOptions
     credentials: Credentials = Credentials()
+    full: bool = False
+    confirms_removals: bool = False
 
 
 def named_groups(config: CrawlConfig, seeds: list[str]) -> list[SeedGroup]:
@@ -37,7 +39,7 @@ def named_groups(config: CrawlConfig, seeds: list[str]) -> list[SeedGroup]:
     groups = [SeedGroup([folder], replace(config.options, login="", cookies="")) for folder in folders]
     if sites:
         groups.insert(0, _with_given_credentials(config, sites, replace(config.options, base_url="")))
-    return groups
+    return _with_switches(config, groups)
 
 
 def remembered_groups(config: CrawlConfig, passes: list[Pass]) -> list[SeedGroup]:
@@ -68,7 +70,11 @@ def remembered_groups(config: CrawlConfig, passes: list[Pass]) -> list[SeedGroup
         raise TseError("; ".join(skips))
     for skip in skips:
         say(f"tse: {skip}")
-    return groups
+    return _with_switches(config, groups)
+
+
+def _with_switches(config: CrawlConfig, groups: list[SeedGroup]) -> list[SeedGroup]:
+    return [each._replace(full=config.full, confirms_removals=config.confirm_removals) for each in groups]
 
 
 def _recipient(passes: list[Pass]) -> Pass:

@@ -20,11 +20,21 @@ class Sessions:
         self._by_origin: dict[str, Session] = {}
 
     def add(self, pass_id: int, seeds: list[str], credentials: Credentials) -> None:
+        self.remove(pass_id)
         if credentials != Credentials():
             session = self._by_pass[pass_id] = Session(seeds, credentials, self.redactor)
             self._by_origin.update(dict.fromkeys(session.origins, session))
             if credentials.login_url:
                 self.logins[session] = FormLogin(session)
+
+    def share(self, pass_id: int, other_id: int) -> None:
+        """Let another frontier use a pass's session."""
+        if session := self._by_pass.get(pass_id):
+            self._by_pass[other_id] = session
+
+    def remove(self, pass_id: int) -> None:
+        if session := self._by_pass.pop(pass_id, None):
+            self.logins.pop(session, None)
 
     def of(self, request: Request) -> Session | None:
         """A page gets only its own pass's credentials. Others, such as robots.txt, get their origin's."""

@@ -46,9 +46,8 @@ class Dispatcher:
         self._config = config
         self._after_kill = after_kill
         self.seeds = [url for frontier in frontiers for url in frontier.url_filter.seeds.values()]
-        self._seed_hosts = {host(url).removeprefix("www.") for url in self.seeds}
-        for url in self.seeds:
-            guard.add_seed_host(host(url))
+        self._seed_hosts: set[str] = set()
+        self.add_seed_hosts(self.seeds)
         self._slots = {slot.host: slot for slot in config.slots}
         self._hosts: dict[str, HostSlot] = {}
         self._site_queues: defaultdict[HostSlot, deque[SiteQueue]] = defaultdict(deque)
@@ -61,10 +60,24 @@ class Dispatcher:
         self.requests = 0
         self.visited = 0
 
+    def add_seed_hosts(self, seeds: Sequence[str]) -> None:
+        for name in map(host, seeds):
+            self._seed_hosts.add(name.removeprefix("www."))
+            self._guard.add_seed_host(name)
+
+    def drop_site(self, site: Site) -> None:
+        """Unless the site is in use, have its next request start afresh, with robots.txt."""
+        queues = self._site_queues[site.host]
+        is_queued = any(queued is site for _, queued in queues) or self._follow_ups.get(site.host)
+        if not (is_queued or site.host.in_flight or site.awaits_auxiliary):
+            self.save_sites()
+            del self.sites[site.id]
+            site.host.backoff = 0
+
     def schedule_sites(self, frontier: Frontier) -> None:
         """Put the sites for which the frontier has new URLs in the host queue."""
         while frontier.queue.woken:
-            site = self._site(frontier.queue.woken.pop(), frontier.id)
+            site = self._site(frontier.queue.woken.pop(), frontier.pass_id)
             if site.is_folder:
                 site.host.parallel = FILES_AT_ONCE
             elif rejection := self._admit(frontier, site):
@@ -182,9 +195,7 @@ class Dispatcher:
             elif self._may_fetch(frontier, site, visit):
                 page_meta = self._store.pages.page_meta(visit.id)
                 # A copy that was fetched with credentials becomes public only if a stranger is sent the page.
-                if page_meta and (
-                    self._config.full or (page_meta.login and not frontier.options.is_logged_in)
-                ):
+                if page_meta and (frontier.full or (page_meta.login and not frontier.options.is_logged_in)):
                     page_meta = page_meta._replace(etag="", last_modified="")
                 return PageFetch(visit.url, site, frontier=frontier, visit=visit, page_meta=page_meta)
         return None

@@ -17,6 +17,7 @@ from tse_spider.fetcher.headers import all_headers, format_announced, header, lo
 from tse_spider.fetcher.login_check import check_login
 from tse_spider.fetcher.redirects import record_redirect
 from tse_spider.fetcher.site import FIRST_BACK_OFF
+from tse_spider.frontier.listener import Validators
 from tse_spider.frontier.refresh_guard import save_or_stage
 from tse_spider.items import PageItem
 from tse_spider.options import RunOptions
@@ -52,9 +53,16 @@ class ResponseHandler:
             self.redirect(fetch, target, _REDIRECTS[response.status], "Set-Cookie" in response.headers)
         elif response.status == 304 and fetch.page_meta:
             self._unchanged(fetch, response)
+        elif response.status == 304 and fetch.frontier.listener.validators(fetch.visit):
+            fetch.site.record_response(fetch.started)
+            self._store.urls.set_url_status(fetch.visit.id, "sitemap")
+            self._end(fetch, State.DEAD_END)
         elif response.status not in (200, 203):
             self.fail(fetch, error_of_status(response))
         elif fetch.visit.role != Role.PAGE and (sitemap := read_sitemap(fetch.url, response.body)):
+            raw = RawResponse(b"", all_headers(response))
+            validators = Validators(raw.header("etag"), raw.last_modified())
+            fetch.frontier.listener.sitemap_read(fetch.visit, sitemap, validators)
             self._sitemap(fetch, sitemap)
         elif fetch.visit.role == Role.SITEMAP and not fetch.frontier.url_filter.scope.holds(fetch.url):
             self.fail(fetch, FetchError("content-type", "it is named as a sitemap, and is not one"))
@@ -87,6 +95,8 @@ class ResponseHandler:
     def save(self, fetch: PageFetch, item: PageItem) -> None:
         assert fetch.raw is not None
         change = save_or_stage(self._store, fetch.frontier, fetch.visit.seed, item, fetch.raw)
+        if change in ("changed", None):
+            fetch.frontier.listener.page_changed(fetch.visit)
         self._succeed(
             fetch, *(() if change == "duplicate" else ("stored", change) if change else ("stored",))
         )
@@ -148,7 +158,7 @@ class ResponseHandler:
             gives_up = site.record_failure(fetch.started, error.retry_after, self._config.give_up_after)
         else:
             site.record_response(fetch.started)
-            gives_up = bool(fetch.page_meta) and site.record_miss() and not self._config.confirm_removals
+            gives_up = bool(fetch.page_meta) and site.record_miss() and not frontier.confirms_removals
         if self._config.retries_enabled and visit.tries < ceil(error.retries * self._config.retries):
             frontier.queue.try_again(visit, AFTER_THE_REST + visit.tries)
             if frontier.queue.lengths[site.id] == 1:  # the retry would otherwise follow at once

@@ -8,6 +8,7 @@ inside a transaction of the store.
 from collections import deque
 from collections.abc import Iterator
 
+from tse_spider.frontier.listener import FetchListener
 from tse_spider.frontier.order import load_order
 from tse_spider.frontier.scope import is_same_site, roots_after_redirect
 from tse_spider.frontier.superseded import superseded
@@ -27,6 +28,10 @@ _SWEEP_BATCH = 10_000
 
 
 class Frontier:
+    listener = FetchListener()
+    full = False  # --full
+    confirms_removals = False
+
     def __init__(
         self, store: Store, pass_id: int, options: CrawlOptions, url_filter: UrlFilter | None = None
     ) -> None:
@@ -40,6 +45,11 @@ class Frontier:
         self.stored = pages_stored(store, pass_id)
         self.in_flight = 0
         self._unfollowed = NOFOLLOW | ACTION | DOUBTFUL_ACTION * options.is_logged_in  # flags of links
+
+    @property
+    def pass_id(self) -> int:
+        """The pass that its requests count for."""
+        return self.id
 
     @property
     def room(self) -> float:
@@ -88,6 +98,7 @@ class Frontier:
         if self.queue.state(visit.id) != State.QUEUED:  # its site was given up while it was being fetched
             self.queue.try_again(visit, 0)
         self.queue.take_out(visit, state)
+        self.listener.visit_ended(visit, state)
         self._views.note_done(visit, state)
         if state == State.LINKING and self._order.counts_inlinks:
             targets, flags = self._store.links.targets(visit.id)

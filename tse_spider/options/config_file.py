@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from search.common.config import values
 from search.common.config.table import Table
@@ -16,6 +16,16 @@ CRAWL_KEYS = {option.flag[2:]: option for option in OPTIONS if option.flag}
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 24 * 3600}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([smhd])", re.ASCII)
 _HOLD_SECRETS = (parsers.headers, parsers.form_fields)  # their variables are read at each crawl
+
+
+class ClusterOptions(NamedTuple):
+    shards: int | None
+    ray: str | None
+
+
+def cluster_options(table: Table) -> ClusterOptions:
+    shards = table.read("shards", lambda value: int(parsers.number(int, least=1)(values.scalar(value))), None)
+    return ClusterOptions(shards, table.read("ray", values.text, None))
 
 
 def duration(value: Any) -> float:

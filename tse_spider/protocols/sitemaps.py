@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from gzip import BadGzipFile, GzipFile
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice
 
 from tse_spider.protocols.decoding import decoded
 from tse_spider.protocols.urls import canonical
@@ -27,6 +27,8 @@ _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _ROOT = re.compile(r"<(?P<prefix>[\w.-]{1,40}:|)(?P<name>\w+)")
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
 _ATTRIBUTE = re.compile(r"""\s(rel|href)\s*+=\s*+("[^"]*+"|'[^']*+')""")
+_ENTRY = re.compile(r"<(?:[\w.-]{1,40}:)?(?:url|sitemap|item|entry)[\s>]")
+_DATE_TAGS = r"(?:[\w.-]{1,40}:)?(?:lastmod|updated|modified|pubDate|date)"
 _LINE = re.compile(r"\S[^\r\n]*")
 _URL_LINE = re.compile(r"\s*https?://\S+[ \t]*(?:[\r\n]|\Z)", re.IGNORECASE)
 
@@ -36,6 +38,16 @@ class Sitemap:
     pages: list[str] = field(default_factory=list)  # canonical URLs
     sitemaps: list[str] = field(default_factory=list)  # those that an index names
     left_out: int = 0  # entries past the limits; a lower bound if the file is past the limit on size
+    text: str = field(default="", compare=False, repr=False)  # of an XML file, without comments
+
+    def dates(self, url: str) -> dict[str, str]:
+        """For each URL, its dates as they are written. `url` is that of the file."""
+        dates: dict[str, str] = {}
+        for entry in islice(_ENTRY.split(self.text), 1, MAX_SITEMAP_URLS + 1):
+            places = chain(_texts(entry, r"(?:[\w.-]{1,40}:)?(?:loc|link)"), _alternates(entry, ""))
+            if page := canonical(next(filter(None, places), ""), url):
+                dates[page] = dates.get(page, "") + " ".join(_texts(entry, _DATE_TAGS))
+        return dates
 
 
 def read_sitemap(url: str, body: bytes) -> Sitemap | None:
@@ -59,7 +71,7 @@ def read_sitemap(url: str, body: bytes) -> Sitemap | None:
     resolved = (canonical(entry, url) for entry in islice(entries, MAX_SITEMAP_URLS) if entry)
     urls = list(dict.fromkeys(filter(None, resolved)))
     left_out = sum(1 for _ in islice(entries, 20 * MAX_SITEMAP_URLS)) + is_cut
-    return Sitemap([], urls, left_out) if kind == "sitemapindex" else Sitemap(urls, [], left_out)
+    return Sitemap([], urls, left_out, text) if kind == "sitemapindex" else Sitemap(urls, [], left_out, text)
 
 
 def _unzipped(body: bytes) -> bytes:

@@ -17,7 +17,7 @@ from tse_spider.crawl.config import CrawlConfig, read_config
 from tse_spider.crawl.pending import PendingPage
 from tse_spider.crawl.reparse import Reparser
 from tse_spider.crawl.run import Run, RunProgress
-from tse_spider.crawl.seed_groups import named_groups
+from tse_spider.crawl.seed_groups import SeedGroup, named_groups
 from tse_spider.crawl.seeds import seeds_in
 from tse_spider.crawl.services import require
 from tse_spider.crawl.summary import Summary
@@ -36,6 +36,7 @@ class TseSpider(Spider):
 
     name = "tse"
     services: Sequence[object] = ()  # what components may `require`; none if the spider only parses
+    groups: Sequence[SeedGroup] = ()  # in place of `urls`, if they differ in their options
     cores = usable_cores()  # that extraction may use
 
     def __init__(self, seeds: str = "seeds.txt", urls: list[str] | None = None, **kwargs: Any) -> None:
@@ -73,7 +74,7 @@ class TseSpider(Spider):
 
     def _open_run(self, config: CrawlConfig) -> Run:
         seeds = seeds_in(self._seeds_file) if self._urls is None else self._urls
-        return Run(config, named_groups(config, seeds), self._stop)
+        return Run(config, list(self.groups) or named_groups(config, seeds), self._stop)
 
     def _backlog(self) -> int:
         return sum(each.queued for each in self.services if isinstance(each, RunProgress))

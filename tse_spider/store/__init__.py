@@ -23,6 +23,7 @@ from tse_spider.store.site_profiles import SiteProfiles
 from tse_spider.store.sites import Sites
 from tse_spider.store.urls import Urls
 from tse_spider.store.views import Views
+from tse_spider.store.watched import Watched
 
 LEAST_SQLITE = (3, 35)  # for RETURNING, and ON CONFLICT without a target
 _KEPT_WAL_BYTES = 32 << 20  # a log that one large transaction made longer is cut back to this
@@ -88,6 +89,7 @@ class Store:
         self.reparse_queue = ReparseQueue(self.db, self.pages)
         self.profiles = SiteProfiles(self.db, self.pages)
         self.views = Views(self.db, self.pages)
+        self.watched = Watched(self.db)
         self.sites = Sites(self.db)
         self.history = History(self.db, data)
         self.outbox = Outbox(self.db)

@@ -15,6 +15,8 @@ _DELETE_URLS = (
         referrer = NULL, withdrawn = 0 WHERE id IN {_IDS}""",
     f"DELETE FROM visits WHERE url IN {_IDS}",
     f"DELETE FROM pending WHERE url IN {_IDS}",
+    f"DELETE FROM watched WHERE url IN {_IDS}",
+    f"DELETE FROM listings WHERE url IN {_IDS}",
     f"DELETE FROM files WHERE url IN {_IDS}",
 )
 

@@ -29,7 +29,11 @@ _SHARD_ROOTS = f"SELECT id FROM urls WHERE seed AND {_WAS_DEALT_WITH}"
 _DELETE_DEPENDENTS = (
     "DELETE FROM links WHERE source NOT IN (SELECT id FROM urls)",
     "DELETE FROM files WHERE url NOT IN (SELECT id FROM urls)",
-    "DELETE FROM reparse_queue WHERE url NOT IN (SELECT url FROM pages)",
+    *(
+        f"DELETE FROM {table} WHERE url NOT IN (SELECT id FROM urls) OR seed NOT IN (SELECT id FROM seeds)"
+        for table in ("watched", "listings")
+    ),
+    "UPDATE watched SET referrer = NULL WHERE referrer NOT IN (SELECT id FROM urls)",
     """DELETE FROM action_links
     WHERE source NOT IN (SELECT id FROM urls) OR target NOT IN (SELECT id FROM urls)""",
     "DELETE FROM reparse_queue WHERE url NOT IN (SELECT url FROM pages)",
@@ -55,8 +59,7 @@ def collect_garbage(store: Store, *, is_shard: bool = False, everything: bool = 
     With `everything`, the collection is always due, and a forgotten page's URL goes at once.
     """
     db = store.db
-    for statement in _DELETE_OLD_HISTORY:
-        db.execute(statement)
+    delete_old_history(store)
     store.pages.contents.compact(forgets=everything)
     last = json.loads(store.metadata("last collection") or "{}")
     sizes = db.execute(_SIZES).fetchone()
@@ -69,6 +72,12 @@ def collect_garbage(store: Store, *, is_shard: bool = False, everything: bool = 
     sizes, counts = db.execute(_SIZES).fetchone(), db.execute(_COUNTS).fetchone()
     due = [size + max(LEAST_GROWTH, GROWTH_SHARE * count) for size, count in zip(sizes, counts, strict=True)]
     store.set_metadata("last collection", json.dumps({"change": sizes[-1], "due": due}))
+
+
+def delete_old_history(store: Store) -> None:
+    """Delete the passes that later ones have replaced."""
+    for statement in _DELETE_OLD_HISTORY:
+        store.db.execute(statement)
 
 
 def orphans_of(store: Store, url_ids: Collection[int]) -> list[int]:

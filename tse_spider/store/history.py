@@ -94,8 +94,13 @@ class History:
 
     def begin_run(self, pass_ids: Iterable[int]) -> int:
         run = self._db.execute("INSERT INTO runs (started) VALUES (?)", (time.time(),)).lastrowid or 0
-        self._db.executemany("INSERT INTO pass_runs VALUES (?, ?)", ((each, run) for each in pass_ids))
+        self.add_to_run(run, pass_ids)
         return run
+
+    def add_to_run(self, run: int, pass_ids: Iterable[int]) -> None:
+        self._db.executemany(
+            "INSERT OR IGNORE INTO pass_runs VALUES (?, ?)", ((id_, run) for id_ in pass_ids)
+        )
 
     def set_options(self, pass_id: int, options: dict[str, Any]) -> None:
         self._db.execute("UPDATE passes SET options = ? WHERE id = ?", (json.dumps(options), pass_id))

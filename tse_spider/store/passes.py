@@ -70,10 +70,16 @@ def set_status(store: Store, pass_id: int, status: str) -> None:
     store.db.execute("UPDATE passes SET status = ? WHERE id = ?", (status, pass_id))
 
 
+def watch_id(pass_id: int) -> int:
+    """What the rows of a watch have in place of a pass's id. A watch has no row in `passes`."""
+    return -abs(pass_id)
+
+
 def discard_frontier(store: Store, pass_id: int) -> None:
     """End the pass, so that it cannot be resumed."""
-    store.db.execute("DELETE FROM visits WHERE pass = ?", (pass_id,))
-    store.db.execute("DELETE FROM pending WHERE pass = ?", (pass_id,))
+    for each in {pass_id, watch_id(pass_id)}:
+        store.db.execute("DELETE FROM visits WHERE pass = ?", (each,))
+        store.db.execute("DELETE FROM pending WHERE pass = ?", (each,))
     store.db.execute("UPDATE passes SET ended = coalesce(ended, ?) WHERE id = ?", (time.time(), pass_id))
 
 

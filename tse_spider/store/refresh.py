@@ -131,9 +131,8 @@ class Refresh:
         ).fetchall()
 
     def login_failed(self, pass_id: int) -> bool:
-        return bool(
-            self._db.execute("SELECT login_failed FROM passes WHERE id = ?", (pass_id,)).fetchone()[0]
-        )
+        query = "SELECT total(login_failed) FROM passes WHERE id = ?"
+        return bool(self._db.execute(query, (pass_id,)).fetchone()[0])
 
     def finish(self, pass_id: int, removed: int, withheld: int, login_failed: bool) -> None:
         self._db.execute(

@@ -25,6 +25,12 @@ def list_urls(store: Store, kind: str, limit: int) -> tuple[int, list[Row]]:
     return store.db.execute(f"SELECT count(*) {where}").fetchone()[0], rows
 
 
+def pages_by_pass(store: Store) -> dict[int, int]:
+    query = """SELECT seeds.pass, count(*) FROM pages CROSS JOIN urls ON urls.id = pages.url
+        CROSS JOIN seeds ON seeds.id = urls.seed WHERE is_canonical GROUP BY 1"""
+    return dict(store.db.execute(query))
+
+
 def first_of_each_outcome(store: Store) -> list[Row]:
     rows = store.db.execute("SELECT min(id), url, outcome, detail FROM outcomes GROUP BY outcome")
     return [row[1:] for row in rows]

@@ -160,6 +160,28 @@ CREATE INDEX action_links_by_source ON action_links (source);
 -- The size and times that a folder's file had when it was last read, with the options that it was read with.
 CREATE TABLE files (url INTEGER PRIMARY KEY, version TEXT NOT NULL);
 
+-- What `tse run` knows about when URLs change. See freshness/.
+CREATE TABLE watched (
+    seed INTEGER,
+    url INTEGER,
+    depth INTEGER NOT NULL,
+    role INTEGER NOT NULL,
+    referrer INTEGER,                    -- the sitemap or page in which a watch found it
+    checked REAL NOT NULL DEFAULT 0,
+    rate REAL NOT NULL DEFAULT 0,        -- changes a second that no sitemap announced, lately
+    least_rate REAL NOT NULL DEFAULT 0,  -- of a URL that tells of others: a sitemap, a feed or a seed
+    hint REAL NOT NULL DEFAULT 0,        -- the chance that it is new or has changed, as announced
+    PRIMARY KEY (seed, url)
+) WITHOUT ROWID;
+CREATE INDEX watched_by_time ON watched (seed, checked);
+CREATE INDEX promising ON watched (seed) WHERE hint > 0 OR rate > 0 OR least_rate > 0;
+
+-- A sitemap or feed as `tse run` last read it. Each entry is a u64: its id of urls, then the XXH32 of its date.
+CREATE TABLE listings (
+    seed INTEGER, url INTEGER, entries BLOB NOT NULL, etag TEXT NOT NULL, last_modified TEXT NOT NULL,
+    PRIMARY KEY (seed, url)
+);
+
 -- Pages to extract again from their stored bytes, in the order of the rowids. See crawl/reparse.py.
 CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL);
 

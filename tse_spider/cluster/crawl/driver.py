@@ -3,7 +3,7 @@
 import gc
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
@@ -12,7 +12,7 @@ from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import ShardDownError, UsageError
 from search.moderation.curation import Curation, curation_version, edit_rules
-from tse_spider.cluster.crawl.messages import WorkerConfig
+from tse_spider.cluster.crawl.messages import SyncReply, WorkerConfig
 from tse_spider.cluster.crawl.passes import (
     apply_refresh_guard,
     end_passes,
@@ -30,7 +30,6 @@ from tse_spider.crawl.progress import PageCount
 from tse_spider.crawl.seed_groups import (
     SeedGroup,
     check_contact,
-    named_groups,
     remembered_groups,
     require_contact,
 )
@@ -45,20 +44,31 @@ _FOR_ONE_PROCESS = ("JOBDIR", "FEEDS")
 
 
 def crawl_cluster(
-    settings: dict[str, object], seeds: list[str], shards: int | None, ray: str | None, is_new: bool
+    settings: dict[str, object], groups: list[SeedGroup], shards: int | None, ray: str | None, is_new: bool
 ) -> int:
     """Returns the exit status. `shards` and `ray` are remembered, so either may be None."""
+    with cluster_driver(settings, groups, shards, ray, is_new) as driver:
+        summary = driver.crawl(settings, groups)
+    for line in summary.lines:
+        say(line)
+    return 0 if summary.succeeded else 1
+
+
+@contextmanager
+def cluster_driver(
+    settings: dict[str, object], groups: list[SeedGroup], shards: int | None, ray: str | None, is_new: bool
+) -> Iterator["Driver"]:
+    """Locks the data directory, and starts the workers."""
     config = read_config(command_settings(settings))
     data = config.data
     if name := next(filter(settings.get, _FOR_ONE_PROCESS), None):
         raise UsageError(f"{name} cannot be used with shards, which would all write to it")
-    if any(map(is_file_url, seeds)):
+    if any(is_file_url(group.seeds[0]) for group in groups):
         raise UsageError(
             "a folder cannot be crawled with shards, as they may be on other machines. Crawl it into a"
             " --data of its own, where it uses several cores anyway"
         )
     layout = wanted_layout(data, is_new, shards, ray)
-    groups = named_groups(config, seeds)
     if is_new:  # refuse a wrong call before making the directory
         require_contact(groups or remembered_groups(config, []), config.contact)
     began = time.monotonic()
@@ -67,14 +77,11 @@ def crawl_cluster(
         gc.freeze()  # or garbage collections would scan every module of Ray and Scrapy
         remove_abandoned(data)
         try:
-            summary = Driver(config, workers, began).crawl(settings, groups)
+            yield Driver(config, workers, began)
         except ShardDownError as error:
             raise ShardDownError(
                 f"{error}; once it is back with its folder, the same command resumes"
             ) from error
-    for line in summary.lines:
-        say(line)
-    return 0 if summary.succeeded else 1
 
 
 class Driver:
@@ -84,23 +91,31 @@ class Driver:
         self._began = began
         self._bans_version: object = None
 
-    def crawl(self, settings: dict[str, object], groups: list[SeedGroup]) -> Summary:
-        """Crawls the groups, or the remembered ones if there are none."""
+    def crawl(
+        self,
+        settings: dict[str, object],
+        groups: list[SeedGroup],
+        goes_on: Callable[[list[SyncReply]], bool] = lambda _: True,
+    ) -> Summary:
+        """Crawls the groups, or the remembered ones if there are none. `goes_on` is asked in each round."""
         worker_configs = self._plan(settings, groups)
         self._send_bans()
         relay, resume_keys = Relay(self._shards, worker_configs), worker_configs[0].resume_keys
-        with _stop_signal() as stop, PageCount("Stored") as progress:
+        with (
+            _stop_signal() as stop,
+            PageCount("Stored", bool(settings.get("TSE_PROGRESS", True))) as progress,
+        ):
             for replies in relay.rounds():
                 progress.update(sum(part.stored for reply in replies for part in reply.progress))
                 self._send_bans()
-                if stop.is_set():
+                if stop.is_set() or not goes_on(replies):
                     break
         site_outcomes = _combined(self._shards.call_each("stop", [()] * len(worker_configs)))
         statuses = dict.fromkeys(resume_keys, "stopped")
         if relay.is_over:
-            statuses = apply_refresh_guard(
-                self._shards, resume_keys, site_outcomes.dead, self._config.confirm_removals
-            )
+            keyed = zip(resume_keys, worker_configs[0].groups, strict=True)
+            confirmed = {key for key, group in keyed if group.confirms_removals}
+            statuses = apply_refresh_guard(self._shards, resume_keys, site_outcomes.dead, confirmed)
         publish_signals(self._shards)
         self._shards.on_stores(end_passes, statuses)  # last, since a pass that has ended is not resumed
         return self._summary(statuses, site_outcomes)

@@ -67,22 +67,22 @@ def _with_whole_count(part: Pass) -> Pass:
 
 
 def apply_refresh_guard(
-    shards: ShardClient, keys: list[str], dead: set[str], confirmed: bool
+    shards: ShardClient, keys: list[str], dead: set[str], confirmed: set[str]
 ) -> dict[str, str]:
-    """Once nothing is left to fetch, remove the pages that are gone. Returns the statuses by key."""
+    """Once nothing is left to fetch, remove the pages that are gone. Passes are named by their keys."""
     results = shards.on_stores(_guard_shard, keys, dead, confirmed)
     return {key: _status(*zip(*(shard[key] for shard in results), strict=True)) for key in keys}
 
 
 def _guard_shard(
-    store: Store, keys: list[str], dead: set[str], confirmed: bool
+    store: Store, keys: list[str], dead: set[str], confirmed: set[str]
 ) -> dict[str, tuple[str, bool, bool]]:
     """For each pass: its status on this shard, whether anything went wrong, and whether it is stranded."""
     results = {}
     with store.transaction():
         for each in (each for each in store.history.passes() if each.resume_key in keys):
             frontier = Frontier(store, each.id, options_of(each))
-            guard_refresh(store, frontier, confirmed=confirmed)
+            guard_refresh(store, frontier, confirmed=each.resume_key in confirmed)
             status, has_faults = final_status(store, frontier), count_failures(store, each.id)[1]
             results[each.resume_key] = status, has_faults, frontier.url_filter.has_every_seed_on(dead)
     return results

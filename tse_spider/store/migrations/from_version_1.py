@@ -61,6 +61,15 @@ _STATEMENTS = (
     "ALTER TABLE links ADD COLUMN checksum INTEGER NOT NULL DEFAULT 0",
     """UPDATE links SET checksum = checksum(CAST(targets || texts || flags AS BLOB))
     WHERE length(targets) = 4 * length(flags) AND length(texts) = length(targets)""",
+    # Watching for changes.
+    """CREATE TABLE watched (seed INTEGER, url INTEGER, depth INTEGER NOT NULL, role INTEGER NOT NULL,
+        referrer INTEGER, checked REAL NOT NULL DEFAULT 0, rate REAL NOT NULL DEFAULT 0,
+        least_rate REAL NOT NULL DEFAULT 0, hint REAL NOT NULL DEFAULT 0, PRIMARY KEY (seed, url))
+        WITHOUT ROWID""",
+    "CREATE INDEX watched_by_time ON watched (seed, checked)",
+    "CREATE INDEX promising ON watched (seed) WHERE hint > 0 OR rate > 0 OR least_rate > 0",
+    """CREATE TABLE listings (seed INTEGER, url INTEGER, entries BLOB NOT NULL, etag TEXT NOT NULL,
+        last_modified TEXT NOT NULL, PRIMARY KEY (seed, url))""",
     # The refresh guard.
     "DROP TABLE doubts",
     """CREATE TABLE pending (url INTEGER PRIMARY KEY, pass INTEGER NOT NULL,
