@@ -63,6 +63,7 @@ class Document:
     noarchive: bool = False  # the saved text is not shown
     unavailable_after: str | None = None  # ISO 8601; from then on, the page is not found
     boilerplate: str = ""  # doubtful text: it is found after all main text, and never shown
+    has_chosen_text: bool = False  # the user gave its text, so none of that is taken for a template
     listing_signs: int = 0  # that it only lists or quotes other pages: 0, 1 or 2
     version_group: str = ""  # the same for all versions of a page, which are shown as one hit
     is_current_version: bool = True

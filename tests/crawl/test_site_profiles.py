@@ -85,6 +85,21 @@ def test_a_template_is_the_same_in_any_order_and_goes_with_its_evidence(site, tm
     assert site.paths("zeppelin") == ["/apple"]
 
 
+def test_imported_text_is_kept_as_it_was_given(crawl, tmp_path):
+    text = "{}\nOur zeppelin tours leave from the harbour every Sunday at noon."
+    records = [{"url": f"{SITE}/{n}", "title": f"{n} | Orchard", "text": text.format(n)} for n in FRUITS]
+    (tmp_path / "in.jsonl").write_text("\n".join(map(json.dumps, records)))
+    crawl.run("tse", "import", "in.jsonl")
+    assert Site(crawl.data).exported()["/fig"] == ("fig | Orchard", text.format("fig"))
+
+
+def test_a_table_of_contents_is_no_listing():
+    entries = "".join(f"<li><a href=/{name}>About {name}</a> — {prose(name, 6)}" for name in FRUITS)
+    assert not extract(
+        f"{SITE}/fruit", f"<h1>Fruit</h1><ul>{entries}</ul>".encode(), "text/html"
+    ).listing_signs
+
+
 def test_copies_of_a_page_do_not_make_its_text_a_template(site):
     site.put({f"/copy{n}": article("fig", f"<p>Printed for reader {n}") for n in range(8)})
     assert site.search(prose("fig").split()[0]).total == 8
@@ -168,7 +183,8 @@ def test_versions_are_ordered_by_their_numbers():
     assert sorted(set(labels), key=precedence) == labels
 
 
-def test_a_crawl_applies_the_template_and_a_refresh_with_304s_keeps_it(serve_site, crawl):
+@pytest.mark.parametrize("cluster", [(), ("--shards", 2)])
+def test_a_crawl_applies_the_template_and_a_refresh_with_304s_keeps_it(serve_site, crawl, cluster):
     def reply(html):
         return lambda hit: (
             Reply(status=304) if hit.headers.get("If-None-Match") else Reply(html, headers={"ETag": '"1"'})
@@ -177,5 +193,6 @@ def test_a_crawl_applies_the_template_and_a_refresh_with_304s_keeps_it(serve_sit
     links = "".join(f"<a href=/{name}>{name}</a> " for name in FRUITS)
     server = serve_site({"/": links} | {f"/{name}": reply(article(name, BANNER)) for name in FRUITS})
     for expected in ("9 added", "9 unchanged"):
-        assert expected in crawl(server.url)
+        assert expected in crawl.run("tse", "crawl", server.url, "--delay", 0, *cluster)
         assert crawl.search("zeppelin") == []
+    assert "zeppelin" not in crawl.run("tse", "export", "--format", "jsonl", "-")

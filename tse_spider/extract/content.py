@@ -87,6 +87,7 @@ class Content:
     boilerplate: str = ""  # doubtful text that is not in `sections`, one block a line; never to be shown
     heading: str = ""  # the main heading
     site_name: str = ""  # the part of the title that was left out
+    has_chosen_text: bool = False
     listing_signs: int = 0
     description: str = ""
     keywords: str = ""

@@ -60,6 +60,9 @@ def _distinct_pages(items: Iterator[PageItem]) -> Iterator[PageItem]:
     seen = set()
     for item in items:
         name = (item.title, *(section.heading for section in item.sections))
-        if item.filetype == "html" and not item.listing_signs and (name not in seen or not any(name[1:])):
+        is_extracted = item.filetype == "html" and (
+            item.heading or not item.has_chosen_text
+        )  # not imported text
+        if is_extracted and not item.listing_signs and (name not in seen or not any(name[1:])):
             seen.add(name)
             yield item

@@ -34,7 +34,7 @@ class SiteProfile(msgspec.Struct, frozen=True):
         """The page without its site's template and name."""
         if page.filetype != "html":
             return page
-        sections = self.template.removed_from(page.sections)
+        sections = page.sections if page.has_chosen_text else self.template.removed_from(page.sections)
         headings = (each.heading for each in sections if each.heading not in self.template.lines)
         return replace(
             page,

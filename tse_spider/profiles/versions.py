@@ -19,6 +19,7 @@ _WORD = re.compile(r"[^\W\d]+")
 
 class Versions(msgspec.Struct, frozen=True):
     labels: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each root with its labels, the current one first
+    unlabelled: frozenset[int] = frozenset()  # the CRC-32 of each URL that is a version and has no label
 
     @classmethod
     def learn(cls, urls: Collection[str], text_at: Callable[[str], str]) -> "Versions":
@@ -28,8 +29,9 @@ class Versions(msgspec.Struct, frozen=True):
                 paths[root][label].add(rest)
                 if root + rest in urls and rest:
                     paths[root][""].add(rest)
-        found = ((root, _alike(root, paths[root], text_at)) for root in sorted(paths))
-        return cls(tuple((root, labels) for root, labels in found if labels))
+        found = [(root, labels) for root in sorted(paths) if (labels := _alike(root, paths[root], text_at))]
+        bare = (root + rest for root, labels in found if "" in labels for rest in paths[root][""])
+        return cls(tuple(found), frozenset(crc32(url.encode()) for url in bare))
 
     def group_of(self, url: str) -> tuple[str, bool]:
         """The URL that all versions of a page share, or else ""; and whether this one is current."""
@@ -37,7 +39,7 @@ class Versions(msgspec.Struct, frozen=True):
         for root, label, rest in versions_in(url) if roots else ():
             if label in roots.get(root, ()):
                 return root + rest, label == roots[root][0]
-        return url if any("" in labels for labels in roots.values()) else "", True
+        return url if roots and crc32(url.encode()) in self.unlabelled else "", True
 
 
 def _alike(root: str, paths: dict[str, set[str]], text_at: Callable[[str], str]) -> tuple[str, ...]:

@@ -93,6 +93,7 @@ def _text_record(fields: dict[str, Any], written: float) -> TextRecord:
     content = Content(
         title=one_line(_string(fields, "title")),
         sections=[Section(text=text)] if text else [],
+        has_chosen_text=True,
         language=primary_language(_string(fields, "language")),
         published=_date(fields, "published"),
         modified=_date(fields, "modified"),

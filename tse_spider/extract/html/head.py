@@ -77,6 +77,7 @@ class Head:
             description=one_line(self._first("description", "og:description"), MAX_SUMMARY_LENGTH),
             keywords=one_line(self._first("keywords"), MAX_SUMMARY_LENGTH),
             language=self._language(),
+            has_chosen_text=self._first("generator") == "TSE",  # it was made from imported text
             adult=any(map(_ADULT_RATING.match, self._values["rating"])),
             canonical=canonical(preferred, self.base) if preferred else None,
             refresh=refresh_target(self._first("refresh"), self._url, self.base),

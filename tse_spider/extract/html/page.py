@@ -84,6 +84,7 @@ class _Page:
     def remove_boilerplate(self, document: RawDocument) -> None:
         content, remover, heading = self._content, self._remover, self._heading
         has_selection = remover.apply_selectors(document.selectors)
+        content.has_chosen_text |= has_selection
         if not has_selection:
             remover.remove_navigation()
         if heading is not None and not self._dates.published:
