@@ -11,8 +11,10 @@ from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES
 from search.analysis.tokens import utf8
 from search.common.config import Config, ConfigWatcher, config_for, read_config
 from search.document import Document
-from search.engine.search_flow import QueryExecution, SearchRequest, match_set, run_search
+from search.engine.search_flow import QueryExecution, SearchRequest
 from search.engine.spelling import completions, respell_last_word
+from search.engine.tuned_search import match_set, run_tuned_search
+from search.engine.tuning import Tuning
 from search.engine.variants import add_variants
 from search.errors import QueryError, ShardDownError, UsageError
 from search.executor.shard import Shard
@@ -54,6 +56,7 @@ class Searcher:
         if not isinstance(config, ConfigWatcher):
             config = ConfigWatcher(config or config_for(directories))
         self._config = config
+        self._tunings = [Tuning(config.config)]  # a list of one, which all views share
         self._groups: Groups = None
         self._source: Reloader | None = Reloader(directories, config)
 
@@ -107,7 +110,7 @@ class Searcher:
         request = SearchRequest(
             limit, offset, match, rank, snippets, safe, fold, correct, explain, within, sort
         )
-        return self._ask(run_search, query, request)
+        return self._ask(self._run, query, request)
 
     def get_pages(
         self, positive: Iterable[str] = (), negative: Iterable[str] = (), limit: int = 10
@@ -137,7 +140,7 @@ class Searcher:
             request = SearchRequest(0, match="all", rank="bm25", snippets=False, safe=safe, within=within)
             try:
                 totals = self._ask(
-                    lambda shard: {each: run_search(shard, each, request).total for each in queries}
+                    lambda shard: {each: self._run(shard, each, request).total for each in queries}
                 )
             except QueryError:
                 return []
@@ -158,20 +161,37 @@ class Searcher:
     def highlight(self, text: str, query: str) -> list[Span]:
         """The slices of any text that a query's words match."""
         tree = self._ask(lambda shard: add_variants(shard, query, parse(query)))
-        return highlight(text, list(wanted(tree)), self._ask(lambda shard: shard.statistics.stemmers))
+        stemmers, tuning = self._ask(lambda shard: shard.statistics.stemmers), self._tuning()
+        return highlight(
+            text, list(wanted(tuning.add_synonyms(tree, stemmers) if tuning else tree)), stemmers
+        )
 
     def overview(self, safe: bool = True) -> Overview:
         return self._ask(lambda shard: shard.overview(safe))
 
     def facets(self, query: str, match: str = "auto", *, safe: bool = True, within: str = "") -> Overview:
         """Like `overview`, for the pages that `search` finds without correction. The query may be empty."""
-        return self._ask(lambda shard: shard.overview(safe, match_set(shard, query, safe, match, within)))
+        return self._ask(
+            lambda shard: shard.overview(safe, match_set(shard, query, safe, match, within, self._tuning()))
+        )
 
     def warm_up(self, wait: bool = True) -> None:
         """Load the kernels now, instead of in the first search. `wait` for any that must be compiled."""
         with waiting_for_compiler() if wait else nullcontext():
             self.search("warm or -up", limit=1, match="all")
             self._ask(lambda shard: shard.group_members(match_set(shard, "warm or -up", True), (), b"", 0))
+
+    def _run(self, shard: Shard, query: str, request: SearchRequest) -> Results:
+        request.tuning = self._tuning()
+        return run_tuned_search(shard, query, request)
+
+    def _tuning(self) -> Tuning | None:
+        """Call it inside `_ask`, which takes up edits of the file."""
+        if (config := self._config.config).file is None:
+            return None
+        if self._tunings[0].config is not config:
+            self._tunings[0] = Tuning(config)
+        return self._tunings[0]
 
     def _ask(self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments, tries: int = _TRIES) -> T:
         """Call `ask` with the current shard. If a shard of a cluster goes down, retry without it."""

@@ -8,10 +8,11 @@ from search.analysis.tokens import utf8
 from search.engine.duplicates import attach_duplicates
 from search.engine.second_tier import second_tier
 from search.engine.spelling import correct
+from search.engine.tuning import Tuning
 from search.engine.variants import add_variants
 from search.executor.planner import Plan
 from search.executor.program import COLLECT
-from search.executor.shard import Candidate, MatchSet, Shard
+from search.executor.shard import Candidate, Shard
 from search.executor.similarity import UNSCORED
 from search.query.leaves import pages_meant_by, phrase
 from search.query.parser import parse
@@ -41,10 +42,14 @@ class SearchRequest:
     fold: bool = True
     correct: bool = True
     explain: bool = False
-    within: str = ""
+    within: str | Node = ""
     sort: str = "relevance"
+    tuning: Tuning | None = None
     saves_matches: bool = False  # find the set of all matches instead of ranking them; see `match_set`
     suggestion: str | None = None  # for the results; spelling correction sets it
+
+    def within_tree(self) -> Node:
+        return parse(self.within) if isinstance(self.within, str) else self.within
 
 
 _COUNT_ONLY = SearchRequest(limit=0, match="all", rank="bm25")
@@ -60,7 +65,7 @@ class QueryExecution:
         self.shard, self.request, self.query, self.tree = shard, request, query, tree
         self.matching = matching
         if request.within:
-            matching = And([matching, parse(request.within)])
+            matching = And([matching, request.within_tree()])
         anchors, count = request.match == "auto", request.offset + request.limit
         self.groups: TopGroups | None = None
         self.ranker: DefaultRanker | None = None
@@ -125,7 +130,9 @@ class QueryExecution:
             attach_duplicates(shard, hits, duplicates, terms)
         if request.explain:
             plain = ({request.rank: hit.score} for hit in hits)
-            for hit, shares in zip(hits, self.ranker.explain(shown) if self.ranker else plain, strict=True):
+            boosts = [request.tuning.boost_of(hit.url) if request.tuning else 1.0 for hit in hits]
+            explained = self.ranker.explain(shown, boosts) if self.ranker else plain
+            for hit, shares in zip(hits, explained, strict=True):
                 hit.explanation = shares
         return hits
 
@@ -140,19 +147,11 @@ class QueryExecution:
 
 
 def run_search(shard: Shard, query: str, request: SearchRequest) -> Results:
-    execution, was_relaxed = _execute(shard, query, request)
+    execution, was_relaxed = execute(shard, query, request)
     return execution.results(query, was_relaxed)
 
 
-def match_set(shard: Shard, query: str, safe: bool, match: str = "all", within: str = "") -> MatchSet:
-    """The pages that a search without correction finds. None, which stands for all, if nothing is asked."""
-    if not query.strip():
-        return match_set(shard, within, safe) if within else None
-    request = SearchRequest(0, 0, match, "bm25", safe=safe, correct=False, within=within, saves_matches=True)
-    return _execute(shard, query, request)[0].matches
-
-
-def _execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExecution, bool]:
+def execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExecution, bool]:
     """The execution whose results are to be shown, and whether it is that of the relaxed query."""
     tree = _parsed(shard, query, request)
     if request.match != "auto":
@@ -183,13 +182,14 @@ def _execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExe
 def _parsed(shard: Shard, query: str, request: SearchRequest) -> Node:
     """The query's tree. The plain rankings get no variants, so that they keep their exact meaning."""
     has_variants = request.match == "auto" and (request.rank == "default" or request.saves_matches)
-    return add_variants(shard, query, parse(query)) if has_variants else parse(query)
+    tree = add_variants(shard, query, parse(query)) if has_variants else parse(query)
+    return request.tuning.add_synonyms(tree, shard.statistics.stemmers) if request.tuning else tree
 
 
 def _as_address(shard: Shard, query: str) -> Node | None:
     """If the query is the URL of an indexed page, match that page and those that mention it."""
     for page in pages_meant_by(query):
-        if _count(shard, page) and (mention := phrase(utf8(query.partition("#")[0]))):
+        if count_matches(shard, page) and (mention := phrase(utf8(query.partition("#")[0]))):
             return Or([page, mention])
     return None
 
@@ -197,11 +197,11 @@ def _as_address(shard: Shard, query: str) -> Node | None:
 def _is_quotation(shard: Shard, query: str) -> bool:
     """Whether some page has the query word for word, as it would a pasted error message."""
     whole = phrase(utf8(query))
-    return bool(whole and _count(shard, whole))
+    return bool(whole and count_matches(shard, whole))
 
 
-def _count(shard: Shard, tree: Node) -> int:
-    return QueryExecution(shard, _COUNT_ONLY, "", tree, tree).total
+def count_matches(shard: Shard, tree: Node, safe: bool = True) -> int:
+    return QueryExecution(shard, replace(_COUNT_ONLY, safe=safe), "", tree, tree).total
 
 
 def _typed(query: str, leaves: list[Text | Terms]) -> Sequence[bytes]:

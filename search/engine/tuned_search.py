@@ -25,10 +25,18 @@ def run_tuned_search(shard: Shard, query: str, request: SearchRequest) -> Result
     return results
 
 
-def tuned_match_set(shard: Shard, query: str, request: SearchRequest) -> MatchSet:
-    """The matches that a request saves, with the pinned pages."""
-    pins = _pins(shard, query, request.tuning) if request.tuning else []
-    return (_among_matches(shard, query, request, pins) if pins else execute(shard, query, request))[0].matches
+def match_set(
+    shard: Shard, query: str, safe: bool, match: str = "all", within: str = "", tuning: Tuning | None = None
+) -> MatchSet:
+    """The pages that a search without correction finds. None, which stands for all, if nothing is asked."""
+    if not query.strip():
+        return match_set(shard, within, safe) if within else None
+    request = SearchRequest(
+        0, 0, match, "bm25", safe=safe, correct=False, within=within, tuning=tuning, saves_matches=True
+    )
+    pins = _pins(shard, query, tuning) if tuning else []
+    execution, _ = _among_matches(shard, query, request, pins) if pins else execute(shard, query, request)
+    return execution.matches
 
 
 def _pins(shard: Shard, query: str, tuning: Tuning) -> list[tuple[str, Node]]:
@@ -41,7 +49,9 @@ def _pins(shard: Shard, query: str, tuning: Tuning) -> list[tuple[str, Node]]:
     for url in tuning.pins.get(words_of(texts), ()):
         spellings = [_page_at(url), _page_at(url.partition("#")[0]), *pages_meant_by(url)]
         if page := next((each for each in spellings if count_matches(shard, each, safe=False)), None):
-            pins.setdefault(page.terms[0], (url, all_of([page, *(part for part in parts if part not in texts)])))
+            pins.setdefault(
+                page.terms[0], (url, all_of([page, *(part for part in parts if part not in texts)]))
+            )
     return list(pins.values())
 
 
@@ -70,7 +80,7 @@ def _pinned_search(shard: Shard, query: str, request: SearchRequest, tuning: Tun
     pinned, hidden = _pinned_hits(plain, pins)
 
     offset, end = request.offset, request.offset + request.limit
-    within = [parse(request.within) if isinstance(request.within, str) else request.within] if request.within else []
+    within = [request.within_tree()] if request.within else []
     others = And([*within, *(Not(page) for _, page in pins)])
     start, stop = max(offset - len(pinned), 0), max(end - len(pinned), 0)
     results = run_search(shard, query, replace(request, offset=start, limit=stop - start, within=others))
@@ -100,7 +110,9 @@ def _explain_synonyms(shard: Shard, results: Results, request: SearchRequest, tu
     """Name the synonyms that each hit has. Their share is in that of the words that they stand for."""
     pages = Or([_page_at(hit.url) for hit in results.hits])
     listing = SearchRequest(2 * len(results.hits), rank="bm25", snippets=False, safe=request.safe)
-    for texts, synonym in tuning.synonyms_in(parse(results.corrected or results.query), shard.statistics.stemmers):
+    for texts, synonym in tuning.synonyms_in(
+        parse(results.corrected or results.query), shard.statistics.stemmers
+    ):
         having = And([synonym, pages])
         urls = {hit.url for hit in QueryExecution(shard, listing, "", having, having).results("").hits}
         found, typed = (b" ".join(words).decode() for words in (synonym.words, words_of(texts)))

@@ -65,8 +65,10 @@ class DefaultRanker:
         """The scores of matches that `best` did not return."""
         return self._rescore(self._signals.broad, addresses)
 
-    def explain(self, candidates: Sequence[Candidate]) -> list[dict[str, float]]:
-        """For each hit, the share of its score that each signal gave, and the share of its prior."""
+    def explain(
+        self, candidates: Sequence[Candidate], site_boosts: Sequence[float]
+    ) -> list[dict[str, float]]:
+        """For each hit, the share of its score that each signal gave, and the shares of its factors."""
         addresses = [address for _, _, address in candidates]
         priors = [score / PRESENT for score in self._rescore([], addresses)]
 
@@ -84,10 +86,13 @@ class DefaultRanker:
                     found = ", ".join(name for name, shares in by_field.items() if shares[hit] > _NEGLIGIBLE)
                     name = f"{label(signal)} in {found}" if found else label(signal)
                     explanations[hit][name] = explanations[hit].get(name, 0) + share
-        for shares, prior, (score, _, _) in zip(explanations, priors, candidates, strict=True):
-            shares[f"prior x{prior:.3f} (PageRank, URL depth, kind of page, clicks)"] = score - sum(
-                shares.values()
-            )
+        for shares, prior, boost, (score, _, _) in zip(
+            explanations, priors, site_boosts, candidates, strict=True
+        ):
+            name = f"prior x{prior / boost:.3f} (PageRank, URL depth, kind of page, clicks)"
+            shares[name] = score / boost - sum(shares.values())
+            if boost != 1:
+                shares[f"site boost x{boost:g}"] = score - score / boost
         return explanations
 
     def _rescore(
