@@ -95,7 +95,8 @@ def _pinned_search(shard: Shard, query: str, request: SearchRequest, tuning: Tun
 def _pinned_hits(plain: QueryExecution, pins: list[tuple[str, Node]]) -> tuple[list[Hit], int]:
     """Those that pass the filters, scored above the best match, and how many safe search hides."""
     request = replace(plain.request, limit=len(pins) + 1, fold=False, explain=False)
-    hits, hidden = [], 0
+    hits: list[Hit] = []
+    hidden = 0
     for url, page in pins:
         results = QueryExecution(plain.shard, request, plain.query, plain.tree, page).results(plain.query)
         hits += (replace(hit, link=url, heading="") if "#" in url else hit for hit in results.hits)

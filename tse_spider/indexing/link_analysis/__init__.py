@@ -15,7 +15,7 @@ from search.index.stored_fields import ENTRY_END
 from search.index.writing.link_table import LinkTable
 from search.index.writing.slices import gather_between
 from tse_spider.indexing.link_analysis.graph import Graph
-from tse_spider.indexing.link_analysis.pagerank import pagerank
+from tse_spider.indexing.link_analysis.pagerank import pagerank_by_partition
 from tse_spider.indexing.link_analysis.spool import Spool
 from tse_spider.indexing.link_analysis.votes import ANCHOR, EDGE, count_votes
 from tse_spider.store import Store
@@ -39,7 +39,9 @@ class LinkAnalysis:
                 edges.append(part_edges)
                 self._record_anchor_ranges(part_anchors["page"], len(anchors))
                 anchors.append(part_anchors)
-            self._ranks = np.append(pagerank(edges.mapped(), graph.partitions).round(_RANK_DECIMALS), 1)
+            self._ranks = np.append(
+                pagerank_by_partition(edges.mapped(), graph.partitions).round(_RANK_DECIMALS), 1
+            )
             self._anchors = anchors.mapped()
 
     def table_for(self, keys: Array) -> LinkTable:

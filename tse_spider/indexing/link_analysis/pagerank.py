@@ -10,20 +10,21 @@ MAX_ITERATIONS = 50
 TOLERANCE = 1e-4  # mean change for a page, whose mean rank is 1
 
 
-def pagerank(edges: Array, partitions: Array) -> Array:
+def pagerank_by_partition(edges: Array, partitions: Array) -> Array:
     """Ranks with a mean of 1 in each partition. `partitions` has each page's, and is sorted."""
     if not partitions.any():
-        return _power_iteration(edges, len(partitions))
+        return pagerank(edges, len(partitions))
     ranks, partition_of_edge = np.ones(len(partitions)), partitions[edges["source"]]
     for partition, first, pages in zip(*np.unique(partitions, True, return_counts=True), strict=True):
         own = edges[partition_of_edge == partition]
         own["source"] -= int(first)
         own["target"] -= int(first)
-        ranks[first : first + pages] = _power_iteration(own, pages)
+        ranks[first : first + pages] = pagerank(own, pages)
     return ranks
 
 
-def _power_iteration(edges: Array, pages: int) -> Array:
+def pagerank(edges: Array, pages: int) -> Array:
+    """Ranks with a mean of 1."""
     ranks = np.ones(pages)
     if not len(edges):
         return ranks
