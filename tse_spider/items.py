@@ -1,9 +1,12 @@
 """The item that the spider yields for each page."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Self
 
 from tse_spider.extract.content import Content
+
+_content_fields = attrgetter(*Content.__dataclass_fields__)
 
 
 @dataclass
@@ -21,6 +24,4 @@ class PageItem(Content, _Located):
 
     @classmethod
     def of(cls, url: str, content: Content, depth: int = 0) -> Self:
-        return cls(
-            url, depth=depth, **{name: getattr(content, name) for name in Content.__dataclass_fields__}
-        )
+        return cls(url, *_content_fields(content), depth=depth)  # type: ignore[misc]

@@ -9,6 +9,7 @@ from tse_spider.protocols.urls import canonical
 MAX_LINKS = 50_000  # of one page; the longest index pages of large manuals hold half as many
 _LONGEST_CACHED_HREF = 300
 
+_ABSOLUTE = ("/", "http://", "https://")  # these are resolved once for all directories
 _NO_PATH = re.compile(r"[\0- ]*+(?:https?:)?[\0- ]*+(?:\?|$)", re.IGNORECASE)
 
 
@@ -25,6 +26,7 @@ class LinkList:
         self._url = url
         self._base = base
         self._directory = base.partition("?")[0].rpartition("/")[0] + "/"
+        self._root = "/".join(self._directory.split("/", 3)[:3]) + "/"
         self._links: dict[tuple[str, str], Link] = {}
         self._left_out = 0
 
@@ -33,7 +35,9 @@ class LinkList:
         href = href.partition("#")[0]
         if not href:
             url: str | None = self._base
-        elif len(href) > _LONGEST_CACHED_HREF or not (url := _in_directory(href, self._directory)):
+        elif len(href) > _LONGEST_CACHED_HREF or not (
+            url := _in_directory(href, self._root if href.startswith(_ABSOLUTE) else self._directory)
+        ):
             url = canonical(href, self._base)
         return url if url != self._url else None
 

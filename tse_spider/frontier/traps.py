@@ -3,6 +3,7 @@
 import re
 import time
 from collections import Counter
+from functools import lru_cache
 
 from tse_spider.protocols.urls import origin
 from tse_spider.store.visit import Visit
@@ -26,7 +27,12 @@ _YEAR = re.compile(r"(?<!\d)2\d{3}(?!\d)")
 
 def streak_after(source: Visit, url: str) -> int:
     """How many links in a row have led between URLs that differ only in their numbers."""
-    return source.streak + 1 if _NUMBER.sub("", source.url) == _NUMBER.sub("", url) else 0
+    return source.streak + 1 if _without_numbers(source.url) == _without_numbers(url) else 0
+
+
+@lru_cache(maxsize=2)  # all links of a page are compared with it
+def _without_numbers(url: str) -> str:
+    return _NUMBER.sub("", url)
 
 
 def is_dated(url: str) -> bool:
@@ -38,6 +44,8 @@ def growth_trap(url: str) -> str | None:
     path, _, query = url[len(origin(url)) :].partition("?")
     if _REPEATED_SEGMENTS.search(path):
         return "a path that repeats itself"
+    if not query:
+        return None
     parameters = query.split("&")
     if len(parameters) > MAX_PARAMETERS or max(Counter(parameters).values()) > MAX_PARAMETER_REPEATS:
         return "a query that keeps growing"

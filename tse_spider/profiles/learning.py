@@ -34,8 +34,9 @@ def _update_part(store: Store, site: str) -> None:
     old, new = SiteProfile.read(store, site), _learn(store, site)
     if new != old:
         new.save(store, site)
+        is_changed = old.changes_to(new)
         for url_id, document in store.profiles.documents(site):
-            if new.for_index(document) != old.for_index(document):
+            if is_changed(document):
                 store.pages.note_change(url_id)
 
 

@@ -1,5 +1,6 @@
 """A site's profile, and how it changes a page."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -46,6 +47,20 @@ class SiteProfile(msgspec.Struct, frozen=True):
     def for_index(self, document: Document) -> Document:
         group, is_current = self.versions.group_of(document.url)
         return replace(self.applied_to(document), version_group=group, is_current_version=is_current)
+
+    def changes_to(self, other: "SiteProfile") -> Callable[[Document], bool]:
+        """A test of whether the other profile gives the index something else for a document."""
+        own, others = self.template, other.template
+        lines = (own.lines ^ others.lines) | (own.boilerplate ^ others.boilerplate)
+        differs_only_in_lines = (self.titles, self.versions) == (other.titles, other.versions)
+
+        def is_changed(document: Document) -> bool:
+            texts = [document.boilerplate, *(f"{each.heading}\n{each.text}" for each in document.sections)]
+            if differs_only_in_lines and lines.isdisjoint("\n".join(texts).split("\n")):
+                return False
+            return self.for_index(document) != other.for_index(document)
+
+        return is_changed
 
 
 class ProfileReader:

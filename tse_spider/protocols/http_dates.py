@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import lru_cache
 
 
+@lru_cache(maxsize=256)  # a site repeats its dates
 def timestamp(value: str) -> float | None:
     """Seconds since the epoch; None if it is not a date."""
     with suppress(ValueError, OverflowError):

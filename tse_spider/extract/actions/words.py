@@ -128,6 +128,7 @@ _PAST_OR_TOPIC = frozenset(_phrases("how why what when about guide faq help poli
 _ASCII_SEPARATORS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 
 
+@lru_cache(maxsize=1 << 14)
 def is_logout(text: str) -> bool:
     """Whether the whole text means "log out". It is asked of every link, so ASCII has a quick way."""
     if len(text) > MAX_COMMAND_LENGTH:

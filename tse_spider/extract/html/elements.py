@@ -22,29 +22,26 @@ def tag_ids(tags: str) -> list[int]:
 
 
 # One pass over the tree with this table is four times as fast as CSS selectors for the same tags.
-_GROUP_OF_TAG_ID = {
-    tag: group
-    for group, tags in {
-        "layout": _LAYOUT,
-        "flow": _FLOW,
-        "invisible": _INVISIBLE,
-        "breaks": "br hr",
-        "cells": "td th",
-        "preformatted": _PREFORMATTED,
-        "headings": _HEADINGS,
-        "buttons": "button",
-        "anchors": "a area",
-        "frames": "frame iframe",
-        "images": "img",
-        "foreign": "svg math",
-        "inputs": "input",
-        "times": "time",
-        "scripts": "script",
-        "noscripts": "noscript",
-        "head": "title base meta link",
-    }.items()
-    for tag in tag_ids(tags)
+_TAGS_OF_GROUP = {
+    "layout": _LAYOUT,
+    "flow": _FLOW,
+    "invisible": _INVISIBLE,
+    "breaks": "br hr",
+    "cells": "td th",
+    "preformatted": _PREFORMATTED,
+    "headings": _HEADINGS,
+    "buttons": "button",
+    "anchors": "a area",
+    "frames": "frame iframe",
+    "images": "img",
+    "foreign": "svg math",
+    "inputs": "input",
+    "times": "time",
+    "scripts": "script",
+    "noscripts": "noscript",
+    "head": "title base meta link",
 }
+_GROUP_OF_TAG_ID = {tag: n for n, tags in enumerate(_TAGS_OF_GROUP.values()) for tag in tag_ids(tags)}
 
 
 @dataclass(slots=True)
@@ -71,12 +68,12 @@ class Elements:
 
 
 def group_elements(nodes: list[LexborNode]) -> Elements:
-    elements = Elements()
-    groups = {tag_id: getattr(elements, group) for tag_id, group in _GROUP_OF_TAG_ID.items()}
+    groups: list[list[LexborNode]] = [[] for _ in _TAGS_OF_GROUP]
+    number_of = _GROUP_OF_TAG_ID.get
     for node in nodes:
-        if (group := groups.get(node.tag_id)) is not None:
-            group.append(node)
-    return elements
+        if (number := number_of(node.tag_id)) is not None:
+            groups[number].append(node)
+    return Elements(**dict(zip(_TAGS_OF_GROUP, groups, strict=True)))
 
 
 def remove(nodes: list[LexborNode]) -> None:

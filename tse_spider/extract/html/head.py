@@ -28,7 +28,7 @@ class Head:
             self._collect(node)
         scripts = (node for node in elements.scripts if "ld+json" in node.attrs.sget("type"))
         self._json_ld = "".join(script.text_lexbor() for script in scripts)
-        self.base = canonical(self._first("<base>"), url) or url
+        self.base = (canonical(base, url) if (base := self._first("<base>")) else None) or url
 
     def _collect(self, node: LexborNode) -> None:
         tag, attributes = node.tag, node.attributes

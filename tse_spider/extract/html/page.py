@@ -63,10 +63,9 @@ class _Page:
         self._head = head = Head(url, root, elements)
         self._content = head.content()
         self._dates = declared_dates(head, root, has_microdata="itemprop" in markup)
-        self._is_article = head.is_article or " hentry" in markup or '"hentry' in markup
-        self._has_nosnippet = ("nippet" in markup or "NIPPET" in markup) and root.css_matches(
-            "[data-nosnippet]"
-        )
+        is_entry = "hentry" in markup and (" hentry" in markup or '"hentry' in markup)
+        self._is_article = head.is_article or is_entry
+        self._has_nosnippet = root.css_matches("[data-nosnippet]")
 
         warnings = [notice for notice in elements.noscripts if is_script_warning(notice.text())]
         self.has_script_warning = bool(warnings)

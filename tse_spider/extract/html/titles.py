@@ -20,6 +20,7 @@ _LOGO = re.compile(r"logo|brand|site-?(?:title|name)|home")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/?#]+)?(?:/|(?:\.\.?/)*)(?:index\.\w+)?")
 
 
+@lru_cache(maxsize=256)  # a page's title, heading and site's names are compared many times
 def _key(text: str) -> str:
     return _NOT_A_WORD.sub("", text.casefold())
 
