@@ -73,7 +73,7 @@ class QueryExecution:
             self._rank_by_signals(matching, anchors, count)
         else:
             self._rank_plainly(matching, anchors, count)
-        if request.rank != "count" and not request.saves_matches:
+        if request.rank == "default":
             room = count + 1 - len(self.candidates) if self.groups or self.total < count else 0
             if second := second_tier(shard, matching, anchors, request.safe, self.total, room):
                 found, self.total, self.hidden = second
