@@ -47,6 +47,7 @@ def test_what_a_reader_does_not_see_is_not_text(text_of):
         "<a name=here></a>\n<!-- note -->\n<h2>T</h2>",
         "<p><a name=here></a></p><h2>T</h2>",
         "<a name=here><h2>T</h2></a>",
+        "<section id=here><span id=id1></span><h2>T<a href=#here>¶</a></h2></section>",
         "<section id=here><div><div><h2>T</h2></div></div></section>",
         "<section id=here><p id=other>text</p><h2>T</h2></section>",
         "<section id=here><span id=index-3></span><h2><a id=x class=indexterm></a>T</h2></section>",

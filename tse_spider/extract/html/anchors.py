@@ -1,6 +1,8 @@
 """Finds the URL fragment that leads to a heading."""
 
+import re
 from itertools import islice
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
@@ -9,13 +11,22 @@ from tse_spider.extract.strings import BREAK, MAX_LABEL_LENGTH
 _MAX_NODES = 12  # examined in a heading, and before it
 _NEAR_ANCESTORS = 4  # a title is often wrapped a few times inside its section
 _MAX_ANCESTORS = 32
+_FRAGMENT = re.compile(rf"#(?![/!]|index-)(.{{1,{MAX_LABEL_LENGTH}}})")  # and no hash route
 _BLOCK_PARENTS = frozenset(["body", "main", "article", "section", "div", "p", "li", "dd", "td", "blockquote"])
 
 
 def anchors_of(headings: list[LexborNode]) -> list[str]:
-    """Each heading's anchor: its id, else one inside it, else the nearest just before it or around it."""
+    """Each heading's anchor: its id or one inside it, else its permalink's, else the nearest around it."""
     known: dict[int, str] = {}
-    return [_name_inside(heading) or _name_around(heading, 0, known) for heading in headings]
+    return [_name_inside(each) or _permalink(each) or _name_around(each, 0, known) for each in headings]
+
+
+def _permalink(heading: LexborNode) -> str:
+    """The target of a link without text in a heading. Of a section's many ids, its author chose that one."""
+    for node in islice(heading.iter(), _MAX_NODES):
+        if node.tag == "a" and _is_empty(node) and (target := _FRAGMENT.fullmatch(node.attrs.sget("href"))):
+            return unquote(target[1])
+    return ""
 
 
 def block_anchors(anchors: list[LexborNode]) -> list[tuple[LexborNode, str]]:
