@@ -39,12 +39,12 @@ def sphinx_objects(folder: Path) -> Entries:
 
 
 def javadoc_members(folder: Path) -> Entries:
-    """Methods and fields, as Class.member."""
+    """The methods and fields of one module, as Class.member."""
     listing = (folder.parent / "member-search-index.js").read_text()
     for member in json.loads(listing[listing.index("[") : listing.rindex("]") + 1]):
         name = member["l"].partition("(")[0]
-        if member.get("m") == folder.name and name != member["c"].rpartition(".")[2]:
-            page = f"{member['p'].replace('.', '/')}/{member['c']}.html"
+        page = f"{member['p'].replace('.', '/')}/{member['c']}.html"
+        if name != member["c"].rpartition(".")[2] and (folder / page).exists():
             yield f"{member['c']}.{name}", f"{page}#{member.get('u', member['l'])}"
 
 
@@ -106,8 +106,9 @@ def report(site: str, answers: list[tuple[str, str, set[str]]]) -> None:
         link.partition("#")[0] in {each.partition("#")[0] for each in right} for _, link, right in answers
     )
     sections = sum(link in right for _, link, right in answers)
+    count = len(answers)
     print(
-        f"{site:10} {len(answers):5} names  own page first {pages / len(answers):.1%}  own section {sections / len(answers):.1%}"
+        f"{site:10} {count:5} names  own page first {pages / count:.1%}  own section {sections / count:.1%}"
     )
 
 

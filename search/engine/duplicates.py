@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from search.common.versions import is_preferred, versions_in
-from search.executor.planner import Plan
+from search.executor.passages import SnippetTerms
 from search.executor.shard import Candidate, Shard
 from search.results import Hit
 
@@ -12,7 +12,7 @@ def attach_duplicates(
     shard: Shard,
     hits: list[Hit],
     duplicates: Sequence[list[Candidate]],
-    snippet_terms: Plan | None,
+    snippet_terms: SnippetTerms | None,
 ) -> None:
     """A duplicate that takes its leader's place takes its score too."""
     described = iter(shard.describe([duplicate for group in duplicates for duplicate in group], None))

@@ -10,6 +10,7 @@ from search.engine.second_tier import second_tier
 from search.engine.spelling import correct
 from search.engine.tuning import Tuning
 from search.engine.variants import add_variants
+from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
 from search.executor.program import COLLECT
 from search.executor.shard import Candidate, Shard
@@ -136,14 +137,14 @@ class QueryExecution:
                 hit.explanation = shares
         return hits
 
-    def _snippet_terms(self) -> Plan:
+    def _snippet_terms(self) -> SnippetTerms:
         """Plan the snippets. A relaxed query adds its pieces, such as the words of an identifier."""
         leaves = list(wanted(self.tree))
         typed = _typed(self.query, leaves) if len(leaves) > 1 else ()
         if self.matching is not self.tree:
             parsed = set(map(id, leaves))
             leaves += [piece for piece in wanted(self.matching) if id(piece) not in parsed]
-        return plan_snippet_terms(self.shard, leaves, typed)
+        return plan_snippet_terms(self.shard, self.query, leaves, typed)
 
 
 def run_search(shard: Shard, query: str, request: SearchRequest) -> Results:

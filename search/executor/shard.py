@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from search.document import Document
 from search.executor.lookups import Lookups
+from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
 from search.executor.similarity import Statistics
 from search.results import Hit, Overview
@@ -48,8 +49,8 @@ class Shard(Protocol):
         `leaders` has their sketches, best first. The `known` addresses are left out. See ranking/collapse.py.
         """
 
-    def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
-        """Make hits, with snippets if there are snippet terms, whose format is in passages.py."""
+    def describe(self, candidates: Sequence[Candidate], snippet_terms: SnippetTerms | None) -> list[Hit]:
+        """Make hits, with snippets if there are snippet terms."""
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:
         """The words and identifiers within some edits, each with the number of pages that hold it."""

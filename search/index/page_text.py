@@ -39,13 +39,14 @@ def frames_of(stored: StoredFields) -> Iterator[tuple[int, bytes]]:
 class PageText:
     """Each frame is decompressed at most once. `sections` has the number of the first section of each."""
 
-    __slots__ = ("_first_frame", "_frames", "_read_frame", "_sections", "body_size")
+    __slots__ = ("_first_frame", "_frames", "_labels", "_read_frame", "_sections", "body_size")
 
     def __init__(
         self, read_frame: Callable[[int], bytes], first_frame: int, sections: Buffer, body_size: int
     ) -> None:
         self._read_frame, self._first_frame, self._sections = read_frame, first_frame, sections
         self._frames: dict[int, list[bytes]] = {}
+        self._labels: dict[int, tuple[str, str]] = {}
         self.body_size = body_size
 
     def body(self, start: int, end: int) -> bytes:
@@ -58,21 +59,27 @@ class PageText:
 
     def label(self, section: int) -> tuple[str, str]:
         """A section's heading, and its anchor or, if it has none, the nearest one above it."""
+        if known := self._labels.get(section):
+            return known
         number = max(bisect_right(self._sections, section) - 1, 0)
         anchors, heading, piece = self._frame(number)
         later = section - self._sections[number]
         if later or not number:
             heading = piece.split(ENTRY_END, later + 1)[later].partition(HEADING_END)[0]
         anchor = next(filter(None, anchors.split(ENTRY_END, later + 2)[later + 1 :: -1]), b"")
-        return heading.decode(), anchor.decode()
+        return self._labels.setdefault(section, (heading.decode(), anchor.decode()))
+
+    def anchors(self) -> list[bytes]:
+        """Each section's own anchor."""
+        anchors = self._frame(0)[0].split(ENTRY_END)[1:]
+        for number in range(1, len(self._sections)):
+            anchors += self._frame(number)[0].split(ENTRY_END)[2:]
+        return anchors
 
     def stored_fields(self) -> StoredFields:
-        lists, _, pieces = zip(*map(self._frame, range(len(self._sections))), strict=True)
-        anchors = lists[0].split(ENTRY_END)[1:]
-        for listed in lists[1:]:
-            anchors += listed.split(ENTRY_END)[2:]
-        body, description, keywords, alt_text, others = b"".join(pieces).split(FIELD_END)
-        return StoredFields(description, keywords, alt_text, others, ENTRY_END.join(anchors), body)
+        record = b"".join([self._frame(number)[2] for number in range(len(self._sections))])
+        body, description, keywords, alt_text, others = record.split(FIELD_END)
+        return StoredFields(description, keywords, alt_text, others, ENTRY_END.join(self.anchors()), body)
 
     def _record(self, start: int, end: int) -> bytes:
         number, offset = divmod(start, PIECE_BYTES)

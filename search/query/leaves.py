@@ -20,6 +20,7 @@ RANGE_OPERATORS = b"|".join(_COLUMNS).decode()
 
 _POSSESSIVE = re.compile(r"(?<=\w)(?:'|’)s(?=\W*$)".encode())
 _ADDRESS = re.compile(r"(?i)((?:https?://)?\w[\w-]*(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)/[^#\s]*)(?:#\S*)?")
+_QUALIFIER = re.compile(rb"\.|::")
 _URL = re.compile(rb"(?i)https?://[^#]+")
 
 
@@ -54,6 +55,14 @@ def phrase(text: bytes, field: int | None = None) -> Text | None:
     words = [form for _, _, kind, form in tokens if kind == WORD]
     identifiers = [form for _, _, kind, form in tokens if kind == IDENTIFIER]
     return Text(words, identifiers, quoted=True, field=field) if words else None
+
+
+def qualified_parts(text: Text) -> list[Text]:
+    """The parts of a name such as pathlib.Path.read_text or std::sort. Other texts and numbers have none."""
+    parts = _QUALIFIER.split(text.identifiers[-1]) if text.identifiers else []
+    if len(parts) < 2 or any(part[:1].isdigit() for part in parts):
+        return []
+    return [each for part in parts if (each := phrase(part))]
 
 
 def _words(text: bytes, offset: int, field: int | None) -> Node | None:

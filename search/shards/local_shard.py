@@ -16,6 +16,7 @@ from search.document import Document
 from search.executor.bitset import words_for
 from search.executor.lookups import Lookups, count_pages
 from search.executor.machine import execute
+from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
 from search.executor.registers import discard_scratch, scratch_for
 from search.executor.shard import Candidate, MatchSet, SpellingSample
@@ -158,7 +159,7 @@ class LocalShard:
                 _band_index_of[segment] = collapse.band_index(segment.columns.sketches)
         return KernelArgs(_band_index_of[segment] for segment in segments)
 
-    def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
+    def describe(self, candidates: Sequence[Candidate], snippet_terms: SnippetTerms | None) -> list[Hit]:
         hits = []
         for score, _, address in candidates:
             reader, page = self.readers[address >> PAGE_BITS], address & PAGE_MASK

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from search.document import Document
 from search.executor.lookups import Lookups
+from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
 from search.executor.shard import SAMPLED_PAGES, Candidate, MatchSet, Shard, SpellingSample
 from search.executor.similarity import Statistics
@@ -98,7 +99,7 @@ class MultiShard:
             for leader, key, address in members
         ]
 
-    def describe(self, candidates: Sequence[Candidate], snippet_terms: Plan | None) -> list[Hit]:
+    def describe(self, candidates: Sequence[Candidate], snippet_terms: SnippetTerms | None) -> list[Hit]:
         local = [(score, key, address & _LOCAL_MASK) for score, key, address in candidates]
         return self._ask_owners(
             [address for _, _, address in candidates],

@@ -8,7 +8,7 @@ from search.analysis.tokens import tokens_of, utf8
 from search.index.fields import EXACT, TITLE
 from search.query.tree import Terms, Text
 from search.results import Span
-from search.snippets.terms import significant_texts
+from search.snippets.terms import significant_texts, spellings_of
 
 
 def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]) -> list[Span]:
@@ -21,9 +21,10 @@ def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]
     found = {(start, end) for start, end, _, form in tokens if form.startswith(prefixes)}
     tokens = [token for token in tokens if token[2] != IDENTIFIER]
     words = [place for place, token in enumerate(tokens) if token[2] == WORD]
+    texts = significant_texts(leaves, (None, TITLE))
     for stemmer in stemmers:
         stems = stem([form for *_, form in tokens], stemmer)
-        sought = [stem(wanted.words, stemmer) for wanted in significant_texts(leaves, (None, TITLE))]
+        sought = [stem(wanted.words, stemmer) for each in texts for wanted in spellings_of(each)]
         single = {terms[0] for terms in sought if len(terms) == 1}
         found.update(token[:2] for token, term in zip(tokens, stems, strict=True) if term in single)
         row = [stems[place] for place in words]

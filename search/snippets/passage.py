@@ -1,15 +1,12 @@
 """Cuts a hit's snippet out of its stored text. Only the words around the best match are read."""
 
 import re
-from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from urllib.parse import quote
 
 from search.analysis.tokens import word_bounds
 from search.executor.lookups import SegmentArrays
-from search.executor.passages import find_passage
-from search.executor.planner import Plan
+from search.executor.passages import SnippetTerms
 from search.executor.registers import Scratch
 from search.index.arrayfile import damaged
 from search.index.fields import HAS_SAVED_TEXT, MAX_SNIPPET
@@ -19,6 +16,7 @@ from search.index.stored_fields import ENTRY_END, HEADING_END
 from search.jit import KernelArgs
 from search.results import Hit, Span
 from search.snippets.highlight import in_characters
+from search.snippets.sections import SectionChooser
 
 LEAD_WORDS = 8  # before the first match, at most
 MIN_WORDS = 30
@@ -26,48 +24,46 @@ MIN_BYTES = 200  # decides in scripts where a word is one character
 MAX_BYTES = 600
 ELLIPSIS = "…"
 
-_STEPS_PER_NUMBER = 100
 _AS_ONE_LINE = bytes.maketrans(b"\n\r\t" + HEADING_END + ENTRY_END, b"     ")
 _LAST_SENTENCE_END = re.compile(rb"(?s).*([\n%b%b]|\. |%b)" % (HEADING_END, ENTRY_END, "。".encode()))
 _CLOSING = re.compile(r"(?:[!-/:-@\[-^`{-~]|。|！|？|）|」|”|’|»|؟|।){0,4}".encode())
-_NOT_IN_FRAGMENT = re.compile(r"[^\w!$&'()*+,./:;=?@~-]+", re.ASCII)
 
 
 def add_snippets(
     hits: Sequence[Hit],
     places: Sequence[tuple[Segment, int, int]],
-    snippet_terms: Plan,
+    sought: SnippetTerms,
     segments: KernelArgs[SegmentArrays],
     scratches: KernelArgs[Scratch],
 ) -> None:
     """Give each hit its snippet. A place is its segment, that segment's index in `segments`, and its page."""
-    encoded, program = snippet_terms.lookups.encoded, array("d", snippet_terms.program)
-    found = scratches[0].matches
-    ranges = array("q", [0]) * (2 * snippet_terms.lookups.slots)
-    find = find_passage.sized(_STEPS_PER_NUMBER * len(program) * len(hits))
+    chooser = SectionChooser(sought, segments, scratches)
     for hit, (segment, number, page) in zip(hits, places, strict=True):
         hit.has_saved_text = bool(segment.number(HAS_SAVED_TEXT, page))
         if (longest := segment.number(MAX_SNIPPET, page)) == 0:
             continue
-        breaks = segment.breaks(page)
-        position, passed, count = find(segments, number, page, breaks, encoded, ranges, program, scratches)
-        matches = sorted(zip(found[0:count:2], found[1:count:2]))  # noqa: B905
         try:
-            _add_snippet(hit, segment, page, position, passed, matches)
+            stored = segment.text(page)
+            position = chooser.open_section(hit, segment, number, page, stored)
+            if position is None and (summary := stored.description(MAX_BYTES) or _alt_text_if_alone(stored)):
+                hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
+            else:
+                _add_snippet(hit, segment, page, stored, position or 0, chooser.matches_near(position or 0))
         except (IndexError, ValueError) as error:
             raise damaged(segment.path, "has positions outside its text") from error
+        if longest > 0:
+            hit.sections = ()
         if 0 < longest < len(hit.snippet) + len(hit.heading):
             hit.heading, hit.snippet = "", hit.snippet[:longest]
             hit.marks = [(start, min(end, longest)) for start, end in hit.marks if start < longest]
 
 
-def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, matches: list[Span]) -> None:
-    """Set a hit's snippet. `best` is the best match's position, and `passed` the breaks up to it."""
-    stored = segment.text(page)
-    if not matches and (summary := stored.description(MAX_BYTES) or _alt_text_if_alone(stored)):
-        hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
-        return
-    breaks, section = segment.breaks(page), passed // 2
+def _add_snippet(
+    hit: Hit, segment: Segment, page: int, stored: PageText, best: int, matches: list[Span]
+) -> None:
+    """Set a hit's snippet to the passage at the position `best`."""
+    breaks = segment.breaks(page)
+    passed = bisect_right(breaks, best)
     opening = breaks[passed - 1] if passed else 0  # of the heading or the text that holds the match
     if matches and passed % 2 == 0:  # a hit shows its heading anyway, so prefer a match right under it
         text_start = breaks[passed]
@@ -84,10 +80,6 @@ def _add_snippet(hit: Hit, segment: Segment, page: int, best: int, passed: int, 
     end = _excerpt(hit, text, first - skipped, best - skipped, marked, first == opening)
     if word_offsets[0] + end < stored.body_size - 1 and hit.snippet[-1] not in ".!?。！？؟।":
         hit.snippet += ELLIPSIS
-    if matches:
-        hit.heading, anchor = stored.label(section)
-        if anchor:
-            hit.link = f"{hit.url}#{_NOT_IN_FRAGMENT.sub(lambda run: quote(run[0]), anchor)}"
 
 
 def _alt_text_if_alone(stored: PageText) -> bytes:

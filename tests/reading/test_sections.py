@@ -132,3 +132,8 @@ def test_every_string_can_be_stored(read, markup):
     strings = [page.title, page.alt_text, *(link.url + link.text for link in page.links)]
     strings += [section.anchor + section.heading + section.text for section in page.sections]
     assert b"\0" not in "".join(strings).encode()
+
+
+def test_an_anchor_between_blocks_starts_a_section(read):
+    page = read("<blockquote>one</blockquote><a name=x></a><p>two</p><ol><a name=y></a><li>three</ol>")
+    assert [(each.anchor, each.text) for each in page.sections] == [("", "one"), ("x", "two"), ("y", "three")]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.search.indexes import fetched, marked, page, prose, url_of
+from tests.search.indexes import fetched, interpreted, marked, page, prose, url_of
 
 
 @pytest.mark.parametrize("words_before", [0, 1, 31, 32, 33, 9000, 70_000])
@@ -77,3 +77,59 @@ def test_a_stray_word_at_the_end_of_the_section_before_does_not_take_the_link(se
 def test_a_partial_match_or_a_pasted_message_is_shown_and_marked(searcher_of, text, query, marks):
     (hit,) = searcher_of(page("a", [("one", "", prose(90)), ("two", "", text)])).search(query).hits
     assert (hit.link, hit.snippet, marked(hit)) == (url_of("a#two"), text, marks)
+
+
+REFERENCE = [
+    ("module-json", "json: encoder", "Use json.dumps or json.dump. " * 5),
+    ("json.dump", "json.dump(obj, fp)", "Like json.dumps, and json.dumps again."),
+    ("json.dumps", "json.dumps(obj)", "Gives text."),
+    ("json.Encoder", "class json.Encoder", "An encoder can get and flush."),
+    ("json.Encoder.flush", "flush()", "Writes it out."),
+    ("json.Decoder.flush", "flush()", "Reads it in."),
+    ("json.encoder", "json.encoder()", "Makes one."),
+    ("GUC-WORK-MEM", "work_mem (integer)", "A size."),
+    ("GUC-OTHER-WORK-MEM", "other_work_mem (integer)", "As work_mem, or work_mem times two."),
+    ("billing-faq", "Paying", "Cards only."),
+    ("rule", "", "* * *"),
+]
+
+
+@pytest.mark.parametrize(
+    ("query", "anchor"),
+    [
+        *(
+            (name, name)
+            for name in ("json.dump", "json.dumps", "json.Encoder", "json.encoder", "billing-faq")
+        ),
+        ("json.dumps()", "json.dumps"),
+        ("dumps", "json.dumps"),
+        ("json.Decoder.flush", "json.Decoder.flush"),
+        ("Decoder.flush", "json.Decoder.flush"),
+        ("work_mem", "GUC-WORK-MEM"),
+    ],
+)
+def test_a_name_opens_its_own_section(searcher_of, query, anchor):
+    searcher = searcher_of(page("a", REFERENCE, "json"))
+    (hit,) = searcher.search(query).hits
+    _, heading, text = next(section for section in REFERENCE if section[0] == anchor)
+    assert (hit.link, hit.heading) == (url_of(f"a#{anchor}"), heading)
+    assert text in hit.snippet
+    with interpreted():
+        assert searcher.search(query).hits == [hit]
+
+
+def test_a_hit_lists_up_to_three_further_sections_best_first(searcher_of):
+    sections = [(f"s{n}", f"Part {n}", f"{'walnut ' * n} {prose(60)}") for n in range(6)]
+    sections += [("s5", "Same anchor", "walnut " * 5), ("main", "Walnut", "Shells.")]
+    searcher = searcher_of(page("a", sections), page("b", sections, max_snippet=50))
+    hits = {hit.url: hit for hit in searcher.search("walnut", fold=False).hits}
+    assert hits[url_of("a")].link == url_of("a#main")
+    assert [each.link for each in hits[url_of("a")].sections] == [url_of(f"a#s{n}") for n in (5, 4, 3)]
+    assert hits[url_of("a")].as_json()["sections"][1] == {"heading": "Part 4", "link": url_of("a#s4")}
+    assert not hits[url_of("b")].sections
+
+
+def test_every_compound_of_a_word_is_marked(searcher_of):
+    words = [f"{first}{second}xbauantrag" for first in "bcdfghj" for second in "aeiouwy"]
+    searcher = searcher_of(*(page(word, f"Ein {word}", language="de") for word in words))
+    assert sorted(marked(hit)[0] for hit in searcher.search("Antrag", 99).hits) == sorted(words)

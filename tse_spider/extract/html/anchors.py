@@ -12,7 +12,8 @@ _MAX_NODES = 12  # examined in a heading, and before it
 _NEAR_ANCESTORS = 4  # a title is often wrapped a few times inside its section
 _MAX_ANCESTORS = 32
 _FRAGMENT = re.compile(rf"#(?![/!]|index-)(.{{1,{MAX_LABEL_LENGTH}}})")  # and no hash route
-_BLOCK_PARENTS = frozenset(["body", "main", "article", "section", "div", "p", "li", "dd", "td", "blockquote"])
+_BLOCK_TAGS = "body main article section div p ul ol li dl dd table td blockquote hr"
+_BLOCKS = frozenset(_BLOCK_TAGS.split())
 
 
 def anchors_of(headings: list[LexborNode]) -> list[str]:
@@ -36,11 +37,11 @@ def block_anchors(anchors: list[LexborNode]) -> list[tuple[LexborNode, str]]:
 
 def _starts_block(node: LexborNode) -> bool:
     parent = node.parent
-    if parent is None or parent.tag not in _BLOCK_PARENTS:
+    if parent is None or parent.tag not in _BLOCKS:
         return False
     before = node.prev
     for _ in range(_MAX_NODES):
-        if before is None or before.text_content == BREAK or before.tag == "hr":
+        if before is None or before.text_content == BREAK or before.tag in _BLOCKS:
             return True
         if not (before.is_empty_text_node or before.is_comment_node or _is_empty(before)):
             break

@@ -1,0 +1,59 @@
+"""Finds the section whose id or heading is the name that a query gives."""
+
+import re
+from collections.abc import Callable, Iterable
+
+Label = Callable[[int], tuple[str, str]]  # a section's number -> its heading and its anchor
+# Whether a label ends with the name; the pieces that they share; minus its other pieces; and if cases agree.
+Likeness = tuple[bool, int, int, bool]
+_UNLIKE: Likeness = (False, 0, 0, False)
+
+_AS_PIECES = bytes(
+    ord(chr(byte).lower() if chr(byte).isalnum() else " ") if byte < 0x80 else byte for byte in range(256)
+)
+_QUALIFIER = re.compile(r"(?s).*(?:\.|::)")
+
+
+class SectionName:
+    """A query, read as the name of a section. Names are compared from their ends, piece by piece.
+
+    So `Path.read_text` names the ids pathlib.Path.read_text, read_text(int) and method.read_text.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name, self._pieces = name, _pieces(name)
+        self.is_identifier = len(self._pieces) > 1 and " " not in name
+        self._member = _QUALIFIER.sub("", name) if self.is_identifier else name
+        self._least_shared = len(_pieces(self._member))
+
+    def is_in(self, label: str) -> bool:
+        return bool(self._pieces) and self._pieces[-1] in label.lower().encode()
+
+    def best_of(self, sections: Iterable[int], label: Label) -> tuple[int | None, bool]:
+        """The first of the sections that are most like the name, and whether it has the whole name."""
+        best, most = None, _UNLIKE
+        for section in sections if self._least_shared else ():
+            heading, anchor = label(section)
+            if anchor == self._name:
+                return section, True
+            if (likeness := max(self._likeness(anchor), self._likeness(heading))) > most:
+                best, most = section, likeness
+        return best, most[1] == len(self._pieces) and most[2] == 0
+
+    def _likeness(self, label: str) -> Likeness:
+        label = label.partition("(")[0].rstrip()  # without the parameters of a function
+        ours, theirs = self._pieces, _pieces(label)
+        if not theirs or theirs[-1] != ours[-1]:
+            return _UNLIKE
+        shared = 1
+        while shared < min(len(ours), len(theirs)) and ours[-1 - shared] == theirs[-1 - shared]:
+            shared += 1
+        others = len(theirs) - shared
+        if shared < self._least_shared or (others > 1 and not (self.is_identifier and shared == len(ours))):
+            return _UNLIKE
+        is_spelt_so = label.endswith(self._name if shared == len(ours) else self._member)
+        return is_spelt_so and shared == len(ours), shared, -others, is_spelt_so
+
+
+def _pieces(name: str) -> list[bytes]:
+    return name.lower().encode().translate(_AS_PIECES).split()
