@@ -31,6 +31,7 @@ class Hit:
     time: float
     status: int | None = None
     body: bytes | None = None  # of a POST
+    method: str = "GET"
 
 
 class Raw(bytes):
@@ -133,10 +134,12 @@ class _Handler(BaseHTTPRequestHandler):
             time.sleep(0.05)  # a busy server is slow to hang up
 
     def do_POST(self):
-        self.do_GET(self.rfile.read(int(self.headers["Content-Length"])))
+        self.do_GET(self.rfile.read(int(self.headers["Content-Length"] or 0)))
+
+    do_PUT = do_PATCH = do_DELETE = do_OPTIONS = do_POST  # noqa: N815
 
     def do_GET(self, body=None):
-        hit = Hit(self.path, self.headers, time.monotonic(), body=body)
+        hit = Hit(self.path, self.headers, time.monotonic(), body=body, method=self.command)
         self.server.hits.append(hit)
         routes = self.server.routes
         reply = routes.get(self.path) or (self.path != "/robots.txt" and routes.get("*")) or Reply(status=404)

@@ -19,7 +19,7 @@ from tse_spider.credentials.session import CLEARS_LOGIN, Session
 from tse_spider.credentials.sessions import Sessions
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError, RefusedError, error_of_status
-from tse_spider.fetcher.fetch_item import PageFetch
+from tse_spider.fetcher.fetch_item import PassFetch
 from tse_spider.fetcher.headers import header
 
 Result = TypeVar("Result")
@@ -42,7 +42,7 @@ class CredentialsMiddleware:
         if not (session := self._sessions.of(request)):
             return
         fetch, login = request.meta.get("fetch"), self._sessions.logins.get(session)
-        if login and isinstance(fetch, PageFetch) and "login_step" not in request.meta:
+        if login and isinstance(fetch, PassFetch) and "login_step" not in request.meta:
             last_end = fetch.site.host.last_end
             await _refusing(login.ensure(partial(self._download, fetch)))
             if fetch.site.host.last_end != last_end:
@@ -56,12 +56,12 @@ class CredentialsMiddleware:
             session.receive(request, response)
             if "login_step" in request.meta:  # a form's token may equal a cookie, so it is not redacted
                 return response
-            if isinstance(fetch := request.meta.get("fetch"), PageFetch):
+            if isinstance(fetch := request.meta.get("fetch"), PassFetch):
                 response = await self._page_response(session, fetch, request, response)
         return self._sessions.redactor.redact_response(response)
 
     async def _page_response(
-        self, session: Session, fetch: PageFetch, request: Request, response: Response
+        self, session: Session, fetch: PassFetch, request: Request, response: Response
     ) -> Response:
         if login := self._sessions.logins.get(session):
             fetch.site.host.last_end = time.monotonic()
@@ -74,7 +74,7 @@ class CredentialsMiddleware:
         session.was_accepted = not clears and (response.status in (200, 304) or session.was_accepted)
         return response
 
-    async def _download(self, fetch: PageFetch, request: Request) -> Response:
+    async def _download(self, fetch: PassFetch, request: Request) -> Response:
         """Send a request in the turn of `fetch`, which keeps its host busy meanwhile."""
         await self._wait_for_host(fetch, request.url)
         slot = self._dispatcher.slot_of(request.url)
@@ -85,7 +85,7 @@ class CredentialsMiddleware:
         finally:
             slot.last_end = time.monotonic()
 
-    async def _wait_for_host(self, fetch: PageFetch, url: str) -> None:
+    async def _wait_for_host(self, fetch: PassFetch, url: str) -> None:
         slot = self._dispatcher.slot_of(url)
         due = max(slot.last_end + max(slot.gap, fetch.frontier.options.delay), slot.not_before)
         if (wait := due - time.monotonic()) > 0:

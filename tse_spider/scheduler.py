@@ -18,7 +18,7 @@ from twisted.internet.defer import maybeDeferred
 
 from tse_spider.crawl.services import require
 from tse_spider.fetcher.errors import FetchError
-from tse_spider.fetcher.fetch_item import FetchItem, FileFetch, PageFetch
+from tse_spider.fetcher.fetch_item import FetchItem, FileFetch, PageFetch, ResourceFetch
 from tse_spider.fetcher.fetcher import Fetcher
 from tse_spider.fetcher.files import file_response
 from tse_spider.protocols.sitemaps import MAX_SITEMAP_BYTES
@@ -29,6 +29,12 @@ AUXILIARY_TIMEOUT = 15  # seconds, for robots.txt and probes
 MAX_REPLACEMENTS = 20  # of one request, by downloader middlewares
 
 work_added = object()  # a signal: URLs have joined the frontier while no request was being handled
+
+
+def is_closing(crawler: Crawler) -> bool:
+    """Whether the engine has stopped asking for requests."""
+    slot = crawler.engine._slot
+    return slot is None or bool(slot.closing)
 
 
 class FrontierScheduler(BaseScheduler):
@@ -84,6 +90,12 @@ class FrontierScheduler(BaseScheduler):
                 headers = {
                     name: value.encode("latin-1", "replace") for name, value in validators.items() if value
                 }
+        elif isinstance(fetch, ResourceFetch):
+            url, method, forwarded, body = fetch.resource
+            meta["download_timeout"] = self._timeout
+            return Request(
+                url, self._callback, method, dict(forwarded), body, meta=meta, errback=self._errback
+            )
         else:  # the body is cut short, which only works if it is not compressed
             meta |= {"download_timeout": min(AUXILIARY_TIMEOUT, self._timeout), "download_maxsize": 0}
             headers = {"Accept-Encoding": b"identity"}
@@ -162,6 +174,8 @@ class FrontierDownloader(Downloader):
             return super().fetch(request)
         if isinstance(fetch, FileFetch):
             return maybeDeferred(file_response, fetch, self._max_file_bytes)
+        if isinstance(fetch, PageFetch) and fetch.is_route:  # the spider gets the route's document
+            return maybeDeferred(Response, fetch.url)
         self.active.add(request)
         download: Any = deferred_from_coro(self._fetch(request, fetch))
         self._download_tasks[request] = download  # which a fast stop cancels

@@ -46,7 +46,7 @@ def _outline(url: str, sections: Sequence[Section]) -> list[SectionLink]:
         if section.anchor and section.heading:
             headings.setdefault(section.anchor, section.heading)
     return [
-        SectionLink(heading[:MAX_HEADING], f"{url}#{quote(anchor, safe='=')}")
+        SectionLink(heading[:MAX_HEADING], f"{url.partition('#')[0]}#{quote(anchor, safe='=/?!&')}")
         for anchor, heading in islice(headings.items(), MAX_OUTLINE)
     ]
 

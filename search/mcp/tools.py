@@ -1,5 +1,6 @@
 """The MCP tools `search` and `read_page`. The agent reads their docstrings and field descriptions."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from search.mcp.passages import Passage, best_passages
 from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH, SORTS, next_offset
 from search.results import SectionLink
 
+_PLACE_IN_ROUTE = re.compile(r"(?:[?&]\w+=|#)[^?&=#/!]+$")
 MAX_HITS = 50
 MAX_CHUNK = 50_000  # characters
 NAMED_SITES = 10
@@ -116,8 +118,8 @@ class Tools:
         If next_offset is set there is more. The first chunk lists links to further sections.
         """
         safe |= self._always_safe
-        address, _, fragment = url.strip().partition("#")
         with _as_tool_error():
+            address, fragment = self._split(url.strip())
             page = self._page(address, safe)
             if page is None:
                 if self._searcher.has_page(address, safe):
@@ -126,6 +128,13 @@ class Tools:
                     raise UsageError("safe search hides that page; safe=false reads it")
                 raise UsageError("no stored page has that URL; use a url or link that search returned")
             return read_chunk(page, fragment, offset, max_chars)
+
+    def _split(self, link: str) -> tuple[str, str]:
+        """A page's URL and a section's anchor. A hash route is part of the URL, and starts the anchor."""
+        address, _, fragment = link.partition("#")
+        routes = (link, _PLACE_IN_ROUTE.sub("", link)) if fragment.startswith(("/", "!")) else ()
+        url = next((each for each in routes if self._searcher.has_page(each, safe=False)), address)
+        return url, "" if url == link else fragment
 
     def _page(self, url: str, safe: bool) -> FormattedPage | None:
         document = self._searcher.page(url, safe)

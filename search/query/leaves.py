@@ -19,7 +19,9 @@ WORD_OPERATORS = b"|".join([*_TEXT_FIELDS, *_FILTERS]).decode()
 RANGE_OPERATORS = b"|".join(_COLUMNS).decode()
 
 _POSSESSIVE = re.compile(r"(?<=\w)(?:'|’)s(?=\W*$)".encode())
-_ADDRESS = re.compile(r"(?i)((?:https?://)?\w[\w-]*(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)/[^#\s]*)(?:#\S*)?")
+_ADDRESS = re.compile(
+    r"(?i)((?:https?://)?\w[\w-]*(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)/[^#\s]*(?:#[/!][^#\s/][^#\s]*)?)(?:#\S*)?"
+)
 _QUALIFIER = re.compile(rb"\.|::")
 _URL = re.compile(rb"(?i)https?://[^#]+")
 

@@ -51,4 +51,4 @@ def test_a_broken_robots_file_does_not_keep_the_owner_out(crawl, serve_site):
 
 def test_a_site_that_scripts_leave_empty_is_named(crawl, serve_site):
     site = serve_site({"/": '<title>App</title><div id="app"></div><script src="/app.js"></script>'})
-    assert "seems to need JavaScript" in crawl(site.url)
+    assert "seems to need JavaScript" in crawl(site.url, "--render", "never")

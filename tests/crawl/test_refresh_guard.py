@@ -59,7 +59,7 @@ OUTAGES = {
 @pytest.mark.parametrize(("outage", "struck"), [*((name, 31) for name in OUTAGES), ("path and time", 14)])
 def test_an_error_page_sent_with_200_replaces_no_page(serve_site, crawl, outage, struck):
     site = serve_site(handbook(30))
-    crawl(site.url)
+    crawl(site.url, "--render", "never")
     before = texts(crawl.data)
     site.routes |= dict.fromkeys(list(site.routes)[-struck:], OUTAGES[outage])
     assert f"{struck} pages" in crawl(status=1)

@@ -137,6 +137,18 @@ def test_a_canonical_link_in_the_body_is_ignored(read):
         ),
         ("<h1>Closed today</h1><script src=stats.js></script>", False),
         ("<div></div>", False),
+        (
+            "<h1>Shop</h1><noscript><iframe src=t></iframe></noscript><div id=root> </div><script></script>",
+            True,
+        ),
+        ("<h1>Shop</h1><app-root></app-root><script src=main.js></script>", True),
+        ("<h1>Shop</h1><ul id=x></ul><script>fetch('a').then(() => $('#x').fill())</script>", True),
+        ("<h1>Shop</h1><p v-for='a in b'>{{ a }}</p><script src=vue.js></script>", True),
+        ("<h1>Shop</h1><a href=#/cart>Cart</a><script src=a.js></script>", True),
+        ("<h1>Shop</h1><div id=menu></div><script src=menu.js></script>", False),
+        ('<div id=app></div><script type="application/ld+json">{}</script>', False),
+        ("<p>The links only work if you have JavaScript enabled.<script>mend()</script>", False),
+        ("<meta http-equiv=refresh content='0;b'><script>location = 'b'</script>", False),
     ],
 )
 def test_an_empty_shell_needs_javascript(read, markup, needs):

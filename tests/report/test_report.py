@@ -26,7 +26,7 @@ def test_the_report_agrees_with_the_servers_own_log(tse, serve_site):
             "/app": '<title>App</title><div id="root"></div><script src="app.js"></script>',
         }
     )
-    tse("crawl", site.url, "--delay", 0.05)
+    tse("crawl", site.url, "--delay", 0.05, "--render", "never")
     report = json.loads(tse("report", "--json"))
     assert (report["status"], report["pages"], report["duplicates"]) == ("complete", 4, 1)
     assert (report["skipped"], report["depths"]) == ({"not-found": 1}, {"0": 1, "1": 2, "2": 1})

@@ -21,6 +21,7 @@ from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import FetchItem, PageFetch
 from tse_spider.fetcher.fetcher import Fetcher
+from tse_spider.fetcher.resources import Resources
 from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.frontier.frontier import Frontier
@@ -30,6 +31,7 @@ from tse_spider.indexing.indexer import Indexer
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.protocols.urls import host
+from tse_spider.rendering.renderer import Renderer
 from tse_spider.store import Store
 from tse_spider.store.curation import apply_curation, mark_private_sites
 from tse_spider.store.garbage import collect_garbage
@@ -109,6 +111,8 @@ class Run:
         self._sessions = sessions = Sessions()
         for frontier, group in zip(self.frontiers, groups, strict=True):
             self._admit(frontier, group)
+        resources = Resources(store, self.commits, self.dispatcher, self.config)
+        self.renderer = Renderer(resources, sessions.redactor, self.config)
         return [sessions, guard, self.dispatcher, self.fetcher, self.pending, reparser, self._progress]
 
     def _passes_to_reparse(self) -> set[int]:

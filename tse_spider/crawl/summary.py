@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from search.common.terminal import default_data
 from search.common.wording import counted
 from tse_spider.protocols.urls import origin
+from tse_spider.rendering.installation import how_to_render
 from tse_spider.store import Store
 from tse_spider.store.history import STATUSES
 from tse_spider.store.reports import count_in_passes, failures_in_passes, outcomes_in_passes, outcomes_on_site
@@ -40,7 +41,13 @@ class Summary:
         notes = [f"seed {problem}" for problem in self._seed_problems()]
         if self._total("login_failed"):
             notes.append(f"{_LOGIN_FAILED}; renew the credentials and run the crawl again")
-        notes += [*gave_up, *_some(list(self._nearly_empty_sites())), *self._withheld(), *self._failures()]
+        notes += [
+            *gave_up,
+            *_some(list(self._nearly_empty_sites())),
+            *self._unrendered(),
+            *self._withheld(),
+            *self._failures(),
+        ]
         if statuses != {"complete"}:
             status = "partial" if "failed" in statuses else min(statuses, key=list(STATUSES).index)
             notes.append(f"not complete: the crawl {STATUSES[status]}")
@@ -76,7 +83,7 @@ class Summary:
             yield f"limit: links were left out of {counted(count, 'page')} with too many, such as {url}"
 
     def _nearly_empty_sites(self) -> Iterator[str]:
-        """The seeds' sites that robots marks or scripts have left with almost no pages."""
+        """The seeds' sites that robots marks have left with almost no pages."""
         ends = (self._end_of_redirects(seed) for each in self._passes for seed in each.seeds)
         for site in dict.fromkeys(origin(end.url) for end in ends if end):
             counts = outcomes_on_site(self._store, site)
@@ -86,8 +93,12 @@ class Summary:
             if pages <= NEARLY_EMPTY and sum(marks.values()) > pages:
                 skipped = ", ".join(f"{count:,} {name}" for name, count in marks.items())
                 yield f"{start} and keeps crawlers out ({skipped}); if the site is yours, add --ignore-robots"
-            if pages <= NEARLY_EMPTY and 2 * counts["scripts"] >= max(pages, 1):
-                yield f"{start} and seems to need JavaScript, which the crawler does not run"
+
+    def _unrendered(self) -> Iterator[str]:
+        count, url = count_in_passes(self._store, "needs_javascript", self._pass_ids)
+        if count:
+            others = f" (and {count - 1:,} more)" if count > 1 else ""
+            yield f"not rendered: {url}{others} seems to need JavaScript; {how_to_render()}"
 
     def _failures(self) -> Iterator[str]:
         for name, count, url in failures_in_passes(self._store, self._pass_ids):

@@ -17,7 +17,7 @@ from tse_spider.credentials.login_form import (
 )
 from tse_spider.credentials.session import CLEARS_LOGIN, Session
 from tse_spider.extract.actions import url_sign
-from tse_spider.fetcher.headers import location_of
+from tse_spider.fetcher.headers import header, location_of
 from tse_spider.protocols.urls import origin
 
 MAX_REDIRECTS = 10  # on the way to the form, and after it
@@ -80,12 +80,12 @@ class FormLogin:
     def _looks_signed_out(self, response: Response) -> bool:
         if asks_for_login(response, self._fields):
             return True
-        if response.status not in (200, 404) or is_login_url(response.url):
+        if response.status not in (200, 404) or is_login_url(response.url) or _is_data(response):
             return False
         return self._pages_offer_logout and not offers_logout(response) and offers_login(response)
 
     def _note_page(self, response: Response) -> None:
-        if response.status == 200 and not is_login_url(response.url):
+        if response.status == 200 and not is_login_url(response.url) and not _is_data(response):
             self._last_page = response.url
             self._pages_offer_logout = self._pages_offer_logout or offers_logout(response)
 
@@ -138,6 +138,11 @@ class FormLogin:
                 break
             response = await download(Request(target))
         return response
+
+
+def _is_data(response: Response) -> bool:
+    """The words of a script or of its data say nothing about who is signed in."""
+    return any(kind in header(response, "Content-Type") for kind in ("script", "json", "css"))
 
 
 def _redirect_target(response: Response) -> str | None:

@@ -6,7 +6,7 @@ from tse_spider.credentials import Credentials
 from tse_spider.credentials.form_login import FormLogin
 from tse_spider.credentials.redaction import Redactor
 from tse_spider.credentials.session import Session
-from tse_spider.fetcher.fetch_item import PageFetch
+from tse_spider.fetcher.fetch_item import PassFetch, ResourceFetch
 from tse_spider.protocols.urls import origin
 
 
@@ -37,13 +37,17 @@ class Sessions:
             self.logins.pop(session, None)
 
     def of(self, request: Request) -> Session | None:
-        """A page gets only its own pass's credentials. Others, such as robots.txt, get their origin's."""
+        """A page gets only its own pass's credentials. Others, such as robots.txt, get their origin's.
+
+        A script's request gets them only if its page did.
+        """
         if not self._by_pass:
             return None
         if pass_id := request.meta.get("login_step"):
             return self._by_pass[pass_id]
         fetch, site = request.meta.get("fetch"), origin(f"{request.url}/")
-        if not isinstance(fetch, PageFetch):
+        if not isinstance(fetch, PassFetch):
             return self._by_origin.get(site)
         session = self._by_pass.get(fetch.frontier.id)
-        return session if session and site in session.origins else None
+        asker = fetch.page_site.origin if isinstance(fetch, ResourceFetch) else site
+        return session if session and {site, asker} <= session.origins else None

@@ -10,6 +10,8 @@ from search.errors import TseError
 from tse_spider.protocols.decoding import decoded
 from tse_spider.protocols.directives import robots_directives
 
+RENDERED_HEADER = "x-tse-rendered"  # marks a body that the browser drew; the value says what it lacked
+
 _TODAY = 36 * 3600  # seconds since the start of a day, in any time zone
 _LITTLE_TEXT = 1000  # characters; past this, a page is more than a login form or a note on where it moved
 
@@ -71,7 +73,7 @@ class RawDocument:
 
 @dataclass(slots=True)
 class Link:
-    url: str  # canonical, http or https, without a fragment
+    url: str  # canonical, http or https, without a fragment other than a hash route
     text: str = ""
     navigation: bool = False  # in a menu, breadcrumb or footer
     nofollow: bool = False

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from tse_spider.extract.content import Content, Link
-from tse_spider.protocols.urls import canonical
+from tse_spider.protocols.urls import canonical, without_route
 
 MAX_LINKS = 50_000  # of one page; the longest index pages of large manuals hold half as many
 _LONGEST_CACHED_HREF = 300
@@ -20,9 +20,13 @@ def _in_directory(href: str, directory: str) -> str | None:
 
 
 class LinkList:
-    """One link for each distinct URL and text. A page's links to itself are left out."""
+    """One link for each distinct URL and text. A page's links to itself are left out.
 
-    def __init__(self, url: str, base: str) -> None:
+    Only a rendered page links to the hash routes of its own document.
+    """
+
+    def __init__(self, url: str, base: str, is_rendered: bool = False) -> None:
+        self._is_rendered = is_rendered
         self._url = url
         self._base = base
         self._directory = base.partition("?")[0].rpartition("/")[0] + "/"
@@ -32,9 +36,13 @@ class LinkList:
 
     def resolve(self, href: str) -> str | None:
         """The canonical URL of a reference, or None unless it leads to another web page."""
-        href = href.partition("#")[0]
-        if not href:
-            url: str | None = self._base
+        href, _, fragment = href.partition("#")
+        if fragment.lstrip("\t\n\r").startswith(("/", "!")):
+            url = canonical(f"{href}#{fragment}", self._base)
+            if url and not self._is_rendered and without_route(url) == self._url:
+                return None
+        elif not href:
+            url = None if "#" in self._url else self._base
         elif len(href) > _LONGEST_CACHED_HREF or not (
             url := _in_directory(href, self._root if href.startswith(_ABSOLUTE) else self._directory)
         ):

@@ -9,7 +9,7 @@ from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.fetcher.fetch_item import FetchItem, FileFetch, PageFetch, Probe, RobotsFetch
 from tse_spider.fetcher.files import FILES_AT_ONCE
 from tse_spider.fetcher.host_queue import HostQueue, HostSlot
-from tse_spider.fetcher.site import MAX_WAIT, Site
+from tse_spider.fetcher.site import MAX_RENDERS, MAX_WAIT, Site
 from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.scope import authority
@@ -17,6 +17,7 @@ from tse_spider.options import RunOptions
 from tse_spider.options.parsers import Slot
 from tse_spider.protocols.urls import host, origin
 from tse_spider.store import Store
+from tse_spider.store.pages import PageMeta
 from tse_spider.store.visit import Role, State, Visit
 
 THIRD_PARTY_DELAY = (
@@ -42,7 +43,7 @@ class Dispatcher:
         self._store = store
         self._frontiers = frontiers
         self._guard = guard
-        self._is_banned = is_banned
+        self.is_banned = is_banned
         self._config = config
         self._after_kill = after_kill
         self.seeds = [url for frontier in frontiers for url in frontier.url_filter.seeds.values()]
@@ -80,14 +81,14 @@ class Dispatcher:
             site = self._site(frontier.queue.woken.pop(), frontier.pass_id)
             if site.is_folder:
                 site.host.parallel = FILES_AT_ONCE
-            elif rejection := self._admit(frontier, site):
+            elif rejection := self.admit(frontier, site):
                 frontier.queue.postpone_site(site.id, *rejection)
                 continue
             if (frontier, site) not in self._site_queues[site.host]:
                 self._site_queues[site.host].append((frontier, site))
             self._offer(site.host)
 
-    def _admit(self, frontier: Frontier, site: Site) -> tuple[str, str] | None:
+    def admit(self, frontier: Frontier, site: Site) -> tuple[str, str] | None:
         """Set the site's delay for this pass, or return why it must get no request."""
         name = host(f"{site.origin}/")
         if frontier.options.allow_private:
@@ -176,11 +177,11 @@ class Dispatcher:
         return None
 
     def _fetch_in(self, frontier: Frontier, site: Site) -> FetchItem | None:
-        if site.awaits_auxiliary or frontier.in_flight >= frontier.room:
+        if site.awaits_auxiliary or frontier.in_flight >= frontier.room or site.renders >= MAX_RENDERS:
             return None
         while visit := frontier.queue.next(site.id, self.pages_in_flight):
-            if self._is_banned(visit.url) or (
-                isinstance(frontier, FolderFrontier) and self._is_banned(frontier.file_url(visit))
+            if self.is_banned(visit.url) or (
+                isinstance(frontier, FolderFrontier) and self.is_banned(frontier.file_url(visit))
             ):
                 self._store.urls.set_url_status(visit.id, "banned")
                 frontier.mark_done(visit, State.POSTPONED)
@@ -194,8 +195,7 @@ class Dispatcher:
                 return auxiliary
             elif self._may_fetch(frontier, site, visit):
                 page_meta = self._store.pages.page_meta(visit.id)
-                # A copy that was fetched with credentials becomes public only if a stranger is sent the page.
-                if page_meta and (frontier.full or (page_meta.login and not frontier.options.is_logged_in)):
+                if page_meta and (frontier.full or _needs_body(frontier, page_meta)):
                     page_meta = page_meta._replace(etag="", last_modified="")
                 return PageFetch(visit.url, site, frontier=frontier, visit=visit, page_meta=page_meta)
         return None
@@ -208,20 +208,20 @@ class Dispatcher:
         while site.lost_cookies:
             url = site.lost_cookies.pop(0)
             again = visit._replace(id=self._store.urls.ids[url], url=url, role=Role.PAGE)
-            if self._allows(frontier, site, url) and not (
-                self._is_banned(url) or frontier.url_filter.action(again)
+            if self.allows(frontier, site, url) and not (
+                self.is_banned(url) or frontier.url_filter.action(again)
             ):
                 return Probe(url, site)
         return Probe(site.last_good, site) if site.last_good and site.needs_probe else None
 
-    def _allows(self, frontier: Frontier, site: Site, url: str) -> bool:
+    def allows(self, frontier: Frontier, site: Site, url: str) -> bool:
         return frontier.url_filter.ignores_robots(url) or site.allows(url)
 
     def _may_fetch(self, frontier: Frontier, site: Site, visit: Visit) -> bool:
         """Obey robots.txt: end the visit if its URL is disallowed."""
         if visit.role == Role.SEED:
             frontier.add_sitemaps(visit)
-        if self._allows(frontier, site, visit.url):
+        if self.allows(frontier, site, visit.url):
             return True
         self._store.urls.set_url_status(visit.id, "robots")
         frontier.mark_done(visit, State.DEAD_END)
@@ -230,10 +230,14 @@ class Dispatcher:
     def _start(self, fetch: FetchItem) -> None:
         site = fetch.site
         fetch.started = now = time.monotonic()
-        site.record.count_request(None if site.last_start is None else now - site.last_start)
-        site.last_start = site.host.last_start = now
-        site.host.in_flight += 1
-        self.requests += 1
+        if isinstance(fetch, PageFetch) and fetch.is_route:
+            fetch.is_rendering = True
+            site.renders += 1
+        else:
+            site.record.count_request(None if site.last_start is None else now - site.last_start)
+            site.last_start = site.host.last_start = now
+            site.host.in_flight += 1
+            self.requests += 1
         if isinstance(fetch, PageFetch) and not fetch.replacement:
             self.pages_in_flight[fetch.url] = fetch
             fetch.frontier.in_flight += 1
@@ -245,10 +249,20 @@ class Dispatcher:
         if fetch.was_sent or slot.backoff:  # a response from Scrapy's cache needs no gap
             slot.last_end = time.monotonic()
 
+    def begin_render(self, fetch: PageFetch) -> None:
+        """The fetch stays open, and its host is free for the requests of its scripts."""
+        self._free_host(fetch)
+        fetch.is_rendering = True
+        fetch.site.renders += 1
+        self._offer(fetch.site.host)
+
     def release(self, fetch: FetchItem) -> None:
         """End a fetch. Every fetch must be released once, or its host stays blocked."""
         fetch.is_open = False
-        self._free_host(fetch)
+        if fetch.is_rendering:
+            fetch.site.renders -= 1
+        else:
+            self._free_host(fetch)
         self._unsaved.add(fetch.site)
         if isinstance(fetch, PageFetch):
             del self.pages_in_flight[fetch.url]
@@ -287,3 +301,13 @@ class Dispatcher:
                 max(site.host.not_before, site.host.last_end + site.host.min_delay) + to_wall_clock
             )
             self._store.sites.save(site.id, site.pass_id, site.record)
+
+
+def _needs_body(frontier: Frontier, stored: PageMeta) -> bool:
+    """Whether a 304 would not do, because the page may now be rendered or become public.
+
+    A copy that was fetched with credentials becomes public only if a stranger is sent the page.
+    """
+    options = frontier.options
+    may_render = options.render == "always" or (options.render == "auto" and stored.needs_javascript)
+    return may_render or bool(stored.login and not options.is_logged_in)

@@ -1,9 +1,13 @@
 """One request in flight, with its frontier state. It counts against its host until it is released."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from scrapy import Request
+from scrapy.http import Response
 
+from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.site import Site
 from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.frontier.frontier import Frontier
@@ -18,6 +22,7 @@ class FetchItem:
     site: Site
     started: float = 0
     is_open: bool = True
+    is_rendering: bool = False  # it no longer counts against its host
     was_sent: bool = False  # no downloader middleware stopped the request
     replacement: Request | None = None  # the request that a downloader middleware asked for instead
     replacements: int = 0
@@ -36,13 +41,40 @@ class RobotsFetch(FetchItem):
 
 
 @dataclass(eq=False, kw_only=True)
-class PageFetch(FetchItem):
+class PassFetch(FetchItem):
+    """A request that may carry the credentials of its pass."""
+
     frontier: Frontier
+    logs_out: bool = False  # its response cleared the cookie of a login that was working
+
+
+class Resource(NamedTuple):
+    """What a page's scripts ask for."""
+
+    url: str
+    method: str = "GET"
+    headers: tuple[tuple[str, str], ...] = ()
+    body: bytes = b""
+
+
+@dataclass(eq=False, kw_only=True)
+class ResourceFetch(PassFetch):
+    resource: Resource
+    page_site: Site  # of the page that asks
+    result: asyncio.Future[Response | FetchError] = field(default_factory=asyncio.Future)
+
+
+@dataclass(eq=False, kw_only=True)
+class PageFetch(PassFetch):
     visit: Visit
     page_meta: PageMeta | None
-    logs_out: bool = False  # its response cleared the cookie of a login that was working
     raw: RawResponse | None = None  # once it has arrived
     item: PageItem | None = None  # once it is parsed
+
+    @property
+    def is_route(self) -> bool:
+        """A hash route has no request of its own. Its document is fetched as a resource."""
+        return "#" in self.url
 
 
 @dataclass(eq=False, kw_only=True)

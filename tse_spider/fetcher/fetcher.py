@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Sequence
+from math import inf
 
 from scrapy.http import Response
 
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError, error_of_status
-from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, RobotsFetch
+from tse_spider.fetcher.fetch_item import FetchItem, PageFetch, Probe, ResourceFetch, RobotsFetch
 from tse_spider.fetcher.headers import header, location_of, retry_after
 from tse_spider.fetcher.responses import ResponseHandler
 from tse_spider.fetcher.robots_fetch import RobotsHandler
@@ -74,6 +75,8 @@ class Fetcher:
             match fetch:
                 case RobotsFetch():
                     self._robots.receive(fetch, response)
+                case ResourceFetch():
+                    self._end_resource(fetch, response)
                 case Probe():
                     self._robots.end_probe(
                         fetch, error_of_status(response) if response.status >= 400 else None
@@ -94,9 +97,9 @@ class Fetcher:
             self.responses.filter_item(fetch, item)
         return fetch.is_open
 
-    def redirect(self, fetch: PageFetch, target: str | None) -> None:
+    def redirect(self, fetch: PageFetch, target: str | None, status: str = "redirect") -> None:
         with self._commits.atomic():
-            self.responses.redirect(fetch, target, "redirect")
+            self.responses.redirect(fetch, target, status)
 
     def repeat(self, fetch: FetchItem) -> None:
         """Hand the fetch out again when its host is next due."""
@@ -109,5 +112,17 @@ class Fetcher:
                     self._robots.fail(fetch, error)
                 case Probe():
                     self._robots.end_probe(fetch, error)
+                case ResourceFetch():
+                    self._end_resource(fetch, error)
                 case PageFetch():
                     self.responses.fail(fetch, error)
+
+    def _end_resource(self, fetch: ResourceFetch, result: Response | FetchError) -> None:
+        """A resource can slow its host down. Only pages can make the crawl give up on a site."""
+        if isinstance(result, Response) and (error := error_of_status(result)).backs_off:
+            fetch.site.record_failure(fetch.started, error.retry_after, inf)
+        elif isinstance(result, Response):
+            fetch.site.record_response(fetch.started)
+        self._dispatcher.release(fetch)
+        if not fetch.result.cancelled():
+            fetch.result.set_result(result)

@@ -20,6 +20,7 @@ MAX_BACK_OFF = 30
 MAX_WAIT = 600  # the longest Retry-After or Crawl-delay that a run waits for
 FAILURES_TO_PROBE = 3
 FAILURES_TO_GIVE_UP = 4
+MAX_RENDERS = 4  # pages in the browser at once, and pages of one site that wait for it
 MAX_MISSES = 12  # stored pages that may fail before any page has succeeded
 MAX_TEMPORARY_REDIRECTS = 32  # remembered for each site, to be fetched again once it sets a cookie
 
@@ -42,6 +43,7 @@ class Site:
     failing_since: float = 0
     last_failure: float = -inf
     misses: int = 0
+    renders: int = 0  # its pages that are in the browser, or wait for it
     has_redirected_with_cookie: bool = False
     temporary_redirects: deque[tuple[Frontier, Visit]] = field(
         default_factory=lambda: deque(maxlen=MAX_TEMPORARY_REDIRECTS)

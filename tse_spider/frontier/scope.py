@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import accumulate
 
-from tse_spider.protocols.urls import host, origin
+from tse_spider.protocols.urls import host, origin, without_route
 
 
 def authority(url: str) -> str:
@@ -14,7 +14,7 @@ def authority(url: str) -> str:
 
 
 def directory(url: str) -> str:
-    path = url[len(origin(url)) :].partition("?")[0]
+    path = without_route(url)[len(origin(url)) :].partition("?")[0]
     return path[: path.rindex("/") + 1]
 
 

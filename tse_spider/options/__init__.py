@@ -39,6 +39,12 @@ class CrawlOptions:
     remove: tuple[str, ...] = option(
         (), parsers.selectors, "SELECTOR", "CSS for what to leave out of the text", extracts=True
     )
+    render: str = option(
+        "auto",
+        parsers.choice("auto", "always", "never"),
+        "WHEN",
+        "run a page's scripts: auto (the default; if it needs them), always or never",
+    )
     delay: float = option(
         1.0,
         parsers.number(float, most=MAX_DELAY),
@@ -115,6 +121,9 @@ class RunOptions:
         False, parsers.switch, help="accept the changes that are held back because they lose much of a site"
     )
     give_up_after: float = option(60.0, parsers.number(float), setting="TSE_PATIENCE")  # seconds of failures
+    browser: str = option("", str)  # the program; by default, a Chromium that is found on the machine
+    browser_sandbox: bool = option(True, parsers.switch)
+    render_timeout: float = option(30.0, parsers.number(float, least=0.1))  # seconds for a page's scripts
     retries: int = option(2, parsers.number(int), setting="RETRY_TIMES")
     parallel_requests: int = option(  # to one host, if its delay is 0
         16, parsers.number(int, least=1), setting="CONCURRENT_REQUESTS_PER_DOMAIN"

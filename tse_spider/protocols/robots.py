@@ -11,6 +11,7 @@ from urllib.parse import quote_from_bytes
 from protego import Protego
 
 from tse_spider.protocols.directives import PRODUCT_TOKEN
+from tse_spider.protocols.urls import without_route
 
 MAX_ROBOTS_BYTES = 512 * 1024  # the RFC asks for at least 500 KiB; the rest is ignored
 
@@ -31,7 +32,7 @@ class RobotsRules:
         self.sitemaps: list[str] = list(dict.fromkeys(extensions.sitemaps))  # as written: maybe relative
 
     def allows(self, url: str) -> bool:
-        return self._rules.can_fetch(url, PRODUCT_TOKEN)
+        return self._rules.can_fetch(without_route(url), PRODUCT_TOKEN)
 
 
 def _lines(body: bytes) -> Iterator[str]:

@@ -19,11 +19,14 @@ _SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid"
 _SESSION_IF_A_TOKEN = r"(?:sid|sessid|session_?id)=(?=\d*[a-z])[\w-]{20,}$"
 _NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=|$)|{_SESSION_IF_A_TOKEN}", re.IGNORECASE)
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
+_ROUTE = re.compile(r"#(?:!/?|/)[^/]")  # `#/` and `#!` alone are the document's own page
 _MAY_HOLD_NOISE = re.compile("[#@;?]")
 
 
 def canonical(url: str, base: str | None = None) -> str | None:
-    """The absolute URL without fragment, credentials, or tracking and session parameters.
+    """The absolute URL without credentials, tracking and session parameters, or a fragment.
+
+    A hash route, such as `#/guide` or `#!guide`, names a page, so it stays.
 
     Escapes and the order of parameters stay as written, since a server may depend on either.
     Returns None unless it is a valid http or https URL within MAX_URL_LENGTH. Only a base that is itself a
@@ -46,12 +49,18 @@ def stored_url(url: str) -> str | None:
 
 
 def _without_noise(parsed: URL) -> str:
+    route = parsed.hash if _ROUTE.match(parsed.hash) and parsed.protocol != "file:" else ""
     parsed.hash = parsed.username = parsed.password = ""
     if ";" in parsed.pathname:
         parsed.pathname = _PATH_SESSION.sub("", parsed.pathname)
     page, _, query = parsed.href.partition("?")
     query = "&".join(pair for pair in query.split("&") if not _NOISE_PARAMETER.match(pair))
-    return f"{page}?{query}" if query else page
+    return f"{page}?{query}{route}" if query else page + route
+
+
+def without_route(url: str) -> str:
+    """The URL of the document whose scripts draw this page."""
+    return url.partition("#")[0]
 
 
 def _parse(url: str, base: str | None) -> URL | None:

@@ -8,7 +8,9 @@ from itertools import compress
 from search.common.wording import counted
 from search.moderation.bans import covering_ban
 from search.moderation.curation import Curation
+from tse_spider.extract.content import RENDERED_HEADER
 from tse_spider.protocols.file_urls import is_file_url
+from tse_spider.rendering.installation import how_to_render
 from tse_spider.report.collect import add_sources
 from tse_spider.report.model import Case
 from tse_spider.report.tables import cause, first_few
@@ -102,10 +104,12 @@ def _traits(store: Store, record: UrlRecord) -> Iterator[str]:
         yield f"It also stands for {counted(duplicates, 'duplicate')}."
     notes = (
         "It was imported.",
-        "It seems to need JavaScript, which the crawler does not run, so text and links may be missing.",
+        f"It seems to need JavaScript, so text and links may be missing; {how_to_render()}.",
         "It looks like a login form; --login or --cookies lets the crawler sign in.",
     )
     yield from compress(notes, traits)
+    if (page := store.pages.at(record.id)) and (how := page.raw.header(RENDERED_HEADER)):
+        yield f"Its scripts were run in a browser, which drew it {how}."
 
 
 def _unseen(store: Store, url: str) -> UrlExplanation:

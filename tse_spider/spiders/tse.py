@@ -25,10 +25,12 @@ from tse_spider.extract import Selectors, UnreadableError
 from tse_spider.extract.content import RawDocument
 from tse_spider.extract.pool import ExtractionPool, usable_cores
 from tse_spider.fetcher.errors import FetchError, error_of_exception
+from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.fetcher.headers import all_headers, header
 from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.items import PageItem
-from tse_spider.scheduler import work_added
+from tse_spider.rendering.page_renderer import PageRenderer
+from tse_spider.scheduler import is_closing, work_added
 
 
 class TseSpider(Spider):
@@ -62,6 +64,11 @@ class TseSpider(Spider):
         folders = (each for each in self._run.frontiers if isinstance(each, FolderFrontier))
         self._extraction.expect_files(sum(each.queue.lengths.total() for each in folders))
         self._fetcher, self._pending = self._run.fetcher, self._run.pending
+        renderer, max_bytes = self._run.renderer, self.crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        renderer.resources.wake = partial(self.crawler.signals.send_catch_log, work_added)
+        closing = partial(is_closing, self.crawler)
+        self._rendering = PageRenderer(renderer, self._fetcher, self._run.store, closing, max_bytes)
+        self.crawler.signals.connect(renderer.close, signals.spider_closed)
         self.crawler.signals.connect(self._run.tick, signals.spider_opened)
         self.crawler.signals.connect(self._on_idle, signals.spider_idle)
         self.crawler.signals.connect(self._on_error, signals.spider_error)
@@ -123,16 +130,23 @@ class TseSpider(Spider):
     async def receive(self, response: Response) -> list[Any]:
         """The callback of every request from the frontier, whatever the response's status."""
         fetch, responses = response.meta["fetch"], self._fetcher.responses
+        if isinstance(fetch, PageFetch) and fetch.is_route:
+            if not (shell := await self._rendering.shell_of(fetch, response)):
+                return []
+            response = shell
         if not self._fetcher.receive(fetch, response):
             return []
         try:
             output = await self.parse(
                 response if response.url == fetch.url else response.replace(url=fetch.url)
             )
+            fetch.frontier.url_filter.lift_robots_marks(output[0])
+            output = await self._rendering.output_of(fetch, response, output, self.parse)
         except UnreadableError as error:
             self._fetcher.fail(fetch, FetchError(error.reason, str(error)))
             return []
-        fetch.frontier.url_filter.lift_robots_marks(output[0])
+        if not output:
+            return []
         # The links of a page are followed even if a pipeline damages its item.
         fetch.item = item = replace(output[0], sections=[*output[0].sections], links=[*output[0].links])
         if not self._fetcher.filter_item(fetch, item):

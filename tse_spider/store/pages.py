@@ -66,6 +66,7 @@ class PageMeta(NamedTuple):
     is_canonical: bool  # or else it is a duplicate
     etag: str
     last_modified: str
+    needs_javascript: bool
     login_wall: bool
     imported: bool
     login: str  # the seed whose credentials fetched it, if any

@@ -76,8 +76,6 @@ def failures_in_passes(store: Store, pass_ids: list[int]) -> list[tuple[str, int
 
 
 def outcomes_on_site(store: Store, origin: str) -> dict[str, int]:
-    """How many of a site's URLs have each outcome. Pages that seem to need scripts count as "scripts" too."""
-    query = """SELECT outcome, count(*) FROM outcomes WHERE url BETWEEN ?1 || '/' AND ?1 || '0' GROUP BY 1
-        UNION ALL SELECT 'scripts', count(*) FROM urls JOIN pages ON pages.url = urls.id
-        WHERE urls.url BETWEEN ?1 || '/' AND ?1 || '0' AND needs_javascript"""
+    """How many of a site's URLs have each outcome."""
+    query = """SELECT outcome, count(*) FROM outcomes WHERE url BETWEEN ?1 || '/' AND ?1 || '0' GROUP BY 1"""
     return dict(store.db.execute(query, (origin,)))

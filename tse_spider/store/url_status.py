@@ -113,6 +113,11 @@ URL_STATUSES = {
     "crawl-delay": UrlStatus(
         StatusGroup.FAILED, "is on a site that asks for a very long delay", "a --delay as long"
     ),
+    "render-failed": UrlStatus(
+        StatusGroup.FAILED,
+        "could not be drawn in the browser",
+        "fix the cause that `tse why URL` names, or --render never",
+    ),
     "notice": UrlStatus(StatusGroup.FAILED, "now shows the same text as other pages", "--confirm-removals"),
     "error": UrlStatus(
         StatusGroup.FAILED, "made the spider or a pipeline fail", "see the error in the crawl's log"

@@ -1,17 +1,17 @@
-"""Recognises pages that hold a notice in place of content: "not found", and "this page needs scripts"."""
+"""Recognises pages that say "not found" in place of content."""
 
 import re
 from urllib.parse import urlsplit
 
 from search.document import text_of
 from tse_spider.extract.content import Content
-from tse_spider.extract.html.elements import Elements, remaining
+from tse_spider.extract.html.elements import Elements
 from tse_spider.extract.html.titles import title_parts
 
 # Lengths of a page's text, without its headings.
-_ALMOST_EMPTY = 20
-_SHORT = 200
-_NOTICE = 600
+ALMOST_EMPTY = 20
+SHORT = 200
+NOTICE = 600
 
 _NOT_FOUND = re.compile(  # a whole title or heading, with single spaces between its words
     r"(?:(?:wh?oops|o+ps|sorry|uh oh|http|error|fehler|erreur|erro|errore|ошибка) )*(?:404 )?(?:error )?"
@@ -30,19 +30,11 @@ _APOLOGY = re.compile(
     r"sorry|looking for|you requested|requested (?:url|page)|home ?page|go back", re.IGNORECASE
 )
 _NOT_A_WORD = re.compile(r"[\W_]+")
-_ASKS_FOR_SCRIPTS = re.compile(
-    r"(?:enabl|activ|aktivier|requir|need|turn on|without|habilit|benötig)\w*\W(?:.{0,30}\W)?javascript"
-    r"|javascript\W.{0,40}(?:enabl|disabl|requir|activ|aktiv|habilit|support|needed)"
-    r"|(?:outdated|unsupported|veraltete\w?|old|(?:update|upgrade) your|modern) (?:web )?browser"
-    r"|(?:browser|navigateur|navegador)\W.{0,40}(?:outdated|out.of.date|too old|no[tn] (?:\w+ )?support"
-    r"|no longer|unsupported|veraltet|obsol|desactualiz)|^\W*(?:loading|please wait)\W*$",
-    re.IGNORECASE | re.MULTILINE,
-)
 
 
 def says_not_found(url: str, content: Content, elements: Elements) -> bool:
     """Whether the page is an error page. An article about the error has more text, code, or a date."""
-    if _length(content) > _NOTICE or content.published or elements.preformatted:
+    if text_length(content) > NOTICE or content.published or elements.preformatted:
         return False
     parts = title_parts(content.title)
     is_site_first = len(parts[0].split()) <= 3 and not _NAMES_THE_ERROR.search(parts[0])
@@ -54,24 +46,9 @@ def says_not_found(url: str, content: Content, elements: Elements) -> bool:
     text = text_of(content.sections)
     is_number = all(match[0] == "404" for match in matches if match) and "not found" not in text.lower()
     if is_number or _NAMES_THE_ERROR.search(urlsplit(url).path):  # it may be a room, or a glossary's entry
-        return _length(content) < (_SHORT if _APOLOGY.search(text) else _ALMOST_EMPTY)
+        return text_length(content) < (SHORT if _APOLOGY.search(text) else ALMOST_EMPTY)
     return True
 
 
-def is_script_warning(text: str) -> bool:
-    """Whether the text of a `noscript` only asks for scripts."""
-    return len(text.strip()) < _SHORT and "javascript" in text.lower()
-
-
-def needs_javascript(content: Content, elements: Elements, has_warning: bool) -> bool:
-    """Whether the page has scripts, and almost no text besides a request to run them."""
-    if not elements.scripts or elements.frames or (length := _length(content)) > _NOTICE:
-        return False
-    if _ASKS_FOR_SCRIPTS.search(text := text_of(content.sections)):
-        other_lines = (line for line in text.split("\n") if not _ASKS_FOR_SCRIPTS.search(line))
-        return sum(map(len, other_lines)) < _SHORT and not elements.preformatted
-    return length < (_SHORT if has_warning else _ALMOST_EMPTY) and not remaining(elements.headings)
-
-
-def _length(content: Content) -> int:
+def text_length(content: Content) -> int:
     return sum(len(section.text) for section in content.sections) + len(content.nosnippet_text)

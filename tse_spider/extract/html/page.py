@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from search.document import Section, text_of
-from tse_spider.extract.content import Content, RawDocument
+from tse_spider.extract.content import RENDERED_HEADER, Content, RawDocument
 from tse_spider.extract.html.boilerplate.remover import BoilerplateRemover
 from tse_spider.extract.html.dates import (
     Dates,
@@ -22,9 +22,11 @@ from tse_spider.extract.html.inline import separate_words
 from tse_spider.extract.html.listings import listing_signs
 from tse_spider.extract.html.marks import mark_blocks
 from tse_spider.extract.html.nosnippet import take_nosnippet_text
-from tse_spider.extract.html.notices import is_script_warning, needs_javascript, says_not_found
+from tse_spider.extract.html.notices import says_not_found
 from tse_spider.extract.html.parsing import parse
+from tse_spider.extract.html.routes import Routes
 from tse_spider.extract.html.sections import read_sections
+from tse_spider.extract.html.shells import is_script_warning, needs_javascript
 from tse_spider.extract.html.titles import main_heading, site_names, split_site_name, text_of_heading
 from tse_spider.extract.links import LinkList
 from tse_spider.extract.strings import MAX_LABEL_LENGTH, collapsed, lines, one_line
@@ -35,11 +37,14 @@ _DATE_LINE = re.compile(r"(?:^|[·|•] )(?:last |page |this page |updated|zulet
 
 def read(document: RawDocument) -> Content:
     markup, other_readings = separate_words(document.text())
-    page = _Page(document.url, markup, parse(markup, is_xml="xhtml" in document.content_type.lower()))
+    nodes = parse(markup, is_xml="xhtml" in document.content_type.lower())
+    page = _Page(document.url, markup, nodes, is_rendered=bool(document.header(RENDERED_HEADER)))
     page.remove_boilerplate(document)
     content = page.read_text()
     page.read_date_line()
-    content.needs_javascript = needs_javascript(content, page.elements, page.has_script_warning)
+    content.needs_javascript = needs_javascript(
+        document.url, markup, content, page.elements, page.has_script_warning
+    )
     content.not_found = says_not_found(document.url, content, page.elements)
     content.listing_signs = listing_signs(document.url, content)
     if other_readings:
@@ -57,7 +62,7 @@ def read_converted(url: str, markup: str) -> Content:
 class _Page:
     """A parsed page. Each step removes from the tree what it has read."""
 
-    def __init__(self, url: str, markup: str, nodes: list[LexborNode]) -> None:
+    def __init__(self, url: str, markup: str, nodes: list[LexborNode], is_rendered: bool = False) -> None:
         self._root = root = nodes[0]
         self.elements = elements = group_elements(nodes)
         self._head = head = Head(url, root, elements)
@@ -73,7 +78,8 @@ class _Page:
         if "indexterm" in markup:
             remove(root.css("span.indexterm, div.indexterm"))
         mark_blocks(root, elements)
-        self._links = LinkList(url, head.base)
+        self._routes = Routes(url, head.base, root, elements.anchors) if is_rendered else None
+        self._links = LinkList(url, head.base, is_rendered)
         self._hyperlinks = Hyperlinks(elements, self._links)
         remove(elements.frames)
         self._site_names = site_names(url, head.site_names, elements.anchors)
@@ -103,6 +109,8 @@ class _Page:
         content.title, content.site_name = split_site_name(content.title, self._heading, self._site_names)
         content.alt_text = _alt_text(self.elements)
         content.sections = sections = read_sections(self._root, self.elements, self._hyperlinks.texts)
+        if self._routes:
+            self._routes.set_anchors(sections)
         length = sum(len(section.text) for section in sections)
         if not self._has_nosnippet and (contents := lines(collapsed(navigation.restore_contents(length)))):
             sections.append(Section(text=contents))

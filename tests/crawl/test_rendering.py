@@ -1,0 +1,364 @@
+"""Script-drawn sites, in a real browser. A browser is slow to start, so most tests share one crawl."""
+
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from search import Searcher
+from tests.crawl.conftest import Crawler
+from tests.loopback import Reply, Site, page, redirect, text
+from tests.processes import Command
+from tse_spider.rendering.installation import what_to_install
+
+ROUTER = """
+const show = async () => {
+  const name = location.hash.slice(2).split("?")[0] || "home";
+  const reply = await fetch(`pages/${name}.json`);
+  app.innerHTML = reply.ok ? await reply.json() : "<h1>Something went wrong</h1>";
+};
+addEventListener("hashchange", show);
+show();
+"""
+OPERATIONS = """
+const row = (name) => `<div><div><a href="#/op/${name}">/${name}</a> <span>Create ${name}</span></div>` +
+  (location.hash.endsWith(name) ? `<p>Takes the ${name}token and gives a receipt.</p></div>` : "</div>");
+app.innerHTML = "<h1>The API</h1>" + ["orders", "refunds"].map(row).join("");
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _needs_browser():
+    if missing := what_to_install():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(missing)
+
+
+def shell(code="", source=None, body=""):
+    script = f'<script src="{source}"></script>' if source else f"<script type=module>{code}</script>"
+    return f"<!doctype html><title>Shell</title><div id=app></div>{body}{script}"
+
+
+def drawing(words, first=""):
+    return shell(f"{first}; app.innerHTML += '<p>This page is about {words} and no more.'")
+
+
+def script(code):
+    return Reply(code, content_type="text/javascript")
+
+
+def data(value):
+    return Reply(json.dumps(value), content_type="application/json")
+
+
+def routed(folder, **pages):
+    """An application with a hash route for each page."""
+    links = " ".join(f'<a href="#/{name}">{name}</a>' for name in pages)
+    routes = {
+        f"{folder}pages/{name}.json": data(f"<nav>{links}</nav><h1>{name.title()}</h1><p>{words}")
+        for name, words in {"home": "Welcome to the handbook.", **pages}.items()
+    }
+    return {folder: shell(source="/router.js"), "/router.js": script(ROUTER), **routes}
+
+
+def story(word):
+    return " ".join(f"{word}{letter}" for letter in "abcdefghijkl") + f" {word}"
+
+
+@pytest.fixture(scope="module")
+def drawn(tmp_path_factory):
+    """One crawl of many kinds of page. 127.0.0.2 stands for a private address that no seed names."""
+    private, library = Site({"*": text("private")}, "127.0.0.2"), Site({"/lib.js": script("word = 'quince'")})
+    tcp, udp = socket.create_server(("127.0.0.1", 0)), socket.socket(type=socket.SOCK_DGRAM)
+    udp.bind(("127.0.0.1", 0))
+    over_tcp, over_udp = (f"127.0.0.1:{each.getsockname()[1]}" for each in (tcp, udp))
+    pages = {
+        "/late": shell("setTimeout(() => app.innerHTML = '<p>At last the marmalade is here.', 4000)"),
+        "/lazy": shell(
+            """const more = async () => end.innerHTML = await (await fetch("/more")).json();
+            new IntersectionObserver(more).observe(end);
+            addEventListener("scroll", () => app.append(" Scrolling brought persimmon."));""",
+            body="<div style='height: 9000px'></div><div id=end></div>",
+        ),
+        "/shadow": shell(
+            """app.innerHTML = "<b>slotted tamarind</b>";
+            const root = app.attachShadow({mode: "closed"});
+            root.innerHTML = "<p>Inside is bergamot, <slot></slot> <a href=/deep>deep</a>";
+            document.body.insertAdjacentHTML("beforeend", "<iframe src=/frames/inner></iframe>");"""
+        ),
+        "/library": shell(
+            "app.innerHTML = `<p>The library says ${word} today.`",
+            body=f"<script src={library / 'lib.js'}></script>",
+        ),
+        "/graphql": shell(
+            """const ask = (query) => fetch("/gql", {method: "POST", body: JSON.stringify({query})});
+            await ask("mutation { drop }").catch(() => {});
+            app.innerHTML = await (await ask("query Page { text }")).json();"""
+        ),
+        "/moves": shell("location.replace('/target')"),
+        "/hidden": shell("app.innerHTML = await (await fetch('/closed/data')).text()"),
+        "/harm": drawing(
+            "gooseberry",
+            """for (const method of ["PUT", "PATCH", "DELETE", "POST"]) fetch("/never/item", {method});
+            fetch("/never/logout"); fetch("/never/items/7/delete"); fetch("/hop");
+            fetch("/never/item", {headers: {"X-HTTP-Method-Override": "DELETE"}});
+            navigator.sendBeacon("/never/beacon", "x"); open("/never/popup");
+            new Image().src = "/never/image";
+            app.innerHTML = "<form action=/never/form></form><form method=post action=/never/post></form>";
+            for (const form of document.forms) form.submit();
+            const work = `fetch("${location.origin}/never/w", {method: "PUT"})`;
+            new Worker(URL.createObjectURL(new Blob([work])));
+            alert("hello")""",
+        ),
+        "/network": drawing(
+            "elderflower",
+            f"""fetch("{private / "a"}"); fetch("/to-private"); new WebSocket("ws://{over_tcp}/");
+            new EventSource("/never/events");
+            ServiceWorkerContainer.prototype.register.call(navigator.serviceWorker, "/never/sw.js");
+            document.head.innerHTML += '<link rel=preconnect href="http://{over_tcp}">';
+            const relay = {{urls: "turn:{over_tcp}?transport=tcp", username: "a", credential: "b"}};
+            const peer = new RTCPeerConnection({{iceServers: [{{urls: "stun:{over_udp}"}}, relay]}});
+            peer.createDataChannel("a"); peer.setLocalDescription(); await fetch("/slow")""",
+        ),
+        "/polls": drawing("loganberry", "setInterval(() => fetch('/poll?' + Math.random()), 1000)"),
+        "/views": shell(
+            """app.innerHTML = `<a href="#/b">b</a><div id=a><h1>First</h1>All about medlar trees.</div>
+              <div id=b><h1>Second</h1>All about rowan and its uses.</div>`;
+            (location.hash ? a : b).hidden = true"""
+        ),
+        "/api": shell(OPERATIONS),
+        "/plain": page("Plain", text=story("static"), head="<script src=/never/plain.js></script>"),
+    }
+    sections = f'{story("walnut")}<h2 id=set-up><a href="#/nuts?id=set-up">Set up</a></h2>{story("pecan")}'
+    site = Site(
+        {
+            "/": page("Front", *pages, "/book/", "/plain#/not/a/route"),
+            "/robots.txt": text("User-agent: *\nDisallow: /closed/"),
+            **pages,
+            **routed("/book/", nuts=sections, figs=story("fig"), plums=story("plum"), logout="Goodbye."),
+            "/more": data("<p>Far below lies the kumquat."),
+            "/deep": page("Deep"),
+            "/frames/inner": "<script>document.write('<p>Framed cardamom <a href=next>next</a>')</script>",
+            "/frames/next": page("Next"),
+            "/gql": data("<p>The query found a pomelo for you."),
+            "/target": page("Target"),
+            "/hop": redirect("/never/logout", 302),
+            "/to-private": redirect(private / "b", 302),
+            "/slow": lambda _: time.sleep(0.5) or "",
+        }
+    )
+    folder = tmp_path_factory.mktemp("drawn")
+    crawl = Crawler(lambda *argv, **keywords: Command(argv, folder, **keywords), folder / "data")
+    crawl.said = crawl(site.url, "--header", "X-Api-Key: s3cret-key-9000")
+    crawl.site, crawl.private, crawl.library = site, private, library
+    crawl.contacted = select.select([tcp, udp], [], [], 0)[0]
+    yield crawl
+    for each in (site, private, library, tcp, udp):
+        each.close()
+
+
+def best_hit(crawl, query):
+    with Searcher(crawl.data) as searcher:
+        return searcher.search(query).hits[0]
+
+
+@pytest.mark.parametrize(
+    ("word", "path"),
+    [
+        ("marmalade", "late"),
+        ("kumquat", "lazy"),
+        ("persimmon", "lazy"),
+        ("bergamot tamarind cardamom", "shadow"),
+        ("quince", "library"),
+        ("pomelo", "graphql"),
+        ("gooseberry", "harm"),
+        ("elderflower", "network"),
+        ("loganberry", "polls"),
+        ("medlar", "views"),
+        ("rowan", "views#/b"),
+        ("fig", "book/#/figs"),
+        ("plum", "book/#/plums"),
+    ],
+)
+def test_what_scripts_draw_is_found_on_its_own_page(drawn, word, path):
+    assert drawn.search(word) == [drawn.site / path]
+
+
+def test_links_and_redirects_of_scripts_are_followed(drawn):
+    assert {"/deep", "/frames/next", "/target"} <= drawn.paths()
+    assert drawn.why(drawn.site / "moves").redirects_to == drawn.site / "target"
+
+
+def test_a_hit_in_a_route_opens_its_section_and_has_its_own_title(drawn):
+    hit = best_hit(drawn, "pecan")
+    assert (hit.title, hit.link) == ("Nuts", drawn.site / "book/#/nuts?id=set-up")
+    assert drawn.why(hit.link) is None
+
+
+def test_a_route_that_unfolds_one_operation_is_that_operation(drawn):
+    hit = best_hit(drawn, "create refunds")
+    assert (hit.title, hit.link) == ("/refunds Create refunds", drawn.site / "api#/op/refunds")
+    assert drawn.search("orderstoken") == [drawn.site / "api#/op/orders"]
+
+
+def test_a_shell_and_its_scripts_are_fetched_once(drawn):
+    asked = [path for path in drawn.site.paths if path.startswith(("/book/", "/router.js"))]
+    assert len(asked) == len(set(asked)) == 6
+
+
+def test_a_page_that_needs_no_scripts_is_not_rendered_and_has_no_routes(drawn):
+    assert "/never/plain.js" not in drawn.site.paths
+    assert drawn.why(drawn.site / "plain#/not/a/route").redirects_to == drawn.site / "plain"
+
+
+def test_no_script_changes_the_site(drawn):
+    assert [path for path in drawn.site.paths if "never" in path or "logout" in path] == []
+    sent = [(hit.method, hit.body) for hit in drawn.site.hits if hit.method != "GET"]
+    assert sent == [("POST", b'{"query":"query Page { text }"}')]
+
+
+def test_the_browser_reaches_no_private_address_and_opens_no_socket(drawn):
+    assert "/to-private" in drawn.site.paths
+    assert drawn.private.hits == []
+    assert drawn.contacted == []
+
+
+def test_the_browser_obeys_robots_txt(drawn):
+    assert "/closed/data" not in drawn.site.paths
+    assert [hit.path for hit in drawn.library.hits] == ["/robots.txt", "/lib.js"]
+    assert drawn.why(drawn.site / "hidden").status == "robots"
+
+
+def test_credentials_go_only_to_their_origin(drawn):
+    assert all(hit.headers["X-Api-Key"] and "tse/" in hit.headers["User-Agent"] for hit in drawn.site.hits)
+    assert not any(hit.headers["X-Api-Key"] for hit in drawn.library.hits)
+
+
+def test_why_tells_that_a_page_was_drawn_and_what_was_refused(drawn):
+    said = drawn.run("tse", "why", drawn.site / "graphql")
+    assert (
+        f"run in a browser, which drew it without POST {drawn.site / 'gql'} (it may change the site)" in said
+    )
+
+
+def test_a_reparse_needs_no_request_and_keeps_the_drawn_text(drawn):
+    hits, paths = len(drawn.site.hits), drawn.paths()
+    drawn.run("tse", "index", "--reparse")
+    assert (len(drawn.site.hits), drawn.paths()) == (hits, paths)
+    assert best_hit(drawn, "pecan").link.endswith("#/nuts?id=set-up")
+
+
+def descendants(pid):
+    tasks = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for task in tasks for child in task.read_text().split()]
+    return children + [each for child in children for each in descendants(child)]
+
+
+def test_a_killed_crawl_resumes_at_the_sites_pace_and_a_refresh_sees_behind_the_shell(crawl, serve_site):
+    site = serve_site(routed("/", figs=story("fig"), plums=story("plum"), pears=story("pear")))
+    pears, browser = site.routes["/pages/pears.json"], []
+
+    def kill(_):
+        browser.extend(descendants(first.pid))
+        os.kill(first.pid, signal.SIGKILL)
+        site.routes["/pages/pears.json"] = pears
+        return pears
+
+    site.routes["/pages/pears.json"] = kill
+    first = crawl.start("tse", "crawl", site.url, "--delay", 0.2)
+    first.wait()
+    crawl(site.url, "--delay", 0.2)
+    assert crawl.paths() == {"/", "/#/figs", "/#/plums", "/#/pears"}
+    assert min(site.gaps) >= 0.2
+    assert not [pid for pid in browser if Path(f"/proc/{pid}/exe").exists()]
+
+    site.routes |= routed("/", figs=story("fig") + " damson", plums="", pears=story("pear"))
+    site.routes["/pages/plums.json"] = Reply(status=500)
+    assert "1 changed" in crawl(site.url, "-s", "RETRY_TIMES=0")
+    assert crawl.search("damson") == [site / "#/figs"]
+    assert crawl.search("plum") == [site / "#/plums"]
+    assert "plums.json: HTTP 500" in crawl.why(site / "#/plums").detail
+
+
+def test_a_page_that_hangs_or_crashes_the_browser_costs_only_itself(crawl, serve_site):
+    def crash(_):
+        del site.routes["/crash"]
+        for pid in descendants(running.pid):
+            if "chrom" in Path(f"/proc/{pid}/comm").read_text():
+                os.kill(pid, signal.SIGKILL)
+                break
+        return ""
+
+    site = serve_site(
+        {
+            "/": shell("await fetch('/crash'); app.innerHTML = '<a href=/hangs>a</a> <a href=/fine>b</a>'"),
+            "/crash": crash,
+            "/hangs": shell("for (;;);"),
+            "/fine": drawing("damson"),
+        }
+    )
+    running = crawl.start("tse", "crawl", site.url, "--delay", 0, "-s", "TSE_RENDER_TIMEOUT=5")
+    assert "could not be drawn" in running.wait().err
+    assert crawl.paths() == {"/", "/fine"}
+    assert "still running after 5 seconds" in crawl.why(site / "hangs").detail
+
+
+def test_scripts_are_signed_in_and_sign_in_again_on_a_cluster(crawl, serve_site):
+    sessions = []
+
+    def login(hit):
+        if hit.body is None:
+            return "<form method=post><input name=user><input name=pw type=password></form>"
+        sessions.append(f"session=a1b2c3d4e5f6{len(sessions)}")
+        return redirect("/", 302, Set_Cookie=sessions[-1])
+
+    def private(reply):
+        def answer(hit):
+            if hit.path.endswith("plums.json") and len(sessions) == 1:
+                sessions.append("expired")
+            return reply if sessions[-1:] == [hit.headers["Cookie"]] else Reply(status=401)
+
+        return answer
+
+    routes = routed("/", figs=story("fig"), plums=story("plum"))
+    site = serve_site({"/login": login, **{path: private(reply) for path, reply in routes.items()}})
+    fields = ("--login-field", "user=me", "--login-field", "pw=correct-horse-9")
+    crawl.run("tse", "crawl", site.url, "--delay", 0, "--login", site / "login", *fields, "--shards", 2)
+    assert crawl.search("plum") == [site / "#/plums"]
+    assert len(sessions) == 3
+
+
+def test_always_renders_a_page_with_text_and_never_starts_no_browser(crawl, serve_site):
+    adds = "<script>onload = () => document.body.append(' damson')</script>"
+    site = serve_site({"/": page("Front", "/app", text=story("fig"), head=adds), "/app": drawing("quince")})
+    assert "seems to need JavaScript" in crawl(site.url, "--render", "never", "-s", "TSE_BROWSER=/bin/false")
+    assert crawl.search("damson OR quince") == []
+    crawl(site.url, "--render", "always")
+    assert set(crawl.search("damson OR quince")) == {site.url, site / "app"}
+
+
+def forbid_playwright():
+    """As if the extra were not installed."""
+    sys.modules["playwright"] = None
+
+
+def test_a_static_site_imports_no_playwright(serve_site, tmp_path):
+    site = serve_site({"/": page("Front", text=story("fig"), head="<script src=a.js></script>")})
+    command = [sys.executable, "-X", "importtime", Path(sys.executable).with_name("tse"), "crawl", site.url]
+    imports = subprocess.run([*command, "--delay", "0"], cwd=tmp_path, capture_output=True, text=True).stderr
+    assert "1 page to search" in imports
+    assert "tse_spider.rendering" in imports
+    assert "playwright" not in imports
+
+
+def test_the_summary_says_what_to_install(crawl, serve_site, tmp_path):
+    bare = {"PATH": str(tmp_path), "PLAYWRIGHT_BROWSERS_PATH": str(tmp_path)}
+    said = crawl(serve_site({"/": drawing("quince")}).url, environment=bare, prepare=forbid_playwright)
+    assert "tse[browser]" in said
+    assert "apt install chromium" in said

@@ -1,0 +1,76 @@
+"""Recognises a shell: a page whose content is drawn by its scripts."""
+
+import re
+
+from search.document import text_of
+from tse_spider.extract.content import Content
+from tse_spider.extract.html.elements import Elements, remaining
+from tse_spider.extract.html.notices import ALMOST_EMPTY, NOTICE, SHORT, text_length
+
+_ASKS_FOR_SCRIPTS = re.compile(
+    r"(?:enabl|activ|aktivier|requir|need|turn on|without|habilit|benötig)\w*\W(?:.{0,30}\W)?javascript"
+    r"|javascript\W.{0,40}(?:enabl|disabl|requir|activ|aktiv|habilit|support|needed)"
+    r"|(?:outdated|unsupported|veraltete\w?|old|(?:update|upgrade) your|modern) (?:web )?browser"
+    r"|(?:browser|navigateur|navegador)\W.{0,40}(?:outdated|out.of.date|too old|no[tn] (?:\w+ )?support"
+    r"|no longer|unsupported|veraltet|obsol|desactualiz)|^\W*(?:loading|please wait)\W*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MAX_EMPTY_ELEMENTS = 100  # that are examined
+_ONE_FEATURE = re.compile(r"links\b|\b(?:comments|search|video|menu)\b")  # that alone needs scripts
+_SEARCH_PAGE = re.compile(r"/search(?:/index)?(?:\.\w+|/)?(?:\?|$)")
+_RUNS = re.compile(r"<script(?![^>]{0,300}?json[\"'\s>])", re.IGNORECASE)
+_EMPTY_ELEMENT = re.compile(
+    r"<(div|main|section|article|ul|ol|tbody|table|p|[a-z]\w{0,30}-[\w-]{1,30})(\s[^<>]{0,500})?>"
+    r"(?:\s|<!--[^<>]{0,200}-->)*+(?:(?:<\w[^<>]{0,200}>)?\s*+loading[^<>]{0,40}(?:</\w+>\s*+)??)?</\1>",
+    re.IGNORECASE,
+)
+_ID = re.compile(r"""\sid=["']?([\w-]+)""")
+_MOUNT_ID = re.compile(
+    r"_*(?:\w+[-_])?(?:root|app|application|mount|outlet)|_+\w+|main|content|view", re.IGNORECASE
+)
+_MOUNT_ATTRIBUTE = re.compile(r"\s(?:data-)?(?:ng-view|ui-view|ng-include|hx-trigger=.?load|spec-url)")
+_LOADS_DATA = re.compile(
+    r"\bfetch\(|XMLHttpRequest|\.(?:ajax|getJSON)\(|axios|innerHTML|createElement\(.[^sl]"
+)
+_TEMPLATE = re.compile(r"\s(?:v-(?:for|if|cloak)|(?:data-)?ng-(?:app|repeat|controller)|x-for)[\s=>]")
+_ROUTE_LINK = re.compile(r"""\shref=["']?#!?/\w""")
+
+
+def is_script_warning(text: str) -> bool:
+    """Whether the text of a `noscript` only asks for scripts."""
+    return len(text.strip()) < SHORT and "javascript" in text.lower()
+
+
+def needs_javascript(url: str, markup: str, content: Content, elements: Elements, has_warning: bool) -> bool:
+    """Whether the page has scripts and little text, and shows that the scripts draw more.
+
+    A site's own search page draws nothing without a query.
+    """
+    if not elements.scripts or (length := text_length(content)) > NOTICE or elements.preformatted:
+        return False
+    if content.refresh or _SEARCH_PAGE.search(url) or not _RUNS.search(markup):
+        return False
+    if _has_mount_point(markup, length) or _TEMPLATE.search(markup) or _ROUTE_LINK.search(markup):
+        return True
+    if elements.frames:
+        return False
+    if _ASKS_FOR_SCRIPTS.search(text := text_of(content.sections)) and not _ONE_FEATURE.search(text):
+        other_lines = (line for line in text.split("\n") if not _ASKS_FOR_SCRIPTS.search(line))
+        return sum(map(len, other_lines)) < SHORT
+    return length < (SHORT if has_warning else ALMOST_EMPTY) and not remaining(elements.headings)
+
+
+def _has_mount_point(markup: str, length: int) -> bool:
+    """Whether an empty element is named as a place for an application, or the page's own script fills it."""
+    for tag, attributes in _EMPTY_ELEMENT.findall(markup)[:_MAX_EMPTY_ELEMENTS]:
+        is_component = "-" in tag and "icon" not in tag and length < SHORT
+        if tag == "main" or is_component or _MOUNT_ATTRIBUTE.search(attributes):
+            return True
+        if (name := _ID.search(attributes)) and (_MOUNT_ID.fullmatch(name[1]) or _is_filled(name[1], markup)):
+            return True
+    return False
+
+
+def _is_filled(name: str, markup: str) -> bool:
+    uses = (f"('{name}')", f'("{name}")', f"('#{name}')", f'("#{name}")')
+    return any(use in markup for use in uses) and bool(_LOADS_DATA.search(markup))

@@ -1,0 +1,50 @@
+"""Answers the requests of one page's scripts, and notes those that were refused or failed."""
+
+from scrapy.http import Response
+
+from tse_spider.fetcher.errors import FetchError, error_of_status
+from tse_spider.fetcher.fetch_item import PageFetch, Resource
+from tse_spider.fetcher.resources import Resources
+from tse_spider.protocols.urls import canonical, origin
+from tse_spider.rendering.requests import BrowserRequest
+
+MAX_REQUESTS = 1000  # of one page, with those that the cache answers
+MAX_DATA_REQUESTS = 100  # of one page, scripts and styles aside; this ends polling
+
+
+class PageRequests:
+    def __init__(self, resources: Resources, fetch: PageFetch) -> None:
+        self.failures: dict[str, FetchError] = {}  # by method and URL, without its query
+        self._resources = resources
+        self._fetch = fetch
+        self._requests = 0
+        self._data_requests = 0
+
+    async def answer(self, request: BrowserRequest) -> Response | None:
+        if not request.may_hold_content or not (page_url := canonical(request.url)):
+            return None
+        is_own = origin(page_url) == self._fetch.site.origin
+        if request.kind == "Document" and not is_own:
+            return None
+        if request.kind == "Stylesheet" and not is_own:  # mostly fonts; some loaders fail without a reply
+            headers = {"Content-Type": "text/css", "Access-Control-Allow-Origin": "*"}
+            return Response(page_url, headers=headers)
+        url = request.url.partition("#")[0]
+        if origin(url) != origin(page_url):  # it holds a password
+            return None
+        result = self._refusal(request) or await self._resources.get(
+            self._fetch,
+            Resource(url, request.method, tuple(request.forwarded_headers().items()), request.body),
+            may_be_action=not request.is_script_file,
+        )
+        error = result if isinstance(result, FetchError) else result.status >= 400 and error_of_status(result)
+        if error and request.kind != "Stylesheet":
+            self.failures.setdefault(f"{request.method} {url.partition('?')[0]}", error)
+        return result if isinstance(result, Response) else None
+
+    def _refusal(self, request: BrowserRequest) -> FetchError | None:
+        self._requests += 1
+        self._data_requests += request.kind not in ("Script", "Stylesheet")
+        if self._requests > MAX_REQUESTS or self._data_requests > MAX_DATA_REQUESTS:
+            return FetchError("too-large", "the page makes too many requests")
+        return None if request.only_reads else FetchError("action", "it may change the site")

@@ -1,0 +1,123 @@
+"""Decides which pages are rendered, and turns each into a response that holds the drawn page."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from scrapy.http import Response
+
+from tse_spider.credentials.redaction import Redactor
+from tse_spider.extract.content import RENDERED_HEADER
+from tse_spider.fetcher.errors import FetchError
+from tse_spider.fetcher.fetch_item import PageFetch
+from tse_spider.fetcher.resources import Resources
+from tse_spider.items import PageItem
+from tse_spider.options import RunOptions
+from tse_spider.protocols.urls import without_route
+from tse_spider.rendering.installation import find_chromium, what_to_install
+from tse_spider.rendering.page_requests import PageRequests
+
+if TYPE_CHECKING:
+    from tse_spider.rendering.browser import Browser
+    from tse_spider.rendering.tab import Job, Snapshot, Tab
+
+MAX_SHELLS = 64  # that are remembered
+_NAMED_FAILURES = 3
+# They describe the shell. Without validators, the next crawl draws the page again.
+_SHELL_HEADERS = ("ETag", "Last-Modified", "Content-Length", "Content-Encoding", "Set-Cookie")
+
+
+class Drawn(NamedTuple):
+    response: Response
+    leaves_for: str | None
+    failures: dict[str, FetchError]
+
+
+@dataclass
+class _Shell:
+    """What is known of a document that has hash routes."""
+
+    front_texts: str | None = None  # of the page without a route
+    needs_reload: bool | None = None  # a change of route draws another page than loading that route does
+    usual_failures: set[str] = field(default_factory=set)
+
+
+class Renderer:
+    def __init__(self, resources: Resources, redactor: Redactor, options: RunOptions) -> None:
+        self.resources = resources
+        self._redactor = redactor
+        self._options = options
+        self._browser: Browser | None = None
+        self._shells: dict[tuple[int, str], _Shell] = {}
+
+    @cached_property
+    def what_to_install(self) -> str:
+        return what_to_install(self._options.browser)
+
+    async def draw(self, fetch: PageFetch, shell: Response, item: PageItem) -> Drawn | FetchError:
+        """`item` is what the shell holds without its scripts."""
+        from tse_spider.rendering.browser import Browser  # slow, as it imports Playwright
+        from tse_spider.rendering.tab import Job, RenderError
+
+        options, requests = self._options, PageRequests(self.resources, fetch)
+        self._browser = self._browser or Browser(
+            options.browser or find_chromium() or "", options.browser_sandbox
+        )
+        job = Job(fetch.url, shell, requests.answer, options.render_timeout, item.needs_javascript, None)
+        try:
+            async with self._browser.tab((fetch.frontier.id, fetch.site.origin)) as tab:
+                snapshot = await self._draw_in(tab, job, self._shell_of(fetch), requests)
+        except RenderError as error:
+            return FetchError("render-failed", str(error), retries=0.5 * error.may_pass)
+        headers = shell.headers.copy()
+        for name in _SHELL_HEADERS:
+            headers.pop(name, None)
+        headers["Content-Type"] = "text/html; charset=utf-8"
+        headers[RENDERED_HEADER] = _note(requests.failures)
+        response = Response(
+            fetch.url, headers=headers, body=snapshot.html.encode(errors="replace"), request=shell.request
+        )
+        return Drawn(self._redactor.redact_response(response), snapshot.leaves_for, requests.failures)
+
+    def _shell_of(self, fetch: PageFetch) -> _Shell:
+        key = (fetch.frontier.id, without_route(fetch.url))
+        shell = self._shells[key] = self._shells.pop(key, _Shell())
+        if len(self._shells) > MAX_SHELLS:
+            del self._shells[next(iter(self._shells))]
+        return shell
+
+    async def _draw_in(self, tab: "Tab", job: "Job", shell: _Shell, requests: PageRequests) -> "Snapshot":
+        """Changing the route of a loaded shell is many times faster than loading it.
+
+        The result is used only if the first one equalled that of a load, and nothing new has failed.
+        """
+        front = without_route(job.url)
+        if job.url == front or shell.front_texts is None:
+            snapshot = await tab.draw(replace(job, url=front), reloads=True)
+            shell.front_texts = snapshot.texts
+            shell.usual_failures.update(requests.failures)
+            if job.url == front:
+                return snapshot
+            requests.failures.clear()
+        job.front_texts, changed = shell.front_texts, None
+        if without_route(tab.url) == front and not shell.needs_reload:
+            earlier = tab.texts
+            changed = await tab.draw(job, reloads=False)
+            is_sound = changed.texts != earlier and requests.failures.keys() <= shell.usual_failures
+            if is_sound and shell.needs_reload is False:
+                return changed
+        loaded = await tab.draw(job, reloads=True)
+        if changed and loaded.texts != shell.front_texts:
+            shell.needs_reload = shell.needs_reload or changed.texts != loaded.texts
+        return loaded
+
+    async def close(self) -> None:
+        if self._browser:
+            await self._browser.close()
+
+
+def _note(failures: dict[str, FetchError]) -> str:
+    """For `tse why`."""
+    named = [f"{request} ({error.detail or error.status})" for request, error in failures.items()]
+    more = [f"{len(named) - _NAMED_FAILURES} more"] * (len(named) > _NAMED_FAILURES)
+    return f"without {', '.join(named[:_NAMED_FAILURES] + more)}"[:1000] if named else "whole"
