@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from search.analysis.tokens import utf8
 from search.engine.duplicates import attach_duplicates
+from search.engine.neighbours import NEIGHBOURS, neighbours, query_vectors
 from search.engine.second_tier import second_tier
 from search.engine.spelling import correct
 from search.engine.tuning import Tuning
@@ -17,9 +18,10 @@ from search.executor.shard import Candidate, Shard
 from search.executor.similarity import UNSCORED
 from search.query.leaves import pages_meant_by, phrase
 from search.query.parser import parse
-from search.query.relaxing import any_words, is_question, relaxed
-from search.query.tree import And, Node, Or, Terms, Text, wanted
+from search.query.relaxing import any_words, is_question, relaxed, required
+from search.query.tree import And, Node, Or, Terms, Text, all_of, wanted
 from search.ranking.groups import TopGroups
+from search.ranking.meaning import Meaning
 from search.ranking.newest import NewestFirstRanker
 from search.ranking.plain import PLAIN_RANKINGS
 from search.ranking.ranker import DefaultRanker
@@ -54,6 +56,7 @@ class SearchRequest:
 
 
 _COUNT_ONLY = SearchRequest(limit=0, match="all", rank="bm25")
+_ALL_MATCHES = SearchRequest(limit=0, match="all", rank="bm25", safe=False, saves_matches=True)
 
 
 class QueryExecution:
@@ -62,9 +65,17 @@ class QueryExecution:
     candidates: list[Candidate]
     total: int
 
-    def __init__(self, shard: Shard, request: SearchRequest, query: str, tree: Node, matching: Node) -> None:
+    def __init__(
+        self,
+        shard: Shard,
+        request: SearchRequest,
+        query: str,
+        tree: Node,
+        matching: Node,
+        meaning: Meaning | None = None,
+    ) -> None:
         self.shard, self.request, self.query, self.tree = shard, request, query, tree
-        self.matching = matching
+        self.matching, self._meaning = matching, meaning
         if request.within:
             matching = And([matching, request.within_tree()])
         anchors, count = request.match == "auto", request.offset + request.limit
@@ -99,7 +110,9 @@ class QueryExecution:
         typed, request = _typed(self.query, leaves), self.request
         by_date = request.sort == "date"
         kind = NewestFirstRanker if by_date else DefaultRanker
-        ranker = kind(self.shard, matching, anchors, request.safe, leaves, typed, request.fold or by_date)
+        ranker = kind(
+            self.shard, matching, anchors, request.safe, leaves, typed, request.fold or by_date, self._meaning
+        )
         if request.fold and request.rank == "default":
             self.groups = TopGroups(self.shard, ranker, count + 1)
             self.candidates = self.groups.leaders
@@ -173,17 +186,48 @@ def execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExec
     needs_relaxing = not found or (
         is_question(execution.query, tree) and not _is_quotation(shard, execution.query)
     )
-    if needs_relaxing and (loose := relaxed(tree)) != tree:
-        second = QueryExecution(shard, request, execution.query, tree, loose)
-        if second.total or second.hidden:
-            return second, True
+    if needs_relaxing:
+        loose, meaning = relaxed(tree), None
+        if _is_helped(request):
+            loose, meaning = _with_neighbours(shard, request, execution.query, tree, loose)
+        if meaning or loose != tree:
+            second = QueryExecution(shard, request, execution.query, tree, loose, meaning)
+            if second.total or second.hidden:
+                return second, loose != tree
     return execution, False
 
 
+def _with_neighbours(
+    shard: Shard, request: SearchRequest, query: str, tree: Node, loose: Node
+) -> tuple[Node, Meaning | None]:
+    """Add to a relaxed query the pages that are nearest in meaning.
+
+    They are chosen regardless of `within` and safe search, so that the counts of filters add up.
+    """
+    if not (queries := query_vectors(shard, query, tree)):
+        return loose, None
+    needed = required(tree)
+    if (needed or request.within) and not is_question(query, tree):
+        words = all_of([leaf for leaf in wanted(tree) if isinstance(leaf, Text) and leaf.is_loose])
+        if count_matches(shard, words):  # the pages use these very words, so only the filters left none
+            return loose, Meaning(queries)
+    among = QueryExecution(shard, _ALL_MATCHES, "", needed, needed).matches if needed else None
+    if not (near := neighbours(shard, queries, tree, among)):
+        return loose, Meaning(queries)
+    near = And([needed, near]) if needed else near
+    listing = SearchRequest(
+        2 * NEIGHBOURS * len(queries), rank="count", safe=request.safe, within=request.within
+    )
+    return Or([loose, near]), Meaning(queries, QueryExecution(shard, listing, "", near, near).candidates)
+
+
+def _is_helped(request: SearchRequest) -> bool:
+    """Whether variants and meaning apply. The plain rankings get neither, so that they stay exact."""
+    return request.match == "auto" and (request.rank == "default" or request.saves_matches)
+
+
 def _parsed(shard: Shard, query: str, request: SearchRequest) -> Node:
-    """The query's tree. The plain rankings get no variants, so that they keep their exact meaning."""
-    has_variants = request.match == "auto" and (request.rank == "default" or request.saves_matches)
-    tree = add_variants(shard, query, parse(query)) if has_variants else parse(query)
+    tree = add_variants(shard, query, parse(query)) if _is_helped(request) else parse(query)
     return request.tuning.add_synonyms(tree, shard.statistics.stemmers) if request.tuning else tree
 
 

@@ -3,13 +3,14 @@
 from array import array
 from collections.abc import Sequence
 from re import Pattern
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from search.document import Document
 from search.executor.lookups import Lookups
 from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
 from search.executor.similarity import Statistics
+from search.index.arrayfile import Array
 from search.results import Hit, Overview
 
 # Score, key and address. Tuples sort in the order of rank, worst first. Only the shard can read an address.
@@ -18,6 +19,11 @@ MatchSet = Any  # all matches of a query. Only the shard that made it can read i
 # A page's length and key, which order the samples, and its spellings, each with whether it is mid-sentence.
 SpellingSample = tuple[int, int, list[tuple[str, bool]]]
 SAMPLED_PAGES = 3
+
+
+class QueryVector(NamedTuple):
+    model: str
+    vector: Array
 
 
 class Shard(Protocol):
@@ -37,6 +43,12 @@ class Shard(Protocol):
 
     def newest(self, matches: MatchSet, count: int) -> list[Candidate]:
         """The newest matches that have a date, newest first, each with its date in place of a score."""
+
+    def nearest(self, query: QueryVector, count: int, among: MatchSet) -> list[Candidate]:
+        """The pages whose vectors' signs are most like the query's, nearest first. Adult pages count."""
+
+    def compare(self, query: QueryVector, addresses: Sequence[int]) -> Array:
+        """A row for each page: the cosine of its nearest chunk, and then its vector. Zeros if it has none."""
 
     def sketches(self, addresses: Sequence[int]) -> bytes:
         """The MinHash sketches of these pages, concatenated."""

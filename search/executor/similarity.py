@@ -30,6 +30,7 @@ class Statistics(NamedTuple):
     field_lengths: tuple[int, ...]  # the total words of each field
     stemmers: tuple[str, ...]
     uses_links: bool = True  # False while the link signals may come from pages that the visitor may not read
+    models: tuple[str, ...] = ()  # that gave vectors to some pages, the static one first
 
 
 class FieldScoring(NamedTuple):

@@ -1,7 +1,8 @@
-"""A segment: up to MAX_PAGES pages in three files that never change.
+"""A segment: up to MAX_PAGES pages in four files that never change.
 
 NAME.pages             postings, and the columns below
 NAME.text              the pages' stored fields, as compressed frames (see page_text.py)
+NAME.vectors           each page's meaning, by the static model
 NAME.DIGEST.ID.links   postings of inbound link text, and PageRank; link analysis replaces only this file
 """
 
@@ -17,12 +18,14 @@ from zstandard import ZstdCompressionDict, ZstdDecompressor, ZstdError
 
 from search.common.files import read_at
 from search.document import Document
+from search.embedding.static_model import DIMENSIONS
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, are_offsets, damaged, read_arrays
 from search.index.fields import NUMBERS
 from search.index.page_text import PageText
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.stored_fields import StoredFields
+from search.index.vectors import Vectors
 from search.jit import Buffer
 
 SKETCH_BYTES: Final = 64
@@ -69,6 +72,10 @@ class _Decompressor(threading.local):
         self.decompress = ZstdDecompressor(ZstdCompressionDict(dictionary.tobytes())).decompress
 
 
+def vectors_path(directory: Path, name: str) -> Path:
+    return directory / f"{name}.vectors"
+
+
 class LinksFile:
     def __init__(self, path: Path, page_count: int, copy: bool = False) -> None:
         self.path = path
@@ -94,6 +101,7 @@ class Segment:
         self._text = self.text_path.open("rb", buffering=0)  # one read is faster than a mapping
         weakref.finalize(self, self._text.close)
         self.page_count = len(self.columns.keys)
+        self.vectors = Vectors.read(vectors_path(directory, name), copy)
         if not self._is_consistent(arrays):
             raise damaged(self.path, "is inconsistent")
         frames = len(self.columns.frame_sections)
@@ -116,6 +124,7 @@ class Segment:
             and len(columns.sketches) == count * SKETCH_BYTES
             and all(are_offsets(arrays[starts], count, len(arrays[name])) for name, starts in SLICED.items())
             and is_safe(self.postings, count)
+            and self.vectors.levels.shape == (count, DIMENSIONS // 2)
         )
 
     def doc_meta(self, page: int) -> list[str]:

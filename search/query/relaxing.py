@@ -66,6 +66,18 @@ def relaxed(node: Node, has_keywords: bool | None = None) -> Node:
     return all_of([*needed, one_of([relaxed(child, has_keywords) for child in loose])])
 
 
+def required(node: Node) -> Node | None:
+    """What a page must match even if it has none of the plain words. None if there is nothing."""
+    if isinstance(node, Text) and node.is_loose:
+        return None
+    if not isinstance(node, And | Or):
+        return node
+    parts = [part for part in map(required, node.children) if part]
+    if isinstance(node, Or):
+        return Or(parts) if len(parts) == len(node.children) else None
+    return all_of(parts) if parts else None
+
+
 def _is_stop_word(node: Node) -> bool:
     return isinstance(node, Text) and node.is_loose and len(node.words) == 1 and node.words[0] in STOP_WORDS
 

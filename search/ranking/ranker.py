@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from copy import copy
 from operator import truediv
 
+import numpy as np
+
 from search.executor.planner import Plan
 from search.executor.program import ALL_FIELDS, COLLECT, PRUNE, REPORT, SELECT
 from search.executor.registers import PRESENT
@@ -12,13 +14,14 @@ from search.executor.similarity import UNSCORED
 from search.index.fields import NAMES
 from search.query.tree import Node, Terms, Text
 from search.ranking import weights
+from search.ranking.meaning import Meaning, meaning_gains
 from search.ranking.signals import WEIGHTED_COUNTS, Occurrences, Signal, Signals, label
 
 _NEGLIGIBLE = 1e-5
 
 
 class DefaultRanker:
-    """Scores every match by the broad signals, and then the best few by those that need positions."""
+    """Scores every match by the broad signals, and then the best few by positions and by meaning."""
 
     def __init__(
         self,
@@ -29,8 +32,9 @@ class DefaultRanker:
         leaves: Sequence[Text | Terms],
         typed: Sequence[bytes],
         saves_matches: bool,
+        meaning: Meaning | None = None,
     ) -> None:
-        self._shard, self._safe = shard, safe
+        self._shard, self._safe, self._meaning = shard, safe, meaning
         plan = self.plan = Plan(shard.statistics, WEIGHTED_COUNTS)
         bound = plan.bind(tree, anchors)
         self._signals = Signals(plan, leaves, typed)
@@ -44,7 +48,8 @@ class DefaultRanker:
         plan.emit(COLLECT, 0, 0, weight=1)
         plan.check_work()
         self._broad_plan = copy(plan)
-        self._gains: dict[int, float] = {}  # address -> what the fine signals add
+        self._rescored: dict[int, Candidate] = {}  # by address
+        self._meaning_shares: dict[int, float] = {}
         self.matches: MatchSet = None
         self.total = self.hidden = 0
 
@@ -54,12 +59,33 @@ class DefaultRanker:
         candidates, self.total, self.hidden, self.matches = self._shard.top(
             self._broad_plan, wanted, self._safe
         )
-        head = candidates[: weights.RESCORED]
-        if not self._gains:
-            addresses = [address for _, _, address in head]
-            self._gains = dict(zip(addresses, self._rescore(self._signals.fine, addresses), strict=True))
-        rescored = [(score + self._gains.get(address, 0), key, address) for score, key, address in head]
-        return sorted(rescored, reverse=True) + candidates[weights.RESCORED :]
+        head, tail = candidates[: weights.RESCORED], candidates[weights.RESCORED :]
+        if head and not self._rescored:
+            rescored = (
+                self._with_meaning(head, self._meaning) if self._meaning else self._with_positions(head)
+            )
+            self._rescored = {candidate[2]: candidate for candidate in sorted(rescored, reverse=True)}
+        if len(self._rescored) > len(head):
+            tail = [candidate for candidate in tail if candidate[2] not in self._rescored]
+        return [*self._rescored.values(), *tail]
+
+    def _with_positions(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        gains = self._rescore(self._signals.fine, [address for _, _, address in candidates])
+        return [(score + gain, key, at) for (score, key, at), gain in zip(candidates, gains, strict=True)]
+
+    def _with_meaning(self, head: Sequence[Candidate], meaning: Meaning) -> list[Candidate]:
+        """Rescore the head and the query's neighbours. All of them then score above the other matches."""
+        known = {address for _, _, address in head}
+        extra = {address: key for _, key, address in meaning.neighbours if address not in known}
+        others = zip(self.scores([*extra]), extra.values(), extra, strict=True) if extra else ()
+        ranked = sorted(self._with_positions([*head, *others]), reverse=True)
+        scores, addresses = np.array([each[0] for each in ranked]), [each[2] for each in ranked]
+        gains = meaning_gains(
+            self._shard, meaning.queries, addresses, scores, np.array(self._priors(addresses))
+        )
+        gains += max(head[-1][0] - (scores + gains).min(), 0)
+        self._meaning_shares = dict(zip(addresses, gains.tolist(), strict=True))
+        return [(score + self._meaning_shares[at], key, at) for score, key, at in ranked]
 
     def scores(self, addresses: Sequence[int]) -> Sequence[float]:
         """The scores of matches that `best` did not return."""
@@ -70,7 +96,7 @@ class DefaultRanker:
     ) -> list[dict[str, float]]:
         """For each hit, the share of its score that each signal gave, and the shares of its factors."""
         addresses = [address for _, _, address in candidates]
-        priors = [score / PRESENT for score in self._rescore([], addresses)]
+        priors = self._priors(addresses)
 
         def shares_of(signal: Signal, field_bits: int = ALL_FIELDS) -> list[float]:
             return list(map(truediv, self._rescore([signal], addresses, field_bits), priors))
@@ -81,19 +107,24 @@ class DefaultRanker:
             by_field = {NAMES[field]: shares_of(signal, 1 << field) for field in fields}
             for hit, share in enumerate(shares_of(signal)):
                 if share > _NEGLIGIBLE and (
-                    number < len(self._signals.broad) or addresses[hit] in self._gains
+                    number < len(self._signals.broad) or addresses[hit] in self._rescored
                 ):
                     found = ", ".join(name for name, shares in by_field.items() if shares[hit] > _NEGLIGIBLE)
                     name = f"{label(signal)} in {found}" if found else label(signal)
                     explanations[hit][name] = explanations[hit].get(name, 0) + share
-        for shares, prior, boost, (score, _, _) in zip(
+        for shares, prior, boost, (score, _, address) in zip(
             explanations, priors, site_boosts, candidates, strict=True
         ):
+            if self._meaning_shares.get(address):
+                shares["meaning"] = self._meaning_shares[address] / prior
             name = f"prior x{prior / boost:.3f} (PageRank, URL depth, kind of page, clicks)"
             shares[name] = score / boost - sum(shares.values())
             if boost != 1:
                 shares[f"site boost x{boost:g}"] = score - score / boost
         return explanations
+
+    def _priors(self, addresses: Sequence[int]) -> list[float]:
+        return [score / PRESENT for score in self._rescore([], addresses)]
 
     def _rescore(
         self, signals: Sequence[Signal], addresses: Sequence[int], field_bits: int = ALL_FIELDS

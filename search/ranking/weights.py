@@ -1,5 +1,7 @@
 """The constants of the default ranking. docs/ranking.md tells how they were chosen."""
 
+from typing import NamedTuple
+
 from search.index import fields
 
 # How many occurrences in the body one occurrence in each field is worth. A title is a heading as well.
@@ -46,3 +48,17 @@ OTHER_VERSION = 0.6  # than the current one
 CLICKS = 0.15  # at most
 
 RESCORED = 40  # how many of the best pages get the signals that read positions
+
+
+class MeaningWeights(NamedTuple):
+    """What a cosine of 1 adds, as a multiple of the best score by words."""
+
+    page: float
+    chunk: float
+    feedback: float
+
+
+STATIC_MEANING = MeaningWeights(page=2.5, chunk=2.0, feedback=0.4)
+SENTENCE_MEANING = MeaningWeights(page=3.0, chunk=7.0, feedback=0.0)
+FEEDBACK_PAGES = 5
+LEAST_MEANING_SCALE = 1.0  # in place of the best score by words, if no page has the words

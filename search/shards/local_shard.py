@@ -19,7 +19,7 @@ from search.executor.machine import execute
 from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
 from search.executor.registers import discard_scratch, scratch_for
-from search.executor.shard import Candidate, MatchSet, SpellingSample
+from search.executor.shard import Candidate, MatchSet, QueryVector, SpellingSample
 from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
@@ -27,6 +27,7 @@ from search.index.commit import SegmentCommit
 from search.index.fields import DATE, FIELD_COUNT
 from search.index.locations import page_keys
 from search.index.segment import SKETCH_BYTES, Segment
+from search.index.vectors import Vectors
 from search.jit import Buffer, KernelArgs
 from search.moderation.curation import Curation
 from search.query.leaves import phrase
@@ -37,6 +38,7 @@ from search.shards import vocabulary
 from search.shards.facets import FACETS, count_facets
 from search.shards.segment_reader import SegmentReader
 from search.shards.spellings import sample_spellings
+from search.shards.vector_reader import VectorReaders
 from search.snippets.passage import add_snippets
 
 _ZERO = array("q", [0])
@@ -53,10 +55,15 @@ class LocalShard:
     missing = 0
 
     def __init__(
-        self, segments: Sequence[SegmentCommit], curation: Curation, shadowed: Array = _NOTHING
+        self,
+        segments: Sequence[SegmentCommit],
+        curation: Curation,
+        shadowed: Array = _NOTHING,
+        model_vectors: Sequence[Vectors] = (),
     ) -> None:
         boosted = page_keys(curation.click_boosts)
         self.readers = [SegmentReader(committed, curation, boosted, shadowed) for committed in segments]
+        self._vectors = VectorReaders(self.readers, model_vectors)
         self.statistics = Statistics(
             sum(int(reader.live.sum()) for reader in self.readers),
             tuple(
@@ -65,6 +72,7 @@ class LocalShard:
             tuple(sorted({code for reader in self.readers for code in reader.stemmers}))
             or (DEFAULT_STEMMER,),
             not any(reader.has_forbidden_links for reader in self.readers),
+            models=self._vectors.models,
         )
         self._longest_field = max((reader.longest_field for reader in self.readers), default=0)
         self.next_expiry = min((reader.next_expiry for reader in self.readers), default=math.inf)
@@ -128,6 +136,13 @@ class LocalShard:
             addresses = pages | number << PAGE_BITS
             found += zip(dates[pages].tolist(), keys[pages].tolist(), addresses.tolist(), strict=True)
         return sorted(found, reverse=True)[:count]
+
+    def nearest(self, query: QueryVector, count: int, among: MatchSet) -> list[Candidate]:
+        masks = None if among is None else [mask for _, mask in self._pages(False, among)]
+        return self._vectors.of(query).nearest(query.vector, count, masks)
+
+    def compare(self, query: QueryVector, addresses: Sequence[int]) -> Array:
+        return self._vectors.of(query).compare(query.vector, addresses)
 
     def sketches(self, addresses: Sequence[int]) -> bytes:
         joined = bytearray(len(addresses) * SKETCH_BYTES)

@@ -7,12 +7,15 @@ from itertools import chain, repeat
 from re import Pattern
 from typing import Any, TypeVar
 
+import numpy as np
+
 from search.document import Document
 from search.executor.lookups import Lookups
 from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
-from search.executor.shard import SAMPLED_PAGES, Candidate, MatchSet, Shard, SpellingSample
+from search.executor.shard import SAMPLED_PAGES, Candidate, MatchSet, QueryVector, Shard, SpellingSample
 from search.executor.similarity import Statistics
+from search.index.arrayfile import Array
 from search.index.segment import SKETCH_BYTES
 from search.results import Hit, Overview
 from search.shards.vocabulary import shortest_forms
@@ -40,6 +43,7 @@ class MultiShard:
             tuple(sorted({code for part in parts if part.pages for code in part.stemmers}))
             or parts[0].stemmers,
             all(part.uses_links for part in parts),
+            models=tuple(dict.fromkeys(name for part in parts for name in part.models)),
         )
 
     def _ask_all(self, ask: Callable[[Shard], T]) -> list[T]:
@@ -78,6 +82,15 @@ class MultiShard:
             addresses,
             lambda shard, places: shard.rescore(plan, [addresses[at] & _LOCAL_MASK for at in places]),
         )
+
+    def nearest(self, query: QueryVector, count: int, among: MatchSet) -> list[Candidate]:
+        return _merged(self._ask_each(among, lambda shard, own: shard.nearest(query, count, own)), count)
+
+    def compare(self, query: QueryVector, addresses: Sequence[int]) -> Array:
+        def rows(shard: Shard, places: list[int]) -> list[Array]:
+            return list(shard.compare(query, [addresses[at] & _LOCAL_MASK for at in places]))
+
+        return np.array(self._ask_owners(addresses, rows))
 
     def sketches(self, addresses: Sequence[int]) -> bytes:
         def apart(shard: Shard, places: list[int]) -> list[bytes]:

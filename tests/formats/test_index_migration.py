@@ -87,13 +87,13 @@ def test_link_text_is_spelled_again_so_that_it_gives_the_same_terms(text):
     assert postings(version_1._respell(postings(text))) == postings(text)
 
 
-@pytest.mark.parametrize("sync", [2, 6, 7])
+@pytest.mark.parametrize("sync", [2, 7, 8])
 def test_a_kill_leaves_one_whole_index_and_the_next_writer_clears_up(index, sync):
     assert subprocess.run([sys.executable, "-c", KILLED_AT_SYNC, index, str(sync)]).returncode == -9
-    assert read_manifest(index).version == (FORMAT if sync == 7 else 1)
+    assert read_manifest(index).version == (FORMAT if sync == 8 else 1)
     assert_whole(Searcher(index))
     IndexWriter(index).close()
-    assert len(contents(index)) == 5
+    assert len(contents(index)) == 6
 
 
 def test_searchers_and_a_writer_that_start_at_once_all_succeed(index):
@@ -102,7 +102,7 @@ def test_searchers_and_a_writer_that_start_at_once_all_succeed(index):
         IndexWriter(index).close()
     for searcher in searchers:
         assert_whole(searcher.result())
-    assert len(check_index(index).urls) == 6 and len(contents(index)) == 5
+    assert len(check_index(index).urls) == 6 and len(contents(index)) == 6
 
 
 @pytest.mark.parametrize("everywhere", [False, True])

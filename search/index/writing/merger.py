@@ -10,7 +10,8 @@ from search.index.arrayfile import Array, evict, offsets_from
 from search.index.commit import SegmentCommit
 from search.index.fields import EXACT, FIELD_COUNT, NUMBERS
 from search.index.postings import LARGE, WIDE, Postings, count_at, gap_at
-from search.index.segment import SLICED, Columns, Segment
+from search.index.segment import SLICED, Columns, Segment, vectors_path
+from search.index.vectors import Vectors
 from search.index.writing.anchors_writer import write_links
 from search.index.writing.postings_writer import CURSOR, OFFSET, POSTING, Overflow, PostingsWriter, note
 from search.index.writing.segment_writer import new_segment_name, write_segment
@@ -23,6 +24,8 @@ from search.jit import Buffer, Kernel
 def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
     name = new_segment_name()
     kept = [np.flatnonzero(committed.live()) for committed in segments]
+    vectors = (each.segment.vectors.select(pages) for each, pages in zip(segments, kept, strict=True))
+    Vectors.join([*vectors]).write(vectors_path(directory, name))
     with closing(TextWriter(directory / f"{name}.text")) as text:
         for committed, pages in zip(segments, kept, strict=True):
             for page in pages.tolist():

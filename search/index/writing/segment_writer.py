@@ -20,7 +20,7 @@ from search.index.locations import site_and_path
 from search.index.manifest import INDEX_NAME
 from search.index.page_text import frames_of
 from search.index.postings import MAX_PAGES, Postings
-from search.index.segment import SKETCH_BYTES, Columns, Segment, is_small
+from search.index.segment import SKETCH_BYTES, Columns, Segment, is_small, vectors_path
 from search.index.stored_fields import FIELD_END, StoredFields
 from search.index.writing.anchors_writer import write_links
 from search.index.writing.inverter import BATCH_BYTES, Inverter
@@ -28,6 +28,7 @@ from search.index.writing.memory import release_freed_memory
 from search.index.writing.offsets_minhash import BodyScan, scan_bodies
 from search.index.writing.spill import Spill
 from search.index.writing.text_writer import TextWriter
+from search.index.writing.vectors_writer import VectorsWriter
 
 MAX_WEIGHT = 400 << 20  # see Inverter.weight
 
@@ -52,6 +53,7 @@ class SegmentBuilder:
         self._text = self._files.enter_context(closing(TextWriter(directory / f"{self._name}.text")))
         self._inverter = self._files.enter_context(closing(Inverter(directory, range(len(_TEXTS)), EXACT)))
         self._scans = self._files.enter_context(closing(Spill(directory)))
+        self._vectors = VectorsWriter()
         self._live: dict[int, int] = {}  # key -> page
         self._rows = array("q")  # for each page: its key, doc_meta size, body size, frames and NUMBERS
         self._doc_meta = bytearray()
@@ -81,6 +83,7 @@ class SegmentBuilder:
         frames = len(self._frame_sections) - earlier_frames
         self._rows.extend([key, len(doc_meta), len(page.stored.body), frames, *numbers])
         self._doc_meta += doc_meta
+        self._vectors.add(page)
         self._live[key] = self._page_count
         if document.version_group:
             self._version_groups[self._page_count] = document.version_group
@@ -96,6 +99,7 @@ class SegmentBuilder:
 
     def finish(self) -> SegmentCommit:
         self._end_batch()
+        self._vectors.finish(vectors_path(self._directory, self._name))
         with ThreadPoolExecutor(1) as thread:  # Zstandard and the kernels all release the GIL
             text_columns = thread.submit(self._text.finish)
             postings = self._inverter.finish()

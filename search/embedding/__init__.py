@@ -1,0 +1,1 @@
+"""Models that turn text into vectors, so that texts of like meaning get like vectors."""
