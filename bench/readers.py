@@ -25,7 +25,8 @@ def main() -> None:
     settings = {
         "visitor": "",
         "private": f'[[site]]\nurl = "{site}"\nreaders = "hr"',
-        "tuned": f'[search]\nsynonyms = [{synonyms}]\npins = {{ a = "{site}" }}\n[[site]]\nurl = "{site}"\nboost = 2',
+        "tuned": f'[search]\nsynonyms = [{synonyms}]\npins = {{ a = "{site}" }}\n'
+        f'[[site]]\nurl = "{site}"\nboost = 2',
     }
     for name, text in settings.items():
         with tempfile.TemporaryDirectory() as folder:

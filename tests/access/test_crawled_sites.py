@@ -56,6 +56,21 @@ def test_what_a_crawl_with_credentials_reached_is_not_for_strangers(crawl, serve
         assert "/hr" not in (crawl.data / "curation.json").read_text()
 
 
+def test_outside_its_directory_a_private_site_has_the_pages_that_only_it_reaches(crawl, serve_site, tmp_path):
+    public = serve_site(
+        {"/": page("Home", "/a"), "/a": page("A", "/b"), "/b": page("B"), "/unlisted": page("Unlisted")}
+    )
+    private = serve_site({"/hr/": page("HR", public / "b", public / "unlisted", "/top"), "/top": page("Top")})
+    write_config(
+        tmp_path,
+        {"url": private / "hr/", "scope": "web", "readers": "hr", "delay": 0},
+        {"url": public.url, "delay": 0},
+    )
+    crawl()
+    assert titles(crawl.data) == ["A", "B", "Home"]
+    assert titles(crawl.data, "hr") == ["A", "B", "HR", "Home", "Top", "Unlisted"]
+
+
 def test_a_private_folder_stays_private_when_it_leaves_the_file(crawl, tmp_path):
     for name in ("hr", "all"):
         (tmp_path / name).mkdir()

@@ -46,6 +46,7 @@ class _Rules(NamedTuple):
     site_of_seed: dict[int, str]
     logged_in: set[str]  # sites
     directories: DirectoryMap[str]
+    restricted_seeds: list[int]  # private by `readers`, and crawled without credentials
 
 
 class PrivateSites:
@@ -81,16 +82,29 @@ class PrivateSites:
             return login
         return site
 
+    def yielding_seeds(self, url: str) -> list[int]:
+        """The seeds that give a URL up to any other seed that reaches it, as they would make it private."""
+        seeds = self._rules.restricted_seeds
+        return seeds if seeds and not self._resolved(self._rules.directories.innermost(url), url) else []
+
     def _site_by_url(self, url: str) -> str:
-        """The innermost site that covers the URL or, outside all sites, that of the seed which reached it."""
-        readers, site_of_seed, logged_in, directories = self._rules
-        site = directories.innermost(url)
-        if site is None:
-            row = self._db.execute("SELECT seed FROM urls WHERE url = ?", (url,)).fetchone()
-            site = site_of_seed.get(row[0] if row else 0, "")
-        if site not in readers and site not in logged_in:  # it has the readers of the site around it
-            site = readers.site_of(url) or readers.site_of(f"://{site}") or ""
-        return site if self._is_private(site, site in logged_in) else ""
+        """The innermost site that covers the URL or, if that has no readers, the seed that reached it."""
+        rules = self._rules
+        covering = rules.directories.innermost(url)
+        if (site := self._resolved(covering, url)) or covering in rules.readers.sites:
+            return site
+        row = self._db.execute("SELECT seed FROM urls WHERE url = ?", (url,)).fetchone()
+        seed = row[0] if row else 0
+        if covering and seed not in rules.restricted_seeds:
+            return ""
+        return self._resolved(rules.site_of_seed.get(seed), url)
+
+    def _resolved(self, site: str | None, url: str) -> str:
+        """The private site whose readers a site has: itself or, if it has none, the site around it."""
+        readers, logged_in = self._rules.readers, self._rules.logged_in
+        if site and site not in readers and site not in logged_in:
+            site = readers.site_of(url) or readers.site_of(f"://{site}")
+        return site if site and self._is_private(site, site in logged_in) else ""
 
     def _is_private(self, site: str, is_logged_in: bool) -> bool:
         readers = self._rules.readers
@@ -108,7 +122,7 @@ class PrivateSites:
             number for number, text in passes if msgspec.json.decode(text, type=CrawlOptions).is_logged_in
         }
         if not (logins or readers.by_url):
-            return _Rules(readers, {}, set(), DirectoryMap(()))
+            return _Rules(readers, {}, set(), DirectoryMap(()), [])
         seeds = self._db.execute("SELECT id, url, pass, roots FROM seeds ORDER BY url").fetchall()
         site_of_seed = {seed: site_key(url) for seed, url, _, _ in seeds}
         logged_in = {site_of_seed[seed] for seed, _, number, _ in seeds if number in logins}
@@ -119,7 +133,14 @@ class PrivateSites:
         ]
         # Of the sites in one directory, the last one wins.
         roots.sort(key=lambda row: not readers.admit(row[1]) if row[1] in readers else row[1] in logged_in)
-        return _Rules(readers, site_of_seed, logged_in, DirectoryMap([*roots, *readers.directories()]))
+        restricted = [
+            seed
+            for seed, url, number, _ in seeds
+            if number not in logins and (site := readers.site_of(url)) and not readers.admit(site)
+        ]
+        return _Rules(
+            readers, site_of_seed, logged_in, DirectoryMap([*roots, *readers.directories()]), restricted
+        )
 
 
 def fingerprint_on(site: str, fingerprint: str) -> str:

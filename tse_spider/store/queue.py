@@ -29,6 +29,7 @@ class Queue:
         site_of: Callable[[str], str] = origin,
     ) -> None:
         self._db = store.db
+        self._private_sites = store.pages.private_sites
         self._site_of = site_of
         self._site_ids = store.sites.ids
         self._pass = pass_id
@@ -70,7 +71,16 @@ class Queue:
         return {url_id for (url_id,) in self._db.execute(query, (self._pass, State.REFUSED))}
 
     def claim(self, visit: Visit, referrer: int | None) -> None:
-        """Give the URL to the visit's seed, unless a seed of another pass has a path as short."""
+        """Give the URL to the visit's seed, unless a seed of another pass has a path as short.
+
+        Outside a private site's directory, its seed keeps only the URLs that no public seed reaches.
+        """
+        if yielding := self._private_sites.yielding_seeds(visit.url):
+            (owner,) = self._db.execute("SELECT seed FROM urls WHERE id = ?", (visit.id,)).fetchone()
+            if owner and (owner in yielding) != (visit.seed in yielding):
+                if visit.seed in yielding:
+                    return
+                self._db.execute("UPDATE urls SET seed = NULL WHERE id = ?", (visit.id,))
         self._db.execute(
             """UPDATE urls SET seed = ?1, depth = ?2, referrer = ?3 WHERE id = ?4
             AND (seed IS NULL OR depth > ?2 OR (SELECT pass FROM seeds WHERE seeds.id = urls.seed) = ?5)""",
