@@ -33,7 +33,7 @@ QUERIES = [
 ]  # fmt: skip
 
 
-def random_web(chance):
+def random_web(chance, has_menus=False):
     """The public and the private responses, by URL. Each is a page's HTML, or where it redirects to."""
     public, private = ([f"{site}{n}" for site in sites for n in range(4)] for sites in (PUBLIC, PRIVATE))
 
@@ -48,6 +48,7 @@ def random_web(chance):
             f'<html lang="{language}"><title>{some(2)} | Acme</title>'
             f'<meta property="article:modified_time" content="202{chance.randrange(6)}-01-01">'
             f'<p>{some(12)}.<h2 id="more">{some(1)}</h2><p>{some(20)}, {" ".join(links)} so on.'
+            f"<p>Ask the {words[-1]} team if this page is out of date.</p><nav>{some(2) * has_menus}</nav>"
         )
 
     shown = {url: response(WORDS) for url in public}
@@ -104,7 +105,7 @@ def assert_same(searcher, other, urls):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TSE_TEST_SEEDS", 3))))
 def test_a_private_site_leaves_no_trace(tmp_path, seed):
     chance = random.Random(seed)
-    public, private = random_web(chance)
+    public, private = random_web(chance, has_menus=seed % 2)  # twins that are parted lose their menus
     everything = chance.sample([*(public | private).items()], len(public) + len(private))
     config = write_config(tmp_path, *SITES)
     if seed % 2:

@@ -37,7 +37,8 @@ def stored_privacy(data: Path) -> StoredPrivacy:
             return StoredPrivacy(bool(seeds), seeds)
         query = """SELECT EXISTS (SELECT 1 FROM metadata WHERE name = 'readers' AND value != '{}')
             OR EXISTS (SELECT 1 FROM pages WHERE login != '')"""
-        return StoredPrivacy(bool(db.execute(query).fetchone()[0]), [])
+        unmarked = db.execute("SELECT DISTINCT login FROM pages WHERE login != '' AND private_site = ''")
+        return StoredPrivacy(bool(db.execute(query).fetchone()[0]), [url for (url,) in unmarked])
     return StoredPrivacy(False, [])
 
 
@@ -91,7 +92,7 @@ class PrivateSites:
         """The innermost site that covers the URL or, if that has no readers, the seed that reached it."""
         rules = self._rules
         covering = rules.directories.innermost(url)
-        if (site := self._resolved(covering, url)) or covering in rules.readers.sites:
+        if (site := self._resolved(covering, url)) or (covering and covering in rules.readers):
             return site
         row = self._db.execute("SELECT seed FROM urls WHERE url = ?", (url,)).fetchone()
         seed = row[0] if row else 0
