@@ -22,8 +22,7 @@ from search import Searcher
 
 SAMPLE = 1000
 ROBOTS = "User-agent: *\n" + "".join(
-    f"Disallow: {path}\n"
-    for path in ("/genindex", "/py-modindex", "/_sources/", "/bookindex", "/keyword_index", "/*crossref")
+    f"Disallow: {path}\n" for path in ("/genindex", "/py-modindex", "/_sources/", "/bookindex")
 )
 
 Entries = Iterator[tuple[str, str]]  # a name, and a link relative to the site
@@ -56,19 +55,11 @@ def docbook_terms(folder: Path) -> Entries:
                 yield name.text().partition("(")[0].strip(), f"{page.name}#{term.id}"
 
 
-def sqlite_keywords(folder: Path) -> Entries:
-    """The entries of the keyword index that are identifiers and lead to a section."""
-    for link in LexborHTMLParser((folder / "keyword_index.html").read_text()).css("li > a[href*='#']"):
-        if re.fullmatch(r"\w+_\w+", link.text()):
-            yield link.text(), link.attributes["href"]
-
-
 MANUALS = {
     "python": ("", sphinx_objects),
     "django": ("", sphinx_objects),
     "java": ("java.base", javadoc_members),
     "postgres": ("", docbook_terms),
-    "sqlite": ("", sqlite_keywords),
 }
 
 
@@ -82,7 +73,8 @@ def names(site: str) -> list[tuple[str, set[str]]]:
 
 
 def _target(link: str) -> str:
-    parts = urlsplit(link)
+    """Javadoc gives a method several ids, which differ only in how its parameters are written."""
+    parts = urlsplit(link.partition("(")[0])
     return unquote(f"{parts.path.lstrip('/').removesuffix('index.html')}#{parts.fragment}")
 
 

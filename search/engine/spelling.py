@@ -68,7 +68,7 @@ def _suspects(
 ) -> Iterator[tuple[Text, set[bytes]]]:
     """Yield the texts with words that no page has or, if nothing matches, with such an identifier."""
     words = list(dict.fromkeys(word for text in texts for word in text.words))
-    held = vocabulary.has_forms([*words, *((text.identifiers or text.words)[-1] for text in texts)])
+    held = vocabulary.pages_with_forms([*words, *((text.identifiers or text.words)[-1] for text in texts)])
     doubtful = [word for word, is_held in zip(words, held, strict=False) if not is_held]
     unknown = {word for word in doubtful if not vocabulary.pages_matching(Text([word]), anchors=True)}
     for text, is_held in zip(texts, held[len(words) :], strict=True):

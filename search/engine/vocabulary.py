@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from weakref import WeakKeyDictionary
 
 from search.analysis.stemming import DEFAULT_STEMMER, stem
 from search.analysis.word_lists import is_real_word
@@ -9,34 +10,58 @@ from search.executor.lookups import Lookups
 from search.executor.planner import Plan
 from search.executor.shard import Shard
 from search.executor.similarity import PRESENCE
-from search.index.fields import BOILERPLATE, DEFAULT_FIELDS, EXACT, FACET, FIELD_COUNT
+from search.index.fields import BOILERPLATE, DEFAULT_FIELDS, EXACT, FACET, FIELD_COUNT, STEMMER_FACET
 from search.query.tree import Node
 
-_WORD_FIELDS = (*DEFAULT_FIELDS, BOILERPLATE)
+_WORD_FIELDS = (*DEFAULT_FIELDS, BOILERPLATE, EXACT)
+_LEAST_SHARE = 0.005  # of the pages. A rarer language is mostly one that a few odd pages were taken for.
+
+# The languages that write a compound as one word.
+_COMPOUNDING = ("af", "da", "de", "et", "fi", "fo", "hu", "is", "lb", "nb", "nl", "nn", "no", "sv")
+
+_languages_of: WeakKeyDictionary[Shard, tuple[list[str], list[str]]] = WeakKeyDictionary()
 
 
 class Vocabulary:
-    """Lives for one query. Each method takes many words, since a call may go to other machines."""
+    """Lives for one query. Each method takes many words, since a call may go to other machines.
+
+    `stemmers` and `compounding_languages` are those of a real share of the pages.
+    """
 
     def __init__(self, shard: Shard) -> None:
         self.shard = shard
-        self.stemmers = shard.statistics.stemmers
         self._is_known: dict[bytes, bool] = {}
+        if (languages := _languages_of.get(shard)) is None:
+            stemmers = self._usual(STEMMER_FACET, shard.statistics.stemmers) or [DEFAULT_STEMMER]
+            languages = _languages_of[shard] = stemmers, self._usual("lang:", _COMPOUNDING)
+        self.stemmers, self.compounding_languages = languages
+
+    def _usual(self, facet: str, values: Sequence[str]) -> list[str]:
+        counts = self._count([f"{facet}{value}".encode() for value in values], (FACET,))[FACET::FIELD_COUNT]
+        least = _LEAST_SHARE * self.shard.statistics.pages
+        return [value for value, pages in zip(values, counts, strict=True) if pages > least]
 
     def known(self, words: Iterable[bytes]) -> set[bytes]:
-        """The words whose stem some page has."""
+        """The words that some page has, or has the stem of."""
         asked = set(words)
         if new := list(asked.difference(self._is_known)):
-            held = self._held([term for code in self.stemmers for term in stem(new, code)], _WORD_FIELDS)
-            self._is_known.update((word, any(held[at :: len(new)])) for at, word in enumerate(new))
+            stems = [stem(new, code) for code in self.stemmers]
+            terms = list(set(new).union(*stems))
+            counts = self._count(terms, _WORD_FIELDS)
+            held = {
+                term
+                for at, term in enumerate(terms)
+                if any(counts[at * FIELD_COUNT : (at + 1) * FIELD_COUNT])
+            }
+            self._is_known.update(
+                (word, not held.isdisjoint((word, *others)))
+                for word, *others in zip(new, *stems, strict=True)
+            )
         return set(filter(self._is_known.get, asked))
 
-    def has_forms(self, forms: Sequence[bytes], as_prefix: bool = False) -> list[bool]:
-        """For each word or identifier, whether some page has it without another inflection."""
-        return self._held(forms, (EXACT,), as_prefix)
-
-    def has_languages(self, languages: Sequence[str]) -> list[bool]:
-        return self._held([f"lang:{language}".encode() for language in languages], (FACET,))
+    def pages_with_forms(self, forms: Sequence[bytes], as_prefix: bool = False) -> Sequence[int]:
+        """For each word or identifier, the number of pages that have it without another inflection."""
+        return self._count(forms, (EXACT,), as_prefix)[EXACT::FIELD_COUNT]
 
     def pages_matching(self, node: Node, anchors: bool = False) -> int:
         plan = Plan(self.shard.statistics, PRESENCE)
@@ -71,10 +96,9 @@ class Vocabulary:
         """Whether it is a word of English, or of a language of the pages."""
         return is_real_word(word, dict.fromkeys([*self.stemmers, DEFAULT_STEMMER]))
 
-    def _held(self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False) -> list[bool]:
-        if not terms:
-            return []
+    def _count(
+        self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False
+    ) -> Sequence[int]:
         lookups = Lookups()
         lookups.add(terms, fields, as_prefix)
-        counts = self.shard.count(lookups)
-        return list(map(any, zip(*(counts[field::FIELD_COUNT] for field in fields), strict=True)))
+        return self.shard.count(lookups) if terms else ()

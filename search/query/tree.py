@@ -97,9 +97,9 @@ def loose_runs(node: Node) -> Iterator[list[Text]]:
 
 
 def variant_texts(text: Text) -> Iterator[Text]:
-    """The words and phrases that a text's variants look for in a page's own words."""
+    """The words and phrases of a text's variants, except of those that look in one field."""
     for variant in text.variants:
-        for leaf in wanted(variant):
-            if isinstance(leaf, Text) and leaf.field is None:
-                yield leaf
-                yield from variant_texts(leaf)
+        leaves = [leaf for leaf in wanted(variant) if isinstance(leaf, Text)]
+        for leaf in leaves if all(leaf.field is None for leaf in leaves) else ():
+            yield leaf
+            yield from variant_texts(leaf)

@@ -10,6 +10,7 @@ from search.executor.program import ALL_FIELDS, BOOST, MATCH_TERMS, OPERAND, PRO
 from search.executor.similarity import SCORED, FieldScoring, Scorer, idf
 from search.index import fields
 from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING
+from search.query.leaves import qualified_parts
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Terms, Text, variant_texts
 from search.ranking import weights
@@ -65,6 +66,8 @@ class Signals:
         self._word_weights: dict[bytes, float] = {}
         self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, texts)]
         self.fine: list[Signal] = list(self._positional(sequence, typed)) if sequence else []
+        if len(texts) == 1 and (parts := qualified_parts(texts[0])):
+            self.fine += self._member(*parts[-2:])
 
     def _stemmed(
         self, kind: str, words: Sequence[bytes], where: tuple[int, ...], worth: float, own_idf: bool = False
@@ -112,6 +115,11 @@ class Signals:
         yield Proximity("one link text", EXACT_ANCHOR)
         if len(self._words) > 1:
             yield Proximity("close together", BODY)
+
+    def _member(self, owner: Text, member: Text) -> Iterator[Signal]:
+        """The page that defines String.trim has the heading "trim", and a title that starts with String."""
+        yield self._stemmed("member", [BOUNDARY, *member.words, BOUNDARY], (HEADING,), weights.MEMBER)
+        yield self._stemmed("owner", [BOUNDARY, *owner.words], (HEADING,), weights.OWNER)
 
     def emit(self, signal: Signal, field_bits: int = ALL_FIELDS) -> None:
         """Add the instructions that add a signal to the scores in register 0."""

@@ -34,6 +34,8 @@ ADJACENT = 0.15
 REVERSED = 0.1
 WHOLE_LABEL = 0.5  # a heading or a link text that is the query
 WHOLE_QUERY = 0.4
+MEMBER = 1.5  # for a query such as String.trim: a heading that is the last part
+OWNER = 0.5  # and one that starts with the part before
 PASTED_URL = 4.0
 
 # The same for proximity, and the share that a heading or link text loses for having other words too.

@@ -47,6 +47,9 @@ def forms_near(reader: SegmentReader, form: bytes, edits: int, safe: bool) -> di
 def forms_containing(
     reader: SegmentReader, part: bytes, pattern: re.Pattern[bytes], languages: Sequence[str], count: int
 ) -> Iterator[bytes]:
+    counted = reader.live & _written_in(reader, languages) if languages else reader.live
+    if not counted.any():
+        return iter(())
     postings = reader.segment.postings
     first = int(postings.field_starts[EXACT])
     starts = postings.term_starts[first:]
@@ -55,7 +58,6 @@ def forms_containing(
     ]
     terms = first + np.unique(np.searchsorted(starts, np.array(places, starts.dtype), "right") - 1)
     forms = {form: term for term in terms.tolist() if pattern.fullmatch(form := term_at(reader.pages, term))}
-    counted = reader.live & _written_in(reader, languages) if forms and languages else reader.live
     held = (
         form for form in shortest_forms([forms], len(forms)) if counted[_pages_of(reader, forms[form])].any()
     )

@@ -22,6 +22,7 @@ class SectionName:
 
     def __init__(self, name: str) -> None:
         self._name, self._pieces = name, _pieces(name)
+        self._joined = b"".join(self._pieces)
         self.is_identifier = len(self._pieces) > 1 and " " not in name
         self._member = _QUALIFIER.sub("", name) if self.is_identifier else name
         self._least_shared = len(_pieces(self._member))
@@ -30,7 +31,7 @@ class SectionName:
         return bool(self._pieces) and self._pieces[-1] in label.lower().encode()
 
     def best_of(self, sections: Iterable[int], label: Label) -> tuple[int | None, bool]:
-        """The first of the sections that are most like the name, and whether it has the whole name."""
+        """The first of the sections that are most like the name, and whether no other can be more so."""
         best, most = None, _UNLIKE
         for section in sections if self._least_shared else ():
             heading, anchor = label(section)
@@ -38,18 +39,22 @@ class SectionName:
                 return section, True
             if (likeness := max(self._likeness(anchor), self._likeness(heading))) > most:
                 best, most = section, likeness
-        return best, most[1] == len(self._pieces) and most[2] == 0
+        return best, most[2] == 0 and most[3]
 
     def _likeness(self, label: str) -> Likeness:
         label = label.partition("(")[0].rstrip()  # without the parameters of a function
         ours, theirs = self._pieces, _pieces(label)
+        if len(theirs) == 1 and theirs[0] == self._joined:  # an id without the name's punctuation
+            theirs = ours
         if not theirs or theirs[-1] != ours[-1]:
             return _UNLIKE
         shared = 1
         while shared < min(len(ours), len(theirs)) and ours[-1 - shared] == theirs[-1 - shared]:
             shared += 1
         others = len(theirs) - shared
-        if shared < self._least_shared or (others > 1 and not (self.is_identifier and shared == len(ours))):
+        is_shortened = not others and self.is_identifier and 2 * shared > len(ours)
+        is_qualified = others <= 1 or (self.is_identifier and shared == len(ours))
+        if not (is_shortened or (is_qualified and shared >= self._least_shared)):
             return _UNLIKE
         is_spelt_so = label.endswith(self._name if shared == len(ours) else self._member)
         return is_spelt_so and shared == len(ours), shared, -others, is_spelt_so

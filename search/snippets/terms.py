@@ -85,6 +85,8 @@ def _concepts(
 
 
 def _id_slot(plan: Plan, text: Text) -> int:
+    """An id may leave out what qualifies a name."""
+    text = (qualified_parts(text) or [text])[-1]
     term = text.identifiers[-1:] or next(iter(plan.stems(text.words[:1])))
     return plan.lookups.add(term, (SECTION_ID,)).slot + SECTION_ID
 

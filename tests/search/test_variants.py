@@ -2,7 +2,7 @@ import pytest
 
 from search import Searcher
 from search.analysis.word_lists import LISTED_LANGUAGES, is_real_word, word_list
-from tests.search.indexes import found, interpreted, marked, page, ranked, write
+from tests.search.indexes import found, interpreted, marked, page, ranked, url_of, write
 
 # The page's language, its spelling, and the queries that find it.
 SAME_WORD = [
@@ -149,3 +149,20 @@ def test_the_word_lists_are_laid_out_as_expected(language):
     sample = [word for word in (*words[::997], words[-1]) if word.islower() or word == word.upper()]
     assert len(sample) > 10 and all(is_real_word(word, [language]) for word in sample)
     assert not is_real_word("qzqzq", [language])
+
+
+def test_a_word_that_many_pages_have_keeps_its_variants(searcher_of):
+    common = [page(str(n), f"wifi login GPU helpdesk {n}") for n in range(25)]
+    searcher = searcher_of(*common, other="Wi-Fi, log in, GPUs, help desks and a desk")
+    for query in ("wifi", "login", "GPU", "helpdesk"):
+        assert "other" in found(searcher, query, match="auto"), query
+
+
+def test_a_member_is_found_on_the_page_of_its_class(searcher_of):
+    searcher = searcher_of(
+        page("String", [("", "Class String", "Text."), ("trim()", "trim", "Cuts space.")], "String"),
+        page("uses", "Uses of String.trim and others", "Uses of String"),
+        *(page(str(number), "Another class") for number in range(9)),
+    )
+    results = searcher.search("String.trim")
+    assert (results.hits[0].link, results.total, results.relaxed) == (url_of("String#trim()"), 2, False)

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from search.analysis.tokens import utf8
 from search.engine.variants import acronyms, clitics, codes, compounds, spacing
+from search.engine.variants.shortcut import is_plain_and_common
 from search.engine.vocabulary import Vocabulary
 from search.executor.shard import Shard
 from search.query.tree import Node, Text, loose_runs
@@ -57,10 +58,16 @@ class _VariantFinder:
     def alone(self, texts: list[Text], typed: str) -> Iterator[Node]:
         vocabulary, (text,) = self._vocabulary, texts
         if text.identifiers:
-            return chain(spacing.respaced(vocabulary, text.words), codes.versions(vocabulary, text.words))
+            return chain(
+                spacing.respaced(vocabulary, text.words),
+                codes.versions(vocabulary, text.words),
+                codes.member_on_its_page(vocabulary, text),
+            )
         if len(text.words) > 1:  # of a script without spaces
             return iter(())
         (word,) = text.words
+        if is_plain_and_common(vocabulary, word):
+            return compounds.compounds_with(vocabulary, word, typed)
         return chain(
             spacing.splits(vocabulary, word, typed),
             acronyms.other_number(vocabulary, word, typed),

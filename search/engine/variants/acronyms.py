@@ -8,7 +8,7 @@ from search.engine.vocabulary import Vocabulary
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Text
 
-_MAX_LETTERS = 8
+MAX_ACRONYM_LETTERS = 8
 _PLURAL_ACRONYM = re.compile(r"[A-Z][A-Z\d]+s")
 _PLURAL_OF_U = re.compile(rb"[a-z]{2,}us")
 _VOWEL = re.compile(rb"[aeiouy]")
@@ -19,11 +19,11 @@ def other_number(vocabulary: Vocabulary, word: bytes, typed: str) -> Iterator[Te
     singular = word.removesuffix(b"s")
     plural = singular + b"s"
     other = singular if word == plural else plural
-    if not (1 < len(singular) <= _MAX_LETTERS and word.isascii()) or {word, other} & STOP_WORDS:
+    if not (1 < len(singular) <= MAX_ACRONYM_LETTERS and word.isascii()) or {word, other} & STOP_WORDS:
         return
     if all(len(set(stem([word, other], code))) == 1 for code in vocabulary.stemmers):
         return
-    has_singular, has_plural = vocabulary.has_forms([singular, plural])
+    has_singular, has_plural = vocabulary.pages_with_forms([singular, plural])
     if not (has_plural if other == plural else has_singular):
         return
     if _PLURAL_ACRONYM.fullmatch(typed) or _PLURAL_OF_U.fullmatch(plural):

@@ -1,10 +1,13 @@
-"""Versions with and without their "v", and the number of a code without its letters."""
+"""Codes and names that are written in part: versions without their "v", and members without their class."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from search.engine.variants.shortcut import COMMON_PAGES
 from search.engine.vocabulary import Vocabulary
-from search.query.tree import Text
+from search.index.fields import HEADING, TITLE
+from search.query.leaves import qualified_parts
+from search.query.tree import And, Text
 
 MIN_CODE_DIGITS = 4
 _MAX_CODES = 16
@@ -21,7 +24,20 @@ def versions(vocabulary: Vocabulary, words: Sequence[bytes]) -> Iterator[Text]:
 
 def codes_with(vocabulary: Vocabulary, word: bytes) -> Iterator[Text]:
     """PLM7302 for 7302."""
-    if word.isdigit() and len(word) >= MIN_CODE_DIGITS:
+    if (
+        word.isdigit()
+        and len(word) >= MIN_CODE_DIGITS
+        and vocabulary.pages_with_forms([word])[0] < COMMON_PAGES
+    ):
         code = re.compile(rb"[a-z]+%b|%b[a-z]+" % (word, word))
         for form in vocabulary.shard.forms_containing(word, code, (), _MAX_CODES):
             yield Text([form])
+
+
+def member_on_its_page(vocabulary: Vocabulary, text: Text) -> Iterator[And]:
+    """For String.trim, a page with String in its title and trim in a heading. It need not join them."""
+    if parts := qualified_parts(text):
+        *outer, owner, member = parts
+        page = And([*outer, Text(owner.words, field=TITLE), Text(member.words, field=HEADING)])
+        if vocabulary.pages_matching(page):
+            yield page

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from weakref import WeakKeyDictionary
 
 from search.analysis.stemming import root_of, stem, stemmer_for
 from search.analysis.word_lists import LISTED_LANGUAGES, is_real_word
 from search.engine.vocabulary import Vocabulary
-from search.executor.shard import Shard
 from search.index.fields import FACET
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import And, Node, Or, Terms, Text
 
-LANGUAGES = ("af", "da", "de", "et", "fi", "fo", "hu", "is", "lb", "nb", "nl", "nn", "no", "sv")
 MAX_COMPOUNDS = 100  # of one word
 MIN_PART = 3  # letters
 _DISTINCT_FROM = 5  # letters; a shorter word is often inside another by chance, as Art is in Start
@@ -20,12 +17,10 @@ _MIN_UNLISTED = 8  # letters of a compound, where there is no word list to confi
 _LINKS = (b"", b"s", b"es", b"n", b"en", b"e", b"er")  # between the parts
 _UMLAUTS = {"a": "ä", "o": "ö", "u": "ü", "ss": "ß"}
 
-_languages_of: WeakKeyDictionary[Shard, list[str]] = WeakKeyDictionary()
-
 
 def compounds_with(vocabulary: Vocabulary, word: bytes, typed: str) -> Iterator[Text]:
     """The words of the pages that have this word as one of their parts."""
-    languages = _languages(vocabulary)
+    languages = vocabulary.compounding_languages
     if not (languages and word.isalpha() and len(word) >= MIN_PART) or word in STOP_WORDS:
         return
     stemmers = list(dict.fromkeys(map(stemmer_for, languages)))
@@ -49,7 +44,7 @@ def compounds_with(vocabulary: Vocabulary, word: bytes, typed: str) -> Iterator[
 
 def parts_of(vocabulary: Vocabulary, word: bytes) -> Iterator[Node]:
     """The two parts of a compound that no page has, anywhere on one page."""
-    languages = _languages(vocabulary)
+    languages = vocabulary.compounding_languages
     if not (languages and word.isalpha()) or vocabulary.known([word]):
         return
     cuts = range(MIN_PART, len(word) - MIN_PART + 1)
@@ -61,14 +56,6 @@ def parts_of(vocabulary: Vocabulary, word: bytes) -> Iterator[Node]:
         written_in = Or([Terms([f"lang:{language}".encode()], (FACET,)) for language in languages])
         if vocabulary.pages_matching(both := And([Text([first]), Text([last]), written_in])):
             yield both
-
-
-def _languages(vocabulary: Vocabulary) -> list[str]:
-    """The languages with compounds that some page is written in."""
-    if (languages := _languages_of.get(vocabulary.shard)) is None:
-        held = zip(LANGUAGES, vocabulary.has_languages(LANGUAGES), strict=True)
-        languages = _languages_of[vocabulary.shard] = [language for language, is_held in held if is_held]
-    return languages
 
 
 def _readings(form: bytes, word: bytes, root: bytes, stemmers: Sequence[str]) -> Iterator[tuple[bytes, bool]]:

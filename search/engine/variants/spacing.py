@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 
 from search.analysis.stemming import root_of
+from search.engine.variants.shortcut import LEAST_SHARE, MIN_PIECE, is_plain_and_common
 from search.engine.vocabulary import Vocabulary
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Text
@@ -36,23 +37,30 @@ def splits(vocabulary: Vocabulary, word: bytes, typed: str) -> Iterator[Text]:
     candidates = list(filter(known.issuperset, candidates))
     if word not in known:
         candidates += islice(_segmentations(vocabulary, word, cuts), _MAX_TRIED)
-    possible = [pieces for pieces in dict.fromkeys(candidates) if len(pieces) > 1 and _keeps_numbers(pieces)]
-    yield from _attested(vocabulary, possible[:_MAX_TRIED], typed, word in known)
+    root = max(root_of(word, [code]) for code in vocabulary.stemmers)  # an ending is no piece
+    possible = [
+        each for each in dict.fromkeys(candidates) if len(each[0]) < len(root) and _keeps_numbers(each)
+    ]
+    if possible:
+        yield from _attested(vocabulary, possible[:_MAX_TRIED], typed, word in known)
     has_initials = word.isalpha() and len(word) <= _MAX_INITIALS
-    if has_initials and vocabulary.has_forms([".".join(letters).encode()])[0]:
+    if has_initials and vocabulary.pages_with_forms([".".join(letters).encode()])[0]:
         yield Text([letter.encode() for letter in letters])
 
 
 def _attested(vocabulary: Vocabulary, candidates: list[Pieces], typed: str, is_known: bool) -> Iterator[Text]:
     """The candidates that a page has. A doubtful one needs hyphens there, or a word with no other reading."""
-    roots = [b"-".join([*first, root_of(last, vocabulary.stemmers) or last]) for *first, last in candidates]
-    for pieces, has_hyphens in zip(candidates, vocabulary.has_forms(roots, as_prefix=True), strict=True):
-        is_clear = has_hyphens or not _is_doubtful(pieces)
-        if not ((is_clear or not is_known) and vocabulary.pages_matching(Text(pieces))):
+    word = b"".join(candidates[0])
+    own, *whole = vocabulary.pages_with_forms([word, *map(b"-".join, candidates)])
+    roots = [(*first, root_of(last, vocabulary.stemmers)) for *first, last in candidates]
+    inflected = vocabulary.pages_with_forms([*map(b"-".join, roots)], as_prefix=True)
+    for at, pieces in enumerate(candidates):
+        is_clear = (
+            whole[at] or (inflected[at] and len(roots[at][-1]) >= MIN_PIECE) or not _is_doubtful(pieces)
+        )
+        if not ((is_clear or not is_known) and vocabulary.pages_matching(Text(pieces)) > own * LEAST_SHARE):
             continue
-        if is_clear or not (
-            vocabulary.is_real(typed) or vocabulary.shard.forms_near(b"".join(pieces), 1, False)
-        ):
+        if is_clear or not (vocabulary.is_real(typed) or vocabulary.shard.forms_near(word, 1, False)):
             yield Text(pieces)
 
 
@@ -61,9 +69,10 @@ def joins(vocabulary: Vocabulary, texts: Sequence[Text]) -> Iterator[Text]:
     if any(len(text.words) > 1 for text in texts[1:-1]):
         return
     pieces = [texts[0].words[-1], *(text.words[0] for text in texts[1:])]
-    known = vocabulary.known([joined := b"".join(pieces), *pieces])
-    is_prose = _reads_as_prose(pieces) and known.issuperset(pieces)
-    if joined in known and joined not in STOP_WORDS and _keeps_numbers(pieces) and not is_prose:
+    joined = b"".join(pieces)
+    if not vocabulary.known([joined]) or joined in STOP_WORDS or not _keeps_numbers(pieces):
+        return
+    if not (_reads_as_prose(pieces) and vocabulary.known(pieces).issuperset(pieces)):
         yield Text([*texts[0].words[:-1], joined, *texts[-1].words[1:]])
 
 
@@ -76,7 +85,7 @@ def respaced(vocabulary: Vocabulary, words: Pieces) -> Iterator[Text]:
     known = vocabulary.known(chain(words, *candidates))
     candidates = [pieces for pieces in dict.fromkeys(candidates) if known.issuperset(pieces)]
     for at, word in enumerate(words):
-        for split in splits(vocabulary, word, word.decode()):
+        for split in () if is_plain_and_common(vocabulary, word) else splits(vocabulary, word, word.decode()):
             candidates.append((*words[:at], *split.words, *words[at + 1 :]))
     return filter(vocabulary.pages_matching, map(Text, candidates[:_MAX_TRIED]))
 
