@@ -3,29 +3,31 @@
 import re
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 
 import Stemmer
 
 DEFAULT_STEMMER = "en"
+# Snowball takes these codes, but lists only the names of its languages.
+STEMMERS = """ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr st sv
+ta tr yi""".split()  # noqa: SIM905
+STEMMER_NUMBERS = {code: number for number, code in enumerate(STEMMERS)}
 _ALIASES = {"nb": "no", "nn": "no"}
 # Snowball knows these endings only with the accents that folding removes: installées, configurações.
 _PLAINER_ENDINGS = {"fr": (re.compile(rb"ees?$"), b"e"), "pt": (re.compile(rb"oes$"), b"ao")}
+_CACHED_WORDS = 20_000
+
+# The stems of some words, and a bit for the number of each stemmer that gives other ones.
+Spelling = tuple[tuple[bytes, ...], int]
 
 
-@cache
 def stemmer_for(language: str) -> str:
     """The code of the Snowball stemmer for a language, or of the English one if there is none.
 
     English rules leave other scripts unchanged, and such pages often have English terms.
     """
     code = _ALIASES.get(language, language)
-    if len(code) == 2 and code.isascii() and code.isalpha():
-        with suppress(KeyError):  # Snowball takes these codes, but lists only the names of its languages
-            Stemmer.Stemmer(code)
-            return code
-    return DEFAULT_STEMMER
+    return code if code in STEMMER_NUMBERS else DEFAULT_STEMMER
 
 
 class _Stemmers(threading.local):
@@ -48,6 +50,25 @@ def stem(words: Sequence[bytes], stemmer: str) -> list[bytes]:
         words = [ending.sub(plainer, word) for word in words]
     stems: list[bytes] = by_code[stemmer].stemWords(words)
     return stems
+
+
+def spellings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> list[Spelling]:
+    """The distinct ways in which the stemmers stem these words."""
+    return _cached_spellings(words[0], stemmers) if len(words) == 1 else _spellings(words, stemmers)
+
+
+def _spellings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> list[Spelling]:
+    native: dict[tuple[bytes, ...], int] = {}
+    for code in stemmers:
+        stems = tuple(stem(words, code))
+        native[stems] = native.get(stems, 0) | 1 << STEMMER_NUMBERS[code]
+    everyone = sum(native.values())
+    return [(stems, everyone - bits) for stems, bits in native.items()]
+
+
+@lru_cache(_CACHED_WORDS)
+def _cached_spellings(word: bytes, stemmers: tuple[str, ...]) -> list[Spelling]:
+    return _spellings([word], stemmers)
 
 
 def root_of(word: bytes, stemmers: Sequence[str]) -> bytes:

@@ -85,16 +85,17 @@ class QueryExecution:
             self._rank_by_signals(matching, anchors, count)
         else:
             self._rank_plainly(matching, anchors, count)
-        if request.rank == "default":
+        if request.rank == "default" and self.plan.has_boilerplate:
             room = count + 1 - len(self.candidates) if self.groups or self.total < count else 0
-            if second := second_tier(shard, matching, anchors, request.safe, self.total, room):
-                found, self.total, self.hidden = second
-                self.candidates = self.candidates + found
+            found, self.total, self.hidden = second_tier(
+                shard, matching, anchors, request.safe, self.total, room
+            )
+            self.candidates = self.candidates + found
 
     def _rank_plainly(self, matching: Node, anchors: bool, count: int) -> None:
         shard, request = self.shard, self.request
-        plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[request.rank])
-        bound = plan.bind(matching, anchors, boilerplate=request.saves_matches)
+        plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[request.rank], request.saves_matches)
+        bound = plan.bind(matching, anchors)
         plan.counts = shard.count(plan.lookups)
         if request.saves_matches:
             plan.match(bound, UNSCORED)

@@ -5,20 +5,15 @@ Text may be taken for boilerplate by mistake. So it is still found, but after ev
 
 from search.executor.planner import Plan
 from search.executor.shard import Candidate, Shard
-from search.index.fields import BOILERPLATE, FIELD_COUNT
 from search.query.tree import Node
 from search.ranking.plain import PLAIN_RANKINGS
 
 
 def second_tier(
     shard: Shard, matching: Node, anchors: bool, safe: bool, first_total: int, count: int
-) -> tuple[list[Candidate], int, int] | None:
-    """Its best `count` pages, unscored, and both tiers' total and hidden matches. None if it is empty."""
-    if not shard.statistics.field_lengths[BOILERPLATE]:
-        return None
+) -> tuple[list[Candidate], int, int]:
+    """Its best `count` pages, unscored, and both tiers' total and hidden matches."""
     both, bound = _bound(shard, matching, anchors, boilerplate=True)
-    if not any(both.counts[BOILERPLATE::FIELD_COUNT]):
-        return None
     both.find(bound)
     both.check_work()
     found, total, hidden, _ = shard.top(both, first_total + count if count > 0 else 0, safe)
@@ -31,7 +26,7 @@ def second_tier(
 
 
 def _bound(shard: Shard, matching: Node, anchors: bool, boilerplate: bool) -> tuple[Plan, Node]:
-    plan = Plan(shard.statistics, PLAIN_RANKINGS["bm25"])
-    bound = plan.bind(matching, anchors, boilerplate)
+    plan = Plan(shard.statistics, PLAIN_RANKINGS["bm25"], boilerplate)
+    bound = plan.bind(matching, anchors)
     plan.counts = shard.count(plan.lookups)
     return plan, bound

@@ -64,8 +64,8 @@ class Vocabulary:
         return self._count(forms, (EXACT,), as_prefix)[EXACT::FIELD_COUNT]
 
     def pages_matching(self, node: Node, anchors: bool = False) -> int:
-        plan = Plan(self.shard.statistics, PRESENCE)
-        bound = plan.bind(node, anchors, boilerplate=True)
+        plan = Plan(self.shard.statistics, PRESENCE, boilerplate=True)
+        bound = plan.bind(node, anchors)
         plan.counts = self.shard.count(plan.lookups)
         if not plan.estimate(bound):
             return 0

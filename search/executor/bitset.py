@@ -34,6 +34,11 @@ def include(pages: Buffer, page: int) -> None:
 
 
 @routine
+def include_if(pages: Buffer, page: int, bit: int) -> None:
+    pages[page >> 5] |= bit << (page & 31)
+
+
+@routine
 def exclude(pages: Buffer, page: int) -> None:
     pages[page >> 5] &= ~(1 << (page & 31))
 

@@ -8,7 +8,7 @@ from search.executor.bitset import exclude, holds, list_pages, size_of, subtract
 from search.executor.lookups import SegmentArrays
 from search.executor.maxscore import completed, deferred_term, max_score_from, take_deferred
 from search.executor.registers import PRESENT, Scratch, pages_in
-from search.executor.similarity import least_count, score_of
+from search.executor.similarity import admits, least_count, score_of
 from search.executor.top_docs import PAGE_BITS, TopDocs, offer
 from search.index.postings import LARGE, count_at
 from search.jit import routine
@@ -47,7 +47,7 @@ def _offer_members(
         score = scratch.scores[page] * (segment.priors[page] if with_priors else 1.0)
         if score + max_score >= to_beat and holds(pages, page):
             exclude(pages, page)
-            score = completed(scratch, segment.pages, 0, terms, page, score, to_beat)
+            score = completed(scratch, segment, 0, terms, page, score, to_beat)
             offer(best, score, segment.keys[page], number << PAGE_BITS | page)
             to_beat, met = best.scores[0], met + 1
     return met
@@ -59,16 +59,18 @@ def _offer_term(
 ) -> int:
     """Returns how many pages left the set."""
     postings, pages, met = segment.pages, pages_in(scratch, 0), 0
-    (first, end), scoring = deferred_term(scratch, term)
-    lengths, later = postings.lengths[scoring.lengths_start :], max_score_from(scratch, term + 1)
+    (first, end), scoring = deferred_term(scratch, segment, term)
+    lengths, later = scoring.lengths, max_score_from(scratch, term + 1)
     least, per_word = least_count(scoring, best.scores[0] - later)
     for posting in range(first, end):
         page, count = postings.pages[posting] + 0, postings.counts[posting]
         if holds(pages, page) & ((count >= least + per_word * lengths[page]) | (count == LARGE)):
+            if not admits(scoring, page):
+                continue
             exclude(pages, page)
             met += 1
-            score = score_of(scoring, postings.lengths, page, count_at(postings, posting))
-            score = completed(scratch, postings, term + 1, terms, page, score, best.scores[0])
+            score = score_of(scoring, page, count_at(postings, posting))
+            score = completed(scratch, segment, term + 1, terms, page, score, best.scores[0])
             if score >= best.scores[0]:
                 offer(best, score, segment.keys[page], number << PAGE_BITS | page)
                 least, per_word = least_count(scoring, best.scores[0] - later)

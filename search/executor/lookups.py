@@ -35,6 +35,7 @@ class SegmentArrays(NamedTuple):
     usual_prior: Buffer  # one number, which only the priors of `high_prior_docs` exceed
     high_prior_docs: Buffer  # a small set of pages
     sketches: Buffer
+    stemmers: Buffer  # page -> the number of its stemmer
     deleted_docs: Buffer  # the set of deleted, banned and expired pages
     adult: Buffer  # the set of those that safe search hides
 
@@ -48,12 +49,14 @@ class Lookups:
         self.encoded = b""
         self.slots = 0
 
-    def add(self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False) -> Terms:
+    def add(
+        self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False, foreign: int = 0
+    ) -> Terms:
         slot, header = self.slots, _header(fields, as_prefix)
         for term in terms:
             self.encoded += header + term + b"\xff"
             self.slots += FIELD_COUNT
-        return Terms(terms, fields, as_prefix, slot)
+        return Terms(terms, fields, as_prefix, slot, foreign)
 
 
 class LookupsWithoutLinks(Lookups):
@@ -61,9 +64,11 @@ class LookupsWithoutLinks(Lookups):
 
     __slots__ = ()
 
-    def add(self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False) -> Terms:
+    def add(
+        self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False, foreign: int = 0
+    ) -> Terms:
         added = super().add(terms, tuple(field for field in fields if field not in LINK_FIELDS), as_prefix)
-        return Terms(terms, fields, as_prefix, added.slot)
+        return Terms(terms, fields, as_prefix, added.slot, foreign)
 
 
 @cache

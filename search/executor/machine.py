@@ -122,12 +122,13 @@ def _combine(scratch: Scratch, operation: int, target: int, source: int) -> None
 def _match_terms(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
     _, ranges, counts, table, program = job
     target, words, how = int(program[at + TARGET]), int(program[at + WORDS]), int(program[at + WEIGHT])
+    shape = int(program[at + SHAPE])
     for field in range(FIELD_COUNT):
         slot = int(program[at + SLOT]) + field
         terms = ranges[2 * slot + 1] - ranges[2 * slot]  # several for a prefix, whose pages are not sorted
-        if not terms or not int(program[at + SHAPE]) >> field & 1:
+        if not terms or not shape >> field & 1:
             continue
-        scoring = scoring_for(table, how, counts, slot, words, len(segment.keys))
+        scoring = scoring_for(segment, table, how, counts, slot, words, shape >> FIELD_COUNT)
         if scoring.weight == 0:
             continue
         postings = postings_for(segment, slot)
@@ -137,9 +138,9 @@ def _match_terms(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) ->
         if words > 1:
             score_phrase(scratch, target, within, postings, ranges, slot, words, scoring)
         elif deferred or scoring.weight == PRESENT:
-            mark_postings(scratch, target, within, postings, bounds)
+            mark_postings(scratch, target, within, postings, bounds, scoring)
             if deferred:
-                defer(scratch, bounds, scoring)
+                defer(scratch, bounds, field, scoring)
         else:
             score_postings(scratch, target, within, postings, bounds, scoring)
 

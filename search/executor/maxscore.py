@@ -6,30 +6,34 @@ maximum score that it and the terms after it can give one page.
 
 from typing import Final
 
-from search.executor.lookups import PostingsRange
+from search.executor.lookups import PostingsRange, SegmentArrays
 from search.executor.registers import DEFERRED_TERMS, Scratch
-from search.executor.similarity import Scoring, score_of
-from search.index.postings import Postings, count_at, seek
+from search.executor.similarity import Scoring, admits, lengths_for, score_of
+from search.index.postings import count_at, seek
 from search.jit import routine
 
 MAX_DEFERRED_TERMS: Final = 12  # with more, looking a page up in every term is slower than scoring
 
-_FIRST, _END, _WEIGHT, _SLOPE, _BASE, _PER_WORD, _LENGTHS, _MAX_SCORE = range(8)
-_ROW: Final = 8
+_FIRST, _END, _WEIGHT, _SLOPE, _BASE, _PER_WORD, _FIELD, _FOREIGN, _MAX_SCORE = range(9)
+_ROW: Final = 9
 _MARGIN: Final = 1 + 1e-9  # for rounding
 
 
 @routine
-def defer(scratch: Scratch, bounds: PostingsRange, scoring: Scoring) -> None:
+def defer(scratch: Scratch, bounds: PostingsRange, field: int, scoring: Scoring) -> None:
     rows, at = scratch.deferred, scratch.status[DEFERRED_TERMS] * _ROW
     scratch.status[DEFERRED_TERMS] += 1
     while at and rows[at - _ROW + _WEIGHT] < scoring.weight:
         for column in range(_ROW):
             rows[at + column] = rows[at - _ROW + column]
         at -= _ROW
-    rows[at + _FIRST], rows[at + _END], rows[at + _LENGTHS] = bounds[0], bounds[1], scoring.lengths_start
+    rows[at + _FIRST], rows[at + _END], rows[at + _FIELD] = bounds[0], bounds[1], field
     rows[at + _WEIGHT], rows[at + _SLOPE] = scoring.weight, scoring.slope
-    rows[at + _BASE], rows[at + _PER_WORD] = scoring.base, scoring.per_word
+    rows[at + _BASE], rows[at + _PER_WORD], rows[at + _FOREIGN] = (
+        scoring.base,
+        scoring.per_word,
+        scoring.foreign,
+    )
 
 
 @routine
@@ -53,26 +57,34 @@ def max_score_from(scratch: Scratch, number: int) -> float:
 
 
 @routine
-def deferred_term(scratch: Scratch, number: int) -> tuple[PostingsRange, Scoring]:
+def deferred_term(scratch: Scratch, segment: SegmentArrays, number: int) -> tuple[PostingsRange, Scoring]:
     rows, at = scratch.deferred, number * _ROW
     weight, slope, base = rows[at + _WEIGHT], rows[at + _SLOPE], rows[at + _BASE]
-    scoring = Scoring(weight, slope, base, rows[at + _PER_WORD], int(rows[at + _LENGTHS]))
+    lengths, foreign = lengths_for(segment, int(rows[at + _FIELD])), int(rows[at + _FOREIGN])
+    scoring = Scoring(weight, slope, base, rows[at + _PER_WORD], lengths, segment.stemmers, foreign)
     return (int(rows[at + _FIRST]), int(rows[at + _END])), scoring
 
 
 @routine
 def completed(
-    scratch: Scratch, postings: Postings, first_term: int, terms: int, page: int, score: float, to_beat: float
+    scratch: Scratch,
+    segment: SegmentArrays,
+    first_term: int,
+    terms: int,
+    page: int,
+    score: float,
+    to_beat: float,
 ) -> float:
     """Add these terms' scores to a page's. It stops early once the page cannot reach `to_beat`."""
+    postings = segment.pages
     for number in range(first_term, terms):
         if score + max_score_from(scratch, number) < to_beat:
             break
-        (first, end), scoring = deferred_term(scratch, number)
+        (first, end), scoring = deferred_term(scratch, segment, number)
         posting = scratch.cursors[number]
         if posting > first and postings.pages[posting - 1] >= page:
             posting = first
         posting = scratch.cursors[number] = seek(postings.pages, posting, end, page)
-        if posting < end and postings.pages[posting] == page:
-            score += score_of(scoring, postings.lengths, page, count_at(postings, posting))
+        if posting < end and postings.pages[posting] == page and admits(scoring, page):
+            score += score_of(scoring, page, count_at(postings, posting))
     return score

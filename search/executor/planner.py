@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import repeat
 from struct import Struct
 
-from search.analysis.stemming import stem
+from search.analysis.stemming import spellings
 from search.errors import QueryError
 from search.executor import program as op
 from search.executor.lookups import Lookups, LookupsWithoutLinks
@@ -14,11 +14,13 @@ from search.executor.program import ALL_FIELDS, INSTRUCTION
 from search.executor.registers import ANYWHERE
 from search.executor.similarity import DEFERRED, SCORED, UNSCORED, Scorer, Statistics, scoring_table
 from search.index import fields
-from search.index.fields import BODY, DEFAULT_FIELDS, FIELD_COUNT
+from search.index.fields import BODY, BOILERPLATE, DEFAULT_FIELDS, FIELD_COUNT
 from search.query.limits import MAX_POSTINGS, MAX_POSTINGS_PER_PAGE
 from search.query.tree import And, Node, Not, Or, Range, Terms, Text, wanted
 
-_WITH_ANCHORS = (*DEFAULT_FIELDS, fields.ANCHOR)
+_OWN_TEXT = (*DEFAULT_FIELDS, BOILERPLATE)
+_WITH_ANCHORS = (*_OWN_TEXT, fields.ANCHOR)
+_FIRST_TIER = ALL_FIELDS - (1 << BOILERPLATE)
 _NO_COUNTS = array("q")
 _INSTRUCTION = Struct(f"{INSTRUCTION}d")
 instruction = _INSTRUCTION.pack
@@ -32,7 +34,9 @@ _PAGES_PER_STEP = 200  # of an instruction's work on whole sets
 class Plan:
     """A query's program. In order: `bind` the query, set `counts` from the index, then `find` or `match`."""
 
-    def __init__(self, statistics: Statistics, scorer: Scorer) -> None:
+    def __init__(self, statistics: Statistics, scorer: Scorer, boilerplate: bool = False) -> None:
+        """Words are always counted in BOILERPLATE, but they match there only with `boilerplate`."""
+        self.field_bits = ALL_FIELDS if boilerplate else _FIRST_TIER
         self.statistics = statistics
         self.scorer = scorer
         self.table = scoring_table(statistics, scorer)
@@ -42,21 +46,19 @@ class Plan:
         self.saves_matches = False
         self.has_dead_end = False  # whether no page can satisfy some branch of an `or`
 
-    def bind(self, node: Node, anchors: bool = False, boilerplate: bool = False) -> Node:
+    def bind(self, node: Node, anchors: bool = False) -> Node:
         """Turn a query's words into index terms with slots. With `anchors`, link text can supply a word."""
         if type(node) is Text:
             anchors = anchors and not node.quoted and node.field is None
-            where = _WITH_ANCHORS if anchors else DEFAULT_FIELDS if node.field is None else (node.field,)
-            if boilerplate and node.field is None:
-                where = (*where, fields.BOILERPLATE)
-            stemmers = self.statistics.stemmers
-            if len(stemmers) == 1:
-                bound: Node = self.lookups.add(stem(node.words, stemmers[0]), where)
-            else:
-                bound = self._in_each_language(node.words, where)
+            where = _WITH_ANCHORS if anchors else _OWN_TEXT if node.field is None else (node.field,)
+            # A stem matches only in pages of its language: "cater" must not match "cat" in a German page.
+            ways: list[Node] = []
+            for stems, foreign in spellings(node.words, self.statistics.stemmers):
+                ways.append(self.lookups.add(stems, where, False, foreign))
+            bound = Or(ways) if len(ways) > 1 else ways[0]
             if anchors and node.identifiers:  # an identifier also matches a section's id
                 bound = Or([bound, self.lookups.add(node.identifiers[-1:], (fields.SECTION_ID,))])
-            return Or([bound, self.bind(Or(node.variants), anchors, boilerplate)]) if node.variants else bound
+            return Or([bound, self.bind(Or(node.variants), anchors)]) if node.variants else bound
         if type(node) is Not:
             return Not(self.bind(node.child))
         if type(node) is Terms:
@@ -66,27 +68,17 @@ class Plan:
         assert type(node) is And or type(node) is Or
         children = []
         for child in node.children:  # a comprehension would slow every call, by creating closure cells
-            children.append(self.bind(child, anchors, boilerplate))
+            children.append(self.bind(child, anchors))
         return type(node)(children)
 
-    def _in_each_language(self, words: Sequence[bytes], where: tuple[int, ...]) -> Node:
-        """Match each stem only in pages of its language: "cater" must not match "cat" in a German page."""
-        spellings = [(self.lookups.add(stems, where), codes) for stems, codes in self.stems(words).items()]
-        if len(spellings) == 1:
-            return spellings[0][0]
-        return Or([And([terms, self._stemmed_by(codes)]) for terms, codes in spellings])
+    def stems(self, words: Sequence[bytes]) -> list[tuple[bytes, ...]]:
+        """Each distinct stemming of the words."""
+        return [stems for stems, _ in spellings(words, self.statistics.stemmers)]
 
-    def _stemmed_by(self, codes: Sequence[str]) -> Node:
-        return Or(
-            [self.lookups.add([(fields.STEMMER_FACET + code).encode()], (fields.FACET,)) for code in codes]
-        )
-
-    def stems(self, words: Sequence[bytes]) -> dict[tuple[bytes, ...], list[str]]:
-        """Map each distinct stemming of the words to the stemmers that give it."""
-        spellings: dict[tuple[bytes, ...], list[str]] = {}
-        for code in self.statistics.stemmers:
-            spellings.setdefault(tuple(stem(words, code)), []).append(code)
-        return spellings
+    @property
+    def has_boilerplate(self) -> bool:
+        """Whether the boilerplate of some page has a word of the query."""
+        return any(self.counts[BOILERPLATE::FIELD_COUNT])
 
     def doc_freq(self, terms: Terms, field: int) -> int:
         """The number of pages with a term in a field; an upper bound for a phrase or a prefix."""
@@ -151,13 +143,13 @@ class Plan:
         """Add the pages that match a bound query to the target, using the registers above it."""
         if type(node) is Terms:
             how = SCORED if node.as_prefix and scoring else scoring  # a prefix cannot be deferred
-            words = len(node.terms)
-            self.program += instruction(op.MATCH_TERMS, target, within, node.slot, words, how, ALL_FIELDS)
+            words, shape = len(node.terms), self.field_bits | node.foreign << FIELD_COUNT
+            self.program += instruction(op.MATCH_TERMS, target, within, node.slot, words, how, shape)
         elif type(node) is Or:
             for child in node.children:
                 if not self.estimate(child):
-                    self.has_dead_end = True
-                if type(child) is Terms or type(child) is Or:
+                    self.has_dead_end |= type(child) is not Terms or not child.foreign
+                elif type(child) is Terms or type(child) is Or:
                     self.match(child, scoring, target, within)
                 else:
                     self.match(child, min(scoring, SCORED), target + 1, within)
@@ -190,7 +182,9 @@ class Plan:
             )
             self.emit(op.INTERSECT_LEAST if least else op.INTERSECT, target, target + 1)
         for node in excluded:
+            field_bits, self.field_bits = self.field_bits, _FIRST_TIER  # boilerplate excludes no page
             self.match(node, UNSCORED, target + 1, target)
+            self.field_bits = field_bits
             self.emit(op.SUBTRACT, target, target + 1)
 
 

@@ -16,7 +16,7 @@ INSTRUCTION: Final = 7
 ALL_FIELDS: Final = (1 << FIELD_COUNT) - 1
 
 # Add the pages that hold `words` terms in a row, in the fields whose bits `shape` has. The source has the
-# pages of interest, and `weight` says how to score them.
+# pages of interest, and `weight` says how to score them. The higher bits of `shape` are `Terms.foreign`.
 MATCH_TERMS: Final = 0
 MATCH_ALL: Final = 1  # put every page in the target
 SELECT: Final = 2  # put the pages that `best` lists in register 0

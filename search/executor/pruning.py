@@ -11,7 +11,6 @@ from search.executor.lookups import SegmentArrays, postings_for, range_of
 from search.executor.program import BOOST, INSTRUCTION, MATCH_TERMS, SHAPE, SLOT, WEIGHT, Job
 from search.executor.registers import ANYWHERE, FOCUS, Scratch, clear, pages_in
 from search.executor.similarity import SCORED, scoring_for
-from search.executor.term_scorer import mark_postings
 from search.index.fields import BODY, EXACT, FIELD_COUNT
 from search.jit import Buffer, routine
 
@@ -26,7 +25,7 @@ def prune(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, to_bea
     The signals from `start` on must be single terms with plain counts.
     """
     for few in _FEW:
-        if _most_earned(job, start, few) * segment.usual_prior[0] * _MARGIN < to_beat:
+        if _most_earned(segment, job, start, few) * segment.usual_prior[0] * _MARGIN < to_beat:
             pages, kept = pages_in(scratch, 0), pages_in(scratch, 1)
             _mark_stronger(scratch, segment, job, start, few)
             for others in (segment.high_prior_docs, segment.deleted_docs, segment.adult):
@@ -46,7 +45,7 @@ def _is_text(ranges: Buffer, slot: int) -> bool:
 
 
 @routine
-def _most_earned(job: Job, start: int, few: int) -> float:
+def _most_earned(segment: SegmentArrays, job: Job, start: int, few: int) -> float:
     """The highest score of a page that has each term at most `few` times in its text, and nowhere else."""
     _, ranges, counts, table, program = job
     score = evidence = 0.0
@@ -54,7 +53,7 @@ def _most_earned(job: Job, start: int, few: int) -> float:
         if program[at] == MATCH_TERMS:
             for slot in (int(program[at + SLOT]) + BODY, int(program[at + SLOT]) + EXACT):
                 if _is_text(ranges, slot):
-                    scoring = scoring_for(table, SCORED, counts, slot, 1, 0)
+                    scoring = scoring_for(segment, table, SCORED, counts, slot, 1, 0)
                     evidence += scoring.weight * few / scoring.base
         elif program[at] == BOOST:
             score += program[at + WEIGHT] * evidence / (program[at + SHAPE] + evidence)
@@ -72,9 +71,7 @@ def _mark_stronger(scratch: Scratch, segment: SegmentArrays, job: Job, start: in
         for slot in range(first_slot, first_slot + FIELD_COUNT * (program[at] == MATCH_TERMS)):
             postings = postings_for(segment, slot)
             first, end = range_of(postings, ranges, slot)
-            if not _is_text(ranges, slot):
-                mark_postings(scratch, 1, ANYWHERE, postings, (first, end))
-                continue
+            most = few if _is_text(ranges, slot) else 0
             for posting in range(first, end):
-                if postings.counts[posting] > few:
+                if postings.counts[posting] > most:
                     include(kept, postings.pages[posting] + 0)

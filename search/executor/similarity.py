@@ -12,6 +12,7 @@ from functools import lru_cache
 from math import log
 from typing import Final, NamedTuple
 
+from search.executor.lookups import SegmentArrays, postings_for
 from search.executor.registers import PRESENT
 from search.index.fields import FIELD_COUNT
 from search.jit import Buffer, routine
@@ -74,22 +75,38 @@ class Scoring(NamedTuple):
     slope: float
     base: float
     per_word: float
-    lengths_start: int
+    lengths: Buffer  # page -> the words of the field
+    stemmers: Buffer  # page -> the number of its stemmer
+    foreign: int  # a bit for each stemmer whose pages do not match
 
 
 @routine
-def scoring_for(table: Buffer, how: int, counts: Buffer, slot: int, words: int, page_count: int) -> Scoring:
-    field = slot % FIELD_COUNT
-    row = (min(how, SCORED) * FIELD_COUNT + field) * _ROW
+def scoring_for(
+    segment: SegmentArrays, table: Buffer, how: int, counts: Buffer, slot: int, words: int, foreign: int
+) -> Scoring:
+    row = (min(how, SCORED) * FIELD_COUNT + slot % FIELD_COUNT) * _ROW
     factor = 0.0 if table[row + 4] else 1.0
     for word in range(words if table[row + 4] else 0):
         factor += idf(counts[slot + word * FIELD_COUNT], table[row + 4])
-    return Scoring(table[row] * factor, table[row + 1], table[row + 2], table[row + 3], field * page_count)
+    weight, lengths = table[row] * factor, lengths_for(segment, slot)
+    return Scoring(weight, table[row + 1], table[row + 2], table[row + 3], lengths, segment.stemmers, foreign)
 
 
 @routine
-def score_of(scoring: Scoring, lengths: Buffer, page: int, count: int) -> float:
-    length: int = lengths[scoring.lengths_start + page]
+def lengths_for(segment: SegmentArrays, slot: int) -> Buffer:
+    start = slot % FIELD_COUNT * len(segment.keys)
+    return postings_for(segment, slot).lengths[start : start + len(segment.keys)]
+
+
+@routine
+def admits(scoring: Scoring, page: int) -> int:
+    """1 unless the page is in a language that stems the query's word in another way."""
+    return int(~scoring.foreign >> scoring.stemmers[page] & 1) if scoring.foreign else 1
+
+
+@routine
+def score_of(scoring: Scoring, page: int, count: int) -> float:
+    length: int = scoring.lengths[page]
     return scoring.weight * count / (scoring.slope * count + scoring.base + scoring.per_word * length)
 
 

@@ -5,12 +5,12 @@
 
 from typing import Final
 
-from search.executor.bitset import exclude_all, holds, include, list_pages, size_of
+from search.executor.bitset import exclude_all, holds, include, include_if, list_pages, size_of
 from search.executor.lookups import PostingsRange, range_of
 from search.executor.pairs import count_pairs
 from search.executor.phrases import count_phrases
 from search.executor.registers import FOCUS, FOCUS_LISTED, FOCUS_SIZE, SPAN, Scratch, add, pages_in
-from search.executor.similarity import Scoring, score_of
+from search.executor.similarity import Scoring, admits, score_of
 from search.index.fields import FIELD_COUNT
 from search.index.postings import MAX_PAGES, Postings, count_at, seek
 from search.jit import Buffer, routine
@@ -67,22 +67,27 @@ def _select(scratch: Scratch, within: int, postings: Postings, bounds: PostingsR
 
 @routine
 def mark_postings(
-    scratch: Scratch, target: int, within: int, postings: Postings, bounds: PostingsRange
+    scratch: Scratch, target: int, within: int, postings: Postings, bounds: PostingsRange, scoring: Scoring
 ) -> None:
     """Add pages without scores. `within` must be ANYWHERE for a prefix, whose pages are not sorted."""
     pages = pages_in(scratch, target)
     if _lists_few(scratch, within, bounds):
         listed = scratch.listed[: scratch.status[FOCUS_SIZE]]
         for i in range(_probe(listed, postings, bounds, scratch.selected)):
-            include(pages, postings.pages[scratch.selected[i]] + 0)
+            _mark(pages, postings.pages[scratch.selected[i]] + 0, scoring)
         return
     # Nearby pages share a word of the set and would stall each other, so four quarters take turns.
     first, quarter = bounds[0], bounds[1] - bounds[0] >> 2
     for posting in range(first, first + quarter):
         for turn in range(4):
-            include(pages, postings.pages[posting + turn * quarter] + 0)
+            _mark(pages, postings.pages[posting + turn * quarter] + 0, scoring)
     for posting in range(first + 4 * quarter, bounds[1]):
-        include(pages, postings.pages[posting] + 0)
+        _mark(pages, postings.pages[posting] + 0, scoring)
+
+
+@routine
+def _mark(pages: Buffer, page: int, scoring: Scoring) -> None:
+    include_if(pages, page, admits(scoring, page))
 
 
 @routine
@@ -94,8 +99,9 @@ def score_postings(
     for i in range(_select(scratch, within, postings, bounds) if within >= 0 else bounds[1] - bounds[0]):
         posting = scratch.selected[i] + 0 if within >= 0 else bounds[0] + i
         page, count = postings.pages[posting] + 0, count_at(postings, posting)
-        include(pages, page)
-        size = add(scratch, base, size, page, score_of(scoring, postings.lengths, page, count))
+        if admits(scoring, page):
+            include(pages, page)
+            size = add(scratch, base, size, page, score_of(scoring, page, count))
     scratch.sizes[target] = size
 
 
@@ -122,10 +128,10 @@ def score_phrase(
         count_phrases(scratch, postings, candidates, ranges, slot, words)
     size = scratch.sizes[target]
     for i in range(candidates):
-        if scratch.counted[i]:
-            page, count = postings.pages[scratch.selected[i]] + 0, scratch.counted[i] + 0
+        page, count = postings.pages[scratch.selected[i]] + 0, scratch.counted[i] + 0
+        if count and admits(scoring, page):
             include(pages, page)
-            size = add(scratch, target * SPAN, size, page, score_of(scoring, postings.lengths, page, count))
+            size = add(scratch, target * SPAN, size, page, score_of(scoring, page, count))
     scratch.sizes[target] = size
 
 

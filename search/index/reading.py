@@ -5,8 +5,9 @@ from itertools import accumulate
 
 import numpy as np
 
+from search.analysis.stemming import STEMMER_NUMBERS, stemmer_for
 from search.index.arrayfile import Array
-from search.index.fields import FACET
+from search.index.fields import FACET, FIELD_COUNT, STEMMER_FACET
 from search.index.postings import Postings, find_terms, gap_at, gaps_of, term_at
 
 
@@ -28,6 +29,16 @@ def page_counts(postings: Postings, terms: range, counted: Array) -> Array:
     running = np.cumsum(counted[np.asarray(postings.pages[starts[0] : starts[-1]])])
     counts: Array = np.diff(np.concatenate(([0], running))[starts - starts[0]])
     return counts
+
+
+def page_stemmers(postings: Postings) -> Array:
+    """The number of each page's stemmer, read from the FACET field."""
+    numbers = np.zeros(len(postings.lengths) // FIELD_COUNT, "B")
+    for term in terms_with(postings, FACET, STEMMER_FACET.encode(), as_prefix=True):
+        code = term_at(postings, term).decode(errors="replace").removeprefix(STEMMER_FACET)
+        span = postings_of(postings, term)
+        numbers[postings.pages[span.start : span.stop]] = STEMMER_NUMBERS[stemmer_for(code)]
+    return numbers
 
 
 def facet_counts(postings: Postings, facet: str, counted: Array) -> dict[str, int]:

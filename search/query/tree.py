@@ -29,6 +29,7 @@ class Terms:
     fields: tuple[int, ...]
     as_prefix: bool = False
     slot: int = 0  # see executor.lookups
+    foreign: int = 0  # the stemmers whose pages do not match; see stemming.Spelling
 
 
 @dataclass(slots=True)

@@ -9,15 +9,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from search.analysis.stemming import stemmer_for
+from search.analysis.stemming import STEMMERS
 from search.analysis.tokens import utf8
 from search.document import iso_date
 from search.executor.bitset import set_of
 from search.executor.lookups import SegmentArrays
 from search.index.arrayfile import Array
 from search.index.commit import SegmentCommit
-from search.index.fields import ADULT, DATE, EXPIRY, FIELD_COUNT, NO_VALUE, STEMMER_FACET
-from search.index.reading import facet_counts
+from search.index.fields import ADULT, DATE, EXPIRY, FIELD_COUNT, NO_VALUE
+from search.index.reading import page_stemmers
 from search.index.segment import Segment
 from search.moderation.bans import clues_to
 from search.moderation.curation import Curation
@@ -51,6 +51,7 @@ class SegmentReader:
             for page in segment.pages_with(boosted).tolist():
                 clicks[page] = min(max(curation.click_boosts.get(segment.doc_meta(page)[0], 0), 0), 1)
         self.adult: Array = segment.numbers[ADULT] != 0
+        self._stemmers = page_stemmers(self.pages)
         self._dates = segment.numbers[DATE].data
         self._clicks, self._site_boosts = clicks, site_boosts(segment, curation)
 
@@ -67,6 +68,7 @@ class SegmentReader:
             usual_prior=usual_prior.data,
             high_prior_docs=set_of(factors > usual_prior),
             sketches=self.segment.columns.sketches.data,
+            stemmers=self._stemmers.data,
             deleted_docs=set_of(~self.live),
             adult=set_of(self.adult),
         )
@@ -96,7 +98,7 @@ class SegmentReader:
 
     @property
     def stemmers(self) -> Iterable[str]:
-        return map(stemmer_for, facet_counts(self.pages, STEMMER_FACET, self.live))  # only ones that exist
+        return [STEMMERS[number] for number in np.flatnonzero(np.bincount(self._stemmers[self.live]))]
 
 
 def _banned_pages(segment: Segment, curation: Curation) -> Array:

@@ -5,11 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from search.analysis.stemming import STEMMERS
 from search.index.arrayfile import Array, offsets_from, write_arrays
 from search.index.commit import SegmentCommit
-from search.index.fields import ANCHOR, BOUNDARY_TEXT, EXACT_ANCHOR, FACET, STEMMER_FACET, without_numbering
-from search.index.postings import Postings, term_at
-from search.index.reading import postings_of, terms_with
+from search.index.fields import ANCHOR, BOUNDARY_TEXT, EXACT_ANCHOR, without_numbering
+from search.index.postings import Postings
+from search.index.reading import page_stemmers
 from search.index.segment import LinksFile, Segment, is_small
 from search.index.stored_fields import ENTRY_END, FIELD_END
 from search.index.writing.inverter import BATCH_BYTES, Inverter
@@ -44,7 +45,7 @@ def _invert(segment: Segment, table: LinkTable) -> Postings:
     pieces, sequence, page_starts = _link_text(table)
     page_offsets = offsets_from(np.diff(pieces.starts)[sequence], "q")[page_starts[:-1]]
     batch_starts = np.flatnonzero(np.diff(page_offsets // BATCH_BYTES, prepend=-1))
-    stemmers = _stemmers(segment)
+    stemmers = [STEMMERS[number] for number in page_stemmers(segment.kernel_postings).tolist()]
     inverter = Inverter(segment.path.parent, [ANCHOR], EXACT_ANCHOR)
     for first, end in pairwise([*batch_starts, segment.page_count]):
         text = gather(pieces.text, pieces.starts, sequence[page_starts[first] : page_starts[end]])
@@ -70,13 +71,3 @@ def _link_text(table: LinkTable) -> tuple[TermList, Array, Array]:
     sequence[page_starts[1:] - 1] = closing
     sequence[sequence < 0] = table.texts.repeat(repeats)
     return pieces, sequence, page_starts
-
-
-def _stemmers(segment: Segment) -> list[str]:
-    """The stemmer of each page, read from the FACET field."""
-    postings, stemmers = segment.kernel_postings, np.empty(segment.page_count, object)
-    for term in terms_with(postings, FACET, STEMMER_FACET.encode(), as_prefix=True):
-        span = postings_of(postings, term)
-        code = term_at(postings, term).decode().removeprefix(STEMMER_FACET)
-        stemmers[segment.postings.pages[span.start : span.stop]] = code
-    return list(stemmers)
