@@ -33,7 +33,7 @@ class DirectoryMap(Generic[T]):
 
     def innermost(self, url: str) -> T | None:
         """The value of the innermost directory that holds the URL."""
-        address, slash = _address(url.partition("?")[0]), "/"
+        address, slash = _address(url.partition("#")[0].partition("?")[0]), "/"
         while slash and address not in self._values:
             address, slash, _ = address.rpartition("/")
         return self._values[address] if slash else None
