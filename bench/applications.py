@@ -87,6 +87,8 @@ APPLICATIONS = {
     ),
     "trac": Application("http://127.0.0.1:8804"),
     "cgit": Application("http://127.0.0.1:8805", options=("--ignore-robots",)),
+    "share": Application("http://127.0.0.1:8808"),
+    "docsify": Application("http://127.0.0.1:8807", "/docsify/", script="spa"),
     "vitepress": Application("http://127.0.0.1:8807", "/vitepress/", script="spa"),
     "mkdocs": Application("http://127.0.0.1:8806"),
 }
@@ -167,7 +169,8 @@ def data_of(name: str) -> set[tuple[str, str]]:
 
 def is_page(url: str, page: dict) -> bool:
     """Whether the URL is the page's own, and not that of a listing or another view."""
-    name = re.split(r"[/=:]", unquote(url).rstrip("/"))[-1].removesuffix(".md").removesuffix(".html")
+    name = re.split(r"[/=:]", unquote(url).rstrip("/"))[-1]
+    name = re.sub(r"\.[a-z]{2,5}$", "", name)
     names = (page["slug"], page["title"], f"acme{page['slug']}")
     return not _OTHER_VIEW.search(url) and _letters(name) in map(_letters, names)
 

@@ -133,6 +133,7 @@ def drawn(tmp_path_factory):
             (location.hash ? a : b).hidden = true"""
         ),
         "/api": shell(OPERATIONS),
+        "/cookies": shell("app.append('The cookies are ' + document.cookie)"),
         "/plain": page("Plain", text=story("static"), head="<script src=/never/plain.js></script>"),
     }
     sections = f'{story("walnut")}<h2 id=set-up><a href="#/nuts?id=set-up">Set up</a></h2>{story("pecan")}'
@@ -155,7 +156,9 @@ def drawn(tmp_path_factory):
     )
     folder = tmp_path_factory.mktemp("drawn")
     crawl = Crawler(lambda *argv, **keywords: Command(argv, folder, **keywords), folder / "data")
-    crawl.said = crawl(site.url, "--header", "X-Api-Key: s3cret-key-9000")
+    crawl.said = crawl(
+        site.url, "--header", "X-Api-Key: s3cret-key-9000", "--header", "Cookie: theme=teal; sid=owl"
+    )
     crawl.site, crawl.private, crawl.library = site, private, library
     crawl.contacted = select.select([tcp, udp], [], [], 0)[0]
     yield crawl
@@ -238,6 +241,10 @@ def test_the_browser_obeys_robots_txt(drawn):
 def test_credentials_go_only_to_their_origin(drawn):
     assert all(hit.headers["X-Api-Key"] and "tse/" in hit.headers["User-Agent"] for hit in drawn.site.hits)
     assert not any(hit.headers["X-Api-Key"] for hit in drawn.library.hits)
+
+
+def test_scripts_can_read_cookies_but_not_their_secrets(drawn):
+    assert "theme=teal; sid=REDACTED" in best_hit(drawn, "teal").snippet
 
 
 def test_why_tells_that_a_page_was_drawn_and_what_was_refused(drawn):

@@ -70,7 +70,7 @@ class Dispatcher:
         """Unless the site is in use, have its next request start afresh, with robots.txt."""
         queues = self._site_queues[site.host]
         is_queued = any(queued is site for _, queued in queues) or self._follow_ups.get(site.host)
-        if not (is_queued or site.host.in_flight or site.awaits_auxiliary):
+        if not (is_queued or site.host.in_flight or site.renders or site.awaits_auxiliary):
             self.save_sites()
             del self.sites[site.id]
             site.host.backoff = 0

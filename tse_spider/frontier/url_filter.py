@@ -87,7 +87,8 @@ class UrlFilter:
         if in_url and in_url.certainty == Certainty.DOUBTFUL:
             is_article = on_pages is not None and on_pages.certainty == Certainty.ARTICLE
             in_url = None if is_article else url_sign(visit.url, self._named_segments(visit.url))
-        is_careful = self._options.is_logged_in and visit.role != Role.SEED
+        # A hash route sends nothing by itself, and each request of its scripts is checked here too.
+        is_careful = self._options.is_logged_in and visit.role != Role.SEED and "#" not in visit.url
         least = Certainty.DOUBTFUL if is_careful else Certainty.CLEAR
         sign = next((sign for sign in (in_url, on_pages) if sign and sign.certainty >= least), None)
         return Rejection("action", sign.description) if sign else None

@@ -19,7 +19,7 @@ _SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid"
 _SESSION_IF_A_TOKEN = r"(?:sid|sessid|session_?id)=(?=\d*[a-z])[\w-]{20,}$"
 _NOISE_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=|$)|{_SESSION_IF_A_TOKEN}", re.IGNORECASE)
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
-_ROUTE = re.compile(r"#(?:!/?|/)[^/]")  # `#/` and `#!` alone are the document's own page
+_ROUTE = re.compile(r"#(?:!/?+|/)[^/]")  # `#/` and `#!` alone are the document's own page
 _MAY_HOLD_NOISE = re.compile("[#@;?]")
 
 

@@ -14,9 +14,11 @@ from tse_spider.rendering.tab import RenderError, Tab
 MAX_HEAP_MB = 1024  # of one page's scripts
 PAGES_PER_TAB = 100  # after which it is replaced, so that what pages leak is freed
 CLOSE_SECONDS = 10
+IDLE_SECONDS = 120  # after which the browser ends, until a page needs it again
 
 # This list replaces Playwright's. A window's toolbars cost more to draw than most pages do.
-_DISABLED_FEATURES = (
+FEATURES_FLAG = (
+    "--disable-features="
     "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,MediaRouter,OptimizationHints,Translate,LensOverlay,"
     "AimEnabled,PaintHolding,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
     "WebUIOmniboxFullPopup,PreloadTopChromeWebUI,BackForwardCache,SpareRendererForSitePerProcess,RenderDocument"
@@ -28,7 +30,7 @@ _FLAGS = (
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",  # its name in the headless shell
     f"--js-flags=--max-old-space-size={MAX_HEAP_MB}",
-    f"--disable-features={_DISABLED_FEATURES}",
+    FEATURES_FLAG,
     "--disable-gpu",
     "--disable-software-rasterizer",
     "--disable-ipc-flooding-protection",
@@ -46,6 +48,7 @@ class Browser:
         self._room = asyncio.Semaphore(MAX_RENDERS)
         self._idle: list[tuple[Hashable, Tab]] = []
         self._busy = 0
+        self._idle_timer: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def tab(self, owner: Hashable) -> AsyncIterator[Tab]:
@@ -61,10 +64,19 @@ class Browser:
                 raise RenderError("it crashed the browser", may_pass=True) from error
             finally:
                 self._busy -= 1
+                if self._idle_timer:
+                    self._idle_timer.cancel()
+                self._idle_timer = asyncio.create_task(self._end_when_idle())
                 if tab and is_reusable:
                     self._idle.append((owner, tab))
                 elif tab:
                     await tab.close()
+
+    async def _end_when_idle(self) -> None:
+        await asyncio.sleep(IDLE_SECONDS)
+        if not self._busy:
+            self._idle_timer = None
+            await self.close()
 
     async def _tab_of(self, owner: Hashable) -> Tab:
         chromium = await self._running()
@@ -103,6 +115,9 @@ class Browser:
 
     async def close(self) -> None:
         """Playwright's own process ends the browser and deletes its profile, also if the crawl is killed."""
-        if self._playwright:
+        if self._idle_timer:
+            self._idle_timer.cancel()
+        playwright, self._playwright, self._chromium = self._playwright, None, None
+        if playwright:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._playwright.stop(), CLOSE_SECONDS)
+                await asyncio.wait_for(playwright.stop(), CLOSE_SECONDS)

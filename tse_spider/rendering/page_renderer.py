@@ -51,7 +51,9 @@ class PageRenderer:
         if isinstance(result, FetchError):
             self._fetcher.fail(fetch, result)
         elif result is not None:
-            return result.replace(url=fetch.url, request=placeholder.request)
+            assert placeholder.request and result.request
+            request = placeholder.request.replace(headers=result.request.headers)
+            return result.replace(url=fetch.url, request=request)
         return None
 
     async def output_of(

@@ -8,8 +8,8 @@ from tse_spider.fetcher.resources import Resources
 from tse_spider.protocols.urls import canonical, origin
 from tse_spider.rendering.requests import BrowserRequest
 
-MAX_REQUESTS = 1000  # of one page, with those that the cache answers
-MAX_DATA_REQUESTS = 100  # of one page, scripts and styles aside; this ends polling
+MAX_REQUESTS = 2000  # of one page, with those that the cache answers
+MAX_DATA_URLS = 200  # of one page, scripts and styles aside
 
 
 class PageRequests:
@@ -18,7 +18,7 @@ class PageRequests:
         self._resources = resources
         self._fetch = fetch
         self._requests = 0
-        self._data_requests = 0
+        self._data_urls: set[str] = set()
 
     async def answer(self, request: BrowserRequest) -> Response | None:
         if not request.may_hold_content or not (page_url := canonical(request.url)):
@@ -44,7 +44,8 @@ class PageRequests:
 
     def _refusal(self, request: BrowserRequest) -> FetchError | None:
         self._requests += 1
-        self._data_requests += request.kind not in ("Script", "Stylesheet")
-        if self._requests > MAX_REQUESTS or self._data_requests > MAX_DATA_REQUESTS:
+        if request.kind not in ("Script", "Stylesheet"):
+            self._data_urls.add(request.url)
+        if self._requests > MAX_REQUESTS or len(self._data_urls) > MAX_DATA_URLS:
             return FetchError("too-large", "the page makes too many requests")
         return None if request.only_reads else FetchError("action", "it may change the site")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from scrapy.http import Response
 
-from tse_spider.credentials.redaction import Redactor
+from tse_spider.credentials.redaction import MASK, Redactor, is_login_cookie
 from tse_spider.extract.content import RENDERED_HEADER
 from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import PageFetch
@@ -63,7 +63,14 @@ class Renderer:
         self._browser = self._browser or Browser(
             options.browser or find_chromium() or "", options.browser_sandbox
         )
-        job = Job(fetch.url, shell, requests.answer, options.render_timeout, item.needs_javascript, None)
+        job = Job(
+            fetch.url,
+            self._with_cookies(shell),
+            requests.answer,
+            options.render_timeout,
+            item.needs_javascript,
+            None,
+        )
         try:
             async with self._browser.tab((fetch.frontier.id, fetch.site.origin)) as tab:
                 snapshot = await self._draw_in(tab, job, self._shell_of(fetch), requests)
@@ -78,6 +85,18 @@ class Renderer:
             fetch.url, headers=headers, body=snapshot.html.encode(errors="replace"), request=shell.request
         )
         return Drawn(self._redactor.redact_response(response), snapshot.leaves_for, requests.failures)
+
+    def _with_cookies(self, shell: Response) -> Response:
+        """Scripts may read the cookies that were sent for their page. A secret one has only its name."""
+        sent = (shell.request.headers.get("Cookie") if shell.request else None) or b""
+        cookies = [
+            b"%s=%s; Path=/" % (name, MASK if is_login_cookie(name.decode("latin-1")) else value)
+            for name, _, value in (pair.strip().partition(b"=") for pair in sent.split(b";"))
+            if name
+        ]
+        page = shell.replace(headers=shell.headers.copy())
+        page.headers.setlist("Set-Cookie", [*cookies, *shell.headers.getlist("Set-Cookie")])
+        return self._redactor.redact_response(page)
 
     def _shell_of(self, fetch: PageFetch) -> _Shell:
         key = (fetch.frontier.id, without_route(fetch.url))

@@ -4,6 +4,7 @@ const LEFT_OUT = new Set(["script", "style", "noscript", "template", "title", "b
 const VOID = new Set("area br col embed hr img input link meta source track wbr".split(" "));
 const ESCAPES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
 const ROUTE_LINKS = 'a[href*="#/"], a[href*="#!"]';
+const MAX_LENGTH = 1e8; // of the HTML; it would not fit in the memory of the crawler
 const MAX_ATTRIBUTE = 10000; // longer ones hold images or the state of an application
 
 const escaped = (text) => text.replace(/[&<"]/g, (character) => ESCAPES[character]);
@@ -53,6 +54,11 @@ function textNodes(root) {
 
 const textOf = (node) => node.data.trim();
 
+function lineOf(nodes) {
+  const gapBefore = (node, at) => (node.parentNode === nodes[at - 1]?.parentNode ? "" : " ");
+  return nodes.map((node, at) => gapBefore(node, at) + node.data).join("").replace(/\s+/g, " ").trim();
+}
+
 // Some applications hold all their routes in the page, and hide all but one.
 function hiddenViews() {
   const views = new Set();
@@ -79,7 +85,7 @@ function unfoldedEntry(frontTexts) {
     let entry = line;
     while (!added.every((node) => entry.contains(node))) entry = entry.parentElement;
     if (entry !== document.body && oldLinks.every((link) => isOwn(link) || !entry.contains(link))) {
-      return { entry, line, title: textNodes(line).map(textOf).join(" ") };
+      return { entry, line, title: lineOf(textNodes(line)) };
     }
   }
   return undefined;
@@ -115,6 +121,7 @@ function snapshot({ isShell, frontTexts }) {
   const head =
     `<meta charset="utf-8"><title>${escaped(unfolded?.title ?? titleOf(isShell))}</title>` +
     `<base href="${escaped(document.baseURI.split("#")[0])}">${serializeAll(document.head?.children ?? [], rewrite)}`;
+  if (content.length > MAX_LENGTH) throw new RangeError();
   const texts = textNodes(body).map(textOf);
   return {
     html: `<!doctype html><html lang="${escaped(document.documentElement.lang)}"><head>${head}</head>${content}`,
