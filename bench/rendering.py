@@ -1,8 +1,8 @@
 """A docsify site, beside Scrapy with scrapy-playwright: `python -m bench rendering [--pages N]`.
 
 The pages hold the text of PostgreSQL's manual, and every page has a sidebar that links to all the others.
-docsify comes from `npm pack`. Each crawl is a whole process on two cores, with the same Chromium. CPU time and
-memory (the peak of the proportional set sizes) are those of the process and all that it starts. The peer
+docsify comes from `npm pack`. Each crawl is a whole process on two cores, with the same Chromium. CPU time
+and memory (the peak of the proportional set sizes) are those of the process and all that it starts. The peer
 runs with several numbers of open pages, and its fastest run counts.
 """
 
