@@ -20,6 +20,7 @@ from tse_spider.crawl.run import RunProgress
 from tse_spider.crawl.services import require
 from tse_spider.demo.manual import MANUAL_URL, serve_manual
 from tse_spider.fetcher.dispatcher import Dispatcher
+from tse_spider.indexing.indexer import Indexer
 from tse_spider.store import Store
 from tse_spider.store.group_commit import GroupCommit
 
@@ -110,7 +111,7 @@ class Progress(_Periodic):
     def __init__(self, crawler: Crawler) -> None:
         if not crawler.settings.getbool("TSE_PROGRESS"):
             raise NotConfigured
-        self._progress = require(crawler, RunProgress)
+        self._progress, self._embedder = require(crawler, RunProgress), require(crawler, Indexer).embedder
         self._crawler = crawler
         self._status = StatusLine()
         super().__init__(crawler, self._status.interval, self._show)
@@ -123,6 +124,8 @@ class Progress(_Periodic):
     def _line(self) -> str:
         progress = self._progress
         doing = f"{progress.queued:,} queued" if progress.queued else "finishing the index"
+        if self._embedder.pages_left:
+            doing += f", {self._embedder.pages_left:,} to embed"
         if self._crawler.engine.paused:
             doing = f"{self._crawler.stats.get_value('tse/reparsed', 0):,} stored pages reparsed"
         if not self._crawler.crawling:

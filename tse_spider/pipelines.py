@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -97,7 +98,9 @@ class IndexingPipeline:
         indexer: Indexer,
         commits: GroupCommit,
         stats: StatsCollector,
+        is_crawling: Callable[[], bool],
     ) -> None:
+        self._is_crawling = is_crawling
         self._pending = pending
         self._store = store
         self._indexer = indexer
@@ -112,7 +115,7 @@ class IndexingPipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         indexer, commits = require(crawler, Indexer), require(crawler, GroupCommit)
         store, pending = require(crawler, Store), require(crawler, PendingPages)
-        pipeline = cls(pending, store, indexer, commits, crawler.stats)
+        pipeline = cls(pending, store, indexer, commits, crawler.stats, lambda: crawler.crawling)
         crawler.signals.connect(pipeline.finish_soon, pass_ended)
         return pipeline
 
@@ -132,6 +135,12 @@ class IndexingPipeline:
     async def close_spider(self) -> None:
         self._closing.set()
         await self._worker
+        embedder = self._indexer.embedder
+        await asyncio.to_thread(embedder.stop)
+        if self._is_crawling() and not self._commits.failure:  # it was not interrupted
+            embedder.start()
+        while embedder.is_busy and self._is_crawling():
+            await asyncio.sleep(0.05)
 
     async def _index_batches(self) -> None:
         clock, rest, is_last = asyncio.get_running_loop().time, LEAST_INDEX_INTERVAL, False
@@ -152,6 +161,7 @@ class IndexingPipeline:
                 self._commits.abort(error)
                 return
             self._stats.inc_value("tse/indexed", len(batch))
+            self._indexer.embedder.start(threads=1)
             rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), MOST_INDEX_INTERVAL))
 
     def _update_profiles(self, batch: set[str], is_last: bool) -> None:

@@ -1,5 +1,6 @@
 """Verifies a whole index, including the checks that opening it skips."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from search.index.arrayfile import damaged
 from search.index.locations import page_key
+from search.index.model_vectors import model_file_names
 from search.index.opening import open_index
 from search.index.postings import Postings, full_counts, positioned_postings
+from search.index.vectors import Vectors
 
 
 class IndexContents(NamedTuple):
@@ -30,6 +33,9 @@ def check_index(directory: Path) -> IndexContents:
             if url in urls or page_key(url) != segment.columns.keys[page]:
                 raise damaged(segment.path, f"holds {url} twice or under another key")
             urls.add(url)
+    for name in model_file_names(directory):
+        with suppress(FileNotFoundError):  # merged meanwhile
+            Vectors.read(directory / name)
     return IndexContents(manifest.checkpoint, urls)
 
 

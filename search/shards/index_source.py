@@ -15,7 +15,9 @@ from search.index.arrayfile import Array, damaged
 from search.index.commit import SegmentCommit
 from search.index.locations import page_keys
 from search.index.manifest import generations, latest_toc
+from search.index.model_vectors import model_file_names, open_model_vectors
 from search.index.opening import open_index
+from search.index.vectors import Vectors
 from search.moderation.curation import Curation
 from search.shards.local_shard import LocalShard
 
@@ -44,18 +46,26 @@ class LocalIndex:
         self._index = index
         self._commit: object = None
         self._segments: list[SegmentCommit] = []
+        self._model_vectors: dict[str, Vectors] = {}
         self._next_expiry = math.inf
         self._last_expiry = 0.0
 
     def version(self) -> object:
         if self._next_expiry <= time.time():
             self._last_expiry = self._next_expiry
-        return self._latest_commit(), identity(self._index / COPIES_FILE), self._last_expiry
+        return (
+            self._latest_commit(),
+            identity(self._index / COPIES_FILE),
+            self._last_expiry,
+            model_file_names(self._index),
+        )
 
     def open(self, curation: Curation, shadowed: Array) -> OpenShard:
         if (commit := self._latest_commit()) != self._commit:
             self._segments, self._commit = open_index(self._index, self._segments)[1], commit
-        shard = LocalShard(self._segments, curation, np.concatenate([shadowed, read_copies(self._index)]))
+        self._model_vectors = open_model_vectors(self._index, self._model_vectors, copy=True)
+        shadowed = np.concatenate([shadowed, read_copies(self._index)])
+        shard = LocalShard(self._segments, curation, shadowed, [*self._model_vectors.values()])
         self._next_expiry = shard.next_expiry
         return shard
 

@@ -9,6 +9,7 @@ from search.common.arguments import Parser
 from search.common.terminal import say
 from search.common.wording import counted
 from search.moderation.curation import Curation, remember_readers
+from tse_spider.crawl.embedding import try_embedding
 from tse_spider.crawl.progress import PageCount
 from tse_spider.exchange.importer import ImportCounts, Importer
 from tse_spider.exchange.records import BadRecord, Record
@@ -55,6 +56,8 @@ def _import(records: Iterator[Record], data: Path) -> ImportCounts:
         indexer.finish()
         with store.transaction():
             collect_garbage(store)
+        progress.clear()
+        try_embedding(store)
     return importer.counts
 
 

@@ -63,7 +63,7 @@ def forget(collection: Collection, targets: list[str]) -> tuple[ForgetPlan, int]
         try:
             pages_left = writer.update_index(expunge=True)
         except TseError:  # an index that is damaged, or not this store's, may hold the pages too
-            pages_left = writer.update_index(fresh=True)
+            pages_left = writer.update_index(fresh=True, expunge=True)
         writer.on_stores(_purge, collection.is_sharded)
         _remove_temporary_files(data)
         (data / PLAN_FILE).unlink()

@@ -49,7 +49,8 @@ class PageCount(StatusLine):
         if self._due < inf:
             self.clear()
 
-    def update(self, pages: int) -> None:
+    def update(self, pages: int, left: int = 0) -> None:
         if (now := time.monotonic()) >= self._due:
             self._due = now + self.interval
-            self.show(f"{self._verb} {counted(pages, 'page')}, {pages / (now - self._started):,.0f} a second")
+            rest, rate = f", {left:,} left" if left else "", pages / (now - self._started)
+            self.show(f"{self._verb} {counted(pages, 'page')}{rest}, {rate:,.0f} a second")

@@ -9,6 +9,7 @@ from search.errors import TseError
 from search.index.writer import IndexWriter
 from search.index.writing.link_table import LinkSource
 from search.moderation.curation import publish
+from tse_spider.indexing.embedder import Embedder
 from tse_spider.indexing.link_analysis import LinkAnalysis
 from tse_spider.profiles import ProfileReader
 from tse_spider.store import Store
@@ -47,6 +48,8 @@ class Indexer:
         with ExitStack() as resources:
             self._store = resources.enter_context(Store(store.data))
             self._writer = resources.enter_context(IndexWriter(store.data / INDEX_FOLDER, fresh=fresh))
+            self.embedder = Embedder(self._store)
+            resources.callback(self.embedder.stop)
             self._is_new = not self._writer.checkpoint
             self._change, self._ban_version, self._graph = Checkpoint.read(
                 self._store, self._writer.checkpoint
@@ -91,6 +94,8 @@ class Indexer:
                 self._writer.relink(source or LinkAnalysis(self._store).table_for)
             self._graph = graph
         self._commit()
+        if expunge:
+            self.embedder.erase_deleted()
         if self._store.pages.damaged:
             say(f"tse: not indexed, because {describe_damage(self._store.pages.damaged)}")
 

@@ -26,6 +26,7 @@ from tse_spider.cluster.merge.merged_store import merged_shards, remove_abandone
 from tse_spider.cluster.placement import started_workers, wanted_layout
 from tse_spider.cluster.rpc import ShardClient
 from tse_spider.crawl.config import CrawlConfig, read_config
+from tse_spider.crawl.embedding import try_embedding
 from tse_spider.crawl.progress import PageCount
 from tse_spider.crawl.seed_groups import (
     SeedGroup,
@@ -118,6 +119,8 @@ class Driver:
             statuses = apply_refresh_guard(self._shards, resume_keys, site_outcomes.dead, confirmed)
         publish_signals(self._shards)
         self._shards.on_stores(end_passes, statuses)  # last, since a pass that has ended is not resumed
+        if relay.is_over:  # the sites' profiles may have changed some pages
+            self._shards.on_stores(try_embedding)
         return self._summary(statuses, site_outcomes)
 
     def _plan(self, settings: dict[str, object], groups: list[SeedGroup]) -> list[WorkerConfig]:
