@@ -9,6 +9,7 @@ from search.analysis.stemming import stem
 from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES, WORD
 from search.analysis.tokens import tokens_of, utf8
 from search.analysis.word_lists import LISTED_LANGUAGES
+from search.engine.typing_errors import likelihood
 from search.engine.vocabulary import Vocabulary
 from search.executor.shard import MatchSet, Shard
 from search.query.limits import MAX_QUERY_LENGTH
@@ -35,7 +36,7 @@ class Correction(NamedTuple):
 class _Change(NamedTuple):
     start: int  # in the bytes of the query
     end: int
-    forms: Sequence[bytes]  # the nearest ones, most common first
+    forms: Sequence[bytes]  # the nearest ones, most likely first
     is_sure: bool  # that the typed text is a mistake
 
 
@@ -95,8 +96,6 @@ class _Corrector:
 
     def _replace(self, start: int, end: int, form: bytes) -> bool:
         """Note the nearest forms, if there are any. Digits are never changed."""
-        from rapidfuzz.distance import OSA
-
         vocabulary, typed = self._vocabulary, form.decode()
         if sum(map(str.isalpha, typed)) < MIN_LENGTH or not self._lookups_left:
             return False
@@ -108,7 +107,7 @@ class _Corrector:
         for edits in (1, 2)[: 1 + (len(typed) >= TWO_EDITS_FROM)]:
             near = vocabulary.shard.forms_near(form, edits, self._safe)
             if others := [other for other in near if re.findall(rb"\d+", other) == digits]:
-                others.sort(key=lambda other: (OSA.distance(typed, other.decode()), -near[other], other))
+                others.sort(key=lambda other: (-near[other] * likelihood(typed, other.decode()), other))
                 # Two edits also lead from one word to another, which only a word list could rule out.
                 may_be_word = others[0] in form or not LISTED_LANGUAGES.issuperset(vocabulary.stemmers)
                 is_sure = not is_real and not (edits > 1 and typed.isalpha() and may_be_word)
@@ -118,15 +117,15 @@ class _Corrector:
 
 
 def _in_context(vocabulary: Vocabulary, query: bytes, changes: list[_Change]) -> list[_Change]:
-    """For each change, choose the form with which the whole query matches most pages."""
+    """For each change, choose the form by the pages that match the whole query with it."""
+    changes = [*changes]
     for at, change in enumerate(changes):
-        if len(change.forms) > 1:
-            rivals = [
-                [*changes[:at], change._replace(forms=[form]), *changes[at + 1 :]] for form in change.forms
-            ]
-            changes = max(
-                rivals, key=lambda each: vocabulary.pages_matching(parse(_apply(query, each)), True)
-            )
+        typed, odds = fold(query[change.start : change.end].decode()), {}
+        for form in change.forms if len(change.forms) > 1 else ():
+            changes[at] = change._replace(forms=[form])
+            pages = vocabulary.pages_matching(parse(_apply(query, changes)), anchors=True)
+            odds[form] = pages * likelihood(typed, form.decode())
+        changes[at] = change._replace(forms=sorted(change.forms, key=lambda form: -odds.get(form, 0)))
     return changes
 
 

@@ -143,6 +143,11 @@ def test_the_rest_of_the_query_chooses_between_corrections(searcher_of):
     assert searcher.search("lokking").corrected == "looking"
 
 
+def test_a_likely_slip_beats_a_more_common_word(searcher_of):
+    searcher = searcher_of(a="a union", b="once upon", c="upon it")
+    assert searcher.search("uion").corrected == "union"
+
+
 @pytest.mark.parametrize("language", sorted(LISTED_LANGUAGES))
 def test_the_word_lists_are_laid_out_as_expected(language):
     words = [line[1:].partition(b'": ')[0].decode() for line in word_list(language).splitlines()[1:-1]]

@@ -52,9 +52,12 @@ def _attested(vocabulary: Vocabulary, candidates: list[Pieces], typed: str, is_k
     """The candidates that a page has. A doubtful one needs hyphens there, or a word with no other reading."""
     word = b"".join(candidates[0])
     own, *whole = vocabulary.pages_with_forms([word, *map(b"-".join, candidates)])
+    firsts = vocabulary.pages_with_forms([pieces[0] for pieces in candidates])  # only the last piece inflects
     roots = [(*first, root_of(last, vocabulary.stemmers)) for *first, last in candidates]
     inflected = vocabulary.pages_with_forms([*map(b"-".join, roots)], as_prefix=True)
     for at, pieces in enumerate(candidates):
+        if not firsts[at]:
+            continue
         is_clear = (
             whole[at] or (inflected[at] and len(roots[at][-1]) >= MIN_PIECE) or not _is_doubtful(pieces)
         )
