@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 LEAST_INDEX_INTERVAL = 2.0
 MOST_INDEX_INTERVAL = 10.0
 REST_PER_COMMIT = 10  # times as long as the last commit took
+WORTH_WAITING = 3.0  # for the end of a crawl, whose last commit would only merge this one's pages again
+LEAST_COSTLY_BATCH = 100  # pages
 PROFILED_AT = (100, 1000)  # pages of a site
 
 pass_ended = object()  # a signal: a pass has changed pages and ended, and the run goes on
@@ -99,8 +101,10 @@ class IndexingPipeline:
         commits: GroupCommit,
         stats: StatsCollector,
         is_crawling: Callable[[], bool],
+        backlog: Callable[[], int],
     ) -> None:
         self._is_crawling = is_crawling
+        self._backlog = backlog
         self._pending = pending
         self._store = store
         self._indexer = indexer
@@ -115,7 +119,10 @@ class IndexingPipeline:
     def from_crawler(cls, crawler: Crawler) -> Self:
         indexer, commits = require(crawler, Indexer), require(crawler, GroupCommit)
         store, pending = require(crawler, Store), require(crawler, PendingPages)
-        pipeline = cls(pending, store, indexer, commits, crawler.stats, lambda: crawler.crawling)
+        spider: Any = crawler.spider
+        pipeline = cls(
+            pending, store, indexer, commits, crawler.stats, lambda: crawler.crawling, spider.backlog
+        )
         crawler.signals.connect(pipeline.finish_soon, pass_ended)
         return pipeline
 
@@ -145,8 +152,12 @@ class IndexingPipeline:
     async def _index_batches(self) -> None:
         clock, rest, is_last = asyncio.get_running_loop().time, LEAST_INDEX_INTERVAL, False
         while not is_last:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._closing.wait(), rest)
+            await self._rest(rest)
+            if (
+                len(self._batch) >= LEAST_COSTLY_BATCH
+                and self._backlog() * rest < len(self._batch) * WORTH_WAITING
+            ):
+                await self._rest(WORTH_WAITING)
             began, is_last = clock(), self._closing.is_set()
             batch, self._batch = self._batch, set()
             finishes, self._finishes = is_last or self._finishes, False
@@ -163,6 +174,10 @@ class IndexingPipeline:
             self._stats.inc_value("tse/indexed", len(batch))
             self._indexer.embedder.start(threads=1)
             rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), MOST_INDEX_INTERVAL))
+
+    async def _rest(self, seconds: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._closing.wait(), seconds)
 
     def _update_profiles(self, batch: set[str], is_last: bool) -> None:
         """A site is profiled early too, so that few of its pages must be indexed again at the end."""

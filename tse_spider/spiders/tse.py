@@ -45,7 +45,7 @@ class TseSpider(Spider):
         super().__init__(**kwargs)
         self._seeds_file = seeds
         self._urls = urls
-        self._extraction = ExtractionPool(self._backlog, self.cores)
+        self._extraction = ExtractionPool(self.backlog, self.cores)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -83,7 +83,7 @@ class TseSpider(Spider):
         seeds = seeds_in(self._seeds_file) if self._urls is None else self._urls
         return Run(config, list(self.groups) or named_groups(config, seeds), self._stop)
 
-    def _backlog(self) -> int:
+    def backlog(self) -> int:
         return sum(each.queued for each in self.services if isinstance(each, RunProgress))
 
     def closed(self, reason: str) -> None:

@@ -42,7 +42,9 @@ def _connect(path: Path) -> sqlite3.Connection:
     # SQLite creates a WAL file even to read. In a read-only folder that has none, open the file as immutable.
     is_immutable = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     uri = path.absolute().as_uri() + "?immutable=1" * is_immutable
-    return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30, check_same_thread=False)
+    return sqlite3.connect(
+        uri, timeout=30, uri=True, isolation_level=None, check_same_thread=False, cached_statements=256
+    )
 
 
 def copy_database(path: Path, copy: Path) -> None:

@@ -11,7 +11,7 @@ from xxhash import xxh32_intdigest
 from tse_spider.extract.actions import Certainty, link_signs
 from tse_spider.items import PageItem
 from tse_spider.store.action_links import ActionLinks
-from tse_spider.store.memo import Memo
+from tse_spider.store.memo import Ids
 from tse_spider.store.urls import Urls
 
 INTACT = "is_intact(checksum, targets, texts, flags)"  # an SQL condition on a row of `links`
@@ -61,12 +61,7 @@ class Links:
         self._urls = urls
         db.create_function("is_intact", 4, _is_intact, deterministic=True)
         self.actions = ActionLinks(db)
-        self.text_ids = Memo(self._add_text)
-
-    def _add_text(self, text: str) -> int:
-        if known := self._db.execute("SELECT id FROM texts WHERE text = ?", (text,)).fetchone():
-            return int(known[0])
-        return self._db.execute("INSERT INTO texts (text) VALUES (?)", (text,)).lastrowid or 0
+        self.text_ids = Ids(db, "texts", "text", "INSERT INTO texts (text) VALUES (?)")
 
     def save_page(self, item: PageItem) -> None:
         source = self._urls.ids[item.url]
@@ -78,10 +73,7 @@ class Links:
         """Whether the item's URL has these links already, with the same texts."""
         urls, texts, _ = _links_of(item)
         query = "SELECT targets, texts FROM links WHERE source = ?"
-        arrays = (
-            array("I", map(self._urls.ids.__getitem__, urls)),
-            array("I", map(self.text_ids.__getitem__, texts)),
-        )
+        arrays = self._urls.ids.of_all(urls), self.text_ids.of_all(texts)
         return bool(
             self._db.execute(query, (self._urls.ids[item.url],)).fetchone() == tuple(map(bytes, arrays))
         )
@@ -92,7 +84,7 @@ class Links:
         The signs of action that it shows are recorded at once, since these links will be followed.
         """
         urls, _, flags = _links_of(item)
-        return array("I", map(self._urls.ids.__getitem__, urls)).tobytes(), self._with_actions(item, flags)
+        return self._urls.ids.of_all(urls).tobytes(), self._with_actions(item, flags)
 
     def _with_actions(self, item: PageItem, flags: bytes) -> bytes:
         """Record the signs of action that the page shows, and add those of single links to their flags."""
@@ -112,8 +104,7 @@ class Links:
         self._save(source, pages + sitemaps, [""] * len(flags), flags)
 
     def _save(self, source: int, urls: list[str], texts: list[str], flags: bytes) -> None:
-        targets = array("I", map(self._urls.ids.__getitem__, urls))
-        text_ids = array("I", map(self.text_ids.__getitem__, texts))
+        targets, text_ids = self._urls.ids.of_all(urls), self.text_ids.of_all(texts)
         self.save_arrays(source, targets.tobytes(), text_ids.tobytes(), flags)
         self._db.executemany(
             "UPDATE urls SET status = 'nofollow', referrer = ? WHERE id = ? AND status = 'unvisited'",

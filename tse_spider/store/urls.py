@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tse_spider.store.memo import Memo
+from tse_spider.store.memo import Ids
 from tse_spider.store.url_status import StatusGroup, describe_status, statuses_in
 
 
@@ -36,12 +36,7 @@ _NEVER_FETCHED = f"status IN {statuses_in(StatusGroup.IDLE, StatusGroup.REFUSED)
 class Urls:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self.ids = Memo(self._add)  # looking up a new URL adds it
-
-    def _add(self, url: str) -> int:
-        """Returns the URL's id. It looks first, since most misses of a full cache are known URLs."""
-        insert = "INSERT INTO urls (url, status) VALUES (?, 'unvisited')"
-        return self.find(url) or self._db.execute(insert, (url,)).lastrowid or 0
+        self.ids = Ids(db, "urls", "url", "INSERT INTO urls (url, status) VALUES (?, 'unvisited')")
 
     def find(self, url: str) -> int | None:
         row = self._db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()

@@ -17,6 +17,7 @@ from tse_spider.extract.html.tree import (
     is_among_words,
     siblings,
 )
+from tse_spider.extract.strings import BREAK
 
 _PROSE = 100  # characters
 _ANY_HEADING = ", ".join(sorted(HEADINGS))
@@ -88,13 +89,22 @@ def _beside(path: list[LexborNode]) -> Iterator[LexborNode]:
         row = list(islice(siblings(step), MAX_SIBLINGS + 1))
         if len(row) > MAX_SIBLINGS or any(block.tag in HEADINGS for block in row):
             return  # what follows a heading is its text
-        columns = [
-            block
-            for block in row
-            if block.mem_id != step.mem_id and block.tag in _CONTAINERS and not block.css_first(_ANY_HEADING)
-        ]
-        if columns and step.tag != "p" and size(step.text_lexbor()[: 40 * _PROSE]) > _PROSE:
-            yield from columns
+        columns = [block for block in row if block.mem_id != step.mem_id and block.tag in _CONTAINERS]
+        if columns and step.tag != "p" and _starts_with_prose(step):
+            yield from (block for block in columns if not block.css_first(_ANY_HEADING))
+
+
+def _starts_with_prose(block: LexborNode) -> bool:
+    """The block may be most of the page, so only its first text is read."""
+    start = ""
+    for node in block.traverse(include_text=True):
+        if text := node.text_content:
+            start += text
+            if text != BREAK and not text.isspace() and size(start[: 40 * _PROSE]) > _PROSE:
+                return True
+            if len(start) >= 40 * _PROSE:
+                break
+    return False
 
 
 def _at_end(path: list[LexborNode]) -> Iterator[LexborNode]:
