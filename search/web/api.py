@@ -57,12 +57,13 @@ class ApiHandlers:
         return json_response(openapi_document(self._codec, self._service.base_url(request)))
 
     def health(self, request: Request) -> Response:
+        further = self._service.options.monitor.health(request.state.groups)
         try:
             overview = self._service.searcher.overview()
         except MissingIndexError:
-            return json_response({"status": "waiting", "pages": 0})
+            return json_response({"status": "waiting", "pages": 0} | further)
         return json_response(
-            {"status": "partial" if overview.missing_shards else "ok", "pages": overview.pages}
+            {"status": "partial" if overview.missing_shards else "ok", "pages": overview.pages} | further
         )
 
     def _xml(self, request: Request, template: str, subtype: str, **values: object) -> Response:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -13,12 +14,14 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from search.common.processes import exit_with_parent
 from search.errors import TseError
 from search.index.arrayfile import COPIES, MAX_COPIED_BYTES
 from search.web import custom_search
 from search.web.api import ApiHandlers
 from search.web.authentication import AuthenticationMiddleware
 from search.web.mcp_endpoint import REQUEST_HEADERS, McpEndpoint
+from search.web.metrics import MetricsMiddleware, metrics_response
 from search.web.options import ServerOptions
 from search.web.pages import PageHandlers
 from search.web.responses import error_response
@@ -31,6 +34,7 @@ STATIC = Path(__file__).parent / "static"
 
 def create_app(options: ServerOptions, local: bool) -> ASGIApp:
     """`local` says that the server listens on loopback only."""
+    exit_with_parent()
     COPIES.limit = MAX_COPIED_BYTES // options.workers
     service = SearchService(options)
     api, pages = ApiHandlers(service), PageHandlers(service)
@@ -57,7 +61,8 @@ def create_app(options: ServerOptions, local: bool) -> ASGIApp:
         return response
 
     handlers = dict.fromkeys((TseError, HTTPException), handle_error)
-    starlette = Starlette(routes=_routes(service, api, pages), exception_handlers=handlers, lifespan=lifespan)  # type: ignore[arg-type]
+    routes = _routes(service, api, pages)
+    starlette = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)  # type: ignore[arg-type]
     starlette.router.redirect_slashes = False
     app: ASGIApp = AuthenticationMiddleware(starlette, service.tokens, options, local)
     if options.origins:
@@ -67,7 +72,9 @@ def create_app(options: ServerOptions, local: bool) -> ASGIApp:
             allow_methods=("GET", "POST"),
             allow_headers=("authorization", *REQUEST_HEADERS),
         )
-    return SecurityMiddleware(app, local, options.public_url)
+    return MetricsMiddleware(
+        SecurityMiddleware(app, local, options.public_url), [each.path for each in routes]
+    )
 
 
 def _routes(service: SearchService, api: ApiHandlers, pages: PageHandlers) -> list[Route | Mount]:
@@ -83,6 +90,8 @@ def _routes(service: SearchService, api: ApiHandlers, pages: PageHandlers) -> li
         *custom_search.routes(service, searching),
         Route("/mcp", McpEndpoint(service)),
         Route("/healthz", api.health),
+        Route("/metrics", partial(metrics_response, service)),
+        *service.options.monitor.routes(service),
         Route("/opensearch.xml", api.opensearch),
         Route("/openapi.json", api.openapi),
         Route("/widget.js", lambda _: FileResponse(STATIC / "widget.js")),

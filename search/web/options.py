@@ -7,6 +7,7 @@ from pathlib import Path
 
 from search.common.config import Config
 from search.document import OriginalHtml
+from search.web.monitor import Monitor
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class ServerOptions:
     learning: bool = True
     config: Config = field(default_factory=Config)  # as it was at the start
     original_html: OriginalHtml | None = None  # lets /mcp give pages with their formatting
+    monitor: Monitor = field(default_factory=Monitor, compare=False)
     owner_token: str = field(default_factory=secrets.token_urlsafe, repr=False, compare=False)
 
     @property

@@ -2,9 +2,11 @@
 
 import os
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from tempfile import TemporaryDirectory
+from threading import Event, Thread
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -40,9 +42,13 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(options: ServerOptions, listener: socket.socket) -> int:
-    """Serve until SIGINT or SIGTERM, and return the exit status."""
+def address_of(listener: socket.socket) -> str:
     address, port = listener.getsockname()[:2]
+    return f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
+
+
+def serve(options: ServerOptions, listener: socket.socket, stop: Event | None = None) -> int:
+    """Serve until SIGINT, SIGTERM or `stop`, and return the exit status."""
     options.config.tokens()  # a variable that is not set is reported here, and not by each worker
     try:
         with Searcher(options.data, options.config) as searcher:
@@ -50,10 +56,9 @@ def serve(options: ServerOptions, listener: socket.socket) -> int:
     except MissingIndexError as error:
         say(f"tse: {error}")
         subject = "an empty page until there is an index,"
-    host = f"[{address}]" if ":" in address else address
-    say(f"Serving {subject} at http://{host}:{port}/ (Ctrl-C stops)")
-    app = partial(create_app, options, local=is_loopback(address))
-    run(app, listener, options.workers, behind_proxy=options.public_url is not None)
+    say(f"Serving {subject} at {address_of(listener)} (Ctrl-C stops)")
+    app = partial(create_app, options, local=is_loopback(listener.getsockname()[0]))
+    run(app, listener, options.workers, behind_proxy=options.public_url is not None, stop=stop)
     return 0
 
 
@@ -75,10 +80,41 @@ def uvicorn_config(app: Callable[[], ASGIApp], workers: int, behind_proxy: bool)
     )
 
 
-def run(app: Callable[[], ASGIApp], listener: socket.socket, workers: int, behind_proxy: bool) -> None:
+def run(
+    app: Callable[[], ASGIApp],
+    listener: socket.socket,
+    workers: int,
+    behind_proxy: bool,
+    stop: Event | None = None,
+) -> None:
     config = uvicorn_config(app, workers, behind_proxy)
     with suppress(KeyboardInterrupt):  # uvicorn raises it again after a clean stop
         if workers > 1 or COPIES.was_exceeded:  # a worker that maps the index can be killed by a copy over it
-            Multiprocess(config, sockets=[listener]).run()
+            with _shared_metrics():
+                supervisor = Multiprocess(config, sockets=[listener])
+                _when(stop, supervisor.should_exit.set)
+                supervisor.run()
         else:
-            uvicorn.Server(config).run([listener])
+            server = uvicorn.Server(config)
+            _when(stop, partial(setattr, server, "should_exit", True))
+            server.run([listener])
+
+
+def _when(event: Event | None, action: Callable[[], None]) -> None:
+    def wait_and_act(awaited: Event) -> None:
+        awaited.wait()
+        action()
+
+    if event:
+        Thread(target=wait_and_act, args=(event,), daemon=True).start()
+
+
+@contextmanager
+def _shared_metrics() -> Iterator[None]:
+    """The workers that start meanwhile count their requests in one folder."""
+    with TemporaryDirectory(prefix="tse-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        try:
+            yield
+        finally:
+            del os.environ["PROMETHEUS_MULTIPROC_DIR"]

@@ -11,6 +11,7 @@ from search.errors import UsageError
 COMMANDS = {
     "demo": ("tse_spider.cli.demo", "crawl the bundled manual, search it and serve it"),
     "crawl": ("tse_spider.cli.crawl", "crawl sites, or resume or refresh earlier crawls"),
+    "run": ("tse_spider.cli.run", "serve, and keep every site fresh"),
     "search": ("search.cli", "search from the command line"),
     "serve": ("tse_spider.cli.serve", "serve the search page, the API and the widget"),
     "mcp": ("tse_spider.cli.mcp", "offer the search to an agent over MCP"),

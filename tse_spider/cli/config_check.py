@@ -8,6 +8,7 @@ import search.cli
 import search.web.cli
 from search.common.config import SITE_KEYS, Config, values
 from search.common.config.table import UnsetVariableError
+from tse_spider.crawl.site_specs import configured_sites, run_settings
 from tse_spider.options.config_file import CRAWL_KEYS, cluster_options, refresh_in, setting_readers
 
 _FOR_SITES = (*CRAWL_KEYS, "refresh", "set")
@@ -31,3 +32,16 @@ def check_config(config: Config) -> None:
     for check in checks:
         with suppress(UnsetVariableError):
             check()
+
+
+def check_for_service(config: Config) -> None:
+    """A service must not take up a file that it cannot follow, so every variable must be set."""
+    check_config(config)
+    config.tokens()
+    run_settings(config, configured_sites(config))
+    for table in (config.root, *(site.table for site in config.sites)):
+        for key in ("header", "login-field"):
+            table.read(key, str, "")
+    for site in config.sites:
+        if len({key for key in ("login", "login-field") if key in site.table or key in config.root}) == 1:
+            raise site.table.error(None, "login and login-field go together; give both")

@@ -1,5 +1,6 @@
 """`tse serve`. Searching cannot read a store, so this keeps the index's marks of private sites up to date."""
 
+import socket
 import threading
 import time
 from dataclasses import replace
@@ -25,13 +26,19 @@ def main(argv: list[str]) -> int:
     from search.web.server import listen, serve
 
     with listen(options.host, options.port) as listener:
-        waiting = [data for data in options.data if not _try_readers(data, options.config)]
-        if options.has_proxy or not is_loopback(listener.getsockname()[0]):
-            for data in options.data:
-                _refuse_unmarked_pages(data)
+        waiting = prepare_readers(options, listener)
         if options.config.file:
             threading.Thread(target=partial(_follow_readers, options, waiting), daemon=True).start()
         return serve(options, listener)
+
+
+def prepare_readers(options: ServerOptions, listener: socket.socket) -> list[Path]:
+    """Returns the directories that another process is writing to."""
+    waiting = [data for data in options.data if not _try_readers(data, options.config)]
+    if options.has_proxy or not is_loopback(listener.getsockname()[0]):
+        for data in options.data:
+            _refuse_unmarked_pages(data)
+    return waiting
 
 
 def _try_readers(data: Path, config: Config) -> bool:

@@ -1,14 +1,13 @@
 """An actor in a child process, for shards on this machine. It does what Ray does for shards on others."""
 
 import multiprocessing
-import os
 import signal
-import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from search.common.processes import exit_with_parent
 from search.errors import ShardDownError, TseError, UsageError
 from tse_spider.cluster.rpc import LocalHandle, ShardActor
 
@@ -59,7 +58,7 @@ class ProcessActor(LocalHandle):
 def _serve(pipe: Connection, kind: type[ShardActor], folder: Path) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):  # the driver decides when to stop
         signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     actor = kind(folder)
     reply: tuple[object, Exception | None]
     with suppress(EOFError, ConnectionError):
@@ -70,9 +69,3 @@ def _serve(pipe: Connection, kind: type[ShardActor], folder: Path) -> None:
             except Exception as error:
                 reply = None, error
             pipe.send(reply)
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -20,6 +20,7 @@ from search.moderation.curation import Curation, edit_rules
 from search.moderation.sites import site_key
 from search.moderation.usage import forget_usage, query_words, words_in
 from tse_spider.collection.base import Collection
+from tse_spider.freshness.schedule import forget_sites
 from tse_spider.frontier.ownership import release_seeds
 from tse_spider.store import Store
 from tse_spider.store.curation import sites_in_use
@@ -65,6 +66,7 @@ def forget(collection: Collection, targets: list[str]) -> tuple[ForgetPlan, int]
         except TseError:  # an index that is damaged, or not this store's, may hold the pages too
             pages_left = writer.update_index(fresh=True, expunge=True)
         writer.on_stores(_purge, collection.is_sharded)
+        forget_sites(data, plan.erasure.seeds)
         _remove_temporary_files(data)
         (data / PLAN_FILE).unlink()
         sync_directory(data)

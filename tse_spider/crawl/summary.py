@@ -26,6 +26,7 @@ class Summary:
     def __init__(
         self, store: Store, pass_ids: list[int], seconds: float, troubles: dict[str, str], is_cut_off: bool
     ) -> None:
+        self.troubles = troubles
         self._store = store
         self._pass_ids = pass_ids
         self._passes = [each for each in store.history.passes() if each.id in pass_ids]

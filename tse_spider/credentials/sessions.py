@@ -32,6 +32,9 @@ class Sessions:
         if session := self._by_pass.get(pass_id):
             self._by_pass[other_id] = session
 
+    def unshare(self, other_id: int) -> None:
+        self._by_pass.pop(other_id, None)
+
     def remove(self, pass_id: int) -> None:
         if session := self._by_pass.pop(pass_id, None):
             self.logins.pop(session, None)

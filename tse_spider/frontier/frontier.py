@@ -36,6 +36,7 @@ class Frontier:
         self, store: Store, pass_id: int, options: CrawlOptions, url_filter: UrlFilter | None = None
     ) -> None:
         self.id = pass_id
+        self.identity = object()  # unlike the id, no later frontier has it
         self.options = options
         self.url_filter = url_filter or UrlFilter(store, pass_id, options)
         self._order = load_order(options.order)

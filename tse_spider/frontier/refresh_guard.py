@@ -68,8 +68,8 @@ def _login(frontier: Frontier, seed: int) -> str:
     return frontier.url_filter.seeds[seed] if frontier.options.is_logged_in else ""
 
 
-def guard_refresh(store: Store, frontier: Frontier, *, confirmed: bool) -> None:
-    """Apply the pass's pending changes and removals, except those that must wait for `confirmed`."""
+def guard_refresh(store: Store, frontier: Frontier, *, confirmed: bool) -> bool:
+    """Apply the pass's pending changes and removals. Returns whether some must wait for `confirmed`."""
     revisits = store.refresh.unconfirmed(frontier.id)
     losses = _losses(store, frontier, revisits)
     for revisit in revisits:
@@ -82,6 +82,13 @@ def guard_refresh(store: Store, frontier: Frontier, *, confirmed: bool) -> None:
             store.urls.set_url_status(revisit.id, "notice")
     removed = _apply(store, frontier, losses)
     store.refresh.finish(frontier.id, removed, len({each.content for each in held}), login_failed)
+    return bool(held)
+
+
+def has_losses(store: Store, frontier: Frontier) -> bool:
+    """Whether `guard_refresh` has anything to decide."""
+    revisits = store.refresh.unconfirmed(frontier.id)
+    return any(each.status == "pending" for each in revisits) or bool(_losses(store, frontier, revisits))
 
 
 def _losses(store: Store, frontier: Frontier, revisits: list[Revisit]) -> dict[Revisit, Loss]:

@@ -70,17 +70,22 @@ def _delay(servers: Sequence[Server]) -> Spread | None:
 
 def _list_cases(report: Report, store: Store, limit: int) -> None:
     for kind in reports.URL_LISTS:
-        count, rows = reports.list_urls(store, kind, -1 if kind == "broken_links" else limit)
-        setattr(report, kind, Cases(count, [Case(*row) for row in rows]))
-    report.broken_links = _with_sources(store, report.broken_links, limit)
+        setattr(
+            report, kind, broken_links(store, limit) if kind == "broken_links" else _cases(store, kind, limit)
+        )
     firsts = reports.first_of_each_outcome(store)
     report.skipped_examples = {row[1]: Case(*row) for row in firsts if row[1] in report.skipped}
     add_sources(store, report.failures.listed, limit)
 
 
-def _with_sources(store: Store, cases: Cases, limit: int) -> Cases:
-    """The first cases that a link or a seed still leads to, each with its first sources."""
-    linked = add_sources(store, cases.listed, limit)
+def _cases(store: Store, kind: str, limit: int) -> Cases:
+    count, rows = reports.list_urls(store, kind, limit)
+    return Cases(count, [Case(*row) for row in rows])
+
+
+def broken_links(store: Store, limit: int) -> Cases:
+    """The first that a link or a seed still leads to, each with its first sources."""
+    linked = add_sources(store, _cases(store, "broken_links", -1).listed, limit)
     return Cases(len(linked), linked[:limit])
 
 

@@ -4,12 +4,17 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import compress
+from pathlib import Path
 
 from search.common.wording import counted
+from search.errors import UsageError
 from search.moderation.bans import covering_ban
 from search.moderation.curation import Curation
+from tse_spider.collection import open_collection
+from tse_spider.collection.paths import LocalPath, local_path
 from tse_spider.extract.content import RENDERED_HEADER
 from tse_spider.protocols.file_urls import is_file_url
+from tse_spider.protocols.urls import canonical
 from tse_spider.rendering.installation import how_to_render
 from tse_spider.report.collect import add_sources
 from tse_spider.report.model import Case
@@ -35,6 +40,26 @@ class UrlExplanation:
     path: list[str] = field(default_factory=list)  # the shortest, from a seed to the URL before this one
     linked_from: list[str] = field(default_factory=list)  # the first few
     links: int = 0  # how many URLs lead here in all
+
+
+def explain_typed(data: Path, text: str) -> UrlExplanation:
+    """Explains a URL, or the path of a file, as a user types it."""
+    path = local_path(data, text := text.strip())
+    spellings = _spellings_of_path(path) if path else _spellings(text)
+    with open_collection(data).read() as store, store.transaction():
+        return explain_url(store, spellings)
+
+
+def _spellings_of_path(path: LocalPath) -> list[str]:
+    return [path.url] if path.is_seed else [*(url.removesuffix("$") for url in path.published), path.url]
+
+
+def _spellings(text: str) -> list[str]:
+    typed = [text] if "://" in text or text.startswith("/") else [f"https://{text}", f"http://{text}"]
+    spellings = [url for url in map(canonical, typed) if url]
+    if not spellings:
+        raise UsageError(f"{text!r} is not a URL such as https://example.org/docs/")
+    return spellings
 
 
 def explain_url(store: Store, spellings: list[str]) -> UrlExplanation:

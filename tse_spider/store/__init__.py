@@ -87,6 +87,8 @@ class Store:
         self.urls = Urls(self.db)
         self.links = Links(self.db, self.urls)
         self.pages = Pages(self.db, self.urls, self.links)
+        # Only once, since SQLite cannot replace a function while a query is open.
+        self.db.create_function("private_site", 1, lambda url: self.pages.private_sites.site_of(url))
         self.refresh = Refresh(self.db, self.links, self.pages)
         self.reparse_queue = ReparseQueue(self.db, self.pages)
         self.profiles = SiteProfiles(self.db, self.pages)

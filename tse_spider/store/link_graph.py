@@ -31,7 +31,6 @@ def read_aliases(store: Store) -> sqlite3.Cursor:
 
     A redirect that leads out of a private site is left out.
     """
-    store.db.create_function("private_site", 1, store.pages.private_sites.site_of)
     stays = "private_site(url) IN ('', private_site((SELECT url FROM urls AS other WHERE id = urls.target)))"
     return store.db.execute(
         f"""SELECT id, target FROM urls WHERE target IS NOT NULL AND id NOT IN (SELECT url FROM pages)

@@ -75,11 +75,19 @@ def watch_id(pass_id: int) -> int:
     return -abs(pass_id)
 
 
+def discard_watch(store: Store, pass_id: int) -> None:
+    _delete_rows(store, watch_id(pass_id))
+
+
+def _delete_rows(store: Store, frontier_id: int) -> None:
+    store.db.execute("DELETE FROM visits WHERE pass = ?", (frontier_id,))
+    store.db.execute("DELETE FROM pending WHERE pass = ?", (frontier_id,))
+
+
 def discard_frontier(store: Store, pass_id: int) -> None:
     """End the pass, so that it cannot be resumed."""
-    for each in {pass_id, watch_id(pass_id)}:
-        store.db.execute("DELETE FROM visits WHERE pass = ?", (each,))
-        store.db.execute("DELETE FROM pending WHERE pass = ?", (each,))
+    _delete_rows(store, pass_id)
+    discard_watch(store, pass_id)
     store.db.execute("UPDATE passes SET ended = coalesce(ended, ?) WHERE id = ?", (time.time(), pass_id))
 
 

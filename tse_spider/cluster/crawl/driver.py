@@ -57,20 +57,20 @@ def crawl_cluster(
 
 @contextmanager
 def cluster_driver(
-    settings: dict[str, object], groups: list[SeedGroup], shards: int | None, ray: str | None, is_new: bool
+    settings: dict[str, object],
+    groups: list[SeedGroup] | None,
+    shards: int | None,
+    ray: str | None,
+    is_new: bool,
 ) -> Iterator["Driver"]:
-    """Locks the data directory, and starts the workers."""
+    """Locks the data directory, and starts the workers. `groups` are checked first, if they are known."""
     config = read_config(command_settings(settings))
     data = config.data
     if name := next(filter(settings.get, _FOR_ONE_PROCESS), None):
         raise UsageError(f"{name} cannot be used with shards, which would all write to it")
-    if any(is_file_url(group.seeds[0]) for group in groups):
-        raise UsageError(
-            "a folder cannot be crawled with shards, as they may be on other machines. Crawl it into a"
-            " --data of its own, where it uses several cores anyway"
-        )
+    refuse_folders(groups or [])
     layout = wanted_layout(data, is_new, shards, ray)
-    if is_new:  # refuse a wrong call before making the directory
+    if is_new and groups is not None:  # refuse a wrong call before making the directory
         require_contact(groups or remembered_groups(config, []), config.contact)
     began = time.monotonic()
     data.mkdir(parents=True, exist_ok=True)
@@ -85,10 +85,18 @@ def cluster_driver(
             ) from error
 
 
+def refuse_folders(groups: list[SeedGroup]) -> None:
+    if any(is_file_url(group.seeds[0]) for group in groups):
+        raise UsageError(
+            "a folder cannot be crawled with shards, as they may be on other machines. Crawl it into a"
+            " --data of its own, where it uses several cores anyway"
+        )
+
+
 class Driver:
     def __init__(self, config: CrawlConfig, shards: ShardClient, began: float) -> None:
         self._config = config
-        self._shards = shards
+        self.shards = shards
         self._began = began
         self._bans_version: object = None
 
@@ -101,7 +109,7 @@ class Driver:
         """Crawls the groups, or the remembered ones if there are none. `goes_on` is asked in each round."""
         worker_configs = self._plan(settings, groups)
         self._send_bans()
-        relay, resume_keys = Relay(self._shards, worker_configs), worker_configs[0].resume_keys
+        relay, resume_keys = Relay(self.shards, worker_configs), worker_configs[0].resume_keys
         with (
             _stop_signal() as stop,
             PageCount("Stored", bool(settings.get("TSE_PROGRESS", True))) as progress,
@@ -111,20 +119,20 @@ class Driver:
                 self._send_bans()
                 if stop.is_set() or not goes_on(replies):
                     break
-        site_outcomes = _combined(self._shards.call_each("stop", [()] * len(worker_configs)))
+        site_outcomes = _combined(self.shards.call_each("stop", [()] * len(worker_configs)))
         statuses = dict.fromkeys(resume_keys, "stopped")
         if relay.is_over:
             keyed = zip(resume_keys, worker_configs[0].groups, strict=True)
             confirmed = {key for key, group in keyed if group.confirms_removals}
-            statuses = apply_refresh_guard(self._shards, resume_keys, site_outcomes.dead, confirmed)
-        publish_signals(self._shards)
-        self._shards.on_stores(end_passes, statuses)  # last, since a pass that has ended is not resumed
+            statuses = apply_refresh_guard(self.shards, resume_keys, site_outcomes.dead, confirmed)
+        publish_signals(self.shards)
+        self.shards.on_stores(end_passes, statuses)  # last, since a pass that has ended is not resumed
         if relay.is_over:  # the sites' profiles may have changed some pages
-            self._shards.on_stores(try_embedding)
+            self.shards.on_stores(try_embedding)
         return self._summary(statuses, site_outcomes)
 
     def _plan(self, settings: dict[str, object], groups: list[SeedGroup]) -> list[WorkerConfig]:
-        contacts, passes = zip(*self._shards.on_all(read_history), strict=True)
+        contacts, passes = zip(*self.shards.on_all(read_history), strict=True)
         known = merged(passes)
         groups = groups or remembered_groups(self._config, known)
         contact = self._config.contact or max(contacts)
@@ -133,17 +141,17 @@ class Driver:
         if resumed := [each for each in known if each.resume_key in resume_keys]:
             say(f"Resuming after {counted(sum(each.stored for each in resumed), 'page')}.")
         settings = settings | {"TSE_CONTACT": contact}
-        return [WorkerConfig(shard_id, settings, groups, resume_keys) for shard_id in self._shards.shard_ids]
+        return [WorkerConfig(shard_id, settings, groups, resume_keys) for shard_id in self.shards.shard_ids]
 
     def _send_bans(self) -> None:
-        version = curation_version(self._shards.data)
+        version = curation_version(self.shards.data)
         if version != self._bans_version:
-            self._shards.on_all(_set_rules, Curation.load(self._shards.data))
+            self.shards.on_all(_set_rules, Curation.load(self.shards.data))
             self._bans_version = version
 
     def _summary(self, statuses: dict[str, str], site_outcomes: SiteOutcomes) -> Summary:
         is_cut_off = not site_outcomes.had_pages and set(statuses.values()) <= {"failed", "stranded"}
-        with merged_shards(self._shards, Detail.URL_STATUSES) as merged_store:
+        with merged_shards(self.shards, Detail.URL_STATUSES) as merged_store:
             passes = [each.id for each in merged_store.history.passes() if each.resume_key in statuses]
             return Summary(
                 merged_store, passes, time.monotonic() - self._began, site_outcomes.troubles, is_cut_off

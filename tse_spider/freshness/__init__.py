@@ -1,0 +1,1 @@
+"""Keeps sites fresh: when each is swept, and what is checked between sweeps."""

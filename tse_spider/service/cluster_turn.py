@@ -1,0 +1,62 @@
+"""Sweeps on a cluster. Its passes begin and end together, so the sites take turns."""
+
+import time
+from dataclasses import replace
+from multiprocessing.connection import Connection
+
+from search.errors import TseError
+from tse_spider.cluster.crawl.driver import cluster_driver, refuse_folders
+from tse_spider.cluster.crawl.messages import SyncReply
+from tse_spider.cluster.crawl.passes import merged, read_history
+from tse_spider.cluster.merge.merged_store import merged_shards
+from tse_spider.collection import open_collection
+from tse_spider.crawl.config import read_config
+from tse_spider.crawl.seed_groups import SeedGroup
+from tse_spider.runner import command_settings
+from tse_spider.service.messages import CrawlPlan, Job, Progress, Report, Swept
+from tse_spider.service.sweeps import census, group_of, pass_of, swept
+from tse_spider.store.shard_dump import Detail
+
+TURN_SECONDS = 20  # after which a turn ends if a site is waiting
+
+
+def take_turn(plan: CrawlPlan, jobs: list[Job], pipe: Connection) -> None:
+    """A job on the pipe is that of a site that waits, and None stops the turn at once."""
+    config, specs = read_config(command_settings(plan.settings)), {spec.name: spec for spec in plan.sites}
+    is_new, began, is_awaited = not open_collection(config.data).is_sharded, time.monotonic(), False
+    groups: dict[str, SeedGroup] = {}
+
+    def goes_on(replies: list[SyncReply]) -> bool:
+        nonlocal is_awaited
+        parts = zip(groups, zip(*(reply.progress for reply in replies), strict=True), strict=True)
+        progress = [
+            Progress(name, sum(p.stored for p in own), sum(p.queued for p in own)) for name, own in parts
+        ]
+        pipe.send(progress)
+        while pipe.poll():
+            if pipe.recv() is None:
+                return False
+            is_awaited = True
+        is_uneven = len({not each.queued for each in progress}) > 1
+        return time.monotonic() - began < TURN_SECONDS or not (is_awaited or is_uneven)
+
+    with cluster_driver(plan.settings, None, *plan.cluster, is_new) as driver:
+        contacts, passes = zip(*driver.shards.on_all(read_history), strict=True)
+        config = replace(config, contact=config.contact or max(contacts))
+        for job in jobs:
+            try:
+                refuse_folders([group := group_of(specs[job.site], config, merged(passes))])
+                groups[job.site] = group._replace(
+                    confirms_removals=job.confirms_removals or group.confirms_removals
+                )
+            except TseError as error:
+                pipe.send([Swept(job.site, problem=str(error))])
+        if not groups:
+            return
+        troubles = driver.crawl(plan.settings, list(groups.values()), goes_on).troubles
+        with merged_shards(driver.shards, Detail.URL_STATUSES) as store:
+            reports: list[Report] = [*census(store, plan.sites)]
+            for spec in map(specs.__getitem__, groups):
+                if (past := pass_of(spec, store.history.passes())) and past.status != "stopped":
+                    reports.append(swept(store, spec, past, troubles))
+            pipe.send(reports)

@@ -1,0 +1,81 @@
+"""The crawl process, as the supervisor sees it. It may be killed at any moment, and loses nothing."""
+
+import multiprocessing
+import os
+import signal
+import time
+from contextlib import suppress
+from math import inf
+from multiprocessing.connection import Connection
+
+from search.common.processes import exit_with_parent
+from search.errors import TseError
+from tse_spider.service.messages import CrawlPlan, Fault, Job, Report
+
+
+class CrawlerProcess:
+    def __init__(self, plan: CrawlPlan, jobs: list[Job], *, is_cluster: bool) -> None:
+        self.plan = plan
+        self.is_cluster = is_cluster
+        self.began = time.monotonic()
+        self._deadline = inf
+        context = multiprocessing.get_context("spawn")
+        self._pipe, other_end = context.Pipe()
+        self._process = context.Process(target=_crawl, args=(plan, jobs, other_end, is_cluster))
+        self._process.start()
+        other_end.close()
+
+    @property
+    def is_stopping(self) -> bool:
+        return self._deadline < inf
+
+    def send(self, job: Job | None) -> None:
+        with suppress(OSError):  # `exit_status` tells of its death
+            self._pipe.send(job)
+
+    def receive(self) -> list[Report]:
+        reports = []
+        with suppress(EOFError, OSError):
+            while self._pipe.poll():
+                reports += self._pipe.recv()
+        return reports
+
+    def stop(self, patience: float) -> None:
+        """Ask it to stop. `exit_status` kills it after so many seconds."""
+        if not self.is_stopping:
+            self.send(None)
+        self._deadline = min(self._deadline, time.monotonic() + patience)
+
+    def exit_status(self) -> int | None:
+        if time.monotonic() > self._deadline:
+            self._process.kill()
+        return self._process.exitcode
+
+    def close(self) -> None:
+        """Also ends the processes that it has started."""
+        self._process.kill()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid or 0, signal.SIGKILL)
+        self._process.join()
+        self._process.close()
+        self._pipe.close()
+
+
+def _crawl(plan: CrawlPlan, jobs: list[Job], pipe: Connection, is_cluster: bool) -> None:
+    os.setsid()  # Ctrl-C is for the supervisor, which stops this process
+    exit_with_parent(with_group=True)
+    os.nice(5)  # searches go first
+    try:
+        if is_cluster:
+            from tse_spider.service.cluster_turn import take_turn
+
+            take_turn(plan, jobs, pipe)
+        else:
+            from tse_spider.runner import crawler_process, run_spider
+            from tse_spider.service.service_run import ServiceSpider
+
+            process = crawler_process(plan.settings)
+            run_spider(process, ServiceSpider, handles_signals=False, plan=plan, jobs=jobs, pipe=pipe)
+    except (TseError, OSError) as error:
+        pipe.send([Fault(str(error))])
+        raise SystemExit(1) from None

@@ -1,0 +1,259 @@
+"""A run that outlives its passes. It takes on sweeps as they fall due, and watches the sites between them.
+
+All sites share the store's one writer, and each pass ends on its own. So a slow site holds up no other.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+from scrapy import signals
+from scrapy.exceptions import DontCloseSpider
+
+from search.errors import TseError
+from tse_spider.crawl.config import CrawlConfig
+from tse_spider.crawl.reparse import queue_outdated
+from tse_spider.crawl.run import Run
+from tse_spider.crawl.seed_groups import SeedGroup
+from tse_spider.crawl.site_specs import SiteSpec
+from tse_spider.fetcher.site import FAILURES_TO_PROBE, Site, SiteOutcomes
+from tse_spider.freshness.change_log import ChangeLog
+from tse_spider.freshness.watch import Verdict, Watch
+from tse_spider.freshness.watcher import Watcher, is_worth_watching
+from tse_spider.frontier.frontier import Frontier
+from tse_spider.frontier.passes import close_pass
+from tse_spider.frontier.refresh_guard import guard_refresh
+from tse_spider.pipelines import pass_ended
+from tse_spider.protocols.urls import origin
+from tse_spider.scheduler import work_added
+from tse_spider.service.messages import CrawlPlan, Health, Job, Progress, Report, Swept, Watched
+from tse_spider.service.sweeps import LOGIN_FAILED, census, changes_in, group_of, pass_of, swept
+from tse_spider.spiders.tse import TseSpider
+from tse_spider.store.curation import mark_private_sites
+from tse_spider.store.garbage import collect_garbage, delete_old_history
+from tse_spider.store.history import Pass
+from tse_spider.store.passes import discard_watch, set_status
+
+POLL_SECONDS = 0.2
+NOT_ANSWERING = "request after request has failed"
+
+
+@dataclass
+class SiteWork:
+    spec: SiteSpec
+    job: Job | None = None  # waits for a watch to end
+    group: SeedGroup | None = None
+    pass_id: int = 0
+    sweep: Frontier | None = None
+    watcher: Watcher | None = None
+    watch: Watch | None = None
+    may_lose: bool = True  # no sweep has held back a loss
+    last_reports: tuple[Report, ...] = ()
+
+
+class ServiceRun(Run):
+    frontiers: list[Frontier]
+
+    def __init__(
+        self, config: CrawlConfig, plan: CrawlPlan, jobs: list[Job], stop: Callable[[], None]
+    ) -> None:
+        self.reports: list[Report] = []  # to send once they are committed
+        self.has_changed = False  # since the link signals were last asked for
+        self._work = {spec.name: SiteWork(spec) for spec in plan.sites}
+        self._reparsed_passes: set[int] = set()
+        for job in jobs:
+            self.add_job(job)
+        super().__init__(config, [], stop)
+
+    def _chosen(self, config: CrawlConfig, groups: list[SeedGroup], passes: list[Pass]) -> list[SeedGroup]:
+        return []
+
+    def _passes_to_reparse(self) -> set[int]:
+        return self._reparsed_passes
+
+    def _begin(self, groups: list[SeedGroup], began: float) -> list[object]:
+        services, passes = super()._begin(groups, began), self.store.history.passes()
+        self._last_change = self.store.pages.last_change()
+        for work in self._work.values():
+            if past := pass_of(work.spec, passes):
+                work.pass_id, work.may_lose = past.id, not past.withheld
+            if work.job:
+                self._begin_sweep(work, work.job)
+            elif past and self._load_group(work, passes) and work.group:
+                self._sessions.add(past.id, work.group.seeds, work.group.credentials)
+            self._reparsed_passes.add(work.pass_id)
+        self.reports += census(self.store, [work.spec for work in self._work.values()])
+        return services
+
+    def add_job(self, job: Job) -> None:
+        self._work[job.site].job = job
+
+    def advance(self) -> None:
+        """End the sweeps and watches that have nothing left to fetch, and begin those that are due."""
+        with self.commits.atomic():
+            for work in self._work.values():
+                self._report_progress(work)
+                if work.watch and self._is_done(work.watch, work.watch.call_witnesses):
+                    self._end_watch(work, work.watch)
+                if work.sweep and not work.watch and self._is_done(work.sweep, work.sweep.add_known_pages):
+                    self._end_sweep(work, work.sweep)
+                if work.job and not (work.sweep or work.watch):
+                    self._begin_sweep(work, work.job)
+                if work.watcher and not work.watch:
+                    self._begin_watch(work, work.watcher)
+
+    def _is_done(self, frontier: Frontier, add_more: Callable[[], object]) -> bool:
+        if not (frontier.in_flight or frontier.queue.lengths) and frontier.room > 0:
+            add_more()
+            self.dispatcher.schedule_sites(frontier)
+        return not frontier.in_flight and (not frontier.queue.lengths or frontier.room <= 0)
+
+    def _load_group(self, work: SiteWork, passes: list[Pass]) -> bool:
+        try:
+            work.group = group = group_of(work.spec, self.config, passes)
+        except TseError as error:
+            work.group = work.watcher = None
+            self.reports.append((Swept if work.job else Health)(work.spec.name, problem=str(error)))
+            return False
+        self.dispatcher.add_seed_hosts([*group.seeds, *filter(None, [group.options.login])])
+        if work.watcher is None and is_worth_watching(group.seeds, work.spec.refresh):
+            work.watcher = Watcher(self.store, group.options, work.spec.refresh)
+        return True
+
+    def _begin_sweep(self, work: SiteWork, job: Job) -> None:
+        passes = self.store.history.passes()
+        is_loaded, work.job = self._load_group(work, passes), None
+        if not (is_loaded and work.group):
+            return
+        group = work.group._replace(confirms_removals=job.confirms_removals or work.group.confirms_removals)
+        for site in self._sites_of(work):
+            self.dispatcher.drop_site(site)
+        self._sessions.remove(work.pass_id)
+        queue_outdated(self.store, [group], passes)
+        (sweep,) = self._open_passes([group], passes)
+        sweep.listener = ChangeLog(self.store, work.spec.refresh, sweep.url_filter.scope.holds, is_sweep=True)
+        work.sweep, work.pass_id = sweep, sweep.id
+        mark_private_sites(self.store)
+        self.store.history.add_to_run(self._id, [sweep.id])
+        delete_old_history(self.store)
+        self.frontiers.append(sweep)
+        self._admit(sweep, group)
+
+    def _end_sweep(self, work: SiteWork, sweep: Frontier) -> None:
+        self.frontiers.remove(sweep)
+        work.sweep = None
+        guard_refresh(self.store, sweep, confirmed=sweep.confirms_removals)
+        mark_private_sites(self.store)
+        dead, troubles, _ = SiteOutcomes.of(self._sites_of(work))
+        close_pass(self.store, sweep, is_over=True, is_stranded=sweep.url_filter.has_every_seed_on(dead))
+        past = next(each for each in self.store.history.passes() if each.id == sweep.id)
+        work.may_lose = not past.withheld
+        if work.watcher:
+            work.watcher.forget_sources()
+        self.reports += [*census(self.store, [work.spec]), swept(self.store, work.spec, past, troubles)]
+        work.last_reports = ()
+        last_change, self._last_change = self._last_change, self.store.pages.last_change()
+        self.has_changed |= last_change != self._last_change
+
+    def _begin_watch(self, work: SiteWork, watcher: Watcher) -> None:
+        if work.job or (
+            work.sweep and (not work.sweep.queue.lengths or work.sweep.room <= 0)
+        ):  # a sweep waits to begin or end
+            return
+        if watch := watcher.next_watch(work.pass_id, time.time()):
+            for site in self._sites_of(work):
+                if site.given_up and not work.sweep:
+                    self.dispatcher.drop_site(site)
+            work.watch = watch
+            self._sessions.share(work.pass_id, watch.id)
+            self.frontiers.append(watch)
+            self.dispatcher.schedule_sites(watch)
+
+    def _end_watch(self, work: SiteWork, watch: Watch) -> None:
+        assert work.watcher and work.group
+        self.frontiers.remove(watch)
+        self._sessions.unshare(watch.id)
+        work.watch, name, problem = None, work.spec.name, ""
+        verdict = work.watcher.finish(watch, time.time(), may_lose=work.may_lose)
+        if verdict is Verdict.DOWN:
+            troubles = SiteOutcomes.of(self._sites_of(work)).troubles.values()
+            problem = LOGIN_FAILED if watch.counts["login_failed"] else next(iter(troubles), NOT_ANSWERING)
+            if not work.sweep:  # the next watch signs in afresh
+                self._sessions.add(work.pass_id, work.group.seeds, work.group.credentials)
+        if watch.counts["added"] or watch.counts["removed"]:
+            self.reports += census(self.store, [work.spec])
+        self.reports.append(Watched(name, problem, changes_in(watch.counts), verdict is Verdict.NEEDS_SWEEP))
+        work.last_reports = ()
+
+    def _sites_of(self, work: SiteWork) -> list[Site]:
+        origins = set(map(origin, work.spec.seeds))
+        sites = self.dispatcher.sites.values()
+        return [site for site in sites if site.pass_id == work.pass_id or site.origin in origins]
+
+    def _report_progress(self, work: SiteWork) -> None:
+        """An outage is reported at once, long before the site is given up."""
+        if not (work.sweep or work.watch):
+            return
+        name, reports = work.spec.name, list[Report]()
+        if work.sweep:
+            reports.append(Progress(name, work.sweep.stored, work.sweep.queue.lengths.total()))
+        if site := next((each for each in self._sites_of(work) if each.origin == origin(name)), None):
+            if site.failures > FAILURES_TO_PROBE:
+                reports.append(Health(name, NOT_ANSWERING))
+            elif work.sweep and site.last_good and not (site.failures or site.given_up):
+                reports.append(Health(name, ""))
+        self.reports += [report for report in reports if report not in work.last_reports]
+        work.last_reports = tuple(reports)
+
+    def find_more_work(self) -> bool:
+        with self.commits.atomic():
+            self._abandon_lost_fetches()
+        return self.fetcher.has_work()
+
+    def _close_passes(self) -> None:
+        for work in self._work.values():
+            if work.watch:
+                discard_watch(self.store, work.pass_id)
+            if work.sweep:
+                set_status(self.store, work.pass_id, "stopped")
+        collect_garbage(self.store)
+
+
+class ServiceSpider(TseSpider):
+    """Takes `plan`, `jobs` and `pipe`, on which it receives further jobs, and None to stop."""
+
+    plan: CrawlPlan
+    jobs: list[Job]
+    pipe: Connection
+
+    def _open_run(self, config: CrawlConfig) -> ServiceRun:
+        self.crawler.signals.connect(self._poll, signals.engine_started)
+        self.crawler.signals.connect(self._stay_open, signals.spider_idle)
+        self._service_run = ServiceRun(config, self.plan, self.jobs, self._stop)
+        return self._service_run
+
+    def _stay_open(self) -> None:
+        raise DontCloseSpider
+
+    def _poll(self) -> None:
+        run, engine = self._service_run, self.crawler.engine
+        while self.pipe.poll():
+            if (job := self.pipe.recv()) is None:
+                self._stop()
+                return
+            run.add_job(job)
+        if engine.running and engine.scheduler and not engine.paused:
+            run.advance()
+            self.crawler.signals.send_catch_log(work_added)
+        run.commits.commit()
+        if run.commits.failure or run.commits.is_closed:
+            return
+        if run.has_changed:
+            run.has_changed = False
+            self.crawler.signals.send_catch_log(pass_ended)
+        if run.reports:
+            self.pipe.send(run.reports)
+            run.reports = []
+        asyncio.get_running_loop().call_later(POLL_SECONDS, self._poll)
