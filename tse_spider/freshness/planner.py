@@ -11,7 +11,7 @@ from tse_spider.store import Store
 from tse_spider.store.watched import Candidate
 
 MOST_INTERVAL = 10  # seconds between plans
-SHARE_OF_SWEEP = 0.16  # of a sweep's requests, in each refresh period
+SHARE_OF_SWEEP = 0.15  # of a sweep's requests, in each refresh period
 SHARE_OF_DELAY = 1 / 60  # a small site may instead use this much of what its delay allows
 LEAST_DELAY = 0.1
 RESERVE = 200  # requests that are saved up for a burst of changes

@@ -89,6 +89,7 @@ class Indexer:
         if expunge:
             self._writer.expunge_deleted()
         with self._store.transaction():  # one view of the links, as a crawl may still be writing
+            self._store.clear_caches()
             graph = 0 if source else graph_digest(self._store)
             if source or expunge or graph != self._graph:
                 self._writer.relink(source or LinkAnalysis(self._store).table_for)
