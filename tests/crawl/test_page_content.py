@@ -18,6 +18,7 @@ def test_a_crawl_uses_what_pages_tell_and_a_refresh_ignores_the_clock(serve_site
             f"<meta name=revised content={now.isoformat()}>"
             f"<p>They buzz.<p>Last updated {now:%d %B %Y %H:%M:%S}</p><img src=a.gif?t={now.timestamp():.0f}>"
             f"<img width=1 height=1 src=/pixel/{seconds}.gif><div class=ad>Offer {seconds}</div>"
+            f"<img src=//{abs(seconds)}.avatars.test/sam.png>"
         )
 
     site = serve_site(

@@ -15,6 +15,7 @@ _INVISIBLE = re.compile(
 _CACHE_BUSTER = re.compile(
     rb"(?<=[=?&;])(?:1[4-9]\d{8}(?:\d{3})?|0?\.\d{6,})(?:\.\d+)?(?![^&])"
 )  # a time, or random
+_NUMBERED_HOST = re.compile(rb"(?<=//)[a-z]{0,8}\d{1,2}\.(?=[a-z])")  # some sites pick one of these at random
 
 
 def fingerprint(content: Content, body: bytes, url: str) -> str:
@@ -36,6 +37,7 @@ def fingerprint(content: Content, body: bytes, url: str) -> str:
         for attributes, source in _IMAGE.findall(body)
         if not _INVISIBLE.search(attributes)
     ]
+    images = [_NUMBERED_HOST.sub(b"", source) if b"//" in source else source for source in images]
     return xxh3_128(
         msgspec.msgpack.encode((kind, labels, sections, images if has_text else body))
     ).hexdigest()
