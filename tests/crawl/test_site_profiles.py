@@ -100,6 +100,12 @@ def test_a_table_of_contents_is_no_listing():
     ).listing_signs
 
 
+@pytest.mark.parametrize("path", ["/awt/Label.html", "/elements/label", "/api/tags/"])
+def test_a_page_about_tags_or_labels_is_no_listing(path):
+    html = f"<h1>Labels</h1><p><a href=/awt>Package awt</a><h2>Label</h2><p>{prose(1)} <a href=/b>Label b</a>"
+    assert not extract(SITE + path, html.encode(), "text/html").listing_signs
+
+
 def test_copies_of_a_page_do_not_make_its_text_a_template(site):
     site.put({f"/copy{n}": article("fig", f"<p>Printed for reader {n}") for n in range(8)})
     assert site.search(prose("fig").split()[0]).total == 8

@@ -13,14 +13,14 @@ from tse_spider.extract.strings import one_line
 from tse_spider.protocols.urls import origin
 
 _LISTING_URL = re.compile(
-    r"[/?&=](?:tags?|tagged|categor(?:y|ies)|cat|archives?|authors?|labels?|timeline|paged?(?=[/=]\d))"
-    r"(?:[/=:?]|\.html$|%3a|$)|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|[?&]m=\d{6}",
-    re.IGNORECASE,
+    r"[/?&=](?:tags?|tagged|[cC]ategor(?:y|ies)|cat|archives?|authors?|labels?|timeline|paged?(?=[/=]\d))"
+    r"(?:[/=:?]|(?<=s)\.html$|%3A|$)|/(?:19|20)\d\d(?:/\d\d?){0,2}/?$|[?&]m=\d{6}"
 )
 _DIRECTORY_TITLES = ("Index of /", "Directory listing for /")
 _TEASER_ENDS = ("…", "...", "…]", "...]")
 _MIN_TEASERS = 3
-_SUMMARY = 600  # characters that an entry may have under its link
+_SUMMARY = 600  # characters of a teaser that count, with its link
+_ROW = 200  # the same for any other entry
 _TEASER_SHARE = 0.75
 _MAX_ENTRIES = 200  # headings and links that are compared with each other
 
@@ -46,11 +46,12 @@ def listing_signs(url: str, content: Content) -> int:
     text = text_of(content.sections)
     if says_so:  # a link may cover its whole teaser, or be labelled "Permalink to" its heading
         names = {name: target for name, target in names.items() if not _LISTING_URL.search(target)}
-        some = list(names)[:_MAX_ENTRIES]
-        names |= {each: "" for each in sorted(headings)[:_MAX_ENTRIES] if any(each in name for name in some)}
+        some, titles = list(names)[:_MAX_ENTRIES], [each for each in sorted(headings) if " " in each]
+        names |= {each: "" for each in titles[:_MAX_ENTRIES] if any(each in name for name in some)}
     entries = list(_entries(text, names, headings))
     if says_so:
-        listed = sum(length if is_teaser else min(length, _SUMMARY) for length, is_teaser in entries)
+        most = _ROW if len(entries) >= _MIN_TEASERS else 0
+        listed = sum(length if is_teaser else min(length, most) for length, is_teaser in entries)
         return 2 * (2 * listed > len(text))
     teasers = [min(length, _SUMMARY) for length, is_teaser in entries if is_teaser]
     return int(len(teasers) >= _MIN_TEASERS and sum(teasers) > _TEASER_SHARE * len(text))

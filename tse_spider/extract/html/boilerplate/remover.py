@@ -79,13 +79,12 @@ class BoilerplateRemover:
     def _has_template(self, head: Head) -> bool:
         """Whether names or meta tags suggest a CMS, on a page without a manual's code or definitions."""
         elements = self._elements
+        is_named = any(
+            hints & _TEMPLATE and (node.parent or hints & _SOCIAL) for node, _, hints in self._named
+        )
+        is_described = any(head.values("description", "keywords"))
         return (
-            (
-                any(head.values("description", "keywords"))
-                or any(
-                    hints & _TEMPLATE and (node.parent or hints & _SOCIAL) for node, _, hints in self._named
-                )
-            )
+            (is_named or (is_described and self._root.css_first("code, tt, th") is None))
             and not remaining(elements.preformatted)
             and all(node.tag != "dt" for node in remaining(elements.headings))
         )
