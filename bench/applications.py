@@ -197,11 +197,11 @@ def quality(data: Path, scripts: Path) -> tuple[str, str]:
 def after_kills(crawl: list, environment: dict[str, str], data: Path, requests: int, kills: int) -> Path:
     """Crawl into another directory, with a kill after each equal share of the requests."""
     again = data.with_name(f"{data.name}-killed")
-    crawl = [*crawl, "--data", again]
+    crawl = [again if argument == str(data) else argument for argument in crawl]
     for number in range(1, kills + 1):
         with subprocess.Popen(crawl, env=environment, stderr=subprocess.DEVNULL) as process:
             while process.poll() is None and _requests(again) < requests * number // (kills + 1):
-                time.sleep(0.1)
+                time.sleep(0.3)
             process.kill()
     subprocess.run(crawl, env=environment, check=False)
     return again
