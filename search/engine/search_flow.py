@@ -27,7 +27,7 @@ from search.ranking.plain import PLAIN_RANKINGS
 from search.ranking.ranker import DefaultRanker
 from search.results import Hit, Results
 from search.shards.local_shard import LocalShard
-from search.snippets.terms import plan_snippet_terms
+from search.snippets.terms import plan_snippet_terms, significant_texts, with_question
 
 _OPERATOR = re.compile(r"(?i)\b(?:and|or)\b")
 
@@ -158,7 +158,11 @@ class QueryExecution:
         if self.matching is not self.tree:
             parsed = set(map(id, leaves))
             leaves += [piece for piece in wanted(self.matching) if id(piece) not in parsed]
-        return plan_snippet_terms(self.shard, self.query, leaves, typed)
+        sought = plan_snippet_terms(self.shard, self.query, leaves, typed)
+        if not self._meaning:
+            return sought
+        words = " ".join(word.decode() for text in significant_texts(leaves, (None,)) for word in text.words)
+        return with_question(sought, words, len(typed) > 1, least_score=self.candidates[0][0])
 
 
 def run_search(shard: Shard, query: str, request: SearchRequest) -> Results:

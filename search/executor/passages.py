@@ -39,6 +39,14 @@ _HEADING_START_GAIN: Final = 0.3  # or at its start, as the name in a signature 
 _NAME_WORDS: Final = 4
 
 
+class Question(NamedTuple):
+    """A query whose meaning helps to choose sections."""
+
+    text: str
+    weight: float  # of all its words
+    least_score: float  # a weaker hit that has some of the words is left to them, to save time
+
+
 class SnippetTerms(NamedTuple):
     """What the snippets of one search look for."""
 
@@ -47,6 +55,7 @@ class SnippetTerms(NamedTuple):
     weights: "array[float]"  # of the concepts
     id_slot: int  # of the query as a section's id, or NO_SLOT
     name: str  # the query, if it may be the name of a section
+    question: Question | None = None
 
 
 @Kernel

@@ -11,6 +11,7 @@ from search.executor.passages import (
     ROW_SIZE,
     SCORE,
     START,
+    Question,
     SnippetTerms,
     matches_near,
     rank_sections,
@@ -21,6 +22,7 @@ from search.index.page_text import PageText
 from search.index.segment import Segment
 from search.jit import KernelArgs
 from search.results import Hit, SectionLink, Span
+from search.snippets.section_meaning import by_meaning
 from search.snippets.section_names import Label, SectionName
 
 FURTHER_SECTIONS = 3
@@ -59,10 +61,12 @@ class SectionChooser:
         )
         ranked, label = self._best[:listed], stored.label
         named = self._named(ranked, label, has_id, stored) if stored.body_size else None
+        if self._sought.question and named is None:
+            ranked = self._with_meaning(self._sought.question, hit, ranked, stored)
         if (first := ranked[0] if ranked and named is None else named) is None:
             return None
         self._link(hit, first, ranked, label)
-        if named is None or (table[ROW_SIZE * first + SCORE] and not self._name.is_in(hit.heading)):
+        if table[ROW_SIZE * first + SCORE] and (named is None or not self._name.is_in(hit.heading)):
             return int(table[ROW_SIZE * first + START])
         words = int(segment.postings.lengths[BODY * segment.page_count + page])
         return min(breaks[2 * first - 1] if first else 0, words - 1) if words else None
@@ -90,6 +94,15 @@ class SectionChooser:
             ]
             return name.best_of([*ranked, *likely], label)[0]
         return named
+
+    def _with_meaning(
+        self, question: Question, hit: Hit, ranked: "array[int]", stored: PageText
+    ) -> "array[int]":
+        if ranked and hit.score < question.least_score:
+            return ranked
+        scores = {section: self._table[ROW_SIZE * section + SCORE] / question.weight for section in ranked}
+        page = stored.stored_fields().document(hit.url, hit.title)
+        return array("q", by_meaning(question.text, page, scores)[:_RANKED])
 
     def _link(self, hit: Hit, first: int, ranked: Sequence[int], label: Label) -> None:
         hit.heading, anchor = label(first)

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from search.executor.passages import MAX_CONCEPTS, NO_SLOT, SnippetTerms
+from search.executor.passages import MAX_CONCEPTS, NO_SLOT, Question, SnippetTerms
 from search.executor.planner import Plan
 from search.executor.shard import Shard
 from search.executor.similarity import PRESENCE, idf
@@ -45,6 +45,10 @@ def plan_snippet_terms(
         first_held = next(filter(None, map(pages.get, spellings)), 0)
         weights.append(idf(first_held, shard.statistics.pages) * len(spellings[0][0]) + _LEAST_WORTH)
     return SnippetTerms(plan.lookups, terms, weights, id_slot, _name(query, texts))
+
+
+def with_question(sought: SnippetTerms, query: str, has_phrase: bool, least_score: float) -> SnippetTerms:
+    return sought._replace(question=Question(query, sum(sought.weights[has_phrase:]) or 1, least_score))
 
 
 def significant_texts(leaves: Sequence[Text | Terms], fields: Sequence[int | None]) -> list[Text]:

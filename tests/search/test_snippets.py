@@ -133,3 +133,14 @@ def test_every_compound_of_a_word_is_marked(searcher_of):
     words = [f"{first}{second}xbauantrag" for first in "bcdfghj" for second in "aeiouwy"]
     searcher = searcher_of(*(page(word, f"Ein {word}", language="de") for word in words))
     assert sorted(marked(hit)[0] for hit in searcher.search("Antrag", 99).hits) == sorted(words)
+
+
+@pytest.mark.parametrize("query", ["vacation", "how many vacation days do I get?"])
+def test_a_section_is_chosen_by_its_meaning(searcher_of, query):
+    sections = [
+        ("laptops", "Laptops", "Computers are replaced within ten days."),
+        ("leave", "Annual leave", "Staff take paid holidays and time off to travel, five weeks a year."),
+    ]
+    hit = searcher_of(page("a", sections, "Holidays and leave"), b="Printers").search(query).hits[0]
+    assert (hit.link, hit.heading) == (url_of("a#leave"), "Annual leave")
+    assert "paid holidays" in hit.snippet
