@@ -7,10 +7,21 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from bench.corpus import tse_data
-from bench.queries import compare, queries
+from bench.queries import WARM_UP, queries
 from search import Searcher
+
+
+def median_times(searchers: list[Searcher], asked: list[str]) -> list[float]:
+    times = {searcher: [] for searcher in searchers}
+    for number, query in enumerate(asked):
+        for searcher in searchers[:: 1 if number % 2 else -1]:
+            before = time.thread_time()
+            searcher.search(query)
+            times[searcher].append((time.thread_time() - before) * 1e6)
+    return [median(spent[WARM_UP:]) for spent in times.values()]
 
 
 def main() -> None:
@@ -18,7 +29,7 @@ def main() -> None:
     data = tse_data(corpus)
     plain = Searcher(data)
     plain.warm_up()
-    asked = [(query, query) for query, _ in queries(corpus, "default")]
+    asked = [query for query, _ in queries(corpus, "default")]
     site = plain.search(f"site:{max(plain.overview().sites, key=plain.overview().sites.get)}").hits[0].url
     site = "/".join(site.split("/")[:3])
     synonyms = ", ".join(f'["word{n}", "other word{n}"]' for n in range(1000))
@@ -35,4 +46,5 @@ def main() -> None:
             before = time.process_time()
             pages = visitor.overview().pages
             print(f"{name:10} {pages:,} pages, opened in {(time.process_time() - before) * 1000:.0f} ms")
-            compare(name, visitor.search, owner.search, asked)
+            ours, theirs = median_times([visitor, owner], asked)
+            print(f"{name:10} p50 {ours:.0f} against {theirs:.0f} µs of CPU")

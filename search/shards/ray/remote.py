@@ -39,7 +39,7 @@ class IndexServer:
         self._index = LocalIndex(folder / INDEX_FOLDER)
         self._snapshots: dict[int, OpenShard] = {}
         self._numbers = count()
-        self._first_snapshots: dict[object, int] = {}  # by the version of the index
+        self._first_snapshots: dict[str, int] = {}  # by the version of the index
 
     def version(self) -> object:
         return self._index.version()
@@ -47,7 +47,7 @@ class IndexServer:
     def open(self, curation: Curation, shadowed: Array) -> tuple[int, Statistics]:
         number = next(self._numbers)
         self._snapshots[number] = snapshot = self._index.open(curation, shadowed)
-        self._first_snapshots.setdefault(self._index.version(), number)
+        self._first_snapshots.setdefault(repr(self._index.version()), number)
         self._first_snapshots = dict([*self._first_snapshots.items()][-_VERSIONS_KEPT:])
         oldest = max(min(self._first_snapshots.values()), number - _SNAPSHOTS_KEPT)
         self._snapshots = {each: kept for each, kept in self._snapshots.items() if each >= oldest}
