@@ -32,6 +32,10 @@ class Readers:
     def sites(self) -> Iterable[str]:
         return self._groups
 
+    def restricted(self) -> dict[str, list[str]]:
+        """`by_url` without the sites that everyone may read."""
+        return {url: groups for url, groups in self.by_url.items() if not self.admit(site_key(url))}
+
     def directories(self) -> list[tuple[str, str]]:
         """Each site's directory, with the site."""
         return [(directory_of(url), site_key(url)) for url in self._urls]

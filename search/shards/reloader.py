@@ -88,20 +88,23 @@ class Reloader:
     def _view(self, groups: Groups) -> Shard:
         """Visitors whose groups differ only in ones that no site names share a view."""
         with self._lock:
-            curation = self._curation()
+            curations, key = list(map(self._curation, self._rules)), None
             if groups is not None and OWNER not in groups:
-                curation.groups = curation.readers.distinguishing(groups)
-            view = self._views.get(curation.groups) or self._open(curation)
+                key = frozenset[str]().union(*(each.readers.distinguishing(groups) for each in curations))
+            for curation in curations:
+                curation.groups = key
+            view = self._views.get(key) or self._open(curations)
             if len(self._views) >= _KEPT_VIEWS:
                 self._views = {}
-            self._views |= {groups: view, curation.groups: view}
+            self._views |= {groups: view, key: view}
             return view
 
-    def _open(self, curation: Curation) -> Shard:
+    def _open(self, curations: Sequence[Curation]) -> Shard:
         """Open all the indexes as one shard. A cluster may lack some of its shards, but not all."""
         opened: list[OpenShard] = []
         missing = 0
-        for sources in self._sources:  # the first directory that has a URL shows it
+        # The first directory that has a URL shows it.
+        for sources, curation in zip(self._sources, curations, strict=True):
             shadowed = np.concatenate([np.zeros(0, "q"), *(earlier.keys() for earlier in opened)])
             failures = []
             for source in sources:
@@ -114,14 +117,15 @@ class Reloader:
             missing += len(failures)
         return opened[0] if len(opened) == 1 and not missing else MultiShard(opened, self._mapper, missing)
 
-    def _curation(self) -> Curation:
+    def _curation(self, own: Curation) -> Curation:
+        """The rules for one directory. Those of the others apply too, but cannot make its sites public."""
         rules, config = self._rules, self._config.config
-        stored = {url: groups for rule in reversed(rules) for url, groups in rule.readers.by_url.items()}
+        stored = {url: groups for rule in rules for url, groups in rule.readers.restricted().items()}
         return Curation(
             [ban for rule in rules for ban in rule.bans],
             [word for rule in rules for word in rule.adult_words],
             {url: boost for rule in reversed(rules) for url, boost in rule.click_boosts.items()},
-            with_readers_of(config, stored | self._file_readers),
+            with_readers_of(config, stored | own.readers.by_url | self._file_readers),
             config.site_boosts,
         )
 

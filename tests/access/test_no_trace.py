@@ -143,3 +143,17 @@ def test_an_index_that_cannot_be_updated_shows_neither_private_pages_nor_their_l
     assert searcher.for_groups([]).search("fired").total == 0
     assert searcher.for_groups([]).search("team").total == 1
     assert searcher.for_groups(["hr"]).search("fired").total == 2
+
+
+def test_one_directory_cannot_open_the_private_site_of_another(tmp_path):
+    directories = []
+    for name, readers in (("a", "everyone"), ("b", "hr")):
+        config = write_config(tmp_path, {"url": "http://one.test/", "readers": readers})
+        pages = [
+            ("http://one.test/both", f"<title>{name}</title>Team"),
+            (f"http://one.test/{name}", f"<p>Team {name}"),
+        ]
+        directories.append(import_web(tmp_path / name, pages, "--config", config))
+    for order in (directories, directories[::-1]):
+        stranger = Searcher(order).for_groups([])
+        assert (stranger.overview().pages, stranger.page("http://one.test/both").title) == (2, "a")
