@@ -1,10 +1,7 @@
 """Tokenizes a short text, such as a query, into Python objects."""
 
-from collections.abc import Sequence
-
 from search.analysis.folding import fold
-from search.analysis.tokenizer import PADDING, WORD, room_for, tokenize
-from search.jit import Buffer, Kernel
+from search.analysis.tokenizer import PADDING, room_for, tokenize
 
 Token = tuple[int, int, int, bytes]  # start and end in bytes, kind, folded form
 
@@ -27,19 +24,3 @@ def tokens_of(encoded: bytes) -> list[Token]:
         (start, end, kind, fold(encoded[start:end].decode()).encode())
         for start, end, kind in zip(numbers, numbers, numbers, strict=True)
     ]
-
-
-def word_bounds(encoded: bytes) -> tuple[Sequence[int], Sequence[int]]:
-    """The start offsets and the end offsets of the words in a text."""
-    spans = _spans_of(encoded)
-    end = _keep_words.sized(len(spans) // 3)(spans)
-    return spans[0:end:3], spans[1:end:3]
-
-
-@Kernel
-def _keep_words(spans: Buffer) -> int:
-    kept = 0
-    for at in range(0, len(spans), 3):
-        spans[kept], spans[kept + 1] = spans[at], spans[at + 1]
-        kept += 3 * (spans[at + 2] == WORD)
-    return kept

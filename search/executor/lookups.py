@@ -11,6 +11,7 @@ from typing import Final, NamedTuple
 from search.executor.bitset import holds
 from search.index.fields import FIELD_COUNT, LINK_FIELDS
 from search.index.postings import Postings
+from search.index.segment import Columns
 from search.index.term_table import expect, hash_of, look_up, search_for
 from search.jit import Buffer, Kernel, KernelArgs, prefetch, routine
 from search.query.limits import MAX_POSTINGS, MAX_POSTINGS_PER_PAGE
@@ -30,11 +31,10 @@ class SegmentArrays(NamedTuple):
     pages: Postings
     links: Postings
     keys: Buffer
-    numbers: Buffer  # see segment.Columns
+    columns: Columns
     priors: Buffer
     usual_prior: Buffer  # one number, which only the priors of `high_prior_docs` exceed
     high_prior_docs: Buffer  # a small set of pages
-    sketches: Buffer
     stemmers: Buffer  # page -> the number of its stemmer
     deleted_docs: Buffer  # the set of deleted, banned and expired pages
     adult: Buffer  # the set of those that safe search hides
@@ -101,6 +101,11 @@ def locate(segment: SegmentArrays, encoded: Buffer, ranges: Buffer) -> None:
 @routine
 def postings_for(segment: SegmentArrays, slot: int) -> Postings:
     return segment.links if _IN_LINKS >> slot % FIELD_COUNT & 1 else segment.pages
+
+
+@routine
+def breaks_of(segment: SegmentArrays, page: int) -> Buffer:
+    return segment.columns.breaks[segment.columns.break_starts[page] : segment.columns.break_starts[page + 1]]
 
 
 @routine

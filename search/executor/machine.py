@@ -96,7 +96,7 @@ def _step(scratch: Scratch, segment: SegmentArrays, job: Job, at: int) -> None:
 def _mark_range(pages: Buffer, segment: SegmentArrays, program: Buffer, at: int) -> None:
     start = int(program[at + SLOT]) * len(segment.keys)
     for page in range(len(segment.keys)):
-        number = segment.numbers[start + page]
+        number = segment.columns.numbers[start + page]
         if number != NO_VALUE and program[at + WEIGHT] <= number < program[at + SHAPE]:
             include(pages, page)
 

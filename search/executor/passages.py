@@ -7,17 +7,17 @@ slot in the body, its number of words, and a bit for each concept that it stands
 from array import array
 from typing import Final, NamedTuple
 
-from search.executor.lookups import Lookups, SegmentArrays, locate
+from search.executor.lookups import Lookups, SegmentArrays, breaks_of, locate
 from search.executor.phrases import all_hold, occurrences, rewind
 from search.executor.registers import Scratch
+from search.executor.top_docs import PAGE_BITS, PAGE_MASK
 from search.index.postings import Postings, seek
 from search.jit import Buffer, Kernel, KernelArgs, routine
 
 TERM_SIZE: Final = 3
-_WORDS, _CONCEPTS = 1, 2
+WORDS, _CONCEPTS = 1, 2
 MAX_CONCEPTS: Final = 32
 WINDOW: Final = 24  # words
-REACH: Final = 128  # matches this near to a passage are reported
 NO_SLOT: Final = -1
 
 # The row of a section in the table that `rank_sections` fills.
@@ -61,9 +61,8 @@ class SnippetTerms(NamedTuple):
 @Kernel
 def rank_sections(
     segments: KernelArgs[SegmentArrays],
-    number: int,
-    page: int,
-    breaks: Buffer,
+    address: int,
+    is_located: bool,
     job: tuple[Buffer, Buffer, Buffer, Buffer, int],
     table: Buffer,
     best: Buffer,
@@ -72,10 +71,12 @@ def rank_sections(
     """Fill a row of `table` for each section with a match, and list the best ones in `best`.
 
     Returns how many are listed, the numbers used in `scratch.matches`, and whether the page has the id.
+    `is_located` says that the job's ranges are already those of the page's segment.
     """
-    segment, scratch = segments[number], scratches[0]
-    encoded, ranges, terms, weights, id_slot = job
-    locate(segment, encoded, ranges)
+    segment, page, scratch = segments[address >> PAGE_BITS], address & PAGE_MASK, scratches[0]
+    (encoded, ranges, terms, weights, id_slot), breaks = job, breaks_of(segment, page)
+    if not is_located:
+        locate(segment, encoded, ranges)
     count = _find_matches(segment.pages, page, ranges, terms, scratch, scratch.matches)
     for i in range(ROW_SIZE * (len(breaks) // 2 + 1)):
         table[i] = 0.0
@@ -88,20 +89,6 @@ def rank_sections(
     return listed, count, all_hold(scratch, segment.pages, 1, page)
 
 
-@Kernel
-def matches_near(start: int, count: int, terms: Buffer, scratches: KernelArgs[Scratch]) -> int:
-    """Turn the matches near a position into (start, end) pairs, in place. Returns their count of numbers."""
-    matches, near = scratches[0].matches, 0
-    for i in range(0, count, 2):
-        if abs(matches[i] - start) < REACH:
-            matches[near], matches[near + 1] = (
-                matches[i],
-                matches[i] + terms[TERM_SIZE * matches[i + 1] + _WORDS],
-            )
-            near += 2
-    return near
-
-
 @routine
 def _find_matches(
     postings: Postings, page: int, ranges: Buffer, terms: Buffer, scratch: Scratch, matches: Buffer
@@ -110,15 +97,16 @@ def _find_matches(
     count, size = 0, len(terms) // TERM_SIZE
     for term_number in range(size):
         at = TERM_SIZE * term_number
-        slot, words = terms[at], terms[at + _WORDS]
-        first, room = ranges[2 * slot], len(matches) // 2 // size  # each gets an equal share
-        for term in range(first, min(ranges[2 * slot + 1], first + _MAX_EXPANSIONS // size)):
+        slot, words = terms[at], terms[at + WORDS]
+        first, end, room = ranges[2 * slot], ranges[2 * slot + 1], len(matches) // 2 // size  # an equal share
+        for term in range(first, min(end, first + _MAX_EXPANSIONS // size)):
             ranges[2 * slot], ranges[2 * slot + 1] = term, term + 1
             rewind(scratch, postings, ranges, slot, words)
             if all_hold(scratch, postings, words, page):
                 for i in range(min(occurrences(scratch, postings, words), room, len(scratch.found))):
                     matches[count], matches[count + 1] = scratch.found[i], term_number
                     count, room = count + 2, room - 1
+        ranges[2 * slot], ranges[2 * slot + 1] = first, end
     return count
 
 
@@ -146,7 +134,7 @@ def _score_occurrences(
             repeats = (i - first) // 2
             gain = _TEXT_GAIN * repeats / (repeats + 1 + length / _TYPICAL_WORDS)
         else:
-            share = min(terms[TERM_SIZE * term + _WORDS] / max(length, 1), 1.0)
+            share = min(terms[TERM_SIZE * term + WORDS] / max(length, 1), 1.0)
             gain = _HEADING_GAIN + _WHOLE_HEADING_GAIN * share
             gain += _HEADING_START_GAIN * (matches[first] - start < _NAME_WORDS)
         row, concepts = ROW_SIZE * (passed // 2), terms[TERM_SIZE * term + _CONCEPTS]

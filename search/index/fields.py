@@ -82,7 +82,7 @@ def without_numbering(entries: bytes) -> bytes:
 
 
 def _headings(page: Page) -> bytes:
-    headings = b"".join([ENTRY_END, utf8(page.document.title), *page.stored.headings(), ENTRY_END])
+    headings = ENTRY_END.join([b"", utf8(page.document.title), *filter(None, page.stored.headings), b""])
     return without_numbering(headings).replace(ENTRY_END, BOUNDARY_TEXT)
 
 
@@ -96,7 +96,7 @@ def _meta(page: Page) -> bytes:
 
 def _section_ids(page: Page) -> bytes:
     """Leaves out ids such as "index-3", which only mark an entry of the site's own index."""
-    return b" ".join(dict.fromkeys(_INDEX_ID.sub(b"", ENTRY_END + page.stored.anchors).split(ENTRY_END)))
+    return _INDEX_ID.sub(b"", ENTRY_END + ENTRY_END.join(dict.fromkeys(page.stored.anchors)))
 
 
 def _filter_terms(page: Page) -> bytes:

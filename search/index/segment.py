@@ -48,19 +48,13 @@ class Columns(NamedTuple):
     break_starts: Buffer
     breaks: Buffer  # the positions in the body where each heading ends and the next starts
     body_sizes: Buffer  # in bytes
-    first_frames: Buffer
-    frame_sections: Buffer  # the first section of each frame
+    first_frames: Buffer  # page -> its first frame
     frame_starts: Buffer  # frame -> its offset in the text file
     dictionary: Buffer  # with which the frames are compressed
 
 
-COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiiiiqB", strict=True))
-SLICED = {
-    "doc_meta": "doc_meta_starts",
-    "word_offsets": "word_offset_starts",
-    "breaks": "break_starts",
-    "frame_sections": "first_frames",
-}
+COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiiiqB", strict=True))
+SLICED = {"doc_meta": "doc_meta_starts", "word_offsets": "word_offset_starts", "breaks": "break_starts"}
 
 
 def is_small(postings: Postings) -> bool:
@@ -104,7 +98,7 @@ class Segment:
         self.vectors = Vectors.read(vectors_path(directory, name), copy)
         if not self._is_consistent(arrays):
             raise damaged(self.path, "is inconsistent")
-        frames = len(self.columns.frame_sections)
+        frames = len(self.columns.frame_starts) - 1
         if not are_offsets(self.columns.frame_starts, frames, os.fstat(self._text.fileno()).st_size):
             raise damaged(self.text_path, "has the wrong size")
         try:
@@ -113,7 +107,7 @@ class Segment:
             raise damaged(self.path, "is inconsistent") from error
         self.kernel_postings = for_kernels(self.postings)
         self.numbers = self.columns.numbers.reshape(len(NUMBERS), -1)
-        self._views = Columns(*(array.data for array in self.columns))  # faster than numpy for one value
+        self.kernel_columns = Columns(*(array.data for array in self.columns))  # faster for one value
 
     def _is_consistent(self, arrays: dict[str, Array]) -> bool:
         columns, count = self.columns, self.page_count
@@ -123,34 +117,33 @@ class Segment:
             and len(columns.body_sizes) == count
             and len(columns.sketches) == count * SKETCH_BYTES
             and all(are_offsets(arrays[starts], count, len(arrays[name])) for name, starts in SLICED.items())
+            and are_offsets(columns.first_frames, count, len(columns.frame_starts) - 1)
             and is_safe(self.postings, count)
             and self.vectors.levels.shape == (count, DIMENSIONS // 2)
         )
 
     def doc_meta(self, page: int) -> list[str]:
         """The page's URL and title."""
-        starts = self._views.doc_meta_starts
-        lines = str(self._views.doc_meta[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 1)
+        starts = self.kernel_columns.doc_meta_starts
+        lines = str(self.kernel_columns.doc_meta[starts[page] : starts[page + 1]], "utf-8", "replace").split(
+            "\n", 1
+        )
         if len(lines) < 2:
             raise damaged(self.path, "is inconsistent")
         return lines
 
     def number(self, column: int, page: int) -> int:
-        return self._views.numbers[column * self.page_count + page]  # type: ignore[no-any-return]
+        return self.kernel_columns.numbers[column * self.page_count + page]  # type: ignore[no-any-return]
 
-    def word_offsets(self, page: int) -> Buffer:
-        starts = self._views.word_offset_starts
-        return self._views.word_offsets[starts[page] : starts[page + 1]]
-
-    def breaks(self, page: int) -> Buffer:
-        return self._views.breaks[self._views.break_starts[page] : self._views.break_starts[page + 1]]
+    def section_count(self, page: int) -> int:
+        return (self.kernel_columns.break_starts[page + 1] - self.kernel_columns.break_starts[page] + 1) // 2  # type: ignore[no-any-return]
 
     def frames(self, page: int) -> range:
-        return range(self._views.first_frames[page], self._views.first_frames[page + 1])
+        return range(self.kernel_columns.first_frames[page], self.kernel_columns.first_frames[page + 1])
 
     def frame(self, number: int) -> bytes:
         """Read and decompress a frame. This works even after a later commit has deleted the file."""
-        starts = self._views.frame_starts
+        starts = self.kernel_columns.frame_starts
         try:
             packed = read_at(self._text, starts[number], starts[number + 1] - starts[number])
             return self._decompressor.decompress(packed)
@@ -159,14 +152,13 @@ class Segment:
 
     def text(self, page: int) -> PageText:
         """In a damaged index, its methods may raise IndexError or ValueError."""
-        views = self._views
-        first, end = views.first_frames[page], views.first_frames[page + 1]
-        return PageText(self.frame, first, views.frame_sections[first:end], views.body_sizes[page])
+        firsts, size = self.kernel_columns.first_frames, self.kernel_columns.body_sizes[page]
+        return PageText(self.frame, firsts[page], firsts[page + 1], self.section_count(page), size)
 
     def stored_fields(self, page: int) -> StoredFields:
         try:
             return self.text(page).stored_fields()
-        except ValueError as error:
+        except (IndexError, ValueError) as error:
             raise damaged(self.text_path, "is inconsistent") from error
 
     def document(self, page: int) -> Document:

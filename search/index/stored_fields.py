@@ -1,12 +1,11 @@
 """The stored text of a page, from which snippets and saved views are made.
 
-The body is `heading FD text FE heading FD text …`, and the anchors are `anchor FE anchor …`. `others` is a
-JSON object with the rest of the document's fields, so a new field of `Document` is stored without a change
-here. page_text.py has the layout on disk.
+The body is `heading FD text FE heading FD text …`. `others` is a JSON object with the rest of the
+document's fields, so a new field of `Document` is stored without a change here.
+page_text.py has the layout on disk.
 """
 
 import json
-import re
 from dataclasses import fields
 from typing import NamedTuple
 
@@ -18,7 +17,6 @@ FIELD_END = bytes([FIELD_END_BYTE])
 ENTRY_END = bytes([ENTRY_END_BYTE])
 HEADING_END = bytes([HEADING_END_BYTE])
 
-_HEADING = re.compile(b"%b[^%b]+" % (ENTRY_END, HEADING_END))
 _ELSEWHERE = {"url", "title", "sections", "description", "keywords", "alt_text"}
 _OTHER_FIELDS = [(field.name, field.default) for field in fields(Document) if field.name not in _ELSEWHERE]
 
@@ -38,31 +36,27 @@ class StoredFields(NamedTuple):
     keywords: bytes
     alt_text: bytes
     others: bytes
-    anchors: bytes
     body: bytes
+    anchors: list[bytes]  # this and the next have one for each section
+    headings: list[bytes]
 
     @classmethod
     def of(cls, document: Document) -> "StoredFields":
-        anchors = [section.anchor.encode("utf-8", "replace") for section in document.sections]
-        body: list[bytes] = []
+        anchors, headings, body = [], [], []
         for section in document.sections:  # a call to `utf8` for each piece would be slow
-            heading = section.heading.encode("utf-8", "replace")
-            body += (ENTRY_END, heading, HEADING_END, section.text.encode("utf-8", "replace"))
+            anchors.append(section.anchor.encode("utf-8", "replace"))
+            headings.append(heading := section.heading.encode("utf-8", "replace"))
+            body += [ENTRY_END, heading, HEADING_END, section.text.encode("utf-8", "replace")]
         summaries = utf8(document.description), utf8(document.keywords), utf8(document.alt_text)
-        return cls(*summaries, _others_as_json(document), ENTRY_END.join(anchors), b"".join(body[1:]))
+        return cls(*summaries, _others_as_json(document), b"".join(body[1:]), anchors, headings)
 
     def sections(self) -> list[Section]:
-        if not self.body:
-            return []
+        entries = self.body.split(ENTRY_END) if self.body else ()
         return [
             Section(anchor.decode(), *map(bytes.decode, entry.split(HEADING_END, 1)))
-            for anchor, entry in zip(self.anchors.split(ENTRY_END), self.body.split(ENTRY_END), strict=True)
+            for anchor, entry in zip(self.anchors, entries, strict=True)
         ]
 
     def document(self, url: str, title: str) -> Document:
         summaries = self.description.decode(), self.keywords.decode(), self.alt_text.decode()
         return Document(url, title, self.sections(), *summaries, **json.loads(self.others))
-
-    def headings(self) -> list[bytes]:
-        """The headings that are not empty, each preceded by ENTRY_END."""
-        return _HEADING.findall(ENTRY_END + self.body)

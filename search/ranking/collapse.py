@@ -64,7 +64,7 @@ def collapse(sketches: bytes, max_groups: int) -> tuple[list[int], "array[int]"]
 @Kernel
 def copy_sketches(segments: KernelArgs[SegmentArrays], addresses: Buffer, joined: Buffer) -> None:
     for place in range(len(addresses)):
-        sketches = segments[addresses[place] >> PAGE_BITS].sketches
+        sketches = segments[addresses[place] >> PAGE_BITS].columns.sketches
         start = (addresses[place] & PAGE_MASK) * SKETCH_BYTES
         for i in range(SKETCH_BYTES):
             joined[place * SKETCH_BYTES + i] = sketches[start + i]
@@ -113,7 +113,7 @@ def find_members(
                 page = index.entries[i] & PAGE_MASK
                 if index.entries[i] >> PAGE_BITS == value and holds(unread, page):
                     exclude(unread, page)
-                    leader = _best_leader(table, leaders, segment.sketches, page)
+                    leader = _best_leader(table, leaders, segment.columns.sketches, page)
                     if first <= leader < _NO_LEADER:
                         address = number << PAGE_BITS | page
                         written = _write(found, written, leader, segment.keys[page], address)

@@ -4,7 +4,7 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from re import Pattern
 from weakref import WeakKeyDictionary
 
@@ -44,9 +44,16 @@ from search.snippets.passage import add_snippets
 _ZERO = array("q", [0])
 _NO_PAGES = array("I", [0])  # one word of a bit set
 _NOTHING = np.zeros(0, "q")
+_CACHED_HITS = 10_000
 _USUAL_MEMBERS = 64  # that `group_members` finds; it runs again if there are more
 
 _band_index_of: WeakKeyDictionary[Segment, collapse.BandIndex] = WeakKeyDictionary()
+
+
+def _url_title_and_date(readers: Sequence[SegmentReader], address: int) -> tuple[str, str, str | None]:
+    reader, page = readers[address >> PAGE_BITS], address & PAGE_MASK
+    url, title = reader.segment.doc_meta(page)
+    return url, title, reader.date(page)
 
 
 class LocalShard:
@@ -77,6 +84,7 @@ class LocalShard:
         self._longest_field = max((reader.longest_field for reader in self.readers), default=0)
         self.next_expiry = min((reader.next_expiry for reader in self.readers), default=math.inf)
         self._set_words = sum(words_for(reader.segment.page_count) for reader in self.readers)
+        self._url_title_and_date = lru_cache(_CACHED_HITS)(partial(_url_title_and_date, self.readers))
         self._overviews: dict[bool, Overview] = {}
         self._segments = KernelArgs(reader.arrays(self.statistics.uses_links) for reader in self.readers)
         if curation.adult_words:
@@ -177,14 +185,10 @@ class LocalShard:
     def describe(self, candidates: Sequence[Candidate], snippet_terms: SnippetTerms | None) -> list[Hit]:
         hits = []
         for score, _, address in candidates:
-            reader, page = self.readers[address >> PAGE_BITS], address & PAGE_MASK
-            url, title = reader.segment.doc_meta(page)
-            hits.append(Hit(url, title, score, url, date=reader.date(page)))
+            url, title, date = self._url_title_and_date(address)
+            hits.append(Hit(url, title, score, url, date=date))
         if snippet_terms:
-            places = [
-                (self.readers[at >> PAGE_BITS].segment, at >> PAGE_BITS, at & PAGE_MASK)
-                for _, _, at in candidates
-            ]
+            places = [(self.readers[at >> PAGE_BITS].segment, at) for _, _, at in candidates]
             add_snippets(hits, places, snippet_terms, self._segments, scratch_for(self._longest_field))
         return hits
 

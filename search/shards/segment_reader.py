@@ -24,6 +24,7 @@ from search.moderation.curation import Curation
 from search.ranking.priors import priors
 from search.shards.site_rules import forbidden_pages, site_boosts
 
+_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 to 9999
 _USUAL_PERCENT = 98
 _MAX_CLUES = 100  # searching the URLs for more substrings is slower than testing each URL
 
@@ -63,11 +64,10 @@ class SegmentReader:
             pages=self.pages,
             links=self.committed.links.kernel_postings,
             keys=self.segment.columns.keys.data,
-            numbers=self.segment.columns.numbers.data,
+            columns=self.segment.kernel_columns,
             priors=factors.data,
             usual_prior=usual_prior.data,
             high_prior_docs=set_of(factors > usual_prior),
-            sketches=self.segment.columns.sketches.data,
             stemmers=self._stemmers.data,
             deleted_docs=set_of(~self.live),
             adult=set_of(self.adult),
@@ -78,7 +78,7 @@ class SegmentReader:
 
     def date(self, page: int) -> str | None:
         seconds = self._dates[page]
-        return None if seconds == NO_VALUE else iso_date(seconds)
+        return iso_date(seconds) if _FIRST_SECOND <= seconds <= _LAST_SECOND else None
 
     @cached_property
     def dated(self) -> Array:

@@ -33,10 +33,10 @@ def highlight(text: str, leaves: Sequence[Text | Terms], stemmers: Sequence[str]
                 at for at, term in enumerate(row) if term == terms[0] and row[at : at + len(terms)] == terms
             )
             found.update((tokens[words[at]][0], tokens[words[at + len(terms) - 1]][1]) for at in starts)
-    return in_characters(encoded, sorted(found))
+    return _in_characters(encoded, sorted(found))
 
 
-def in_characters(encoded: bytes, matches: Iterable[Span]) -> list[Span]:
+def _in_characters(encoded: bytes, matches: Iterable[Span]) -> list[Span]:
     """Turn sorted byte slices of `encoded` into character slices, joining those that touch."""
     marks: list[Span] = []
     done = characters = 0

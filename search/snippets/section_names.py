@@ -35,6 +35,8 @@ class SectionName:
         best, most = None, _UNLIKE
         for section in sections if self._least_shared else ():
             heading, anchor = label(section)
+            if not self.is_in(anchor + heading):
+                continue
             if anchor == self._name:
                 return section, True
             if (likeness := max(self._likeness(anchor), self._likeness(heading))) > most:

@@ -13,15 +13,15 @@ from search.executor.passages import (
     START,
     Question,
     SnippetTerms,
-    matches_near,
     rank_sections,
 )
 from search.executor.registers import Scratch
+from search.executor.top_docs import PAGE_BITS, PAGE_MASK
 from search.index.fields import BODY
 from search.index.page_text import PageText
 from search.index.segment import Segment
 from search.jit import KernelArgs
-from search.results import Hit, SectionLink, Span
+from search.results import Hit, SectionLink
 from search.snippets.section_meaning import by_meaning
 from search.snippets.section_names import Label, SectionName
 
@@ -45,19 +45,18 @@ class SectionChooser:
         self._job = sought.lookups.encoded, ranges, sought.terms, sought.weights, sought.id_slot
         self._name = SectionName(sought.name)
         self._table, self._best = array("d"), array("q", [0]) * _RANKED
-        self._count = 0  # of the numbers in `Scratch.matches`
+        self._located = -1  # the segment whose terms the job has
+        self.match_count = 0  # of the numbers that the latest hit left in `Scratch.matches`
 
-    def open_section(
-        self, hit: Hit, segment: Segment, number: int, page: int, stored: PageText
-    ) -> int | None:
+    def open_section(self, hit: Hit, segment: Segment, address: int, stored: PageText) -> int | None:
         """Set a hit's heading, link and sections, and return the position of its passage, if it has one."""
-        breaks = segment.breaks(page)
-        sections = len(breaks) // 2 + 1
+        page, sections = address & PAGE_MASK, segment.section_count(address & PAGE_MASK) + 1
         if len(self._table) < ROW_SIZE * sections:
             self._table = array("d", [0]) * (ROW_SIZE * sections)
         table, rank = self._table, rank_sections.sized(_STEPS_PER_TERM * len(self._sought.weights) + sections)
-        listed, self._count, has_id = rank(
-            self._segments, number, page, breaks, self._job, table, self._best, self._scratches
+        is_located, self._located = self._located == address >> PAGE_BITS, address >> PAGE_BITS
+        listed, self.match_count, has_id = rank(
+            self._segments, address, is_located, self._job, table, self._best, self._scratches
         )
         ranked, label = self._best[:listed], stored.label
         named = self._named(ranked, label, has_id, stored) if stored.body_size else None
@@ -68,14 +67,10 @@ class SectionChooser:
         self._link(hit, first, ranked, label)
         if table[ROW_SIZE * first + SCORE] and (named is None or not self._name.is_in(hit.heading)):
             return int(table[ROW_SIZE * first + START])
-        words = int(segment.postings.lengths[BODY * segment.page_count + page])
-        return min(breaks[2 * first - 1] if first else 0, words - 1) if words else None
-
-    def matches_near(self, position: int) -> list[Span]:
-        """The start and end positions of the latest hit's matches around a position. Call it once."""
-        count = matches_near.sized(self._count)(position, self._count, self._sought.terms, self._scratches)
-        found = self._scratches[0].matches
-        return sorted(zip(found[0:count:2], found[1:count:2]))  # noqa: B905
+        columns = segment.kernel_columns
+        words = segment.kernel_postings.lengths[BODY * segment.page_count + page]
+        opening = columns.breaks[columns.break_starts[page] + 2 * first - 1] if first else 0
+        return int(min(opening, words - 1)) if words else None
 
     def _named(self, ranked: Sequence[int], label: Label, has_id: bool, stored: PageText) -> int | None:
         """The section that the query names. All ids are read only if the index says that one fits."""
@@ -90,7 +85,7 @@ class SectionChooser:
         )
         if has_id and not is_whole and (name.is_identifier or not ranked):
             likely = [
-                section for section, anchor in enumerate(stored.anchors()) if name.is_in(anchor.decode())
+                section for section, anchor in enumerate(stored.labels()[0]) if name.is_in(anchor.decode())
             ]
             return name.best_of([*ranked, *likely], label)[0]
         return named

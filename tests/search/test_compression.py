@@ -34,7 +34,10 @@ def test_any_part_of_a_page_can_be_read_by_itself(tmp_path):
     pages = [
         page(
             str(number),
-            [(chance.choice(["", f"a{i}"]), f"{i}{text()}", text()) for i in range(number % 9)],
+            [
+                (chance.choice(["", f"a{i}"]) * (i < 40), f"{i}{text()}", text())
+                for i in range(number % 9 + 150 * (number == 3))
+            ],
             description=text(),
         )
         for number in range(60)
@@ -49,7 +52,7 @@ def test_any_part_of_a_page_can_be_read_by_itself(tmp_path):
             assert stored.label(place) == (section.heading, anchor)
         body = stored.stored_fields().body
         start = chance.randrange(len(body) + 1)
-        assert stored.body(start, start + 5000) == body[start : start + 5000]
+        assert stored.record(start, start + 5000).partition(b"\xff")[0] == body[start : start + 5000]
 
 
 def test_the_dictionary_keeps_no_text_of_an_expunged_page(tmp_path):

@@ -29,8 +29,7 @@ def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
     with closing(TextWriter(directory / f"{name}.text")) as text:
         for committed, pages in zip(segments, kept, strict=True):
             for page in pages.tolist():
-                for number in committed.segment.frames(page):
-                    text.add(committed.segment.frame(number))
+                text.add(map(committed.segment.frame, committed.segment.frames(page)))
         columns = Columns(**_merge_columns([each.segment for each in segments], kept), **text.finish())
     postings = _merge_postings([each.segment.postings for each in segments], kept)
     write_segment(directory, name, postings, columns)

@@ -55,11 +55,10 @@ class SegmentBuilder:
         self._scans = self._files.enter_context(closing(Spill(directory)))
         self._vectors = VectorsWriter()
         self._live: dict[int, int] = {}  # key -> page
-        self._rows = array("q")  # for each page: its key, doc_meta size, body size, frames and NUMBERS
+        self._rows = array("q")  # for each page: its key, doc_meta size, body size and NUMBERS
         self._doc_meta = bytearray()
         self._page_count = 0
         self._version_groups: dict[int, str] = {}  # by page
-        self._frame_sections = array("i")
         self._texts: list[bytes] = []  # this and the next hold the current batch
         self._stemmers: list[str] = []
         self._batch_bytes = 0
@@ -76,12 +75,8 @@ class SegmentBuilder:
         page = Page(document, StoredFields.of(document), *site_and_path(document.url))
         doc_meta = utf8(document.url.replace("\n", " ") + "\n" + document.title)
         numbers = [NO_VALUE if (value := row.value(page)) is None else value for row in NUMBERS]
-        earlier_frames = len(self._frame_sections)
-        for section, frame in frames_of(page.stored):
-            self._frame_sections.append(section)
-            self._text.add(frame)
-        frames = len(self._frame_sections) - earlier_frames
-        self._rows.extend([key, len(doc_meta), len(page.stored.body), frames, *numbers])
+        self._text.add(frames_of(page.stored))
+        self._rows.extend([key, len(doc_meta), len(page.stored.body), *numbers])
         self._doc_meta += doc_meta
         self._vectors.add(page)
         self._live[key] = self._page_count
@@ -119,7 +114,7 @@ class SegmentBuilder:
         self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
     def _columns(self, text_columns: dict[str, Array]) -> Columns:
-        keys, doc_meta_sizes, body_sizes, frames, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
+        keys, doc_meta_sizes, body_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
         scanned = BodyScan(*map(np.concatenate, zip(*self._scans, strict=True)))
         sketches = scanned.sketches.astype("B")
         for page, group in self._version_groups.items():  # versions collapse, however much they differ
@@ -136,7 +131,5 @@ class SegmentBuilder:
             break_starts=offsets_from(scanned.break_counts),
             breaks=scanned.breaks.astype("i"),
             body_sizes=body_sizes.astype("i"),
-            first_frames=offsets_from(frames),
-            frame_sections=np.array(self._frame_sections),
             **text_columns,
         )

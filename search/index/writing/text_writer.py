@@ -2,6 +2,7 @@
 
 import tempfile
 from array import array
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,9 +29,12 @@ class TextWriter:
         self._path = path
         self._waiting = tempfile.TemporaryFile(dir=path.parent, buffering=1 << 18)  # noqa: SIM115
         self._sizes = array("q")
+        self._first_frames = array("i", [0])
 
-    def add(self, frame: bytes) -> None:
-        self._sizes.append(self._waiting.write(frame))
+    def add(self, frames: Iterable[bytes]) -> None:
+        """Add the frames of one page."""
+        self._sizes.extend(map(self._waiting.write, frames))
+        self._first_frames.append(len(self._sizes))
 
     def finish(self) -> dict[str, Array]:
         """Write the file, and return the columns that describe it."""
@@ -40,6 +44,7 @@ class TextWriter:
         with synced_file(self._path) as file:
             sizes = [file.write(compress(self._waiting.read(size))) for size in self._sizes]
         return {
+            "first_frames": np.array(self._first_frames),
             "frame_starts": offsets_from(sizes, "q"),
             "dictionary": np.frombuffer(dictionary.as_bytes(), "B"),
         }
