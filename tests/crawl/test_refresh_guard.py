@@ -208,7 +208,7 @@ def refresh(store, site):
             item = PageItem(visit.url, served[0], [Section(text=served[1])])
             item.links = [Link(url) for url in site if visit.url == ROOT != url]
             item.fingerprint = fingerprint(item, served[0].encode(), item.url)
-            save_or_stage(store, frontier, item, RawResponse(b""))
+            save_or_stage(store, frontier, visit.seed, item, RawResponse(b""))
             frontier.mark_done(visit, State.LINKING)
         guard_refresh(store, frontier, confirmed=False)
         close_pass(store, frontier, is_over=True, is_stranded=False)
