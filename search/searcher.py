@@ -11,7 +11,7 @@ from search.analysis.tokenizer import MAX_IDENTIFIER_BYTES
 from search.analysis.tokens import utf8
 from search.common.config import Config, ConfigWatcher, config_for, read_config
 from search.document import Document
-from search.engine.search_flow import QueryExecution, SearchRequest
+from search.engine.execution import QueryExecution, SearchRequest
 from search.engine.spelling import completions, respell_last_word
 from search.engine.tuned_search import match_set, run_tuned_search
 from search.engine.tuning import Tuning

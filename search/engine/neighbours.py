@@ -10,13 +10,11 @@ from search.analysis.word_lists import is_real_word
 from search.embedding import static_model
 from search.embedding.loading import model_named
 from search.executor.shard import Candidate, MatchSet, QueryVector, Shard
-from search.index.fields import LOCATION
-from search.index.locations import location, site_and_path
 from search.index.vectors import padded
 from search.query.relaxing import STOP_WORDS
-from search.query.tree import Node, Or, Terms, Text, wanted
+from search.query.tree import Node, Text, wanted
 
-NEIGHBOURS = 20  # at most, for each model
+_NEIGHBOURS = 20  # at most, for each model
 _COMPARED = 100  # pages with the nearest signs, whose cosines are then computed
 
 # The cosine with an unrelated page is noise around 0, and the largest of N such grows as sqrt(2 ln N).
@@ -36,8 +34,8 @@ def query_vectors(shard: Shard, query: str, tree: Node) -> list[QueryVector]:
     return [each for each in vectors if each.vector.any()]
 
 
-def neighbours(shard: Shard, queries: Sequence[QueryVector], tree: Node, among: MatchSet) -> Node | None:
-    """A query that matches exactly the near pages, or None if no page is nearer than chance allows."""
+def neighbours(shard: Shard, queries: Sequence[QueryVector], tree: Node, among: MatchSet) -> list[Candidate]:
+    """The nearest pages by each model, if they are nearer than any page would be by chance."""
     chance = max(_MARGIN + _NOISE * sqrt(2 * log(max(shard.statistics.pages, 1))), _LEAST_COSINE)
     near: list[Candidate] = []
     for query in queries:
@@ -46,8 +44,7 @@ def neighbours(shard: Shard, queries: Sequence[QueryVector], tree: Node, among: 
             near += _nearest(shard, query, among, chance)
         elif not is_static:
             near += _nearest(shard, query, among, _SURE_COSINE)
-    places = dict.fromkeys(location(*site_and_path(hit.url)) for hit in shard.describe(near, None))
-    return Or([Terms([place], (LOCATION,)) for place in places]) if places else None
+    return near
 
 
 def _nearest(shard: Shard, query: QueryVector, among: MatchSet, least: float) -> list[Candidate]:
@@ -56,7 +53,7 @@ def _nearest(shard: Shard, query: QueryVector, among: MatchSet, least: float) ->
     compared = shard.compare(query, [address for _, _, address in found])
     cosines = (compared[:, 0] + np.vecdot(compared[:, 1:], query.vector)) / 2
     near = [(cosine, key, at) for cosine, (_, key, at) in zip(cosines.tolist(), found, strict=True)]
-    return sorted((each for each in near if each[0] >= least), reverse=True)[:NEIGHBOURS]
+    return sorted((each for each in near if each[0] >= least), reverse=True)[:_NEIGHBOURS]
 
 
 def _has_real_words(tree: Node, languages: Sequence[str]) -> bool:

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from search.engine.search_flow import QueryExecution, SearchRequest, count_matches, execute, run_search
+from search.engine.execution import QueryExecution, SearchRequest, count_matches
+from search.engine.search_flow import execute, run_search
 from search.engine.tuning import Tuning, words_of
 from search.executor.shard import MatchSet, Shard
 from search.index.fields import LOCATION

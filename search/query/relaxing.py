@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-from search.analysis.tokens import utf8
 from search.index.fields import EXACT
 from search.query.tree import And, Node, Not, Or, Terms, Text, all_of, conjuncts, one_of, wanted
 
@@ -16,8 +15,10 @@ STOP_WORDS = frozenset(
 )
 _QUESTION_MARKS = ("?", "？", "؟")
 _QUESTION_WORDS = frozenset(b"how what why when where which who can does should".split())
+_ARTICLES = frozenset([b"a", b"an", b"my"])
 _MIN_QUESTION_WORDS = 4  # "where clause" is not a question
 _MIN_SENTENCE_WORDS = 5  # "error in connection pool" is not a sentence
+_MIN_PROSE_WORDS = 7  # in any language
 
 
 def is_question(query: str, tree: Node) -> bool:
@@ -25,11 +26,13 @@ def is_question(query: str, tree: Node) -> bool:
     words = query.split()
     if words[-1].endswith(_QUESTION_MARKS):
         return len(words) > 1
-    if len(words) < _MIN_QUESTION_WORDS or STOP_WORDS.isdisjoint(utf8(query).lower().split()):
+    if len(words) < _MIN_QUESTION_WORDS:
         return False
     loose = [leaf for leaf in wanted(tree) if isinstance(leaf, Text) and leaf.is_loose]
-    least = _MIN_QUESTION_WORDS if loose and loose[0].words[0] in _QUESTION_WORDS else _MIN_SENTENCE_WORDS
-    return len(loose) >= least and any(map(_is_stop_word, loose))
+    common = [leaf.words[0] for leaf in loose if _is_stop_word(leaf)]
+    if (common and loose[0].words[0] in _QUESTION_WORDS) or not _ARTICLES.isdisjoint(common):
+        return len(loose) >= _MIN_QUESTION_WORDS
+    return len(loose) >= (_MIN_SENTENCE_WORDS if common else _MIN_PROSE_WORDS)
 
 
 def any_words(node: Node) -> Node:

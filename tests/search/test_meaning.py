@@ -165,3 +165,22 @@ def test_the_kernel_and_numpy_give_the_same_vectors(monkeypatch):
     by_numpy = static.static_model().embed_chunks(chunks)
     monkeypatch.setattr(static, "_FEW_TOKENS", 0)
     assert np.array_equal(static.static_model().embed_chunks(chunks), by_numpy)
+
+
+def test_a_page_that_lacks_one_word_may_outrank_a_poor_page_that_has_them_all(searcher_of):
+    scattered = " ".join(
+        f"{word} {prose(300, seed)}" for seed, word in enumerate(["failover", "steps", "postgres"])
+    )
+    searcher = searcher_of(
+        page("runbook", "Promote a replica.", "Postgres failover", filetype="md"),
+        page("minutes", scattered, "Minutes"),
+        page("stairs", "Mind the steps."),
+        *handbook(),
+    )
+    query = "postgres failover steps"
+    results = searcher.search(query)
+    assert (names(results), results.total, results.relaxed) == (["runbook", "minutes"], 2, True)
+    assert searcher.facets(query).filetypes == {"md": 1, "html": 1}
+    assert names(searcher.search(query, within="filetype:md")) == ["runbook"]
+    for exact in (searcher.search(f"{query} -replica"), searcher.search(query, within="filetype:html")):
+        assert (names(exact), exact.relaxed) == (["minutes"], False)
