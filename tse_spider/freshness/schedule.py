@@ -86,7 +86,7 @@ class SiteState(msgspec.Struct):
 
     def record(self, now: float) -> None:
         """Add to the history. The older half is thinned out when it is full, and keeps its worst figures."""
-        self.history.append(Sample(now, self.pages, max(self.failed, bool(self.problem))))
+        self.history.append(Sample(now, self.pages, max(self.failed, int(bool(self.problem)))))
         if len(self.history) > MAX_HISTORY:
             half = MAX_HISTORY // 2
             pairs = zip(self.history[:half:2], self.history[1:half:2], strict=True)
