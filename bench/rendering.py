@@ -34,6 +34,11 @@ SAMPLE_SECONDS = 0.5
 TICKS_PER_SECOND = 100
 
 
+class Server(ThreadingHTTPServer):
+    def handle_error(self, *_: object) -> None:
+        """Crawlers hang up on bodies that they do not want."""
+
+
 class Quiet(SimpleHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
@@ -91,7 +96,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         (folder := Path(scratch, "site")).mkdir()
         write_site(folder, arguments.pages)
-        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder))
+        server = Server(("127.0.0.1", 0), partial(Quiet, directory=folder))
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url, data, feed = (
             f"http://127.0.0.1:{server.server_port}/",
