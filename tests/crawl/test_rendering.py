@@ -132,6 +132,7 @@ def drawn(tmp_path_factory):
               <div id=b><h1>Second</h1>All about rowan and its uses.</div>`;
             (location.hash ? a : b).hidden = true"""
         ),
+        "/posts": shell("app.innerHTML = await (await fetch('/never/page', {method: 'POST'})).text()"),
         "/api": shell(OPERATIONS),
         "/cookies": shell("app.append('The cookies are ' + document.cookie)"),
         "/plain": page("Plain", text=story("static"), head="<script src=/never/plain.js></script>"),
@@ -245,6 +246,11 @@ def test_credentials_go_only_to_their_origin(drawn):
 
 def test_scripts_can_read_cookies_but_not_their_secrets(drawn):
     assert "theme=teal; sid=REDACTED" in best_hit(drawn, "teal").snippet
+
+
+def test_a_page_that_stays_blank_names_the_request_that_it_lacks(drawn):
+    assert f"need POST {drawn.site / 'never/page'}: it may change" in drawn.why(drawn.site / "posts").detail
+    assert f"{drawn.site / 'posts'} could not be drawn" in drawn.said
 
 
 def test_why_tells_that_a_page_was_drawn_and_what_was_refused(drawn):

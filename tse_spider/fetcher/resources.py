@@ -87,9 +87,10 @@ class Resources:
     async def _fetch(self, page: PageFetch, resource: Resource) -> Result:
         frontier, dispatcher = page.frontier, self._dispatcher
         with self._commits.atomic():
-            site = dispatcher.site_of(origin(resource.url), frontier.id)
+            site = dispatcher.site_of(origin(resource.url), frontier.pass_id)
         if rejection := dispatcher.admit(frontier, site):
-            return FetchError(rejection[0], rejection[1] or f"it {describe_status(rejection[0]).meaning}")
+            status = describe_status(rejection[0])
+            return FetchError(rejection[0], rejection[1] or f"it {status.meaning}; see {status.remedy}")
         if self._obeys_robots and not await self._has_rules(page, site):
             return FetchError(*site.given_up or ("robots-unreachable", "its robots.txt could not be read"))
         if not dispatcher.allows(frontier, site, resource.url):

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Hashable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import Browser as Chromium
@@ -46,12 +46,12 @@ class Browser:
         self._failure = ""
         self._starting = asyncio.Lock()
         self._room = asyncio.Semaphore(MAX_RENDERS)
-        self._idle: list[tuple[Hashable, Tab]] = []
+        self._idle: list[tuple[object, Tab]] = []
         self._busy = 0
         self._idle_timer: asyncio.Task[None] | None = None
 
     @asynccontextmanager
-    async def tab(self, owner: Hashable) -> AsyncIterator[Tab]:
+    async def tab(self, owner: object) -> AsyncIterator[Tab]:
         """A tab that only pages of this owner have used. After an error it is closed."""
         async with self._room:
             self._busy += 1
@@ -78,7 +78,7 @@ class Browser:
             self._idle_timer = None
             await self.close()
 
-    async def _tab_of(self, owner: Hashable) -> Tab:
+    async def _tab_of(self, owner: object) -> Tab:
         chromium = await self._running()
         for entry in reversed(self._idle):
             if entry[0] == owner:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from scrapy.http import Response
@@ -11,15 +12,13 @@ from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import FileFetch, PageFetch, Resource
 from tse_spider.fetcher.fetcher import Fetcher
 from tse_spider.fetcher.headers import all_headers
-from tse_spider.frontier.text_loss import LARGE_LOSS, lost_share
 from tse_spider.items import PageItem
-from tse_spider.protocols.urls import origin, without_route
+from tse_spider.protocols.urls import without_route
+from tse_spider.rendering.failures import cause_of_loss
 from tse_spider.rendering.renderer import Drawn, Renderer
 from tse_spider.store import Store
 from tse_spider.store.pages import RawResponse
-from tse_spider.store.url_status import StatusGroup, describe_status
 
-_LEAST_TEXT = 20  # characters that scripts must add
 _STOP_SECONDS = 0.2
 
 Parse = Callable[[Response], Awaitable[list[Any]]]
@@ -95,33 +94,14 @@ class PageRenderer:
         fetch.frontier.url_filter.lift_robots_marks(item)
         if drawn.leaves_for and item.has_little_text:
             self._fetcher.redirect(fetch, drawn.leaves_for)
-        elif error := self._cause_of_loss(fetch, drawn, bare, item):
+        elif error := cause_of_loss(
+            fetch, drawn.failures, bare, item, partial(self._store.pages.at, fetch.visit.id)
+        ):
             self._fetcher.fail(fetch, error)
         else:
             fetch.raw = RawResponse(drawn.response.body, all_headers(drawn.response))
             return output
         return []
-
-    def _cause_of_loss(
-        self, fetch: PageFetch, drawn: Drawn, bare: PageItem, item: PageItem
-    ) -> FetchError | None:
-        """The failed request that has left the page empty, or with much less than its stored copy has."""
-        is_empty = item.not_found or (bare.needs_javascript and _length(item) < _length(bare) + _LEAST_TEXT)
-        for request, error in drawn.failures.items():
-            is_own = origin(request.partition(" ")[2]) == fetch.site.origin
-            may_pass = describe_status(error.status).kind is StatusGroup.FAILED
-            is_refused = error.status in ("login", "robots")
-            if (may_pass or is_refused) and (
-                (is_empty and (is_own or not item.not_found)) or self._loses_text(fetch, item)
-            ):
-                detail = f"its scripts need {request}: {error.detail}"
-                status = error.status if is_own and is_refused else "render-failed"
-                return FetchError(status, detail, min(error.retries, 1), ends_login=error.ends_login)
-        return None
-
-    def _loses_text(self, fetch: PageFetch, item: PageItem) -> bool:
-        stored = self._store.pages.at(fetch.visit.id)
-        return stored is not None and lost_share(stored.item, item) > LARGE_LOSS
 
     async def _unless_closing(self, work: Awaitable[Result]) -> Result | None:
         """A crawl that is closing sends no more requests, so the work might never end."""
@@ -131,7 +111,3 @@ class PageRenderer:
                 task.cancel()
                 return None
         return task.result()
-
-
-def _length(item: PageItem) -> int:
-    return sum(len(section.heading) + len(section.text) for section in item.sections)

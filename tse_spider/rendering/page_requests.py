@@ -6,6 +6,7 @@ from tse_spider.fetcher.errors import FetchError, error_of_status
 from tse_spider.fetcher.fetch_item import PageFetch, Resource
 from tse_spider.fetcher.resources import Resources
 from tse_spider.protocols.urls import canonical, origin
+from tse_spider.rendering.failures import Failures
 from tse_spider.rendering.requests import BrowserRequest
 
 MAX_REQUESTS = 2000  # of one page, with those that the cache answers
@@ -14,7 +15,7 @@ MAX_DATA_URLS = 200  # of one page, scripts and styles aside
 
 class PageRequests:
     def __init__(self, resources: Resources, fetch: PageFetch) -> None:
-        self.failures: dict[str, FetchError] = {}  # by method and URL, without its query
+        self.failures: Failures = {}
         self._resources = resources
         self._fetch = fetch
         self._requests = 0

@@ -14,6 +14,7 @@ from tse_spider.fetcher.resources import Resources
 from tse_spider.items import PageItem
 from tse_spider.options import RunOptions
 from tse_spider.protocols.urls import without_route
+from tse_spider.rendering.failures import Failures, describe_failures
 from tse_spider.rendering.installation import find_chromium, what_to_install
 from tse_spider.rendering.page_requests import PageRequests
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from tse_spider.rendering.tab import Job, Snapshot, Tab
 
 MAX_SHELLS = 64  # that are remembered
-_NAMED_FAILURES = 3
 # They describe the shell. Without validators, the next crawl draws the page again.
 _SHELL_HEADERS = ("ETag", "Last-Modified", "Content-Length", "Content-Encoding", "Set-Cookie")
 
@@ -30,7 +30,7 @@ _SHELL_HEADERS = ("ETag", "Last-Modified", "Content-Length", "Content-Encoding",
 class Drawn(NamedTuple):
     response: Response
     leaves_for: str | None
-    failures: dict[str, FetchError]
+    failures: Failures
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Renderer:
         self._redactor = redactor
         self._options = options
         self._browser: Browser | None = None
-        self._shells: dict[tuple[int, str], _Shell] = {}
+        self._shells: dict[tuple[object, str], _Shell] = {}
 
     @cached_property
     def what_to_install(self) -> str:
@@ -72,7 +72,7 @@ class Renderer:
             None,
         )
         try:
-            async with self._browser.tab((fetch.frontier.id, fetch.site.origin)) as tab:
+            async with self._browser.tab((fetch.frontier.identity, fetch.site.origin)) as tab:
                 snapshot = await self._draw_in(tab, job, self._shell_of(fetch), requests)
         except RenderError as error:
             return FetchError("render-failed", str(error), retries=0.5 * error.may_pass)
@@ -80,7 +80,7 @@ class Renderer:
         for name in _SHELL_HEADERS:
             headers.pop(name, None)
         headers["Content-Type"] = "text/html; charset=utf-8"
-        headers[RENDERED_HEADER] = _note(requests.failures)
+        headers[RENDERED_HEADER] = describe_failures(requests.failures)
         response = Response(
             fetch.url, headers=headers, body=snapshot.html.encode(errors="replace"), request=shell.request
         )
@@ -99,7 +99,7 @@ class Renderer:
         return self._redactor.redact_response(page)
 
     def _shell_of(self, fetch: PageFetch) -> _Shell:
-        key = (fetch.frontier.id, without_route(fetch.url))
+        key = (fetch.frontier.identity, without_route(fetch.url))
         shell = self._shells[key] = self._shells.pop(key, _Shell())
         if len(self._shells) > MAX_SHELLS:
             del self._shells[next(iter(self._shells))]
@@ -133,10 +133,3 @@ class Renderer:
     async def close(self) -> None:
         if self._browser:
             await self._browser.close()
-
-
-def _note(failures: dict[str, FetchError]) -> str:
-    """For `tse why`."""
-    named = [f"{request} ({error.detail or error.status})" for request, error in failures.items()]
-    more = [f"{len(named) - _NAMED_FAILURES} more"] * (len(named) > _NAMED_FAILURES)
-    return f"without {', '.join(named[:_NAMED_FAILURES] + more)}"[:1000] if named else "whole"

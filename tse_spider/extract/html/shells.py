@@ -15,25 +15,24 @@ _ASKS_FOR_SCRIPTS = re.compile(
     r"|no longer|unsupported|veraltet|obsol|desactualiz)|^\W*(?:loading|please wait)\W*$",
     re.IGNORECASE | re.MULTILINE,
 )
-_MAX_EMPTY_ELEMENTS = 100  # that are examined
 _ONE_FEATURE = re.compile(r"links\b|\b(?:comments|search|video|menu)\b")  # that alone needs scripts
 _SEARCH_PAGE = re.compile(r"/search(?:/index)?(?:\.\w+|/)?(?:\?|$)")
 _RUNS = re.compile(r"<script(?![^>]{0,300}?json[\"'\s>])", re.IGNORECASE)
 _EMPTY_ELEMENT = re.compile(
-    r"<(div|main|section|article|ul|ol|tbody|table|p|[a-z]\w{0,30}-[\w-]{1,30})(\s[^<>]{0,500})?>"
-    r"(?:\s|<!--[^<>]{0,200}-->)*+(?:(?:<\w[^<>]{0,200}>)?\s*+loading[^<>]{0,40}(?:</\w+>\s*+)??)?</\1>",
-    re.IGNORECASE,
+    r"<(div|main|section|article|ul|ol|tbody|table|p|[a-z]\w{0,30}+-[\w-]{1,30}+)(\s[^<>]{0,500}+)?>"
+    r"(?:\s|<!--[^<>]{0,200}-->)*+(?:(?:<\w[^<>]{0,200}>)?\s*+[Ll]oading[^<>]{0,40}(?:</\w+>\s*+)??)?</\1>"
 )
 _ID = re.compile(r"""\sid=["']?([\w-]+)""")
+_ID_IN_SCRIPT = re.compile(r"""\(["']#?([\w-]++)["']\)""")
 _MOUNT_ID = re.compile(
     r"_*(?:\w+[-_])?(?:root|app|application|mount|outlet)|_+\w+|main|content|view", re.IGNORECASE
 )
-_MOUNT_ATTRIBUTE = re.compile(r"\s(?:data-)?(?:ng-view|ui-view|ng-include|hx-trigger=.?load|spec-url)")
+_MOUNT_ATTRIBUTE = re.compile(r"\s(?:data-)?(?:ng-view|ui-view|ng-include|hx-trigger=.?load)")
 _LOADS_DATA = re.compile(
     r"\bfetch\(|XMLHttpRequest|\.(?:ajax|getJSON)\(|axios|innerHTML|createElement\(.[^sl]"
 )
-_TEMPLATE = re.compile(r"\s(?:v-(?:for|if|cloak)|(?:data-)?ng-(?:app|repeat|controller)|x-for)[\s=>]")
-_ROUTE_LINK = re.compile(r"""\shref=["']?#!?/\w""")
+_TEMPLATE = re.compile(r"-(?:(?<=\s[vx]-)(?:for|if|cloak)|(?<=[\s-]ng-)(?:app|repeat|controller))[\s=>]")
+_ROUTE_LINK = re.compile(r"""#(?:(?<=href=["']#)|(?<=href=#))!?/\w""")
 
 
 def is_script_warning(text: str) -> bool:
@@ -62,15 +61,13 @@ def needs_javascript(url: str, markup: str, content: Content, elements: Elements
 
 def _has_mount_point(markup: str, length: int) -> bool:
     """Whether an empty element is named as a place for an application, or the page's own script fills it."""
-    for tag, attributes in _EMPTY_ELEMENT.findall(markup)[:_MAX_EMPTY_ELEMENTS]:
+    names = []
+    for tag, attributes in _EMPTY_ELEMENT.findall(markup):
         is_component = "-" in tag and "icon" not in tag and length < SHORT
         if tag == "main" or is_component or _MOUNT_ATTRIBUTE.search(attributes):
             return True
-        if (name := _ID.search(attributes)) and (_MOUNT_ID.fullmatch(name[1]) or _is_filled(name[1], markup)):
-            return True
-    return False
-
-
-def _is_filled(name: str, markup: str) -> bool:
-    uses = (f"('{name}')", f'("{name}")', f"('#{name}')", f'("#{name}")')
-    return any(use in markup for use in uses) and bool(_LOADS_DATA.search(markup))
+        names += _ID.findall(attributes)
+    if any(map(_MOUNT_ID.fullmatch, names)):
+        return True
+    is_used = names and not set(_ID_IN_SCRIPT.findall(markup)).isdisjoint(names)
+    return bool(is_used and _LOADS_DATA.search(markup))
