@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.util import find_spec
 from itertools import pairwise
+from math import sqrt
 from pathlib import Path
 from typing import Final
 
@@ -17,7 +18,7 @@ from search.analysis.tokens import utf8
 from search.embedding.model import Matrix, normalised
 from search.embedding.subwords import Vocabulary, encode
 from search.errors import TseError
-from search.jit import Buffer, Kernel
+from search.jit import Buffer, Kernel, routine
 
 NAME = "wordllama"
 LANGUAGES = ("en", "")  # of the pages that it embeds
@@ -50,9 +51,11 @@ class StaticModel:
 
     def embed_chunks(self, chunks: Sequence[bytes]) -> Matrix:
         tokens, ends = encode(self._vocabulary, chunks)
-        sums = np.zeros((len(chunks), DIMENSIONS), "i")
-        if len(tokens) > _FEW_TOKENS:
-            _sum_tokens(tokens, ends, self._all_byte_weights, np.zeros(len(self._weights), "i"), sums)
+        sums = np.zeros((len(chunks), DIMENSIONS), "h" if len(tokens) > _FEW_TOKENS else "f")
+        if len(tokens) > _FEW_TOKENS:  # 16 bits hold the sum of a chunk many times over
+            _sum_tokens(
+                tokens, ends, self._all_byte_weights, np.zeros(len(self._weights), "H"), sums.reshape(-1)
+            )
         else:
             for row, (start, end) in enumerate(pairwise([0, *ends])):
                 counts = Counter(tokens[start:end])
@@ -70,7 +73,7 @@ class StaticModel:
         weights = np.zeros(self._weights.shape, "b")
         for ids in np.array_split(np.sort(self._vocabulary.ids), 64):
             weights[ids] = self._byte_weights(ids)
-        return weights
+        return weights.reshape(-1)
 
 
 @cache
@@ -86,14 +89,27 @@ def similarities(query: str, texts: Sequence[str]) -> list[float]:
 
 @Kernel
 def _sum_tokens(tokens: Buffer, ends: Buffer, weights: Buffer, counts: Buffer, sums: Buffer) -> None:
+    """Overwrites `tokens`. Four rows are added at once, which saves most loads and stores of the sum."""
     start = 0
     for chunk in range(len(ends)):
+        end = start
         for token in tokens[start : ends[chunk]]:
+            tokens[end] = token
+            end += counts[token] == 0
             counts[token] += 1
-        for token in tokens[start : ends[chunk]]:
-            if counts[token]:
-                factor, counts[token] = np.int16(_COUNT_SCALE * np.sqrt(counts[token]) + 0.5), 0
-                row, total = weights[token], sums[chunk]
-                for dimension in range(DIMENSIONS):
-                    total[dimension] += np.int16(factor * row[dimension])
+        total = sums[chunk * DIMENSIONS :]
+        for at in range(start, end, 4):
+            a, row_a = _take(tokens[at], counts, weights)
+            b, row_b = _take(tokens[min(at + 1, end - 1)], counts, weights)
+            c, row_c = _take(tokens[min(at + 2, end - 1)], counts, weights)
+            d, row_d = _take(tokens[min(at + 3, end - 1)], counts, weights)
+            for i in range(DIMENSIONS):
+                total[i] += a * row_a[i] + b * row_b[i] + c * row_c[i] + d * row_d[i]
         start = ends[chunk]
+
+
+@routine
+def _take(token: int, counts: Buffer, weights: Buffer) -> tuple[Buffer, Buffer]:
+    """A token's factor and weights. Its count is cleared, so taking it again adds nothing."""
+    factor, counts[token] = int(_COUNT_SCALE * sqrt(counts[token]) + 0.5) & 127, 0
+    return factor, weights[token * DIMENSIONS :]

@@ -65,7 +65,7 @@ def encode(vocabulary: Vocabulary, texts: Sequence[bytes]) -> tuple[Buffer, Buff
     """The token ids of all the texts, and where each text's ids end."""
     joined = memoryview(b" ".join([b"", *texts, b""]))
     ends = array("q", accumulate(len(text) + 1 for text in texts))
-    tokens = np.empty(2 * len(joined), "H").data
+    tokens = np.empty(2 * len(joined) + _MAX_TOKENS, "H").data
     count = _encode.sized(_STEPS_PER_BYTE * len(joined))(joined, ends, vocabulary, _scratch.buffers, tokens)
     return tokens[:count], ends
 
@@ -93,9 +93,10 @@ def _encode(
                 if cached_hashes[slot] != word:
                     cached_hashes[slot] = word
                     _split(text, start - 1, at, vocabulary, bounds, entries[slot * _ENTRY :])
-                for token in range(entries[slot * _ENTRY]):
-                    tokens[count] = entries[slot * _ENTRY + 1 + token]
-                    count += 1
+                for token in range(_MAX_TOKENS):  # all of them, since a loop of fixed length is faster
+                    tokens[count + token] = entries[slot * _ENTRY + 1 + token]
+                count += entries[slot * _ENTRY]
+                at += text[at] == 32
         ends[number] = count
     return count
 

@@ -165,6 +165,8 @@ def test_the_kernel_and_numpy_give_the_same_vectors(monkeypatch):
     by_numpy = static.static_model().embed_chunks(chunks)
     monkeypatch.setattr(static, "_FEW_TOKENS", 0)
     assert np.array_equal(static.static_model().embed_chunks(chunks), by_numpy)
+    with interpreted():
+        assert np.array_equal(static.static_model().embed_chunks(chunks), by_numpy)
 
 
 def test_a_page_that_lacks_one_word_may_outrank_a_poor_page_that_has_them_all(searcher_of):
