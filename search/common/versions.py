@@ -18,6 +18,11 @@ _BEFORE_NUMBER = re.compile(rf"(?:/{_MANUAL}|/[a-z]{{2}}(?:[-_][a-z]{{2}})?)/$",
 _AFTER_NUMBER = re.compile(rf"/{_MANUAL}/", re.IGNORECASE)
 _NUMBER = re.compile(r"\d[\d.x]*")
 
+# A quick test that every URL with a version passes.
+may_name_version = re.compile(
+    rf"/(?:[^/:\d]*+\d[^/:]*+|{'|'.join(_CURRENT + _UNRELEASED)})/", re.IGNORECASE
+).search
+
 
 class Version(NamedTuple):
     """A URL that is cut at a directory which may name a version."""

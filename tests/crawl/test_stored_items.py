@@ -13,7 +13,9 @@ URL = "http://site.test/"
     "sections", [[], [Section()], [Section("é", "", "a\0b\nÿ"), Section("", "東京", "")]]
 )
 def test_an_item_comes_back_as_it_was_saved(tmp_path, sections):
-    item = PageItem(URL, "title", sections, "description", "keywords", "alt", "de", extra={"team": "docs"})
+    item = PageItem(
+        URL, "title", sections, description="about", alt_text="alt", language="de", extra={"team": "docs"}
+    )
     with Store(tmp_path, create=True) as store:
         store.pages.save(item, RawResponse(b""))
         assert [stored.item for stored in store.pages] == [item]

@@ -1,6 +1,7 @@
 """Keeps each site's profile in step with its pages. Call these functions inside a transaction."""
 
 from collections.abc import Iterator
+from heapq import heapify, heappop
 from itertools import islice
 from zlib import crc32
 
@@ -49,7 +50,9 @@ def _learn(store: Store, site: str) -> SiteProfile:
         return text_of(item.sections) if (item := store.profiles.item(ids[url], url)) else ""
 
     versions = Versions.learn(ids, text_at)
-    urls = sorted(ids, key=lambda url: (crc32(url[len(origin(url)) :].encode()), url))
+    start = len(origin(next(iter(ids))))
+    heapify(heap := [(crc32(url[start:].encode()), url) for url in ids])
+    urls = (heappop(heap)[1] for _ in ids)  # only the first few are needed
     current = islice((url for url in urls if versions.group_of(url)[1]), _MAX_CANDIDATES)
     items = filter(None, (store.profiles.item(ids[url], url) for url in current))
     sample = list(islice(_distinct_pages(items), SAMPLE_PAGES))

@@ -9,7 +9,7 @@ from zlib import crc32
 
 import msgspec
 
-from search.common.versions import precedence, versions_in
+from search.common.versions import may_name_version, precedence, versions_in
 
 SAMPLES = 5  # pages that are compared with their namesakes in another version
 MIN_SIMILARITY = 0.5  # the share of their pairs of words that two versions of a page have in common
@@ -24,7 +24,7 @@ class Versions(msgspec.Struct, frozen=True):
     @classmethod
     def learn(cls, urls: Collection[str], text_at: Callable[[str], str]) -> "Versions":
         paths: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for url in urls:
+        for url in filter(may_name_version, urls):
             for root, label, rest in versions_in(url):
                 paths[root][label].add(rest)
                 if root + rest in urls and rest:

@@ -38,7 +38,10 @@ def checksum(targets: bytes, texts: bytes, flags: bytes) -> int:
 
 
 def _is_intact(stored_checksum: object, *arrays: bytes) -> bool:
-    return all(isinstance(each, bytes) for each in arrays) and checksum(*arrays) == stored_checksum
+    try:
+        return xxh32_intdigest(b"".join(arrays)) == stored_checksum
+    except TypeError:  # the damage has changed a value's type
+        return False
 
 
 def _links_of(item: PageItem) -> tuple[list[str], list[str], bytes]:
