@@ -1,8 +1,11 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tse_spider.extract import Link, extract
-from tse_spider.extract.links import MAX_LINKS
+from tse_spider.extract.links import MAX_LINKS, LinkList
 from tse_spider.protocols.directives import robots_directives
+from tse_spider.protocols.urls import canonical
 
 
 def urls(page):
@@ -162,3 +165,15 @@ def test_a_password_field_is_noticed(read):
 
 def test_a_link_that_starts_with_a_comment_is_read(read):
     assert [link.text for link in read("<a href=/next><!-- icon -->Next</a>").links] == ["Next"]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.sampled_from(["http://a.test/", "http://a.test/b/c/d?e=/f", "file:///b/c/", "https://a.test:8//b;c/"]),
+    st.lists(
+        st.sampled_from(["../", "..", "./", "/", "\\", "?", "a", "a:", "http://", " ", "%2e"]), min_size=1
+    ),
+)
+def test_cached_resolution_gives_what_the_url_standard_does(base, parts):
+    href = "".join(parts)
+    assert LinkList("http://other.test/", base).resolve(href) == canonical(href, base)

@@ -19,6 +19,11 @@ def _in_directory(href: str, directory: str) -> str | None:
     return None if _NO_PATH.match(href) else canonical(href, directory)
 
 
+@lru_cache(maxsize=256)
+def _ancestor(directory: str, steps: int) -> str:
+    return canonical("../" * steps, directory) or directory
+
+
 class LinkList:
     """One link for each distinct URL and text. A page's links to itself are left out.
 
@@ -43,23 +48,31 @@ class LinkList:
                 return None
         elif not href:
             url = None if "#" in self._url else self._base
-        elif len(href) > _LONGEST_CACHED_HREF or not (
-            url := _in_directory(href, self._root if href.startswith(_ABSOLUTE) else self._directory)
-        ):
+        elif len(href) > _LONGEST_CACHED_HREF:
             url = canonical(href, self._base)
+        elif href.startswith("../"):  # the pages below one directory share such links
+            steps = (len(href) - len(href.lstrip("./"))) // 3
+            if not href.startswith("../" * steps):
+                steps = 1
+            url = _in_directory(href[3 * steps - 2 :], _ancestor(self._directory, steps))
+        else:
+            directory = self._root if href.startswith(_ABSOLUTE) else self._directory
+            url = _in_directory(href, directory) or canonical(href, self._base)
         return url if url != self._url else None
 
-    def add(
-        self, url: str, text: str, navigation: bool = False, nofollow: bool = False, control: str = ""
-    ) -> None:
-        if (known := self._links.get((url, text))) is not None:
-            known.navigation &= navigation
-            known.nofollow &= nofollow
-            known.control = known.control or control
-        elif len(self._links) < MAX_LINKS:
-            self._links[url, text] = Link(url, text, navigation, nofollow, control)
-        else:
-            self._left_out += 1
+    def add(self, url: str, text: str, navigation: bool = False) -> None:
+        self.extend([Link(url, text, navigation)])
+
+    def extend(self, links: list[Link]) -> None:
+        for link in links:
+            known = self._links.setdefault((link.url, link.text), link)
+            if known is not link:
+                known.navigation &= link.navigation
+                known.nofollow &= link.nofollow
+                known.control = known.control or link.control
+            elif len(self._links) > MAX_LINKS:
+                self._links.popitem()
+                self._left_out += 1
 
     def store_in(self, content: Content) -> None:
         content.links = list(self._links.values())

@@ -6,6 +6,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
+from tse_spider.extract.content import Link
 from tse_spider.extract.html.controls import control_of
 from tse_spider.extract.html.elements import Elements
 from tse_spider.extract.links import LinkList
@@ -25,11 +26,11 @@ class Hyperlinks:
         self.to_editors: list[LexborNode] = []  # those whose address may open an editor
         self.within_page: list[LexborNode] = []
         self._links = links
-        self._found: list[tuple[int, str, str, bool, str]] = []
+        self._found: list[tuple[int, Link]] = []  # each with the `mem_id` of its element
         self._read_anchors(elements.anchors)
         for frame in elements.frames:
             if url := links.resolve(frame.attrs.sget("src")):
-                self._found.append((frame.mem_id, url, one_line(frame.attrs.sget("title")), False, ""))
+                self._found.append((frame.mem_id, Link(url, one_line(frame.attrs.sget("title")))))
 
     def _read_anchors(self, anchors: list[LexborNode]) -> None:
         resolve, texts, found = self._links.resolve, self.texts, self._found
@@ -43,7 +44,9 @@ class Hyperlinks:
                 nofollow = "rel" in attributes and bool(_NOFOLLOW.search(attributes["rel"] or ""))
                 if "edit" in href:
                     self.to_editors.append(anchor)
-                found.append((key, url, label, nofollow, control_of(anchor, attributes, url, label)))
+                found.append(
+                    (key, Link(url, label, False, nofollow, control_of(anchor, attributes, url, label)))
+                )
             elif text.strip() in _PERMALINK_SIGNS:
                 for sign in anchor.iter(include_text=True):  # the link itself may be the heading's anchor
                     sign.decompose()
@@ -53,8 +56,9 @@ class Hyperlinks:
             texts[key] = text
 
     def merged(self, in_navigation: Set[int]) -> LinkList:
-        for key, url, label, nofollow, control in self._found:
-            self._links.add(url, label, key in in_navigation, nofollow, control)
+        for key, link in self._found:
+            link.navigation = key in in_navigation
+        self._links.extend([link for _, link in self._found])
         return self._links
 
 

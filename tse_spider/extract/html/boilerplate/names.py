@@ -33,6 +33,7 @@ HINT = {hint: 1 << bit for bit, hint in enumerate(_WORDS)}
 _PATTERNS = [(word, HINT[hint]) for hint, words in _WORDS.items() for word in words.split()]
 _EXACT = dict(_PATTERNS) | {"naval": 0, "navy": 0}
 _PARTS = [(f"^{word}$".replace("^*", "").replace("*$", ""), hint) for word, hint in _PATTERNS if "*" in word]
+_ANY_PART = re.compile("|".join(re.escape(part) for part, _ in _PARTS))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DESCRIBES_CONTENT = ("tag-", "category-", "has-", "with-", "no-")  # as in `tag-cookies` and `has-sidebar`
 _SECTION = re.compile(r"\b(?:sect|chapter|appendix|ref(?:entry|sect)|table\b|figure\b|example\b)")
@@ -78,8 +79,6 @@ def _hints_in_name(name: str) -> int:
 def _hint_of_word(word: str) -> int:
     if (hint := _EXACT.get(word := word.lower())) is not None:
         return hint
-    word = f"^{word}$"
-    for part, hint in _PARTS:
-        if part in word:
-            return hint
-    return 0
+    if not _ANY_PART.search(word := f"^{word}$"):
+        return 0
+    return next(hint for part, hint in _PARTS if part in word)
