@@ -47,6 +47,7 @@ title = "Acme"
 
 [[site]]
 url = "{WIKI}"
+ignore-robots = true  # it marks a page noindex for five days after an edit
 
 [[site]]
 url = "{APPLICATIONS["wordpress"].origin}/"

@@ -65,6 +65,7 @@ def test_the_command_line_wins_and_paths_start_at_the_file(file, monkeypatch):
         (SITE + "refresh = 6", "line 3: refresh takes .*6h"),
         (SITE + "exclude = '('", "line 3: exclude .* not a regular expression"),
         (SITE + "data = 'x'", "line 3: .*move it above"),
+        (SITE + "set = { TSE_PATIENSE = 1 }", "line 3: .*nearest is TSE_PATIENCE"),
         (SITE + SITE, "line 4: this site is in the file twice"),
         (SITE + "login = 'https://example.com/in'", "line 1: login and login-field go together"),
         ("[[site]]\nulr = 'x'", "line 2: this site lacks the key url"),

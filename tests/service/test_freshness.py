@@ -20,6 +20,7 @@ from tse_spider.protocols.sitemaps import read_sitemap
             '<feed><entry><link rel="edit" href="/e"/><link href="/a"/><updated>Tue</updated></entry></feed>',
             "Tue",
         ),
+        ('<rdf:RDF xmlns="http://purl.org/rss/1.0/"><item><link>/a</link><dc:date>Wed</dc:date>', "Wed"),
     ],
 )
 def test_each_entry_has_its_own_date(body, date):

@@ -2,14 +2,22 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import search.cli
 import search.web.cli
 from search.common.config import SITE_KEYS, Config, values
-from search.common.config.table import UnsetVariableError
+from search.common.config.table import Table, UnsetVariableError
+from tse_spider.crawl.seeds import seed_url
 from tse_spider.crawl.site_specs import configured_sites, run_settings
-from tse_spider.options.config_file import CRAWL_KEYS, cluster_options, refresh_in, setting_readers
+from tse_spider.options.config_file import (
+    CRAWL_KEYS,
+    cluster_options,
+    refresh_in,
+    setting_readers,
+    settings_in,
+)
 
 _FOR_SITES = (*CRAWL_KEYS, "refresh", "set")
 _TOP_ONLY = ("data", "shards", "ray")
@@ -42,6 +50,19 @@ def check_for_service(config: Config) -> None:
     for table in (config.root, *(site.table for site in config.sites)):
         for key in ("header", "login-field"):
             table.read(key, str, "")
+        for key in filter(table.__contains__, ("set", "order")):
+            table.read(key, partial(_try_settings, table, key), None)
     for site in config.sites:
+        site.table.read("login", seed_url, "")
         if len({key for key in ("login", "login-field") if key in site.table or key in config.root}) == 1:
             raise site.table.error(None, "login and login-field go together; give both")
+        if "base-url" in site.table and not site.url.startswith("/"):
+            raise site.table.error("base-url", "base-url is for a folder")
+
+
+def _try_settings(table: Table, key: str, value: object) -> None:
+    """For the keys that only the crawler can judge. Importing it is slow."""
+    from tse_spider.crawl.config import read_config
+    from tse_spider.runner import command_settings
+
+    read_config(command_settings(settings_in(replace(table, values={key: value}))))

@@ -116,5 +116,5 @@ def require_contact(groups: list[SeedGroup], contact: str) -> None:
         if remote := next((url for url in named if not is_loopback(host(url))), None):
             raise UsageError(
                 f"{remote} is on another machine, so its owner must be able to reach you:"
-                " add --contact EMAIL (or -s TSE_CONTACT=EMAIL)"
+                " add --contact EMAIL (or -s TSE_CONTACT=EMAIL), or put contact in tse.toml"
             )

@@ -11,6 +11,7 @@ from search.common.data_dir import SERVICE_FILE
 HEAD_START = 0.02  # of the refresh period, so that a page that a sweep reaches a little later is not overdue
 FIRST_RETRY = 15  # seconds
 MOST_RETRY = 900
+LOGIN_RETRY = 6 * 3600  # more tries with a wrong password could lock the account
 FOLDER_INTERVAL = 30  # seconds; sweeping a folder costs no request, so it takes the place of watching
 FOLDER_REST = 50  # times as long as the folder's last sweep took
 MAX_HISTORY = 120
@@ -65,9 +66,11 @@ class SiteState(msgspec.Struct):
         self.sweeps += 1
         self.failures_in_a_row = 0
 
-    def sweep_failed(self, now: float) -> None:
+    def sweep_failed(self, now: float, *, at_login: bool) -> None:
         self.failures_in_a_row += 1
-        self.next_sweep = now + min(retry_delay(self.failures_in_a_row), self.refresh)
+        self.next_sweep = now + min(
+            LOGIN_RETRY if at_login else retry_delay(self.failures_in_a_row), self.refresh
+        )
 
     def ask_for_sweep(self, now: float) -> None:
         """A watch may bring forward every other sweep, so no site can cause an endless series."""
@@ -98,6 +101,7 @@ class ServiceState(msgspec.Struct):
     config_problem: str = ""  # why the latest edit of tse.toml was refused
     crawler_problem: str = ""  # why no crawl is running
     crawler_failures: int = 0
+    is_paused: bool = False  # another command is writing to the data directory
 
     @classmethod
     def load(cls, data: Path) -> "ServiceState":

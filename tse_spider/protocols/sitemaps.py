@@ -21,6 +21,7 @@ from tse_spider.protocols.urls import canonical
 MAX_SITEMAP_URLS = 50_000
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
 
+_RSS_1 = "http://purl.org/rss/1.0/"  # its namespace
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_LAYERS = 2  # a .gz file that the server compressed again
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
@@ -61,9 +62,11 @@ def read_sitemap(url: str, body: bytes) -> Sitemap | None:
     else:
         text = _COMMENT.sub("", text)
         root = _ROOT.search(text)
-        if root is None or root["name"] not in ("urlset", "sitemapindex", "rss", "feed"):
+        kind, prefix = (root["name"], re.escape(root["prefix"])) if root else ("", "")
+        if kind == "RDF" and _RSS_1 in text:
+            kind, prefix = "rss", ""
+        if kind not in ("urlset", "sitemapindex", "rss", "feed"):
             return None
-        kind, prefix = root["name"], re.escape(root["prefix"])
         if kind == "feed":
             entries = _alternates(text, prefix)
         else:

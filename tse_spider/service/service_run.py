@@ -28,8 +28,8 @@ from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.pipelines import pass_ended
 from tse_spider.protocols.urls import origin
 from tse_spider.scheduler import work_added
-from tse_spider.service.messages import CrawlPlan, Health, Job, Progress, Report, Swept, Watched
-from tse_spider.service.sweeps import LOGIN_FAILED, census, changes_in, group_of, pass_of, swept
+from tse_spider.service.messages import LOGIN_FAILED, CrawlPlan, Health, Job, Progress, Report, Swept, Watched
+from tse_spider.service.sweeps import census, changes_in, group_of, pass_of, swept
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.curation import mark_private_sites
 from tse_spider.store.garbage import collect_garbage, delete_old_history
@@ -81,7 +81,7 @@ class ServiceRun(Run):
                 work.pass_id, work.may_lose = past.id, not past.withheld
             if work.job:
                 self._begin_sweep(work, work.job)
-            elif past and self._load_group(work, passes) and work.group:
+            elif past and not past.login_failed and self._load_group(work, passes) and work.group:
                 self._sessions.add(past.id, work.group.seeds, work.group.credentials)
             self._reparsed_passes.add(work.pass_id)
         self.reports += census(self.store, [work.spec for work in self._work.values()])
@@ -150,7 +150,9 @@ class ServiceRun(Run):
         close_pass(self.store, sweep, is_over=True, is_stranded=sweep.url_filter.has_every_seed_on(dead))
         past = next(each for each in self.store.history.passes() if each.id == sweep.id)
         work.may_lose = not past.withheld
-        if work.watcher:
+        if past.login_failed:  # more tries with a wrong password could lock the account
+            work.watcher = None
+        elif work.watcher:
             work.watcher.forget_sources()
         self.reports += [*census(self.store, [work.spec]), swept(self.store, work.spec, past, troubles)]
         work.last_reports = ()
@@ -166,22 +168,21 @@ class ServiceRun(Run):
             for site in self._sites_of(work):
                 if site.given_up and not work.sweep:
                     self.dispatcher.drop_site(site)
-            work.watch = watch
+            work.watch, watch.full = watch, bool(work.group and work.group.full)
             self._sessions.share(work.pass_id, watch.id)
             self.frontiers.append(watch)
             self.dispatcher.schedule_sites(watch)
 
     def _end_watch(self, work: SiteWork, watch: Watch) -> None:
-        assert work.watcher and work.group
+        assert work.watcher
         self.frontiers.remove(watch)
         self._sessions.unshare(watch.id)
         work.watch, name, problem = None, work.spec.name, ""
         verdict = work.watcher.finish(watch, time.time(), may_lose=work.may_lose)
-        if verdict is Verdict.DOWN:
-            troubles = SiteOutcomes.of(self._sites_of(work)).troubles.values()
-            problem = LOGIN_FAILED if watch.counts["login_failed"] else next(iter(troubles), NOT_ANSWERING)
-            if not work.sweep:  # the next watch signs in afresh
-                self._sessions.add(work.pass_id, work.group.seeds, work.group.credentials)
+        if watch.counts["login_failed"]:
+            work.watcher, problem, verdict = None, LOGIN_FAILED, Verdict.NEEDS_SWEEP
+        elif verdict is Verdict.DOWN:
+            problem = next(iter(SiteOutcomes.of(self._sites_of(work)).troubles.values()), NOT_ANSWERING)
         if watch.counts["added"] or watch.counts["removed"]:
             self.reports += census(self.store, [work.spec])
         self.reports.append(Watched(name, problem, changes_in(watch.counts), verdict is Verdict.NEEDS_SWEEP))

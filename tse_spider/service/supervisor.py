@@ -41,7 +41,7 @@ class Supervisor:
         self._crashes = 0  # in a row
         self._not_before = 0.0
         self._saved: tuple[float, bytes] = (0, b"")
-        self._is_paused = False  # for another command, which may be `tse forget`
+        self._state.is_paused, self._state.crawler_problem = False, ""
         self._timetable.set_sites(plans.current().sites)
         self._save()
 
@@ -56,7 +56,7 @@ class Supervisor:
             self._crawler.stop(PATIENCE_AT_EXIT)
             time.sleep(POLL_SECONDS / 4)
             self._follow(self._crawler)
-        self._save(at_once=True)
+        self._save(at_once=not self._state.is_paused)
 
     def _step(self) -> None:
         self._plans.poll()
@@ -74,11 +74,17 @@ class Supervisor:
                     crawler.send(job)
             self._follow(crawler)
         elif is_wanted or is_locked(self._data):
-            self._is_paused = True
+            self._pause()
         elif time.monotonic() >= self._not_before:
-            self._is_paused = False
+            self._state.is_paused = False
             self._start(self._plans.current())
         self._save()
+
+    def _pause(self) -> None:
+        """Nothing more is saved until the other command ends, since it may be `tse forget`."""
+        if not self._state.is_paused:
+            self._state.is_paused = True
+            self._save(at_once=True)
 
     def _start(self, plan: CrawlPlan) -> None:
         self._timetable.set_sites(plan.sites)
@@ -114,7 +120,7 @@ class Supervisor:
         say(f"tse: {problem}; crawling goes on in {delay:g} s")
 
     def _save(self, *, at_once: bool = False) -> None:
-        if self._is_paused or (time.monotonic() < self._saved[0] + SAVE_SECONDS and not at_once):
+        if not at_once and (self._state.is_paused or time.monotonic() < self._saved[0] + SAVE_SECONDS):
             return
         with suppress(OSError):  # a full disk must not stop the service
             self._saved = time.monotonic(), self._state.save(self._data, unless=self._saved[1])

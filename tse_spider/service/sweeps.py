@@ -10,12 +10,10 @@ from tse_spider.protocols.urls import origin
 from tse_spider.report.model import Case
 from tse_spider.report.tables import cause
 from tse_spider.runner import groups_of
-from tse_spider.service.messages import Census, Swept
+from tse_spider.service.messages import LOGIN_FAILED, Census, Swept
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
 from tse_spider.store.reports import pages_by_pass
-
-LOGIN_FAILED = "the login failed, or has expired"
 
 
 def pass_of(spec: SiteSpec, passes: Iterable[Pass]) -> Pass | None:

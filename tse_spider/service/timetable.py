@@ -9,7 +9,7 @@ from search.common.wording import counted
 from tse_spider.crawl.site_specs import SiteSpec
 from tse_spider.freshness.schedule import ServiceState, SiteState
 from tse_spider.protocols.file_urls import is_file_url
-from tse_spider.service.messages import Census, Health, Job, Progress, Report, Swept, Watched
+from tse_spider.service.messages import LOGIN_FAILED, Census, Health, Job, Progress, Report, Swept, Watched
 
 _SECRET_SETTINGS = ("HEADERS", "LOGIN_FIELDS", "PASS")
 
@@ -115,7 +115,7 @@ class Timetable:
         site.failed, site.held = report.failed, report.held
         self._set_problem(name, report.problem)
         if report.problem:
-            site.sweep_failed(now)
+            site.sweep_failed(now, at_login=report.problem == LOGIN_FAILED)
         else:
             site.sweep_succeeded(report.began, now, is_folder=is_file_url(name))
         site.record(now)
