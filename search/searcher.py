@@ -23,7 +23,7 @@ from search.moderation.readers import group_names
 from search.query.leaves import phrase
 from search.query.limits import MATCHES, MAX_EXPLAINED_LENGTH, MAX_QUERY_LENGTH, RANKS, SORTS
 from search.query.parser import parse
-from search.query.tree import And, Not, Text, wanted
+from search.query.tree import And, Not, Text, variant_texts, wanted
 from search.results import Hit, Overview, Results, Span
 from search.shards.reloader import Groups, Reloader
 from search.snippets.highlight import highlight
@@ -165,6 +165,13 @@ class Searcher:
         return highlight(
             text, list(wanted(tuning.add_synonyms(tree, stemmers) if tuning else tree)), stemmers
         )
+
+    def ends_with_whole_word(self, query: str) -> bool:
+        """Whether the pages write the query's last word in another way, which shows that it is finished."""
+        leaves = list(wanted(self._ask(lambda shard: add_variants(shard, query, parse(query)))))
+        if not (leaves and isinstance(last := leaves[-1], Text)):
+            return False
+        return any(not variant.words[0].startswith(last.words[-1]) for variant in variant_texts(last))
 
     def overview(self, safe: bool = True) -> Overview:
         return self._ask(lambda shard: shard.overview(safe))

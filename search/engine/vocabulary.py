@@ -8,18 +8,21 @@ from search.analysis.stemming import DEFAULT_STEMMER, stem
 from search.analysis.word_lists import is_real_word
 from search.executor.lookups import Lookups
 from search.executor.planner import Plan
-from search.executor.shard import Shard
+from search.executor.shard import SHORT_PAGE, Shard
 from search.executor.similarity import PRESENCE
 from search.index.fields import BOILERPLATE, DEFAULT_FIELDS, EXACT, FACET, FIELD_COUNT, STEMMER_FACET
 from search.query.tree import Node
 
 _WORD_FIELDS = (*DEFAULT_FIELDS, BOILERPLATE, EXACT)
+_CACHED_SPELLINGS = 20_000  # for each shard
+_SMALL_COLLECTION = 1000  # pages; in it, every language counts
 _LEAST_SHARE = 0.005  # of the pages. A rarer language is mostly one that a few odd pages were taken for.
 
 # The languages that write a compound as one word.
 _COMPOUNDING = ("af", "da", "de", "et", "fi", "fo", "hu", "is", "lb", "nb", "nl", "nn", "no", "sv")
 
 _languages_of: WeakKeyDictionary[Shard, tuple[list[str], list[str]]] = WeakKeyDictionary()
+_spellings_of: WeakKeyDictionary[Shard, dict[tuple[bytes, bool], dict[str, int]]] = WeakKeyDictionary()
 
 
 class Vocabulary:
@@ -38,7 +41,8 @@ class Vocabulary:
 
     def _usual(self, facet: str, values: Sequence[str]) -> list[str]:
         counts = self._count([f"{facet}{value}".encode() for value in values], (FACET,))[FACET::FIELD_COUNT]
-        least = _LEAST_SHARE * self.shard.statistics.pages
+        total = self.shard.statistics.pages
+        least = _LEAST_SHARE * total if total > _SMALL_COLLECTION else 0
         return [value for value, pages in zip(values, counts, strict=True) if pages > least]
 
     def known(self, words: Iterable[bytes]) -> set[bytes]:
@@ -75,12 +79,17 @@ class Vocabulary:
 
     def spellings(self, forms: Sequence[bytes], safe: bool) -> list[dict[str, int]]:
         """For each word or identifier, its spellings on a few pages, and how often each is mid-sentence."""
-        counted: list[dict[str, int]] = []
-        for samples in self.shard.spellings(forms, safe) if forms else ():
-            counted.append({})
-            for spelling, is_inside in chain(*(found for *_, found in samples)):
-                counted[-1][spelling] = counted[-1].get(spelling, 0) + is_inside
-        return counted
+        known = _spellings_of.setdefault(self.shard, {})
+        if len(known) > _CACHED_SPELLINGS:
+            known = _spellings_of[self.shard] = {}
+        new = [form for form in forms if (form, safe) not in known]
+        for form, samples in zip(new, self.shard.spellings(new, safe) if new else (), strict=True):
+            counted: dict[str, int] = {}
+            read = [found for at, (length, _, found) in enumerate(samples) if not at or length <= SHORT_PAGE]
+            for spelling, is_inside in chain(*read):
+                counted[spelling] = counted.get(spelling, 0) + is_inside
+            known[form, safe] = counted
+        return [known[form, safe] for form in forms]
 
     def as_spelt(self, forms: Sequence[bytes], typed: Sequence[str], safe: bool) -> list[str]:
         """Each form as the pages spell it. A capital that may only start a sentence stays if typed."""
@@ -88,7 +97,7 @@ class Vocabulary:
         for form, text, spellings in zip(forms, typed, self.spellings(forms, safe), strict=True):
             ranked = ((-inside, sum(map(str.isupper, each)), each) for each, inside in spellings.items())
             inside, _, best = min(ranked, default=(0, 0, form.decode()))
-            is_sentence_case = not inside and best.isascii() and best[1:].islower()
+            is_sentence_case = not inside and best.isascii() and best.isalpha() and best[1:].islower()
             chosen.append(best.lower() if is_sentence_case and not text[:1].isupper() else best)
         return chosen
 

@@ -19,6 +19,7 @@ MatchSet = Any  # all matches of a query. Only the shard that made it can read i
 # A page's length and key, which order the samples, and its spellings, each with whether it is mid-sentence.
 SpellingSample = tuple[int, int, list[tuple[str, bool]]]
 SAMPLED_PAGES = 3
+SHORT_PAGE = 2000  # words; a longer page is sampled only if no shorter one has the word
 
 
 class QueryVector(NamedTuple):

@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from search.analysis.folding import fold
 from search.analysis.tokens import tokens_of, utf8
-from search.executor.shard import SAMPLED_PAGES, SpellingSample
+from search.executor.shard import SAMPLED_PAGES, SHORT_PAGE, SpellingSample
 from search.index.fields import EXACT
+from search.index.stored_fields import ENTRY_END, HEADING_END
+from search.results import Span
 from search.shards.segment_reader import SegmentReader
 from search.shards.vocabulary import pages_holding
 
 _SAMPLED_PLACES = 8  # in one page
 _MAX_PIECE = 400  # bytes without a space that are read
 
-_AS_LINES = bytes.maketrans(b" \t", b"\n\n")
+_AS_LINES = bytes.maketrans(HEADING_END + ENTRY_END, b"\n\n")
+_MID_SENTENCE = re.compile(rb"\b[a-z]+ \Z")
 
 
 def sample_spellings(readers: Sequence[SegmentReader], form: bytes, safe: bool) -> list[SpellingSample]:
@@ -27,7 +31,8 @@ def sample_spellings(readers: Sequence[SegmentReader], form: bytes, safe: bool) 
     )
     return [
         (length, key, list(_spellings_in(_text_of(readers[number], page), form)))
-        for length, key, number, page in shortest[:SAMPLED_PAGES]
+        for place, (length, key, number, page) in enumerate(shortest[:SAMPLED_PAGES])
+        if place == 0 or length <= SHORT_PAGE
     ]
 
 
@@ -41,26 +46,39 @@ def _shortest_pages(reader: SegmentReader, form: bytes, safe: bool) -> Iterator[
 
 
 def _text_of(reader: SegmentReader, page: int) -> bytes:
-    document = reader.segment.document(page)
-    parts = (document.text, document.title, document.description, document.keywords, document.alt_text)
-    return utf8("\n".join(parts))
+    stored = reader.segment.stored_fields(page)
+    parts = (stored.body, utf8(reader.segment.doc_meta(page)[1]), *stored[:3])
+    return b"\n".join(parts).translate(_AS_LINES)
 
 
 def _spellings_in(text: bytes, form: bytes) -> Iterator[tuple[str, bool]]:
+    found = _whole_words(text.lower(), form)
+    places = [(start, start + len(form)) for start in islice(found, _SAMPLED_PLACES)]
+    for start, end in places or islice(_places_with_accents(text, form), _SAMPLED_PLACES):
+        yield (
+            text[start:end].decode(errors="ignore"),
+            bool(_MID_SENTENCE.search(text, max(start - 32, 0), start)),
+        )
+
+
+def _whole_words(text: bytes, form: bytes) -> Iterator[int]:
+    start = -1
+    while (start := text.find(form, start + 1)) >= 0:
+        if not (
+            text[start - 1 : start].isalnum() or text[start + len(form) : start + len(form) + 1].isalnum()
+        ):
+            yield start
+
+
+def _places_with_accents(text: bytes, form: bytes) -> Iterator[Span]:
     """Folding keeps newlines, so with one for each space a match's line tells where it was."""
-    lines = text.translate(_AS_LINES)
-    folded = lines.lower()
-    whole = re.compile(rb"%b(?![a-z\d])(?<![a-z\d]%b)" % (re.escape(form), re.escape(form)))
-    if not whole.search(folded):
-        folded = fold(lines.decode()).encode()
-    pieces = lines.split(b"\n")
-    line = done = 0
-    for _, match in zip(range(_SAMPLED_PLACES), whole.finditer(folded), strict=False):
-        line, done = line + folded.count(b"\n", done, match.start()), match.start()
+    lines = text.replace(b" ", b"\n")
+    folded, pieces = fold(lines.decode(errors="replace")).encode(), lines.split(b"\n")
+    line = offset = done = 0
+    for start in _whole_words(folded, form):
+        later = line + folded.count(b"\n", done, start)
+        line, offset, done = later, offset + sum(map(len, pieces[line:later])) + later - line, start
         piece = pieces[line][:_MAX_PIECE].decode(errors="ignore").encode()
-        before = pieces[line - 1].decode() if line else ""
-        is_inside = before.isalpha() and before.islower() and b" ".join(pieces[line - 1 : line + 1]) in text
-        for start, end, _, token in tokens_of(piece):
-            if token == form:
-                yield piece[start:end].decode(), is_inside
-                break
+        yield from (
+            (offset + low, offset + high) for low, high, _, token in tokens_of(piece) if token == form
+        )

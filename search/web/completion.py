@@ -30,7 +30,7 @@ def completed_query(searcher: Searcher, query: QueryParameters, suggestions: Seq
         typed = count_matches(searcher, query.q, query)
         is_rare = count_matches(searcher, best, query) > COMPLETION_ODDS * typed
         if is_rare and not (typed and _ends_with_name(searcher, query)):
-            return best
+            return query.q if query.match == "auto" and searcher.ends_with_whole_word(query.q) else best
     return query.q
 
 

@@ -16,6 +16,7 @@ SAME_WORD = [
     ("en", "state of the art", ["stateoftheart"]),
     ("en", "max_pool_size", ["maxPoolSize"]),
     ("en", "retryBackoffLimit", ["retry_backoff_limit", "retry backoff limit"]),
+    ("en", "S/MIME", ["smime"]),
     ("en", "U.S.A", ["USA"]),
     ("en", "PLM-7302", ["PLM7302", "plm 7302"]),
     ("en", "XK4410", ["XK-4410", "xk 4410", "4410"]),
@@ -53,6 +54,9 @@ OTHER_WORD = [
     ("en", "the rapist", "therapist"),
     ("en", "notable", "no table"),
     ("en", "3.11", "311"),
+    ("en", "vitamin", "vitamin e"),
+    ("en", "plane", "plan e"),
+    ("en", "models", "model-s"),
     ("en", "311", "3.11"),
     ("en", "HTTP", "HTTPS"),
     ("en", "DNS", "DN"),
@@ -92,7 +96,7 @@ def test_a_word_is_found_and_marked_however_it_is_joined(sites, language, text, 
 def test_another_word_is_no_variant(searcher_of, language, text, query):
     typed = page("typed", f"zz {query} qq", language=language)
     searcher = searcher_of(typed, page("other", f"zz {text} qq", language=language))
-    assert [hit.url for hit in searcher.search(query).hits if hit.marks] == [typed.url]
+    assert found(searcher, query, match="auto") == {"typed"}
 
 
 def test_the_typed_spelling_comes_first_and_hides_no_other(searcher_of):

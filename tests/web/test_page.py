@@ -88,7 +88,7 @@ def test_a_correction_can_be_declined_and_a_half_word_is_offered_its_ending(tab,
     expect(tab.get_by_role("heading", name="No page matches")).to_be_visible()
     box.fill("wal")
     box.press("Enter")
-    expect(tab.locator(".notice")).to_have_text("Did you mean walnut?")
+    expect(tab.locator(".notice").first).to_have_text("Did you mean walnut?")
 
 
 def test_links_keep_the_results_that_were_on_show(serve):
@@ -332,7 +332,7 @@ def test_one_visitors_search_counts_once_whatever_they_do_with_it(tab, serve, se
     client = serve([page(site / str(n), f"Note {n}", "apple redisplay flash") for n in range(12)])
     tab.clock.install()
     box = visit(tab, client)
-    for typed, heading in (("redis", "for redisplay"), ("flask", "for flash"), ("apple", "12 results$")):
+    for typed, heading in (("redis", "for redisplay"), ("flasj", "for flash"), ("apple", "12 results$")):
         box.fill(typed)
         expect(tab.locator("h1")).to_have_text(re.compile(heading))
         with tab.expect_response(f"**/?q={typed}"):
@@ -350,4 +350,4 @@ def test_one_visitors_search_counts_once_whatever_they_do_with_it(tab, serve, se
     expect(tab.locator("h1")).to_have_text("12 results")
     servers.close()
     counts = query_counts(data, 10)
-    assert (counts.searches, counts.fruitless) == (3, [("flask", 1), ("redis", 1)])
+    assert (counts.searches, counts.fruitless) == (3, [("flasj", 1), ("redis", 1)])

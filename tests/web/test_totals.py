@@ -107,3 +107,9 @@ def test_suggestions_and_live_results_follow_the_filters(serve):
         assert client.get("/api/suggest", params={"q": typed, "lang": "de"}).json()[1] == [suggestion]
         live = client.get("/api/search", params={"q": typed, "lang": "de", "typing": "on"}).json()
         assert (live["corrected"], live["total"]) == (suggestion, 1)
+
+
+def test_a_word_with_variants_is_not_completed_as_it_is_typed(serve):
+    client = serve([page("a", "A", "guest Wi-Fi"), page("b", "B", "wifiadapter")])
+    live = client.get("/api/search", params={"q": "wifi", "typing": "on"}).json()
+    assert (live["corrected"], [hit["title"] for hit in live["hits"]]) == (None, ["A"])

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from search.document import Section
 from search.moderation.curation import Curation
 from search.moderation.usage import query_counts
 from tests.loopback import Reply
@@ -131,3 +132,21 @@ def test_a_hit_without_a_public_url_opens_its_saved_text(tab, serve, other_site)
     tab.locator(".target").click()
     expect(tab.locator("article mark")).to_have_text("walnut")
     expect(tab.locator("h1")).to_have_text("it/bolts")
+
+
+def test_further_sections_and_a_suggestion_are_links_in_the_widget_and_on_the_page(tab, serve, other_site):
+    sections = [
+        Section("crack", "Walnut", "Crack it."),
+        Section("toast", MARKUP, "Toast a walnut in action."),
+    ]
+    client = serve([page(other_site / "nuts", "Nuts", sections=sections)], "--allow-origin", "*")
+    embed(tab, other_site, client).fill("walnut auction")
+    expect(tab.get_by_role("option", name=MARKUP, exact=True)).to_have_attribute(
+        "href", other_site / "nuts#toast"
+    )
+    tab.get_by_role("option", name="Did you mean “walnut action”?").click()
+    expect(tab.locator("h1")).to_have_text("1 result")
+    tab.goto(f"{client.base_url}/?q=walnut+auction")
+    expect(tab.get_by_role("link", name="walnut action")).to_be_visible()
+    tab.locator(".sections").get_by_role("link", name=MARKUP).click()
+    expect(tab).to_have_url(other_site / "nuts#toast")

@@ -37,9 +37,10 @@ def splits(vocabulary: Vocabulary, word: bytes, typed: str) -> Iterator[Text]:
     candidates = list(filter(known.issuperset, candidates))
     if word not in known:
         candidates += islice(_segmentations(vocabulary, word, cuts), _MAX_TRIED)
-    root = max(root_of(word, [code]) for code in vocabulary.stemmers)  # an ending is no piece
     possible = [
-        each for each in dict.fromkeys(candidates) if len(each[0]) < len(root) and _keeps_numbers(each)
+        pieces
+        for pieces in dict.fromkeys(candidates)
+        if len(pieces) > 1 and _keeps_numbers(pieces) and not _is_ending(vocabulary, word, pieces[-1])
     ]
     if possible:
         yield from _attested(vocabulary, possible[:_MAX_TRIED], typed, word in known)
@@ -63,7 +64,7 @@ def _attested(vocabulary: Vocabulary, candidates: list[Pieces], typed: str, is_k
         )
         if not ((is_clear or not is_known) and vocabulary.pages_matching(Text(pieces)) > own * LEAST_SHARE):
             continue
-        if is_clear or not (vocabulary.is_real(typed) or vocabulary.shard.forms_near(word, 1, False)):
+        if is_clear or not _has_other_reading(vocabulary, pieces, typed):
             yield Text(pieces)
 
 
@@ -75,15 +76,23 @@ def joins(vocabulary: Vocabulary, texts: Sequence[Text]) -> Iterator[Text]:
     joined = b"".join(pieces)
     if not vocabulary.known([joined]) or joined in STOP_WORDS or not _keeps_numbers(pieces):
         return
-    if not (_reads_as_prose(pieces) and vocabulary.known(pieces).issuperset(pieces)):
+    if _is_ending(vocabulary, joined, pieces[-1]):  # vitamin E is not an inflection of vitamin
+        return
+    has_letter = len(pieces[-1]) == 1 or (len(pieces[0]) == 1 and pieces[0] not in b"ex")  # but e-mail, x-ray
+    is_prose = _reads_as_prose(pieces) or (has_letter and vocabulary.is_real(joined.decode()))
+    if not (is_prose and vocabulary.known(pieces).issuperset(pieces)):
         yield Text([*texts[0].words[:-1], joined, *texts[-1].words[1:]])
 
 
 def respaced(vocabulary: Vocabulary, words: Pieces) -> Iterator[Text]:
     """An identifier's words with all joined, two joined, or one split, if a page has them so."""
-    candidates: list[Pieces] = [(b"".join(words),)] if _keeps_numbers(words) else []
+
+    def may_join(pieces: Pieces) -> bool:
+        return _keeps_numbers(pieces) and not _is_ending(vocabulary, b"".join(pieces), pieces[-1])
+
+    candidates: list[Pieces] = [(b"".join(words),)] if may_join(words) else []
     for at, pair in enumerate(pairwise(words)):
-        if _keeps_numbers(pair):
+        if may_join(pair):
             candidates.append((*words[:at], b"".join(pair), *words[at + 2 :]))
     known = vocabulary.known(chain(words, *candidates))
     candidates = [pieces for pieces in dict.fromkeys(candidates) if known.issuperset(pieces)]
@@ -104,6 +113,17 @@ def _segmentations(vocabulary: Vocabulary, word: bytes, cuts: list[int]) -> Iter
             longer = [(*way, word[start:end]) for way in ways.get(start, ()) if len(way) < MAX_PIECES]
             ways[end] = sorted([*ways.get(end, ()), *longer], key=len)[:_MAX_TRIED]
     return (way for way in ways.get(len(word), ()) if len(way) > 2)
+
+
+def _is_ending(vocabulary: Vocabulary, word: bytes, last_piece: bytes) -> bool:
+    """Whether every stemmer removes the piece, so that it would count for nothing."""
+    return all(len(root_of(word, [code])) + len(last_piece) <= len(word) for code in vocabulary.stemmers)
+
+
+def _has_other_reading(vocabulary: Vocabulary, pieces: Pieces, typed: str) -> bool:
+    """Whether the word is a real one, or may be a mistake. The "t" of dont is none, but a stray "a" is."""
+    near = vocabulary.shard.forms_near(b"".join(pieces), 1, False).keys()
+    return vocabulary.is_real(typed) or bool(near - set(pieces) if STOP_WORDS.isdisjoint(pieces) else near)
 
 
 def _keeps_numbers(pieces: Pieces) -> bool:
