@@ -182,13 +182,13 @@ class IndexingPipeline:
     def _update_profiles(self, batch: set[str], is_last: bool) -> None:
         """A site is profiled early too, so that few of its pages must be indexed again at the end."""
         if is_last:
-            update_profiles(self._store)
+            update_profiles(self._store, self._indexer.last_change)
             return
         for site, count in Counter(map(origin, batch)).items():
             before = self._pages_by_site[site]
             self._pages_by_site[site] += count
             if any(before < pages <= before + count for pages in PROFILED_AT):
-                update_profile(self._store, site)
+                update_profile(self._store, site, self._indexer.last_change)
 
 
 class AtomicItemProcessor(ItemPipelineManager):

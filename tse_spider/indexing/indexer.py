@@ -63,6 +63,11 @@ class Indexer:
         self._resources.close()
 
     @property
+    def last_change(self) -> int:
+        """The number of the last change that the index has taken."""
+        return self._change
+
+    @property
     def damaged_pages(self) -> int:
         """How many pages were left out, as their stored copy is damaged."""
         return len(self._store.pages.damaged)

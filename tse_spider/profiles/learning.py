@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from heapq import heapify, heappop
 from itertools import islice
+from math import inf
 from zlib import crc32
 
 from search.document import text_of
@@ -18,25 +19,28 @@ SAMPLE_PAGES = 100
 _MAX_CANDIDATES = 400  # that are read to fill a sample
 
 
-def update_profiles(store: Store) -> None:
-    """Update the profile of each site that has changed since the last call."""
+def update_profiles(store: Store, indexed: float = inf) -> None:
+    """Update the profile of each site that has changed since the last call.
+
+    `indexed` is the last change that the index has taken. Later ones will get the new profile anyway.
+    """
     for site in {origin(url) for url in store.profiles.changed_urls()}:
-        update_profile(store, site)
+        update_profile(store, site, indexed)
     store.profiles.mark_current()
 
 
-def update_profile(store: Store, site: str) -> None:
+def update_profile(store: Store, site: str, indexed: float) -> None:
     for part in store.profiles.parts_of(site):
-        _update_part(store, part)
+        _update_part(store, part, indexed)
 
 
-def _update_part(store: Store, site: str) -> None:
+def _update_part(store: Store, site: str, indexed: float) -> None:
     """If the profile changes, have the index take again those pages for which that makes a difference."""
     old, new = SiteProfile.read(store, site), _learn(store, site)
     if new != old:
         new.save(store, site)
         is_changed = old.changes_to(new)
-        for url_id, document in store.profiles.documents(site):
+        for url_id, document in store.profiles.documents(site, indexed):
             if is_changed(document):
                 store.pages.note_change(url_id)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -31,10 +31,10 @@ class SiteProfile(msgspec.Struct, frozen=True):
         packed = msgspec.msgpack.encode(self, order="deterministic")
         store.profiles.put(site, None if self == SiteProfile() else packed)
 
-    def applied_to(self, page: Page) -> Page:
-        """The page without its site's template and name."""
+    def applied_to(self, page: Page, **fields: Any) -> Page:
+        """The page without its site's template and name, and with these other fields."""
         if page.filetype != "html":
-            return page
+            return replace(page, **fields)
         sections = page.sections if page.has_chosen_text else self.template.removed_from(page.sections)
         headings = (each.heading for each in sections if each.heading not in self.template.lines)
         return replace(
@@ -42,11 +42,12 @@ class SiteProfile(msgspec.Struct, frozen=True):
             title=self.titles.own_title(page.title, filter(None, headings)),
             sections=list(sections),
             boilerplate=self.template.own_boilerplate(page.boilerplate),
+            **fields,
         )
 
     def for_index(self, document: Document) -> Document:
         group, is_current = self.versions.group_of(document.url)
-        return replace(self.applied_to(document), version_group=group, is_current_version=is_current)
+        return self.applied_to(document, version_group=group, is_current_version=is_current)
 
     def changes_to(self, other: "SiteProfile") -> Callable[[Document], bool]:
         """A test of whether the other profile gives the index something else for a document."""

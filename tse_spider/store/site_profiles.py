@@ -79,12 +79,12 @@ class SiteProfiles:
             return item
         return None
 
-    def documents(self, site: str) -> Iterator[tuple[int, Document]]:
-        """Each canonical page that is not damaged, with the id of its URL."""
+    def documents(self, site: str, through: float) -> Iterator[tuple[int, Document]]:
+        """Each canonical page that is not damaged and has no change after `through`, with its URL's id."""
         query = f"""SELECT urls.id, urls.url, dictionary, record FROM urls
             CROSS JOIN pages ON pages.url = urls.id CROSS JOIN contents ON contents.id = content
-            WHERE {_OF_SITE}"""
-        for url_id, url, dictionary, blob in self._db.execute(query, site.partition(" ")[::2]):
+            WHERE {_OF_SITE} AND NOT EXISTS (SELECT 1 FROM changes WHERE url = urls.id AND number > ?3)"""
+        for url_id, url, dictionary, blob in self._db.execute(query, (*site.partition(" ")[::2], through)):
             with suppress(DamagedBlobError):
                 document = decode_document(self._contents.unpack(dictionary, blob))
                 document.url = url
