@@ -2,8 +2,9 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import repeat
 
 import Stemmer
 
@@ -52,23 +53,33 @@ def stem(words: Sequence[bytes], stemmer: str) -> list[bytes]:
     return stems
 
 
+@lru_cache(_CACHED_WORDS)
+def stems_of(word: bytes, stemmers: tuple[str, ...]) -> list[bytes]:
+    """A word's stem by each stemmer."""
+    return [stem([word], code)[0] for code in stemmers]
+
+
+def stemmings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> Iterator[tuple[bytes, ...]]:
+    """The stems of some words by each stemmer."""
+    return zip(*map(stems_of, words, repeat(stemmers)))  # noqa: B905 (a keyword makes it twice as slow)
+
+
 def spellings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> list[Spelling]:
     """The distinct ways in which the stemmers stem these words."""
-    return _cached_spellings(words[0], stemmers) if len(words) == 1 else _spellings(words, stemmers)
+    return _word_spellings(words[0], stemmers) if len(words) == 1 else _spellings(words, stemmers)
+
+
+@lru_cache(_CACHED_WORDS)
+def _word_spellings(word: bytes, stemmers: tuple[str, ...]) -> list[Spelling]:
+    return _spellings([word], stemmers)
 
 
 def _spellings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> list[Spelling]:
     native: dict[tuple[bytes, ...], int] = {}
-    for code in stemmers:
-        stems = tuple(stem(words, code))
+    for stems, code in zip(stemmings(words, stemmers), stemmers, strict=True):
         native[stems] = native.get(stems, 0) | 1 << STEMMER_NUMBERS[code]
     everyone = sum(native.values())
     return [(stems, everyone - bits) for stems, bits in native.items()]
-
-
-@lru_cache(_CACHED_WORDS)
-def _cached_spellings(word: bytes, stemmers: tuple[str, ...]) -> list[Spelling]:
-    return _spellings([word], stemmers)
 
 
 def root_of(word: bytes, stemmers: Sequence[str]) -> bytes:

@@ -82,13 +82,15 @@ def locate(segment: SegmentArrays, encoded: Buffer, ranges: Buffer) -> None:
     for i in range(len(ranges)):
         ranges[i] = 0
     at = slot = 0
-    while at < len(encoded):
-        wanted = encoded[at] | encoded[at + 1] << 8
-        start = end = at + 2
-        while encoded[end] != _TERM_END:
-            end += 1
-        hashed = hash_of(encoded, start, end)
+    while at < len(encoded):  # first ask for all the entries of the tables, so that they load together
+        end, hashed = _term_end_and_hash(encoded, at + 2)
+        expect(segment.pages, hashed)
         expect(segment.links, hashed)
+        at = end + 1
+    at = 0
+    while at < len(encoded):
+        wanted, start = encoded[at] | encoded[at + 1] << 8, at + 2
+        end, hashed = _term_end_and_hash(encoded, start)
         for fields in (wanted & ~_IN_LINKS & ~_AS_PREFIX, wanted & _IN_LINKS):
             postings = segment.links if fields & _IN_LINKS else segment.pages
             if wanted >= _AS_PREFIX:
@@ -96,6 +98,14 @@ def locate(segment: SegmentArrays, encoded: Buffer, ranges: Buffer) -> None:
             elif fields:
                 look_up(postings, fields, encoded, (start, end), hashed, ranges, slot)
         at, slot = end + 1, slot + FIELD_COUNT
+
+
+@routine
+def _term_end_and_hash(encoded: Buffer, start: int) -> tuple[int, int]:
+    end = start
+    while encoded[end] != _TERM_END:
+        end += 1
+    return end, hash_of(encoded, start, end)
 
 
 @routine

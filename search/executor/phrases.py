@@ -6,7 +6,7 @@ For each word of the phrase, `scratch.cursors` holds its current posting and the
 from search.executor.lookups import range_of
 from search.executor.registers import STAMP, Scratch
 from search.index.fields import FIELD_COUNT
-from search.index.postings import Postings, gap_at, gaps_of, seek
+from search.index.postings import Postings, gap_at, gaps_of, seek_page
 from search.jit import Buffer, routine
 
 
@@ -22,7 +22,7 @@ def all_hold(scratch: Scratch, postings: Postings, words: int, page: int) -> boo
     """Move the cursors forward to a page, and tell whether it holds every word."""
     for word in range(words):
         end = scratch.cursors[2 * word + 1]
-        posting = scratch.cursors[2 * word] = seek(postings.pages, scratch.cursors[2 * word], end, page)
+        posting = scratch.cursors[2 * word] = seek_page(postings, scratch.cursors[2 * word], end, page)
         if posting == end or postings.pages[posting] != page:
             return False
     return True

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import repeat
 from struct import Struct
 
-from search.analysis.stemming import spellings
+from search.analysis.stemming import spellings, stemmings
 from search.errors import QueryError
 from search.executor import program as op
 from search.executor.lookups import Lookups, LookupsWithoutLinks
@@ -46,6 +46,12 @@ class Plan:
         self.saves_matches = False
         self.has_dead_end = False  # whether no page can satisfy some branch of an `or`
 
+    def with_program(self, program: bytes) -> "Plan":
+        """A plan with the same terms."""
+        other = Plan(self.statistics, self.scorer)
+        other.lookups, other.counts, other.program = self.lookups, self.counts, program
+        return other
+
     def bind(self, node: Node, anchors: bool = False) -> Node:
         """Turn a query's words into index terms with slots. With `anchors`, link text can supply a word."""
         if type(node) is Text:
@@ -73,7 +79,7 @@ class Plan:
 
     def stems(self, words: Sequence[bytes]) -> list[tuple[bytes, ...]]:
         """Each distinct stemming of the words."""
-        return [stems for stems, _ in spellings(words, self.statistics.stemmers)]
+        return [*dict.fromkeys(stemmings(words, self.statistics.stemmers))]
 
     @property
     def has_boilerplate(self) -> bool:

@@ -4,7 +4,7 @@ from typing import Final
 
 from search.executor.lookups import range_of
 from search.executor.registers import SPAN, Scratch, add, clear_scores
-from search.index.postings import MAX_PAGES, Postings, gap_at, gaps_of, seek
+from search.index.postings import MAX_PAGES, Postings, gap_at, gaps_of, seek, seek_page
 from search.jit import Buffer, routine
 
 STEP: Final = 4  # words; in the body, a place starts at each step and is two steps long
@@ -17,7 +17,7 @@ _WORDS: Final = 2
 @routine
 def _read_positions(postings: Postings, ranges: Buffer, slot: int, page: int, positions: Buffer) -> int:
     first, end = range_of(postings, ranges, slot)
-    posting = seek(postings.pages, first, end, page)
+    posting = seek_page(postings, first, end, page)
     if posting == end or postings.pages[posting] != page:
         return 0
     first, end = gaps_of(postings, posting)

@@ -12,8 +12,8 @@ from search.executor.phrases import count_phrases
 from search.executor.registers import FOCUS, FOCUS_LISTED, FOCUS_SIZE, SPAN, Scratch, add, pages_in
 from search.executor.similarity import Scoring, admits, score_of
 from search.index.fields import FIELD_COUNT
-from search.index.postings import MAX_PAGES, Postings, count_at, seek
-from search.jit import Buffer, routine
+from search.index.postings import MAX_PAGES, Postings, count_at, seek_page
+from search.jit import Buffer, prefetch, routine
 
 _PROBE_COST: Final = 24  # seeking one page costs about as much as reading this many postings
 _SHORT_RANGE: Final = 256  # postings; reading them costs less than counting a set does
@@ -33,8 +33,11 @@ def _scan(pages: Buffer, postings: Postings, bounds: PostingsRange, selected: Bu
 def _probe(listed: Buffer, postings: Postings, bounds: PostingsRange, selected: Buffer) -> int:
     """As `_scan`, but seeks each page of a short sorted list."""
     posting, count = bounds[0], 0
+    density = (bounds[1] - bounds[0]) * FIELD_COUNT / len(postings.lengths)
     for page in listed:
-        posting = seek(postings.pages, posting, bounds[1], page + 0)
+        prefetch(postings.pages, bounds[0] + int(page * density))
+    for page in listed:
+        posting = seek_page(postings, posting, bounds[1], page + 0)
         selected[count] = posting
         count += posting < bounds[1] and postings.pages[posting] == page
     return count

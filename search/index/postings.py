@@ -21,6 +21,7 @@ _STRIDE_BITS: Final = 3
 STRIDE: Final = 1 << _STRIDE_BITS  # postings from one entry of `position_starts` to the next
 WIDE: Final = 0xFFFF  # a gap of this or more is in `wide_gaps`
 
+_SHORT_SEEK: Final = 32  # postings, about one line of the cache
 _BYTES: Final = 0x01010101010101  # the lowest bit of each byte, and of each pair of bytes
 _PAIRS: Final = 0x0001000100010001
 
@@ -145,6 +146,18 @@ def seek(numbers: Buffer, at: int, end: int, target: int) -> int:
         at += half * (numbers[at + half] < target)
         step -= half
     return at + 1
+
+
+@routine
+def seek_page(postings: Postings, at: int, end: int, page: int) -> int:
+    """As `seek` in a term's pages. It starts where the page would be if the rest were spread evenly."""
+    if end - at > _SHORT_SEEK and postings.pages[at] < page:
+        passed = postings.pages[at] + 0
+        guess = at + (page - passed) * (end - at) // (len(postings.lengths) // FIELD_COUNT - passed)
+        for start in (guess - _SHORT_SEEK // 4, guess - 2 * _SHORT_SEEK):
+            if start > at and postings.pages[start] < page:
+                at = start
+    return seek(postings.pages, at, end, page)
 
 
 @routine

@@ -15,7 +15,7 @@ from search.analysis.tokens import utf8
 from search.errors import QueryError
 from search.query.leaves import RANGE_OPERATORS, WORD_OPERATORS, leaf
 from search.query.limits import MAX_NESTING, MAX_QUERY_LENGTH
-from search.query.tree import Node, Not, Or, Text, all_of
+from search.query.tree import And, Node, Not, Or, Text, all_of
 
 _QUOTE = '(?:"|“|”|„|«|»|＂|「|」)'
 _SPACE = r"(?:\s|" + "\u00a0|\u3000|\u2009|\u202f)"
@@ -67,8 +67,8 @@ def parse(query: str) -> Node:
     if len(query) > MAX_QUERY_LENGTH:
         raise QueryError(f"the query has {len(query):,} characters; the limit is {MAX_QUERY_LENGTH:,}")
     encoded = utf8(query)
-    if encoded.isalpha() and len(encoded) <= MAX_WORD_BYTES:  # a fast path for one plain word
-        return Text([encoded.lower()], (), (0, len(encoded)))
+    if plain := _plain_words(encoded):
+        return plain
     level = _Level()
     outer: list[_Level] = []
     for piece in _PIECE.finditer(encoded):
@@ -101,6 +101,20 @@ def parse(query: str) -> Node:
     if tree := level.close():
         return tree
     raise QueryError("the query has no word to search for" if query.strip() else "the query is empty")
+
+
+def _plain_words(encoded: bytes) -> Node | None:
+    """A fast path for the usual query: words of plain letters, with one space between them."""
+    if len(encoded) > MAX_WORD_BYTES:
+        return None
+    if encoded.isalpha():
+        return Text([encoded.lower()], (), (0, len(encoded)))
+    texts, end = [], -1
+    for word in encoded.lower().split(b" "):
+        if not word.isalpha() or word in _OPERATORS:
+            return None
+        texts.append(Text([word], (), (end + 1, end := end + 1 + len(word))))
+    return And(texts)
 
 
 def _close(inner: _Level, outer: _Level) -> _Level:

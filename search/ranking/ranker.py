@@ -1,13 +1,12 @@
 """The default ranking."""
 
 from collections.abc import Sequence
-from copy import copy
 from operator import truediv
 
 import numpy as np
 
 from search.executor.planner import Plan
-from search.executor.program import ALL_FIELDS, COLLECT, PRUNE, REPORT, SELECT
+from search.executor.program import ALL_FIELDS, COLLECT, PRUNE
 from search.executor.registers import PRESENT
 from search.executor.shard import Candidate, MatchSet, Shard
 from search.executor.similarity import UNSCORED
@@ -39,15 +38,14 @@ class DefaultRanker:
         bound = plan.bind(tree, anchors)
         self._signals = Signals(plan, leaves, typed)
         plan.counts = shard.count(plan.lookups)
+        self._signals.bind_fine()
         plan.match(bound, UNSCORED)
         if saves_matches:
             plan.save_matches()
         plan.emit(PRUNE, 0, 0)
-        for signal in self._signals.broad:
-            self._signals.emit(signal)
+        plan.program += self._signals.program(self._signals.broad)
         plan.emit(COLLECT, 0, 0, weight=1)
         plan.check_work()
-        self._broad_plan = copy(plan)
         self._rescored: dict[int, Candidate] = {}  # by address
         self._meaning_shares: dict[int, float] = {}
         self.matches: MatchSet = None
@@ -56,9 +54,7 @@ class DefaultRanker:
     def best(self, count: int) -> list[Candidate]:
         """The best matches. The same first RESCORED are rescored whatever `count` is, so paging is stable."""
         wanted = max(count, weights.RESCORED)
-        candidates, self.total, self.hidden, self.matches = self._shard.top(
-            self._broad_plan, wanted, self._safe
-        )
+        candidates, self.total, self.hidden, self.matches = self._shard.top(self.plan, wanted, self._safe)
         head, tail = candidates[: weights.RESCORED], candidates[weights.RESCORED :]
         if head and not self._rescored:
             rescored = (
@@ -70,7 +66,7 @@ class DefaultRanker:
         return [*self._rescored.values(), *tail]
 
     def _with_positions(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        gains = self._rescore(self._signals.fine, [address for _, _, address in candidates])
+        gains = self._rescore(self._signals.fine, [address for _, _, address in candidates], are_fine=True)
         return [(score + gain, key, at) for (score, key, at), gain in zip(candidates, gains, strict=True)]
 
     def _with_meaning(self, head: Sequence[Candidate], meaning: Meaning) -> list[Candidate]:
@@ -98,17 +94,18 @@ class DefaultRanker:
         addresses = [address for _, _, address in candidates]
         priors = self._priors(addresses)
 
-        def shares_of(signal: Signal, field_bits: int = ALL_FIELDS) -> list[float]:
-            return list(map(truediv, self._rescore([signal], addresses, field_bits), priors))
+        def shares_of(signal: Signal, is_fine: bool, field_bits: int = ALL_FIELDS) -> list[float]:
+            return list(map(truediv, self._rescore([signal], addresses, is_fine, field_bits), priors))
 
         explanations: list[dict[str, float]] = [{} for _ in candidates]
         for number, signal in enumerate(self._signals.broad + self._signals.fine):
-            fields = signal.spellings[0].fields if isinstance(signal, Occurrences) else ()
-            by_field = {NAMES[field]: shares_of(signal, 1 << field) for field in fields}
-            for hit, share in enumerate(shares_of(signal)):
-                if share > _NEGLIGIBLE and (
-                    number < len(self._signals.broad) or addresses[hit] in self._rescored
-                ):
+            is_fine = number >= len(self._signals.broad)
+            fields = (
+                signal.spellings[0].fields if isinstance(signal, Occurrences) and signal.spellings else ()
+            )
+            by_field = {NAMES[field]: shares_of(signal, is_fine, 1 << field) for field in fields}
+            for hit, share in enumerate(shares_of(signal, is_fine)):
+                if share > _NEGLIGIBLE and (not is_fine or addresses[hit] in self._rescored):
                     found = ", ".join(name for name, shares in by_field.items() if shares[hit] > _NEGLIGIBLE)
                     name = f"{label(signal)} in {found}" if found else label(signal)
                     explanations[hit][name] = explanations[hit].get(name, 0) + share
@@ -127,12 +124,10 @@ class DefaultRanker:
         return [score / PRESENT for score in self._rescore([], addresses)]
 
     def _rescore(
-        self, signals: Sequence[Signal], addresses: Sequence[int], field_bits: int = ALL_FIELDS
+        self,
+        signals: Sequence[Signal],
+        addresses: Sequence[int],
+        are_fine: bool = False,
+        field_bits: int = ALL_FIELDS,
     ) -> Sequence[float]:
-        plan = self.plan
-        plan.program = b""
-        plan.emit(SELECT, 0, 0)
-        for signal in signals:
-            self._signals.emit(signal, field_bits)
-        plan.emit(REPORT, 0, 0)
-        return self._shard.rescore(plan, addresses)
+        return self._shard.rescore(self._signals.rescoring(signals, are_fine, field_bits), addresses)

@@ -1,12 +1,11 @@
 """The default ranking: a sum of signals, times the page's prior."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import pairwise, repeat
 
 from search.executor.planner import Plan, instruction
-from search.executor.program import ALL_FIELDS, BOOST, MATCH_TERMS, OPERAND, PROXIMITY
+from search.executor.program import ALL_FIELDS, BOOST, MATCH_TERMS, OPERAND, PROXIMITY, REPORT, SELECT
 from search.executor.similarity import SCORED, FieldScoring, Scorer, idf
 from search.index import fields
 from search.index.fields import ANCHOR, BODY, BOUNDARY, EXACT, EXACT_ANCHOR, HEADING
@@ -21,13 +20,15 @@ _IDENTIFIER_FIELDS = (*_LABELS, EXACT)
 _PHRASE_FIELDS = (BODY, HEADING, ANCHOR)
 _MAX_WORDS = 512  # distinct ones that count in the score
 _MAX_CLOSE_WORDS = 32  # of a long query, only so many count in the signals that read positions
+_SELECTING, _REPORTING = instruction(SELECT, 0, 0, 0, 0, 0, 0), instruction(REPORT, 0, 0, 0, 0, 0, 0)
 
 WEIGHTED_COUNTS = Scorer(
     {field: FieldScoring(weights.FIELD[field], 0.0, 1 - b, b) for field, b in weights.LENGTH_DISCOUNT.items()}
 )
 
 
-class Occurrences(NamedTuple):
+@dataclass(slots=True)
+class Occurrences:
     """A BM25F signal: occurrences are weighted by field, added up, and then saturated."""
 
     kind: str
@@ -38,7 +39,8 @@ class Occurrences(NamedTuple):
     variants: Sequence[Terms] = ()  # whose occurrences count as well
 
 
-class Proximity(NamedTuple):
+@dataclass(slots=True)
+class Proximity:
     """A signal of how much of the query is in one heading, one link text or a few words of the body."""
 
     kind: str
@@ -49,41 +51,59 @@ Signal = Occurrences | Proximity
 
 
 class Signals:
-    """Binds a query's signals to a plan: `broad` ones for every match, `fine` ones for the best few."""
+    """A query's signals: `broad` ones for every match, and `fine` ones for the best few.
+
+    The broad ones are bound to the query's plan. The fine ones have terms of their own, so that only the
+    segments of those few pages look them up, and are bound by `bind_fine` once the plan has its counts.
+    """
 
     def __init__(self, plan: Plan, leaves: Sequence[Text | Terms], typed: Sequence[bytes]) -> None:
         """`typed` is the query's words as one phrase."""
-        self._plan = plan
-        texts = [leaf for leaf in leaves if isinstance(leaf, Text)]
-        sequence = [word for text in texts for word in text.words]
-        self._words = {
-            word: self._stemmed("word", [word], _WORD_FIELDS, _worth(word) * repeats, True)
-            for word, repeats in islice(Counter(sequence).items(), _MAX_WORDS)
-        }
+        self._plan, self._typed = plan, typed
+        self._fine_plan = Plan(plan.statistics, plan.scorer)
+        texts = self._texts = [leaf for leaf in leaves if isinstance(leaf, Text)]
+        self._sequence = [word for text in texts for word in text.words]
+        self._words: dict[bytes, Occurrences] = {}
+        for word in self._sequence:
+            if word in self._words:
+                self._words[word].worth += _worth(word)
+            elif len(self._words) < _MAX_WORDS:
+                self._words[word] = Occurrences("word", [word], self._spellings([word]), _worth(word), True)
         self._add_variants(texts)
         self._forms = {word: plan.lookups.add([word], (EXACT, EXACT_ANCHOR)) for word in self._words}
-        self._boundary = plan.lookups.add([BOUNDARY], (HEADING, EXACT_ANCHOR))
         self._word_weights: dict[bytes, float] = {}
+        self._unknown_stems: set[bytes] = set()
         self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, texts)]
-        self.fine: list[Signal] = list(self._positional(sequence, typed)) if sequence else []
-        if len(texts) == 1 and (parts := qualified_parts(texts[0])):
+        self.fine: list[Signal] = []
+
+    def bind_fine(self) -> None:
+        for word, signal in self._words.items():
+            self._word_weights[word] = self._idf(signal) * _worth(word)
+            for terms in signal.spellings:
+                if not self._plan.estimate(terms):
+                    self._unknown_stems.update(terms.terms)
+        if self._sequence:
+            self.fine += self._positional(self._sequence, self._typed)
+        if len(self._texts) == 1 and (parts := qualified_parts(self._texts[0])):
             self.fine += self._member(*parts[-2:])
 
-    def _stemmed(
-        self, kind: str, words: Sequence[bytes], where: tuple[int, ...], worth: float, own_idf: bool = False
-    ) -> Occurrences:
-        spellings = [self._plan.lookups.add(stems, where) for stems in self._plan.stems(words)]
-        return Occurrences(kind, words, spellings, worth, own_idf)
+    def _spellings(self, words: Sequence[bytes]) -> list[Terms]:
+        return [self._plan.lookups.add(stems, _WORD_FIELDS) for stems in self._plan.stems(words)]
+
+    def _phrase(self, kind: str, words: Sequence[bytes], where: tuple[int, ...], worth: float) -> Occurrences:
+        possible = filter(self._unknown_stems.isdisjoint, self._plan.stems(words))
+        return Occurrences(
+            kind, words, [self._fine_plan.lookups.add(stems, where) for stems in possible], worth
+        )
 
     def _add_variants(self, texts: Sequence[Text]) -> None:
         """Count a variant as each word that it stands for, unless the query has its words anyway."""
         for text in texts:
             for variant in variant_texts(text) if text.variants else ():
                 if not self._words.keys() >= set(variant.words):
-                    spellings = self._stemmed("", variant.words, _WORD_FIELDS, 0).spellings
+                    spellings = self._spellings(variant.words)
                     for word in self._words.keys() & set(text.words) - set(variant.words):
-                        signal = self._words[word]
-                        self._words[word] = signal._replace(variants=[*signal.variants, *spellings])
+                        self._words[word].variants = [*self._words[word].variants, *spellings]
 
     def _unstemmed(self, leaves: Sequence[Text | Terms], texts: Sequence[Text]) -> Iterator[Signal]:
         add = self._plan.lookups.add
@@ -105,12 +125,12 @@ class Signals:
 
     def _positional(self, sequence: Sequence[bytes], typed: Sequence[bytes]) -> Iterator[Signal]:
         for pair in list(dict.fromkeys(pairwise(sequence)))[:_MAX_CLOSE_WORDS]:
-            yield self._stemmed("adjacent", pair, _PHRASE_FIELDS, weights.ADJACENT)
-            yield self._stemmed("adjacent", pair[::-1], _PHRASE_FIELDS, weights.REVERSED)
+            yield self._phrase("adjacent", pair, _PHRASE_FIELDS, weights.ADJACENT)
+            yield self._phrase("adjacent", pair[::-1], _PHRASE_FIELDS, weights.REVERSED)
         whole = [BOUNDARY, *typed, BOUNDARY]
-        yield self._stemmed("whole label", whole, (HEADING, ANCHOR), weights.WHOLE_LABEL)
+        yield self._phrase("whole label", whole, (HEADING, ANCHOR), weights.WHOLE_LABEL)
         if len(typed) > 2:
-            yield self._stemmed("whole query", typed, _PHRASE_FIELDS, weights.WHOLE_QUERY)
+            yield self._phrase("whole query", typed, _PHRASE_FIELDS, weights.WHOLE_QUERY)
         yield Proximity("one heading", HEADING)
         yield Proximity("one link text", EXACT_ANCHOR)
         if len(self._words) > 1:
@@ -118,36 +138,46 @@ class Signals:
 
     def _member(self, owner: Text, member: Text) -> Iterator[Signal]:
         """The page that defines String.trim has the heading "trim", and a title that starts with String."""
-        yield self._stemmed("member", [BOUNDARY, *member.words, BOUNDARY], (HEADING,), weights.MEMBER)
-        yield self._stemmed("owner", [BOUNDARY, *owner.words], (HEADING,), weights.OWNER)
+        yield self._phrase("member", [BOUNDARY, *member.words, BOUNDARY], (HEADING,), weights.MEMBER)
+        yield self._phrase("owner", [BOUNDARY, *owner.words], (HEADING,), weights.OWNER)
 
-    def emit(self, signal: Signal, field_bits: int = ALL_FIELDS) -> None:
-        """Add the instructions that add a signal to the scores in register 0."""
-        if isinstance(signal, Proximity):
-            self._emit_proximity(signal.field)
-            return
-        plan, k1 = self._plan, weights.HALF_SATURATION.get(signal.kind, weights.K1)
-        for terms in (*signal.spellings, *signal.variants):
-            plan.program += instruction(MATCH_TERMS, 1, 0, terms.slot, len(terms.terms), SCORED, field_bits)
-        weight = self._idf(signal) if signal.has_own_idf else sum(map(self._weight, signal.words))
-        plan.emit(BOOST, 0, 1, signal.worth * weight, k1)
+    def program(self, signals: Sequence[Signal], field_bits: int = ALL_FIELDS) -> bytes:
+        """The instructions that add some signals to the scores in register 0."""
+        program = b""
+        for signal in signals:
+            if isinstance(signal, Proximity):
+                program += self._proximity_program(signal.field)
+            elif signal.spellings:
+                for terms in (*signal.spellings, *signal.variants):
+                    program += instruction(
+                        MATCH_TERMS, 1, 0, terms.slot, len(terms.terms), SCORED, field_bits
+                    )
+                weight = self._idf(signal) if signal.has_own_idf else self._weight(signal.words)
+                k1 = weights.HALF_SATURATION.get(signal.kind, weights.K1)
+                program += instruction(BOOST, 0, 1, 0, 0, signal.worth * weight, k1)
+        return program
 
-    def _emit_proximity(self, field: int) -> None:
-        plan = self._plan
+    def rescoring(self, signals: Sequence[Signal], are_fine: bool, field_bits: int = ALL_FIELDS) -> Plan:
+        """A plan for `Shard.rescore`."""
+        plan = self._fine_plan if are_fine else self._plan
+        return plan.with_program(_SELECTING + self.program(signals, field_bits) + _REPORTING)
+
+    def _proximity_program(self, field: int) -> bytes:
+        counts, add = self._plan.counts, self._fine_plan.lookups.add
         words = [word for word in self._words if field != BODY or word not in STOP_WORDS][:_MAX_CLOSE_WORDS]
-        total = sum(map(self._weight, words))
-        shares = [
-            (terms.slot, self._weight(word) / total)
-            for word in words
-            for terms in ([self._forms[word]] if field == EXACT_ANCHOR else self._words[word].spellings)
-            if plan.doc_freq(terms, field) or (field == BODY and plan.doc_freq(terms, fields.TITLE))
-        ]
-        if shares:
-            worth, strictness = weights.PROXIMITY[field]
-            boundary = self._boundary.slot + field
-            plan.program += instruction(PROXIMITY, 0, 0, boundary, len(shares), worth * total, strictness)
-            for slot, share in shares:
-                plan.program += instruction(OPERAND, 0, 0, slot, 1, share, 0)
+        total, where, operands = self._weight(words), (fields.TITLE, BODY) if field == BODY else (field,), []
+        for word in words:
+            for terms in [self._forms[word]] if field == EXACT_ANCHOR else self._words[word].spellings:
+                if counts[terms.slot + field] or counts[terms.slot + where[0]]:
+                    slot, share = add(terms.terms, where).slot, self._word_weights[word] / total
+                    operands.append(instruction(OPERAND, 0, 0, slot, 1, share, 0))
+        if not operands:
+            return b""
+        worth, strictness = weights.PROXIMITY[field]
+        boundary = add([BOUNDARY], () if field == BODY else where).slot + field
+        return b"".join(
+            [instruction(PROXIMITY, 0, 0, boundary, len(operands), worth * total, strictness), *operands]
+        )
 
     def _idf(self, signal: Occurrences) -> float:
         """The idf of a signal's term, from the field in which it is most common."""
@@ -156,11 +186,9 @@ class Signals:
         pages = pages or max(map(self._plan.estimate, signal.variants), default=0)
         return idf(pages, self._plan.statistics.pages)
 
-    def _weight(self, word: bytes) -> float:
-        """The weight of a query word; 0 for other terms of a phrase, such as BOUNDARY."""
-        if word in self._words and word not in self._word_weights:
-            self._word_weights[word] = self._idf(self._words[word]) * _worth(word)
-        return self._word_weights.get(word, 0.0)
+    def _weight(self, words: Sequence[bytes]) -> float:
+        """The weight of some query words. Other terms of a phrase, such as BOUNDARY, have none."""
+        return sum(map(self._word_weights.get, words, repeat(0.0)))
 
 
 def label(signal: Signal) -> str:

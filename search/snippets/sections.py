@@ -118,4 +118,6 @@ def _link_to(url: str, anchor: str) -> str:
     """An anchor replaces the hash route that a URL may end in."""
     if not anchor:
         return url
-    return f"{url.partition('#')[0]}#{_NOT_IN_FRAGMENT.sub(lambda run: quote(run[0]), anchor)}"
+    if _NOT_IN_FRAGMENT.search(anchor):
+        anchor = _NOT_IN_FRAGMENT.sub(lambda run: quote(run[0]), anchor)
+    return f"{url.partition('#')[0]}#{anchor}"

@@ -13,7 +13,7 @@ from search.common.files import read_at, synced_file
 from search.index.arrayfile import Array, offsets_from
 
 _LEVEL = 3
-_MAX_DICTIONARY_BYTES = 110 << 10
+_MAX_DICTIONARY_BYTES = 64 << 10
 _MIN_DICTIONARY_BYTES = 1 << 10
 _BYTES_PER_DICTIONARY_BYTE = 50
 _SAMPLE_BYTES = 1_500_000
