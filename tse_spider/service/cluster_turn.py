@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from math import inf
 from multiprocessing.connection import Connection
 
 from search.errors import TseError
@@ -23,11 +24,12 @@ TURN_SECONDS = 20  # after which a turn ends if a site is waiting
 def take_turn(plan: CrawlPlan, jobs: list[Job], pipe: Connection) -> None:
     """A job on the pipe is that of a site that waits, and None stops the turn at once."""
     config, specs = read_config(command_settings(plan.settings)), {spec.name: spec for spec in plan.sites}
-    is_new, began, is_awaited = not open_collection(config.data).is_sharded, time.monotonic(), False
+    is_new, began, is_awaited = not open_collection(config.data).is_sharded, inf, False
     groups: dict[str, SeedGroup] = {}
 
     def goes_on(replies: list[SyncReply]) -> bool:
-        nonlocal is_awaited
+        nonlocal began, is_awaited
+        began = min(began, time.monotonic())  # the time that the workers take to start does not count
         parts = zip(groups, zip(*(reply.progress for reply in replies), strict=True), strict=True)
         progress = [
             Progress(name, sum(p.stored for p in own), sum(p.queued for p in own)) for name, own in parts

@@ -19,6 +19,14 @@ MAX_CONFIG_BYTES = 4 * 1024 * 1024
 VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}", re.ASCII)
 _STATEMENT = re.compile(r"^[ \t]*(?:\[[^,\n]*\][ \t]*(?:#.*)?$|[^\s#\[].*=)", re.MULTILINE)
 _POSITION = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+_ADVICE = {  # for a line that is not TOML
+    "[\xa0\u2000-\u200b\u3000]": "replace its special spaces with plain ones",
+    "[“”‘’]": "use straight quotes",
+    r'"[^"]*\\': "put a text that has backslashes in single quotes",
+    r"=\s*(?:True|False|TRUE|FALSE)\b": "write true and false in small letters",
+    r"""^[^=]*=[^"']*[^\W\d][^"']*$""": "put a text in quotes",
+    "^```": "delete this line",
+}
 
 
 class UnsetVariableError(UsageError):
@@ -122,7 +130,10 @@ def read_table(file: Path) -> Table:
     except ValueError as error:
         position = _POSITION.search(str(error))
         line = int(position[1]) if position and position[1] else source.rstrip().count("\n") + 1
-        raise UsageError(f"{file}, line {line}: this is not TOML: {_POSITION.sub('', str(error))}") from None
+        text = source.split("\n")[line - 1]
+        advice = next((f"; {advice}" for sign, advice in _ADVICE.items() if re.search(sign, text)), "")
+        cause = _POSITION.sub("", str(error))
+        raise UsageError(f"{file}, line {line}: this is not TOML: {cause}{advice}") from None
 
 
 def _expand(value: Any, key: str) -> Any:

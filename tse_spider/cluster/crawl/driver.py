@@ -138,7 +138,8 @@ class Driver:
         contact = self._config.contact or max(contacts)
         check_contact(groups, contact)
         resume_keys = [resume_key_for(group, passes) for group in groups]
-        if resumed := [each for each in known if each.resume_key in resume_keys]:
+        resumed = [each for each in known if each.resume_key in resume_keys]
+        if resumed and settings.get("TSE_PROGRESS", True):
             say(f"Resuming after {counted(sum(each.stored for each in resumed), 'page')}.")
         settings = settings | {"TSE_CONTACT": contact}
         return [WorkerConfig(shard_id, settings, groups, resume_keys) for shard_id in self.shards.shard_ids]
