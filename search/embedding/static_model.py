@@ -111,5 +111,5 @@ def _sum_tokens(tokens: Buffer, ends: Buffer, weights: Buffer, counts: Buffer, s
 @routine
 def _take(token: int, counts: Buffer, weights: Buffer) -> tuple[Buffer, Buffer]:
     """A token's factor and weights. Its count is cleared, so taking it again adds nothing."""
-    factor, counts[token] = int(_COUNT_SCALE * sqrt(counts[token]) + 0.5) & 127, 0
+    factor, counts[token] = np.int16(np.int8(_COUNT_SCALE * sqrt(counts[token]) + 0.5)), 0
     return factor, weights[token * DIMENSIONS :]
