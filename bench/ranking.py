@@ -4,6 +4,7 @@ Each site is crawled with `tse crawl`. The peers index the titles and text of th
 words and fall back to any of them.
 """
 
+import argparse
 import re
 import subprocess
 import sys
@@ -31,12 +32,12 @@ def crawl(site: str, data: Path) -> None:
         subprocess.run(command, check=True, capture_output=True)
 
 
-def tse(data: Path, match: str = "auto") -> Engine:
+def tse(data: Path) -> Engine:
     searcher = Searcher(data)
 
     def search(query: str) -> list[str]:
         with suppress(QueryError):
-            return [hit.url for hit in searcher.search(query, match=match, snippets=False).hits]
+            return [hit.url for hit in searcher.search(query, snippets=False).hits]
         return []
 
     return search
@@ -105,7 +106,7 @@ def ndcg(engine: Engine, queries: list[tuple[str, dict[str, int]]]) -> float:
     return mean(judgments.ndcg(engine(query), grades) for query, grades in queries)
 
 
-def _measure_site(site: str, scratch: Path) -> None:
+def _measure_site(site: str, scratch: Path, model: str | None) -> None:
     crawl(site, scratch)
     pages = list(map(Searcher(scratch).page, sorted(check_index(scratch / "index").urls)))
     engines = {
@@ -113,27 +114,38 @@ def _measure_site(site: str, scratch: Path) -> None:
         "Whoosh": whoosh(pages, scratch / "w"),
         "tantivy-py": tantivy(pages, scratch / "t"),
     }
-    endings = {"postgres": ("", ".typo", ".questions")}.get(
-        site, ("",) if site in judgments.MANUALS else ("", ".typo")
-    )
-    for name in (site + site_outcomes for site_outcomes in endings):
+    for name in (site,) if site in judgments.MANUALS else (site, f"{site}.typo", f"{site}.questions"):
         queries = judgments.judged(name)
         print(
             f"{name:20} MRR@10 ",
             *(f"{label} {mrr(engine, queries):.3f} " for label, engine in engines.items()),
         )
+    if model and site in judgments.JUDGED_SITES:
+        subprocess.run([TSE, "index", "--model", model, "--data", scratch], check=True)
+        print(f"{name:20} MRR@10  TSE with {model} {mrr(tse(scratch), queries):.3f}")
 
 
 def _measure_collection(name: str, scratch: Path) -> None:
     pages, queries = list(judgments.collection_documents(name)), judgments.collection_queries(name)
     build_tse(scratch, pages)
-    ours, theirs = ndcg(tse(scratch, "any"), queries), ndcg(bm25s(pages), queries)
-    print(f"{name:20} nDCG@10 TSE {ours:.3f}  bm25s {theirs:.3f}")
+    unquoted = [(query.replace('"', " "), grades) for query, grades in queries]  # as bm25s reads them
+    print(
+        f"{name:20} nDCG@10 TSE {ndcg(tse(scratch), queries):.3f}  without quotation marks"
+        f" {ndcg(tse(scratch), unquoted):.3f}  bm25s {ndcg(bm25s(pages), queries):.3f}"
+    )
 
 
 def main() -> None:
     if not judgments.TEST_DATA.is_dir():
         sys.exit("Set TSE_TEST_DATA to the folder of judged queries; see docs/performance.md.")
-    for name in sys.argv[1:] or (*judgments.JUDGED_SITES, *judgments.MANUALS, *judgments.COLLECTIONS):
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    everything = [*judgments.JUDGED_SITES, *judgments.MANUALS, *judgments.COLLECTIONS]
+    parser.add_argument("names", nargs="*", default=everything, metavar="SITE")
+    parser.add_argument("--model", help="also measure the questions with this sentence model")
+    arguments = parser.parse_args()
+    for name in arguments.names:
         with tempfile.TemporaryDirectory() as scratch:
-            (_measure_collection if name in judgments.COLLECTIONS else _measure_site)(name, Path(scratch))
+            if name in judgments.COLLECTIONS:
+                _measure_collection(name, Path(scratch))
+            else:
+                _measure_site(name, Path(scratch), arguments.model)

@@ -30,7 +30,7 @@ def query_vectors(shard: Shard, query: str, tree: Node) -> list[QueryVector]:
     texts = [encoded[slice(*text.span)] or b" ".join(text.words) for text in _texts(tree)]
     typed = b" ".join(texts).decode(errors="ignore")
     models = filter(None, map(model_named, shard.statistics.models if typed else ()))
-    vectors = [QueryVector(model.name, padded(model.embed_query(typed))) for model in models]
+    vectors = [QueryVector(model.name, padded(model.embed_query(typed)), len(texts)) for model in models]
     return [each for each in vectors if each.vector.any()]
 
 

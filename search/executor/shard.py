@@ -25,6 +25,7 @@ SHORT_PAGE = 2000  # words; a longer page is sampled only if no shorter one has 
 class QueryVector(NamedTuple):
     model: str
     vector: Array
+    words: int  # how many it was made from
 
 
 class Shard(Protocol):

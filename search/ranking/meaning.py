@@ -27,7 +27,7 @@ def meaning_gains(
         if (has_vector := np.count_nonzero(compared, axis=1) > 0).any():
             gains = np.zeros(len(scores))
             nearness = _nearness(query, compared[has_vector], blended[has_vector] / scale)
-            gains[has_vector] = scale * priors[has_vector] * (nearness - min(nearness.min(), 0))
+            gains[has_vector] = scale * priors[has_vector] * nearness
             blended = blended + (gains if has_vector.all() else _keeping_ranks(blended, gains, has_vector))
     added: Array = blended - scores
     return added
@@ -41,11 +41,12 @@ def _nearness(query: QueryVector, compared: Array, scores: Array) -> Array:
     worth = weights.STATIC_MEANING if query.model == static_model.NAME else weights.SENTENCE_MEANING
     pages = compared[:, 1:]
     nearness: Array = worth.page * np.vecdot(pages, query.vector) + worth.chunk * compared[:, 0]
+    nearness *= min(weights.LONG_QUERY_WORDS / query.words, 1) ** weights.LONG_QUERY_DECAY
     if worth.feedback and len(pages) > 2 * weights.FEEDBACK_PAGES:
         centred = normalised(pages - pages.mean(axis=0))
         best = np.argsort(scores + nearness, kind="stable")[-weights.FEEDBACK_PAGES :]
         nearness += worth.feedback * (centred @ normalised(centred[best].sum(axis=0)))
-    return nearness
+    return nearness - min(nearness.min(), 0) + worth.base
 
 
 def _keeping_ranks(scores: Array, gains: Array, has_vector: Array) -> Array:

@@ -58,9 +58,14 @@ class MeaningWeights(NamedTuple):
     page: float
     chunk: float
     feedback: float
+    base: float  # for any cosine, so that the prior counts for more
 
 
-STATIC_MEANING = MeaningWeights(page=2.5, chunk=2.0, feedback=0.4)
-SENTENCE_MEANING = MeaningWeights(page=3.0, chunk=7.0, feedback=0.0)
+STATIC_MEANING = MeaningWeights(page=3.0, chunk=1.2, feedback=0.5, base=0.4)
+SENTENCE_MEANING = MeaningWeights(page=3.0, chunk=7.0, feedback=0.0, base=0.0)
+
+# Words decide a long query well, and its one vector is blurred. So the cosines count for less.
+LONG_QUERY_WORDS = 8
+LONG_QUERY_DECAY = 0.7
 FEEDBACK_PAGES = 5
 LEAST_MEANING_SCALE = 1.0  # in place of the best score by words, if no page has the words
