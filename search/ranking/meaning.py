@@ -46,7 +46,8 @@ def _nearness(query: QueryVector, compared: Array, scores: Array) -> Array:
         centred = normalised(pages - pages.mean(axis=0))
         best = np.argsort(scores + nearness, kind="stable")[-weights.FEEDBACK_PAGES :]
         nearness += worth.feedback * (centred @ normalised(centred[best].sum(axis=0)))
-    return nearness - min(nearness.min(), 0) + worth.base
+    nearness += worth.base - min(nearness.min(), 0)
+    return nearness
 
 
 def _keeping_ranks(scores: Array, gains: Array, has_vector: Array) -> Array:
