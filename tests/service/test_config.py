@@ -37,6 +37,13 @@ def test_the_manuals_example_is_read_as_windows_saves_it(file, encoding):
     assert share.name == f"{file.parent.as_uri()}/share/"
 
 
+def test_the_seeds_of_a_list_share_a_schedule(file):
+    (file.parent / "list.txt").write_text("https://example.com/\na.example\nb.example\n")
+    file.write_text(f"seeds = 'list.txt'\nrefresh = '1h'\n{SITE}")
+    _, listed = configured_sites(read_config(file, check_config))
+    assert (listed.seeds, listed.refresh) == (("https://a.example/", "https://b.example/"), 3600)
+
+
 def test_only_a_service_needs_every_variable(file, monkeypatch):
     file.write_text(EXAMPLE)
     monkeypatch.setenv("HR_TOKEN", "a")

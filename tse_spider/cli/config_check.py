@@ -20,7 +20,7 @@ from tse_spider.options.config_file import (
 )
 
 _FOR_SITES = (*CRAWL_KEYS, "refresh", "set")
-_TOP_ONLY = ("data", "shards", "ray")
+_TOP_ONLY = ("data", "seeds", "shards", "ray")
 _TABLES = ("site", "token", "search", "serve", "index", "report", "export")
 
 

@@ -62,7 +62,8 @@ def given_settings(arguments: argparse.Namespace) -> dict[str, object]:
 
 def named_seeds(arguments: argparse.Namespace, data: Path) -> list[str]:
     urls = [typed_seed(url) for url in arguments.urls]
-    is_first_crawl = not (urls or arguments.config.sites) and not open_collection(data).has_store()
+    is_named = urls or arguments.config.sites or "seeds" in arguments.config.root
+    is_first_crawl = not is_named and not open_collection(data).has_store()
     if path := arguments.seeds or (DEFAULT_SEEDS if is_first_crawl and DEFAULT_SEEDS.exists() else None):
         urls += seeds_in(path)
     return list(dict.fromkeys(urls))

@@ -11,6 +11,7 @@ from search.errors import UsageError
 from search.moderation.curation import remember_readers
 from tse_spider.cli.crawl import add_settings, given_settings
 from tse_spider.collection import open_collection
+from tse_spider.crawl.site_specs import run_settings
 
 _NO_MODEL = "none"
 
@@ -38,7 +39,9 @@ def main(argv: list[str]) -> int:
         if arguments.reparse:
             from tse_spider.runner import reparse
 
-            counts = writer.on_stores(reparse, given_settings(arguments), collection.is_sharded)
+            counts = writer.on_stores(
+                reparse, run_settings(arguments.config, []) | given_settings(arguments), collection.is_sharded
+            )
             done, failures = map(sum, zip(*counts, strict=True))
             failed = f"; {failures:,} failed, and stay as they were" if failures else ""
             say(f"Reparsed {counted(done, 'page')}{failed}.")

@@ -1,14 +1,14 @@
 """What to crawl: the sites of `tse.toml`, and the seeds that a command names, each with its settings."""
 
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import filterfalse
 
-from search.common.config import Config, Site
-from tse_spider.crawl.seeds import seed_url
+from search.common.config import Config, Site, values
+from tse_spider.crawl.seeds import seed_url, seeds_in
 from tse_spider.options import CrawlOptions, RunOptions
 from tse_spider.options.config_file import DEFAULT_REFRESH, refresh_in, settings_in
 from tse_spider.options.declaration import options_in
-from tse_spider.protocols.file_urls import typed_file_url
+from tse_spider.protocols.file_urls import is_file_url, typed_file_url
 
 Settings = dict[str, object]
 
@@ -34,14 +34,18 @@ class SiteSpec:
 
 
 def configured_sites(config: Config) -> list[SiteSpec]:
-    """The file's sites. A site's settings include those at the top of the file."""
+    """The file's sites, and those of its `seeds`. A site's settings include those at the top of the file."""
     shared, refresh = settings_in(config.root), refresh_in(config.root)
     specs: dict[str, SiteSpec] = {}
     for site in config.sites:
         if (seed := seed_of(site)) in specs:
             raise site.table.error("url", "this site is in the file twice")
         specs[seed] = SiteSpec((seed,), shared | settings_in(site.table), refresh_in(site.table, refresh))
-    return list(specs.values())
+    listed = config.root.read("seeds", lambda name: seeds_in(config.root.path(values.text(name))), ())
+    others = [seed for seed in listed if seed not in specs]
+    on_web = tuple(filterfalse(is_file_url, others))
+    groups = [*((folder,) for folder in filter(is_file_url, others)), *[on_web] * bool(on_web)]
+    return [*specs.values(), *(SiteSpec(seeds, shared, refresh) for seeds in groups)]
 
 
 def named_sites(config: Config, seeds: list[str]) -> list[SiteSpec]:
@@ -68,8 +72,4 @@ def run_settings(config: Config, specs: list[SiteSpec]) -> Settings:
 def seed_of(site: Site) -> str:
     if site.url.startswith("/"):
         return typed_file_url(f"{site.url}/")
-    return site.table.read("url", partial(_seed, site.url), "")
-
-
-def _seed(url: str, _: object) -> str:
-    return seed_url(url)
+    return site.table.read("url", lambda _: seed_url(site.url), "")

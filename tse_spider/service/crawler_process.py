@@ -72,7 +72,7 @@ def _crawl(plan: CrawlPlan, jobs: list[Job], pipe: Connection, is_cluster: bool)
             take_turn(plan, jobs, pipe)
         else:
             from tse_spider.runner import crawler_process, run_spider
-            from tse_spider.service.service_run import ServiceSpider
+            from tse_spider.service.service_spider import ServiceSpider
 
             process = crawler_process(plan.settings)
             run_spider(process, ServiceSpider, handles_signals=False, plan=plan, jobs=jobs, pipe=pipe)

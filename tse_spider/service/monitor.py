@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from prometheus_client import Metric
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from starlette.routing import Route
 
-from search.moderation.curation import Curation
+from search.moderation.curation import Curation, curation_version
 from search.moderation.readers import LOCAL, OWNER, Readers
 from search.moderation.sites import site_key
 from search.web.monitor import Monitor
@@ -67,12 +68,17 @@ class ServiceMonitor(Monitor):
 
     def _view(self, groups: frozenset[str]) -> tuple[ServiceState, dict[str, SiteState], bool]:
         """The state, the sites that the visitor may know of, and whether they may know everything."""
-        state, readers = ServiceState.load(self.data), Curation.load(self.data).readers
+        state, readers = ServiceState.load(self.data), _readers(self.data, curation_version(self.data))
         sees_all = OWNER in groups or (LOCAL in groups and not readers.by_url)
         sites = {
             s: site for s, site in state.sites.items() if sees_all or _may_read(readers, groups, s, site)
         }
         return state, sites, sees_all
+
+
+@lru_cache(maxsize=1)
+def _readers(data: Path, version: object) -> Readers:
+    return Curation.load(data).readers
 
 
 def _may_read(readers: Readers, groups: frozenset[str], seed: str, site: SiteState) -> bool:

@@ -3,14 +3,9 @@
 All sites share the store's one writer, and each pass ends on its own. So a slow site holds up no other.
 """
 
-import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing.connection import Connection
-
-from scrapy import signals
-from scrapy.exceptions import DontCloseSpider
 
 from search.errors import TseError
 from tse_spider.crawl.config import CrawlConfig
@@ -25,18 +20,14 @@ from tse_spider.freshness.watcher import Watcher, is_worth_watching
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass
 from tse_spider.frontier.refresh_guard import guard_refresh
-from tse_spider.pipelines import pass_ended
 from tse_spider.protocols.urls import origin
-from tse_spider.scheduler import work_added
 from tse_spider.service.messages import LOGIN_FAILED, CrawlPlan, Health, Job, Progress, Report, Swept, Watched
 from tse_spider.service.sweeps import census, changes_in, group_of, pass_of, swept
-from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.curation import mark_private_sites
 from tse_spider.store.garbage import collect_garbage, delete_old_history
 from tse_spider.store.history import Pass
 from tse_spider.store.passes import discard_watch, set_status
 
-POLL_SECONDS = 0.2
 NOT_ANSWERING = "request after request has failed"
 
 
@@ -160,9 +151,8 @@ class ServiceRun(Run):
         self.has_changed |= last_change != self._last_change
 
     def _begin_watch(self, work: SiteWork, watcher: Watcher) -> None:
-        if work.job or (
-            work.sweep and (not work.sweep.queue.lengths or work.sweep.room <= 0)
-        ):  # a sweep waits to begin or end
+        sweep_is_ending = work.sweep and (not work.sweep.queue.lengths or work.sweep.room <= 0)
+        if work.job or sweep_is_ending:  # a sweep begins and ends only between watches
             return
         if watch := watcher.next_watch(work.pass_id, time.time()):
             for site in self._sites_of(work):
@@ -220,41 +210,3 @@ class ServiceRun(Run):
             if work.sweep:
                 set_status(self.store, work.pass_id, "stopped")
         collect_garbage(self.store)
-
-
-class ServiceSpider(TseSpider):
-    """Takes `plan`, `jobs` and `pipe`, on which it receives further jobs, and None to stop."""
-
-    plan: CrawlPlan
-    jobs: list[Job]
-    pipe: Connection
-
-    def _open_run(self, config: CrawlConfig) -> ServiceRun:
-        self.crawler.signals.connect(self._poll, signals.engine_started)
-        self.crawler.signals.connect(self._stay_open, signals.spider_idle)
-        self._service_run = ServiceRun(config, self.plan, self.jobs, self._stop)
-        return self._service_run
-
-    def _stay_open(self) -> None:
-        raise DontCloseSpider
-
-    def _poll(self) -> None:
-        run, engine = self._service_run, self.crawler.engine
-        while self.pipe.poll():
-            if (job := self.pipe.recv()) is None:
-                self._stop()
-                return
-            run.add_job(job)
-        if engine.running and engine.scheduler and not engine.paused:
-            run.advance()
-            self.crawler.signals.send_catch_log(work_added)
-        run.commits.commit()
-        if run.commits.failure or run.commits.is_closed:
-            return
-        if run.has_changed:
-            run.has_changed = False
-            self.crawler.signals.send_catch_log(pass_ended)
-        if run.reports:
-            self.pipe.send(run.reports)
-            run.reports = []
-        asyncio.get_running_loop().call_later(POLL_SECONDS, self._poll)

@@ -132,4 +132,4 @@ def _digest(spec: SiteSpec) -> str:
     public = {
         name: value for name, value in (spec.settings or {}).items() if not name.endswith(_SECRET_SETTINGS)
     }
-    return xxh3_64_hexdigest(repr(sorted(public.items())).encode())
+    return xxh3_64_hexdigest(repr((spec.seeds, sorted(public.items()))).encode())
