@@ -68,7 +68,7 @@ class ServiceMonitor(Monitor):
 
     def _view(self, groups: frozenset[str]) -> tuple[ServiceState, dict[str, SiteState], bool]:
         """The state, the sites that the visitor may know of, and whether they may know everything."""
-        state, readers = ServiceState.load(self.data), _readers(self.data, curation_version(self.data))
+        state, readers = ServiceState.load(self.data), _readers(self.data, repr(curation_version(self.data)))
         sees_all = OWNER in groups or (LOCAL in groups and not readers.by_url)
         sites = {
             s: site for s, site in state.sites.items() if sees_all or _may_read(readers, groups, s, site)
@@ -77,7 +77,7 @@ class ServiceMonitor(Monitor):
 
 
 @lru_cache(maxsize=1)
-def _readers(data: Path, version: object) -> Readers:
+def _readers(data: Path, version: str) -> Readers:
     return Curation.load(data).readers
 
 
