@@ -77,7 +77,7 @@ class SectionChooser:
         name, table = self._name, self._table
         least = (
             0
-            if name.is_identifier or not ranked
+            if (name.is_identifier and has_id) or not ranked
             else _LEAST_NAMED_SCORE * table[ROW_SIZE * ranked[0] + SCORE]
         )
         named, is_whole = name.best_of(

@@ -59,7 +59,7 @@ class _VariantFinder:
         vocabulary, (text,) = self._vocabulary, texts
         if text.identifiers:
             return chain(
-                spacing.respaced(vocabulary, text.words),
+                spacing.respaced(vocabulary, text),
                 codes.versions(vocabulary, text.words),
                 codes.member_on_its_page(vocabulary, text),
             )

@@ -84,8 +84,10 @@ def joins(vocabulary: Vocabulary, texts: Sequence[Text]) -> Iterator[Text]:
         yield Text([*texts[0].words[:-1], joined, *texts[-1].words[1:]])
 
 
-def respaced(vocabulary: Vocabulary, words: Pieces) -> Iterator[Text]:
+def respaced(vocabulary: Vocabulary, text: Text) -> Iterator[Text]:
     """An identifier's words with all joined, two joined, or one split, if a page has them so."""
+    words, name = text.words, text.identifiers[-1]
+    is_held = b"-" not in name and vocabulary.pages_with_forms([name])[0]  # a name in code has one spelling
 
     def may_join(pieces: Pieces) -> bool:
         return _keeps_numbers(pieces) and not _is_ending(vocabulary, b"".join(pieces), pieces[-1])
@@ -97,7 +99,8 @@ def respaced(vocabulary: Vocabulary, words: Pieces) -> Iterator[Text]:
     known = vocabulary.known(chain(words, *candidates))
     candidates = [pieces for pieces in dict.fromkeys(candidates) if known.issuperset(pieces)]
     for at, word in enumerate(words):
-        for split in () if is_plain_and_common(vocabulary, word) else splits(vocabulary, word, word.decode()):
+        may_split = not (word.isalpha() and (is_held or is_plain_and_common(vocabulary, word)))
+        for split in splits(vocabulary, word, word.decode()) if may_split else ():
             candidates.append((*words[:at], *split.words, *words[at + 1 :]))
     return filter(vocabulary.pages_matching, map(Text, candidates[:_MAX_TRIED]))
 
