@@ -3,7 +3,7 @@
 The pages hold the text of PostgreSQL's manual, and every page has a sidebar that links to all the others.
 docsify comes from `npm pack`. Each crawl is a whole process on two cores, with the same Chromium. CPU time
 and memory (the peak of the proportional set sizes) are those of the process and all that it starts. The peer
-runs with several numbers of open pages, and its fastest run counts.
+runs with several numbers of tabs, new and reused.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import time
 from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from pathlib import Path
 
 from bench.kernels import compile_kernels
@@ -90,7 +91,8 @@ def measure(argv: list[object]) -> tuple[float, float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=300)
-    parser.add_argument("--open", type=int, nargs="*", default=[2, 4, 8], help="the peer's pages at once")
+    parser.add_argument("--open", type=int, nargs="*", default=[2, 4], help="the peer's pages at once")
+    parser.add_argument("--ways", nargs="*", default=["new", "reused"], help="the peer's use of tabs")
     arguments = parser.parse_args()
     compile_kernels()
     with tempfile.TemporaryDirectory() as scratch:
@@ -107,10 +109,12 @@ def main() -> None:
         ours = measure([TSE, "crawl", url, "--delay", 0, "--data", data])
         with Searcher(data) as searcher:
             print_row("TSE", searcher.overview(safe=False).pages, *(f"{each:.1f}" for each in ours), "")
-        for count in arguments.open:
-            peer = measure([sys.executable, "-m", "bench.peers.scrapy_playwright_crawl", url, feed, count])
+        for way, count in product(arguments.ways, arguments.open):
+            peer = measure(
+                [sys.executable, "-m", "bench.peers.scrapy_playwright_crawl", url, feed, count, way]
+            )
             print_row(
-                f"scrapy-playwright, {count} open",
+                f"scrapy-playwright, {count} {way} tabs",
                 len(feed.read_bytes().splitlines()),
                 *(f"{each:.1f}" for each in peer),
                 f"{peer[0] / ours[0]:.1f}x ({peer[1] / ours[1]:.1f}x)",
