@@ -140,6 +140,9 @@ def test_a_canonical_link_in_the_body_is_ignored(read):
         ),
         ("<h1>Closed today</h1><script src=stats.js></script>", False),
         ("<div></div>", False),
+        ("<p>Chargement...<script src=app.js></script>", True),
+        ("<p>Closed today.<script src=stats.js></script>", False),
+        ("<p>Closed<script>session = 7</script>", False),
         (
             "<h1>Shop</h1><noscript><iframe src=t></iframe></noscript><div id=root> </div><script></script>",
             True,

@@ -18,6 +18,10 @@ _ASKS_FOR_SCRIPTS = re.compile(
 _ONE_FEATURE = re.compile(r"links\b|\b(?:comments|search|video|menu)\b")  # that alone needs scripts
 _SEARCH_PAGE = re.compile(r"/search(?:/index)?(?:\.\w+|/)?(?:\?|$)")
 _RUNS = re.compile(r"<script(?![^>]{0,300}?json[\"'\s>])", re.IGNORECASE)
+_MAY_DRAW = re.compile(
+    r"<script[^>]{0,300}?\ssrc|\b(?:document|location|import|innerHTML)\b|\$\(", re.IGNORECASE
+)
+_SENTENCE = re.compile(r"\w[.!](?!\.)")  # a placeholder, such as "Loading...", is none
 _EMPTY_ELEMENT = re.compile(
     r"<(div|main|section|article|ul|ol|tbody|table|p|[a-z]\w{0,30}+-[\w-]{1,30}+)(\s[^<>]{0,500}+)?>"
     r"(?:\s|<!--[^<>]{0,200}-->)*+(?:(?:<\w[^<>]{0,200}>)?\s*+[Ll]oading[^<>]{0,40}(?:</\w+>\s*+)??)?</\1>"
@@ -56,7 +60,10 @@ def needs_javascript(url: str, markup: str, content: Content, elements: Elements
     if _ASKS_FOR_SCRIPTS.search(text := text_of(content.sections)) and not _ONE_FEATURE.search(text):
         other_lines = (line for line in text.split("\n") if not _ASKS_FOR_SCRIPTS.search(line))
         return sum(map(len, other_lines)) < SHORT
-    return length < (SHORT if has_warning else ALMOST_EMPTY) and not remaining(elements.headings)
+    if has_warning:
+        return length < SHORT and not remaining(elements.headings)
+    is_empty = length < ALMOST_EMPTY and not remaining(elements.headings) and not _SENTENCE.search(text)
+    return is_empty and bool(_MAY_DRAW.search(markup))
 
 
 def _has_mount_point(markup: str, length: int) -> bool:
