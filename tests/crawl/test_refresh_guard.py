@@ -76,11 +76,31 @@ def test_a_rewrite_of_every_page_lands_and_its_new_links_are_followed(serve_site
     assert "1 added, 21 changed" in crawl()
 
 
-def test_a_lone_error_page_is_not_kept_by_its_validators(serve_site, crawl):
+def test_error_pages_that_are_all_different_wait_and_hold_up_no_other_change(serve_site, crawl):
+    site = serve_site({path: f"{html}</html>" for path, html in handbook(20).items()})
+    crawl(site.url)
+    before = texts(crawl.data)
+    site.routes |= {
+        "/p0": page("Topic 0", text=DATABASE_ERROR),
+        "/p1": "<b>Fatal error</b>: Allowed memory size exhausted in /var/www/page.php on line 3",
+        "/p2": page("Hinweis", text="Wegen Wartungsarbeiten geschlossen."),
+        "/p3": Reply(""),
+        "/p4": site.routes["/p4"][:120],
+        "/p5": page("Topic 5", text="This policy was withdrawn.") + "</html>",
+        "/p6": Reply(status=404),
+    }
+    assert "overwrite 5 pages" in crawl(status=1)
+    del before[site / "p6"]
+    assert texts(crawl.data) == before | {site / "p5": "This policy was withdrawn."}
+    crawl(site.url, "--confirm-removals")
+    assert texts(crawl.data)[site / "p0"] == DATABASE_ERROR
+
+
+def test_an_unknown_error_page_is_not_kept_by_its_validators(serve_site, crawl):
     site = serve_site(handbook(3))
     crawl(site.url)
     before, good = texts(crawl.data), site.routes["/p1"]
-    site.routes["/p1"] = page("Oops", text=DATABASE_ERROR)
+    site.routes["/p1"] = page("Oops", text="The hamsters have stopped running.")
     crawl()
     site.routes["/p1"] = lambda hit: Reply(status=304) if hit.headers["If-None-Match"] else good
     crawl()
@@ -164,6 +184,20 @@ def test_one_site_that_is_down_fails_the_crawl_and_the_other_is_refreshed(serve_
     assert len(crawl.urls()) == 5
 
 
+def test_a_seed_that_robots_txt_disallows_fails_the_crawl(serve_site, crawl):
+    closed = serve_site({"/robots.txt": Reply("User-agent: *\nDisallow: /", content_type="text/plain")})
+    assert "--ignore-robots" in crawl(serve_site(handbook(1)).url, closed.url, status=1)
+    assert len(crawl.urls()) == 2
+
+
+def test_shards_hold_back_an_outage_and_apply_the_other_sites_changes(serve_site, crawl):
+    down, up = serve_site(handbook(4)), serve_site(handbook(4, edition=1))
+    crawl.run("tse", "crawl", down.url, up.url, "--delay", 0, "--shards", 2)
+    down.routes, up.routes["/p0"] = dict.fromkeys(down.routes, OUTAGES["path and time"]), Reply(status=404)
+    assert "overwrite 5 pages" in crawl.run("tse", "crawl", status=1)
+    assert not crawl.search("sorry") and len(crawl.search("topic")) == 7
+
+
 def test_links_with_a_build_number_cost_a_refresh_no_more_than_a_first_crawl(serve_site, crawl):
     site = serve_site({})
     for build in range(3):
@@ -227,7 +261,7 @@ def test_no_good_page_is_ever_lost_or_left_stale(size, events, seed):
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder), create=True) as store:
         refresh(store, site)
         for event in events:
-            struck = chance.sample(sorted(site), chance.randint(2, len(site)))
+            struck = chance.sample(sorted(site), chance.randint(1 + (event in ("echo", "long")), len(site)))
             failing = {}
             if event in EDITS:
                 site |= {url: (site[url][0], EDITS[event](site[url][1], chance)) for url in struck}

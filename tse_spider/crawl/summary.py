@@ -17,7 +17,7 @@ MAX_EXAMPLES = 5
 NEARLY_EMPTY = 5  # a site with at most this many pages
 _LIMITS = ("depth", "view", "trap", "long-url", "too-large", "markup-limit", "no-contact", "private-address")
 _LOGIN_FAILED = "the login failed, or has expired"
-_REACHED = ("robots", "noindex", "dropped", "banned")  # skips that do not make a seed a failure
+_REACHED = ("noindex", "dropped", "banned")  # skips that do not make a seed a failure
 
 
 class Summary:

@@ -1,13 +1,14 @@
 """Decides, when a pass ends, whether the changes that lose text are applied or held back.
 
-A page is lost if it is gone, withdrawn, excluded, or replaced by the same text as other pages. An outage, a
-bad deployment, an expired login and a mistyped pattern all look like that, so `is_too_much` judges the sum.
+A page is lost if it is gone, withdrawn, excluded, or replaced by an error page. An outage, a bad deployment,
+an expired login and a mistyped pattern all look like that, so `is_too_much` judges the sum.
 """
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from tse_spider.frontier.error_pages import shows_failure
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.logins import has_lost_login, shows_login
 from tse_spider.frontier.ownership import disown
@@ -29,7 +30,8 @@ class Loss(Enum):
     GONE = auto()
     WITHDRAWN = auto()  # its server refuses it, maybe only for a time
     EXCLUDED = auto()
-    SOFT_ERROR = auto()
+    SOFT_ERROR = auto()  # it shows the same text as other pages, so the whole site is in doubt
+    LONE_ERROR = auto()  # it shows a failure of its own, which says nothing about the other pages
 
 
 @dataclass
@@ -78,7 +80,8 @@ def guard_refresh(store: Store, frontier: Frontier, *, confirmed: bool) -> bool:
     login_failed = has_lost_login(store, frontier, revisits)
     held = _held_back(store, frontier, losses, confirmed=confirmed, login_failed=login_failed)
     for revisit in held:
-        if losses.pop(revisit) is Loss.SOFT_ERROR:
+        del losses[revisit]
+        if revisit.status == "pending":
             store.urls.set_url_status(revisit.id, "notice")
     removed = _apply(store, frontier, losses)
     store.refresh.finish(frontier.id, removed, len({each.content for each in held}), login_failed)
@@ -108,7 +111,11 @@ def _loss_of(store: Store, frontier: Frontier, revisit: Revisit, alike: set[int]
         is_excluded = revisit.is_owned and frontier.url_filter.exclusion(frontier.queue.visit(revisit.id))
         return Loss.EXCLUDED if is_excluded and not revisit.imported else None
     if revisit.status == "pending":
-        return Loss.SOFT_ERROR if revisit.content in alike else None
+        if revisit.content in alike:
+            return Loss.SOFT_ERROR
+        old, new = store.pages.at(revisit.id), store.refresh.pending(revisit.id)
+        has_failed = old and new and new.raw and shows_failure(old.item, old.raw.body, new.item, new.raw.body)
+        return Loss.LONE_ERROR if has_failed else None
     if revisit.imported:
         return None
     end = store.refresh.end_of_redirects(revisit.id)
@@ -128,7 +135,7 @@ def _held_back(
         whole, part = balances[revisit.site, None], balances[revisit.site, revisit.seed]
         if confirmed:  # a site that refuses every page says nothing about any one of them
             return loss is Loss.WITHDRAWN and not whole.sound
-        return login_failed or whole.is_too_much() or part.is_too_much()
+        return loss is Loss.LONE_ERROR or login_failed or whole.is_too_much() or part.is_too_much()
 
     return [revisit for revisit, loss in losses.items() if is_held(revisit, loss)]
 
@@ -173,7 +180,7 @@ def _apply(store: Store, frontier: Frontier, losses: dict[Revisit, Loss]) -> int
     """Returns how many pages fewer there are."""
     before, excluded = len(store.pages), defaultdict(list)
     for revisit, loss in losses.items():
-        if loss is Loss.SOFT_ERROR:
+        if loss in (Loss.SOFT_ERROR, Loss.LONE_ERROR):
             _accept_pending(store, frontier, revisit)
         elif loss is not Loss.EXCLUDED:
             store.refresh.remove(revisit.id, withdrawn=loss is Loss.WITHDRAWN)

@@ -118,7 +118,9 @@ URL_STATUSES = {
         "could not be drawn in the browser",
         "fix the cause that `tse why URL` names, or --render never",
     ),
-    "notice": UrlStatus(StatusGroup.FAILED, "now shows the same text as other pages", "--confirm-removals"),
+    "notice": UrlStatus(
+        StatusGroup.FAILED, "now shows an error, or the same text as other pages", "--confirm-removals"
+    ),
     "error": UrlStatus(
         StatusGroup.FAILED, "made the spider or a pipeline fail", "see the error in the crawl's log"
     ),
