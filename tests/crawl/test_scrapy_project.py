@@ -251,12 +251,14 @@ def test_scrapys_settings_work(serve_site, crawl):
         *("RETRY_ENABLED=0", "REDIRECT_ENABLED=0", "ROBOTSTXT_USER_AGENT=Mine/1.0", "HTTPCACHE_ENABLED=1"),
         'DOWNLOAD_SLOTS={"127.0.0.1": {"delay": 0.05, "jitter": 0}}',
     )
-    for _ in range(2):  # the second time, from the cache
-        said = crawl(
-            site.url, "-s", "HTTPCACHE_DIR=" + str(crawl.data.parent / "cache"), *(f"-s{s}" for s in settings)
-        )
-        assert site.paths == ["/", "/error", "/old"]
+    open_site, cache = serve_site({"/": page("open")}), crawl.data.parent / "cache"
+    settings += (f"HTTPCACHE_DIR={cache}", 'DEFAULT_REQUEST_HEADERS={"X-Api-Key": "hunter2"}')
+    for times in (1, 2):  # the second time, the site without a password comes from the cache
+        said = crawl(site.url, open_site.url, *(f"-s{s}" for s in settings))
+        assert (site.paths, open_site.paths) == (["/", "/error", "/old"] * times, ["/"])
         assert "hunter2" not in said
+    cached = b"".join(path.read_bytes() for path in cache.rglob("*") if path.is_file())
+    assert b"open" in cached and b"hunter2" not in cached and b"bWU6aHVudGVyMg" not in cached
     assert {hit.headers["Authorization"] for hit in site.hits} == {"Basic bWU6aHVudGVyMg=="}
     assert min(site.gaps) >= 0.05
 

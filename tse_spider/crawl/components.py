@@ -91,4 +91,6 @@ def use_frontier(settings: BaseSettings) -> None:
     if not settings.getbool("TWISTED_REACTOR_ENABLED"):
         raise UsageError("the spider tse does not support TWISTED_REACTOR_ENABLED=0")
     settings.setdict(_OWN, "spider")
+    if not settings.getpriority("HTTPCACHE_STORAGE"):
+        settings.set("HTTPCACHE_STORAGE", "tse_spider.fetcher.http_cache.SecretlessCacheStorage", "spider")
     settings.set("DOWNLOAD_HANDLERS_BASE", project_settings.DOWNLOAD_HANDLERS, "spider")  # no file: or ftp:
