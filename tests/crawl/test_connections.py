@@ -1,6 +1,7 @@
 """How requests reach a server: odd responses, TLS roots, proxies and the address guard."""
 
 import gzip
+import select
 import shutil
 import socket
 import ssl
@@ -8,6 +9,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
+from http.server import BaseHTTPRequestHandler
 
 import certifi
 import pytest
@@ -122,6 +124,54 @@ def test_a_proxy_is_used_but_not_for_loopback_exceptions_or_private_addresses(se
     assert proxy.paths == ["http://docs.test/robots.txt", "http://docs.test/"]
     assert {hit.headers["Proxy-Authorization"] for hit in proxy.hits} == {"Basic bWU6cHc="}
     assert crawl.why("http://inside.test/").status == "private-address"
+
+
+class TunnelHandler(BaseHTTPRequestHandler):
+    """A proxy that opens every tunnel to its server's `site`, given the password."""
+
+    def do_CONNECT(self):
+        self.server.asked.append((self.path, self.headers["Authorization"]))
+        is_allowed = self.headers["Proxy-Authorization"] == "Basic bWU6cEAv"
+        self.wfile.write(b"HTTP/1.0 %d Reply\r\n\r\n" % (200 if is_allowed else 407))
+        with socket.create_connection(self.server.site.server_address) as site, suppress(OSError):
+            other_end = {site: self.connection, self.connection: site}
+            while is_allowed and (ready := select.select(list(other_end), [], [], 30)[0]):
+                if not (data := ready[0].recv(65536)):
+                    break
+                other_end[ready[0]].sendall(data)
+
+
+def test_https_goes_through_a_tunnel_and_each_side_sees_only_its_own_password(serve_site, crawl, tmp_path):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(self_signed(tmp_path / "root", "docs.test"))
+    site, proxy = serve_site(hub(1), tls=context), serve_site({})
+    proxy.RequestHandlerClass, proxy.site, proxy.asked = TunnelHandler, site, []
+
+    def through(user, **expected):
+        return crawl(
+            *(
+                "https://docs.test/",
+                "--contact",
+                "me@example.com",
+                "--header",
+                "Authorization: Bearer a1b2c3",
+            ),
+            environment={
+                "https_proxy": f"{user}@127.0.0.1:{proxy.server_port}",
+                "no_proxy": "",
+                "SSL_CERT_FILE": str(tmp_path / "root"),
+            },
+            prepare=partial(resolve_names, {"docs.test": ["127.0.0.1"]}),
+            **expected,
+        )
+
+    through("me:p%40%2F")
+    assert set(proxy.asked) == {("docs.test:443", None)}
+    assert {(hit.headers["Authorization"], hit.headers["Proxy-Authorization"]) for hit in site.hits} == {
+        ("Bearer a1b2c3", None)
+    }
+    assert "the proxy wants a valid user and password" in through("me:wrong", status=1)
+    assert crawl.urls() == {"https://docs.test/", "https://docs.test/p0"}
 
 
 def test_a_proxy_without_a_scheme_speaks_http_and_no_proxy_may_name_networks(monkeypatch):

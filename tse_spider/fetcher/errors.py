@@ -1,8 +1,10 @@
 """Classifies a failed request: its status in url_status.py, and whether to retry it."""
 
+import re
 from typing import NamedTuple
 
 from scrapy import exceptions
+from scrapy.core.downloader.handlers.http11 import TunnelError
 from scrapy.http import Response
 
 from tse_spider.fetcher.headers import retry_after
@@ -28,8 +30,10 @@ def error_of_status(response: Response) -> FetchError:
     status, detail = response.status, f"HTTP {response.status}"
     if status in (404, 410):
         return FetchError("not-found", detail)
-    if status in (401, 403, 407):
+    if status in (401, 403):
         return FetchError("login", detail)
+    if status == 407:
+        return _proxy_refusal(status)
     if status in (204, 402, 451):
         return FetchError("unavailable", detail)
     if status in _OVERLOADED:
@@ -37,6 +41,13 @@ def error_of_status(response: Response) -> FetchError:
     if status >= 500 or status == 408:
         return FetchError("server-error", detail, 1)
     return FetchError("http-error", detail)
+
+
+def _proxy_refusal(status: int) -> FetchError:
+    """It says nothing about the page."""
+    if status == 407:
+        return FetchError("unreachable", "HTTP 407: the proxy wants a valid user and password")
+    return FetchError("unreachable", f"HTTP {status}: no tunnel was opened", 1, backs_off=True)
 
 
 def error_of_exception(error: BaseException) -> FetchError:
@@ -51,6 +62,8 @@ def error_of_exception(error: BaseException) -> FetchError:
             return FetchError("unreachable", "a downloader middleware refused it")
         case exceptions.DecompressionError():
             return FetchError("damaged", "the body cannot be decompressed")
+        case TunnelError() if status := re.search(r"'status': (\d+)", str(error)):
+            return _proxy_refusal(int(status[1]))
         case exceptions.DownloadTimeoutError():
             return FetchError("timeout", "no complete response in time", 0.5, backs_off=True)
         case exceptions.CannotResolveHostError():

@@ -28,7 +28,7 @@ class RobotsHandler:
         self._agent = options.robots_agent or PRODUCT_TOKEN
 
     def receive(self, fetch: RobotsFetch, response: Response) -> None:
-        if response.status == 429 or (response.status >= 500 and not fetch.owner.is_own):
+        if response.status in (407, 429) or (response.status >= 500 and not fetch.owner.is_own):
             self.fail(fetch, error_of_status(response))
             return
         target = location_of(response, fetch.url) if 300 <= response.status < 400 else None
