@@ -6,6 +6,7 @@ Only totals are stored. Nothing here can say who searched, or when.
 import re
 import sqlite3
 import time
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -22,6 +23,11 @@ MAX_PAGES = 10_000
 MAX_KEPT_QUERY = 200  # characters; longer ones are pasted text, which may be private
 HALF_LIFE_DAYS = 30
 HALF_BOOST_VOTES = 10  # the votes at which a page has half of the greatest boost
+
+_COMPARED_LETTERS = 6
+_MARKS = re.compile(r"[\u0300-\u036f]")
+_UNSPACED = r"[\u0e00-\u0eff\u3040-\u9fff]"  # Thai, Lao, kana and Han
+_PAIRS = re.compile(f"(?=({_UNSPACED}{{2}}))")
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS queries (query TEXT PRIMARY KEY, searches INTEGER, total INTEGER);
@@ -78,7 +84,13 @@ def refresh_boosts(data_dir: Path) -> None:
 
 
 def words_in(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", text.lower()))
+    """Rough forms of its words, which a query shares although it has another ending or no accents.
+
+    A script without spaces gives pairs of characters.
+    """
+    plain = _MARKS.sub("", unicodedata.normalize("NFKD", text.casefold()))
+    words = re.findall(r"[^\W_]+", re.sub(_UNSPACED, " ", plain))
+    return {*(word.removesuffix("s")[:_COMPARED_LETTERS] or word for word in words), *_PAIRS.findall(plain)}
 
 
 def query_words(data_dir: Path) -> set[str]:

@@ -6,7 +6,7 @@ import pytest
 
 from search.errors import TseError
 from search.moderation.curation import Curation
-from search.moderation.usage import UsageCounts, query_counts, save_counts
+from search.moderation.usage import UsageCounts, forget_usage, query_counts, save_counts, words_in
 from tests.cluster.simulation import crawl_alone, options
 from tests.loopback import page
 from tests.store.traces import A, B, files_with, found
@@ -54,6 +54,15 @@ def test_no_file_holds_a_forgotten_directory(collection):
     collection.tse("check")
     collection.crawl(GRAPH, A)
     assert found(data, "zqztext") == {B + "hr/zqzpath"}
+
+
+def test_a_recorded_query_goes_in_any_form_that_found_the_page(tmp_path):
+    tally = UsageCounts()
+    for query in ("mergers", "quokkaplann", "prufung", "合併計画", "holiday", "休暇"):
+        tally.count_search(query, 1)
+    save_counts(tmp_path, tally)
+    forget_usage(tmp_path, [], words_in("Merger, Quokkaplan, Prüfung: 来年の合併計画について"))
+    assert query_counts(tmp_path, 9).frequent == [("holiday", 1), ("休暇", 1)]
 
 
 def test_forgetting_every_seed_leaves_not_even_a_host_name(collection):
