@@ -64,6 +64,20 @@ def test_the_next_crawl_fetches_damaged_pages_in_full(serve_site, start_command,
     assert f"agree: {len(routes)} pages" in open_collection(data).check()
 
 
+def test_a_text_that_is_no_longer_utf8_stops_no_command(serve_site, start_command, tmp_path):
+    site, data = serve_site(hub(2)), tmp_path / "data"
+    assert start_command("tse", "crawl", site.url, "--delay", 0).wait().status == 0
+    with closing(sqlite3.connect(data / STORE_FILE)) as db, db:
+        db.execute("UPDATE texts SET text = text || CAST(x'e5' AS TEXT) WHERE text = 'link'")
+        db.execute("UPDATE pages SET etag = etag || CAST(x'e5' AS TEXT)")
+        db.execute("UPDATE urls SET url = url || CAST(x'e5' AS TEXT) WHERE url = ?", (site / "p1",))
+    for command in ("index", "crawl"):
+        finished = start_command("tse", command).wait()
+        assert finished.status == 0, finished
+    assert found(data, "leaf0 OR leaf1") == {site / "p0", site / "p1"}
+    open_collection(data).check()
+
+
 def test_a_store_restored_from_vacuum_into_works(collection, tmp_path):
     collection.crawl({A: ("apple", [])}, A)
     for path in list(collection.data.rglob(STORE_FILE)):

@@ -4,6 +4,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from operator import methodcaller
 from pathlib import Path
 from typing import Self
 
@@ -42,9 +43,11 @@ def _connect(path: Path) -> sqlite3.Connection:
     # SQLite creates a WAL file even to read. In a read-only folder that has none, open the file as immutable.
     is_immutable = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     uri = path.absolute().as_uri() + "?immutable=1" * is_immutable
-    return sqlite3.connect(
+    db = sqlite3.connect(
         uri, timeout=30, uri=True, isolation_level=None, check_same_thread=False, cached_statements=256
     )
+    db.text_factory = methodcaller("decode", "utf-8", "replace")  # one damaged value must not stop a query
+    return db
 
 
 def copy_database(path: Path, copy: Path) -> None:

@@ -22,7 +22,9 @@ def check_store(store: Store) -> None:
     """Raises at the first kind of fault."""
     (verdict,) = store.db.execute("PRAGMA integrity_check(1)").fetchone()
     if verdict != "ok":
-        raise StoreError(f"{store.path} is damaged: {verdict}")
+        raise StoreError(
+            f"{store.path} is damaged: {verdict}; restore a backup, or crawl into another --data"
+        )
     for fault, query in _FAULTS.items():
         if count := store.db.execute(query).fetchone()[0]:
             raise StoreError(f"{store.path} is damaged: it holds {count:,} {fault}")

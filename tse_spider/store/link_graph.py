@@ -61,8 +61,18 @@ def graph_size(store: Store) -> tuple[int, int]:
 
 
 def read_texts(store: Store, text_ids: list[int], end: bytes) -> tuple[list[int], bytes]:
-    """The ids in the order of reading, and their link texts, each followed by `end`."""
+    """The ids in the order of reading, and their link texts, each followed by `end`.
+
+    The texts are valid UTF-8, which the index needs, even if one is damaged.
+    """
     query = """SELECT json_group_array(texts.id), CAST(group_concat(text, ?) AS BLOB)
         FROM json_each(?) CROSS JOIN texts ON texts.id = value"""
     found, joined = store.db.execute(query, (end, orjson.dumps(text_ids).decode())).fetchone()
-    return orjson.loads(found), joined + end if joined else b""
+    ids, joined = orjson.loads(found), joined + end if joined else b""
+    is_sound = joined.count(end) == len(ids) and "\ufffd" not in joined.replace(end, b" ").decode(
+        errors="replace"
+    )
+    if not is_sound:
+        rows = (store.db.execute("SELECT text FROM texts WHERE id = ?", (each,)).fetchone() for each in ids)
+        joined = b"".join(text.encode().replace(end, b" ") + end for (text,) in rows)
+    return ids, joined
