@@ -19,7 +19,9 @@ from bench.sites import CACHE
 from search.ranking import ranker, weights
 from search.ranking.meaning import meaning_gains
 
-GRID = [weights.MeaningWeights(*each) for each in product((2, 3, 4), (0.6, 1.2, 2), (0, 0.5), (0, 0.4))]
+GRID = [
+    weights.MeaningWeights(*each) for each in product((2, 3, 4), (0.6, 1.2, 2), (0, 0.7), (0, 0.4), (0, 0.4))
+]
 SHARPNESSES = np.array([2, 3, 4, 5])  # of the softmax
 
 

@@ -15,6 +15,7 @@ from search.executor.shard import Candidate, Shard
 from search.executor.similarity import UNSCORED
 from search.query.leaves import phrase
 from search.query.parser import parse
+from search.query.relaxing import is_stop_word
 from search.query.tree import And, Node, Terms, Text, wanted
 from search.ranking.groups import TopGroups
 from search.ranking.meaning import Meaning
@@ -46,6 +47,10 @@ class SearchRequest:
     tuning: Tuning | None = None
     saves_matches: bool = False  # find the set of all matches instead of ranking them; see `match_set`
     suggestion: str | None = None  # for the results; spelling correction sets it
+
+    def only_counting(self) -> "SearchRequest":
+        """The same request, for the matches of both tiers but no hit."""
+        return replace(self, limit=0, offset=0, rank="bm25", sort="relevance", saves_matches=True)
 
     def within_tree(self) -> Node:
         return parse(self.within) if isinstance(self.within, str) else self.within
@@ -87,6 +92,10 @@ class QueryExecution:
             )
             self.candidates = self.candidates + found
 
+    @property
+    def found(self) -> int:
+        return self.total + self.hidden
+
     def _rank_plainly(self, matching: Node, anchors: bool, count: int) -> None:
         shard, request = self.shard, self.request
         plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[request.rank], request.saves_matches)
@@ -104,6 +113,8 @@ class QueryExecution:
     def _rank_by_signals(self, matching: Node, anchors: bool, count: int) -> None:
         leaves = list(wanted(self.tree))
         typed, request = _typed(self.query, leaves), self.request
+        if self._meaning:  # scoring the common words is most of a question's work, and improves nothing
+            leaves = [leaf for leaf in leaves if not is_stop_word(leaf)] or leaves
         by_date = request.sort == "date"
         kind = NewestFirstRanker if by_date else DefaultRanker
         ranker = kind(

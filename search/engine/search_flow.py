@@ -29,35 +29,32 @@ def execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExec
 
     if "/" in query:
         tree = _as_address(shard, query) or tree
-    execution = QueryExecution(shard, request, query, tree, tree)
-    found = execution.total or execution.hidden
-    if request.correct and (not found or execution.plan.has_dead_end):  # else the index has every word
-        corrected_query, suggestion = correct(shard, query, tree, not found, request.safe)
-        request = execution.request = replace(request, suggestion=suggestion)
+    asks = is_question(query, tree)
+    # A question is nearly always relaxed, so its exact matches are only counted at first.
+    is_counted = asks and _is_helped(request)
+    trial = request.only_counting() if is_counted else request
+    exact = QueryExecution(shard, trial, query, tree, tree)
+    if request.correct and (not exact.found or exact.plan.has_dead_end):  # else the index has every word
+        corrected_query, suggestion = correct(shard, query, tree, not exact.found, request.safe)
+        request = replace(request, suggestion=suggestion)
+        trial = exact.request = replace(trial, suggestion=suggestion)
         if corrected_query:
-            tree = _parsed(shard, corrected_query, request)
-            execution = QueryExecution(shard, request, corrected_query, tree, tree)
-            found = execution.total or execution.hidden
-    if is_question(execution.query, tree):
-        needs_relaxing = not found or not is_quotation(shard, execution.query)
-    else:
-        needs_relaxing, has_few = not found, execution.total + execution.hidden <= FEW_MATCHES
-        may_be_poor = has_few and (found or request.within) and _is_helped(request)
-        if may_be_poor and (wider := with_outranking(shard, execution.query, tree)):
-            second = QueryExecution(shard, request, execution.query, tree, wider)
-            if second.total + second.hidden > execution.total + execution.hidden:
-                return second, True
-    if needs_relaxing:
+            query, tree = corrected_query, _parsed(shard, corrected_query, request)
+            exact, asks = QueryExecution(shard, trial, query, tree, tree), is_question(query, tree)
+    may_be_poor = not asks and exact.found <= FEW_MATCHES and (exact.found or request.within)
+    if may_be_poor and _is_helped(request) and (wider := with_outranking(shard, query, tree)):
+        second = QueryExecution(shard, request, query, tree, wider)
+        if second.found > exact.found:
+            return second, True
+    if not exact.found or (asks and not is_quotation(shard, query)):
         loose, meaning = (
-            with_neighbours(shard, request, execution.query, tree)
-            if _is_helped(request)
-            else (relaxed(tree), None)
+            with_neighbours(shard, request, query, tree) if _is_helped(request) else (relaxed(tree), None)
         )
         if meaning or loose != tree:
-            second = QueryExecution(shard, request, execution.query, tree, loose, meaning)
-            if second.total or second.hidden:
+            second = QueryExecution(shard, request, query, tree, loose, meaning)
+            if second.found:
                 return second, loose != tree
-    return execution, False
+    return QueryExecution(shard, request, query, tree, tree) if is_counted else exact, False
 
 
 def _is_helped(request: SearchRequest) -> bool:

@@ -29,7 +29,7 @@ _SIGN_COSINE = (2 / np.pi) ** 0.5  # of a vector and its own signs
 _SIGNS_OF_BYTE = np.unpackbits(np.arange(256, dtype="B")[:, None], axis=1).astype("f") * 2 - 1
 
 
-class PageText(NamedTuple):
+class PageContent(NamedTuple):
     url: bytes
     title: bytes
     body: bytes  # as in StoredFields
@@ -47,7 +47,7 @@ class Vectors:
     chunks: Array
 
     @classmethod
-    def embed(cls, model: Model, pages: Sequence[PageText], wanted: Iterable[bool]) -> Self:
+    def embed(cls, model: Model, pages: Sequence[PageContent], wanted: Iterable[bool]) -> Self:
         """Embed the wanted pages. The others get a row too."""
         cut = [
             chunks_of(page.title, page.body) if is_wanted else []

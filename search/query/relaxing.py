@@ -29,7 +29,7 @@ def is_question(query: str, tree: Node) -> bool:
     if len(words) < _MIN_QUESTION_WORDS:
         return False
     loose = [leaf for leaf in wanted(tree) if isinstance(leaf, Text) and leaf.is_loose]
-    common = [leaf.words[0] for leaf in loose if _is_stop_word(leaf)]
+    common = [leaf.words[0] for leaf in loose if is_stop_word(leaf)]
     if (common and loose[0].words[0] in _QUESTION_WORDS) or not _ARTICLES.isdisjoint(common):
         return len(loose) >= _MIN_QUESTION_WORDS
     return len(loose) >= (_MIN_SENTENCE_WORDS if common else _MIN_PROSE_WORDS)
@@ -52,7 +52,7 @@ def relaxed(node: Node, has_keywords: bool | None = None) -> Node:
     Stop words are dropped if the query has other words.
     """
     if has_keywords is None:
-        has_keywords = not all(map(_is_stop_word, wanted(node)))
+        has_keywords = not all(map(is_stop_word, wanted(node)))
     if isinstance(node, Text) and node.is_loose and len(node.words) > 1:
         pieces = [[word] for word in node.words] if node.identifiers else pairwise(node.words)
         return one_of([*(Text(list(piece), span=node.span) for piece in pieces), *node.variants])
@@ -63,7 +63,7 @@ def relaxed(node: Node, has_keywords: bool | None = None) -> Node:
     children = conjuncts(node)
     needed = [child for child in children if _is_constraint(child) or _is_quoted(child)]
     loose = [child for child in children if child not in needed]
-    loose = [child for child in loose if not (has_keywords and _is_stop_word(child))] or loose
+    loose = [child for child in loose if not (has_keywords and is_stop_word(child))] or loose
     if not loose or any(map(_is_quoted, needed)):
         return all_of(needed)
     return all_of([*needed, one_of([relaxed(child, has_keywords) for child in loose])])
@@ -81,7 +81,7 @@ def required(node: Node) -> Node | None:
     return all_of(parts) if parts else None
 
 
-def _is_stop_word(node: Node) -> bool:
+def is_stop_word(node: Node) -> bool:
     return isinstance(node, Text) and node.is_loose and len(node.words) == 1 and node.words[0] in STOP_WORDS
 
 

@@ -34,18 +34,21 @@ def meaning_gains(
 
 
 def _nearness(query: QueryVector, compared: Array, scores: Array) -> Array:
-    """Weighs the cosines of each page and of its best chunk, and adds pseudo-relevance feedback (Rocchio).
+    """Weighs the cosines of each page and of its best chunk. Among enough candidates, two terms follow.
 
-    Feedback is a page's likeness to the few best, in what sets them apart from the other candidates.
+    A hub is a page that is like all the others, such as an overview, and so is near to any query. Feedback
+    (Rocchio's) is a page's likeness to the few best, in what sets those apart from the other candidates.
     """
     worth = weights.STATIC_MEANING if query.model == static_model.NAME else weights.SENTENCE_MEANING
+    share = min(weights.LONG_QUERY_WORDS / query.words, 1) ** weights.LONG_QUERY_DECAY
     pages = compared[:, 1:]
-    nearness: Array = worth.page * np.vecdot(pages, query.vector) + worth.chunk * compared[:, 0]
-    nearness *= min(weights.LONG_QUERY_WORDS / query.words, 1) ** weights.LONG_QUERY_DECAY
-    if worth.feedback and len(pages) > 2 * weights.FEEDBACK_PAGES:
-        centred = normalised(pages - pages.mean(axis=0))
+    nearness: Array = share * (worth.page * np.vecdot(pages, query.vector) + worth.chunk * compared[:, 0])
+    if len(pages) > 2 * weights.FEEDBACK_PAGES:
+        mean = pages.mean(axis=0)
+        nearness -= share * worth.hub * np.vecdot(pages, mean)
+        centred = normalised(pages - mean)
         best = np.argsort(scores + nearness, kind="stable")[-weights.FEEDBACK_PAGES :]
-        nearness += worth.feedback * (centred @ normalised(centred[best].sum(axis=0)))
+        nearness += worth.feedback * np.vecdot(centred, normalised(centred[best].sum(axis=0)))
     nearness += worth.base - min(nearness.min(), 0)
     return nearness
 

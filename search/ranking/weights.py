@@ -57,12 +57,13 @@ class MeaningWeights(NamedTuple):
 
     page: float
     chunk: float
+    hub: float  # is subtracted
     feedback: float
     base: float  # for any cosine, so that the prior counts for more
 
 
-STATIC_MEANING = MeaningWeights(page=3.0, chunk=1.2, feedback=0.4, base=0.4)
-SENTENCE_MEANING = MeaningWeights(page=1.5, chunk=5.0, feedback=0.0, base=0.0)
+STATIC_MEANING = MeaningWeights(page=3.0, chunk=1.2, hub=0.7, feedback=0.4, base=0.4)
+SENTENCE_MEANING = MeaningWeights(page=1.5, chunk=5.0, hub=0.0, feedback=0.0, base=0.0)
 
 # Words decide a long query well, and its one vector is blurred. So the cosines count for less.
 LONG_QUERY_WORDS = 8

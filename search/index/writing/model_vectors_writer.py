@@ -16,7 +16,7 @@ from search.index.arrayfile import Array
 from search.index.commit import SegmentCommit, open_commit
 from search.index.model_vectors import PREFIX, open_model_vectors
 from search.index.segment import Segment
-from search.index.vectors import PageText, Vectors
+from search.index.vectors import PageContent, Vectors
 
 SAVE_EVERY = 5.0  # seconds: the most work that a kill loses, and the longest that searches wait for it
 _MAX_MERGED_PAGES = 1 << 16
@@ -101,5 +101,5 @@ class ModelVectorsWriter:
 
 def _embed(model: Model, segment: Segment, page: int) -> Vectors:
     url, title = map(utf8, segment.doc_meta(page))
-    vectors = Vectors.embed(model, [PageText(url, title, segment.stored_fields(page).body)], [True])
+    vectors = Vectors.embed(model, [PageContent(url, title, segment.stored_fields(page).body)], [True])
     return replace(vectors, digests=segment.vectors.digests[[page]])
