@@ -12,12 +12,13 @@ import tempfile
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
+from bench.judgments import TEST_DATA
 from bench.kernels import compile_kernels
 from bench.processes import CORES, TSE, run
 from bench.tables import print_head, print_row
 from search import Searcher
 
-FILES = Path(__file__).parents[2] / "shared/data/office"
+FILES = TEST_DATA / "data/office"
 SUFFIXES = (".csv", ".docx", ".epub", ".pptx", ".xlsx")
 END_OF_TEXT = re.compile(rb"(?=</(?:w:t|a:t|t|p)>)")
 
