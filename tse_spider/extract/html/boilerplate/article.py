@@ -43,8 +43,9 @@ _SIDEBAR = bits("side aside related teaser")
 
 def find_surroundings(body: LexborNode, heading: LexborNode | None, is_article: bool) -> Iterator[LexborNode]:
     """The nodes that are not main text, in document order. `is_article`: the page declares itself one."""
-    layout = Layout(read_blocks(body), heading)
-    if layout.total < (_MIN_PROSE if is_article else _MIN_PROSE_UNDECLARED):
+    least_prose = _MIN_PROSE if is_article else _MIN_PROSE_UNDECLARED
+    blocks = read_blocks(body, least_prose)
+    if blocks is None or (layout := Layout(blocks, heading)).total < least_prose:
         return
     rows = np.flatnonzero(layout.lengths)
     scores = score(layout, rows)

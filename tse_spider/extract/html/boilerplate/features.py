@@ -7,6 +7,7 @@ stands in relation to the core, and what its own name, or an ancestor's, suggest
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ _TAGS = {  # a tag is a hint too, for all that is inside it
 BIT = HINT | {name: 1 << bit for bit, name in enumerate(_TAGS, start=len(HINT))}
 
 
+@cache
 def bits(names: str) -> int:
     return sum(BIT[name] for name in names.split())
 
@@ -76,7 +78,8 @@ class Blocks(NamedTuple):
     images: list[int]  # the block of each image
 
 
-def read_blocks(body: LexborNode) -> Blocks:
+def read_blocks(body: LexborNode, least_prose: int = 0) -> Blocks | None:
+    """None if the page cannot have so much prose, as `Layout.total` counts it."""
     nodes, parents, linked, hints = [body], [0], [0], [0]
     texts: list[list[str]] = [[]]
     images: list[int] = []
@@ -104,6 +107,10 @@ def read_blocks(body: LexborNode) -> Blocks:
                 images.append(place >> 1)
             elif not texts[place >> 1]:  # the element that opens a block describes it
                 hints[place >> 1] |= _TAG_BITS.get(tag, 0)
+    own_texts = [" ".join("".join(parts).split()) if parts else "" for parts in texts]
+    prose = (len(text) - 2 * linked[at] - _SHORT for at, text in enumerate(own_texts) if len(text) > _SHORT)
+    if 1 + sum(each for each in prose if each > 0) < least_prose:
+        return None
     ends, has_text = list(range(1, len(nodes) + 1)), list(map(bool, texts))
     for block in range(len(nodes) - 1, 0, -1):
         parent = parents[block]
@@ -112,15 +119,7 @@ def read_blocks(body: LexborNode) -> Blocks:
         if has_text[block]:
             has_text[parent] = True
             hints[block] |= hints_in(names_of(nodes[block]))
-    return Blocks(
-        nodes,
-        parents,
-        np.array(ends),
-        [" ".join("".join(parts).split()) if parts else "" for parts in texts],
-        linked,
-        hints,
-        images,
-    )
+    return Blocks(nodes, parents, np.array(ends), own_texts, linked, hints, images)
 
 
 class Layout:
@@ -130,6 +129,7 @@ class Layout:
         self.blocks, count = blocks, len(blocks.nodes)
         self.parents = np.array(blocks.parents)
         self.numbers = np.arange(count)
+        self._own_hints = np.array(blocks.hints)
         self.lengths = np.fromiter(map(len, blocks.texts), np.float64, count)
         self.linked = np.minimum(blocks.linked, self.lengths)
         key = heading.mem_id if heading is not None else 0
@@ -146,7 +146,7 @@ class Layout:
         start = self.heading or self.parents[self.most_prose]
         self.article = int(np.flatnonzero(self.trunk & self.around(start))[-1])  # holds heading and core
         self.hints = self._inherited(self.trunk)
-        self.trunk_hints = int(np.bitwise_or.reduce(np.array(blocks.hints)[self.trunk]))
+        self.trunk_hints = int(np.bitwise_or.reduce(self._own_hints[self.trunk]))
 
     def around(self, block: int) -> NDArray[np.bool_]:
         """Which blocks are this one or hold it."""
@@ -161,10 +161,11 @@ class Layout:
 
     def _inherited(self, ignored: NDArray[np.bool_]) -> NDArray[np.int64]:
         """Each block's hints with those of its ancestors. A wrapper of the content says nothing about it."""
-        hints = (np.where(ignored, BIT["code"], -1) & self.blocks.hints).tolist()
-        for block, parent in enumerate(self.blocks.parents):
-            hints[block] |= hints[parent]
-        return np.array(hints)
+        own = np.where(ignored, BIT["code"], -1) & self._own_hints
+        hints, parents = own, self.parents
+        while parents.any():  # each round doubles the number of ancestors
+            hints, parents = hints | hints[parents], parents[parents]
+        return np.asarray(hints | own[0])
 
     def branches(self) -> NDArray[np.int64]:
         """For each block, its highest ancestor that does not hold the core; for the trunk, itself."""
@@ -235,7 +236,7 @@ def features_of(layout: Layout, rows: NDArray[np.int64]) -> dict[str, NDArray[np
 def _holding(words: str, lines: list[str]) -> Numbers:
     """1 for each line that holds one of the words, which commas separate."""
     text = "\n".join([*lines, ""])
-    found = (word for word in words.split(",") if word in text)
+    found = filter(text.__contains__, words.split(","))
     return _at(lines, (match.start() for word in found for match in re.finditer(re.escape(word), text)))
 
 

@@ -96,11 +96,12 @@ def _beside(path: list[LexborNode]) -> Iterator[LexborNode]:
 
 def _starts_with_prose(block: LexborNode) -> bool:
     """The block may be most of the page, so only its first text is read."""
-    start = ""
+    start, most = "", 0  # `most` is at least the size of `start`, and is quicker to count
     for node in block.traverse(include_text=True):
         if text := node.text_content:
             start += text
-            if text != BREAK and not text.isspace() and size(start[: 40 * _PROSE]) > _PROSE:
+            most += 0 if text == BREAK else len(text.strip(" \n"))
+            if most > _PROSE and (most := size(start[: 40 * _PROSE])) > _PROSE:
                 return True
             if len(start) >= 40 * _PROSE:
                 break
