@@ -2,9 +2,8 @@
 
 import re
 import threading
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import repeat
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 
 import Stemmer
 
@@ -35,7 +34,15 @@ class _Stemmers(threading.local):
     """A Snowball stemmer holds state, so each thread has its own."""
 
     def __init__(self) -> None:
-        self.by_code: dict[str, Stemmer.Stemmer] = {}
+        self.of = cache(_new_stemmer)
+
+
+def _new_stemmer(code: str) -> Callable[[Sequence[bytes]], list[bytes]]:
+    stem_words: Callable[[Sequence[bytes]], list[bytes]] = Stemmer.Stemmer(code, 0).stemWords
+    if code not in _PLAINER_ENDINGS:
+        return stem_words
+    ending, plainer = _PLAINER_ENDINGS[code]
+    return lambda words: stem_words([ending.sub(plainer, word) for word in words])
 
 
 _stemmers = _Stemmers()
@@ -43,43 +50,42 @@ _stemmers = _Stemmers()
 
 def stem(words: Sequence[bytes], stemmer: str) -> list[bytes]:
     """Stem words that are already folded."""
-    by_code = _stemmers.by_code
-    if stemmer not in by_code:
-        by_code[stemmer] = Stemmer.Stemmer(stemmer, 0)
-    if stemmer in _PLAINER_ENDINGS:
-        ending, plainer = _PLAINER_ENDINGS[stemmer]
-        words = [ending.sub(plainer, word) for word in words]
-    stems: list[bytes] = by_code[stemmer].stemWords(words)
-    return stems
-
-
-@lru_cache(_CACHED_WORDS)
-def stems_of(word: bytes, stemmers: tuple[str, ...]) -> list[bytes]:
-    """A word's stem by each stemmer."""
-    return [stem([word], code)[0] for code in stemmers]
-
-
-def stemmings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> Iterator[tuple[bytes, ...]]:
-    """The stems of some words by each stemmer."""
-    return zip(*map(stems_of, words, repeat(stemmers)))  # noqa: B905 (a keyword makes it twice as slow)
+    return _stemmers.of(stemmer)(words)
 
 
 def spellings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> list[Spelling]:
     """The distinct ways in which the stemmers stem these words."""
-    return _word_spellings(words[0], stemmers) if len(words) == 1 else _spellings(words, stemmers)
+    if len(stemmers) == 1:
+        return [(tuple(_stemmers.of(stemmers[0])(words)), 0)]
+    return _word_spellings(words[0], stemmers) if len(words) == 1 else _joined_spellings(words, stemmers)
 
 
 @lru_cache(_CACHED_WORDS)
 def _word_spellings(word: bytes, stemmers: tuple[str, ...]) -> list[Spelling]:
-    return _spellings([word], stemmers)
+    everyone, stemmer_of, words = _bits(stemmers), _stemmers.of, [word]
+    foreign: dict[tuple[bytes, ...], int] = {}
+    for code in stemmers:
+        stems = tuple(stemmer_of(code)(words))
+        foreign[stems] = foreign.get(stems, everyone) - (1 << STEMMER_NUMBERS[code])
+    return [*foreign.items()]
 
 
-def _spellings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> list[Spelling]:
-    native: dict[tuple[bytes, ...], int] = {}
-    for stems, code in zip(stemmings(words, stemmers), stemmers, strict=True):
-        native[stems] = native.get(stems, 0) | 1 << STEMMER_NUMBERS[code]
-    everyone = sum(native.values())
-    return [(stems, everyone - bits) for stems, bits in native.items()]
+def _joined_spellings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> list[Spelling]:
+    """Join each spelling of the words so far with those of the next word that share a stemmer with it."""
+    joined, everyone = _word_spellings(words[0], stemmers), _bits(stemmers)
+    for word in words[1:]:
+        joined = [
+            (stems + more, foreign | others)
+            for more, others in _word_spellings(word, stemmers)
+            for stems, foreign in joined
+            if foreign | others != everyone
+        ]
+    return joined
+
+
+@cache
+def _bits(stemmers: tuple[str, ...]) -> int:
+    return sum(1 << STEMMER_NUMBERS[code] for code in stemmers)
 
 
 def root_of(word: bytes, stemmers: Sequence[str]) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import repeat
 from struct import Struct
 
-from search.analysis.stemming import spellings, stemmings
+from search.analysis.stemming import spellings
 from search.errors import QueryError
 from search.executor import program as op
 from search.executor.lookups import Lookups, LookupsWithoutLinks
@@ -79,7 +79,7 @@ class Plan:
 
     def stems(self, words: Sequence[bytes]) -> list[tuple[bytes, ...]]:
         """Each distinct stemming of the words."""
-        return [*dict.fromkeys(stemmings(words, self.statistics.stemmers))]
+        return [stems for stems, _ in spellings(words, self.statistics.stemmers)]
 
     @property
     def has_boilerplate(self) -> bool:

@@ -47,14 +47,24 @@ class Columns(NamedTuple):
     word_offsets: Buffer  # the offset in the body of every WORDS_PER_OFFSET-th word
     break_starts: Buffer
     breaks: Buffer  # the positions in the body where each heading ends and the next starts
+    label_starts: Buffer
+    labels: Buffer  # the anchor of each section, and then the heading of each
+    label_offset_starts: Buffer
+    label_offsets: Buffer  # where each label starts among the page's labels, and where the last ends
     body_sizes: Buffer  # in bytes
     first_frames: Buffer  # page -> its first frame
     frame_starts: Buffer  # frame -> its offset in the text file
     dictionary: Buffer  # with which the frames are compressed
 
 
-COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiiiqB", strict=True))
-SLICED = {"doc_meta": "doc_meta_starts", "word_offsets": "word_offset_starts", "breaks": "break_starts"}
+COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiiBiiiiqB", strict=True))
+SLICED = {
+    "doc_meta": "doc_meta_starts",
+    "word_offsets": "word_offset_starts",
+    "breaks": "break_starts",
+    "labels": "label_starts",
+    "label_offsets": "label_offset_starts",
+}
 
 
 def is_small(postings: Postings) -> bool:
@@ -111,32 +121,28 @@ class Segment:
 
     def _is_consistent(self, arrays: dict[str, Array]) -> bool:
         columns, count = self.columns, self.page_count
-        return (
+        return bool(
             0 < count <= MAX_PAGES
             and len(columns.numbers) == count * len(NUMBERS)
             and len(columns.body_sizes) == count
             and len(columns.sketches) == count * SKETCH_BYTES
             and all(are_offsets(arrays[starts], count, len(arrays[name])) for name, starts in SLICED.items())
             and are_offsets(columns.first_frames, count, len(columns.frame_starts) - 1)
+            and (np.diff(columns.break_starts) <= np.diff(columns.label_offset_starts)).all()
             and is_safe(self.postings, count)
             and self.vectors.levels.shape == (count, DIMENSIONS // 2)
         )
 
     def doc_meta(self, page: int) -> list[str]:
         """The page's URL and title."""
-        starts = self.kernel_columns.doc_meta_starts
-        lines = str(self.kernel_columns.doc_meta[starts[page] : starts[page + 1]], "utf-8", "replace").split(
-            "\n", 1
-        )
+        starts, doc_meta = self.kernel_columns.doc_meta_starts, self.kernel_columns.doc_meta
+        lines = str(doc_meta[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 1)
         if len(lines) < 2:
             raise damaged(self.path, "is inconsistent")
         return lines
 
     def number(self, column: int, page: int) -> int:
         return self.kernel_columns.numbers[column * self.page_count + page]  # type: ignore[no-any-return]
-
-    def section_count(self, page: int) -> int:
-        return (self.kernel_columns.break_starts[page + 1] - self.kernel_columns.break_starts[page] + 1) // 2  # type: ignore[no-any-return]
 
     def frames(self, page: int) -> range:
         return range(self.kernel_columns.first_frames[page], self.kernel_columns.first_frames[page + 1])
@@ -152,8 +158,12 @@ class Segment:
 
     def text(self, page: int) -> PageText:
         """In a damaged index, its methods may raise IndexError or ValueError."""
-        firsts, size = self.kernel_columns.first_frames, self.kernel_columns.body_sizes[page]
-        return PageText(self.frame, firsts[page], firsts[page + 1], self.section_count(page), size)
+        columns = self.kernel_columns
+        labels = columns.labels[columns.label_starts[page] : columns.label_starts[page + 1]]
+        offsets = columns.label_offsets[
+            columns.label_offset_starts[page] : columns.label_offset_starts[page + 1]
+        ]
+        return PageText(self.frame, self.frames(page), columns.body_sizes[page], labels, offsets)
 
     def stored_fields(self, page: int) -> StoredFields:
         try:

@@ -67,8 +67,11 @@ def parse(query: str) -> Node:
     if len(query) > MAX_QUERY_LENGTH:
         raise QueryError(f"the query has {len(query):,} characters; the limit is {MAX_QUERY_LENGTH:,}")
     encoded = utf8(query)
-    if plain := _plain_words(encoded):
-        return plain
+    if len(encoded) <= MAX_WORD_BYTES:  # fast paths for the usual queries
+        if encoded.isalpha():
+            return Text([encoded.lower()], (), (0, len(encoded)))
+        if encoded.translate(None, b" ").isalpha() and (plain := _plain_words(encoded)):
+            return plain
     level = _Level()
     outer: list[_Level] = []
     for piece in _PIECE.finditer(encoded):
@@ -104,14 +107,10 @@ def parse(query: str) -> Node:
 
 
 def _plain_words(encoded: bytes) -> Node | None:
-    """A fast path for the usual query: words of plain letters, with one space between them."""
-    if len(encoded) > MAX_WORD_BYTES:
-        return None
-    if encoded.isalpha():
-        return Text([encoded.lower()], (), (0, len(encoded)))
+    """Parse words of plain letters. None if there is an operator, or more than one space in a row."""
     texts, end = [], -1
     for word in encoded.lower().split(b" "):
-        if not word.isalpha() or word in _OPERATORS:
+        if not word or word in _OPERATORS:
             return None
         texts.append(Text([word], (), (end + 1, end := end + 1 + len(word))))
     return And(texts)

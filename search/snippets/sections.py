@@ -50,7 +50,7 @@ class SectionChooser:
 
     def open_section(self, hit: Hit, segment: Segment, address: int, stored: PageText) -> int | None:
         """Set a hit's heading, link and sections, and return the position of its passage, if it has one."""
-        page, sections = address & PAGE_MASK, segment.section_count(address & PAGE_MASK) + 1
+        page, sections = address & PAGE_MASK, stored.sections + 1
         if len(self._table) < ROW_SIZE * sections:
             self._table = array("d", [0]) * (ROW_SIZE * sections)
         table, rank = self._table, rank_sections.sized(_STEPS_PER_TERM * len(self._sought.weights) + sections)

@@ -160,7 +160,7 @@ def test_any_text_is_stored_whole_and_found_by_quoting_it(tmp_path_factory, text
         try:
             results = searcher.search(f'"{document.title}"', 1000, fold=False)
         except QueryError:
-            assert not any(map(str.isalnum, document.title))
+            assert not any(each.isalnum() and each not in "ﾞﾟ" for each in document.title)  # two marks
             continue
         assert document.url in [hit.url for hit in results.hits if hit.marks]
         with interpreted():

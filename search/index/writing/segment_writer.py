@@ -5,6 +5,7 @@ from array import array
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from hashlib import shake_128
+from itertools import accumulate
 from pathlib import Path
 from typing import Self
 
@@ -55,8 +56,8 @@ class SegmentBuilder:
         self._scans = self._files.enter_context(closing(Spill(directory)))
         self._vectors = VectorsWriter()
         self._live: dict[int, int] = {}  # key -> page
-        self._rows = array("q")  # for each page: its key, doc_meta size, body size and NUMBERS
-        self._doc_meta = bytearray()
+        self._rows = array("q")  # for each page: its key, the sizes that `add` lists, and its NUMBERS
+        self._doc_meta, self._labels, self._label_offsets = bytearray(), bytearray(), array("i")
         self._page_count = 0
         self._version_groups: dict[int, str] = {}  # by page
         self._texts: list[bytes] = []  # this and the next hold the current batch
@@ -76,7 +77,11 @@ class SegmentBuilder:
         doc_meta = utf8(document.url.replace("\n", " ") + "\n" + document.title)
         numbers = [NO_VALUE if (value := row.value(page)) is None else value for row in NUMBERS]
         self._text.add(frames_of(page.stored))
-        self._rows.extend([key, len(doc_meta), len(page.stored.body), *numbers])
+        labels = page.stored.anchors + page.stored.headings
+        self._labels += b"".join(labels)
+        self._label_offsets.extend(accumulate(map(len, labels), initial=0))
+        sizes = len(doc_meta), len(page.stored.body), self._label_offsets[-1], len(labels) + 1
+        self._rows.extend([key, *sizes, *numbers])
         self._doc_meta += doc_meta
         self._vectors.add(page)
         self._live[key] = self._page_count
@@ -114,7 +119,8 @@ class SegmentBuilder:
         self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
     def _columns(self, text_columns: dict[str, Array]) -> Columns:
-        keys, doc_meta_sizes, body_sizes, *numbers = np.reshape(self._rows, (self._page_count, -1)).T
+        rows = np.reshape(self._rows, (self._page_count, -1))
+        keys, doc_meta_sizes, body_sizes, label_sizes, label_offset_counts, *numbers = rows.T
         scanned = BodyScan(*map(np.concatenate, zip(*self._scans, strict=True)))
         sketches = scanned.sketches.astype("B")
         for page, group in self._version_groups.items():  # versions collapse, however much they differ
@@ -130,6 +136,10 @@ class SegmentBuilder:
             word_offsets=scanned.word_offsets.astype("i"),
             break_starts=offsets_from(scanned.break_counts),
             breaks=scanned.breaks.astype("i"),
+            label_starts=offsets_from(label_sizes),
+            labels=np.frombuffer(self._labels, "B"),
+            label_offset_starts=offsets_from(label_offset_counts),
+            label_offsets=np.frombuffer(self._label_offsets, "i"),
             body_sizes=body_sizes.astype("i"),
             **text_columns,
         )
