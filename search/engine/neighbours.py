@@ -18,8 +18,9 @@ _NEIGHBOURS = 20  # at most, for each model
 _COMPARED = 100  # pages with the nearest signs, whose cosines are then computed
 
 # The cosine with an unrelated page is noise around 0, and the largest of N such grows as sqrt(2 ln N).
-_NOISE = 0.063
-_MARGIN = 0.04
+# These are a slope and an offset. Keywords have a longer tail than questions, as one shared token can decide.
+_CHANCE_OF_QUESTION = 0.063, 0.04
+_CHANCE_OF_KEYWORDS = 0.115, -0.1
 _LEAST_COSINE = 0.17
 _SURE_COSINE = 0.55  # by a sentence model, which may know words that no word list has
 
@@ -34,9 +35,15 @@ def query_vectors(shard: Shard, query: str, tree: Node) -> list[QueryVector]:
     return [each for each in vectors if each.vector.any()]
 
 
-def neighbours(shard: Shard, queries: Sequence[QueryVector], tree: Node, among: MatchSet) -> list[Candidate]:
-    """The nearest pages by each model, if they are nearer than any page would be by chance."""
-    chance = max(_MARGIN + _NOISE * sqrt(2 * log(max(shard.statistics.pages, 1))), _LEAST_COSINE)
+def neighbours(
+    shard: Shard, queries: Sequence[QueryVector], tree: Node, asks: bool, among: MatchSet
+) -> list[Candidate]:
+    """The nearest pages by each model, if they are nearer than any page would be by chance.
+
+    `asks` tells whether the query is a question.
+    """
+    slope, offset = _CHANCE_OF_QUESTION if asks else _CHANCE_OF_KEYWORDS
+    chance = max(offset + slope * sqrt(2 * log(max(shard.statistics.pages, 1))), _LEAST_COSINE)
     near: list[Candidate] = []
     for query in queries:
         is_static = query.model == static_model.NAME

@@ -29,11 +29,12 @@ def with_neighbours(
     loose, needed = relaxed(tree), required(tree)
     if not (queries := query_vectors(shard, query, tree)):
         return loose, None
-    is_filtered = (needed or request.within) and not is_question(query, tree)
+    asks = is_question(query, tree)
+    is_filtered = (needed or request.within) and not asks
     if is_filtered and count_matches(shard, all_of(_plain_words(tree))):  # only the filters left no page
         return loose, Meaning(queries)
     among = QueryExecution(shard, _ALL_MATCHES, "", needed, needed).matches if needed else None
-    if not (near := neighbours(shard, queries, tree, among)):
+    if not (near := neighbours(shard, queries, tree, asks, among)):
         return loose, Meaning(queries)
     pages = _matching_only(shard, near, needed)
     listing = SearchRequest(2 * len(near), rank="count", safe=request.safe, within=request.within)

@@ -36,6 +36,7 @@ class Embedder:
     def __init__(self, store: Store) -> None:
         self.source, self._index = store.metadata(_MODEL), store.data / INDEX_FOLDER
         self.pages_left = 0
+        self.may_be_behind = True  # set at each commit of the index
         self._thread: threading.Thread | None = None
         self._stopping = threading.Event()
 
@@ -64,8 +65,9 @@ class Embedder:
         return bool(self._thread and self._thread.is_alive())
 
     def start(self, threads: int | None = None) -> None:
-        """Embed in the background, unless that is going on already."""
-        if self.source and not self.is_busy:
+        """Embed in the background, unless that is going on already or no page can be missing."""
+        if self.source and self.may_be_behind and not self.is_busy:
+            self.may_be_behind = False
             self._stopping.clear()
             self._thread = threading.Thread(target=self._run, args=(threads,), daemon=True)
             self._thread.start()
@@ -75,6 +77,7 @@ class Embedder:
         self._stopping.set()
         if self._thread:
             self._thread.join()
+        self.may_be_behind = True
 
     def erase_deleted(self) -> None:
         """Remove the vectors of all pages that the index no longer has."""

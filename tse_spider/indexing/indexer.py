@@ -122,6 +122,7 @@ class Indexer:
         self._store.sync()  # a power cut must not leave the index ahead of the store
         checkpoint = (self._store.metadata("identity"), self._change, self._ban_version, self._graph)
         self._writer.commit(checkpoint=":".join(map(str, checkpoint)))
+        self.embedder.may_be_behind = True
         if self._is_new:
             publish(self._store.data)
             self._is_new = False
