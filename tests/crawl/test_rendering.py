@@ -356,6 +356,11 @@ def test_always_renders_a_page_with_text_and_never_starts_no_browser(crawl, serv
     assert set(crawl.search("damson OR quince")) == {site.url, site / "app"}
 
 
+def test_a_browser_that_does_not_start_is_named(crawl, serve_site):
+    said = crawl(serve_site({"/": drawing("quince")}).url, "-s", "TSE_BROWSER=/no/chromium", status=1)
+    assert "/no/chromium did not start" in said
+
+
 def forbid_playwright():
     """As if the extra were not installed."""
     sys.modules["playwright"] = None

@@ -5,6 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable
 
+from scrapy import Request
 from scrapy.http import Response
 
 from tse_spider.fetcher.dispatcher import Dispatcher
@@ -51,7 +52,9 @@ class Resources:
         """Its hash routes then need no request."""
         if (key := _key(page, Resource(page.url))) not in self._results:
             result = self._results[key] = asyncio.get_running_loop().create_future()
-            result.set_result(response)
+            # The page's own request would keep its item and its drawn body in memory.
+            request = Request(page.url, headers=response.request.headers if response.request else None)
+            result.set_result(response.replace(request=request))
             self._note_size(key, result)
 
     async def get(self, page: PageFetch, resource: Resource, *, may_be_action: bool) -> Result:
