@@ -129,6 +129,7 @@ class Contents:
 
         With `forgets`, one lost sample is enough.
         """
+        self.dictionaries.delete_unused()
         self.dictionaries.mend()
         usage = self._db.execute(f"{_USAGE} GROUP BY dictionaries.id").fetchall()
         for dictionary, site, samples, records, samples_left in usage:
@@ -138,5 +139,6 @@ class Contents:
         while sites := self._db.execute(waiting, (SAMPLES,)).fetchall():
             for (site,) in sites:
                 self._recompress(site, self._contents_with(site, 0, MAX_RECORDS))
-        self.dictionaries.delete_unused()
+        if forgets:  # otherwise a reader that has just fetched an old record can still unpack it
+            self.dictionaries.delete_unused()
         self.clear_caches()
