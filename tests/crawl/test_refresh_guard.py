@@ -241,12 +241,22 @@ def refresh(store, site):
                 continue
             item = PageItem(visit.url, served[0], [Section(text=served[1])])
             item.links = [Link(url) for url in site if visit.url == ROOT != url]
+            item.listing_signs = int("/page/" in visit.url and bool(served[1]))
             item.fingerprint = fingerprint(item, served[0].encode(), item.url)
             save_or_stage(store, frontier, visit.seed, item, RawResponse(b""))
             frontier.mark_done(visit, State.LINKING)
         guard_refresh(store, frontier, confirmed=False)
         close_pass(store, frontier, is_over=True, is_stranded=False)
     return store.history.passes()[-1].withheld
+
+
+def test_listings_that_show_the_same_new_teasers_are_no_notice(tmp_path):
+    chance, listings = random.Random(1), [f"{ROOT}{kind}/page/2" for kind in ("news", "author", "all")]
+    site = {url: (url, prose(chance)) for url in (ROOT, *listings)}
+    with Store(tmp_path, create=True) as store:
+        refresh(store, site)
+        assert refresh(store, site | {url: (url, "") for url in listings}) == 3
+        assert refresh(store, site | {url: (url, prose(random.Random(2))) for url in listings}) == 0
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

@@ -76,7 +76,7 @@ class Watch(Frontier):
         return not record or record.status in ("forgotten", "view") or bool(self.url_filter.rejection(visit))
 
     def _is_view(self, visit: Visit) -> bool:
-        """Whether sweeps have mostly skipped such URLs, or have stored none with such a query."""
+        """Judged by what sweeps did with URLs like it. With a query, a doubt leaves it to a sweep."""
         path, has_query, query = visit.url.partition("?")
         prefix, names = f"{path}?" if has_query else f"{path.rstrip('/').rpartition('/')[0]}/", _names(query)
         alike = Counter(
@@ -84,7 +84,7 @@ class Watch(Frontier):
             for url, status in self._store.watched.outcomes_under(prefix, _NEIGHBOURS)
             if _names(url.partition("?")[2]) == names
         )
-        is_view = alike["view"] > alike["stored"] or bool(query and not alike["stored"])
+        is_view = (alike["view"] > 0 or not alike["stored"]) if query else alike["view"] > alike["stored"]
         if is_view and "&" in query:  # a wiki's feed links to a diff: the page's own URL with more parameters
             own = visit.url.partition("&")[0]
             if (url_id := self._store.urls.find(own)) and self._store.pages.page_meta(url_id):

@@ -99,7 +99,10 @@ def _losses(store: Store, frontier: Frontier, revisits: list[Revisit]) -> dict[R
 
     def read(content: int) -> Rewrite:
         old, new = store.pages.at(rewritten[content]), store.refresh.pending(rewritten[content])
-        return Rewrite.of(old.item, new.item) if old and new else Rewrite(set(), set())
+        # Listings rightly change alike, since a new post pushes the same teasers into each.
+        if not (old and new) or (old.item.listing_signs and new.item.listing_signs):
+            return Rewrite(set(), set())
+        return Rewrite.of(old.item, new.item)
 
     alike = soft_errors(rewritten, read)
     kinds = ((each, _loss_of(store, frontier, each, alike)) for each in revisits)
