@@ -8,7 +8,7 @@ from pathlib import Path
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -60,7 +60,10 @@ def create_app(options: ServerOptions, local: bool) -> ASGIApp:
         response.headers.update(error.headers or {})
         return response
 
-    handlers = dict.fromkeys((TseError, HTTPException), handle_error)
+    async def handle_disconnect(request: Request, error: ClientDisconnect) -> Response:
+        return Response(status_code=400)  # nobody receives it
+
+    handlers = {TseError: handle_error, HTTPException: handle_error, ClientDisconnect: handle_disconnect}
     routes = _routes(service, api, pages)
     starlette = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)  # type: ignore[arg-type]
     starlette.router.redirect_slashes = False

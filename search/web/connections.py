@@ -81,7 +81,10 @@ class LimitedProtocol(HttpToolsProtocol):
             self.transport.abort()
             raise ConnectionAbortedError  # stops the parser
         super().on_headers_complete()
-        if not self.transport.get_write_buffer_size():
+
+    def on_message_complete(self) -> None:
+        super().on_message_complete()
+        if self._unanswered and not self.transport.get_write_buffer_size():
             self._waiting.discard(self.transport)
 
     def on_response_complete(self) -> None:

@@ -74,21 +74,24 @@ def test_other_visitors_are_answered_while_slow_searches_run(serve, slow_searche
 
 
 def test_idle_and_half_sent_connections_time_out_but_a_slow_search_does_not(
-    serve, connect, slow_searches, monkeypatch
+    serve, connect, slow_searches, monkeypatch, capfd
 ):
     monkeypatch.setattr(connections, "TIMEOUT_SECONDS", 0.5)
     port = serve(numbered_pages(1)).base_url.port
     searching = connect(port, b"GET /api/search?q=slow HTTP/1.1\r\n\r\n")
     unfinished_body = b"POST /api/click HTTP/1.1\r\nContent-Length: 9\r\n\r\na"
-    stalled = [connect(port, sent) for sent in (b"", HEALTH[:-2], HEALTH + b"GET", unfinished_body)]
+    awaited_body = unfinished_body.replace(b"/api/click", b"/customsearch/v1")
+    beginnings = (b"", HEALTH[:-2], HEALTH + b"GET", unfinished_body, awaited_body)
+    stalled = [connect(port, sent) for sent in beginnings]
     dripping = connect(port, b"GET /")
     with pytest.raises(ConnectionError):
         for _ in range(400):
             dripping.sendall(b"a")
             time.sleep(0.05)
-    assert [read_until_closed(each).count(b"HTTP/1.1 ") for each in stalled] == [0, 0, 1, 1]
+    assert [read_until_closed(each).count(b"HTTP/1.1 ") for each in stalled] == [0, 0, 1, 1, 0]
     slow_searches.release.set()
     assert searching.recv(12) == b"HTTP/1.1 200"
+    assert "Traceback" not in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(
