@@ -103,6 +103,7 @@ def test_a_written_date_reads_as_itself_and_no_text_raises(day, form, noise):
         ("de", "Open the box and read the manual", "de"),
         ("gsw", GERMAN, "gsw"),
         ("", "x = f(a_1, b[2]); y = g(k, v, 0x1f); z = x_2 + y_2 * 3;", ""),
+        ("", "java.util.spi.LocaleServiceProvider java.util.spi.CalendarNameProvider", ""),
     ],
 )
 def test_the_text_gives_the_language_where_none_or_a_wrong_one_is_declared(read, declared, text, language):

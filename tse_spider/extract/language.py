@@ -14,7 +14,7 @@ _MIN_LENGTH = 40  # bytes of a sample; with less, the model guesses
 _MIN_LENGTH_TO_OVERRULE = 100
 _MIN_PROBABILITY = 0.99
 _ENGLISH_WORDS = (" the ", " and ", " of ", " with ", " that ", " this ", " for ", " you ", " are ", " from ")
-_NOT_PROSE = re.compile(r"\S*[_=/\\<>{}@#$|\d]\S*")  # code, addresses and numbers
+_NOT_PROSE = re.compile(r"\S*(?:[_=/\\<>{}@#$|\d]|[a-z]\.[A-Za-z])\S*")  # code, addresses and numbers
 _STANDARD_CODES = {"iw": "he", "fil": "tl"}
 # The model confuses these with each other, so it never overrules one of them with its relative.
 _RELATIVES = (
@@ -49,7 +49,9 @@ def language_of(sections: list[Section], declared: str) -> str:
     if found in ("", declared) or any({found, declared} <= {*group.split()} for group in _RELATIVES):
         return declared
     second = _classify(samples[1], _MIN_LENGTH)  # the longest line may be a quotation
-    return found if second in ("", found) else declared or second
+    if second in ("", found):
+        return found
+    return declared or (second if len(samples[1].encode()) >= _MIN_LENGTH_TO_OVERRULE else found)
 
 
 def _is_english(text: str, min_words: int) -> bool:
