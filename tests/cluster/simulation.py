@@ -77,7 +77,7 @@ def crawl_sharded(data, graph, seeds, terms, shards, chance):
             workers.append((store, open_pass(store, seeds, terms, key, store.history.passes(), make), outbox))
         _interleave(workers, graph, chance)
     whole = reach_shards(data)
-    statuses = apply_refresh_guard(whole, [key], set(), confirmed=False)
+    statuses = apply_refresh_guard(whole, [key], set(), confirmed=set())
     publish_signals(whole)
     whole.on_stores(end_passes, statuses)
 
