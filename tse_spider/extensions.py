@@ -105,7 +105,7 @@ class Checkpoints(_Periodic):
             self._commits.abort(error)
 
 
-class Progress(_Periodic):
+class ProgressLine(_Periodic):
     """Shows the progress line of `tse crawl`."""
 
     def __init__(self, crawler: Crawler) -> None:

@@ -59,7 +59,7 @@ SPIDER_MIDDLEWARES = {"tse_spider.middlewares.ParentMiddleware": 1}
 EXTENSIONS = {
     "tse_spider.extensions.HostThrottle": 0,
     "tse_spider.extensions.Checkpoints": 0,
-    "tse_spider.extensions.Progress": 0,
+    "tse_spider.extensions.ProgressLine": 0,
     "tse_spider.extensions.ManualServer": 0,
 }
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from search.analysis.tokens import utf8
 from search.embedding.model import Matrix, normalised
-from search.embedding.subwords import Vocabulary, encode
+from search.embedding.subwords import Subwords, encode
 from search.errors import TseError
 from search.jit import Buffer, Kernel, routine
 
@@ -38,7 +38,7 @@ class StaticModel:
         if not (package := find_spec("wordllama")) or not package.origin:
             raise TseError("the package wordllama is missing; install TSE again")
         folder = Path(package.origin).parent
-        self._vocabulary = Vocabulary.read(
+        self._vocabulary = Subwords.read(
             (folder / "tokenizers/l2_supercat_tokenizer_config.json").read_bytes()
         )
         stored = np.memmap(folder / "weights/l2_supercat_256.safetensors", mode="r").view(np.ndarray)

@@ -25,14 +25,14 @@ _CACHE_MASK: Final = (1 << 15) - 1
 _STEPS_PER_BYTE = 3
 
 
-class Vocabulary(NamedTuple):
+class Subwords(NamedTuple):
     """The tokens in the order of their hashes. A lower id is merged first."""
 
     hashes: Buffer
     ids: Buffer
 
     @classmethod
-    def read(cls, tokenizer_json: bytes) -> "Vocabulary":
+    def read(cls, tokenizer_json: bytes) -> "Subwords":
         """Read a `tokenizer.json` that lists one token on each line, by id. A JSON parser is much slower."""
         start = tokenizer_json.index(b'"vocab": {')
         listed = tokenizer_json[start : tokenizer_json.index(b'"merges": [', start)].replace(b"`", b"?")
@@ -61,7 +61,7 @@ class _Scratch(threading.local):
 _scratch = _Scratch()
 
 
-def encode(vocabulary: Vocabulary, texts: Sequence[bytes]) -> tuple[Buffer, Buffer]:
+def encode(vocabulary: Subwords, texts: Sequence[bytes]) -> tuple[Buffer, Buffer]:
     """The token ids of all the texts, and where each text's ids end."""
     joined = memoryview(b" ".join([b"", *texts, b""]))
     ends = array("q", accumulate(len(text) + 1 for text in texts))
@@ -72,7 +72,7 @@ def encode(vocabulary: Vocabulary, texts: Sequence[bytes]) -> tuple[Buffer, Buff
 
 @Kernel
 def _encode(
-    given: Buffer, ends: Buffer, vocabulary: Vocabulary, scratch: tuple[Buffer, Buffer, Buffer], room: Buffer
+    given: Buffer, ends: Buffer, vocabulary: Subwords, scratch: tuple[Buffer, Buffer, Buffer], room: Buffer
 ) -> int:
     """Write the tokens, and turn `ends` from places in the text into places among them."""
     cached_hashes, entries, bounds = forward(scratch)
@@ -107,7 +107,7 @@ def _hashed(state: Any, byte: Any) -> Any:
 
 
 @routine
-def _split(text: Buffer, first: int, end: int, vocabulary: Vocabulary, bounds: Buffer, entry: Buffer) -> None:
+def _split(text: Buffer, first: int, end: int, vocabulary: Subwords, bounds: Buffer, entry: Buffer) -> None:
     """Write one word's cache entry. The byte at `first` is before the word, and is read as WORD_START."""
     count = end - first if _token(text, first, first, end, vocabulary) == _NO_TOKEN else 1
     for piece in range(count):
@@ -130,7 +130,7 @@ def _split(text: Buffer, first: int, end: int, vocabulary: Vocabulary, bounds: B
 
 
 @routine
-def _token(text: Buffer, first: int, start: int, end: int, vocabulary: Vocabulary) -> int:
+def _token(text: Buffer, first: int, start: int, end: int, vocabulary: Subwords) -> int:
     wanted = 0
     for at in range(start, end):
         wanted = _hashed(wanted, WORD_START if at == first else text[at] | 32)

@@ -12,7 +12,7 @@ import pytest
 from search import Searcher
 from search.embedding import static_model as static
 from search.embedding.model import MAX_CHUNKS, chunks_of
-from search.embedding.subwords import Vocabulary, encode
+from search.embedding.subwords import Subwords, encode
 from search.index.writer import IndexWriter
 from search.ranking.meaning import _keeping_ranks
 from tests.search.indexes import interpreted, page, prose, url_of, write
@@ -147,7 +147,7 @@ def test_words_get_the_tokens_that_the_tokenizers_library_gives():
     tokenizers = pytest.importorskip("tokenizers")
     path = Path(find_spec("wordllama").origin).with_name("tokenizers") / "l2_supercat_tokenizer_config.json"
     vocabulary, theirs = (
-        Vocabulary.read(path.read_bytes()),
+        Subwords.read(path.read_bytes()),
         tokenizers.Tokenizer.from_file(str(path)).compile(),
     )
     text = json.dumps(HANDBOOK) + " HTTPServer doSomething utf8 telecommuting"

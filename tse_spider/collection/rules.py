@@ -29,14 +29,14 @@ def ban_pattern(text: str) -> str:
         if (url := canonical(f"http://{bare[1]}/")) and (name := host(url).strip(".")):
             return name
     else:
-        address, site_outcomes = (typed[:-1], typed[-1]) if typed.endswith(("*", "$")) else (typed, "")
+        address, ending = (typed[:-1], typed[-1]) if typed.endswith(("*", "$")) else (typed, "")
         if "*" in address:
             raise UsageError(f"cannot ban {text!r}: * may only end a URL, as in https://example.com/draft-*")
         url = canonical(address if "://" in address else f"http://{address}")
         if "#" in address and "#" not in (url or ""):
             raise UsageError(f"cannot ban {text!r}: a ban covers whole pages, so leave out the # part")
         if url and not address.startswith("/"):
-            return url + site_outcomes
+            return url + ending
     raise UsageError(f"cannot ban {text!r}: give a host such as example.com, or a URL with its host")
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import filterfalse
 
-from search.common.config import Config, Site, values
+from search.common.config import Config, SiteConfig, values
 from tse_spider.crawl.seeds import seed_url, seeds_in
 from tse_spider.options import CrawlOptions, RunOptions
 from tse_spider.options.config_file import DEFAULT_REFRESH, refresh_in, settings_in
@@ -69,7 +69,7 @@ def run_settings(config: Config, specs: list[SiteSpec]) -> Settings:
     return shared | own
 
 
-def seed_of(site: Site) -> str:
+def seed_of(site: SiteConfig) -> str:
     if site.url.startswith("/"):
         return typed_file_url(f"{site.url}/")
     return site.table.read("url", lambda _: seed_url(site.url), "")

@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from search.document import text_of
-from tse_spider.exchange.records import BadRecord, Capture, Record, Redirect, Revisit, Skipped, TextRecord
+from tse_spider.exchange.records import (
+    BadRecord,
+    Capture,
+    Record,
+    Redirect,
+    RevisitRecord,
+    Skipped,
+    TextRecord,
+)
 from tse_spider.exchange.synthetic_html import SYNTHETIC_TYPE, synthetic_html
 from tse_spider.extract import Content, UnreadableError, extract
 from tse_spider.extract.fingerprint import fingerprint
@@ -47,7 +55,7 @@ class Importer:
                 self._add_capture(record)
             case TextRecord():
                 self._add_text_record(record)
-            case Revisit():
+            case RevisitRecord():
                 self._add_revisit(record)
             case Redirect():
                 self._add_redirect(record)
@@ -91,7 +99,7 @@ class Importer:
         exported = ProfileReader(self._store).of(stored.url).applied_to(stored)
         return _words(content) in (_words(stored), _words(exported))
 
-    def _add_revisit(self, revisit: Revisit) -> None:
+    def _add_revisit(self, revisit: RevisitRecord) -> None:
         if (same := self._stored(revisit.same_as)) is None:
             self.counts.skipped["revisit-without-original"] += 1
         elif revisit.same_as != revisit.url:

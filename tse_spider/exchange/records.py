@@ -32,7 +32,7 @@ class TextRecord:
 
 
 @dataclass(slots=True)
-class Revisit:
+class RevisitRecord:
     """A URL that served the same bytes as another."""
 
     url: str
@@ -61,7 +61,7 @@ class BadRecord:
     cause: str
 
 
-Record = Capture | TextRecord | Revisit | Redirect | Skipped | BadRecord
+Record = Capture | TextRecord | RevisitRecord | Redirect | Skipped | BadRecord
 
 
 def depth_in(text: str) -> int | None:

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from tse_spider.extract.content import Content, RawDocument, UnreadableError
 from tse_spider.extract.registry import format_of_document, read_document
-from tse_spider.extract.worker import Extracted, InterruptedJobError, Worker
+from tse_spider.extract.worker import Extracted, ExtractionWorker, InterruptedJobError
 
 MAX_WORKERS = 6  # the crawl's own process cannot save pages for more
 JOBS_PER_WORKER = 24  # enough to last while the crawl's process saves a burst of pages
@@ -37,7 +37,7 @@ class ExtractionPool:
         self.documents_in_workers = 0
         self._backlog = backlog
         self._cores = cores
-        self._workers: list[Worker] = []
+        self._workers: list[ExtractionWorker] = []
         self._recent: deque[tuple[float, float]] = deque(maxlen=_RECENT_DOCUMENTS)  # when, and CPU seconds
 
     async def extract(self, document: RawDocument) -> Content:
@@ -55,7 +55,7 @@ class ExtractionPool:
             self._start_ahead()
 
     def _start_ahead(self) -> None:
-        self._workers.append(worker := Worker())
+        self._workers.append(worker := ExtractionWorker())
         worker.submit(_WARM_UP, may_be_slow=False).cancel()
 
     async def _in_sandbox(self, document: RawDocument) -> Extracted:
@@ -63,7 +63,7 @@ class ExtractionPool:
         while kills < 2:
             worker = self._least_busy()
             if worker is None or (worker.jobs and self._gains_from_another(self._cores)):
-                self._workers.append(worker := Worker())
+                self._workers.append(worker := ExtractionWorker())
             try:
                 return await self._submit(worker, document, may_be_slow=True)
             except InterruptedJobError as error:
@@ -84,12 +84,12 @@ class ExtractionPool:
         began = time.thread_time()
         return Extracted(read_document(document), time.thread_time() - began)
 
-    async def _submit(self, worker: Worker, document: RawDocument, may_be_slow: bool) -> Extracted:
+    async def _submit(self, worker: ExtractionWorker, document: RawDocument, may_be_slow: bool) -> Extracted:
         extracted = await worker.submit(document, may_be_slow)
         self.documents_in_workers += 1
         return extracted
 
-    def _least_busy(self) -> Worker | None:
+    def _least_busy(self) -> ExtractionWorker | None:
         self._drop_closed()
         return min(self._workers, key=lambda each: len(each.jobs), default=None)
 

@@ -37,7 +37,7 @@ class _Job(NamedTuple):
     may_be_slow: bool
 
 
-class Worker:
+class ExtractionWorker:
     """Takes several documents at a time, and finishes them in order. If it crashes, the first is to blame."""
 
     def __init__(self) -> None:

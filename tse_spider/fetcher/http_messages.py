@@ -23,7 +23,7 @@ class MalformedResponseError(Exception):
     pass
 
 
-class Head(NamedTuple):
+class ResponseHead(NamedTuple):
     protocol: str
     status: int
     headers: HeaderValues  # without those that concern only the connection
@@ -55,7 +55,7 @@ def request_bytes(method: str, target: str, headers: Mapping[bytes, list[bytes]]
     return b"\r\n".join([*lines, b"", body])
 
 
-def split_head(data: bytes, method: str) -> tuple[Head | None, bytes]:
+def split_head(data: bytes, method: str) -> tuple[ResponseHead | None, bytes]:
     """The head of the final response and what follows it, or else None and the bytes to try again with."""
     while end := _END_OF_HEAD.search(data := data.lstrip()):
         head, data = _parse_head(data[: end.start()], method), data[end.end() :]
@@ -66,7 +66,7 @@ def split_head(data: bytes, method: str) -> tuple[Head | None, bytes]:
     return None, data
 
 
-def _parse_head(text: bytes, method: str) -> Head:
+def _parse_head(text: bytes, method: str) -> ResponseHead:
     if not (status_line := _STATUS_LINE.match(text)):
         raise MalformedResponseError("the response is not HTTP")
     major, minor, status = map(int, status_line.groups(b"0"))
@@ -95,7 +95,7 @@ def _parse_head(text: bytes, method: str) -> Head:
             length = max(numbers, default=None)
         if length is not None:
             headers = {b"Content-Length": [b"%d" % length], **headers}
-    return Head(f"HTTP/{major}.{minor}", status, headers, length, is_chunked, keeps_alive)
+    return ResponseHead(f"HTTP/{major}.{minor}", status, headers, length, is_chunked, keeps_alive)
 
 
 def _take_tokens(headers: HeaderValues, name: bytes) -> list[bytes]:

@@ -16,9 +16,9 @@ from twisted.web.iweb import UNKNOWN_LENGTH
 from tse_spider.fetcher.connections import Connection
 from tse_spider.fetcher.http_messages import (
     ChunkedDecoder,
-    Head,
     LengthDecoder,
     MalformedResponseError,
+    ResponseHead,
     split_head,
 )
 
@@ -37,7 +37,7 @@ class Transfer:
     ) -> None:
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.surplus: bytes | None = None  # what came after the whole response
-        self.head: Head | None = None
+        self.head: ResponseHead | None = None
         self._crawler = crawler
         self._request = request
         self._connection = connection
@@ -75,7 +75,7 @@ class Transfer:
             logger.warning(error)
             self.ended.set_exception(error)
 
-    def _on_head(self, head: Head) -> None:
+    def _on_head(self, head: ResponseHead) -> None:
         self._request.meta["download_latency"] = time.monotonic() - self._began
         self._peer = self._connection.certificate, self._connection.ip_address
         dict.update(self._headers, head.headers)  # they are normalised already

@@ -20,7 +20,7 @@ from tse_spider.rendering.page_requests import PageRequests
 
 if TYPE_CHECKING:
     from tse_spider.rendering.browser import Browser
-    from tse_spider.rendering.tab import Job, Snapshot, Tab
+    from tse_spider.rendering.tab import RenderJob, Snapshot, Tab
 
 MAX_SHELLS = 64  # that are remembered
 # They describe the shell. Without validators, the next crawl draws the page again.
@@ -57,13 +57,13 @@ class Renderer:
     async def draw(self, fetch: PageFetch, shell: Response, item: PageItem) -> Drawn | FetchError:
         """`item` is what the shell holds without its scripts."""
         from tse_spider.rendering.browser import Browser  # slow, as it imports Playwright
-        from tse_spider.rendering.tab import Job, RenderError
+        from tse_spider.rendering.tab import RenderError, RenderJob
 
         options, requests = self._options, PageRequests(self.resources, fetch)
         self._browser = self._browser or Browser(
             options.browser or find_chromium() or "", options.browser_sandbox
         )
-        job = Job(
+        job = RenderJob(
             fetch.url,
             self._with_cookies(shell),
             requests.answer,
@@ -105,7 +105,9 @@ class Renderer:
             del self._shells[next(iter(self._shells))]
         return shell
 
-    async def _draw_in(self, tab: "Tab", job: "Job", shell: _Shell, requests: PageRequests) -> "Snapshot":
+    async def _draw_in(
+        self, tab: "Tab", job: "RenderJob", shell: _Shell, requests: PageRequests
+    ) -> "Snapshot":
         """Changing the route of a loaded shell is many times faster than loading it.
 
         The result is used only if the first one equalled that of a load, and nothing new has failed.

@@ -42,7 +42,7 @@ class Snapshot(NamedTuple):
 
 
 @dataclass
-class Job:
+class RenderJob:
     """A page to draw. `answer` gives the response to each of its requests, or None to refuse it."""
 
     url: str
@@ -69,7 +69,7 @@ class Tab:
         self._context = context
         self._session = session
         self._frame = frame
-        self._job: Job | None = None
+        self._job: RenderJob | None = None
         self._expects_shell = False
         self._has_crashed = False
         self._started = 0  # requests, so far
@@ -101,7 +101,7 @@ class Tab:
         with suppress(Error):
             await self._context.close()
 
-    async def draw(self, job: Job, *, reloads: bool) -> Snapshot:
+    async def draw(self, job: RenderJob, *, reloads: bool) -> Snapshot:
         """Unless it `reloads`, the tab must show another route of the same shell."""
         self.pages += 1
         self._job, job.leaves_for, spent = job, None, 0.0
@@ -119,7 +119,7 @@ class Tab:
             for task in (drawing, *job.answering):
                 task.cancel()
 
-    async def _draw(self, job: Job, reloads: bool) -> Snapshot:
+    async def _draw(self, job: RenderJob, reloads: bool) -> Snapshot:
         if reloads:
             await self._load(job.url)
         else:
@@ -151,7 +151,7 @@ class Tab:
             raise RenderError("its scripts kept the page from being read")
         return reply["result"].get("value")
 
-    async def _quiet_network(self, job: Job) -> None:
+    async def _quiet_network(self, job: RenderJob) -> None:
         idle_since = time.monotonic()
         while job.answering or (self._open and time.monotonic() - idle_since < _LOST_EVENT_SECONDS):
             was_answering = bool(job.answering)
@@ -182,7 +182,7 @@ class Tab:
             task.add_done_callback(job.answering.discard)
             task.add_done_callback(lambda _: self._progress.set())
 
-    async def _answer(self, job: Job, event: dict[str, Any]) -> None:
+    async def _answer(self, job: RenderJob, event: dict[str, Any]) -> None:
         request = _request_in(event)
         if request.kind != "Document" or event["frameId"] != self._frame:
             response = await job.answer(request)

@@ -14,7 +14,7 @@ Cell = int | str  # a string may have several lines
 
 
 @dataclass(slots=True)
-class Table:
+class ReportTable:
     heading: str
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -73,7 +73,7 @@ def figures(report: Report) -> list[tuple[str, str, str]]:
     return shown
 
 
-def tables(report: Report, limit: int) -> list[Table]:
+def tables(report: Report, limit: int) -> list[ReportTable]:
     every = [
         _passes(report, limit),
         _depths(report, min(limit, MAX_DEPTH_BARS)),
@@ -83,7 +83,7 @@ def tables(report: Report, limit: int) -> list[Table]:
         _broken_links("Could not be fetched", report.failures),
         _cases("Old copies kept, because the latest visit found no page", report.old_copies),
         _cases("Action links, not followed; to fetch one, name it as a seed", report.action_links),
-        Table(
+        ReportTable(
             "Views that add nothing, left out; to fetch them, use --keep-views",
             ("Kind of URL", "URLs", "For example"),
             [(kind.evidence, kind.urls, kind.example) for kind in report.views[:limit]],
@@ -91,7 +91,7 @@ def tables(report: Report, limit: int) -> list[Table]:
         ),
         _cases("Traps", report.traps),
         _cases("Cut by a limit", report.cut_by_limits),
-        Table(
+        ReportTable(
             "Pages that seem to need JavaScript",
             ("URL",),
             [(case.url,) for case in report.needs_javascript.listed],
@@ -121,7 +121,7 @@ def first_few(urls: Sequence[str], count: int) -> list[str]:
     return [*urls, f"and {count - len(urls):,} more"] if count > len(urls) else list(urls)
 
 
-def _passes(report: Report, limit: int) -> Table:
+def _passes(report: Report, limit: int) -> ReportTable:
     counts = ("added", "changed", "unchanged", "removed", "failed")
     rows = [
         (
@@ -131,27 +131,27 @@ def _passes(report: Report, limit: int) -> Table:
         )
         for each in report.passes[:limit]
     ]
-    return Table("Latest pass", ("Seeds", "Status", *map(str.title, counts)), rows, len(report.passes))
+    return ReportTable("Latest pass", ("Seeds", "Status", *map(str.title, counts)), rows, len(report.passes))
 
 
-def _depths(report: Report, limit: int) -> Table:
+def _depths(report: Report, limit: int) -> ReportTable:
     """Pages by depth. The last row sums all greater depths, as there can be hundreds."""
     rows = [(str(depth), pages) for depth, pages in report.depths.items()]
     if len(tail := rows[max(limit - 1, 0) :]) > 1:
         rows[-len(tail) :] = [(f"{tail[0][0]} to {tail[-1][0]}", sum(pages for _, pages in tail))]
-    return Table("Pages by depth", ("Depth", "Pages"), rows, charted=True)
+    return ReportTable("Pages by depth", ("Depth", "Pages"), rows, charted=True)
 
 
-def _skips(report: Report) -> Table:
+def _skips(report: Report) -> ReportTable:
     rows = []
     for reason, count in report.skipped.items():
         status = describe_status(reason)
         remedy = f"\nTo change that: {status.remedy}" if status.remedy else ""
         rows.append((reason, count, f"{report.skipped_examples[reason].url}\n{status.meaning}{remedy}"))
-    return Table("Skipped URLs", ("Reason", "URLs", "For example"), rows, charted=True)
+    return ReportTable("Skipped URLs", ("Reason", "URLs", "For example"), rows, charted=True)
 
 
-def _servers(report: Report, limit: int) -> Table:
+def _servers(report: Report, limit: int) -> ReportTable:
     rows = [
         (
             server.origin + (f"\ngiven up: {server.trouble}" if server.trouble else ""),
@@ -162,20 +162,22 @@ def _servers(report: Report, limit: int) -> Table:
         for server in report.servers[:limit]
     ]
     columns = ("Server", "Requests", "Software", "Delay: least / mean / most")
-    return Table("Servers", columns, rows, len(report.servers), charted=True)
+    return ReportTable("Servers", columns, rows, len(report.servers), charted=True)
 
 
-def _broken_links(heading: str, cases: Cases) -> Table:
+def _broken_links(heading: str, cases: Cases) -> ReportTable:
     rows = [(f"{case.url}\n{cause(case)}", "\n".join(sources(case)) or "the seeds") for case in cases.listed]
-    return Table(heading, ("URL", "Linked from"), rows, cases.count)
+    return ReportTable(heading, ("URL", "Linked from"), rows, cases.count)
 
 
-def _cases(heading: str, cases: Cases) -> Table:
-    return Table(heading, ("URL", "Why"), [(case.url, cause(case)) for case in cases.listed], cases.count)
+def _cases(heading: str, cases: Cases) -> ReportTable:
+    return ReportTable(
+        heading, ("URL", "Why"), [(case.url, cause(case)) for case in cases.listed], cases.count
+    )
 
 
-def _queries(heading: str, rows: Sequence[tuple[str, int]], count: int) -> Table:
-    return Table(heading, ("Query", "Searches"), rows, count, charted=True, links=False)
+def _queries(heading: str, rows: Sequence[tuple[str, int]], count: int) -> ReportTable:
+    return ReportTable(heading, ("Query", "Searches"), rows, count, charted=True, links=False)
 
 
 def _delays(delay: Spread) -> list[str]:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from search.common.terminal import printable
 from tse_spider.report.model import Report
-from tse_spider.report.tables import Cell, Table, advice, figures, tables, verdict
+from tse_spider.report.tables import Cell, ReportTable, advice, figures, tables, verdict
 
 WIDEST_COLUMN = 60  # a longer cell shifts only its own row
 
@@ -17,7 +17,7 @@ def report_text(report: Report, limit: int) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _table(table: Table) -> Iterator[str]:
+def _table(table: ReportTable) -> Iterator[str]:
     yield table.heading
     yield from _aligned([table.columns, *table.rows])
     if table.left_out:

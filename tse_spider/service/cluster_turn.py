@@ -14,8 +14,8 @@ from tse_spider.collection import open_collection
 from tse_spider.crawl.config import read_config
 from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.runner import command_settings
-from tse_spider.service.messages import CrawlPlan, Job, Progress, Report, Swept
-from tse_spider.service.sweeps import census, group_of, pass_of, swept
+from tse_spider.service.messages import CrawlPlan, Job, Progress, SiteReport, SweepEnd
+from tse_spider.service.sweeps import group_of, page_totals, pass_of, sweep_end
 from tse_spider.store.shard_dump import Detail
 
 TURN_SECONDS = 20  # after which a turn ends if a site is waiting
@@ -52,13 +52,13 @@ def take_turn(plan: CrawlPlan, jobs: list[Job], pipe: Connection) -> None:
                     confirms_removals=job.confirms_removals or group.confirms_removals
                 )
             except TseError as error:
-                pipe.send([Swept(job.site, problem=str(error))])
+                pipe.send([SweepEnd(job.site, problem=str(error))])
         if not groups:
             return
         troubles = driver.crawl(plan.settings, list(groups.values()), goes_on).troubles
         with merged_shards(driver.shards, Detail.URL_STATUSES) as store:
-            reports: list[Report] = [*census(store, plan.sites)]
+            reports: list[SiteReport] = [*page_totals(store, plan.sites)]
             for spec in map(specs.__getitem__, groups):
                 if (past := pass_of(spec, store.history.passes())) and past.status != "stopped":
-                    reports.append(swept(store, spec, past, troubles))
+                    reports.append(sweep_end(store, spec, past, troubles))
             pipe.send(reports)

@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 
 from search.common.processes import exit_with_parent
 from search.errors import TseError
-from tse_spider.service.messages import CrawlPlan, Fault, Job, Report
+from tse_spider.service.messages import CrawlPlan, Fault, Job, SiteReport
 
 
 class CrawlerProcess:
@@ -33,7 +33,7 @@ class CrawlerProcess:
         with suppress(OSError):  # `exit_status` tells of its death
             self._pipe.send(job)
 
-    def receive(self) -> list[Report]:
+    def receive(self) -> list[SiteReport]:
         reports = []
         with suppress(EOFError, OSError):
             while self._pipe.poll():

@@ -23,7 +23,7 @@ class CrawlPlan(NamedTuple):
     cluster: ClusterOptions
 
 
-class Census(NamedTuple):
+class PageTotal(NamedTuple):
     site: str
     pages: int
     has_login: bool
@@ -35,12 +35,12 @@ class Progress(NamedTuple):
     queued: int
 
 
-class Health(NamedTuple):
+class SiteHealth(NamedTuple):
     site: str
     problem: str  # empty if it answers
 
 
-class Swept(NamedTuple):
+class SweepEnd(NamedTuple):
     site: str
     began: float = 0
     problem: str = ""
@@ -49,7 +49,7 @@ class Swept(NamedTuple):
     held: int = 0
 
 
-class Watched(NamedTuple):
+class WatchEnd(NamedTuple):
     site: str
     problem: str
     changes: str
@@ -62,4 +62,4 @@ class Fault(NamedTuple):
     problem: str
 
 
-Report = Census | Progress | Health | Swept | Watched | Fault
+SiteReport = PageTotal | Progress | SiteHealth | SweepEnd | WatchEnd | Fault

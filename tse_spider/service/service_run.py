@@ -21,8 +21,17 @@ from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass
 from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.protocols.urls import origin
-from tse_spider.service.messages import LOGIN_FAILED, CrawlPlan, Health, Job, Progress, Report, Swept, Watched
-from tse_spider.service.sweeps import census, changes_in, group_of, pass_of, swept
+from tse_spider.service.messages import (
+    LOGIN_FAILED,
+    CrawlPlan,
+    Job,
+    Progress,
+    SiteHealth,
+    SiteReport,
+    SweepEnd,
+    WatchEnd,
+)
+from tse_spider.service.sweeps import changes_in, group_of, page_totals, pass_of, sweep_end
 from tse_spider.store.curation import mark_private_sites
 from tse_spider.store.garbage import collect_garbage, delete_old_history
 from tse_spider.store.history import Pass
@@ -41,7 +50,7 @@ class SiteWork:
     watcher: Watcher | None = None
     watch: Watch | None = None
     may_lose: bool = True  # no sweep has held back a loss
-    last_reports: tuple[Report, ...] = ()
+    last_reports: tuple[SiteReport, ...] = ()
 
 
 class ServiceRun(Run):
@@ -50,7 +59,7 @@ class ServiceRun(Run):
     def __init__(
         self, config: CrawlConfig, plan: CrawlPlan, jobs: list[Job], stop: Callable[[], None]
     ) -> None:
-        self.reports: list[Report] = []  # to send once they are committed
+        self.reports: list[SiteReport] = []  # to send once they are committed
         self.has_changed = False  # since the link signals were last asked for
         self._work = {spec.name: SiteWork(spec) for spec in plan.sites}
         self._reparsed_passes: set[int] = set()
@@ -75,7 +84,7 @@ class ServiceRun(Run):
             elif past and not past.login_failed and self._load_group(work, passes) and work.group:
                 self._sessions.add(past.id, work.group.seeds, work.group.credentials)
             self._reparsed_passes.add(work.pass_id)
-        self.reports += census(self.store, [work.spec for work in self._work.values()])
+        self.reports += page_totals(self.store, [work.spec for work in self._work.values()])
         return services
 
     def add_job(self, job: Job) -> None:
@@ -106,7 +115,7 @@ class ServiceRun(Run):
             work.group = group = group_of(work.spec, self.config, passes)
         except TseError as error:
             work.group = work.watcher = None
-            self.reports.append((Swept if work.job else Health)(work.spec.name, problem=str(error)))
+            self.reports.append((SweepEnd if work.job else SiteHealth)(work.spec.name, problem=str(error)))
             return False
         self.dispatcher.add_seed_hosts([*group.seeds, *filter(None, [group.options.login])])
         if work.watcher is None and is_worth_watching(group.seeds, work.spec.refresh):
@@ -145,7 +154,10 @@ class ServiceRun(Run):
             work.watcher = None
         elif work.watcher:
             work.watcher.forget_sources()
-        self.reports += [*census(self.store, [work.spec]), swept(self.store, work.spec, past, troubles)]
+        self.reports += [
+            *page_totals(self.store, [work.spec]),
+            sweep_end(self.store, work.spec, past, troubles),
+        ]
         work.last_reports = ()
         last_change, self._last_change = self._last_change, self.store.pages.last_change()
         self.has_changed |= last_change != self._last_change
@@ -174,8 +186,8 @@ class ServiceRun(Run):
         elif verdict is Verdict.DOWN:
             problem = next(iter(SiteOutcomes.of(self._sites_of(work)).troubles.values()), NOT_ANSWERING)
         if watch.counts["added"] or watch.counts["removed"]:
-            self.reports += census(self.store, [work.spec])
-        self.reports.append(Watched(name, problem, changes_in(watch.counts), verdict is Verdict.NEEDS_SWEEP))
+            self.reports += page_totals(self.store, [work.spec])
+        self.reports.append(WatchEnd(name, problem, changes_in(watch.counts), verdict is Verdict.NEEDS_SWEEP))
         work.last_reports = ()
 
     def _sites_of(self, work: SiteWork) -> list[Site]:
@@ -187,14 +199,14 @@ class ServiceRun(Run):
         """An outage is reported at once, long before the site is given up."""
         if not (work.sweep or work.watch):
             return
-        name, reports = work.spec.name, list[Report]()
+        name, reports = work.spec.name, list[SiteReport]()
         if work.sweep:
             reports.append(Progress(name, work.sweep.stored, work.sweep.queue.lengths.total()))
         if site := next((each for each in self._sites_of(work) if each.origin == origin(name)), None):
             if site.failures > FAILURES_TO_PROBE:
-                reports.append(Health(name, NOT_ANSWERING))
+                reports.append(SiteHealth(name, NOT_ANSWERING))
             elif work.sweep and site.last_good and not (site.failures or site.given_up):
-                reports.append(Health(name, ""))
+                reports.append(SiteHealth(name, ""))
         self.reports += [report for report in reports if report not in work.last_reports]
         work.last_reports = tuple(reports)
 

@@ -10,7 +10,7 @@ from tse_spider.protocols.urls import origin
 from tse_spider.report.model import Case
 from tse_spider.report.tables import cause
 from tse_spider.runner import groups_of
-from tse_spider.service.messages import LOGIN_FAILED, Census, Swept
+from tse_spider.service.messages import LOGIN_FAILED, PageTotal, SweepEnd
 from tse_spider.store import Store
 from tse_spider.store.history import Pass
 from tse_spider.store.reports import pages_by_pass
@@ -30,23 +30,23 @@ def group_of(spec: SiteSpec, config: CrawlConfig, passes: list[Pass]) -> SeedGro
     return group
 
 
-def census(store: Store, sites: Iterable[SiteSpec]) -> Iterator[Census]:
+def page_totals(store: Store, sites: Iterable[SiteSpec]) -> Iterator[PageTotal]:
     pages, pass_by_seed = pages_by_pass(store), {s: p for p in store.history.passes() for s in p.seeds}
     for spec in sites:
         if past := pass_by_seed.get(spec.name):
-            yield Census(spec.name, pages.get(past.id, 0), options_of(past).is_logged_in)
+            yield PageTotal(spec.name, pages.get(past.id, 0), options_of(past).is_logged_in)
         else:
-            yield Census(spec.name, 0, has_login=True)
+            yield PageTotal(spec.name, 0, has_login=True)
 
 
-def swept(store: Store, spec: SiteSpec, past: Pass, troubles: Mapping[str, str]) -> Swept:
+def sweep_end(store: Store, spec: SiteSpec, past: Pass, troubles: Mapping[str, str]) -> SweepEnd:
     """`troubles` has the reason for each origin that was given up."""
     problem = LOGIN_FAILED if past.login_failed else ""
     if not problem and past.status in ("failed", "stranded"):
         end = store.refresh.end_of_redirects(store.urls.ids[spec.name])
         of_seed = f"its seed {cause(Case(end.url, end.status, end.detail))}"
         problem = troubles.get(origin(end.url)) or of_seed
-    return Swept(spec.name, past.started, problem, changes_in(past._asdict()), past.failed, past.withheld)
+    return SweepEnd(spec.name, past.started, problem, changes_in(past._asdict()), past.failed, past.withheld)
 
 
 def changes_in(counts: Mapping[str, int]) -> str:

@@ -9,7 +9,16 @@ from search.common.wording import counted
 from tse_spider.crawl.site_specs import SiteSpec
 from tse_spider.freshness.schedule import ServiceState, SiteState
 from tse_spider.protocols.file_urls import is_file_url
-from tse_spider.service.messages import LOGIN_FAILED, Census, Health, Job, Progress, Report, Swept, Watched
+from tse_spider.service.messages import (
+    LOGIN_FAILED,
+    Job,
+    PageTotal,
+    Progress,
+    SiteHealth,
+    SiteReport,
+    SweepEnd,
+    WatchEnd,
+)
 
 _SECRET_SETTINGS = ("HEADERS", "LOGIN_FIELDS", "PASS")
 
@@ -78,33 +87,33 @@ class Timetable:
         self._requested = self._running | self._requested
         self._running = {}
 
-    def apply(self, report: Report) -> None:
+    def apply(self, report: SiteReport) -> None:
         name, now = str(report[0]), time.time()
         site = self._state.sites[name]
         match report:
-            case Census():
+            case PageTotal():
                 site.pages, site.has_login = report.pages, report.has_login
             case Progress():
                 site.fetched, site.queued = report.fetched, report.queued
                 site.pages = max(site.pages, report.fetched)
-            case Health() if bool(report.problem) != bool(site.problem):
+            case SiteHealth() if bool(report.problem) != bool(site.problem):
                 self._set_problem(name, report.problem)
                 site.record(now)
-            case Watched():
+            case WatchEnd():
                 site.watched = now
                 if (
                     not site.failures_in_a_row
                 ):  # after a sweep has failed, only a sweep shows that all is well
-                    self.apply(Health(name, report.problem))
+                    self.apply(SiteHealth(name, report.problem))
                 if report.changes:
                     say(f"{name}: {report.changes}")
                     site.record(now)
                 if report.needs_sweep:
                     site.ask_for_sweep(now)
-            case Swept():
+            case SweepEnd():
                 self._end_sweep(site, report, now)
 
-    def _end_sweep(self, site: SiteState, report: Swept, now: float) -> None:
+    def _end_sweep(self, site: SiteState, report: SweepEnd, now: float) -> None:
         name = report.site
         del self._running[name]
         if report.changes:

@@ -45,7 +45,7 @@ class Destination(NamedTuple):
     is_login_form: bool
 
 
-class PendingPage(msgspec.Struct, array_like=True):
+class StagedPage(msgspec.Struct, array_like=True):
     item: PageItem
     raw: RawResponse | None  # None if only its links are wanted
 
@@ -59,15 +59,15 @@ class Refresh:
 
     def stage(self, pass_id: int, url_id: int, item: PageItem, raw: RawResponse | None) -> None:
         """Keep a new copy beside the stored one. Until the pass ends, the frontier follows the new links."""
-        page = self._blobs.pack(msgspec.msgpack.encode(PendingPage(item, raw), enc_hook=str))
+        page = self._blobs.pack(msgspec.msgpack.encode(StagedPage(item, raw), enc_hook=str))
         row = (url_id, pass_id, *self._links.targets_in(item), page)
         self._db.execute("INSERT OR REPLACE INTO pending VALUES (?, ?, ?, ?, ?)", row)
 
-    def pending(self, url_id: int) -> PendingPage | None:
+    def pending(self, url_id: int) -> StagedPage | None:
         """A URL's pending page. None also if the row is damaged; the stored page then stays."""
         row = self._db.execute("SELECT page FROM pending WHERE url = ?", (url_id,)).fetchone()
         try:
-            return msgspec.msgpack.decode(self._blobs.unpack(row[0]), type=PendingPage) if row else None
+            return msgspec.msgpack.decode(self._blobs.unpack(row[0]), type=StagedPage) if row else None
         except DamagedBlobError:
             return None
 

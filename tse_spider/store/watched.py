@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
     gain: float  # the seconds of staleness that a check now is expected to save
 
 
-class Record(NamedTuple):
+class CheckRecord(NamedTuple):
     """schema.sql explains the fields."""
 
     checked: float = 0
@@ -45,9 +45,9 @@ class Watched:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
-    def record(self, visit: Visit) -> Record:
-        query = f"SELECT {', '.join(Record._fields)} FROM watched WHERE {_ROW}"
-        return Record(*self._db.execute(query, _key(visit)).fetchone() or ())
+    def record(self, visit: Visit) -> CheckRecord:
+        query = f"SELECT {', '.join(CheckRecord._fields)} FROM watched WHERE {_ROW}"
+        return CheckRecord(*self._db.execute(query, _key(visit)).fetchone() or ())
 
     def set_checked(self, visit: Visit, checked: float, rate: float) -> None:
         self._db.execute(

@@ -19,7 +19,7 @@ SETTLE_SECONDS = 0.2  # a file that changed more recently may be half written
 
 
 @dataclass(frozen=True)
-class Site:
+class SiteConfig:
     url: str  # an http or https URL as browsers spell it, or the absolute path of a folder
     boost: float
     readers: tuple[str, ...] | None  # None if the file does not say
@@ -46,7 +46,7 @@ class Config:
 
     file: Path | None = None
     root: Table = field(default_factory=Table, repr=False)
-    sites: tuple[Site, ...] = ()
+    sites: tuple[SiteConfig, ...] = ()
     synonyms: tuple[tuple[str, ...], ...] = ()
     pins: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a query as typed, and its URLs
     check: "Check | None" = None
@@ -91,7 +91,7 @@ def config_for(directories: Iterable[Path]) -> Config:
     return Config()
 
 
-def _site(table: Table) -> Site:
+def _site(table: Table) -> SiteConfig:
     def url_or_folder(value: Any) -> str:
         text = values.text(value)
         if text.lower().startswith("file:///"):
@@ -113,7 +113,9 @@ def _site(table: Table) -> Site:
         mistyped = next(iter(get_close_matches("url", [*table.values], n=1, cutoff=0.5)), None)
         raise table.error(mistyped, "this site lacks the key url" + f"; it has {mistyped!r}" * bool(mistyped))
     readers = table.read("readers", values.texts, None)
-    return Site(table.read("url", url_or_folder, ""), table.read("boost", values.boost, 1.0), readers, table)
+    return SiteConfig(
+        table.read("url", url_or_folder, ""), table.read("boost", values.boost, 1.0), readers, table
+    )
 
 
 class ConfigWatcher:

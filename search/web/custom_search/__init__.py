@@ -1,4 +1,4 @@
-"""`/customsearch/v1`: the request and reply of Google's Custom Search JSON API."""
+"""`/customsearch/v1`: the request and response of Google's Custom Search JSON API."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -12,8 +12,8 @@ from starlette.routing import Route
 
 from search.web.authentication import VISITOR_GROUPS
 from search.web.custom_search.partial_response import parse_fields, select
-from search.web.custom_search.reply import REPLY_FIELDS, reply_to
 from search.web.custom_search.request import TOKEN_PARAMETERS, search_of
+from search.web.custom_search.response import RESPONSE_FIELDS, response_body
 from search.web.responses import json_response
 from search.web.service import SearchService
 from search.web.threads import Handler
@@ -44,15 +44,15 @@ def _search(service: SearchService, given: dict[str, str], request: Request) -> 
     VISITOR_GROUPS.set(VISITOR_GROUPS.get() | service.tokens.groups_of(filter(None, tokens)))
     query, fields = (
         search_of(given, service.options.safe_search),
-        parse_fields(given.get("fields", "*"), REPLY_FIELDS),
+        parse_fields(given.get("fields", "*"), RESPONSE_FIELDS),
     )
     started = time.perf_counter()
     results, _ = service.search(query)
-    reply = reply_to(
+    body = response_body(
         given, query, results, time.perf_counter() - started, service, service.base_url(request) + PATH[1:]
     )
     indent = orjson.OPT_INDENT_2 * (given.get("prettyPrint", "").lower() not in ("false", "0"))
-    return Response(orjson.dumps(select(reply, fields), option=indent), media_type="application/json")
+    return Response(orjson.dumps(select(body, fields), option=indent), media_type="application/json")
 
 
 def error_response(cause: str, code: int) -> Response:

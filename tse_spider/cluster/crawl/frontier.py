@@ -18,7 +18,7 @@ from tse_spider.store.visit import Role, State, Visit
 
 
 class ShardFrontier(Frontier):
-    """Every shard knows all the seeds, and so can apply_refresh_guard by itself whether a URL is in scope."""
+    """Every shard knows all the seeds, and so can tell by itself whether a URL is in scope."""
 
     def __init__(self, shard_id: ShardId, store: Store, pass_id: int, options: CrawlOptions) -> None:
         super().__init__(store, pass_id, options)

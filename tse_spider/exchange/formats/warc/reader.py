@@ -20,7 +20,7 @@ from tse_spider.exchange.records import (
     Capture,
     Record,
     Redirect,
-    Revisit,
+    RevisitRecord,
     Skipped,
     depth_in,
 )
@@ -87,7 +87,7 @@ def _interpret(record: ArcWarcRecord) -> Record | None:
     depth, fetched = depth_in(field(DEPTH_FIELD, "")) or 0, _time(field("WARC-Date", ""))
     if record.rec_type == "revisit" or (http and status == "304"):
         same_as = stored_url(field("WARC-Refers-To-Target-URI", "").strip("<>")) or url
-        return Revisit(url, same_as, depth, fetched)
+        return RevisitRecord(url, same_as, depth, fetched)
     headers = http.headers if http else [("Content-Type", record.content_type or "")]
     raw = RawResponse(
         b"", [(storable(name), storable(value)) for name, value in lasting_headers(headers)], fetched

@@ -1,4 +1,4 @@
-"""The reply to a Custom Search request."""
+"""The response to a Custom Search request."""
 
 from collections.abc import Mapping, Sequence
 from html import escape
@@ -11,7 +11,16 @@ from search.results import Hit, Results, Span, pieces
 from search.web.custom_search.request import MAX_RESULTS, CustomSearch
 from search.web.service import SearchService
 
-REPLY_FIELDS = ("kind", "url", "queries", "context", "searchInformation", "spelling", "items", "promotions")
+RESPONSE_FIELDS = (
+    "kind",
+    "url",
+    "queries",
+    "context",
+    "searchInformation",
+    "spelling",
+    "items",
+    "promotions",
+)
 
 # The parameters that `queries` repeats, and its names for them.
 _REPEATED = {
@@ -30,7 +39,7 @@ _TEMPLATE = (
 )
 
 
-def reply_to(
+def response_body(
     given: Mapping[str, str],
     search: CustomSearch,
     results: Results,
@@ -64,7 +73,7 @@ def reply_to(
         queries["previousPage"] = query(max(offset - limit, 0), limit)
     if results.more and offset + 2 * limit <= MAX_RESULTS:
         queries["nextPage"] = query(offset + limit, limit)
-    reply: dict[str, Any] = {
+    body: dict[str, Any] = {
         "kind": "customsearch#search",
         "url": {"type": "application/json", "template": url + _TEMPLATE},
         "queries": queries,
@@ -77,13 +86,13 @@ def reply_to(
         },
     }
     if better := results.corrected or results.suggestion:
-        reply["spelling"] = {
+        body["spelling"] = {
             "correctedQuery": better,
             "htmlCorrectedQuery": f"<b><i>{escape(better)}</i></b>",
         }
     if results.hits:
-        reply["items"] = [_item(hit, title_marks(hit.title), search.snippet_length) for hit in results.hits]
-    return reply
+        body["items"] = [_item(hit, title_marks(hit.title), search.snippet_length) for hit in results.hits]
+    return body
 
 
 def _item(hit: Hit, title_marks: Sequence[Span], snippet_length: int) -> dict[str, str]:
