@@ -58,10 +58,12 @@ class SampleJudge:
         return judge(text, context)
 
     def _is_revision(self, sample: Candidate) -> bool:
-        """Whether only views link to it, and its URL names a page and a hash, as an old revision's does."""
+        """Whether its URL names a page and a hash, and only views or another revision lead to it."""
         survey = self._survey
-        is_possible = sample.kind.is_derived and has_hash(sample.url)
-        return is_possible and any(each not in survey.candidates for each in survey.subjects(sample))
+        referrer = survey.candidates.get(self._store.views.referrer(sample.id) or 0)
+        is_derived = sample.kind.is_derived or (referrer is not None and has_hash(referrer.url))
+        subjects = survey.subjects(sample) if is_derived and has_hash(sample.url) else ()
+        return any(each not in survey.candidates or survey.candidates[each].is_required for each in subjects)
 
     def _is_titled(self, sample: Candidate) -> bool:
         """Whether its label is the title of its whole kind, as in the menus of many versions of a manual."""
