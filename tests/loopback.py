@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 
 @dataclass
-class Reply:
+class Response:
     body: str | bytes = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
@@ -35,10 +35,10 @@ class Hit:
 
 
 class Raw(bytes):
-    """In place of a reply: these bytes are sent as they are, and the connection is closed."""
+    """In place of a response: these bytes are sent as they are, and the connection is closed."""
 
 
-HANG_UP = object()  # in place of a reply
+HANG_UP = object()  # in place of a response
 _HUBS = itertools.count()
 
 
@@ -49,11 +49,11 @@ def page(title, *links, text=None, head=""):
 
 def redirect(location, status=301, **headers):
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
-    return Reply(status=status, headers={"Location": location, **headers})
+    return Response(status=status, headers={"Location": location, **headers})
 
 
 def text(body, **fields):
-    return Reply(body, content_type="text/plain", **fields)
+    return Response(body, content_type="text/plain", **fields)
 
 
 def hub(count):
@@ -82,7 +82,7 @@ def self_signed(path, address="127.0.0.1"):
 
 
 class Site(ThreadingHTTPServer):
-    """`routes` maps a path to HTML, a Reply, or a function from a Hit to either; "*" stands for any other.
+    """`routes` maps a path to HTML, a Response, or a function from a Hit to either; "*" stands for any other.
 
     They may be changed at any time. Pages carry an ETag and answer conditional requests.
     """
@@ -143,22 +143,26 @@ class _Handler(BaseHTTPRequestHandler):
         hit = Hit(self.path, self.headers, time.monotonic(), body=body, method=self.command)
         self.server.hits.append(hit)
         routes = self.server.routes
-        reply = routes.get(self.path) or (self.path != "/robots.txt" and routes.get("*")) or Reply(status=404)
-        reply = reply(hit) if callable(reply) else reply
-        if isinstance(reply, Raw):
-            self.wfile.write(reply)
-        if reply is HANG_UP or isinstance(reply, Raw):
+        response = (
+            routes.get(self.path) or (self.path != "/robots.txt" and routes.get("*")) or Response(status=404)
+        )
+        response = response(hit) if callable(response) else response
+        if isinstance(response, Raw):
+            self.wfile.write(response)
+        if response is HANG_UP or isinstance(response, Raw):
             self.close_connection = True
         else:
-            self._send(hit, reply if isinstance(reply, Reply) else Reply(reply))
+            self._send(hit, response if isinstance(response, Response) else Response(response))
 
-    def _send(self, hit, reply):
-        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+    def _send(self, hit, response):
+        body = response.body.encode() if isinstance(response.body, str) else response.body
         tag = f'"{zlib.crc32(body):x}"'
-        hit.status = 304 if reply.status == 200 and self.headers["If-None-Match"] == tag else reply.status
+        hit.status = (
+            304 if response.status == 200 and self.headers["If-None-Match"] == tag else response.status
+        )
         self.send_response(hit.status)
-        headers = {"Content-Type": reply.content_type, "Content-Length": len(body), "ETag": tag}
-        for name, value in (headers | reply.headers).items():
+        headers = {"Content-Type": response.content_type, "Content-Length": len(body), "ETag": tag}
+        for name, value in (headers | response.headers).items():
             self.send_header(name, str(value))
         self.end_headers()
         if hit.status != 304:

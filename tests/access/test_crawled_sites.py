@@ -12,7 +12,7 @@ import pytest
 from search import Searcher
 from search.moderation.readers import LOCAL
 from tests.access.config_files import token, write_config
-from tests.loopback import Reply, page
+from tests.loopback import Response, page
 from tests.web.sites import eventually, serving_command
 
 
@@ -24,7 +24,7 @@ def titles(data, *groups):
 @pytest.mark.parametrize("shards", [(), ("--shards", 2)], ids=["local", "sharded"])
 def test_what_a_crawl_with_credentials_reached_is_not_for_strangers(crawl, serve_site, tmp_path, shards):
     def for_staff(html):
-        return lambda hit: html if hit.headers["Authorization"] else Reply(status=401)
+        return lambda hit: html if hit.headers["Authorization"] else Response(status=401)
 
     other = serve_site({"/far": page("Far")})
     site = serve_site(

@@ -1,6 +1,6 @@
 import json
 
-from tests.loopback import Reply, page, redirect, text
+from tests.loopback import Response, page, redirect, text
 
 ARTICLES = {"/docs/logout", "/sql-delete.html", "/wiki/Delete_account", "/tips/logout", "/posts/7"}
 LINKS = """
@@ -23,7 +23,7 @@ def application(serve_site):
         "/hop": redirect("/vote?id=7", 302),
         "/refresh": page("moved", head='<meta http-equiv="refresh" content="0; url=/?do=logout">'),
         "/robots.txt": text(f"Sitemap: {site / 'map.xml'}"),
-        "/map.xml": Reply(
+        "/map.xml": Response(
             f"<urlset><url><loc>{site / 'cart/add?id=3'}</loc></url></urlset>", content_type="text/xml"
         ),
     }

@@ -10,7 +10,7 @@ import pytest
 
 from search.errors import MissingIndexError
 from tests.crawl import faults
-from tests.loopback import Reply, page, redirect
+from tests.loopback import Response, page, redirect
 from tse_spider.collection.check import check_directory
 from tse_spider.store import Store
 
@@ -28,7 +28,7 @@ def tangle():
     routes |= {
         f"/p{PAGES}": routes["/p7"],
         f"/p{PAGES + 1}": redirect("/p9"),
-        f"/p{PAGES + 2}": Reply(status=410),
+        f"/p{PAGES + 2}": Response(status=410),
     }
     return routes | {"/": page("front", "/p0", "/p100")}
 

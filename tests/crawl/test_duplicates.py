@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from tests.loopback import Reply, page, text
+from tests.loopback import Response, page, text
 from tse_spider.extract import extract
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.items import PageItem
@@ -88,7 +88,7 @@ def test_a_duplicate_takes_the_place_of_a_kept_copy_that_changes_or_goes(serve_s
     )
     crawl(site.url)
     assert crawl.paths() == {"/", "/a", "/b", "/c", "/cc"}
-    site.routes |= {"/a": page("apricot"), "/b": Reply(status=410), "/cc": page("cherry")}
+    site.routes |= {"/a": page("apricot"), "/b": Response(status=410), "/cc": page("cherry")}
     crawl(site.url, "--delay", 0.001)
     assert crawl.paths() == {"/", "/a", "/aa", "/bb", "/c"}
     assert crawl.search("apple") == [site / "aa"]

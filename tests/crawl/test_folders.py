@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from search import Searcher
-from tests.loopback import Reply, page, redirect
+from tests.loopback import Response, page, redirect
 from tests.office_files import docx
 from tse_spider.extract import UnreadableError, pool
 from tse_spider.folders.folder import Folder
@@ -179,8 +179,8 @@ def test_nothing_on_the_web_makes_a_crawl_read_a_file(share, serve_site, crawl, 
     head = f'<link rel="canonical" href="{url}"><meta http-equiv="refresh" content="0; url={url}">'
     site = serve_site(
         {
-            "/robots.txt": Reply(f"Sitemap: {url}\nSitemap: /map.xml", content_type="text/plain"),
-            "/map.xml": Reply(f"<urlset><url><loc>{url}</loc></url></urlset>", content_type="text/xml"),
+            "/robots.txt": Response(f"Sitemap: {url}\nSitemap: /map.xml", content_type="text/plain"),
+            "/map.xml": Response(f"<urlset><url><loc>{url}</loc></url></urlset>", content_type="text/xml"),
             "/": page("Front", url, hidden, "/to", "/base", "/files/%2e%2e%2fsecret.txt", head=head),
             "/to": redirect(url),
             "/base": page("Base", "secret.txt", head=f'<base href="{tmp_path.as_uri()}/">'),
@@ -285,10 +285,12 @@ def test_files_that_a_server_labels_vaguely_are_found_by_name_and_other_download
     site = serve_site(
         {
             "/": page("Front", "/get?id=1", "/7f3a", "/firmware"),
-            "/get?id=1": Reply(docx("One", title="Figures"), content_type="application/zip", headers=named),
-            "/7f3a": Reply(docx("Two"), content_type=binary),
+            "/get?id=1": Response(
+                docx("One", title="Figures"), content_type="application/zip", headers=named
+            ),
+            "/7f3a": Response(docx("Two"), content_type=binary),
             # It promises far more than it sends, so waiting for the body would fail.
-            "/firmware": Reply(b"\x7fELF", content_type=binary, headers={"Content-Length": 900_000}),
+            "/firmware": Response(b"\x7fELF", content_type=binary, headers={"Content-Length": 900_000}),
         }
     )
     crawl(site.url)

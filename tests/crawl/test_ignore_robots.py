@@ -1,4 +1,4 @@
-from tests.loopback import Reply, page, text
+from tests.loopback import Response, page, text
 
 NOFOLLOW = '<meta name="robots" content="nofollow">'
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -20,7 +20,7 @@ def test_marks_stop_applying_to_the_seeds_own_site_and_to_no_other(crawl, serve_
             "/": page("front", "/closed", "/hidden", "/header", "/logout", other / "spam", head=NOFOLLOW),
             "/closed": page("closed", other.url) + '<p>The <a rel="nofollow" href="/rel">quince</a> is ripe.',
             "/hidden": page("hidden", head=NOINDEX),
-            "/header": Reply(page("header"), headers={"X-Robots-Tag": "none"}),
+            "/header": Response(page("header"), headers={"X-Robots-Tag": "none"}),
             "/rel": page("rel"),
         }
     )
@@ -44,7 +44,7 @@ def test_marks_stop_applying_to_the_seeds_own_site_and_to_no_other(crawl, serve_
 
 
 def test_a_broken_robots_file_does_not_keep_the_owner_out(crawl, serve_site):
-    site = serve_site({"/robots.txt": Reply(status=500), "/": page("front")})
+    site = serve_site({"/robots.txt": Response(status=500), "/": page("front")})
     crawl(site.url, "--ignore-robots")
     assert crawl.paths() == {"/"}
 

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from tests.loopback import Reply, hub, page, redirect
+from tests.loopback import Response, hub, page, redirect
 
 PASSWORD = "c0rrect/horse&battery"
 TOKEN = "Zm9vYmFy/0123456789+abcdef"
@@ -37,7 +37,7 @@ class Application:
                 self.sessions[session] = self.lifetime
                 return redirect("/welcome", 302, Set_Cookie=f"session={session}; Path=/; HttpOnly")
         csrf = secrets.token_hex(8)
-        return Reply(FORM.format(action=self.action, csrf=csrf), headers={"Set-Cookie": f"csrf={csrf}"})
+        return Response(FORM.format(action=self.action, csrf=csrf), headers={"Set-Cookie": f"csrf={csrf}"})
 
     def guarded(self, hit):
         session = cookie(hit, "session")
@@ -46,10 +46,10 @@ class Application:
                 "redirect": redirect(f"/login?next={hit.path}", 302),
                 "clearing": redirect("/login", 302, Set_Cookie="session=; Max-Age=0; Path=/"),
                 "form": FORM.format(action="/login", csrf=""),
-                "401": Reply(status=401),
+                "401": Response(status=401),
             }[self.wall]
         self.sessions[session] -= hit.path in self.pages
-        reply = self.pages.get(hit.path, Reply(status=404))
+        reply = self.pages.get(hit.path, Response(status=404))
         return f"{reply}<script>session = '{session}'</script>" if isinstance(reply, str) else reply
 
 
@@ -107,7 +107,7 @@ def test_a_login_that_fails_is_tried_once_and_says_why(serve_site, crawl):
 
 def test_pages_that_the_user_may_not_read_do_not_cause_a_login_each(serve_site, crawl):
     app = Application(serve_site)
-    app.pages |= {f"/p{number}": Reply(status=403) for number in range(1, 8)}
+    app.pages |= {f"/p{number}": Response(status=403) for number in range(1, 8)}
     crawl(app.site.url, *app.flags, "--login-field", f"pass={PASSWORD}", "--delay", 0.001)
     assert crawl.paths() == {"/", "/p0"}
     assert app.attempts == 3
@@ -145,9 +145,9 @@ def test_a_secret_that_a_site_echoes_is_stored_nowhere(serve_site, crawl):
     front = page(f"for {TOKEN}", f"/a?k={quoted}", "/hop", "/odd", text=f"{json.dumps(part)} in darkness")
     site = serve_site(
         {
-            "/": Reply(front, headers={"X-Token": TOKEN}),
+            "/": Response(front, headers={"X-Token": TOKEN}),
             "/hop": redirect(f"/b/{part}"),
-            "/odd": Reply("odd", content_type=f"x/{part}"),
+            "/odd": Response("odd", content_type=f"x/{part}"),
         }
     )
     flags = (

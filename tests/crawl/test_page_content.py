@@ -2,7 +2,7 @@ import json
 import time
 from datetime import UTC, datetime
 
-from tests.loopback import Reply, page
+from tests.loopback import Response, page
 
 
 def exported(crawl):
@@ -26,7 +26,7 @@ def test_a_crawl_uses_what_pages_tell_and_a_refresh_ignores_the_clock(serve_site
             "/": page("Front", "/bees", "/gone", "/old", head="<link rel=alternate hreflang=de href=/de>"),
             "/bees": busy_page(-60),
             "/gone": page("404 - Page not found"),
-            "/old": Reply(page("Moved"), headers={"Refresh": "0; url=/new"}),
+            "/old": Response(page("Moved"), headers={"Refresh": "0; url=/new"}),
             "/new": page("New"),
             "/de": page("Vorn"),
         }

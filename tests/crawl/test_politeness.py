@@ -8,11 +8,11 @@ from types import SimpleNamespace
 import pytest
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import Response as ScrapyResponse
 from scrapy.statscollectors import MemoryStatsCollector
 
 from tests.crawl.faults import expire_robots_soon, hurry
-from tests.loopback import HANG_UP, Reply, hub, page, redirect, text
+from tests.loopback import HANG_UP, Response, hub, page, redirect, text
 from tests.processes import ROOT
 from tse_spider.extensions import HostThrottle
 from tse_spider.fetcher.headers import retry_after
@@ -77,15 +77,15 @@ def test_robots_redirects_are_followed_and_a_missing_file_allows_all(serve_site,
     hops = {f"/r{hop}": redirect(f"/r{hop + 1}") for hop in range(3)} | {"/r3": redirect(keeper / "rules")}
     far = serve_site(hub(1) | hops | {"/robots.txt": redirect("/r0")})
     circular = serve_site(hub(1) | {"/robots.txt": redirect("/robots.txt")})
-    forbidden = serve_site(hub(1) | {"/robots.txt": Reply(status=403)})
+    forbidden = serve_site(hub(1) | {"/robots.txt": Response(status=403)})
     crawl(far.url, circular.url, forbidden.url)
     assert crawl.urls() == {far.url, circular.url, circular / "p0", forbidden.url, forbidden / "p0"}
 
 
 def test_nothing_is_fetched_until_robots_txt_responds(serve_site, crawl):
-    broken = [serve_site(hub(1) | {"/robots.txt": reply}) for reply in (Reply(status=500), HANG_UP)]
+    broken = [serve_site(hub(1) | {"/robots.txt": reply}) for reply in (Response(status=500), HANG_UP)]
     mending = serve_site(
-        hub(2) | {"/robots.txt": in_turn(Reply(status=500), text("User-agent: *\nDisallow: /p0"))}
+        hub(2) | {"/robots.txt": in_turn(Response(status=500), text("User-agent: *\nDisallow: /p0"))}
     )
     said = crawl(*(site.url for site in broken), mending.url, "-s", "TSE_PATIENCE=0.4", status=1)
     assert [site.paths for site in broken] == [[], []]
@@ -114,9 +114,9 @@ def test_every_request_waits_its_turn(serve_site, crawl):
             "/": page("front", "/moved", "/flaky", "/dropped", "/image"),
             "/moved": redirect("/there"),
             "/there": page("there"),
-            "/flaky": in_turn(Reply(status=500), page("flaky")),
+            "/flaky": in_turn(Response(status=500), page("flaky")),
             "/dropped": in_turn(HANG_UP, page("dropped")),
-            "/image": Reply(b"png", content_type="image/png"),
+            "/image": Response(b"png", content_type="image/png"),
         }
     )
     asking = serve_site(hub(3) | {"/robots.txt": text("User-agent: *\nCrawl-delay: 0.3")})
@@ -140,11 +140,11 @@ def test_the_gap_holds_from_one_run_to_the_next(serve_site, crawl):
 def test_an_overloaded_server_is_given_the_time_that_it_asks_for(serve_site, crawl):
     def by_date(_):
         dated.routes["/"] = page("dated")
-        return Reply(status=503, headers={"Retry-After": formatdate(time.time() + 2, usegmt=True)})
+        return Response(status=503, headers={"Retry-After": formatdate(time.time() + 2, usegmt=True)})
 
     dated = serve_site({"/": by_date})
-    counted = serve_site({"/": in_turn(Reply(status=429, headers={"Retry-After": "1"}), page("counted"))})
-    silent = serve_site({"/": in_turn(Reply(status=503), Reply(status=429), page("silent"))})
+    counted = serve_site({"/": in_turn(Response(status=429, headers={"Retry-After": "1"}), page("counted"))})
+    silent = serve_site({"/": in_turn(Response(status=503), Response(status=429), page("silent"))})
     crawl(dated.url, counted.url, silent.url)
     assert len(crawl.urls()) == 3
     assert dated.gaps[1] >= 1
@@ -154,7 +154,7 @@ def test_an_overloaded_server_is_given_the_time_that_it_asks_for(serve_site, cra
 
 
 def test_absurd_waits_end_a_sites_part_of_the_crawl_and_are_remembered(serve_site, crawl):
-    away = serve_site({"/": Reply(status=503, headers={"Retry-After": "86400"})})
+    away = serve_site({"/": Response(status=503, headers={"Retry-After": "86400"})})
     slow = serve_site(hub(1) | {"/robots.txt": text("User-agent: *\nCrawl-delay: 86400")})
     well = serve_site(hub(1))
     for _ in range(2):
@@ -188,7 +188,7 @@ def test_autothrottle_slows_down_for_a_slow_server(serve_site, crawl):
 )
 def test_retry_after_goes_by_the_servers_clock(value, seconds):
     headers = {"Date": "Sun, 06 Nov 1994 08:49:37 GMT", "Retry-After": value}
-    assert retry_after(Response("http://localhost/", headers=headers)) == seconds
+    assert retry_after(ScrapyResponse("http://localhost/", headers=headers)) == seconds
 
 
 def test_one_slow_response_does_not_slow_a_whole_refresh():
@@ -197,7 +197,9 @@ def test_one_slow_response_does_not_slow_a_whole_refresh():
     crawler.stats = MemoryStatsCollector(crawler)
     meta = {"fetch": SimpleNamespace(site=SimpleNamespace(host=host)), "download_latency": 0}
     for status in (304, 503):
-        HostThrottle(crawler).adjust(Response("http://a/", status=status), Request("http://a/", meta=meta))
+        HostThrottle(crawler).adjust(
+            ScrapyResponse("http://a/", status=status), Request("http://a/", meta=meta)
+        )
     assert host.throttle_delay == 4
 
 
@@ -230,7 +232,7 @@ def test_a_run_of_bad_pages_does_not_end_a_living_site(serve_site, crawl):
 
 def test_a_site_that_dies_is_given_up(serve_site, crawl):
     def last_words(_):
-        site.routes = {"*": Reply(status=503)}
+        site.routes = {"*": Response(status=503)}
         return hub(50)["/"]
 
     site = serve_site({"/": last_words})
@@ -260,9 +262,9 @@ def test_pages_say_what_may_be_indexed_and_followed(serve_site, crawl):
             "/": page("front", "/meta", "/header", "/closed", "/sealed")
             + '<a rel="nofollow" href="/no">x</a>',
             "/meta": page("meta", "/found", head='<meta name="robots" content="noindex">'),
-            "/header": Reply(page("header"), headers={"X-Robots-Tag": "tse: noindex"}),
+            "/header": Response(page("header"), headers={"X-Robots-Tag": "tse: noindex"}),
             "/closed": page("closed", "/no2", head='<meta name="robots" content="nofollow">'),
-            "/sealed": Reply(page("sealed", "/no3"), headers={"X-Robots-Tag": "nofollow"}),
+            "/sealed": Response(page("sealed", "/no3"), headers={"X-Robots-Tag": "nofollow"}),
             "/found": page("found"),
         }
     )

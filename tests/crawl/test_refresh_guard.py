@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from search.document import Section, text_of
-from tests.loopback import Reply, page, redirect
+from tests.loopback import Response, page, redirect
 from tse_spider.extract.content import Link
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.frontier.passes import close_pass, open_pass
@@ -84,10 +84,10 @@ def test_error_pages_that_are_all_different_wait_and_hold_up_no_other_change(ser
         "/p0": page("Topic 0", text=DATABASE_ERROR),
         "/p1": "<b>Fatal error</b>: Allowed memory size exhausted in /var/www/page.php on line 3",
         "/p2": page("Hinweis", text="Wegen Wartungsarbeiten geschlossen."),
-        "/p3": Reply(""),
+        "/p3": Response(""),
         "/p4": site.routes["/p4"][:120],
         "/p5": page("Topic 5", text="This policy was withdrawn.") + "</html>",
-        "/p6": Reply(status=404),
+        "/p6": Response(status=404),
     }
     assert "overwrite 5 pages" in crawl(status=1)
     del before[site / "p6"]
@@ -102,7 +102,7 @@ def test_an_unknown_error_page_is_not_kept_by_its_validators(serve_site, crawl):
     before, good = texts(crawl.data), site.routes["/p1"]
     site.routes["/p1"] = page("Oops", text="The hamsters have stopped running.")
     crawl()
-    site.routes["/p1"] = lambda hit: Reply(status=304) if hit.headers["If-None-Match"] else good
+    site.routes["/p1"] = lambda hit: Response(status=304) if hit.headers["If-None-Match"] else good
     crawl()
     assert texts(crawl.data) == before
 
@@ -128,7 +128,7 @@ def test_a_mistyped_pattern_waits_to_be_confirmed(serve_site, crawl):
 def test_a_withdrawn_page_is_hidden_until_it_responds_again_even_if_unlinked(serve_site, crawl):
     site = serve_site(handbook(20))
     crawl(site.url)
-    refusals = [*(Reply(status=status) for status in (401, 403, 451, 204)), redirect("/gone", 302), LOGIN]
+    refusals = [*(Response(status=status) for status in (401, 403, 451, 204)), redirect("/gone", 302), LOGIN]
     withdrawn = {f"/p{14 + number}": refusal for number, refusal in enumerate(refusals)}
     site.routes = handbook(20) | withdrawn | {"/": handbook(14)["/"]}
     crawl()
@@ -141,7 +141,7 @@ def test_a_withdrawn_page_is_hidden_until_it_responds_again_even_if_unlinked(ser
 def test_a_site_that_refuses_everything_loses_nothing_even_when_confirmed(serve_site, crawl):
     site = serve_site(handbook(5))
     crawl(site.url)
-    site.routes = {"*": Reply(status=403)}
+    site.routes = {"*": Response(status=403)}
     crawl(site.url, "--confirm-removals", status=1)
     assert len(crawl.urls()) == 6
 
@@ -165,27 +165,27 @@ def test_an_expired_login_is_a_failure_and_keeps_the_pages(serve_site, crawl, wa
 
 def test_a_login_that_expires_during_the_first_crawl_is_a_failure(serve_site, crawl):
     pages = handbook(6)
-    site = serve_site({"*": lambda hit: pages[hit.path] if len(site.paths) < 4 else Reply(status=403)})
+    site = serve_site({"*": lambda hit: pages[hit.path] if len(site.paths) < 4 else Response(status=403)})
     said = crawl(site.url, "--header", "Cookie: session=abcdef", "--delay", 0.001, status=1)
     assert "the login failed" in said.lower()
     assert len(crawl.urls()) == 3
 
 
 def test_one_forbidden_page_is_no_failed_login(serve_site, crawl):
-    site = serve_site(handbook(3) | {"/p2": Reply(status=403)})
+    site = serve_site(handbook(3) | {"/p2": Response(status=403)})
     assert "3 added." in crawl(site.url, "--header", "Cookie: session=abcdef", "--delay", 0.001)
 
 
 def test_one_site_that_is_down_fails_the_crawl_and_the_other_is_refreshed(serve_site, crawl):
     up, down = serve_site(handbook(2)), serve_site({"/": page("other")})
     crawl(up.url, down.url)
-    down.routes["/"], up.routes = Reply(status=500), handbook(3)
+    down.routes["/"], up.routes = Response(status=500), handbook(3)
     crawl(up.url, down.url, "-s", "RETRY_TIMES=0", status=1)
     assert len(crawl.urls()) == 5
 
 
 def test_a_seed_that_robots_txt_disallows_fails_the_crawl(serve_site, crawl):
-    closed = serve_site({"/robots.txt": Reply("User-agent: *\nDisallow: /", content_type="text/plain")})
+    closed = serve_site({"/robots.txt": Response("User-agent: *\nDisallow: /", content_type="text/plain")})
     assert "--ignore-robots" in crawl(serve_site(handbook(1)).url, closed.url, status=1)
     assert len(crawl.urls()) == 2
 
@@ -193,7 +193,7 @@ def test_a_seed_that_robots_txt_disallows_fails_the_crawl(serve_site, crawl):
 def test_shards_hold_back_an_outage_and_apply_the_other_sites_changes(serve_site, crawl):
     down, up = serve_site(handbook(4)), serve_site(handbook(4, edition=1))
     crawl.run("tse", "crawl", down.url, up.url, "--delay", 0, "--shards", 2)
-    down.routes, up.routes["/p0"] = dict.fromkeys(down.routes, OUTAGES["path and time"]), Reply(status=404)
+    down.routes, up.routes["/p0"] = dict.fromkeys(down.routes, OUTAGES["path and time"]), Response(status=404)
     assert "overwrite 5 pages" in crawl.run("tse", "crawl", status=1)
     assert not crawl.search("sorry") and len(crawl.search("topic")) == 7
 

@@ -2,7 +2,7 @@ import pytest
 
 from search.moderation.curation import edit_rules
 from tests.crawl.faults import hurry
-from tests.loopback import Reply, hub, page, redirect, text
+from tests.loopback import Response, hub, page, redirect, text
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
 from tse_spider.store import Store
@@ -25,13 +25,13 @@ def test_a_page_leaves_only_on_evidence(serve_site, crawl):
     site = serve_site(hub(20))
     crawl(site.url)
     evidence = {
-        "/p0": Reply(status=404),
-        "/p1": Reply(status=410),
+        "/p0": Response(status=404),
+        "/p1": Response(status=410),
         "/p2": redirect("/p19"),
         "/p3": page("hidden", head='<meta name="robots" content="noindex">'),
-        "/p4": Reply(site.routes["/p4"], headers={"X-Robots-Tag": "noindex"}),
+        "/p4": Response(site.routes["/p4"], headers={"X-Robots-Tag": "noindex"}),
     }
-    no_evidence = {"/p10": Reply(status=500), "/p12": redirect("/p19", 302)}
+    no_evidence = {"/p10": Response(status=500), "/p12": redirect("/p19", 302)}
     robots = text("User-agent: *\nDisallow: /p5")
     site.routes |= evidence | no_evidence | {"/robots.txt": robots}
     site.routes["/"] = page("front", *(f"/p{number}" for number in range(1, 18)))  # two are now orphans
@@ -46,9 +46,9 @@ def test_a_page_leaves_only_on_evidence(serve_site, crawl):
 @pytest.mark.parametrize(
     "outage",
     [
-        {"*": Reply(status=404)},
-        {"*": Reply(status=503)},
-        {"*": Reply(status=401)},
+        {"*": Response(status=404)},
+        {"*": Response(status=503)},
+        {"*": Response(status=401)},
         {"*": redirect("/parked"), "/parked": page("for sale")},
         {"/robots.txt": text("User-agent: *\nDisallow: /")},
     ],

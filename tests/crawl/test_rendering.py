@@ -14,7 +14,7 @@ import pytest
 
 from search import Searcher
 from tests.crawl.conftest import Crawler
-from tests.loopback import Reply, Site, page, redirect, text
+from tests.loopback import Response, Site, page, redirect, text
 from tests.processes import Command
 from tse_spider.rendering.installation import what_to_install
 
@@ -50,11 +50,11 @@ def drawing(words, first=""):
 
 
 def script(code):
-    return Reply(code, content_type="text/javascript")
+    return Response(code, content_type="text/javascript")
 
 
 def data(value):
-    return Reply(json.dumps(value), content_type="application/json")
+    return Response(json.dumps(value), content_type="application/json")
 
 
 def routed(folder, **pages):
@@ -292,7 +292,7 @@ def test_a_killed_crawl_resumes_at_the_sites_pace_and_a_refresh_sees_behind_the_
     assert not [pid for pid in browser if Path(f"/proc/{pid}/exe").exists()]
 
     site.routes |= routed("/", figs=story("fig") + " damson", plums="", pears=story("pear"))
-    site.routes["/pages/plums.json"] = Reply(status=500)
+    site.routes["/pages/plums.json"] = Response(status=500)
     assert "1 changed" in crawl(site.url, "-s", "RETRY_TIMES=0")
     assert crawl.search("damson") == [site / "#/figs"]
     assert crawl.search("plum") == [site / "#/plums"]
@@ -335,7 +335,7 @@ def test_scripts_are_signed_in_and_sign_in_again_on_a_cluster(crawl, serve_site)
         def answer(hit):
             if hit.path.endswith("plums.json") and len(sessions) == 1:
                 sessions.append("expired")
-            return reply if sessions[-1:] == [hit.headers["Cookie"]] else Reply(status=401)
+            return reply if sessions[-1:] == [hit.headers["Cookie"]] else Response(status=401)
 
         return answer
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.loopback import Reply, hub, page, redirect, self_signed, text
+from tests.loopback import Response, hub, page, redirect, self_signed, text
 from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.store import Store
 
@@ -57,7 +57,7 @@ def test_headers_reach_the_seeds_origin_alone_and_are_kept_nowhere(serve_site, c
     other = serve_site(hub(1))
     site = serve_site({"/away": redirect(other.url, 302), "/near": redirect("/echo")})
     site.routes["/"] = page("front", "/away", "/near")
-    site.routes["/echo"] = lambda hit: Reply(page("echo"), headers={"X-Echo": hit.headers["X-Key"]})
+    site.routes["/echo"] = lambda hit: Response(page("echo"), headers={"X-Echo": hit.headers["X-Key"]})
     secrets = ("--header", "X-Key: hunter2", "--header", "Cookie: key=hunter3")
     said = crawl(site.url, "--scope", "web", *secrets, "-s", "LOG_LEVEL=DEBUG")
     assert all(
@@ -102,10 +102,10 @@ def test_limits_on_a_response_are_enforced_and_named(serve_site, crawl):
                 "front", "/big", "/bomb", "/stall", "/movie", "/" + "x" * 3000, "ftp://127.0.0.1/", "/deep"
             ),
             "/big": page("big", text="word " * 300_000),
-            "/bomb": Reply(gzip.compress(b" " * 20_000_000), headers={"Content-Encoding": "gzip"}),
+            "/bomb": Response(gzip.compress(b" " * 20_000_000), headers={"Content-Encoding": "gzip"}),
             "/stall": stalling,
             # It promises far more than it sends, so waiting for the body would time out.
-            "/movie": Reply(b"x", content_type="video/mp4", headers={"Content-Length": 900_000}),
+            "/movie": Response(b"x", content_type="video/mp4", headers={"Content-Length": 900_000}),
             "/deep": "<div>" * 100_000 + "deep",
         }
     )

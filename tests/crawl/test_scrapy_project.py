@@ -3,7 +3,7 @@ import json
 import pytest
 
 from search.errors import UsageError
-from tests.loopback import Reply, hub, page, redirect, text
+from tests.loopback import Response, hub, page, redirect, text
 from tse_spider import pipelines
 from tse_spider.crawl.config import read_config
 from tse_spider.demo.manual import MANUAL_URL, manual_folder
@@ -197,7 +197,7 @@ class Replace:
 
 def test_a_request_that_a_downloader_middleware_returns_is_sent_in_its_turn(serve_site, crawl):
     site = serve_site({"/": page("front", "/copy", "/fresh", "/rewritten", "/endless")})
-    site.routes["*"] = lambda hit: page(hit.path) if hit.headers["X-Key"] else Reply(status=401)
+    site.routes["*"] = lambda hit: page(hit.path) if hit.headers["X-Key"] else Response(status=401)
     crawl_with(crawl, REPLACERS, site.url, "--delay", 0.03, DOWNLOADER_MIDDLEWARES={"Replace": 500})
     assert crawl.paths() == {"/", "/copy", "/fresh", "/rewritten-here"}
     assert site.paths == ["/", "/copy", "/copy", "/fresh", "/fresh", "/rewritten-here"]
@@ -239,7 +239,7 @@ def test_a_redirect_that_a_download_handler_followed_is_recorded(serve_site, cra
 
 
 def test_scrapys_settings_work(serve_site, crawl):
-    site = serve_site({"/": page("front", "/error", "/old", "/private"), "/error": Reply(status=500)})
+    site = serve_site({"/": page("front", "/error", "/old", "/private"), "/error": Response(status=500)})
     site.routes |= {"/old": redirect("/new"), "/robots.txt": text("User-agent: mine\nDisallow: /private")}
     settings = (
         *(

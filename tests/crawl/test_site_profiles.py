@@ -7,7 +7,7 @@ import pytest
 
 from search import Searcher
 from search.common.versions import precedence, versions_in
-from tests.loopback import Reply
+from tests.loopback import Response
 from tse_spider.collection.local import LocalCollection
 from tse_spider.exchange.exporter import export_pages
 from tse_spider.extract import extract
@@ -193,7 +193,9 @@ def test_versions_are_ordered_by_their_numbers():
 def test_a_crawl_applies_the_template_and_a_refresh_with_304s_keeps_it(serve_site, crawl, cluster):
     def reply(html):
         return lambda hit: (
-            Reply(status=304) if hit.headers.get("If-None-Match") else Reply(html, headers={"ETag": '"1"'})
+            Response(status=304)
+            if hit.headers.get("If-None-Match")
+            else Response(html, headers={"ETag": '"1"'})
         )
 
     links = "".join(f"<a href=/{name}>{name}</a> " for name in FRUITS)

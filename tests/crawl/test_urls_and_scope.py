@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from tests.loopback import Reply, hub, page, redirect, text
+from tests.loopback import Response, hub, page, redirect, text
 from tse_spider.frontier.scope import Scope, is_same_site
 from tse_spider.frontier.traps import growth_trap
 
@@ -12,7 +12,7 @@ def sitemap(*urls, root="urlset"):
 
 
 def xml(body, **fields):
-    return Reply(body, content_type="application/xml", **fields)
+    return Response(body, content_type="application/xml", **fields)
 
 
 def test_escapes_are_fetched_unchanged(serve_site, crawl):
@@ -48,7 +48,7 @@ def test_pages_are_read_as_a_browser_reads_them(serve_site, crawl):
             "/": page("front", "http://[bad", "based", "/commented", "/marked", "/frames", head=late_base),
             "/right/based": page("based"),
             "/commented": page("commented", head='<!-- <meta name="robots" content="noindex"> -->'),
-            "/marked": Reply("\ufeff" + page("привет"), content_type="text/html; charset=windows-1251"),
+            "/marked": Response("\ufeff" + page("привет"), content_type="text/html; charset=windows-1251"),
             "/frames": '<title>frames</title><frameset><frame src="/framed"></frameset>',
             "/framed": page("framed"),
         }
@@ -158,7 +158,7 @@ def test_sitemaps_are_read_nested_gzipped_and_gzipped_again(serve_site, crawl):
         "/index.xml": xml(
             sitemap(site / "one.xml.gz", site / "two.txt", site / "index.xml", root="sitemapindex")
         ),
-        "/one.xml.gz": Reply(twice, content_type="application/gzip", headers={"Content-Encoding": "gzip"}),
+        "/one.xml.gz": Response(twice, content_type="application/gzip", headers={"Content-Encoding": "gzip"}),
         "/two.txt": text(site / "docs/b"),
     }
     crawl(site / "docs/")
@@ -217,7 +217,7 @@ def test_a_resumed_crawl_gets_its_cookie_again_without_storing_it(serve_site, cr
 
     def guarded(hit):
         if hit.path == setter == "/docs/":
-            return Reply(pages[setter], headers={"Set-Cookie": "seen=biscuit"})
+            return Response(pages[setter], headers={"Set-Cookie": "seen=biscuit"})
         if hit.path == setter:
             return redirect("/docs/", 302, Set_Cookie="seen=biscuit; Path=/")
         return pages[hit.path] if hit.headers["Cookie"] == "seen=biscuit" else redirect(setter, 302)
@@ -233,12 +233,14 @@ def test_responses_that_a_browser_understands_are_understood(serve_site, crawl):
     not_zipped = {"Content-Encoding": "gzip"}
     site = serve_site(
         {
-            "/robots.txt": Reply("none here", 404, not_zipped),
+            "/robots.txt": Response("none here", 404, not_zipped),
             "/": page("front", "/strict", "/moved", "/gone"),
-            "/strict": Reply(page("strict"), headers={"Content-Security-Policy": "img-src a.test " * 3000}),
-            "/moved": Reply("see there", 301, not_zipped | {"Location": "/there"}),
+            "/strict": Response(
+                page("strict"), headers={"Content-Security-Policy": "img-src a.test " * 3000}
+            ),
+            "/moved": Response("see there", 301, not_zipped | {"Location": "/there"}),
             "/there": page("there"),
-            "/gone": Reply("no more", 404, not_zipped),
+            "/gone": Response("no more", 404, not_zipped),
         }
     )
     crawl(site.url)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.crawl.applications import WORDS, Application, stored_paths
 from tests.crawl.applications import crawl as simulate
-from tests.loopback import Reply, page, text
+from tests.loopback import Response, page, text
 
 PARTS = ("wiki", "tracker", "blog", "translations", "versions")
 
@@ -46,7 +46,7 @@ def wiki(count, view_url="/wiki/{}?view=print", **headers):
         article = f"<title>{name}</title><p>{words} only{name}<p><a href='{view}'>Print</a>"
         routes[f"/wiki/{name}"] = article
         routes[view] = f"<title>Print {name}</title><p>Printed from the wiki<p>{words} only{name}"
-    return {path: Reply(body, headers=headers) for path, body in routes.items()}
+    return {path: Response(body, headers=headers) for path, body in routes.items()}
 
 
 @pytest.mark.parametrize("cluster", [(), ("--shards", 2)])

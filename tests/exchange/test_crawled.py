@@ -1,4 +1,4 @@
-from tests.loopback import Reply, page
+from tests.loopback import Response, page
 from tests.pdf_files import lines, pdf
 
 
@@ -13,7 +13,7 @@ def test_a_crawl_of_n_pages_exports_as_n_numbered_files(serve_site, start_comman
 
 def test_a_bad_pdf_costs_a_crawl_only_itself(serve_site, start_command, collection):
     def file(body):
-        return Reply(body, content_type="application/pdf")
+        return Response(body, content_type="application/pdf")
 
     good = pdf(lines("Cover"), lines("bees dance"))
     site = serve_site(

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from search.document import text_of
-from tests.loopback import Reply
+from tests.loopback import Response
 from tests.office_files import docx, edited, kitchen_file
 from tests.processes import ROOT
 from tse_spider.extract import UnreadableError, extract, format_of
@@ -170,7 +170,7 @@ def test_restructured_text_keeps_the_words_of_directives_that_only_sphinx_knows(
 
 
 def test_restructured_text_reads_no_other_file_and_no_url(tmp_path, serve_site, monkeypatch):
-    secret, site = tmp_path / "secret.svg", serve_site({"/secret": Reply("hunter2")})
+    secret, site = tmp_path / "secret.svg", serve_site({"/secret": Response("hunter2")})
     secret.write_text("<svg><text>hunter2</text></svg>")
     (tmp_path / "docutils.conf").write_text("[general]\nfile_insertion_enabled: yes\nraw_enabled: yes")
     monkeypatch.chdir(tmp_path)

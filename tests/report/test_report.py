@@ -3,7 +3,7 @@ import json
 from selectolax.lexbor import LexborHTMLParser
 
 from search.moderation.usage import UsageCounts, save_counts
-from tests.loopback import Reply, hub, page, redirect, text
+from tests.loopback import Response, hub, page, redirect, text
 
 MARKUP = "<script>alert(1)</script>\x1b[2J"
 
@@ -92,7 +92,7 @@ def test_a_broken_link_names_each_page_and_the_address_written_there(tse, serve_
             "/round": redirect("/about"),
             "/about": redirect("/round"),
             "/to-error": redirect("/error"),
-            "/error": Reply(status=500),
+            "/error": Response(status=500),
             **holders,
         }
     )
@@ -122,7 +122,7 @@ def test_a_mended_link_leaves_the_report_although_another_url_fails(tse, serve_s
     tse("crawl", site.url, "--delay", 0)
     del site.routes["/deleted"]
     site.routes["/"] = page("front", "/failing", "/new", *(f"/p{n}" for n in range(8)))
-    site.routes["/failing"] = site.routes["/new"] = Reply(status=500)
+    site.routes["/failing"] = site.routes["/new"] = Response(status=500)
     tse("crawl", "-s", "RETRY_TIMES=0")
     report = json.loads(tse("report", "--json"))
     assert report["status"] == "partial"

@@ -1,6 +1,6 @@
 import json
 
-from tests.loopback import Reply, page, redirect, text
+from tests.loopback import Response, page, redirect, text
 
 
 def test_why_tells_the_outcome_the_path_and_the_remedy(tse, serve_site):
@@ -34,7 +34,7 @@ def test_why_names_the_ban_and_an_old_copy(tse, serve_site):
     site = serve_site({"/": page("front", "/a", "/b"), "/a": page("a"), "/b": page("b")})
     tse("crawl", site.url, "--delay", 0)
     tse("ban", site / "a")
-    site.routes["/b"] = Reply(status=400)
+    site.routes["/b"] = Response(status=400)
     tse("crawl")
     assert f"To change that: tse ban --remove {site / 'a'}" in tse("why", site / "a")
     assert "That is an old copy" in tse("why", site / "b")

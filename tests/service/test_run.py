@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.loopback import Reply, Site, page, text
+from tests.loopback import Response, Site, page, text
 from tests.processes import Command
 from tests.service.running import Service, descendants, is_alive, site_table, until
 
@@ -26,12 +26,12 @@ def sitemap(site, **dates):
         f"<url><loc>{site / k}</loc><lastmod>{v}</lastmod></url>"
         for k, v in (dict.fromkeys(TOPICS, "2020") | dates).items()
     )
-    return Reply(f"<urlset>{''.join(entries)}</urlset>", content_type="application/xml")
+    return Response(f"<urlset>{''.join(entries)}</urlset>", content_type="application/xml")
 
 
 def feed(site, *paths):
     items = (f"<item><link>{site / path}</link><pubDate>today</pubDate></item>" for path in paths)
-    return Reply(f"<rss><channel>{''.join(items)}</channel></rss>", content_type="application/rss+xml")
+    return Response(f"<rss><channel>{''.join(items)}</channel></rss>", content_type="application/rss+xml")
 
 
 class World:
@@ -136,7 +136,7 @@ def test_a_button_works_only_from_the_status_page(world):
 
 def test_an_outage_shows_and_loses_nothing(world):
     service, wiki = world.service, world.wiki
-    routes, wiki.routes = wiki.routes, {"*": Reply(status=404)}
+    routes, wiki.routes = wiki.routes, {"*": Response(status=404)}
     service.press("refresh", wiki)
     until(lambda: service.metric("tse_site_up", site=wiki.url) == 0)
     assert "1 site cannot be refreshed" in service.owner.get("status").text

@@ -6,7 +6,7 @@ from mcp import Client
 
 from search import Searcher
 from search.mcp.tools import create_server
-from tests.loopback import Reply, page
+from tests.loopback import Response, page
 
 
 def asking(directive):
@@ -16,10 +16,10 @@ def asking(directive):
 def test_robots_directives_hold_on_the_page_in_the_api_and_over_mcp(serve_site, start_command, serve, data):
     routes = {
         "/nosnippet": asking("nosnippet"),
-        "/zero": Reply("<title>T</title><p>apple secret", headers={"X-Robots-Tag": "max-snippet:0"}),
+        "/zero": Response("<title>T</title><p>apple secret", headers={"X-Robots-Tag": "max-snippet:0"}),
         "/ended": asking("unavailable_after: 25 Jun 2010 15:00:00 PST"),
         "/partly": "<title>T</title><p>apple <span data-nosnippet>secret</span> pie",
-        "/noarchive": Reply("<title>T</title><p>apple tart", headers={"X-Robots-Tag": "noarchive"}),
+        "/noarchive": Response("<title>T</title><p>apple tart", headers={"X-Robots-Tag": "noarchive"}),
     }
     site = serve_site({"/": page("Home", *routes), **routes})
     assert start_command("tse", "crawl", site.url, "--delay", "0").wait().status == 0

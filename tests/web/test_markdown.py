@@ -12,7 +12,7 @@ from search.document import Section
 from search.mcp.formatter import PageFormatter
 from search.mcp.page_chunks import read_chunk
 from search.mcp.tools import Tools
-from tests.loopback import Reply
+from tests.loopback import Response
 from tests.search.indexes import fetched, prose
 from tests.web.sites import TSE, add_pages, page
 
@@ -64,7 +64,7 @@ def markdown_of(html, max_chars=10**6, offset=0):
 
 def test_an_agent_reads_code_lists_tables_and_links_of_pages_and_files(serve_site, start_command, data):
 
-    table = Reply(body=b"Fruit,Price\nquince,3\n", content_type="text/csv")
+    table = Response(body=b"Fruit,Price\nquince,3\n", content_type="text/csv")
     site = serve_site({"/": GUIDE, "/prices.csv": table}).url.rstrip("/")
     assert start_command("tse", "crawl", f"{site}/", "--delay", 0).wait().status == 0
 

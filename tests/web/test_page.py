@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from search.document import Section
 from search.moderation.curation import Curation
 from search.moderation.usage import query_counts
-from tests.loopback import Reply
+from tests.loopback import Response
 from tests.web.sites import MARKUP, add_pages, eventually, numbered_pages, page, visit
 
 
@@ -157,9 +157,9 @@ def test_the_page_fits_a_phone_and_loads_nothing_from_elsewhere(tab, serve):
 def test_the_page_works_under_a_path_of_a_proxy(tab, serve, serve_site):
     def forward(hit):
         if not hit.path.startswith("/find/"):
-            return Reply(status=404)
+            return Response(status=404)
         response = client.get(hit.path.removeprefix("/find"))
-        return Reply(response.content, response.status_code, content_type=response.headers["content-type"])
+        return Response(response.content, response.status_code, content_type=response.headers["content-type"])
 
     proxy = serve_site({"*": forward})
     client = serve(numbered_pages(1), "--public-url", proxy / "find")

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from search.document import Section
 from search.moderation.curation import Curation
 from search.moderation.usage import query_counts
-from tests.loopback import Reply
+from tests.loopback import Response
 from tests.web.sites import MARKUP, eventually, numbered_pages, page
 
 
@@ -13,13 +13,13 @@ def other_site(serve_site):
     hiding = "input, a, p, mark { display: none !important } body { font-size: 50px }"
     sidebar = "#slot { width: 150px; height: 50px; overflow: clip; transform: scale(1) }"
     return serve_site(
-        {"/host.css": Reply(hiding + sidebar, content_type="text/css"), "/nuts": "<title>Nuts</title>"}
+        {"/host.css": Response(hiding + sidebar, content_type="text/css"), "/nuts": "<title>Nuts</title>"}
     )
 
 
 def embed(tab, site, client, attributes=""):
     server = client.base_url
-    site.routes["/"] = Reply(
+    site.routes["/"] = Response(
         f"""<link rel="stylesheet" href="host.css"><b>Host</b><div id="slot"></div>
         <script src="{server}/widget.js" async {attributes}></script>""",
         headers={"Content-Security-Policy": f"default-src 'self'; script-src {server}; connect-src {server}"},

@@ -4,8 +4,7 @@ import shlex
 from pathlib import Path
 
 from search.common.arguments import Parser
-from search.common.terminal import say
-from tse_spider.cli.export import unwinding_on_sigterm
+from search.common.terminal import say, unwinding_on_sigterm
 from tse_spider.collection import open_collection
 from tse_spider.collection.backup import back_up
 

@@ -1,13 +1,9 @@
 """Write the stored pages, or the index, in another format. Nothing that TSE did not write is replaced."""
 
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from search.common.arguments import Parser
-from search.common.terminal import say
+from search.common.terminal import say, unwinding_on_sigterm
 from search.common.wording import counted
 from tse_spider.collection import open_collection
 from tse_spider.crawl.progress import PageCount
@@ -23,16 +19,6 @@ FORMATS = {
     "warc": "a web archive",
     "whoosh": "a directory with an index that needs only Whoosh",
 }
-
-
-@contextmanager
-def unwinding_on_sigterm() -> Iterator[None]:
-    """Raise SystemExit at SIGTERM, so that half-written output is removed, as at Ctrl-C."""
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def main(argv: list[str]) -> int:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from tse_spider.frontier.scope import authority
+from tse_spider.protocols.urls import authority
 
 
 def shard_of(url: str, shards: int) -> int:

@@ -11,7 +11,7 @@ from search.errors import UsageError
 _MISTAKEN_FOR_SEEDS = {"seed", "url", "urls", "start_url", "start_urls"}
 
 
-class Command(crawl.Command):
+class CrawlCommand(crawl.Command):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if args != ["tse"] or (process := self.crawler_process) is None:
             super().run(args, opts)

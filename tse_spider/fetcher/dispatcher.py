@@ -12,10 +12,9 @@ from tse_spider.fetcher.host_queue import HostQueue, HostSlot
 from tse_spider.fetcher.site import MAX_RENDERS, MAX_WAIT, Site
 from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.frontier.scope import authority
 from tse_spider.options import RunOptions
 from tse_spider.options.parsers import Slot
-from tse_spider.protocols.urls import host, origin
+from tse_spider.protocols.urls import authority, host, origin
 from tse_spider.store import Store
 from tse_spider.store.pages import PageMeta
 from tse_spider.store.visit import Role, State, Visit

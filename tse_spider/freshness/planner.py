@@ -8,7 +8,7 @@ square root of its rate, which gives the shortest mean delay for a number of req
 import math
 
 from tse_spider.store import Store
-from tse_spider.store.watched import Candidate
+from tse_spider.store.watched import PlannedCheck
 
 MOST_INTERVAL = 10  # seconds between plans
 SHARE_OF_SWEEP = 0.15  # of a sweep's requests, in each refresh period
@@ -36,12 +36,12 @@ class Planner:
     def spend(self, requests: int) -> None:
         self._saved -= requests
 
-    def plan(self, now: float) -> list[Candidate]:
+    def plan(self, now: float) -> list[PlannedCheck]:
         """The URLs to fetch now, the most promising first."""
         allowance = max(SHARE_OF_SWEEP * self.pages / self._refresh, self._least_allowance)
         self._saved = min(self._saved + allowance * max(now - self._time, 0), RESERVE)
         self._time = now
-        chosen: dict[int, Candidate] = {}
+        chosen: dict[int, PlannedCheck] = {}
         for candidate in sorted(self._candidates(now), key=lambda each: -each.gain):
             if len(chosen) == BATCH or candidate.gain < self._least_gain(self._saved - len(chosen)):
                 break
@@ -51,8 +51,8 @@ class Planner:
     def _least_gain(self, saved: float) -> float:
         return self._refresh * math.pow(LEAST_GAIN, saved / RESERVE) if saved >= 1 else math.inf
 
-    def _candidates(self, now: float) -> list[Candidate]:
-        watched, refresh, found = self._store.watched, self._refresh, list[Candidate]()
+    def _candidates(self, now: float) -> list[PlannedCheck]:
+        watched, refresh, found = self._store.watched, self._refresh, list[PlannedCheck]()
         for seed in self.seeds:
             common = {"seed": seed, "limit": BATCH, "wait": refresh / 2}
             found += watched.promising(

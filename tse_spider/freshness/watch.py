@@ -12,13 +12,13 @@ from tse_spider.store import Store
 from tse_spider.store.passes import discard_watch, watch_id
 from tse_spider.store.queue import URGENT
 from tse_spider.store.visit import Role, State, Visit
-from tse_spider.store.watched import Candidate
+from tse_spider.store.watched import PlannedCheck
 
-WITNESSES = 10  # other pages that must be sound before a watch accepts a loss
+CONTROL_PAGES = 10  # other pages that must be sound before a watch accepts a loss
 _NEIGHBOURS = 2000  # that are read to tell a new page from a new view
 
 
-class Verdict(Enum):
+class WatchOutcome(Enum):
     SOUND = auto()
     DOWN = auto()
     NEEDS_SWEEP = auto()  # it saw a loss that only the whole site can judge
@@ -38,7 +38,7 @@ class Watch(Frontier):
         self._pass_id = pass_id
         self._visits: list[Visit] = []
         self._new_links: list[Visit] = []
-        self._witnesses: list[Visit] | None = None
+        self._controls: list[Visit] | None = None
 
     @property
     def pass_id(self) -> int:
@@ -54,7 +54,7 @@ class Watch(Frontier):
     def add_sitemaps(self, seed: Visit) -> None:
         """They are fetched when the plan names them."""
 
-    def take(self, candidates: list[Candidate], free_pages: float) -> None:
+    def take(self, candidates: list[PlannedCheck], free_pages: float) -> None:
         """Queue the URLs that a sweep would fetch too, and stop watching the others."""
         for visit, referrer, gain in candidates:
             is_new = visit.role == Role.PAGE and not self._store.pages.page_meta(visit.id)
@@ -110,35 +110,35 @@ class Watch(Frontier):
             self._new_links.append(visit)
         return False
 
-    def call_witnesses(self) -> None:
+    def queue_controls(self) -> None:
         """Once the queue is empty. After a loss or a failure, other pages tell if it hit the whole site."""
-        if self._witnesses is None:
-            wanted = WITNESSES if has_losses(self._store, self) else 1 if self._failed() else 0
+        if self._controls is None:
+            wanted = CONTROL_PAGES if has_losses(self._store, self) else 1 if self._failed() else 0
             seeds = {visit.seed for visit in self._visits} if wanted else ()
-            self._witnesses = [each for seed in seeds for each in self._store.watched.sample(seed, wanted)]
-            for visit in self._witnesses:
+            self._controls = [each for seed in seeds for each in self._store.watched.sample(seed, wanted)]
+            for visit in self._controls:
                 self._queue(visit, URGENT)
 
     def _failed(self) -> list[Visit]:
         return [visit for visit in self._visits if self.queue.state(visit.id) == State.POSTPONED]
 
-    def finish(self, *, may_lose: bool) -> Verdict:
+    def finish(self, *, may_lose: bool) -> WatchOutcome:
         """Apply what was fetched. Without `may_lose`, every loss waits for a sweep."""
-        store, failed, verdict = self._store, self._failed(), Verdict.SOUND
-        records = (store.urls.record(each.url) for each in self._witnesses or ())
+        store, failed, outcome = self._store, self._failed(), WatchOutcome.SOUND
+        records = (store.urls.record(each.url) for each in self._controls or ())
         are_sound = [bool(record and record.status == "stored") for record in records]
         if self.counts["login_failed"] or (failed and not self.counts["reached"] and not any(are_sound)):
-            verdict = Verdict.DOWN
+            outcome = WatchOutcome.DOWN
         else:
             for visit in failed:  # the fault is this URL's own
                 self.listener.visit_ended(visit, State.DEAD_END)
             if has_losses(store, self):
                 before = len(store.pages)
                 if not (may_lose and all(are_sound)) or guard_refresh(store, self, confirmed=False):
-                    verdict = Verdict.NEEDS_SWEEP
+                    outcome = WatchOutcome.NEEDS_SWEEP
                 self.counts["removed"] = max(before - len(store.pages), 0)
         discard_watch(store, self.pass_id)
-        return verdict
+        return outcome
 
 
 def _names(query: str) -> set[str]:

@@ -5,7 +5,7 @@ from math import inf
 from tse_spider.freshness.planner import Planner
 from tse_spider.freshness.schedule import retry_delay
 from tse_spider.freshness.sources import sources_of
-from tse_spider.freshness.watch import Verdict, Watch
+from tse_spider.freshness.watch import Watch, WatchOutcome
 from tse_spider.options import CrawlOptions
 from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.store import Store
@@ -54,11 +54,11 @@ class Watcher:
             start, sources = sources_of(self._store, watch.url_filter, seed)
             watch.listener.set_sources(start, sources if self._options.depth != 0 else [])
 
-    def finish(self, watch: Watch, now: float, *, may_lose: bool) -> Verdict:
+    def finish(self, watch: Watch, now: float, *, may_lose: bool) -> WatchOutcome:
         """The next watch may begin at once, to fetch what this one has heard of."""
-        verdict = watch.finish(may_lose=may_lose)
+        outcome = watch.finish(may_lose=may_lose)
         self._planner.spend(watch.fetched)
         self._planner.pages += watch.counts["added"]
-        self._outages = self._outages + 1 if verdict is Verdict.DOWN else 0
+        self._outages = self._outages + 1 if outcome is WatchOutcome.DOWN else 0
         self._pause = (now, now + (retry_delay(self._outages) if self._outages else 0))
-        return verdict
+        return outcome

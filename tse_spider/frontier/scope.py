@@ -5,12 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import accumulate
 
-from tse_spider.protocols.urls import host, origin, without_route
-
-
-def authority(url: str) -> str:
-    """The host with its port. The http and https spellings of a site share it."""
-    return origin(url).partition("//")[2]
+from tse_spider.protocols.urls import authority, host, origin, without_route
 
 
 def directory(url: str) -> str:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tse_spider.extract.actions import Certainty, url_sign
 from tse_spider.frontier import traps
-from tse_spider.frontier.scope import Scope, authority, directory, narrowest_scope
+from tse_spider.frontier.scope import Scope, directory, narrowest_scope
 from tse_spider.items import PageItem
 from tse_spider.options import CrawlOptions
-from tse_spider.protocols.urls import origin
+from tse_spider.protocols.urls import authority, origin
 from tse_spider.store import Store
 from tse_spider.store.passes import save_roots, seeds_of
 from tse_spider.store.visit import Role, Visit

@@ -77,6 +77,11 @@ def origin(url: str) -> str:
     return url[: url.index("/", len("http://") + (url[4] == "s"))]
 
 
+def authority(url: str) -> str:
+    """The host with its port. The http and https spellings of a site share it."""
+    return origin(url).partition("//")[2]
+
+
 def host(url: str) -> str:
     """The host of a canonical URL, without its port. An IPv6 address keeps its brackets."""
     return parse(url).hostname

@@ -15,7 +15,7 @@ from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.crawl.site_specs import SiteSpec
 from tse_spider.fetcher.site import FAILURES_TO_PROBE, Site, SiteOutcomes
 from tse_spider.freshness.change_log import ChangeLog
-from tse_spider.freshness.watch import Verdict, Watch
+from tse_spider.freshness.watch import Watch, WatchOutcome
 from tse_spider.freshness.watcher import Watcher, is_worth_watching
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.passes import close_pass
@@ -95,7 +95,7 @@ class ServiceRun(Run):
         with self.commits.atomic():
             for work in self._work.values():
                 self._report_progress(work)
-                if work.watch and self._is_done(work.watch, work.watch.call_witnesses):
+                if work.watch and self._is_done(work.watch, work.watch.queue_controls):
                     self._end_watch(work, work.watch)
                 if work.sweep and not work.watch and self._is_done(work.sweep, work.sweep.add_known_pages):
                     self._end_sweep(work, work.sweep)
@@ -180,14 +180,16 @@ class ServiceRun(Run):
         self.frontiers.remove(watch)
         self._sessions.unshare(watch.id)
         work.watch, name, problem = None, work.spec.name, ""
-        verdict = work.watcher.finish(watch, time.time(), may_lose=work.may_lose)
+        outcome = work.watcher.finish(watch, time.time(), may_lose=work.may_lose)
         if watch.counts["login_failed"]:
-            work.watcher, problem, verdict = None, LOGIN_FAILED, Verdict.NEEDS_SWEEP
-        elif verdict is Verdict.DOWN:
+            work.watcher, problem, outcome = None, LOGIN_FAILED, WatchOutcome.NEEDS_SWEEP
+        elif outcome is WatchOutcome.DOWN:
             problem = next(iter(SiteOutcomes.of(self._sites_of(work)).troubles.values()), NOT_ANSWERING)
         if watch.counts["added"] or watch.counts["removed"]:
             self.reports += page_totals(self.store, [work.spec])
-        self.reports.append(WatchEnd(name, problem, changes_in(watch.counts), verdict is Verdict.NEEDS_SWEEP))
+        self.reports.append(
+            WatchEnd(name, problem, changes_in(watch.counts), outcome is WatchOutcome.NEEDS_SWEEP)
+        )
         work.last_reports = ()
 
     def _sites_of(self, work: SiteWork) -> list[Site]:

@@ -26,7 +26,7 @@ _USAGE = """SELECT dictionaries.id, dictionaries.site, samples, count(*), total(
     CROSS JOIN contents ON contents.site = dictionaries.site AND dictionary = dictionaries.id"""
 
 
-def site_of(url: str) -> int:
+def site_hash(url: str) -> int:
     """A hash of the URL's host and port. Sites that collide only share their dictionaries."""
     return xxh32_intdigest("".join(url.split("/", 3)[2:3]).encode()) >> 1
 
@@ -68,7 +68,7 @@ class Contents:
 
     def write(self, content: int | None, fingerprint: str, url: str, record: bytes | None) -> int:
         """Replace a content, or add one and return its id. Without a record, it reads as damaged."""
-        site = site_of(url)
+        site = site_hash(url)
         dictionary, blob = (_DAMAGED, b"") if record is None else self._pack(site, record)
         insert = "INSERT OR REPLACE INTO contents VALUES (?, ?, ?, ?, 0, ?)"
         content = self._db.execute(insert, (content, fingerprint, site, dictionary, blob)).lastrowid or 0

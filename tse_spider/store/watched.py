@@ -20,7 +20,7 @@ _CHECKED_BETWEEN = """
     WHERE watched.seed = :seed AND checked BETWEEN :earliest AND :latest ORDER BY checked LIMIT :limit"""
 
 
-class Candidate(NamedTuple):
+class PlannedCheck(NamedTuple):
     visit: Visit
     referrer: int | None
     gain: float  # the seconds of staleness that a check now is expected to save
@@ -86,11 +86,11 @@ class Watched:
         insert = "INSERT OR REPLACE INTO listings VALUES (?, ?, ?, ?, ?)"
         self._db.execute(insert, (visit.seed, visit.id, *listing))
 
-    def promising(self, **values: float) -> Iterator[Candidate]:
+    def promising(self, **values: float) -> Iterator[PlannedCheck]:
         """A seed's URLs with the highest gain. `wait` is the gain of a change that is certain."""
         return map(_candidate, self._db.execute(_CANDIDATES, values))
 
-    def checked_between(self, **values: float) -> Iterator[Candidate]:
+    def checked_between(self, **values: float) -> Iterator[PlannedCheck]:
         """A seed's pages that were last checked in a span of time, each with the gain `wait`."""
         return map(_candidate, self._db.execute(_CHECKED_BETWEEN, values))
 
@@ -112,5 +112,5 @@ def _key(visit: Visit) -> dict[str, int]:
     return {"seed": visit.seed, "url": visit.id}
 
 
-def _candidate(row: tuple[int, str, int, int, int, int | None, float]) -> Candidate:
-    return Candidate(Visit(*row[:5]), *row[5:])
+def _candidate(row: tuple[int, str, int, int, int, int | None, float]) -> PlannedCheck:
+    return PlannedCheck(Visit(*row[:5]), *row[5:])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tse_spider.extract.actions.sign import ActionSign, Certainty
 from tse_spider.extract.actions.urls import CLEAR, DOUBTFUL, PATH_SAYS, Address, url_sign
-from tse_spider.extract.actions.words import Action, Force, command_in, is_explanation, is_plain_document
+from tse_spider.extract.actions.words import Command, Force, command_in, is_explanation, is_plain_document
 from tse_spider.extract.content import Link
 from tse_spider.protocols.urls import origin
 
@@ -74,7 +74,7 @@ def _sign(page_url: str, link: Link) -> ActionSign | None:
     return None
 
 
-def _command_sign(link: Link, command: Action, in_url: ActionSign | None) -> ActionSign | None:
+def _command_sign(link: Link, command: Command, in_url: ActionSign | None) -> ActionSign | None:
     address = Address(link.url)
     description = f"its link says {command.verb}"
     if address.is_article:

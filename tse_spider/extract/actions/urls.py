@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from urllib.parse import parse_qsl, unquote, urlencode
 
 from tse_spider.extract.actions.sign import ActionSign, Certainty
-from tse_spider.extract.actions.words import Action, Force, command_in, is_plain_document
+from tse_spider.extract.actions.words import Command, Force, command_in, is_plain_document
 from tse_spider.protocols.urls import origin
 
 CLEAR, DOUBTFUL = Certainty.CLEAR, Certainty.DOUBTFUL
@@ -131,7 +131,7 @@ class Address:
         names = [name for name, _ in self.query if not _VIEW_PARAMETER.fullmatch(name)]
         return all(map(_PAGE_PARAMETER.fullmatch, names))
 
-    def is_titled(self, command: Action) -> bool:
+    def is_titled(self, command: Command) -> bool:
         """Whether the query names a page whose title holds the verb."""
         titles = (command_in(value) for name, value in self.query if _TITLE_PARAMETER.fullmatch(name))
         return any(title and title.verb == command.verb for title in titles)
@@ -139,7 +139,7 @@ class Address:
     def without_preferences(self) -> tuple[str, list[tuple[str, str]]]:
         return self.path, sorted(pair for pair in self.query if not _PREFERENCE.fullmatch(pair[0]))
 
-    def verbs(self) -> Iterator[Action]:
+    def verbs(self) -> Iterator[Command]:
         """Those of its last segments and its query, however weak."""
         texts = [*map(_stem, self.segments[-3:]), *(text for pair in self.query for text in pair)]
         return filter(None, map(command_in, texts))
@@ -203,12 +203,12 @@ def _query_signs(address: Address) -> Iterator[ActionSign]:
         yield ActionSign(DOUBTFUL, f"it switches the {address.query[0][0]} setting")
 
 
-def _route_command(route: str) -> Action | None:
+def _route_command(route: str) -> Command | None:
     command = command_in(route) if route.islower() else None
     return command if command and command.is_whole and command.force >= Force.STRONG else None
 
 
-def _is_verb_parameter(name: str, command: Action) -> bool:
+def _is_verb_parameter(name: str, command: Command) -> bool:
     """`delete=7` and `vote=up` are, and `start=20`, `min_rate=3` and `can_edit=1` are not."""
     if command.is_whole:
         return command.force >= Force.SOCIAL or command.verb in ("add", "confirm", "cancel", "clear", "reset")
@@ -280,7 +280,7 @@ class _Context(NamedTuple):
         return self.follows_record or self.precedes_record
 
 
-def _verb_certainty(address: Address, position: int, command: Action) -> Certainty | None:
+def _verb_certainty(address: Address, position: int, command: Command) -> Certainty | None:
     """How surely the verb in one segment of the path is an order, and not a subject."""
     segment, context = address.segments[position], _Context.of(address, position)
     if " " in segment or "+" in segment or (address.is_document and context.following):
@@ -301,7 +301,7 @@ def _verb_certainty(address: Address, position: int, command: Action) -> Certain
     return _weak_certainty(address, command, context)
 
 
-def _phrase_certainty(segment: str, command: Action, context: _Context) -> Certainty | None:
+def _phrase_certainty(segment: str, command: Command, context: _Context) -> Certainty | None:
     """`delete_user` is how code is named, and `delete-a-user` how articles are."""
     is_identifier = "-" not in segment and (context.is_script or not segment[0].isupper())
     if command.force < Force.STRONG:
@@ -316,7 +316,7 @@ def _phrase_certainty(segment: str, command: Action, context: _Context) -> Certa
     return DOUBTFUL if is_applied or is_code else None
 
 
-def _strong_certainty(command: Action, context: _Context) -> Certainty | None:
+def _strong_certainty(command: Command, context: _Context) -> Certainty | None:
     if context.has_arguments or context.is_personal:
         return CLEAR
     if command.force == Force.LOGOUT:
@@ -327,7 +327,7 @@ def _strong_certainty(command: Action, context: _Context) -> Certainty | None:
     return DOUBTFUL if context.following <= 1 and not is_subject else None
 
 
-def _weak_certainty(address: Address, command: Action, context: _Context) -> Certainty | None:
+def _weak_certainty(address: Address, command: Command, context: _Context) -> Certainty | None:
     applied = CLEAR if command.force == Force.SOCIAL else DOUBTFUL
     if context.follows_record and context.following <= 1:
         return applied

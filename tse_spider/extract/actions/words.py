@@ -19,7 +19,7 @@ class Force(IntEnum):
     LOGOUT = 4
 
 
-class Action(NamedTuple):
+class Command(NamedTuple):
     force: Force
     verb: str
     is_whole: bool  # the text holds nothing else
@@ -143,26 +143,26 @@ def is_logout(text: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 14)
-def command_in(text: str) -> Action | None:
+def command_in(text: str) -> Command | None:
     """The strongest verb that begins or ends a short text, as in "Delete post" or "Beitrag löschen"."""
     words = words_in(text) if len(text) <= MAX_COMMAND_LENGTH else []
     joined = "".join(words)
     if force := _FORCES.get(joined):
-        return Action(force, " ".join(words), True)
+        return Command(force, " ".join(words), True)
     if _JOINED_LOGOUT.fullmatch(joined):
-        return Action(Force.LOGOUT, " ".join(words), True)
+        return Command(Force.LOGOUT, " ".join(words), True)
     if _STRONG_PHRASE.fullmatch(joined):
-        return Action(Force.STRONG, " ".join(words), True)
+        return Command(Force.STRONG, " ".join(words), True)
     if not 0 < len(words) <= MAX_COMMAND_WORDS or not _PAST_OR_TOPIC.isdisjoint(words):
         return None
     ends = (words[:1], words[:2], words[-1:], words[-2:])
     found = [
-        Action(force, " ".join(end), False, end[0] == words[0])
+        Command(force, " ".join(end), False, end[0] == words[0])
         for end in ends
         if (force := _FORCES.get("".join(end)))
     ]
     if verb := _JOINED_STRONG.match(words[0]):
-        found.append(Action(Force.STRONG, verb[1], False))
+        found.append(Command(Force.STRONG, verb[1], False))
     return max(found, default=None)
 
 

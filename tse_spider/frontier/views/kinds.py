@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"\d+")
 
 
 @dataclass(slots=True, eq=False)
-class Candidate:
+class PossibleView:
     """A URL that may be a view of another page."""
 
     id: int
@@ -39,25 +39,25 @@ class Candidate:
     kind: "Kind" = field(init=False)
 
 
-def _natural_order(member: Candidate) -> str:
+def _natural_order(member: PossibleView) -> str:
     return _NUMBER.sub(lambda number: number[0].zfill(12), member.url)
 
 
-def _sample_order(member: Candidate) -> tuple[bool, int]:
+def _sample_order(member: PossibleView) -> tuple[bool, int]:
     """A stored page is fetched in any case. The others go by a hash, so every pass takes the same ones."""
     return not member.was_stored, crc32(member.url.split("/", 3)[3].encode())
 
 
 class Kind:
-    def __init__(self, name: str, first: Candidate) -> None:
+    def __init__(self, name: str, first: PossibleView) -> None:
         self.name = name
         self.path = name.partition("?")[0]
         self.names = frozenset(first.parts.names)
-        self.members: list[Candidate] = []
-        self.fetched: list[Candidate] = []
-        self.unjudged: list[Candidate] = []
-        self.provisional: list[Candidate] = []  # to be judged again when there are more samples
-        self.unchecked: list[Candidate] = []  # not yet skipped or required
+        self.members: list[PossibleView] = []
+        self.fetched: list[PossibleView] = []
+        self.unjudged: list[PossibleView] = []
+        self.provisional: list[PossibleView] = []  # to be judged again when there are more samples
+        self.unchecked: list[PossibleView] = []  # not yet skipped or required
         self.keys: Counter[str] = Counter()  # how many members have each segment or value
         self.link_words: Counter[str] = Counter()  # how many are linked with each word
         self.fruitful = 0
@@ -68,7 +68,7 @@ class Kind:
         self.is_refinement = False  # it adds parameters to a kind that has brought nothing
         self._sampled = (0, 0)  # its size and its fruitful samples when it last had enough samples
 
-    def add(self, member: Candidate) -> None:
+    def add(self, member: PossibleView) -> None:
         member.kind = self
         self.members.append(member)
         self.keys.update({*member.parts.segment_keys(), *member.parts.parameter_keys()})
@@ -80,14 +80,14 @@ class Kind:
         else:
             self.unchecked.append(member)
 
-    def note_fetched(self, member: Candidate) -> None:
+    def note_fetched(self, member: PossibleView) -> None:
         self.fetched.append(member)
         self.unjudged += self.provisional
         self.provisional = []
         if member.verdict is None or member.is_provisional:
             self.unjudged.append(member)
 
-    def set_verdict(self, member: Candidate, verdict: Verdict) -> None:
+    def set_verdict(self, member: PossibleView, verdict: Verdict) -> None:
         self.fruitful += (verdict is Verdict.NEW) - (member.verdict is Verdict.NEW)
         self._judged += member.verdict is None
         self.is_proven |= self.fruitful >= max(PROOF, PROOF_SHARE * self._judged)
@@ -96,7 +96,7 @@ class Kind:
     def is_varying(self, key: str) -> bool:
         return self.keys[key] < len(self.members)
 
-    def next_samples(self) -> list[Candidate]:
+    def next_samples(self) -> list[PossibleView]:
         """The members to fetch now. None, if the kind has had its samples.
 
         The members are sorted and cut into equal ranges, and each range gives one sample. So a range of
@@ -124,7 +124,7 @@ class Kind:
             self._sampled = (len(self.members), self.fruitful)
         return list(dict.fromkeys(samples))
 
-    def _ranges(self, members: list[Candidate]) -> Iterator[list[Candidate]]:
+    def _ranges(self, members: list[PossibleView]) -> Iterator[list[PossibleView]]:
         count = MIN_SAMPLES + len(members).bit_length()
         if self.is_derived and not self.fruitful:
             count = count // 4 + 1 if self.is_refinement else max(MIN_TEMPLATE_SAMPLES, count // 2)
@@ -141,15 +141,15 @@ class Family:
 
     def __init__(self) -> None:
         self.kinds: dict[str, Kind] = {}
-        self._members: list[Candidate] = []
+        self._members: list[PossibleView] = []
         self._grouped = 0  # of the members
         self._shaper = Shaper([])
         self._shaped_from = 0
 
-    def add(self, member: Candidate) -> None:
+    def add(self, member: PossibleView) -> None:
         self._members.append(member)
 
-    def group(self) -> list[Candidate]:
+    def group(self) -> list[PossibleView]:
         """Put new members into kinds, or all members if the family has doubled. Returns those that moved."""
         if len(self._members) >= 2 * self._shaped_from:
             self._shaper = Shaper([member.parts for member in self._members])

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from tse_spider.frontier.traps import is_dated
-from tse_spider.frontier.views.kinds import MIN_TEMPLATE_SAMPLES, Candidate, Kind
+from tse_spider.frontier.views.kinds import MIN_TEMPLATE_SAMPLES, Kind, PossibleView
 from tse_spider.frontier.views.novelty import Verdict, words_of
 from tse_spider.frontier.views.samples import MAX_PEERS, SampleJudge
 from tse_spider.frontier.views.shapes import has_hash
@@ -54,14 +54,14 @@ class SiteLearner:
             elif sample.verdict is Verdict.NEW:
                 self._credit_referrer(sample)
 
-    def _credit_referrer(self, sample: Candidate) -> None:
+    def _credit_referrer(self, sample: PossibleView) -> None:
         """A URL through which a new page was found has brought something, whatever its own text."""
         referrer = self.survey.candidates.get(self._store.views.referrer(sample.id) or 0)
         if referrer and referrer.is_fetched and self._store.views.holds_page(sample.id):
             referrer.leads_on = True
             referrer.kind.set_verdict(referrer, Verdict.NEW)
 
-    def _exceptions(self, kinds: list[Kind]) -> list[Candidate]:
+    def _exceptions(self, kinds: list[Kind]) -> list[PossibleView]:
         """The members of the first stopped kind that has any which must be fetched all the same."""
         for kind in kinds:
             members, kind.unchecked = dict.fromkeys(kind.unchecked), []
@@ -74,7 +74,7 @@ class SiteLearner:
                 return chosen
         return []
 
-    def _may_be_a_page(self, member: Candidate) -> bool:
+    def _may_be_a_page(self, member: PossibleView) -> bool:
         """Whether its URL or its links show something of its own, for which other samples cannot speak."""
         survey, kind = self.survey, member.kind
         if member.is_required:
@@ -93,7 +93,7 @@ class SiteLearner:
         statuses = (self._store.views.status(each.id) for each in kind.fetched[-MAX_PEERS:])
         return bool(kind.names) and kind.path.endswith("*") and set(statuses) == {"noindex"}
 
-    def _is_next_in_series(self, member: Candidate) -> bool:
+    def _is_next_in_series(self, member: PossibleView) -> bool:
         """A page that only the one before it links to, as in `?page=7`, cannot be reached by sampling."""
         if not member.streak:
             return False
@@ -112,21 +112,21 @@ class SiteLearner:
                 self._store.views.mark([each.id for each in kind.members if each.is_waiting], evidence)
         self._store.views.remove(self._pass, samples)
 
-    def _barren_samples(self, kind: Kind) -> list[Candidate]:
+    def _barren_samples(self, kind: Kind) -> list[PossibleView]:
         barren = [each for each in kind.fetched if each.verdict in (Verdict.COPY, Verdict.EMPTY)]
         if len(barren) <= kind.fruitful:
             return []
         stays = None if kind.fruitful else self._sole_holder(barren)
         return [each for each in barren if each is not stays and not self._may_be_a_page(each)]
 
-    def _sole_holder(self, samples: list[Candidate]) -> Candidate | None:
+    def _sole_holder(self, samples: list[PossibleView]) -> PossibleView | None:
         """One sample stays if the text that all of them share is on no other page."""
         empty = (each for each in samples if each.verdict is Verdict.EMPTY)
         stored = (each for each in empty if self._store.views.holds_page(each.id))
         return min(stored, key=lambda each: (len(each.url), each.url), default=None)
 
 
-def _is_copied_revision(member: Candidate) -> bool:
+def _is_copied_revision(member: PossibleView) -> bool:
     """Whether a hash names the URL, and the latest samples of its kind repeat other pages."""
     samples = [member] if member.is_fetched else member.kind.fetched[-MAX_PEERS:]
     return has_hash(member.url) and 2 * sum(each.verdict is Verdict.COPY for each in samples) > len(samples)

@@ -33,7 +33,7 @@ def _shingles(words: Sequence[str]) -> list[tuple[str, ...]]:
     return list(zip(*(words[start:] for start in range(SHINGLE)), strict=False))
 
 
-class PageText:
+class SampleText:
     def __init__(self, title: str, text: str) -> None:
         self.title = set(words_of(title))
         lines = [words_of(line) for line in text.splitlines()]
@@ -54,16 +54,16 @@ class Verdict(Enum):
 class Context:
     """The pages with which a sample is compared."""
 
-    subjects: list[PageText]  # those that its URL names, as `/print/vpn` names `/wiki/vpn`
-    related: list[PageText]  # other pages that are kept, and that it may repeat
-    peers: list[PageText]  # other samples of its kind; what two of them share is the kind's template
-    link_texts: PageText  # its own. They quote other pages, which are judged by themselves.
+    subjects: list[SampleText]  # those that its URL names, as `/print/vpn` names `/wiki/vpn`
+    related: list[SampleText]  # other pages that are kept, and that it may repeat
+    peers: list[SampleText]  # other samples of its kind; what two of them share is the kind's template
+    link_texts: SampleText  # its own. They quote other pages, which are judged by themselves.
     url_words: set[str]
     site_names: Set[str]  # the words in the URLs of the site's pages
     has_subject: bool  # even one whose text is not stored
 
 
-def judge(page: PageText, context: Context) -> Verdict:
+def judge(page: SampleText, context: Context) -> Verdict:
     if _has_own_title(page, context):
         return Verdict.NEW
     originals, peers = [*context.subjects, *context.related], context.peers
@@ -91,7 +91,7 @@ def judge(page: PageText, context: Context) -> Verdict:
     return Verdict.COPY if 2 * len(copied) > len(page.shingles) else Verdict.EMPTY
 
 
-def _has_own_title(page: PageText, context: Context) -> bool:
+def _has_own_title(page: SampleText, context: Context) -> bool:
     """A post has a title of its own even if a listing quotes all its text."""
     own = page.title - _repeated(peer.title for peer in context.peers)
     if context.has_subject:
@@ -106,7 +106,7 @@ def _repeated(sets: Iterable[Set[Item]]) -> set[Item]:
 
 
 def _count_new_words(
-    page: PageText, shingles: set[tuple[str, ...]], vocabulary: set[str], fixed: set[str], passage: int
+    page: SampleText, shingles: set[tuple[str, ...]], vocabulary: set[str], fixed: set[str], passage: int
 ) -> int:
     count = 0
     for line in page.lines:

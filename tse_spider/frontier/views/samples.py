@@ -6,8 +6,8 @@ from urllib.parse import unquote_plus
 
 from search.document import text_of
 from tse_spider.frontier.traps import is_dated
-from tse_spider.frontier.views.kinds import MIN_TEMPLATE_SAMPLES, Candidate
-from tse_spider.frontier.views.novelty import Context, PageText, Verdict, judge, words_of
+from tse_spider.frontier.views.kinds import MIN_TEMPLATE_SAMPLES, PossibleView
+from tse_spider.frontier.views.novelty import Context, SampleText, Verdict, judge, words_of
 from tse_spider.frontier.views.shapes import UrlParts, has_hash
 from tse_spider.frontier.views.survey import Survey, is_static_file
 from tse_spider.store import Store
@@ -30,16 +30,16 @@ class SampleJudge:
         self._first_listed_by: dict[int, int] = {}  # the same pages in another order continue nothing
         self._text = lru_cache(_CACHED_TEXTS)(self._read_text)
 
-    def _read_text(self, url_id: int) -> PageText | None:
+    def _read_text(self, url_id: int) -> SampleText | None:
         page = self._store.pages.at(url_id)
         if page is None or len(text := text_of(page.item.sections)) > MAX_TEXT:
             return None
-        return PageText(page.item.title, f"{text}\n{page.item.alt_text}\n{page.item.nosnippet_text}")
+        return SampleText(page.item.title, f"{text}\n{page.item.alt_text}\n{page.item.nosnippet_text}")
 
     def forget_texts(self) -> None:
         self._text.cache_clear()
 
-    def verdict(self, sample: Candidate) -> Verdict:
+    def verdict(self, sample: PossibleView) -> Verdict:
         status, meta = self._store.views.status(sample.id), self._store.pages.page_meta(sample.id)
         if sample.leads_on or self._leads_to_new_page(sample) or self._continues_listing(sample):
             return Verdict.NEW
@@ -57,7 +57,7 @@ class SampleJudge:
         sample.is_provisional = len(sample.kind.fetched) < MIN_TEMPLATE_SAMPLES
         return judge(text, context)
 
-    def _is_revision(self, sample: Candidate) -> bool:
+    def _is_revision(self, sample: PossibleView) -> bool:
         """Whether its URL names a page and a hash, and only views or another revision lead to it."""
         survey = self._survey
         referrer = survey.candidates.get(self._store.views.referrer(sample.id) or 0)
@@ -65,18 +65,18 @@ class SampleJudge:
         subjects = survey.subjects(sample) if is_derived and has_hash(sample.url) else ()
         return any(each not in survey.candidates or survey.candidates[each].is_required for each in subjects)
 
-    def _is_titled(self, sample: Candidate) -> bool:
+    def _is_titled(self, sample: PossibleView) -> bool:
         """Whether its label is the title of its whole kind, as in the menus of many versions of a manual."""
         texts = (self._text(each.id) for each in (sample, *sample.kind.fetched[:MAX_PEERS]))
         label = set(words_of(sample.label))
         titles = [{word for word in text.title if not word.isdigit()} for text in texts if text]
         return bool(label and titles) and label <= titles[0] and 2 * titles.count(titles[0]) > len(titles)
 
-    def _leads_to_new_page(self, sample: Candidate) -> bool:
+    def _leads_to_new_page(self, sample: PossibleView) -> bool:
         found = self._store.views.pages_found_through(sample.id)
         return any(url_id not in self._survey.candidates for url_id in found)
 
-    def _continues_listing(self, sample: Candidate) -> bool:
+    def _continues_listing(self, sample: PossibleView) -> bool:
         """Whether it differs by one number from the page that led to it, and lists other pages than that."""
         referrer = self._store.views.referrer(sample.id)
         if referrer is None or is_dated(sample.url):
@@ -99,7 +99,7 @@ class SampleJudge:
         pairs = zip(targets, flags, strict=True)
         return list(dict.fromkeys(each for each, flag in pairs if not flag & NAVIGATION and each != url_id))
 
-    def _context(self, sample: Candidate, text: PageText) -> Context:
+    def _context(self, sample: PossibleView, text: SampleText) -> Context:
         survey = self._survey
         subjects = survey.subjects(sample)
         peers = [each.id for each in sample.kind.fetched[-MAX_PEERS - 1 :] if each is not sample]
@@ -119,7 +119,7 @@ class SampleJudge:
             subjects=list(filter(None, map(self._text, filter(survey.is_page, subjects)))),
             related=related,
             peers=list(filter(None, map(self._text, peers))),
-            link_texts=PageText("", "\n".join(link_texts)),
+            link_texts=SampleText("", "\n".join(link_texts)),
             url_words=set(words_of(unquote_plus(sample.url.split("/", 3)[3]))),
             has_subject=bool(subjects),
             site_names=survey.path_words,

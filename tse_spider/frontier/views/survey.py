@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from tse_spider.frontier.views.kinds import Candidate, Family, Kind
+from tse_spider.frontier.views.kinds import Family, Kind, PossibleView
 from tse_spider.frontier.views.novelty import Verdict, words_of
 from tse_spider.frontier.views.shapes import UrlParts, has_hash
 from tse_spider.protocols.http_dates import timestamp
@@ -32,13 +32,13 @@ def is_static_file(store: Store, url_id: int) -> bool:
 class Survey:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.candidates: dict[int, Candidate] = {}
+        self.candidates: dict[int, PossibleView] = {}
         self.answered: dict[UrlParts, int] = {}  # the ids of the URLs that gave a page or a redirect
         self.path_words: set[str] = set()  # of those that are no candidates
         self.link_texts: defaultdict[int, list[int]] = defaultdict(list)  # by target, as ids
         self.words_of_text: Memo[int, list[str]] = Memo(lambda text: words_of(store.views.link_text(text)))
         self._holders: defaultdict[str, list[int]] = defaultdict(list)  # of each segment or value
-        self.fetched_at: defaultdict[tuple[str, ...], list[Candidate]] = defaultdict(list)  # by path
+        self.fetched_at: defaultdict[tuple[str, ...], list[PossibleView]] = defaultdict(list)  # by path
         self._text_uses: Counter[int] = Counter()
         self._families: defaultdict[tuple[str, ...], Family] = defaultdict(Family)
         self._implied: set[int] = set()  # named by a sitemap, or by rel=canonical
@@ -104,7 +104,7 @@ class Survey:
             if not member:
                 self.path_words.update(words_of(" ".join(parts.segment_keys())))
 
-    def _new_candidate(self, visit: Visit, parts: UrlParts, state: State) -> Candidate | None:
+    def _new_candidate(self, visit: Visit, parts: UrlParts, state: State) -> PossibleView | None:
         texts = self.link_texts[visit.id]
         has_label = len(parts.segments) > 1 and texts and all(map(self.is_label, texts))
         is_revision = len(parts.segments) > 1 and has_hash(visit.url)
@@ -117,7 +117,7 @@ class Survey:
             if parts.parameters or is_revision
             else self._store.views.link_text(max(texts, key=self._use, default=0))
         )
-        member = self.candidates[visit.id] = Candidate(visit.id, visit.url, parts, label, visit.streak)
+        member = self.candidates[visit.id] = PossibleView(visit.id, visit.url, parts, label, visit.streak)
         member.is_early = state != State.DEFERRED and not parts.parameters
         member.was_stored = state == State.DEFERRED and self._store.views.holds_page(visit.id)
         self._families[parts.names or ("", label)].add(member)
@@ -126,22 +126,22 @@ class Survey:
     def _use(self, text: int) -> tuple[int, str]:
         return self._text_uses[text], self._store.views.link_text(text)
 
-    def _is_named(self, member: Candidate) -> bool:
+    def _is_named(self, member: PossibleView) -> bool:
         """Whether a URL without a query has turned out to have a link text of its own."""
         return not (member.parts.parameters or has_hash(member.url)) and not all(
             map(self.is_label, self.link_texts[member.id])
         )
 
-    def link_words(self, member: Candidate) -> set[str]:
+    def link_words(self, member: PossibleView) -> set[str]:
         """The words of those links to it whose text is no label."""
         texts = (text for text in self.link_texts[member.id] if not self.is_label(text))
         return {word for text in texts for word in self.words_of_text[text]}
 
-    def bases(self, member: Candidate) -> list[int]:
+    def bases(self, member: PossibleView) -> list[int]:
         """The fetched URLs to which it only adds parameters."""
         return [self.answered[base] for base in member.parts.bases() if base in self.answered]
 
-    def subjects(self, member: Candidate) -> list[int]:
+    def subjects(self, member: PossibleView) -> list[int]:
         """The fetched pages of other kinds that its URL names, by a part that varies within its kind."""
         is_varying, found = member.kind.is_varying, []
         segments = list(filter(is_varying, member.parts.segment_keys()))[-1:]
@@ -180,7 +180,7 @@ class Survey:
         )
         return "html" not in content_type
 
-    def has_new_number(self, member: Candidate) -> bool:
+    def has_new_number(self, member: PossibleView) -> bool:
         """Whether it has a number, as in `?id=57`, that no fetched URL has."""
         numbers = (f"{name}={value}" for name, value in member.parts.parameters if value.isdigit())
         return any(member.kind.is_varying(key) and key not in self._holders for key in numbers)
