@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,6 +14,7 @@ from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
 from scrapy.statscollectors import StatsCollector
 
+from tse_spider.crawl.components import has_user_item_code
 from tse_spider.crawl.pending import PendingPages
 from tse_spider.crawl.services import require
 from tse_spider.extract.fingerprint import fingerprint
@@ -69,16 +71,24 @@ class FingerprintPipeline:
 class SavingPipeline:
     """Saves the item as it is now, with its bytes and links. The commit waits for the later pipelines."""
 
-    def __init__(self, pending: PendingPages, stats: StatsCollector) -> None:
+    def __init__(self, pending: PendingPages, stats: StatsCollector, *, trusts_links: bool) -> None:
+        self._trusts_links = trusts_links
         self._pending = pending
         self._stats = stats
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(require(crawler, PendingPages), crawler.stats)
+        return cls(
+            require(crawler, PendingPages), crawler.stats, trusts_links=not has_user_item_code(crawler)
+        )
 
     def process_item(self, item: Any) -> Any:
-        page = storable_copy(_as_page(item))
+        page = _as_page(item)
+        if self._trusts_links:  # they are most of the cost of a copy
+            links, page = page.links, storable_copy(replace(page, links=[]))
+            page.links = links
+        else:
+            page = storable_copy(page)
         self._pending[page.url].on_accepted.append(partial(self._save, page))
         return item
 

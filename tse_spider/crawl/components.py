@@ -1,5 +1,6 @@
 """Chooses Scrapy's components for a crawl of the frontier. Other spiders keep the usual ones."""
 
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings, default_settings
 
 from search.errors import UsageError
@@ -85,6 +86,13 @@ def use_pipelines(settings: BaseSettings) -> None:
             switch = _STOCK.get(str(path).rpartition(".")[2])
             if switch is None or (switch and not settings[switch]):
                 del stock[path]
+
+
+def has_user_item_code(crawler: Crawler) -> bool:
+    """Whether a user's spider, spider middleware or pipeline can change an item before it is stored."""
+    kinds = ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES")
+    names = [crawler.spidercls.__module__, *(name for kind in kinds for name in crawler.settings[kind])]
+    return not all(str(name).startswith("tse_spider.") for name in names)
 
 
 def use_frontier(settings: BaseSettings) -> None:

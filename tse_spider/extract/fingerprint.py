@@ -12,6 +12,7 @@ _IMAGE = re.compile(rb"""<(?:img|IMG)\s([^<>]{0,500}?\b(?:src|SRC)=["']?([^"'\s>
 _INVISIBLE = re.compile(
     rb"""(?<![-\w])(?:(?:width|height)[=:]["' ]?[01](?:px)?(?![\w.%])|display: ?none)""", re.I
 )
+_MAY_BE_INVISIBLE = re.compile(rb"""[=:]["' ]?[01nN]""")  # a much quicker search
 _CACHE_BUSTER = re.compile(
     rb"(?<=[=?&;])(?:1[4-9]\d{8}(?:\d{3})?|0?\.\d{6,})(?:\.\d+)?(?![^&])"
 )  # a time, or random
@@ -35,7 +36,7 @@ def fingerprint(content: Content, body: bytes, url: str) -> str:
     images = [
         _CACHE_BUSTER.sub(b"", source) if b"?" in source else source
         for attributes, source in _IMAGE.findall(body)
-        if not _INVISIBLE.search(attributes)
+        if not (_MAY_BE_INVISIBLE.search(attributes) and _INVISIBLE.search(attributes))
     ]
     images = [_NUMBERED_HOST.sub(b"", source) if b"//" in source else source for source in images]
     return xxh3_128(

@@ -29,7 +29,7 @@ _LEGAL_NOTICE = 2000  # of a footer that claims a copyright
 _MAX_CANDIDATES = 500  # measured on one page, which bounds the time
 
 _COPYRIGHT = re.compile(r"©|\(c\) *\d{4}|\bcopyright\W+\d{4}|all rights reserved", re.IGNORECASE)
-_SENTENCE = re.compile(r"[^\W\d]{2}[.!?。]\s*(?:\0|$)")
+_SENTENCE = re.compile(r"[.!?。](?<=[^\W\d]{2}.)\s*(?:\0|$)")  # starts at the stop, which is quick to find
 _ROWS = "li, dt, br, tr + tr"  # links in rows at the end of a page are further reading
 _SEPARATORS = frozenset("|·•-/>»")  # between the links of a menu that has no block of its own
 _NOT_NAVIGATION = (Landmark.DIALOG, Landmark.FORM)
