@@ -7,6 +7,7 @@ SERVICE_LOCK_FILE = "service.lock"  # held by `tse run`
 WAITING_LOCK_FILE = "waiting.lock"  # held by a command that waits for `tse run` to give up the write lock
 SERVICE_FILE = "service.json"
 USAGE_FILE = "usage.sqlite"
+USAGE_EPOCH_FILE = "usage.epoch"  # changes when servers must drop the counts that they have not saved
 RULES_FILE = "curation.json"  # also copied into the index
 RULES_LOCK_FILE = "curation.lock"
 BOOSTS_FILE = "boosts.json"

@@ -3,17 +3,19 @@
 Only totals are stored. Nothing here can say who searched, or when.
 """
 
+import os
 import re
 import sqlite3
 import time
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from search.common.data_dir import USAGE_FILE
+from search.common.data_dir import USAGE_EPOCH_FILE, USAGE_FILE
+from search.common.files import replace_durably
 from search.errors import TseError
 from search.moderation.curation import save_boosts
 
@@ -81,6 +83,18 @@ def refresh_boosts(data_dir: Path) -> None:
         with _database(data_dir) as database:
             database.execute("BEGIN IMMEDIATE")
             _publish_boosts(database, data_dir)
+
+
+def usage_epoch(data_dir: Path) -> bytes:
+    """Counts that were made while this had another value must not be saved."""
+    with suppress(OSError):
+        return (data_dir / USAGE_EPOCH_FILE).read_bytes()
+    return b""
+
+
+def discard_unsaved_counts(data_dir: Path) -> None:
+    """In every running server, since they may name a page that is being forgotten."""
+    replace_durably(data_dir / USAGE_EPOCH_FILE, os.urandom(8).hex().encode())
 
 
 def words_in(text: str) -> set[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from search.common.data_dir import BOOSTS_FILE
 from search.errors import TseError
-from search.moderation.usage import UsageCounts, refresh_boosts, save_counts, today
+from search.moderation.usage import UsageCounts, refresh_boosts, save_counts, today, usage_epoch
 from search.web.click_dedup import ClickDeduplicator
 
 SAVE_SECONDS = 2
@@ -27,6 +27,7 @@ class UsageRecorder:
         self._clicks = ClickDeduplicator()
         self._warn = warn
         self._votes_due = 0.0
+        self._epoch = usage_epoch(data[0])
 
     def count_search(self, query: str, total: int) -> None:
         with self._lock:
@@ -70,7 +71,10 @@ class UsageRecorder:
                 return
 
     async def _save(self, with_votes: bool) -> None:
+        epoch = usage_epoch(self._data[0])
         with self._lock:
+            if epoch != self._epoch:
+                self._epoch, self._counts = epoch, UsageCounts()
             counts, self._counts = self._counts, UsageCounts()
             if not with_votes:
                 counts.votes, self._counts.votes = self._counts.votes, counts.votes

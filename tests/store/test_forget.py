@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sqlite3
 from contextlib import closing
@@ -7,6 +8,7 @@ import pytest
 from search.errors import TseError
 from search.moderation.curation import Curation
 from search.moderation.usage import UsageCounts, forget_usage, query_counts, save_counts, words_in
+from search.web.usage_recorder import UsageRecorder
 from tests.cluster.simulation import crawl_alone, options
 from tests.loopback import page
 from tests.store.traces import A, B, files_with, found
@@ -54,6 +56,24 @@ def test_no_file_holds_a_forgotten_directory(collection):
     collection.tse("check")
     collection.crawl(GRAPH, A)
     assert found(data, "zqztext") == {B + "hr/zqzpath"}
+
+
+def test_a_running_server_does_not_save_earlier_searches_and_clicks_afterwards(collection):
+    collection.crawl(GRAPH, A)
+    recorder = UsageRecorder([collection.data], True, pytest.fail)
+
+    async def run_until_saved():
+        async with recorder.running():
+            pass
+
+    recorder.count_search("zqztext", 1)
+    recorder.count_click("192.0.2.1", B + "hr/zqzpath")
+    collection.tse("forget", B + "hr/")
+    asyncio.run(run_until_saved())
+    assert not traces(collection.data)
+    recorder.count_search("team", 1)
+    asyncio.run(run_until_saved())
+    assert query_counts(collection.data, 9).frequent == [("team", 1)]
 
 
 def test_a_recorded_query_goes_in_any_form_that_found_the_page(tmp_path):

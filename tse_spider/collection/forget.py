@@ -18,7 +18,7 @@ from search.errors import TseError
 from search.moderation.bans import BanList
 from search.moderation.curation import Curation, edit_rules
 from search.moderation.sites import site_key
-from search.moderation.usage import forget_usage, query_words, words_in
+from search.moderation.usage import discard_unsaved_counts, forget_usage, query_words, words_in
 from tse_spider.collection.base import Collection
 from tse_spider.freshness.schedule import forget_sites
 from tse_spider.frontier.ownership import release_seeds
@@ -56,6 +56,7 @@ def forget(collection: Collection, targets: list[str]) -> tuple[ForgetPlan, int]
             with writer.draft() as store:
                 plan = _plan(store, targets)
             replace_durably(data / PLAN_FILE, msgspec.msgpack.encode(plan))
+        discard_unsaved_counts(data)
         asked = query_words(data)
         words = set[str]().union(*writer.on_stores(_words_of_pages, plan.erasure.urls, asked))
         forget_usage(data, plan.erasure.urls, words)
@@ -65,6 +66,8 @@ def forget(collection: Collection, targets: list[str]) -> tuple[ForgetPlan, int]
             pages_left = writer.update_index(expunge=True)
         except TseError:  # an index that is damaged, or not this store's, may hold the pages too
             pages_left = writer.update_index(fresh=True, expunge=True)
+        discard_unsaved_counts(data)
+        forget_usage(data, plan.erasure.urls, words)  # the pages could be clicked until now
         writer.on_stores(_purge, collection.is_sharded)
         forget_sites(data, plan.erasure.seeds)
         _remove_temporary_files(data)
