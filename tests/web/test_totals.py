@@ -42,7 +42,19 @@ def random_collection(folder, rng):
 def test_totals_filter_counts_and_paging_agree(tmp_path_factory):
     queries = st.builds(
         QueryParameters,
-        q=st.sampled_from(["apple", "apple or pear", "apple -plum", "pear missing", "aplpe", '"plum pear"']),
+        q=st.sampled_from(
+            [
+                "apple",
+                "apple or pear",
+                "apple -plum",
+                "pear missing",
+                "aplpe",
+                '"plum pear"',
+                "apple pear plum",
+                "fruit",
+                "which fruit is a pear?",
+            ]
+        ),
         site=st.sampled_from(["", "", "a.test", "b.test"]),
         lang=st.sampled_from(["", "", "en"]),
         safe=st.booleans(),
