@@ -7,6 +7,7 @@ slot in the body, its number of words, and a bit for each concept that it stands
 from array import array
 from typing import Final, NamedTuple
 
+from search.executor.labels import may_be_named
 from search.executor.lookups import Lookups, SegmentArrays, breaks_of, locate
 from search.executor.phrases import all_hold, occurrences, rewind
 from search.executor.registers import Scratch
@@ -63,18 +64,18 @@ def rank_sections(
     segments: KernelArgs[SegmentArrays],
     address: int,
     is_located: bool,
-    job: tuple[Buffer, Buffer, Buffer, Buffer, int],
+    job: tuple[Buffer, Buffer, Buffer, Buffer, int, Buffer, int],
     table: Buffer,
     best: Buffer,
     scratches: KernelArgs[Scratch],
-) -> tuple[int, int, bool]:
+) -> tuple[int, int, bool, bool]:
     """Fill a row of `table` for each section with a match, and list the best ones in `best`.
 
-    Returns how many are listed, the numbers used in `scratch.matches`, and whether the page has the id.
-    `is_located` says that the job's ranges are already those of the page's segment.
+    Returns how many are listed, the numbers used in `scratch.matches`, whether the page has the id, and
+    whether the query may name a listed section. `is_located` says that the job has the segment's ranges.
     """
     segment, page, scratch = segments[address >> PAGE_BITS], address & PAGE_MASK, scratches[0]
-    (encoded, ranges, terms, weights, id_slot), breaks = job, breaks_of(segment, page)
+    (encoded, ranges, terms, weights, id_slot, ending, most_pieces), breaks = job, breaks_of(segment, page)
     if not is_located:
         locate(segment, encoded, ranges)
     count = _find_matches(segment.pages, page, ranges, terms, scratch, scratch.matches)
@@ -83,10 +84,13 @@ def rank_sections(
     _score_occurrences(scratch.matches, count, breaks, terms, weights, table)
     _score_windows(scratch, count, breaks, terms, weights, table)
     listed = _list_best(table, len(breaks) // 2 + 1, best)
+    has_name = False
+    for i in range(listed):
+        has_name = has_name or may_be_named(segment.columns, page, best[i], ending, most_pieces)
     if id_slot == NO_SLOT:
-        return listed, count, False
+        return listed, count, False, has_name
     rewind(scratch, segment.pages, ranges, id_slot, 1)
-    return listed, count, all_hold(scratch, segment.pages, 1, page)
+    return listed, count, all_hold(scratch, segment.pages, 1, page), has_name
 
 
 @routine

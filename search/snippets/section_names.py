@@ -1,6 +1,7 @@
 """Finds the section whose id or heading is the name that a query gives."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable
 
 Label = Callable[[int], tuple[str, str]]  # a section's number -> its heading and its anchor
@@ -26,6 +27,12 @@ class SectionName:
         self.is_identifier = len(self._pieces) > 1 and " " not in name
         self._member = _QUALIFIER.sub("", name) if self.is_identifier else name
         self._least_shared = len(_pieces(self._member))
+
+    def outline(self) -> tuple[bytes, int]:
+        """The ending that a label needs to be like the name, and its most pieces; see executor/labels.py."""
+        is_simple = self._pieces and self._name.isascii() and "(" not in self._name
+        most_pieces = len(self._pieces) + 1 if is_simple and not self.is_identifier else sys.maxsize
+        return self._pieces[-1] if is_simple else b"", most_pieces
 
     def is_in(self, label: str) -> bool:
         return bool(self._pieces) and self._pieces[-1] in label.lower().encode()

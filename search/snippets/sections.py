@@ -42,8 +42,15 @@ class SectionChooser:
     ) -> None:
         self._sought, self._segments, self._scratches = sought, segments, scratches
         ranges = array("q", [0]) * (2 * sought.lookups.slots)
-        self._job = sought.lookups.encoded, ranges, sought.terms, sought.weights, sought.id_slot
         self._name = SectionName(sought.name)
+        self._job = (
+            sought.lookups.encoded,
+            ranges,
+            sought.terms,
+            sought.weights,
+            sought.id_slot,
+            *self._name.outline(),
+        )
         self._table, self._best = array("d"), array("q", [0]) * _RANKED
         self._located = -1  # the segment whose terms the job has
         self.match_count = 0  # of the numbers that the latest hit left in `Scratch.matches`
@@ -55,11 +62,12 @@ class SectionChooser:
             self._table = array("d", [0]) * (ROW_SIZE * sections)
         table, rank = self._table, rank_sections.sized(_STEPS_PER_TERM * len(self._sought.weights) + sections)
         is_located, self._located = self._located == address >> PAGE_BITS, address >> PAGE_BITS
-        listed, self.match_count, has_id = rank(
+        listed, self.match_count, has_id, has_name = rank(
             self._segments, address, is_located, self._job, table, self._best, self._scratches
         )
         ranked, label = self._best[:listed], stored.label
-        named = self._named(ranked, label, has_id, stored) if stored.body_size else None
+        may_be_named = has_name or (has_id and stored.body_size and (self._name.is_identifier or not listed))
+        named = self._named(ranked, label, has_id, stored) if may_be_named else None
         if self._sought.question and named is None:
             ranked = self._with_meaning(self._sought.question, hit, ranked, stored)
         if (first := ranked[0] if ranked and named is None else named) is None:
