@@ -115,9 +115,7 @@ def launch(process: CrawlerProcessBase, **arguments: Any) -> int:
         raise TseError(_CUT_OFF)
     if reparsed := spider.crawler.stats.get_value("tse/reparsed"):
         say(f"Reparsed {counted(reparsed, 'stored page')}, because the extraction has changed.")
-    for line in summary.lines:
-        say(line)
-    return 0 if summary.succeeded else 1
+    return summary.report()
 
 
 def _check_feeds(settings: Settings) -> None:

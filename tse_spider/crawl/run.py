@@ -62,6 +62,7 @@ class Run:
     """Locks the data directory until `close`. With no groups, it crawls the remembered ones."""
 
     indexer_type = Indexer
+    stays_open = False  # until its spider is stopped; then something else ends its passes
 
     def __init__(self, config: CrawlConfig, groups: list[SeedGroup], stop: Callable[[], None]) -> None:
         self.summary: Summary | None = None
@@ -167,7 +168,10 @@ class Run:
     def find_more_work(self) -> bool:
         """Call when the queue is empty. Queues stored pages that no link led to, or else ends the passes."""
         with self.commits.atomic():
-            self._abandon_lost_fetches()
+            for fetch in list(self.dispatcher.pages_in_flight.values()):
+                self.abandon(fetch, "it never reached the saving pipeline")
+            if self.stays_open:
+                return self.fetcher.has_work()
             for frontier in self.frontiers:
                 if frontier.room > 0:
                     frontier.add_known_pages()
@@ -186,10 +190,6 @@ class Run:
                 self.pending.pop(fetch.url).skip("error", detail)
         else:
             self.fetcher.fail(fetch, FetchError("error", detail))
-
-    def _abandon_lost_fetches(self) -> None:
-        for fetch in list(self.dispatcher.pages_in_flight.values()):
-            self.abandon(fetch, "it never reached the saving pipeline")
 
     def close(self) -> None:
         """Call after the index is finished, because a pass that has ended is not resumed."""

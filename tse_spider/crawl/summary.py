@@ -3,20 +3,20 @@
 import shlex
 from collections.abc import Iterator
 
-from search.common.terminal import default_data
+from search.common.terminal import default_data, say
 from search.common.wording import counted
 from tse_spider.protocols.urls import origin
 from tse_spider.rendering.installation import how_to_render
 from tse_spider.store import Store
-from tse_spider.store.history import STATUSES
+from tse_spider.store.history import LOGIN_FAILED, STATUSES
+from tse_spider.store.refresh import Destination
 from tse_spider.store.reports import count_in_passes, failures_in_passes, outcomes_in_passes, outcomes_on_site
 from tse_spider.store.url_status import describe_status
-from tse_spider.store.urls import UrlRecord
 
 MAX_EXAMPLES = 5
 NEARLY_EMPTY = 5  # a site with at most this many pages
 _LIMITS = ("depth", "view", "trap", "long-url", "too-large", "markup-limit", "no-contact", "private-address")
-_LOGIN_FAILED = "the login failed, or has expired"
+
 _REACHED = ("noindex", "dropped", "banned")  # skips that do not make a seed a failure
 
 
@@ -30,18 +30,20 @@ class Summary:
         self._store = store
         self._pass_ids = pass_ids
         self._passes = [each for each in store.history.passes() if each.id in pass_ids]
+        seeds = {seed: store.urls.find(seed) for each in self._passes for seed in each.seeds}
+        self._ends = {seed: store.refresh.end_of_redirects(id_) for seed, id_ in seeds.items() if id_}
         statuses = {each.status for each in self._passes}
         has_failed = is_cut_off or statuses & {"failed", "stopped"} or self._total("login_failed")
         self.succeeded = not (has_failed or self._total("withheld") or self._has_unreached_seed())
         gave_up = _some([f"gave up on {site}: {why}" for site, why in troubles.items()])
         if is_cut_off or statuses == {"failed"}:
             causes = self._seed_problems() or gave_up or ["no seed leads to a page within the crawl's limits"]
-            problem = _LOGIN_FAILED if self._total("login_failed") else "could reach no seed"
+            problem = LOGIN_FAILED if self._total("login_failed") else "could reach no seed"
             self.lines = [f"tse: {problem}: {'; '.join(causes + self._what_remains())}"]
             return
         notes = [f"seed {problem}" for problem in self._seed_problems()]
         if self._total("login_failed"):
-            notes.append(f"{_LOGIN_FAILED}; renew the credentials and run the crawl again")
+            notes.append(f"{LOGIN_FAILED}; renew the credentials and run the crawl again")
         notes += [
             *gave_up,
             *_some(list(self._nearly_empty_sites())),
@@ -54,6 +56,12 @@ class Summary:
             notes.append(f"not complete: the crawl {STATUSES[status]}")
         sentences = [self._changes(seconds), *self._skips(), *self._cuts(), *notes]
         self.lines = [*(f"{each[0].upper()}{each[1:]}." for each in sentences), self._next_commands()]
+
+    def report(self) -> int:
+        """Print the summary, and return the exit status."""
+        for line in self.lines:
+            say(line)
+        return 0 if self.succeeded else 1
 
     def _total(self, name: str) -> int:
         return sum(getattr(each, name) for each in self._passes)
@@ -85,8 +93,7 @@ class Summary:
 
     def _nearly_empty_sites(self) -> Iterator[str]:
         """The seeds' sites that robots marks have left with almost no pages."""
-        ends = (self._end_of_redirects(seed) for each in self._passes for seed in each.seeds)
-        for site in dict.fromkeys(origin(end.url) for end in ends if end):
+        for site in dict.fromkeys(origin(end.url) for end in self._ends.values()):
             counts = outcomes_on_site(self._store, site)
             pages = counts.get("stored", 0)
             marks = {name: counts[name] for name in ("robots", "noindex", "nofollow") if name in counts}
@@ -106,25 +113,15 @@ class Summary:
             status, others = describe_status(name), f" (and {count - 1:,} more)" if count > 1 else ""
             yield f"failed: {url}{others} {status.meaning}; to change that: {status.remedy}"
 
-    def _skipped_seeds(self) -> Iterator[tuple[str, UrlRecord]]:
+    def _skipped_seeds(self) -> Iterator[tuple[str, Destination]]:
         """Each with the URL that it leads to."""
-        ends = ((seed, self._end_of_redirects(seed)) for each in self._passes for seed in each.seeds)
-        return ((seed, end) for seed, end in ends if end and describe_status(end.status).is_skip)
+        return ((seed, end) for seed, end in self._ends.items() if describe_status(end.status).is_skip)
 
     def _has_unreached_seed(self) -> bool:
         return any(end.status not in _REACHED for _, end in self._skipped_seeds())
 
     def _seed_problems(self) -> list[str]:
         return _some([_problem(seed, end) for seed, end in self._skipped_seeds()])
-
-    def _end_of_redirects(self, url: str) -> UrlRecord | None:
-        seen = set()
-        while (
-            (end := self._store.urls.record(url)) and end.status in ("moved", "redirect") and url not in seen
-        ):
-            seen.add(url)
-            url = end.redirects_to or url
-        return end
 
     def _withheld(self) -> list[str]:
         withheld = self._total("withheld")
@@ -148,7 +145,7 @@ class Summary:
         return f"Next: tse search WORDS{data}   or   tse serve{data}   or   tse report{data}"
 
 
-def _problem(seed: str, end: UrlRecord) -> str:
+def _problem(seed: str, end: Destination) -> str:
     status = describe_status(end.status)
     route = seed if end.url == seed else f"{seed} redirects to {end.url}, which"
     note = end.detail or status.remedy

@@ -35,14 +35,10 @@ class Watch(Frontier):
         self.listener = ChangeLog(store, refresh, self.url_filter.scope.holds, is_sweep=False)
         self.counts = Counter[str]()
         self.fetched = 0
-        self._pass_id = pass_id
+        self.pass_id = pass_id
         self._visits: list[Visit] = []
         self._new_links: list[Visit] = []
         self._controls: list[Visit] | None = None
-
-    @property
-    def pass_id(self) -> int:
-        return self._pass_id
 
     @property
     def room(self) -> float:

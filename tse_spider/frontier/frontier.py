@@ -19,7 +19,7 @@ from tse_spider.options import CrawlOptions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.links import ACTION, DOUBTFUL_ACTION, NOFOLLOW, SITEMAP
-from tse_spider.store.passes import increment, pages_stored
+from tse_spider.store.passes import add_counts, pages_stored
 from tse_spider.store.queue import UNREACHED, URGENT, Queue
 from tse_spider.store.visit import Role, State, Visit
 
@@ -36,6 +36,7 @@ class Frontier:
         self, store: Store, pass_id: int, options: CrawlOptions, url_filter: UrlFilter | None = None
     ) -> None:
         self.id = pass_id
+        self.pass_id = pass_id  # that its requests count for; a watch has another id
         self.identity = object()  # unlike the id, no later frontier has it
         self.options = options
         self.url_filter = url_filter or UrlFilter(store, pass_id, options)
@@ -48,18 +49,13 @@ class Frontier:
         self._unfollowed = NOFOLLOW | ACTION | DOUBTFUL_ACTION * options.is_logged_in  # flags of links
 
     @property
-    def pass_id(self) -> int:
-        """The pass that its requests count for."""
-        return self.id
-
-    @property
     def room(self) -> float:
         """How many more pages the pass may store."""
         return float("inf") if self.options.max_pages is None else self.options.max_pages - self.stored
 
     def count(self, *names: str) -> None:
         """Add one to each of these counts of the pass."""
-        increment(self._store, self.id, names)
+        add_counts(self._store, self.id, dict.fromkeys(names, 1))
         self.stored += "stored" in names
 
     def add_seeds(self) -> None:

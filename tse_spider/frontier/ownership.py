@@ -20,17 +20,13 @@ def release_seeds(store: Store, seeds: list[str]) -> tuple[set[int], list[int]]:
     return _reassign(store, owned, store.history.passes()), owned
 
 
-def disown(store: Store, urls: Iterable[tuple[int, str]], status: str, others: list[Pass]) -> int:
-    """Move URL ids, each with a detail, to the other passes' seeds. Remove the rest, with this status.
-
-    Returns the number of pages removed.
-    """
-    details, before = dict(urls), len(store.pages)
+def disown(store: Store, urls: Iterable[tuple[int, str]], status: str, others: list[Pass]) -> None:
+    """Move URL ids, each with a detail, to the other passes' seeds. Remove the rest, with this status."""
+    details = dict(urls)
     for url_id in sorted(_reassign(store, list(details), others)):
         store.pages.remove(url_id)
         store.links.remove(url_id)
         store.urls.set_url_status(url_id, status, details[url_id])
-    return before - len(store.pages)
 
 
 def _reassign(store: Store, url_ids: list[int], others: list[Pass]) -> set[int]:

@@ -5,8 +5,6 @@ from typing import NamedTuple
 from tse_spider.crawl.site_specs import Settings, SiteSpec
 from tse_spider.options.config_file import ClusterOptions
 
-LOGIN_FAILED = "the login failed, or has expired"
-
 
 class Job(NamedTuple):
     """Sweep a site now."""

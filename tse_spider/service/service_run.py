@@ -22,7 +22,6 @@ from tse_spider.frontier.passes import close_pass
 from tse_spider.frontier.refresh_guard import guard_refresh
 from tse_spider.protocols.urls import origin
 from tse_spider.service.messages import (
-    LOGIN_FAILED,
     CrawlPlan,
     Job,
     Progress,
@@ -34,7 +33,7 @@ from tse_spider.service.messages import (
 from tse_spider.service.sweeps import changes_in, group_of, page_totals, pass_of, sweep_end
 from tse_spider.store.curation import mark_private_sites
 from tse_spider.store.garbage import collect_garbage, delete_old_history
-from tse_spider.store.history import Pass
+from tse_spider.store.history import LOGIN_FAILED, Pass
 from tse_spider.store.passes import discard_watch, set_status
 
 NOT_ANSWERING = "request after request has failed"
@@ -54,6 +53,7 @@ class SiteWork:
 
 
 class ServiceRun(Run):
+    stays_open = True
     frontiers: list[Frontier]
 
     def __init__(
@@ -211,11 +211,6 @@ class ServiceRun(Run):
                 reports.append(SiteHealth(name, ""))
         self.reports += [report for report in reports if report not in work.last_reports]
         work.last_reports = tuple(reports)
-
-    def find_more_work(self) -> bool:
-        with self.commits.atomic():
-            self._abandon_lost_fetches()
-        return self.fetcher.has_work()
 
     def _close_passes(self) -> None:
         for work in self._work.values():

@@ -4,7 +4,6 @@ import asyncio
 from multiprocessing.connection import Connection
 
 from scrapy import signals
-from scrapy.exceptions import DontCloseSpider
 
 from tse_spider.crawl.config import CrawlConfig
 from tse_spider.pipelines import pass_ended
@@ -25,12 +24,8 @@ class ServiceSpider(TseSpider):
 
     def _open_run(self, config: CrawlConfig) -> ServiceRun:
         self.crawler.signals.connect(self._poll, signals.engine_started)
-        self.crawler.signals.connect(self._stay_open, signals.spider_idle)
         self._service_run = ServiceRun(config, self.plan, self.jobs, self._stop)
         return self._service_run
-
-    def _stay_open(self) -> None:
-        raise DontCloseSpider
 
     def _poll(self) -> None:
         run, engine = self._service_run, self.crawler.engine

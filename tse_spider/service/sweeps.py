@@ -10,9 +10,9 @@ from tse_spider.protocols.urls import origin
 from tse_spider.report.model import Case
 from tse_spider.report.tables import cause
 from tse_spider.runner import groups_of
-from tse_spider.service.messages import LOGIN_FAILED, PageTotal, SweepEnd
+from tse_spider.service.messages import PageTotal, SweepEnd
 from tse_spider.store import Store
-from tse_spider.store.history import Pass
+from tse_spider.store.history import LOGIN_FAILED, Pass
 from tse_spider.store.reports import pages_by_pass
 
 

@@ -10,7 +10,6 @@ from tse_spider.crawl.site_specs import SiteSpec
 from tse_spider.freshness.schedule import ServiceState, SiteState
 from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.service.messages import (
-    LOGIN_FAILED,
     Job,
     PageTotal,
     Progress,
@@ -19,6 +18,7 @@ from tse_spider.service.messages import (
     SweepEnd,
     WatchEnd,
 )
+from tse_spider.store.history import LOGIN_FAILED
 
 _SECRET_SETTINGS = ("HEADERS", "LOGIN_FIELDS", "PASS")
 

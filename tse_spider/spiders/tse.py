@@ -169,8 +169,9 @@ class TseSpider(Spider):
             self._run.abandon(fetch, repr(failure.value)[:200])
 
     def _on_idle(self) -> None:
-        if self._run.find_more_work():
+        if has_work := self._run.find_more_work():
             self.crawler.signals.send_catch_log(work_added)
+        if has_work or self._run.stays_open:
             raise DontCloseSpider
 
     def _on_closed(self) -> None:

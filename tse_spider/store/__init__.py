@@ -11,6 +11,7 @@ from typing import Self
 from search.common.data_dir import LAYOUT_FILE, STORE_FILE
 from search.errors import TseError
 from tse_spider.extract import EXTRACTOR_VERSION
+from tse_spider.store.database import Database
 from tse_spider.store.history import History
 from tse_spider.store.links import Links
 from tse_spider.store.lock import DirectoryInUseError, lock_directory
@@ -39,12 +40,18 @@ class StoreError(TseError):
     """The store cannot be read or written."""
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def _connect(path: Path) -> Database:
     # SQLite creates a WAL file even to read. In a read-only folder that has none, open the file as immutable.
     is_immutable = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
     uri = path.absolute().as_uri() + "?immutable=1" * is_immutable
     db = sqlite3.connect(
-        uri, timeout=30, uri=True, isolation_level=None, check_same_thread=False, cached_statements=256
+        uri,
+        timeout=30,
+        uri=True,
+        factory=Database,
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=256,
     )
     db.text_factory = methodcaller("decode", "utf-8", "replace")  # one damaged value must not stop a query
     return db
@@ -133,7 +140,7 @@ class Store:
                 migrate(self.db)
                 return
         with closing(self.db) as original:
-            self.db = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            self.db = sqlite3.connect("", factory=Database, isolation_level=None, check_same_thread=False)
             original.backup(self.db)
         migrate(self.db)
 
@@ -177,8 +184,7 @@ class Store:
             os.fsync(log.fileno())
 
     def metadata(self, name: str) -> str:
-        row = self.db.execute("SELECT value FROM metadata WHERE name = ?", (name,)).fetchone()
-        return str(row[0]) if row else ""
+        return self.db.value("SELECT value FROM metadata WHERE name = ?", name) or ""
 
     def set_metadata(self, name: str, value: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO metadata VALUES (?, ?)", (name, value))

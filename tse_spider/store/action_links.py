@@ -1,12 +1,11 @@
 """What pages have shown about URLs that log out or change something."""
 
-import sqlite3
-
 from tse_spider.extract.actions import ActionSign, Certainty
+from tse_spider.store.database import Database
 
 
 class ActionLinks:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def remove(self, source: int) -> None:

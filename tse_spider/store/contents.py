@@ -5,7 +5,6 @@ also serves the records that follow. A dictionary holds pieces of its samples, s
 is replaced when pages are forgotten.
 """
 
-import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from dataclasses import dataclass
 from xxhash import xxh32_intdigest
 
 from tse_spider.store.blobs import Blobs, DamagedBlobError
+from tse_spider.store.database import Database
 from tse_spider.store.dictionaries import Dictionaries
 from tse_spider.store.memo import Memo
 from tse_spider.store.records import decode_response
@@ -40,7 +40,7 @@ class _Current:
 class Contents:
     """Write inside a transaction. Reading may raise DamagedBlobError."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
         self.dictionaries = Dictionaries(db)
         self._current = Memo(self._find_current)

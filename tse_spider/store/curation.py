@@ -30,7 +30,7 @@ def mark_private_sites(store: Store) -> None:
     for move in moves:
         _move(store, *move)
     if moves:
-        store.db.execute("UPDATE metadata SET value = value + 1 WHERE name = 'ban version'")
+        store.db.raise_ban_version()
 
 
 def sites_in_use(store: Store, readers: Readers) -> set[str]:

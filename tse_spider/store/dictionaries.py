@@ -3,12 +3,12 @@
 Thousands of pages depend on one dictionary, so it is stored twice, and either copy mends the other.
 """
 
-import sqlite3
 from functools import lru_cache
 
 from zstandard import train_dictionary
 
 from tse_spider.store.blobs import LEVEL, Blobs, DamagedBlobError
+from tse_spider.store.database import Database
 
 MAX_BYTES = 64_000
 _SAMPLE_BYTES_PER_BYTE = 12  # so that a small site does not pay more for a dictionary than it gains
@@ -17,7 +17,7 @@ _HAS_DAMAGED_COPY = "is_intact_blob(data) != is_intact_blob(copy)"
 
 
 class Dictionaries:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
         self.none = Blobs()
         self.load = lru_cache(_LOADED)(self._load)

@@ -77,12 +77,9 @@ class Files:
 
     def visited_id(self, url: str) -> int | None:
         """The URL's id, if the walk found something there."""
-        row = self._db.execute(
-            """SELECT id FROM urls CROSS JOIN visits ON visits.url = id
-            WHERE urls.url = ? AND pass = ? AND status NOT IN ('not-found', 'folder')""",
-            (url, self._pass),
-        ).fetchone()
-        return row[0] if row else None
+        query = """SELECT id FROM urls CROSS JOIN visits ON visits.url = id
+            WHERE urls.url = ? AND pass = ? AND status NOT IN ('not-found', 'folder')"""
+        return self._db.value(query, url, self._pass)
 
     def unvisited_under(self, base: str) -> dict[int, str]:
         """The URLs, by id, that start with `base`, hold no page, and belong to no other seed."""

@@ -1,13 +1,13 @@
 """Deletes the rows that nothing refers to any more, so that the store's size follows its content."""
 
 import json
-import sqlite3
 from collections.abc import Collection, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tse_spider.store import Store
+from tse_spider.store.database import Database
 from tse_spider.store.links import INTACT
 from tse_spider.store.url_status import StatusGroup, statuses_in
 
@@ -111,7 +111,7 @@ def _delete_unreachable(store: Store, roots: str) -> None:
 
 
 def _mark(
-    db: sqlite3.Connection, roots: str, without: Collection[int] = ()
+    db: Database, roots: str, without: Collection[int] = ()
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """For each id of `urls`, and of `texts`, whether links and redirects lead to it from the roots."""
     last_url, last_text, _ = db.execute(_SIZES).fetchone()

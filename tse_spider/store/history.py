@@ -1,15 +1,16 @@
 """Reads the latest pass of each seed, what the runs cost, and which servers they visited."""
 
 import json
-import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tse_spider.store.database import Database
 from tse_spider.store.lock import is_locked
 
+LOGIN_FAILED = "the login failed, or has expired"
 # A pass's status, from the least finished to the most.
 STATUSES = {
     "running": "is running now",
@@ -66,7 +67,7 @@ class Server(NamedTuple):
 
 
 class History:
-    def __init__(self, db: sqlite3.Connection, data: Path) -> None:
+    def __init__(self, db: Database, data: Path) -> None:
         self._db = db
         self._data = data
 
@@ -107,8 +108,7 @@ class History:
 
     def last_activity(self) -> float:
         """When the latest run last recorded its figures; 0 if there was none."""
-        row = self._db.execute("SELECT started + seconds FROM runs ORDER BY id DESC LIMIT 1").fetchone()
-        return float(row[0]) if row else 0
+        return self._db.value("SELECT started + seconds FROM runs ORDER BY id DESC LIMIT 1") or 0
 
     def record_run(self, run: int, effort: Effort) -> None:
         update = "UPDATE runs SET seconds = ?, cpu_seconds = ?, requests = ?, visited = ? WHERE id = ?"

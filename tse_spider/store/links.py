@@ -1,6 +1,5 @@
 """Stores each URL's links, in nine bytes for each link."""
 
-import sqlite3
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -11,6 +10,7 @@ from xxhash import xxh32_intdigest
 from tse_spider.extract.actions import Certainty, link_signs
 from tse_spider.items import PageItem
 from tse_spider.store.action_links import ActionLinks
+from tse_spider.store.database import Database
 from tse_spider.store.memo import Ids
 from tse_spider.store.urls import Urls
 
@@ -59,7 +59,7 @@ def _links_of(item: PageItem) -> tuple[list[str], list[str], bytes]:
 class Links:
     """Each URL's outgoing links. A damaged list reads as empty until its page is saved again."""
 
-    def __init__(self, db: sqlite3.Connection, urls: Urls) -> None:
+    def __init__(self, db: Database, urls: Urls) -> None:
         self._db = db
         self._urls = urls
         db.create_function("is_intact", 4, _is_intact, deterministic=True)
@@ -119,8 +119,7 @@ class Links:
         self._db.execute("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?, ?)", row)
 
     def are_intact(self, source: int) -> bool:
-        query = f"SELECT 1 FROM links WHERE source = ? AND {INTACT}"
-        return self._db.execute(query, (source,)).fetchone() is not None
+        return bool(self._db.value(f"SELECT 1 FROM links WHERE source = ? AND {INTACT}", source))
 
     def remove(self, source: int) -> None:
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))

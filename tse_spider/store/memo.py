@@ -1,10 +1,11 @@
 """Caches whose hits cost no more than a dictionary's."""
 
-import sqlite3
 from array import array
 from collections.abc import Callable, Sequence
 from itertools import filterfalse
 from typing import TypeVar
+
+from tse_spider.store.database import Database
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -33,7 +34,7 @@ class Memo(dict[Key, Value]):
 class Ids(Memo[str, int]):
     """The id of each value of a unique column. Looking up a new value adds its row."""
 
-    def __init__(self, db: sqlite3.Connection, table: str, column: str, insert: str) -> None:
+    def __init__(self, db: Database, table: str, column: str, insert: str) -> None:
         super().__init__(self._find_or_add)
         self._db = db
         self._select = f"SELECT {column}, id FROM {table} WHERE {column} IN "

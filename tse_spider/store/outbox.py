@@ -1,7 +1,8 @@
 """What a shard has to tell the others. Its rows commit together with the pages that they come from."""
 
-import sqlite3
 from collections.abc import Collection
+
+from tse_spider.store.database import Database
 
 BATCH = 5000
 
@@ -11,7 +12,7 @@ _OF_PASSES = "pass IN (SELECT value FROM json_each(?))"
 class Outbox:
     """Messages stay until they are delivered. The tally lists the contents that count towards --max-pages."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def post(self, pass_id: int, shard: int, message: bytes) -> None:

@@ -1,7 +1,6 @@
 """The stored pages. Each distinct content is stored once, and one of its URLs is the canonical one."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +13,7 @@ from tse_spider.items import PageItem
 from tse_spider.protocols.http_dates import timestamp
 from tse_spider.store.blobs import DamagedBlobError
 from tse_spider.store.contents import Contents
+from tse_spider.store.database import Database
 from tse_spider.store.links import Links
 from tse_spider.store.private_sites import PrivateSites, fingerprint_on
 from tse_spider.store.records import decode_document, decode_record, encode_record, storable_copy
@@ -73,7 +73,7 @@ class PageMeta(NamedTuple):
 
 
 class Pages:
-    def __init__(self, db: sqlite3.Connection, urls: Urls, links: Links) -> None:
+    def __init__(self, db: Database, urls: Urls, links: Links) -> None:
         self._db = db
         self._urls = urls
         self._links = links
@@ -128,23 +128,19 @@ class Pages:
 
     def fingerprint_of(self, item: PageItem) -> str:
         """The fingerprint under which an item's content is stored, if its URL keeps its `login`."""
-        row = self._db.execute(
-            "SELECT login FROM pages JOIN urls ON id = pages.url WHERE urls.url = ?", (item.url,)
-        ).fetchone()
-        return fingerprint_on(self.private_sites.site_of(item.url, row[0] if row else ""), item.fingerprint)
+        login = self._db.value(
+            "SELECT login FROM pages JOIN urls ON id = pages.url WHERE urls.url = ?", item.url
+        )
+        return fingerprint_on(self.private_sites.site_of(item.url, login or ""), item.fingerprint)
 
     def content_with(self, fingerprint: str) -> int | None:
-        row = self._db.execute("SELECT id FROM contents WHERE fingerprint = ?", (fingerprint,)).fetchone()
-        return row[0] if row else None
+        return self._db.value("SELECT id FROM contents WHERE fingerprint = ?", fingerprint)
 
     def canonical_url_of(self, fingerprint: str) -> str | None:
         """The canonical URL of the content with this fingerprint."""
-        row = self._db.execute(
-            """SELECT urls.url FROM contents JOIN pages ON content = contents.id
-            JOIN urls ON urls.id = pages.url WHERE fingerprint = ? AND is_canonical""",
-            (fingerprint,),
-        ).fetchone()
-        return row[0] if row else None
+        query = """SELECT urls.url FROM contents JOIN pages ON content = contents.id
+            JOIN urls ON urls.id = pages.url WHERE fingerprint = ? AND is_canonical"""
+        return self._db.value(query, fingerprint)
 
     def save(
         self, item: PageItem, raw: RawResponse, *, imported: bool = False, login: str | None = None
@@ -291,7 +287,7 @@ class Pages:
         for content in {row[2] for row in changed}:
             self.clear_validators(self.choose_canonical(content) or 0)  # the bytes may be a duplicate's
         if changed:
-            self._db.execute("UPDATE metadata SET value = value + 1 WHERE name = 'ban version'")
+            self._db.raise_ban_version()
 
     def clear_validators(self, url_id: int) -> None:
         """Have the next crawl fetch the page in full."""
@@ -313,8 +309,7 @@ class Pages:
         self._db.execute("INSERT OR REPLACE INTO changes (url) SELECT url FROM pages WHERE is_canonical")
 
     def last_change(self) -> int:
-        query = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'"
-        return int(self._db.execute(query).fetchone()[0])
+        return self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'changes'") or 0
 
     def changes(self, after: int, limit: int) -> Iterator[tuple[int, str, Document | None]]:
         """Each change's number and URL, with what the index should now hold: nothing, for a damaged page."""

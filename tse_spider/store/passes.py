@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from tse_spider.store import Store
@@ -37,17 +37,12 @@ def resume_pass(store: Store, pass_id: int, options: dict[str, Any]) -> None:
 
 
 def pages_stored(store: Store, pass_id: int) -> int:
-    return int(store.db.execute("SELECT total(stored) FROM passes WHERE id = ?", (pass_id,)).fetchone()[0])
-
-
-def increment(store: Store, pass_id: int, counts: Iterable[str]) -> None:
-    additions = ", ".join(f"{name} = {name} + 1" for name in counts)
-    store.db.execute(f"UPDATE passes SET {additions} WHERE id = ?", (pass_id,))
+    return store.db.value("SELECT stored FROM passes WHERE id = ?", pass_id) or 0
 
 
 def add_counts(store: Store, pass_id: int, counts: Mapping[str, int]) -> None:
-    for name, count in counts.items():
-        store.db.execute(f"UPDATE passes SET {name} = {name} + ? WHERE id = ?", (count, pass_id))
+    if additions := ", ".join(f"{name} = {name} + ?" for name in counts):
+        store.db.execute(f"UPDATE passes SET {additions} WHERE id = ?", (*counts.values(), pass_id))
 
 
 def count_failures(store: Store, pass_id: int) -> tuple[bool, bool]:

@@ -18,6 +18,7 @@ from search.common.data_dir import STORE_FILE
 from search.moderation.readers import Readers
 from search.moderation.sites import DirectoryMap, site_key
 from tse_spider.options import CrawlOptions
+from tse_spider.store.database import Database
 
 
 class StoredPrivacy(NamedTuple):
@@ -53,7 +54,7 @@ class _Rules(NamedTuple):
 class PrivateSites:
     """A site is given as its `site_key`, and "" stands for the public pages."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     @property
@@ -65,7 +66,7 @@ class PrivateSites:
         if readers.by_url != self._stored_readers():
             replace = "INSERT OR REPLACE INTO metadata VALUES ('readers', ?)"
             self._db.execute(replace, (json.dumps(readers.by_url),))
-            self._db.execute("UPDATE metadata SET value = value + 1 WHERE name = 'ban version'")
+            self._db.raise_ban_version()
         self.clear()
 
     def clear(self) -> None:
@@ -94,8 +95,7 @@ class PrivateSites:
         covering = rules.directories.innermost(url)
         if (site := self._resolved(covering, url)) or (covering and covering in rules.readers):
             return site
-        row = self._db.execute("SELECT seed FROM urls WHERE url = ?", (url,)).fetchone()
-        seed = row[0] if row else 0
+        seed = self._db.value("SELECT seed FROM urls WHERE url = ?", url) or 0
         if covering and seed not in rules.restricted_seeds:
             return ""
         return self._resolved(rules.site_of_seed.get(seed), url)
@@ -112,8 +112,7 @@ class PrivateSites:
         return not readers.admit(site) if site in readers else is_logged_in
 
     def _stored_readers(self) -> dict[str, list[str]]:
-        row = self._db.execute("SELECT value FROM metadata WHERE name = 'readers'").fetchone()
-        return dict(json.loads(row[0])) if row else {}
+        return dict(json.loads(self._db.value("SELECT value FROM metadata WHERE name = 'readers'") or "{}"))
 
     @cached_property
     def _rules(self) -> _Rules:

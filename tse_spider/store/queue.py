@@ -45,16 +45,11 @@ class Queue:
         self.woken = set(self.lengths)  # sites whose queue is no longer empty; the dispatcher clears it
 
     def _depth(self, url_id: int) -> int:
-        row = self._db.execute(
-            "SELECT depth FROM visits WHERE pass = ? AND url = ?", (self._pass, url_id)
-        ).fetchone()
-        return row[0] if row else UNREACHED
+        depth = self._db.value("SELECT depth FROM visits WHERE pass = ? AND url = ?", self._pass, url_id)
+        return UNREACHED if depth is None else depth
 
     def state(self, url_id: int) -> int | None:
-        row = self._db.execute(
-            "SELECT state FROM visits WHERE pass = ? AND url = ?", (self._pass, url_id)
-        ).fetchone()
-        return row[0] if row else None
+        return self._db.value("SELECT state FROM visits WHERE pass = ? AND url = ?", self._pass, url_id)
 
     def visit(self, url_id: int) -> Visit:
         return Visit(*self._db.execute(f"{_ALL} AND visits.url = ?", (self._pass, url_id)).fetchone())
@@ -76,7 +71,7 @@ class Queue:
         Outside a private site's directory, its seed keeps only the URLs that no public seed reaches.
         """
         if yielding := self._private_sites.yielding_seeds(visit.url):
-            (owner,) = self._db.execute("SELECT seed FROM urls WHERE id = ?", (visit.id,)).fetchone()
+            owner = self._db.value("SELECT seed FROM urls WHERE id = ?", visit.id)
             if owner and (owner in yielding) != (visit.seed in yielding):
                 if visit.seed in yielding:
                     return

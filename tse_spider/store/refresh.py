@@ -1,6 +1,5 @@
 """What a pass found on pages that were stored before, and the changes that wait for its end."""
 
-import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import msgspec
 
 from tse_spider.items import PageItem
 from tse_spider.store.blobs import Blobs, DamagedBlobError
+from tse_spider.store.database import Database
 from tse_spider.store.links import Links
 from tse_spider.store.pages import Pages, RawResponse
 
@@ -51,7 +51,7 @@ class StagedPage(msgspec.Struct, array_like=True):
 
 
 class Refresh:
-    def __init__(self, db: sqlite3.Connection, links: Links, pages: Pages) -> None:
+    def __init__(self, db: Database, links: Links, pages: Pages) -> None:
         self._db = db
         self._links = links
         self._pages = pages
@@ -102,7 +102,8 @@ class Refresh:
 
     def end_of_redirects(self, url_id: int) -> Destination:
         """Where a URL's redirects end: the URL itself, if it does not redirect."""
-        query = """SELECT id, urls.url, status, detail, ifnull(login_wall, 0), target
+        query = """SELECT id, urls.url, status, detail, ifnull(login_wall, 0),
+                iif(status IN ('moved', 'redirect'), target, NULL)
             FROM urls LEFT JOIN pages ON pages.url = id WHERE id = ?"""
         for _ in range(MAX_REDIRECTS):
             *end, url_id = self._db.execute(query, (url_id,)).fetchone()
@@ -131,8 +132,7 @@ class Refresh:
         ).fetchall()
 
     def login_failed(self, pass_id: int) -> bool:
-        query = "SELECT total(login_failed) FROM passes WHERE id = ?"
-        return bool(self._db.execute(query, (pass_id,)).fetchone()[0])
+        return bool(self._db.value("SELECT login_failed FROM passes WHERE id = ?", pass_id))
 
     def finish(self, pass_id: int, removed: int, withheld: int, login_failed: bool) -> None:
         self._db.execute(

@@ -1,11 +1,11 @@
 """The stored pages that wait to be extracted again from their bytes."""
 
 import json
-import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from tse_spider.items import PageItem
+from tse_spider.store.database import Database
 from tse_spider.store.pages import Pages, StoredPage
 
 # Each content's canonical URL comes first, and its duplicates follow.
@@ -26,7 +26,7 @@ class QueuedPage(NamedTuple):
 class ReparseQueue:
     """Call the methods inside a transaction of the store."""
 
-    def __init__(self, db: sqlite3.Connection, pages: Pages) -> None:
+    def __init__(self, db: Database, pages: Pages) -> None:
         self._db = db
         self._pages = pages
 

@@ -1,10 +1,10 @@
 """What a cluster's driver tells a shard about its pages: link signals, and duplicates across shards."""
 
-import sqlite3
+from tse_spider.store.database import Database
 
 
 class ShardSignals:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def reset(self) -> None:
@@ -24,8 +24,7 @@ class ShardSignals:
         )
 
     def get(self, key: int) -> bytes | None:
-        row = self._db.execute("SELECT signals FROM signals WHERE key = ?", (key,)).fetchone()
-        return row[0] if row else None
+        return self._db.value("SELECT signals FROM signals WHERE key = ?", key)
 
     def remote_duplicates(self) -> list[str]:
         return [url for (url,) in self._db.execute("SELECT url FROM urls WHERE id IN remote_duplicates")]

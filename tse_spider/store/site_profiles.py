@@ -4,7 +4,6 @@ A site is named by its origin. The part of it that is a private site has a profi
 the origin, a space and that private site.
 """
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,6 +11,7 @@ from search.document import Document
 from tse_spider.items import PageItem
 from tse_spider.protocols.urls import origin
 from tse_spider.store.blobs import Blobs, DamagedBlobError
+from tse_spider.store.database import Database
 from tse_spider.store.pages import Pages
 from tse_spider.store.records import decode_document, decode_record
 
@@ -21,7 +21,7 @@ _PROFILED = "(SELECT value FROM metadata WHERE name = 'profiled {}')"
 
 
 class SiteProfiles:
-    def __init__(self, db: sqlite3.Connection, pages: Pages) -> None:
+    def __init__(self, db: Database, pages: Pages) -> None:
         self._db = db
         self._pages = pages
         self._contents = pages.contents
@@ -40,8 +40,8 @@ class SiteProfiles:
 
     def site_of(self, url: str) -> str:
         query = "SELECT private_site FROM urls JOIN pages ON pages.url = id WHERE urls.url = ?"
-        row = self._db.execute(query, (url,)).fetchone()
-        return f"{origin(url)} {row[0]}" if row and row[0] else origin(url)
+        private_site = self._db.value(query, url)
+        return f"{origin(url)} {private_site}" if private_site else origin(url)
 
     def parts_of(self, site: str) -> set[str]:
         """An origin, and the names of its private parts that have pages or a profile."""

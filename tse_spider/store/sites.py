@@ -1,10 +1,10 @@
 """Stores each origin's request statistics, delay, sitemaps and cookie sources."""
 
 import json
-import sqlite3
 from dataclasses import astuple, dataclass, fields
 
-from tse_spider.store.memo import Memo
+from tse_spider.store.database import Database
+from tse_spider.store.memo import Ids
 
 
 @dataclass(slots=True)
@@ -34,13 +34,9 @@ _COLUMNS = [field.name for field in fields(SiteRecord)]
 
 
 class Sites:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
-        self.ids = Memo(self._add)  # looking up a new origin adds it
-
-    def _add(self, origin: str) -> int:
-        self._db.execute("INSERT OR IGNORE INTO sites (origin) VALUES (?)", (origin,))
-        return int(self._db.execute("SELECT id FROM sites WHERE origin = ?", (origin,)).fetchone()[0])
+        self.ids = Ids(db, "sites", "origin", "INSERT INTO sites (origin) VALUES (?)")
 
     def load(self, site_id: int, pass_id: int) -> tuple[str, SiteRecord]:
         """A site's origin and record. The figures start from zero unless they are those of this pass."""
@@ -62,18 +58,15 @@ class Sites:
             self._db.execute("UPDATE sites SET ready_at = ready_at + ?", (seconds,))
 
     def sitemaps(self, site_id: int) -> list[str]:
-        row = self._db.execute("SELECT sitemaps FROM sites WHERE id = ?", (site_id,)).fetchone()
-        return list(json.loads(row[0]))
+        return list(json.loads(self._db.value("SELECT sitemaps FROM sites WHERE id = ?", site_id) or "[]"))
 
     def set_sitemaps(self, site_id: int, urls: list[str]) -> None:
         self._db.execute("UPDATE sites SET sitemaps = ? WHERE id = ?", (json.dumps(urls), site_id))
 
     def cookie_sources(self, site_id: int, pass_id: int) -> dict[str, str]:
         """The URL that first set each cookie in this pass, by its name. Values are never stored."""
-        row = self._db.execute(
-            "SELECT value FROM metadata WHERE name = ?", (f"cookies {site_id}",)
-        ).fetchone()
-        noted_in, sources = json.loads(row[0]) if row else (None, {})
+        noted = self._db.value("SELECT value FROM metadata WHERE name = ?", f"cookies {site_id}")
+        noted_in, sources = json.loads(noted) if noted else (None, {})
         return sources if noted_in == pass_id else {}
 
     def set_cookie_sources(self, site_id: int, pass_id: int, sources: dict[str, str]) -> None:

@@ -1,9 +1,9 @@
 """Stores the id and the status of each URL that was seen."""
 
-import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tse_spider.store.database import Database
 from tse_spider.store.memo import Ids
 from tse_spider.store.url_status import StatusGroup, describe_status, statuses_in
 
@@ -34,27 +34,23 @@ _NEVER_FETCHED = f"status IN {statuses_in(StatusGroup.IDLE, StatusGroup.REFUSED)
 
 
 class Urls:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
         self.ids = Ids(db, "urls", "url", "INSERT INTO urls (url, status) VALUES (?, 'unvisited')")
 
     def find(self, url: str) -> int | None:
-        row = self._db.execute("SELECT id FROM urls WHERE url = ?", (url,)).fetchone()
-        return row[0] if row else None
+        return self._db.value("SELECT id FROM urls WHERE url = ?", url)
 
     def has_prefix(self, prefix: str) -> bool:
         """Whether any URL starts with it."""
-        row = self._db.execute(
-            "SELECT url FROM urls WHERE url >= ? ORDER BY url LIMIT 1", (prefix,)
-        ).fetchone()
-        return row is not None and row[0].startswith(prefix)
+        first = self._db.value("SELECT min(url) FROM urls WHERE url >= ?", prefix)
+        return first is not None and first.startswith(prefix)
 
     def url_of(self, url_id: int) -> str:
         return str(self._db.execute("SELECT url FROM urls WHERE id = ?", (url_id,)).fetchone()[0])
 
     def target_of(self, url_id: int) -> int | None:
-        target: int | None = self._db.execute("SELECT target FROM urls WHERE id = ?", (url_id,)).fetchone()[0]
-        return target
+        return self._db.value("SELECT target FROM urls WHERE id = ?", url_id)
 
     def set_url_status(self, url_id: int, status: str, detail: str = "", target: int | None = None) -> None:
         self._db.execute(

@@ -1,25 +1,21 @@
 """What frontier/views/ reads and writes to tell views of a page from pages."""
 
-import sqlite3
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tse_spider.store.blobs import DamagedBlobError
+from tse_spider.store.database import Database
 from tse_spider.store.links import INTACT
 from tse_spider.store.pages import Pages
 from tse_spider.store.records import decode_response
 
 
 class Views:
-    def __init__(self, db: sqlite3.Connection, pages: Pages) -> None:
+    def __init__(self, db: Database, pages: Pages) -> None:
         self._db = db
         self._pages = pages
-
-    def _value(self, query: str, *values: object) -> Any:
-        row = self._db.execute(query, values).fetchone()
-        return row and row[0]
 
     def in_state(self, pass_id: int, state: int) -> Iterator[tuple[int, int]]:
         """The ids of the site and the URL of each such visit."""
@@ -42,11 +38,11 @@ class Views:
         return array("I", targets), array("I", texts), flags
 
     def link_text(self, text_id: int) -> str:
-        return str(self._value("SELECT text FROM texts WHERE id = ?", text_id) or "")
+        return str(self._db.value("SELECT text FROM texts WHERE id = ?", text_id) or "")
 
     def headers(self, url_id: int) -> dict[str, str]:
         """The headers of a stored page, with names in lower case."""
-        content = self._value("SELECT content FROM pages WHERE url = ?", url_id)
+        content = self._db.value("SELECT content FROM pages WHERE url = ?", url_id)
         try:
             headers = decode_response(self._pages.contents.read(content)).headers if content else []
             return {name.lower(): value for name, value in headers}
@@ -54,16 +50,15 @@ class Views:
             return {}
 
     def status(self, url_id: int) -> str:
-        return str(self._value("SELECT status FROM urls WHERE id = ?", url_id))
+        return str(self._db.value("SELECT status FROM urls WHERE id = ?", url_id))
 
     def referrer(self, url_id: int) -> int | None:
-        referrer: int | None = self._value("SELECT referrer FROM urls WHERE id = ?", url_id)
-        return referrer
+        return self._db.value("SELECT referrer FROM urls WHERE id = ?", url_id)
 
     def holds_page(self, url_id: int) -> bool:
         """Whether a page is stored under the URL, or was until its server withdrew it."""
         query = "SELECT withdrawn OR EXISTS (SELECT 1 FROM pages WHERE pages.url = id) FROM urls WHERE id = ?"
-        return bool(self._value(query, url_id))
+        return bool(self._db.value(query, url_id))
 
     def pages_found_through(self, source: int) -> list[int]:
         """The canonical pages whose shortest path ends with a link or a redirect from this URL."""
@@ -86,7 +81,7 @@ class Views:
             if (meta := self._pages.page_meta(sample[0])) and not meta.imported:
                 by_content[meta.content].append(sample)
         for content, holders in by_content.items():
-            if len(holders) == self._value("SELECT count(*) FROM pages WHERE content = ?", content):
+            if len(holders) == self._db.value("SELECT count(*) FROM pages WHERE content = ?", content):
                 for url_id, _, evidence in holders:
                     self._pages.remove(url_id)
                     self.mark([url_id], evidence)

@@ -1,9 +1,9 @@
 """When each URL of a site was last checked, and the signs that it may have changed. See freshness/."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tse_spider.store.database import Database
 from tse_spider.store.visit import Visit
 
 _ROW = "seed = :seed AND url = :url"
@@ -42,7 +42,7 @@ class Listing(NamedTuple):
 
 
 class Watched:
-    def __init__(self, db: sqlite3.Connection) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def record(self, visit: Visit) -> CheckRecord:

@@ -50,9 +50,7 @@ def crawl_cluster(
     """Returns the exit status. `shards` and `ray` are remembered, so either may be None."""
     with cluster_driver(settings, groups, shards, ray, is_new) as driver:
         summary = driver.crawl(settings, groups)
-    for line in summary.lines:
-        say(line)
-    return 0 if summary.succeeded else 1
+    return summary.report()
 
 
 @contextmanager

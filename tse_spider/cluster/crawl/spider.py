@@ -5,7 +5,6 @@ from functools import partial
 from typing import cast
 
 from scrapy import signals
-from scrapy.exceptions import DontCloseSpider
 
 from search.common.data_dir import INDEX_FOLDER
 from search.index.writing.link_table import LinkSource
@@ -50,6 +49,7 @@ class ShardIndexer(Indexer):
 
 class ShardRun(Run):
     indexer_type = ShardIndexer
+    stays_open = True
     frontiers: list[ShardFrontier]
     site_outcomes: SiteOutcomes | None = None
 
@@ -107,11 +107,6 @@ class ShardRun(Run):
             is_idle and not self.dispatcher.pages_in_flight,
         )
 
-    def find_more_work(self) -> bool:
-        with self.commits.atomic():
-            self._abandon_lost_fetches()
-        return self.fetcher.has_work()
-
     def _close_passes(self) -> None:
         for frontier in self.frontiers:
             set_status(self.store, frontier.id, "stopped")
@@ -128,15 +123,11 @@ class ShardSpider(TseSpider):
 
     def _open_run(self, config: CrawlConfig) -> ShardRun:
         self.crawler.signals.connect(self._opened, signals.engine_started)
-        self.crawler.signals.connect(self._stay_open, signals.spider_idle)
         self.shard_run = ShardRun(config, self.worker_config, self._stop)
         return self.shard_run
 
     def _opened(self) -> None:
         self.on_open(self)
-
-    def _stay_open(self) -> None:
-        raise DontCloseSpider
 
     def exchange(self, request: SyncRequest) -> SyncReply | None:
         """None if the spider is closing."""
