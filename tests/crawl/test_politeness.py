@@ -67,7 +67,7 @@ def test_the_standard_robots_cases_hold_through_a_real_crawl(serve_site, crawl):
             if body not in sites:
                 sites[body] = serve_site({"/robots.txt": text(body), "*": page("any")})
             expected[sites[body] / path] = case["allowed"]
-    crawl(*expected, "--depth", 0)
+    crawl(*expected, "--depth", 0, status=1)
     assert len(expected) > 50
     assert {url: crawl.why(url.partition("#")[0]).outcome != "robots" for url in expected} == expected
 

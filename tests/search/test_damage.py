@@ -41,7 +41,7 @@ def only(index, pattern):
     return path
 
 
-@pytest.mark.parametrize("pattern", ["*.toc", "*.pages", "*.text", "*.links"])
+@pytest.mark.parametrize("pattern", ["*.toc", "*.pages", "*.text", "*.links", "*.vectors"])
 def test_a_flipped_bit_or_a_cut_gives_right_results_or_one_line(index, pattern):
     expected, path, chance = answers(index), only(index, pattern), random.Random(0)
     sound = path.read_bytes()
