@@ -214,9 +214,8 @@ class ParentMiddleware(BaseSpiderMiddleware):
     def from_crawler(cls, crawler: Crawler) -> Self:
         require(crawler, Dispatcher)
         is_alone = len(crawler.settings["SPIDER_MIDDLEWARES"]) == 1
-        if (
-            is_alone and crawler.spidercls.parse.__module__ == "tse_spider.spiders.tse"
-        ):  # it yields no request
+        # TSE's own spider yields no request.
+        if is_alone and crawler.spidercls.parse.__module__ == "tse_spider.spiders.tse":
             raise NotConfigured
         return cls(crawler)
 

@@ -64,9 +64,8 @@ class ReparseSpider(TseSpider):
         self._given = config.given
         commits, pending = GroupCommit(self.store, self._stop), PendingPages()
         self.services = [self.store, commits, pending, Reparser(self.store, commits, pending)]
-        self.crawler.signals.connect(
-            self._queue_pages, signals.spider_opened
-        )  # once the pipelines have loaded
+        # By then, the pipelines have loaded.
+        self.crawler.signals.connect(self._queue_pages, signals.spider_opened)
         self.crawler.signals.connect(commits.close, signals.spider_closed)
 
     def _queue_pages(self) -> None:

@@ -35,7 +35,6 @@ class ClusterLayout:
     def save(self, data: Path) -> None:
         write_versioned(data / LAYOUT_FILE, FORMAT_VERSION, asdict(self))
 
-    def folder_here(self, data: Path, number: int) -> Path | None:
-        """A shard's folder on this machine, or None if it can be reached only through Ray."""
-        folder = data / self.folders[number]
-        return folder if self.ray is None or folder.is_dir() else None
+    def folders_here(self, data: Path) -> list[Path | None]:
+        """Each shard's folder on this machine, or None if it can be reached only through Ray."""
+        return [data / each if self.ray is None or (data / each).is_dir() else None for each in self.folders]

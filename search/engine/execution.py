@@ -9,9 +9,8 @@ from search.engine.duplicates import attach_duplicates
 from search.engine.second_tier import second_tier
 from search.engine.tuning import Tuning
 from search.executor.passages import SnippetTerms
-from search.executor.planner import Plan
 from search.executor.program import COLLECT
-from search.executor.shard import Candidate, Shard
+from search.executor.shard import Candidate, Shard, counted_plan
 from search.executor.similarity import UNSCORED
 from search.query.leaves import phrase
 from search.query.parser import parse
@@ -98,9 +97,10 @@ class QueryExecution:
 
     def _rank_plainly(self, matching: Node, anchors: bool, count: int) -> None:
         shard, request = self.shard, self.request
-        plan = self.plan = Plan(shard.statistics, PLAIN_RANKINGS[request.rank], request.saves_matches)
-        bound = plan.bind(matching, anchors)
-        plan.counts = shard.count(plan.lookups)
+        plan, bound = counted_plan(
+            shard, matching, PLAIN_RANKINGS[request.rank], anchors, request.saves_matches
+        )
+        self.plan = plan
         if request.saves_matches:
             plan.match(bound, UNSCORED)
             plan.save_matches()

@@ -7,8 +7,7 @@ from weakref import WeakKeyDictionary
 from search.analysis.stemming import DEFAULT_STEMMER, stem
 from search.analysis.word_lists import is_real_word
 from search.executor.lookups import Lookups
-from search.executor.planner import Plan
-from search.executor.shard import SHORT_PAGE, Shard
+from search.executor.shard import SHORT_PAGE, Shard, counted_plan
 from search.executor.similarity import PRESENCE
 from search.index.fields import BOILERPLATE, DEFAULT_FIELDS, EXACT, FACET, FIELD_COUNT, STEMMER_FACET
 from search.query.tree import Node
@@ -68,9 +67,7 @@ class Vocabulary:
         return self._count(forms, (EXACT,), as_prefix)[EXACT::FIELD_COUNT]
 
     def pages_matching(self, node: Node, anchors: bool = False) -> int:
-        plan = Plan(self.shard.statistics, PRESENCE, boilerplate=True)
-        bound = plan.bind(node, anchors)
-        plan.counts = self.shard.count(plan.lookups)
+        plan, bound = counted_plan(self.shard, node, PRESENCE, anchors, boilerplate=True)
         if not plan.estimate(bound):
             return 0
         plan.find(bound)

@@ -131,8 +131,8 @@ class Plan:
             )
         return total
 
-    def emit(self, operation: int, target: int, source: int, weight: float = 0, shape: float = 0) -> None:
-        self.program += instruction(operation, target, source, 0, 0, weight, shape)
+    def emit(self, operation: int, target: int, source: int, weight: float = 0) -> None:
+        self.program += instruction(operation, target, source, 0, 0, weight, 0)
 
     def save_matches(self) -> None:
         """Make `Shard.top` also return the set of all matches. Call this right after `match`."""

@@ -9,8 +9,9 @@ from search.document import Document
 from search.executor.lookups import Lookups
 from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
-from search.executor.similarity import Statistics
+from search.executor.similarity import Scorer, Statistics
 from search.index.arrayfile import Array
+from search.query.tree import Node
 from search.results import Hit, Overview
 
 # Score, key and address. Tuples sort in the order of rank, worst first. Only the shard can read an address.
@@ -84,3 +85,13 @@ class Shard(Protocol):
 
     def overview(self, safe: bool, among: MatchSet = None) -> Overview:
         """Counts of all pages, or of some matches."""
+
+
+def counted_plan(
+    shard: Shard, node: Node, scorer: Scorer, anchors: bool = False, boilerplate: bool = False
+) -> tuple[Plan, Node]:
+    """A plan that has the shard's counts and no program yet, and the query as bound to it."""
+    plan = Plan(shard.statistics, scorer, boilerplate)
+    bound = plan.bind(node, anchors)
+    plan.counts = shard.count(plan.lookups)
+    return plan, bound

@@ -54,9 +54,8 @@ Path = tuple[Container, ...]  # outermost first
 @dataclass(slots=True)
 class Line:
     text: str = ""
-    parts: list[tuple[Path, str]] = field(
-        default_factory=list
-    )  # Markdown; a table's row has one for each cell
+    # As Markdown. A table's row has one part for each cell.
+    parts: list[tuple[Path, str]] = field(default_factory=list)
     heading_level: int = 0
 
 

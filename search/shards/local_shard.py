@@ -19,7 +19,7 @@ from search.executor.machine import execute
 from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
 from search.executor.registers import discard_scratch, scratch_for
-from search.executor.shard import Candidate, MatchSet, QueryVector, SpellingSample
+from search.executor.shard import Candidate, MatchSet, QueryVector, SpellingSample, counted_plan
 from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
@@ -243,9 +243,8 @@ class LocalShard:
             bits = bits[32 * words_for(reader.segment.page_count) :]
 
     def _hide_pages_with(self, phrases: Sequence[str]) -> None:
-        plan = Plan(self.statistics, PRESENCE)
-        bound = plan.bind(Or([text for entry in phrases if (text := phrase(utf8(entry)))]))
-        plan.counts = self.count(plan.lookups)
+        texts = [text for entry in phrases if (text := phrase(utf8(entry)))]
+        plan, bound = counted_plan(self, Or(texts), PRESENCE)
         plan.find(bound)
         for _, _, address in self.top(plan, self.top(plan, 0, safe=True)[1], safe=True)[0]:
             self.readers[address >> PAGE_BITS].adult[address & PAGE_MASK] = True

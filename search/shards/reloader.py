@@ -134,7 +134,7 @@ def _index_sources(data: Path) -> list[IndexSource]:
     if not is_cluster(data):
         return [LocalIndex(index_of(data))]
     layout = ClusterLayout.load(data)
-    folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
+    folders = layout.folders_here(data)
     sources: list[IndexSource] = [LocalIndex(folder / INDEX_FOLDER) for folder in folders if folder]
     if layout.ray:
         from search.shards.ray.remote import remote_indexes

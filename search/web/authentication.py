@@ -7,12 +7,13 @@ from hashlib import sha256
 from urllib.parse import parse_qsl, quote, unquote
 
 from starlette.requests import cookie_parser
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from search.common.config import Config, ConfigWatcher, Token
 from search.common.loopback import is_loopback
 from search.moderation.readers import LOCAL, OWNER, group_names
 from search.web.options import ServerOptions
+from search.web.responses import adding_headers
 
 VISITOR_GROUPS = ContextVar("VISITOR_GROUPS", default=frozenset[str]())  # of the request being handled
 
@@ -66,15 +67,9 @@ class AuthenticationMiddleware:
                 groups |= granted
                 cookie = f"{_cookie_name(scope)}={quote(token)}; Path=/; HttpOnly; SameSite=Lax"
                 headers.append((b"set-cookie", (cookie + "; Secure" * self._is_https).encode()))
-
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *headers]
-            await send(message)
-
         scope.setdefault("state", {})["groups"] = groups
         VISITOR_GROUPS.set(groups)
-        return await self._app(scope, receive, send_with_headers)
+        return await self._app(scope, receive, adding_headers(send, headers))
 
     def _groups_in_headers(self, scope: Scope) -> frozenset[str]:
         tokens, names, is_local = [], [], self._is_local

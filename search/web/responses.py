@@ -1,17 +1,17 @@
 """Builds JSON, HTML and XML responses. Crawled and typed text is always escaped."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
 import orjson
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.responses import Response
+from starlette.types import Message, Send
 
+from search.common.templates import templates_in
 from search.common.terminal import printable
-from search.common.wording import counted
 from search.results import Span, pieces
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -23,6 +23,15 @@ def json_response(value: object, status: int = 200, media_type: str = "applicati
 
 def error_response(cause: str, status: int) -> Response:
     return json_response({"error": cause}, status)
+
+
+def adding_headers(send: Send, headers: Sequence[tuple[bytes, bytes]]) -> Send:
+    def send_with_headers(message: Message) -> Awaitable[None]:
+        if message["type"] == "http.response.start":
+            message["headers"] = [*message["headers"], *headers]
+        return send(message)
+
+    return send_with_headers
 
 
 def template_response(
@@ -62,18 +71,10 @@ def breadcrumbs(url: str) -> list[str]:
     return [printable(unquote(step)) for step in steps if step]
 
 
-_templates = Environment(
-    loader=PackageLoader("search.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+_templates = templates_in("search.web", "templates")
 _templates.tests.update(public=is_public)
 _templates.filters.update(
     paragraphs=paragraphs,
     breadcrumbs=breadcrumbs,
-    counted=counted,
     quoted=lambda text: quote(text, safe=""),
 )

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from search.common.loopback import is_loopback
-from search.web.responses import error_response
+from search.web.responses import adding_headers, error_response
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -40,17 +40,12 @@ class SecurityMiddleware:
         self._public_host = urlsplit(public_url or "").hostname
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
-            await send(message)
-
         app = self._app
         if scope["type"] == "http" and not self._has_allowed_host(scope):
             app = error_response(
                 "unknown Host header; behind a proxy, start the server with --public-url", 400
             )
-        await app(scope, receive, send_with_headers)
+        await app(scope, receive, adding_headers(send, _HEADERS))
 
     def _has_allowed_host(self, scope: Scope) -> bool:
         for name, value in scope["headers"]:

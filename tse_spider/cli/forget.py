@@ -4,7 +4,7 @@ from pathlib import Path
 
 from search.common.arguments import Parser
 from search.common.terminal import printable, say
-from search.common.wording import counted
+from search.common.wording import counted, first_few
 from tse_spider.collection import open_collection
 from tse_spider.collection.paths import local_path
 from tse_spider.crawl.seeds import seed_url
@@ -39,13 +39,13 @@ def main(argv: list[str]) -> int:
     targets = list(dict.fromkeys(url for text in arguments.urls for url in _urls_of(arguments.data, text)))
     plan, left = forget(collection, targets)
     removed = counted(max(plan.pages_before - left, 0), "page")
-    say(f"Forgot {_first_few(targets)}: {removed} removed, {left:,} left.")
+    say(f"Forgot {first_few(targets, _NAMED_URLS)}: {removed} removed, {left:,} left.")
     if seeds := [seed for seed in plan.erasure.seeds if seed not in targets]:
-        say(f"These seeds were forgotten too: {_first_few(seeds)}.")
+        say(f"These seeds were forgotten too: {first_few(seeds, _NAMED_URLS)}.")
     if plan.duplicates_erased:
-        say(f"The same content was deleted at {_first_few(plan.duplicates_erased)}.")
+        say(f"The same content was deleted at {first_few(plan.duplicates_erased, _NAMED_URLS)}.")
     if plan.duplicates_kept:
-        say(f"Some of the same content is still stored at {_first_few(plan.duplicates_kept)}.")
+        say(f"Some of the same content is still stored at {first_few(plan.duplicates_kept, _NAMED_URLS)}.")
     say("A later crawl can find these pages again, unless you `tse ban` them or crawl with --exclude.")
     return 0
 
@@ -54,8 +54,3 @@ def _urls_of(data: Path, text: str) -> list[str]:
     if path := local_path(data, text):
         return [path.url] if path.is_seed else path.published or [path.url]
     return [seed_url(text)]
-
-
-def _first_few(urls: list[str]) -> str:
-    more = f" and {len(urls) - _NAMED_URLS:,} more" if len(urls) > _NAMED_URLS else ""
-    return ", ".join(urls[:_NAMED_URLS]) + more

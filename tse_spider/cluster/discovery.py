@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def reach_shards(data: Path) -> ShardClient:
     """All the shards of a cluster's data directory. Raises if one cannot be reached, or was emptied."""
     layout = ClusterLayout.load(data)
-    folders = [layout.folder_here(data, number) for number in range(len(layout.folders))]
+    folders = layout.folders_here(data)
     handles: dict[int, Handle] = {
         number: LocalHandle(folder) for number, folder in enumerate(folders) if folder
     }

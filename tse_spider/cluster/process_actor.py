@@ -1,13 +1,12 @@
 """An actor in a child process, for shards on this machine. It does what Ray does for shards on others."""
 
-import multiprocessing
 import signal
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from search.common.processes import exit_with_parent
+from search.common.processes import exit_with_parent, start_child
 from search.errors import ShardDownError, TseError, UsageError
 from tse_spider.cluster.rpc import LocalHandle, ShardActor
 
@@ -20,11 +19,7 @@ class ProcessActor(LocalHandle):
         self._start()
 
     def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, other_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(other_end, self._kind, self.folder))
-        self._process.start()
-        other_end.close()
+        self._process, self._pipe = start_child(_serve, self._kind, self.folder)
 
     def begin(self, method: str, *arguments: object) -> object:
         with suppress(ConnectionError):  # `result` starts the process again

@@ -25,8 +25,5 @@ def apply_readers(data: Path, config: Config) -> bool:
 
 def privacy_of(data: Path) -> list[StoredPrivacy]:
     """That of each store on this machine."""
-    if not is_cluster(data):
-        return [stored_privacy(data)]
-    layout = ClusterLayout.load(data)
-    folders = (layout.folder_here(data, number) for number in range(len(layout.folders)))
+    folders = ClusterLayout.load(data).folders_here(data) if is_cluster(data) else [data]
     return [stored_privacy(folder) for folder in folders if folder]

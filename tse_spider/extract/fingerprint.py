@@ -13,9 +13,8 @@ _INVISIBLE = re.compile(
     rb"""(?<![-\w])(?:(?:width|height)[=:]["' ]?[01](?:px)?(?![\w.%])|display: ?none)""", re.I
 )
 _MAY_BE_INVISIBLE = re.compile(rb"""[=:]["' ]?[01nN]""")  # a much quicker search
-_CACHE_BUSTER = re.compile(
-    rb"(?<=[=?&;])(?:1[4-9]\d{8}(?:\d{3})?|0?\.\d{6,})(?:\.\d+)?(?![^&])"
-)  # a time, or random
+# A time, or a random number.
+_CACHE_BUSTER = re.compile(rb"(?<=[=?&;])(?:1[4-9]\d{8}(?:\d{3})?|0?\.\d{6,})(?:\.\d+)?(?![^&])")
 _NUMBERED_HOST = re.compile(rb"(?<=//)[a-z]{0,8}\d{1,2}\.(?=[a-z])")  # some sites pick one of these at random
 
 

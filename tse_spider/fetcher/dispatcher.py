@@ -19,9 +19,8 @@ from tse_spider.store import Store
 from tse_spider.store.pages import PageMeta
 from tse_spider.store.visit import Role, State, Visit
 
-THIRD_PARTY_DELAY = (
-    1.0  # seconds; the least delay for a remote host that no seed names, whatever --delay says
-)
+# Seconds. The least delay for a remote host that no seed names, whatever --delay says.
+THIRD_PARTY_DELAY = 1.0
 
 SiteQueue = tuple[Frontier, Site]  # one pass's queue for one site
 

@@ -82,9 +82,8 @@ class Fetcher:
                         fetch, error_of_status(response) if response.status >= 400 else None
                     )
                 case PageFetch() if response.url != fetch.url and canonical(response.url) != fetch.url:
-                    self.responses.redirect(
-                        fetch, canonical(response.url), "redirect"
-                    )  # a handler followed it
+                    # A download handler has followed the redirect.
+                    self.responses.redirect(fetch, canonical(response.url), "redirect")
                 case PageFetch() if is_redirect and not self._follows_redirects:
                     self.responses.fail(fetch, error_of_status(response))
                 case PageFetch():

@@ -18,10 +18,7 @@ def record_redirect(store: Store, fetch: PageFetch, target: str, status: str, *,
     frontier.mark_done(visit, State.REDIRECTING)
     if sets_cookie and not site.has_redirected_with_cookie:
         site.has_redirected_with_cookie = True
-        for (
-            earlier_frontier,
-            earlier,
-        ) in site.temporary_redirects:  # they may have lacked this cookie
+        for earlier_frontier, earlier in site.temporary_redirects:  # they may have lacked this cookie
             if earlier_frontier is frontier:
                 _fetch_again(frontier, earlier.id)
     if status == "redirect":

@@ -68,9 +68,8 @@ def _distinct_pages(items: Iterator[PageItem]) -> Iterator[PageItem]:
     seen = set()
     for item in items:
         name = (item.title, *(section.heading for section in item.sections))
-        is_extracted = item.filetype == "html" and (
-            item.heading or not item.has_chosen_text
-        )  # not imported text
+        # Imported text is not extracted.
+        is_extracted = item.filetype == "html" and (item.heading or not item.has_chosen_text)
         if is_extracted and not item.listing_signs and (name not in seen or not any(name[1:])):
             seen.add(name)
             yield item

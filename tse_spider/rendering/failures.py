@@ -39,9 +39,8 @@ def cause_of_loss(
     """The failure that has left the page empty, or with much less text than its stored copy has."""
     is_empty = item.not_found or (shell.needs_javascript and _length(item) < _length(shell) + _LEAST_TEXT)
     is_blank = is_empty and not item.not_found and len(item.links) <= len(shell.links)
-    is_menu = (
-        is_empty and not is_blank and not item.not_found and fetch.visit.depth == 0
-    )  # it leads to the rest
+    # A menu has no text, but leads to the other pages.
+    is_menu = is_empty and not is_blank and not item.not_found and fetch.visit.depth == 0
     for request, error in sorted(failures.items(), key=lambda failure: not _is_own(fetch, failure[0])):
         is_own, may_pass = _is_own(fetch, request), describe_status(error.status).kind is StatusGroup.FAILED
         is_refused = is_own and error.status in _SITE_REFUSES

@@ -1,1 +1,1 @@
-"""Explaining a crawl: the report on all of it, and the story of one URL."""
+"""Explains a crawl: `tse report` for all of it, and `tse why` for one URL."""

@@ -2,9 +2,7 @@
 
 from datetime import datetime
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from search.common.terminal import printable
+from search.common.templates import templates_in
 from tse_spider.report.model import Report
 from tse_spider.report.tables import advice, figures, tables, verdict
 
@@ -12,15 +10,7 @@ SIGNATURE = '<!doctype html>\n<meta charset="utf-8">\n<meta name="generator" con
 
 
 def report_page(report: Report, limit: int) -> str:
-    templates = Environment(
-        loader=PackageLoader("tse_spider.report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["printable"] = printable
-    return SIGNATURE + templates.get_template("page.html").render(
+    return SIGNATURE + templates_in("tse_spider.report").get_template("page.html").render(
         status=report.status,
         verdict=verdict(report),
         advice=advice(report),

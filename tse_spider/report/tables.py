@@ -117,7 +117,7 @@ def sources(case: Case) -> Iterator[str]:
         yield f"and {case.links - len(case.linked_from):,} more"
 
 
-def first_few(urls: Sequence[str], count: int) -> list[str]:
+def with_rest_counted(urls: Sequence[str], count: int) -> list[str]:
     return [*urls, f"and {count - len(urls):,} more"] if count > len(urls) else list(urls)
 
 
@@ -125,7 +125,7 @@ def _passes(report: Report, limit: int) -> ReportTable:
     counts = ("added", "changed", "unchanged", "removed", "failed")
     rows = [
         (
-            "\n".join(first_few(each["seeds"][:limit], len(each["seeds"]))),
+            "\n".join(with_rest_counted(each["seeds"][:limit], len(each["seeds"]))),
             each["status"],
             *itemgetter(*counts)(each),
         )

@@ -18,7 +18,7 @@ from tse_spider.protocols.urls import canonical
 from tse_spider.rendering.installation import how_to_render
 from tse_spider.report.collect import add_sources
 from tse_spider.report.model import Case
-from tse_spider.report.tables import cause, first_few
+from tse_spider.report.tables import cause, with_rest_counted
 from tse_spider.store import Store
 from tse_spider.store.reports import page_traits
 from tse_spider.store.url_status import describe_status
@@ -85,7 +85,7 @@ def explanation_lines(result: UrlExplanation) -> Iterator[str]:
         yield from (f"  {url}" for url in result.path)
     if result.links:
         yield f"Linked from {counted(result.links, 'URL')}:"
-        yield from (f"  {url}" for url in first_few(result.linked_from, result.links))
+        yield from (f"  {url}" for url in with_rest_counted(result.linked_from, result.links))
 
 
 def _known(store: Store, record: UrlRecord) -> UrlExplanation:

@@ -1,6 +1,5 @@
 """The crawl process, as the supervisor sees it. It may be killed at any moment, and loses nothing."""
 
-import multiprocessing
 import os
 import signal
 import time
@@ -8,22 +7,17 @@ from contextlib import suppress
 from math import inf
 from multiprocessing.connection import Connection
 
-from search.common.processes import exit_with_parent
+from search.common.processes import exit_with_parent, start_child
 from search.errors import TseError
 from tse_spider.service.messages import CrawlPlan, Fault, Job, SiteReport
 
 
 class CrawlerProcess:
     def __init__(self, plan: CrawlPlan, jobs: list[Job], *, is_cluster: bool) -> None:
-        self.plan = plan
         self.is_cluster = is_cluster
         self.began = time.monotonic()
         self._deadline = inf
-        context = multiprocessing.get_context("spawn")
-        self._pipe, other_end = context.Pipe()
-        self._process = context.Process(target=_crawl, args=(plan, jobs, other_end, is_cluster))
-        self._process.start()
-        other_end.close()
+        self._process, self._pipe = start_child(_crawl, plan, jobs, is_cluster)
 
     @property
     def is_stopping(self) -> bool:
@@ -61,7 +55,7 @@ class CrawlerProcess:
         self._pipe.close()
 
 
-def _crawl(plan: CrawlPlan, jobs: list[Job], pipe: Connection, is_cluster: bool) -> None:
+def _crawl(pipe: Connection, plan: CrawlPlan, jobs: list[Job], is_cluster: bool) -> None:
     os.setsid()  # Ctrl-C is for the supervisor, which stops this process
     exit_with_parent(with_group=True)
     os.nice(5)  # searches go first

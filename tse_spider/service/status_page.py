@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from search.common.terminal import printable
-from search.common.wording import counted
+from search.common.templates import templates_in
 from search.errors import TseError
 from search.moderation.readers import OWNER
 from search.moderation.usage import query_counts
@@ -120,14 +118,6 @@ async def _form(request: Request) -> dict[str, str]:
     return dict(parse_qsl(body.decode(errors="replace")))
 
 
-_templates = Environment(
-    loader=PackageLoader("tse_spider.service", "."),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_templates = templates_in("tse_spider.service")
 _templates.tests.update(public=is_public)
-_templates.filters.update(
-    cause=cause, chart=chart_of, counted=counted, duration=duration, printable=printable
-)
+_templates.filters.update(cause=cause, chart=chart_of, duration=duration)

@@ -101,9 +101,8 @@ class Timetable:
                 site.record(now)
             case WatchEnd():
                 site.watched = now
-                if (
-                    not site.failures_in_a_row
-                ):  # after a sweep has failed, only a sweep shows that all is well
+                # After a sweep has failed, only a sweep shows that all is well.
+                if not site.failures_in_a_row:
                     self.apply(SiteHealth(name, report.problem))
                 if report.changes:
                     say(f"{name}: {report.changes}")

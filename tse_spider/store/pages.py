@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from search.common.wording import counted
+from search.common.wording import counted, first_few
 from search.document import Document
 from search.moderation.curation import Curation
 from tse_spider.items import PageItem
@@ -337,9 +337,8 @@ class Pages:
 
 
 def describe_damage(urls: list[str]) -> str:
-    more = f" and {len(urls) - _NAMED_PAGES:,} more" if len(urls) > _NAMED_PAGES else ""
     return (
-        f"the stored copy of {counted(len(urls), 'page')} is damaged: {', '.join(urls[:_NAMED_PAGES])}{more};"
+        f"the stored copy of {counted(len(urls), 'page')} is damaged: {first_few(urls, _NAMED_PAGES)};"
         " the next `tse crawl` fetches a damaged page again, and an imported one must be imported again"
     )
 

@@ -36,9 +36,8 @@ def parse(markup: str, is_xml: bool = False, in_sandbox: bool = False) -> list[L
     if len(nodes) > MAX_ELEMENTS:
         raise UnreadableError("markup-limit", f"the page has more than {MAX_ELEMENTS:,} elements")
     max_depth = min(MAX_NESTING, MAX_DEPTH_TIMES_SIZE // (len(encoded) + 1))
-    sample = nodes[
-        max_depth - max_depth % _DEPTH_SAMPLING :: _DEPTH_SAMPLING
-    ]  # earlier ones cannot be so deep
+    # Earlier elements cannot be so deep.
+    sample = nodes[max_depth - max_depth % _DEPTH_SAMPLING :: _DEPTH_SAMPLING]
     too_deep = (next(islice(ancestors(node), max_depth + 2, None), None) for node in sample)
     if any(too_deep):
         raise UnreadableError("markup-limit", f"elements are nested more than {max_depth:,} deep")
