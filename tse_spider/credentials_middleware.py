@@ -80,6 +80,7 @@ class CredentialsMiddleware:
         slot = self._dispatcher.slot_of(request.url)
         request.meta.update(login_step=fetch.frontier.id, download_slot=slot.name, verbatim_url=True)
         self._dispatcher.requests += 1
+        self._crawler.stats.inc_value("tse/download/login")
         try:
             return await self._crawler.engine.download_async(request)
         finally:

@@ -1,6 +1,9 @@
 """The downloader middlewares, in the order in which they see a request, and one spider middleware."""
 
-from typing import Self
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any, Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -53,7 +56,7 @@ class HostCookiesMiddleware:
     """
 
     def __init__(self) -> None:
-        self._jars: dict[str, CookieJar] = {}
+        self._jars: defaultdict[str, CookieJar] = defaultdict(CookieJar)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -65,6 +68,10 @@ class HostCookiesMiddleware:
     def process_request(self, request: Request) -> None:
         if request.meta.get("dont_merge_cookies"):
             return
+        if request.cookies:  # from a user's middleware
+            self.process_response(
+                request, Response(request.url, headers={"Set-Cookie": [*_cookies_of(request)]})
+            )
         if (added := request.meta.get("jar_cookies")) and added == request.headers.get("Cookie"):  # a repeat
             del request.headers["Cookie"]
         if (jar := self._jars.get(urlparse_cached(request).netloc)) and "Cookie" not in request.headers:
@@ -73,10 +80,15 @@ class HostCookiesMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
-            self._jars.setdefault(urlparse_cached(request).netloc, CookieJar()).extract_cookies(
-                response, request
-            )
+            self._jars[urlparse_cached(request).netloc].extract_cookies(response, request)
         return response
+
+
+def _cookies_of(request: Request) -> Iterator[str]:
+    given: Any = request.cookies
+    for pair in given.items() if isinstance(given, dict) else map(itemgetter("name", "value"), given):
+        name, value = (each.decode() if isinstance(each, bytes) else each for each in pair)
+        yield f"{name}={value}; Path=/"
 
 
 class ProxyMiddleware:

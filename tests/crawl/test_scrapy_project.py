@@ -206,6 +206,27 @@ def test_a_request_that_a_downloader_middleware_returns_is_sent_in_its_turn(serv
     assert "kept replacing" in crawl.why(site / "endless").detail
 
 
+CHOOSER = """
+from scrapy.exceptions import IgnoreRequest
+
+class Choose:
+    def process_request(self, request):
+        if request.url.endswith("/unwanted"):
+            raise IgnoreRequest
+        request.cookies = [{"name": "unit", "value": 7}] if request.url.endswith("/b") else {"lang": b"de"}
+"""
+
+
+def test_a_downloader_middleware_may_ignore_a_request_or_give_it_cookies(serve_site, crawl):
+    site = serve_site({"/": page("front", "/unwanted", "/b"), "/b": page("second")})
+    crawl_with(crawl, CHOOSER, site.url, DOWNLOADER_MIDDLEWARES={"Choose": 500})
+    assert site.paths == ["/", "/b"]
+    assert [hit.headers["Cookie"] for hit in site.hits[1:]] == ["lang=de", "lang=de; unit=7"]
+    assert crawl.why(site / "unwanted").status == "ignored"
+    with Store(crawl.data) as store:
+        assert store.history.status() == "complete"
+
+
 CHAIN = """
 class Chain:
     async def process_spider_output(self, response, result):

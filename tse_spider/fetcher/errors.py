@@ -59,7 +59,7 @@ def error_of_exception(error: BaseException) -> FetchError:
         case exceptions.IgnoreRequest() if "DOWNLOAD_MAXSIZE" in str(error):
             return FetchError("too-large", "the decompressed body is past DOWNLOAD_MAXSIZE")
         case exceptions.IgnoreRequest():
-            return FetchError("unreachable", "a downloader middleware refused it")
+            return FetchError("ignored", "a downloader middleware raised IgnoreRequest")
         case exceptions.DecompressionError():
             return FetchError("damaged", "the body cannot be decompressed")
         case TunnelError() if status := re.search(r"'status': (\d+)", str(error)):

@@ -141,12 +141,14 @@ class TseSpider(Spider):
                 response if response.url == fetch.url else response.replace(url=fetch.url)
             )
             fetch.frontier.url_filter.lift_robots_marks(output[0])
-            output = await self._rendering.output_of(fetch, response, output, self.parse)
+            served, output = output, await self._rendering.output_of(fetch, response, output, self.parse)
         except UnreadableError as error:
             self._fetcher.fail(fetch, FetchError(error.reason, str(error)))
             return []
         if not output:
             return []
+        if output is not served:
+            self.crawler.stats.inc_value("tse/rendered")
         # The links of a page are followed even if a pipeline damages its item.
         fetch.item = item = replace(output[0], sections=[*output[0].sections], links=[*output[0].links])
         if not self._fetcher.filter_item(fetch, item):

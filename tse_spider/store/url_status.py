@@ -93,6 +93,7 @@ URL_STATUSES = {
     "login": UrlStatus(StatusGroup.UNWANTED, "asks for a login, or refuses the crawler", _SIGN_IN),
     "unavailable": UrlStatus(StatusGroup.UNWANTED, "is withheld by its server"),
     "dropped": UrlStatus(StatusGroup.UNWANTED, "was dropped by a pipeline", "change ITEM_PIPELINES"),
+    "ignored": UrlStatus(StatusGroup.UNWANTED, "was not fetched", "change DOWNLOADER_MIDDLEWARES"),
     "not-found": UrlStatus(StatusGroup.BROKEN, "does not exist"),
     "http-error": UrlStatus(StatusGroup.BROKEN, "answered with an error"),
     "redirect-loop": UrlStatus(
