@@ -48,7 +48,7 @@ ITEM_PIPELINES = {
     "tse_spider.pipelines.IndexingPipeline": 900,
 }
 DOWNLOADER_MIDDLEWARES = {
-    "tse_spider.credentials_middleware.CredentialsMiddleware": 580,
+    "tse_spider.middlewares.credentials.CredentialsMiddleware": 580,
     "tse_spider.middlewares.HostCookiesMiddleware": 700,
     "tse_spider.middlewares.IdentityMiddleware": 710,
     "tse_spider.middlewares.UnwantedBodyMiddleware": 720,

@@ -37,7 +37,7 @@ def main(argv: list[str]) -> int:
         if arguments.model is not None:
             writer.on_stores(choose_model, _model_source(arguments.model))
         if arguments.reparse:
-            from tse_spider.runner import reparse
+            from tse_spider.runner.reparse import reparse
 
             counts = writer.on_stores(
                 reparse, run_settings(arguments.config, []) | given_settings(arguments), collection.is_sharded
