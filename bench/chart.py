@@ -10,7 +10,7 @@ from PIL import Image
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 PICTURE = PAGE.with_suffix(".png")
-HEAD = "| Work | Peer | Times as fast | Target |"
+HEAD = "| Work | Peer | Times as fast |"
 WIN, LOSS, INK, GRID = "#4c86c6", "#d9822b", "#222222", "#e4e4e4"
 PALETTE_SIZE = 64  # a palette makes the file a third of the size
 
@@ -18,37 +18,30 @@ PALETTE_SIZE = 64  # a palette makes the file a third of the size
 class Comparison(NamedTuple):
     label: str
     ratio: float
-    target: float | None
 
 
 def comparisons(page: str) -> list[Comparison]:
-    """A number may be followed by a remark, as in "2.5, missed"."""
     lines = page.splitlines()
     rows = (line.strip("|").split("|") for line in takewhile(bool, lines[lines.index(HEAD) + 2 :]))
     return [
-        Comparison(f"{work.strip()}: {peer.strip()}".replace("`", ""), float(ratio), _number(target))
-        for work, peer, ratio, target in rows
+        Comparison(f"{work.strip()}: {peer.strip()}".replace("`", ""), float(ratio))
+        for work, peer, ratio in rows
     ]
-
-
-def _number(cell: str) -> float | None:
-    return float(cell.partition(",")[0]) if cell.strip() else None
 
 
 def chart(rows: list[Comparison]) -> Figure:
     figure = Figure(figsize=(8.6, 0.9 + 0.28 * len(rows)), dpi=110, layout="constrained")
     axes = figure.subplots()
-    labels, ratios, targets = zip(*rows, strict=True)
+    labels, ratios = zip(*rows, strict=True)
     places = range(len(rows))
     colours = [WIN if ratio >= 1 else LOSS for ratio in ratios]
     axes.barh(places, [ratio - 1 for ratio in ratios], height=0.62, left=1, color=colours)
-    axes.plot(targets, places, "|", color=INK, markersize=15, markeredgewidth=2)
     axes.axvline(1, color=INK, linewidth=1)
     axes.set_xscale("log")
-    axes.set_xlim(min(*ratios, 1) / 1.3, 1.3 * max(filter(None, ratios + targets)))
+    axes.set_xlim(min(*ratios, 1) / 1.3, 1.3 * max(ratios))
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
     axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set_xlabel("TSE's speed over the peer's. A black stroke marks the target.")
+    axes.set_xlabel("TSE's speed over the peer's")
     axes.set_yticks(places, labels)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     figures = axes.secondary_yaxis("right")
