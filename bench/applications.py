@@ -107,7 +107,7 @@ class Browser:
         self._cookies = HTTPCookieProcessor()
         self._open = build_opener(self._cookies, _NoRedirects).open
         fields = tuple(zip(application.fields, ("admin", PASSWORD), strict=True))
-        form = login_request(self._get(application.login), fields, application.origin)
+        form, _ = login_request(self._get(application.login), fields, application.origin)
         self._open(Request(form.url, form.body, dict(form.headers.to_tuple_list()))).close()
 
     def _get(self, path: str) -> HtmlResponse:

@@ -47,6 +47,7 @@ class Application:
                 "clearing": redirect("/login", 302, Set_Cookie="session=; Max-Age=0; Path=/"),
                 "form": FORM.format(action="/login", csrf=""),
                 "401": Response(status=401),
+                "script": "<script>window.location.href = '/login';</script>",
             }[self.wall]
         self.sessions[session] -= hit.path in self.pages
         reply = self.pages.get(hit.path, Response(status=404))
@@ -81,7 +82,7 @@ def test_a_login_is_remembered_without_its_password_and_keeps_the_delay(serve_si
     assert_nowhere(crawl, said, PASSWORD, "c0rrect", *app.issued)
 
 
-@pytest.mark.parametrize("wall", ["redirect", "clearing", "form", "401"])
+@pytest.mark.parametrize("wall", ["redirect", "clearing", "form", "401", "script"])
 def test_a_login_that_expires_in_mid_crawl_costs_no_page(serve_site, crawl, wall):
     app = Application(serve_site, lifetime=4, wall=wall)
     crawl(app.site.url, *app.flags, "--login-field", f"pass={PASSWORD}")
@@ -103,6 +104,31 @@ def test_a_login_that_fails_is_tried_once_and_says_why(serve_site, crawl):
     app.action = elsewhere.url
     assert "go only to the origin" in crawl(app.site.url, *app.flags, "--login-field", "pass=x", status=1)
     assert (app.attempts, elsewhere.hits, crawl.paths()) == (2, [], PAGES)
+
+
+def test_a_login_in_two_steps_is_followed_and_an_error_page_is_a_refusal(serve_site, crawl):
+    app, passwords = Application(serve_site, lifetime=6), []
+
+    def login(hit):
+        sent = dict(parse_qsl((hit.body or b"").decode()))
+        if "pass" not in sent:
+            field = "type=password name=pass" if sent == {"user": "ann"} else "name=user"
+            return f"<form method=post><input {field}></form>"
+        passwords.append(sent["pass"])
+        if sent["pass"] != PASSWORD:
+            return "<p>That was wrong. <a href=/login>Try again</a>"
+        return "<meta http-equiv=refresh content='0; url=/enter'>"
+
+    def enter(_):
+        app.sessions[session := secrets.token_hex(12)] = app.lifetime
+        return redirect("/welcome", 302, Set_Cookie=f"session={session}")
+
+    app.site.routes |= {"/login": login, "/enter": enter}
+    said = crawl(app.site.url, *app.flags, "--login-field", "pass=wr0ng-one", status=1)
+    assert "did not sign in" in said
+    assert (passwords, crawl.paths()) == (["wr0ng-one"], set())
+    crawl(app.site.url, *app.flags, "--login-field", f"pass={PASSWORD}")
+    assert crawl.paths() == PAGES
 
 
 def test_pages_that_the_user_may_not_read_do_not_cause_a_login_each(serve_site, crawl):

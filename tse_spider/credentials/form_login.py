@@ -13,11 +13,13 @@ from tse_spider.credentials.login_form import (
     login_request,
     offers_login,
     offers_logout,
+    redirect_target,
     shows_form,
 )
+from tse_spider.credentials.redaction import is_login_cookie
 from tse_spider.credentials.session import CLEARS_LOGIN, Session
 from tse_spider.extract.actions import url_sign
-from tse_spider.fetcher.headers import header, location_of
+from tse_spider.fetcher.headers import header
 from tse_spider.protocols.urls import origin
 
 MAX_REDIRECTS = 10  # on the way to the form, and after it
@@ -41,6 +43,7 @@ class FormLogin:
         self._lock = asyncio.Lock()
         self._failure: LoginError | None = None
         self._is_signed_in = False
+        self._is_doubtful = False  # the reply to the form showed neither a refusal nor a success
         self._pages_offer_logout = False
         self._private_url: str | None = None  # a page that is known to need the login
         self._last_page: str | None = None
@@ -99,6 +102,8 @@ class FormLogin:
     async def _renew(self, download: Download) -> None:
         """After a refusal, this raises it again without a request."""
         self._is_signed_in = False
+        if self._is_doubtful and not self._pages_offer_logout:
+            self._failure = self._refusal("did not sign in")
         if self._failure:
             raise self._failure
         try:
@@ -111,27 +116,46 @@ class FormLogin:
     async def _sign_in(self, download: Download) -> None:
         self._session.drop_site_cookies()
         page = await self._follow(await download(Request(self._url)), download)
-        if target := _redirect_target(page):
+        if 300 <= page.status < 400 and (target := redirect_target(page)):
             raise LoginError(f"{self._url} redirects to {target.partition('?')[0]}; give that as --login")
         if page.status >= 400 and not shows_form(page, self._fields):
             raise LoginError(f"{self._url} answered HTTP {page.status}")
         before = self._session.cookie_values()
-        first = await download(login_request(page, self._fields, origin(self._url)))
-        last = await self._follow(first, download)
-        is_refused = first.status >= 400 or last.status == 401
-        if is_refused or (shows_form(last, self._fields) and not _is_signed_in_page(last)):
-            how = f"answered HTTP {last.status}" if is_refused else "showed its form again"
-            raise LoginError(f"{self._url} {how}; check the values of --login-field")
-        self._pages_offer_logout |= offers_logout(last)
+        page, posted_to = await self._submit(page, download)
+        self._pages_offer_logout |= offers_logout(page)
         after = self._session.cookie_values()
-        self._session.protect({name for name in after if after[name] != before.get(name)} or set(after))
+        changed = {name for name in after if after[name] != before.get(name)}
+        self._session.protect(changed or set(after))
+        has_stayed = page.status == 200 and (page.url == posted_to or is_login_url(page.url))
+        self._is_doubtful = has_stayed and not any(map(is_login_cookie, changed))
+
+    async def _submit(self, page: Response, download: Download) -> tuple[Response, str]:
+        """Send the page's form, and the next ones until every field is sent. Raises LoginError at a refusal.
+
+        Returns the last page, and the URL that the last form was sent to.
+        """
+        sent: set[str] = set()
+        while True:
+            request, fields = login_request(page, self._fields, origin(self._url), sent)
+            sent.update(dict(fields))
+            reply = await download(request)
+            page = await self._follow(reply, download)
+            if reply.status >= 400 or page.status == 401:
+                raise self._refusal(f"answered HTTP {page.status}")
+            if sent == dict(self._fields).keys():
+                if shows_form(page, fields) and not _is_signed_in_page(page):
+                    raise self._refusal("showed its form again")
+                return page, request.url
+
+    def _refusal(self, how: str) -> LoginError:
+        return LoginError(f"{self._url} {how}; check the values of --login-field")
 
     async def _follow(self, response: Response, download: Download) -> Response:
         """Follow redirects within the login's origins, but not into an administration area or an action."""
         for _ in range(MAX_REDIRECTS):
             if response.status >= 500 or response.status == 429:
                 raise LoginUnavailableError(response)
-            target = _redirect_target(response)
+            target = redirect_target(response)
             if target is None or origin(target) not in self._origins:
                 break
             if url_sign(target) and not is_login_url(target):
@@ -143,10 +167,6 @@ class FormLogin:
 def _is_data(response: Response) -> bool:
     """The words of a script or of its data say nothing about who is signed in."""
     return any(kind in header(response, "Content-Type") for kind in ("script", "json", "css"))
-
-
-def _redirect_target(response: Response) -> str | None:
-    return location_of(response, response.url) if 300 <= response.status < 400 else None
 
 
 def _is_signed_in_page(response: Response) -> bool:
