@@ -13,11 +13,13 @@ from search.index import writer
 from tse_spider import cli
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.indexing.link_analysis import LinkAnalysis
+from tse_spider.profiles import learning
 
 # Each phase is charged the time in its functions, less that of the phases that they call.
 PHASES = {
     "indexing": [(Indexer, "__init__"), (Indexer, "catch_up"), (Indexer, "finish")],
     "merges": [(writer, "merge")],
+    "profiles": [(learning, "_update_part")],
     "link analysis": [(LinkAnalysis, "__init__")],
     "relinking": [(writer.IndexWriter, "relink")],
 }

@@ -54,9 +54,14 @@ def measure(step: str, data: Path, arguments: list[str], feed: Feed | None = Non
     with Store(data) as store:
         pages = len(store.pages)
     seconds = cost.cpu_seconds
-    phases = ", ".join(f"{phase} {spent:.2f}" for phase, spent in json.loads(report.read_text()).items())
+    spent, first = json.loads(report.read_text()), data.with_suffix(".first")
+    phases = ", ".join(f"{phase} {each:.2f}" for phase, each in spent.items()) + " s"
+    if step.startswith("re"):
+        phases += f"; {sum(spent.values()) / float(first.read_text()):.1%} of these phases in the first run"
+    else:
+        first.write_text(str(sum(spent.values())))
     print(
-        f"{step}, {pages:,} pages: {seconds:.1f} CPU s, {seconds / pages * 1e6:.0f} µs a page ({phases} s); "
+        f"{step}, {pages:,} pages: {seconds:.1f} CPU s, {seconds / pages * 1e6:.0f} µs a page ({phases}); "
         f"peak {cost.private:.0f} MB private, {cost.resident:.0f} MB resident; "
         f"store {megabytes(data.glob('store.*')):.0f} MB, index {megabytes(data.glob('index/*')):.0f} MB "
         f"in {len(list(data.glob('index/*.pages')))} segments",

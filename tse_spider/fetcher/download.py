@@ -53,12 +53,13 @@ class PoliteDownloadHandler(HTTP11DownloadHandler):
         self._connections = ConnectionPool(
             self._pool_size_total, self._pool_size_per_host, self._keepalive_timeout
         )
+        self._pool.retryAutomatically = False  # Twisted would repeat a request without its host's delay
         if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
             stock: Any = self._contextFactory
             self._contextFactory = _TlsPolicy(stock._get_cert_options_kwargs())
 
     async def download_request(self, request: Request) -> Response:
-        if request.meta.get("body_file"):
+        if request.meta.get("body_file") or self._tls_verbose_logging:  # only Scrapy's client has these
             return await super().download_request(request)
         seconds = request.meta.get("download_timeout") or _DEFAULT_TIMEOUT
         deadline = asyncio.get_running_loop().time() + seconds
