@@ -63,7 +63,7 @@ class MeaningWeights(NamedTuple):
 
 
 STATIC_MEANING = MeaningWeights(page=3.0, chunk=1.2, hub=0.7, feedback=0.4, base=0.4)
-SENTENCE_MEANING = MeaningWeights(page=1.5, chunk=5.0, hub=0.0, feedback=0.0, base=0.0)
+SENTENCE_MEANING = MeaningWeights(page=4.0, chunk=8.0, hub=0.0, feedback=0.0, base=0.0)
 
 # Words decide a long query well, and its one vector is blurred. So the cosines count for less.
 LONG_QUERY_WORDS = 8
