@@ -56,15 +56,17 @@ class Searcher:
         if not isinstance(config, ConfigWatcher):
             config = ConfigWatcher(config or config_for(directories))
         self._config = config
-        self._tunings = [Tuning(config.config)]  # a list of one, which all views share
+        self._tunings = [Tuning(config.config)]  # a list of one, which `for_groups` shares
         self._groups: Groups = None
         self._source: Reloader | None = Reloader(directories, config)
 
     def for_groups(self, groups: Iterable[str]) -> Self:
         """A searcher that sees only what a member of these groups may read. It shares this one's files."""
-        view = object.__new__(type(self))
-        vars(view).update(vars(self), _groups=group_names([groups] if isinstance(groups, str) else groups))
-        return view
+        searcher = object.__new__(type(self))
+        vars(searcher).update(
+            vars(self), _groups=group_names([groups] if isinstance(groups, str) else groups)
+        )
+        return searcher
 
     def __enter__(self) -> Self:
         return self

@@ -22,7 +22,7 @@ from search.shards.multi_shard import Mapper, MultiShard
 _CLOCK_TICK = 50_000_000  # ns; a second change this soon after the first may get the same timestamp
 _LOOK_EVERY = 1_000_000_000  # ns; for click boosts, other machines, and file systems with a coarser clock
 _CALLS_IN_FLIGHT = 256
-_KEPT_VIEWS = 64
+_KEPT_SHARDS = 64
 
 Groups = frozenset[str] | None  # of a visitor; None for the owner
 
@@ -30,7 +30,7 @@ Groups = frozenset[str] | None  # of a visitor; None for the owner
 class Reloader:
     """Watches `tse.toml`, and the modification time of each index folder, which changes with every commit.
 
-    A view is the shard of the pages that some groups may read. Each is opened when it is first asked for.
+    Each set of groups has a shard of the pages that it may read, which is opened when it is first asked for.
     """
 
     def __init__(self, directories: Sequence[Path], config: ConfigWatcher) -> None:
@@ -48,7 +48,7 @@ class Reloader:
         self._next_look = 0.0
         self._file_readers = with_readers_of(config.config, {})  # also of the sites that have left the file
         self._version: object = None
-        self._views: dict[Groups, Shard] = {}
+        self._shards: dict[Groups, Shard] = {}
         self.current(None)
 
     def current(self, groups: Groups) -> Shard:
@@ -60,7 +60,7 @@ class Reloader:
             if times != self._times or time_ns() > self._trusted_until:
                 self._look_again(times)
             self._next_look = now + NOTICE_SECONDS
-        return self._views.get(groups) or self._view(groups)
+        return self._shards.get(groups) or self._shard_for(groups)
 
     def invalidate(self) -> None:
         """Make the next `current` check for changes, for example after a shard has failed."""
@@ -76,7 +76,7 @@ class Reloader:
             if version != self._version:
                 self._file_readers = with_readers_of(config, self._file_readers)
                 self._rules = [Curation.load(data) for data in self._directories]
-                self._views, self._version = {}, version
+                self._shards, self._version = {}, version
             self._trusted_until = 0 if abs(now - max(times)) < self._unsettled else now + _LOOK_EVERY
             self._times = times
 
@@ -85,19 +85,19 @@ class Reloader:
         indexes = self._mapper(lambda at: sources[at].version(), range(len(sources)))
         return [*indexes, *map(curation_version, self._directories)]
 
-    def _view(self, groups: Groups) -> Shard:
-        """Visitors whose groups differ only in ones that no site names share a view."""
+    def _shard_for(self, groups: Groups) -> Shard:
+        """Visitors whose groups differ only in ones that no site names share a shard."""
         with self._lock:
             curations, key = list(map(self._curation, self._rules)), None
             if groups is not None and OWNER not in groups:
                 key = frozenset[str]().union(*(each.readers.distinguishing(groups) for each in curations))
             for curation in curations:
                 curation.groups = key
-            view = self._views.get(key) or self._open(curations)
-            if len(self._views) >= _KEPT_VIEWS:
-                self._views = {}
-            self._views |= {groups: view, key: view}
-            return view
+            shard = self._shards.get(key) or self._open(curations)
+            if len(self._shards) >= _KEPT_SHARDS:
+                self._shards = {}
+            self._shards |= {groups: shard, key: shard}
+            return shard
 
     def _open(self, curations: Sequence[Curation]) -> Shard:
         """Open all the indexes as one shard. A cluster may lack some of its shards, but not all."""

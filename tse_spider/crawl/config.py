@@ -8,6 +8,7 @@ from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
+from search.common.config.values import switch
 from search.common.files import replace_durably
 from search.common.terminal import default_data
 from search.errors import UsageError
@@ -81,7 +82,7 @@ def _check_scrapy_values(settings: BaseSettings) -> None:
     for name, default in vars(default_settings).items():
         if type(default) in (int, float, bool) and _is_given(settings, name):
             is_switch = isinstance(default, bool) or name.endswith("_ENABLED")
-            _read(settings, name, parsers.switch if is_switch else parsers.number(float, least=-1))
+            _read(settings, name, switch if is_switch else parsers.number(float, least=-1))
 
 
 def _is_given(settings: BaseSettings, name: str) -> bool:

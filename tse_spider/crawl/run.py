@@ -136,10 +136,9 @@ class Run:
         ]
 
     def _frontier_type(self, group: SeedGroup) -> Callable[[Store, int, CrawlOptions], Frontier]:
-        switches = replace(self.config, full=group.full, confirm_removals=group.confirms_removals)
-        return (
-            partial(FolderFrontier, self.config.data, switches) if is_file_url(group.seeds[0]) else Frontier
-        )
+        if is_file_url(group.seeds[0]):
+            return partial(FolderFrontier, full=group.full, confirms_removals=group.confirms_removals)
+        return Frontier
 
     def tick(self) -> None:
         """Take up new bans and record the run's figures, now and every second until it is closed."""

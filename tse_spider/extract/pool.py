@@ -100,7 +100,7 @@ class ExtractionPool:
         workers = len(self._workers)
         if workers >= min(most_workers, MAX_WORKERS) or len(self._recent) < _LEAST_SAMPLE:
             return False
-        costs = sorted(cost for _, cost in self._recent)[:-1]  # the dearest may have paid for imports
+        costs = sorted(cost for _, cost in self._recent)[:-1]  # the slowest may have paid for imports
         is_busy = sum(costs) >= LEAST_BUSY_SHARE * (time.monotonic() - self._recent[0][0])
         seconds_ahead = sum(costs) / len(costs) * self._backlog()
         is_started = all(each.is_warm for each in self._workers)

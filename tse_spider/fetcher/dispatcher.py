@@ -304,7 +304,7 @@ class Dispatcher:
 def _needs_body(frontier: Frontier, stored: PageMeta) -> bool:
     """Whether a 304 would not do, because the page may now be rendered or become public.
 
-    A copy that was fetched with credentials becomes public only if a stranger is sent the page.
+    A copy that was fetched with credentials becomes public only if the page is sent without them.
     """
     options = frontier.options
     may_render = options.render == "always" or (options.render == "auto" and stored.needs_javascript)

@@ -5,7 +5,6 @@ Only new and changed files are queued. So a pass is never resumed: a new one ski
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
@@ -13,7 +12,7 @@ from tse_spider.extract import EXTRACTOR_VERSION, media_type_of_file
 from tse_spider.folders.folder import Entry, File, Folder
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.url_filter import Rejection, UrlFilter
-from tse_spider.options import CrawlOptions, RunOptions
+from tse_spider.options import CrawlOptions
 from tse_spider.protocols.file_urls import FILE_ORIGIN, escaped_path
 from tse_spider.store import Store
 from tse_spider.store.files import Files, KnownUrl, Sighting
@@ -48,14 +47,14 @@ class FolderFrontier(Frontier):
     """Its one seed is the folder's file: URL. A file's depth is 1, and one more for each directory."""
 
     def __init__(
-        self, data: Path, run: RunOptions, store: Store, pass_id: int, options: CrawlOptions
+        self, store: Store, pass_id: int, options: CrawlOptions, *, full: bool, confirms_removals: bool
     ) -> None:
         super().__init__(store, pass_id, options, FolderFilter(store, pass_id, options))
         self.queue = Queue(store, pass_id, self._order.priority, site_of=lambda url: FILE_ORIGIN)
         ((self._seed, self._seed_url),) = self.url_filter.seeds.items()
-        self._folder = Folder(self._seed_url, options.base_url, data)
+        self._folder = Folder(self._seed_url, options.base_url, store.data)
         self._files = Files(store, pass_id, self._seed, self._seed_url)
-        self._run = run
+        self.full, self.confirms_removals = full, confirms_removals
         self._reader = xxh3_64_hexdigest(f"{EXTRACTOR_VERSION} {options}".encode())
         self._versions: dict[int, str] = {}  # of the files that are being processed, by URL id
         self._are_links_resolved = False
@@ -69,7 +68,7 @@ class FolderFrontier(Frontier):
         except OSError as error:
             self._fail(seed, (error.strerror or "").lower())
             return
-        if self._files.has_sightings or self._run.confirm_removals:
+        if self._files.has_sightings or self.confirms_removals:
             self._store.urls.set_url_status(seed.id, "folder")
             self._add_missing_pages()
         else:  # as it is where a share is not mounted
@@ -117,7 +116,7 @@ class FolderFrontier(Frontier):
             return _state_for(entry.status), entry.status, entry.detail
         if not media_type_of_file(entry.name):
             return State.DEAD_END, "content-type", ""
-        if self._run.full:
+        if self.full:
             return State.QUEUED, before.status or "queued", before.detail
         if before.is_page:
             page = self._store.pages.page_meta(visit.id) if before.status == "stored" else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from search.common.config.values import switch
 from tse_spider.options import parsers
 from tse_spider.options.declaration import option, options_in
 from tse_spider.options.secrets import Pairs, is_public_header
@@ -57,16 +58,16 @@ class CrawlOptions:
         "breadth", str, "ORDER", "breadth (the default), depth, inlinks or the path of a class", resumes=True
     )
     allow_private: bool = option(
-        False, parsers.switch, help="also fetch from non-public addresses that no seed names"
+        False, switch, help="also fetch from non-public addresses that no seed names"
     )
     ignore_robots: bool = option(
-        False, parsers.switch, help="the seed's site is yours: ignore its robots.txt, noindex and nofollow"
+        False, switch, help="the seed's site is yours: ignore its robots.txt, noindex and nofollow"
     )
     base_url: str = option("", parsers.base_url, "URL", "for a folder: the address at which it is published")
     keep_views: bool = option(
-        False, parsers.switch, help="also fetch and keep views that add nothing, such as sorted lists"
+        False, switch, help="also fetch and keep views that add nothing, such as sorted lists"
     )
-    avoid_traps: bool = option(True, parsers.switch)
+    avoid_traps: bool = option(True, switch)
     max_url_length: int = option(2083, parsers.number(int), setting="URLLENGTH_LIMIT")
     max_redirects: int = option(20, parsers.number(int), setting="REDIRECT_MAX_TIMES")
     login: str = option("", str, "URL", "sign in through the form at this URL")
@@ -116,22 +117,22 @@ class RunOptions:
     checkpoint: float = option(
         3.0, parsers.number(float, least=0.01), "SECONDS", "most work that a power cut can cost (default: 3)"
     )
-    full: bool = option(False, parsers.switch, help="fetch every page in full, with no conditional request")
+    full: bool = option(False, switch, help="fetch every page in full, with no conditional request")
     confirm_removals: bool = option(
-        False, parsers.switch, help="accept the changes that are held back because they lose much of a site"
+        False, switch, help="accept the changes that are held back because they lose much of a site"
     )
     give_up_after: float = option(60.0, parsers.number(float), setting="TSE_PATIENCE")  # seconds of failures
     browser: str = option("", str)  # the program; by default, a Chromium that is found on the machine
-    browser_sandbox: bool = option(True, parsers.switch)
+    browser_sandbox: bool = option(True, switch)
     render_timeout: float = option(30.0, parsers.number(float, least=0.1))  # seconds for a page's scripts
     retries: int = option(2, parsers.number(int), setting="RETRY_TIMES")
     parallel_requests: int = option(  # to one host, if its delay is 0
         16, parsers.number(int, least=1), setting="CONCURRENT_REQUESTS_PER_DOMAIN"
     )
-    obeys_robots: bool = option(True, parsers.switch, setting="ROBOTSTXT_OBEY")
+    obeys_robots: bool = option(True, switch, setting="ROBOTSTXT_OBEY")
     robots_agent: str | None = option(None, parsers.product_token, setting="ROBOTSTXT_USER_AGENT")
-    follows_redirects: bool = option(True, parsers.switch, setting="REDIRECT_ENABLED")
-    retries_enabled: bool = option(True, parsers.switch, setting="RETRY_ENABLED")
+    follows_redirects: bool = option(True, switch, setting="REDIRECT_ENABLED")
+    retries_enabled: bool = option(True, switch, setting="RETRY_ENABLED")
     slots: tuple[parsers.Slot, ...] = option((), parsers.slots, setting="DOWNLOAD_SLOTS")
 
 

@@ -14,7 +14,6 @@ from tse_spider.protocols.urls import canonical
 _EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+@[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([^\x00-\x1f\x7f]*)", re.ASCII)
 _MAX_SELECTOR_LENGTH = 2000
-_SWITCH_VALUES = {"0": False, "false": False, "1": True, "true": True}
 
 
 def number(kind: type[int | float], least: float = 0, most: float = 1e12) -> Callable[[Any], float]:
@@ -29,12 +28,6 @@ def number(kind: type[int | float], least: float = 0, most: float = 1e12) -> Cal
         return parsed
 
     return parse
-
-
-def switch(value: Any) -> bool:
-    if (parsed := _SWITCH_VALUES.get(str(value).lower())) is None:
-        raise ValueError(f"takes 0 or 1, not {value!r}")
-    return parsed
 
 
 def choice(*names: str) -> Callable[[Any], str]:

@@ -18,7 +18,7 @@ def texts(value: Any) -> tuple[str, ...]:
 
 def switch(value: Any) -> bool:
     if (word := str(value).lower()) not in ("true", "false", "1", "0"):
-        raise ValueError(f"takes true or false, not {value!r}")
+        raise ValueError(f"takes true or false, or 1 or 0, not {value!r}")
     return word in ("true", "1")
 
 

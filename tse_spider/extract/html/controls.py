@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.actions.links import CONFIRMS, IN_ACCOUNT_MENU
 from tse_spider.extract.actions.words import command_in, is_logout, is_plain_document
+from tse_spider.extract.html.tree import ancestors
 
 _MENU_DEPTH = 5  # ancestors between a link and the menu that holds it
 _USUAL_ATTRIBUTES = frozenset(
@@ -93,11 +95,7 @@ def _verb_in_names(*values: str | None) -> str:
 
 
 def _is_in_account_menu(anchor: LexborNode) -> bool:
-    holders: list[LexborNode] = []
-    node = anchor.parent
-    while node and node.tag != "body" and len(holders) < _MENU_DEPTH:
-        holders.append(node)
-        node = node.parent
+    holders = takewhile(lambda node: node.tag != "body", islice(ancestors(anchor), _MENU_DEPTH))
     return any(
         holder.tag == "header"
         or _ACCOUNT_MENU.search(f"{holder.attrs.sget('class')} {holder.attrs.sget('id')}")
