@@ -20,7 +20,7 @@ def start_child(function: Callable[..., None], *arguments: object) -> tuple[Base
 
 
 def exit_with_parent(*, with_group: bool = False) -> None:
-    """For a process of `multiprocessing`; any other is left as it is. `with_group` ends its group too."""
+    """End this process, if `multiprocessing` started it, when its parent ends. Its group may end too."""
 
     def wait_and_exit(parent: BaseProcess) -> None:
         parent.join()

@@ -11,7 +11,7 @@ from search.ranking.plain import PLAIN_RANKINGS
 def second_tier(
     shard: Shard, matching: Node, anchors: bool, safe: bool, first_total: int, count: int
 ) -> tuple[list[Candidate], int, int]:
-    """Its best `count` pages, unscored, and both tiers' total and hidden matches."""
+    """The second tier's best `count` pages, unscored, and both tiers' total and hidden matches."""
     both, bound = counted_plan(shard, matching, PLAIN_RANKINGS["bm25"], anchors, boilerplate=True)
     both.find(bound)
     both.check_work()

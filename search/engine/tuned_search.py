@@ -94,7 +94,7 @@ def _pinned_search(shard: Shard, query: str, request: SearchRequest, tuning: Tun
 
 
 def _pinned_hits(plain: QueryExecution, pins: list[tuple[str, Node]]) -> tuple[list[Hit], int]:
-    """Those that pass the filters, scored above the best match, and how many safe search hides."""
+    """The pinned hits that pass the filters, scored above the best match, and how many safe search hides."""
     request = replace(plain.request, limit=len(pins) + 1, fold=False, explain=False)
     hits: list[Hit] = []
     hidden = 0

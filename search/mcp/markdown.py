@@ -102,7 +102,7 @@ def _paragraphs(parts: list[Part]) -> str:
 
 
 def _table(parts: list[Part], depth: int) -> str:
-    """Empty for a table that only lays out a page: it has one column, or holds code blocks or tables."""
+    """A table as Markdown. Empty if it is only layout: it has one column, or holds code or tables."""
     in_cells = [part for part in parts if len(part[0]) > depth + 1]
     inner = {each.tag for path, _ in in_cells for each in path[depth + 2 :]}
     width = max((path[depth + 1].number + 1 for path, _ in in_cells), default=0)

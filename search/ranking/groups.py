@@ -47,7 +47,7 @@ class TopGroups:
         return list(members.values())
 
     def _unfetched_members(self, start: int, stop: int) -> list[tuple[Candidate, int]]:
-        """Each with the number of its leader, best first."""
+        """The members that were not fetched, each with the number of its leader, best first."""
         sketches = self._sketches
         leaders = b"".join(
             [sketches[at * SKETCH_BYTES : (at + 1) * SKETCH_BYTES] for at in self._places[:stop]]

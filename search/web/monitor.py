@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Monitor:
-    """That of `tse serve`, which adds nothing. Each worker gets a pickled copy."""
+    """The monitor of `tse serve`, which adds nothing. Each worker gets a pickled copy."""
 
     def routes(self, service: "SearchService") -> list["Route"]:
         return []

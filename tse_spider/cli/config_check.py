@@ -61,7 +61,7 @@ def check_for_service(config: Config) -> None:
 
 
 def _try_settings(table: Table, key: str, value: object) -> None:
-    """For the keys that only the crawler can judge. Importing it is slow."""
+    """Check a key that only the crawler can judge. Importing the crawler is slow."""
     from tse_spider.crawl.config import read_config
     from tse_spider.runner import command_settings
 

@@ -8,7 +8,7 @@ from search.errors import TseError
 
 
 def original_html(directories: Sequence[Path], url: str) -> str:
-    """From the first directory whose store has the page. Empty if none has, or the page has no markup."""
+    """A page's HTML, from the first directory that stores it. Empty if none does, or it has no markup."""
     from tse_spider.collection import open_collection  # late, so that a server starts without the crawler
     from tse_spider.extract.registry import html_of
 

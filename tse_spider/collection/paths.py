@@ -17,7 +17,7 @@ class LocalPath(NamedTuple):
 
 
 def local_path(data: Path, text: str) -> LocalPath | None:
-    """None if the text names nothing on this machine, and so may be a host or a web URL."""
+    """The file or folder that a text names. None if there is none, so it may be a host or a web URL."""
     if "://" in text and not is_explicit_path(text):
         return None
     url = typed_file_url(text)

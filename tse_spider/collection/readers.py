@@ -24,6 +24,6 @@ def apply_readers(data: Path, config: Config) -> bool:
 
 
 def privacy_of(data: Path) -> list[StoredPrivacy]:
-    """That of each store on this machine."""
+    """What each store on this machine records about private sites."""
     folders = ClusterLayout.load(data).folders_here(data) if is_cluster(data) else [data]
     return [stored_privacy(folder) for folder in folders if folder]

@@ -17,7 +17,7 @@ def embed_pages(store: Store) -> int:
 
 
 def try_embedding(store: Store) -> None:
-    """For a command whose own work is done, and stays so even if the model is gone."""
+    """Embed the new pages, and only warn if the model is gone, since the command's own work is done."""
     try:
         embed_pages(store)
     except TseError as error:

@@ -19,7 +19,7 @@ class PendingPage:
 
 
 class PendingPages(dict[str, PendingPage]):
-    """By URL."""
+    """The pages whose items are in the pipelines, by URL."""
 
     def __missing__(self, url: str) -> PendingPage:
         raise ValueError(f"{url!r} is not being fetched; a pipeline must not change an item's url")

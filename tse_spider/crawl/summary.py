@@ -114,7 +114,7 @@ class Summary:
             yield f"failed: {url}{others} {status.meaning}; to change that: {status.remedy}"
 
     def _skipped_seeds(self) -> Iterator[tuple[str, Destination]]:
-        """Each with the URL that it leads to."""
+        """The seeds that were skipped, each with the URL that it leads to."""
         return ((seed, end) for seed, end in self._ends.items() if describe_status(end.status).is_skip)
 
     def _has_unreached_seed(self) -> bool:

@@ -13,7 +13,7 @@ from tse_spider.protocols.urls import origin
 
 @dataclass(frozen=True)
 class Credentials:
-    """Those of one group of seeds, with every variable and file read."""
+    """The credentials of one group of seeds, with every variable and file read."""
 
     headers: Pairs = field(default=(), repr=False)
     cookies: tuple[GivenCookie, ...] = field(default=(), repr=False)

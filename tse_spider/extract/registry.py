@@ -87,7 +87,7 @@ def format_of_document(document: RawDocument) -> Format:
 
 
 def media_type_of_file(path: str) -> str:
-    """By the file's name; empty if it is not indexed. A name such as README is that of plain text."""
+    """The media type for a file's name; empty if it is not indexed. A name like README is plain text."""
     name = path.rpartition("/")[2]
     if (suffix := _suffix(name)) in _HTML_SUFFIXES:
         return "application/xhtml+xml" if suffix == ".xhtml" else "text/html"

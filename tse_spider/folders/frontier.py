@@ -44,7 +44,7 @@ class FolderFilter(UrlFilter):
 
 
 class FolderFrontier(Frontier):
-    """Its one seed is the folder's file: URL. A file's depth is 1, and one more for each directory."""
+    """A frontier whose one seed is a file: URL. A file's depth is 1, and one more for each directory."""
 
     def __init__(
         self, store: Store, pass_id: int, options: CrawlOptions, *, full: bool, confirms_removals: bool

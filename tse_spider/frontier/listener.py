@@ -22,5 +22,5 @@ class FetchListener:
         """The URL was fetched, or refused at the last moment."""
 
     def validators(self, visit: Visit) -> Validators | None:
-        """For a conditional request for a URL that holds no page, such as a sitemap."""
+        """The ETag and date of a URL that holds no page, such as a sitemap, for a conditional request."""
         return None

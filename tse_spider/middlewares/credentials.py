@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 
 
 class CredentialsMiddleware:
-    """Its priority must be under that of decompression, so that it sees bodies as they will be stored."""
+    """Sends credentials and redacts responses. Its priority must be below that of decompression."""
 
     def __init__(self, crawler: Crawler, sessions: Sessions, dispatcher: Dispatcher) -> None:
         self._crawler = crawler

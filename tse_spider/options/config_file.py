@@ -29,7 +29,7 @@ def cluster_options(table: Table) -> ClusterOptions:
 
 
 def duration(value: Any) -> float:
-    """Seconds."""
+    """The seconds in a duration such as "6h"."""
     found = _DURATION.fullmatch(str(value).strip().lower())
     if not found or (seconds := float(found[1]) * _UNITS[found[2]]) < 1:
         raise ValueError(f'takes a second or more, with s, m, h or d, as in "6h", not {value!r}')

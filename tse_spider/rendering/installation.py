@@ -27,7 +27,7 @@ def find_chromium() -> str | None:
 
 
 def what_to_install(chromium: str = "") -> str:
-    """Empty if pages can be rendered. `chromium` is the program that the user named, if any."""
+    """Advice on what rendering lacks; empty if nothing. `chromium` is the program that the user named."""
     needs = []
     if find_spec("playwright") is None:
         needs.append("the browser extra (pip install 'tse[browser]')")

@@ -76,7 +76,7 @@ class TseSpider(Spider):
 
     @property
     def summary(self) -> Summary | None:
-        """None until the crawl has closed."""
+        """The run's summary; None until the crawl has closed."""
         return self._run.summary
 
     def _open_run(self, config: CrawlConfig) -> Run:

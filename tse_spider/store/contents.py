@@ -109,7 +109,7 @@ class Contents:
         self._current.pop(site, None)
 
     def _samples(self, contents: list[int]) -> Iterable[tuple[int, bytes]]:
-        """Of a long record, the start of its item, and the start and the end of its response."""
+        """Records to train on. A long one is cut to its item's start, and its response's start and end."""
         for content in contents:
             with suppress(DamagedBlobError):
                 record = self.read(content)

@@ -87,7 +87,7 @@ def apply_erasure(store: Store, erasure: Erasure) -> None:
 
 
 def _delete_mentions(store: Store, urls: set[str]) -> None:
-    """From the columns that hold a URL as text."""
+    """Delete these URLs from the columns that hold a URL as text."""
     db = store.db
     db.create_function("is_erased", 1, urls.__contains__)
     db.create_function("names_erased", 1, lambda message: _names_any(msgspec.msgpack.decode(message), urls))

@@ -46,7 +46,7 @@ class Ids(Memo[str, int]):
         return self._db.execute(self._insert, (value,)).lastrowid or 0
 
     def of_all(self, values: Sequence[str]) -> "array[int]":
-        """Those that are not cached are looked up together, which halves their cost."""
+        """The values' ids. Uncached ones are looked up together, which halves their cost."""
         missing = [*filterfalse(self.__contains__, values)]
         if len(self) + len(missing) > MAX_ENTRIES:
             self.clear()

@@ -344,7 +344,7 @@ def describe_damage(urls: list[str]) -> str:
 
 
 def _shared_fields(item: PageItem) -> PageItem:
-    """Without the fields that belong to one URL, which other tables hold."""
+    """The item without the fields that belong to one URL, which other tables hold."""
     return replace(item, url="", depth=0, links=[])
 
 

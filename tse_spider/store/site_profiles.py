@@ -71,7 +71,7 @@ class SiteProfiles:
         return dict(self._db.execute(query, site.partition(" ")[::2]))
 
     def item(self, url_id: int, url: str) -> PageItem | None:
-        """Without its links. None if it is damaged."""
+        """A page's item, without its links. None if it is damaged."""
         query = "SELECT dictionary, record FROM pages CROSS JOIN contents ON id = content WHERE url = ?"
         with suppress(DamagedBlobError):
             item = decode_record(self._contents.unpack(*self._db.execute(query, (url_id,)).fetchone())).item

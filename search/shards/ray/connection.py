@@ -58,7 +58,7 @@ def split_address(address: str) -> tuple[str, int]:
 
 
 def join_ray(address: str) -> None:
-    """For the rest of the process's life. A program that already uses Ray keeps its connection."""
+    """Connect to Ray until the process ends. A program that already uses Ray keeps its connection."""
     if (ray := sys.modules.get("ray")) and ray.is_initialized():
         return
     _set_switches()

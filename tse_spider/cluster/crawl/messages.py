@@ -35,7 +35,7 @@ read_forwarded_url = msgspec.msgpack.Decoder(ForwardedUrl).decode
 
 
 class SyncRequest(NamedTuple):
-    """From the driver, once in each round."""
+    """What the driver sends to a worker, once in each round."""
 
     forwarded: list[bytes]  # encoded ForwardedUrls for this shard
     collected: int  # the last id in the worker's outbox that the driver has received

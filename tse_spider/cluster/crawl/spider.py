@@ -130,7 +130,7 @@ class ShardSpider(TseSpider):
         self.on_open(self)
 
     def exchange(self, request: SyncRequest) -> SyncReply | None:
-        """None if the spider is closing."""
+        """Handle the driver's request. Returns None if the spider is closing."""
         engine = self.crawler.engine
         if engine.scheduler is None or not self.shard_run.handle(request):
             return None

@@ -140,7 +140,7 @@ class Address:
         return self.path, sorted(pair for pair in self.query if not _PREFERENCE.fullmatch(pair[0]))
 
     def verbs(self) -> Iterator[Command]:
-        """Those of its last segments and its query, however weak."""
+        """The verbs in the URL's last segments and in its query, however weak."""
         texts = [*map(_stem, self.segments[-3:]), *(text for pair in self.query for text in pair)]
         return filter(None, map(command_in, texts))
 

@@ -44,7 +44,7 @@ def read(document: RawDocument) -> Content:
 
 
 def _properties(tree: nodes.document) -> Properties:
-    """From the list of fields under the title."""
+    """The document's properties, from the list of fields under its title."""
     properties = {}
     for field in (field for fields in tree.findall(nodes.docinfo) for field in fields.children):
         name, value = field.children if isinstance(field, nodes.field) else (None, field)
