@@ -10,18 +10,21 @@ MAX_LINKS = 50_000  # of one page; the longest index pages of large manuals hold
 _LONGEST_CACHED_HREF = 300
 
 _ABSOLUTE = ("/", "http://", "https://")  # these are resolved once for all directories
+_STEPS_UP = re.compile(r"(?:\.\./)+")
 _NO_PATH = re.compile(r"[\0- ]*+(?:https?:)?[\0- ]*+(?:\?|$)", re.IGNORECASE)
 
 
 @lru_cache(maxsize=1 << 16)
 def _in_directory(href: str, directory: str) -> str | None:
     """Resolve a reference once for all pages of a directory. None if it depends on the page's name."""
+    if steps := _STEPS_UP.match(href):  # the pages of all directories below one share such links
+        return _in_directory(href[steps.end() - 2 :], _ancestor(directory, steps[0]))
     return None if _NO_PATH.match(href) else canonical(href, directory)
 
 
 @lru_cache(maxsize=256)
-def _ancestor(directory: str, steps: int) -> str:
-    return canonical("../" * steps, directory) or directory
+def _ancestor(directory: str, steps: str) -> str:
+    return canonical(steps, directory) or directory
 
 
 class LinkList:
@@ -42,7 +45,7 @@ class LinkList:
     def resolve(self, href: str) -> str | None:
         """The canonical URL of a reference, or None unless it leads to another web page."""
         href, _, fragment = href.partition("#")
-        if fragment.lstrip("\t\n\r").startswith(("/", "!")):
+        if fragment and fragment.lstrip("\t\n\r").startswith(("/", "!")):
             url = canonical(f"{href}#{fragment}", self._base)
             if url and not self._is_rendered and without_route(url) == self._url:
                 return None
@@ -50,11 +53,6 @@ class LinkList:
             url = None if "#" in self._url else self._base
         elif len(href) > _LONGEST_CACHED_HREF:
             url = canonical(href, self._base)
-        elif href.startswith("../"):  # the pages below one directory share such links
-            steps = (len(href) - len(href.lstrip("./"))) // 3
-            if not href.startswith("../" * steps):
-                steps = 1
-            url = _in_directory(href[3 * steps - 2 :], _ancestor(self._directory, steps))
         else:
             directory = self._root if href.startswith(_ABSOLUTE) else self._directory
             url = _in_directory(href, directory) or canonical(href, self._base)

@@ -166,6 +166,7 @@ def command_in(text: str) -> Command | None:
     return max(found, default=None)
 
 
+@lru_cache(maxsize=1 << 12)  # a site's menus are on each page
 def is_plain_document(url: str) -> bool:
     """A quick test for the usual link of a static site, which only markup can show to be an action."""
     return url.endswith(".html") and "?" not in url and not url.endswith(_LOGOUT_FILES)

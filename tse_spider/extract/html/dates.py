@@ -51,7 +51,7 @@ class Dates(NamedTuple):
     modified: str | None = None
 
 
-def declared_dates(head: Head, root: LexborNode, has_microdata: bool) -> Dates:
+def declared_dates(head: Head, root: LexborNode, markup: str) -> Dates:
     """The dates in JSON-LD, meta tags or microdata."""
     dates = []
     for key, names in (("datePublished", _PUBLISHED_NAMES), ("dateModified", _MODIFIED_NAMES)):
@@ -60,7 +60,7 @@ def declared_dates(head: Head, root: LexborNode, has_microdata: bool) -> Dates:
         )
         # A time in the site's own zone has the day that its readers see.
         date = min(found, key=lambda each: each.endswith("+00:00"), default=None)
-        if not date and has_microdata and (node := root.css_first(f"[itemprop~={key}]")) is not None:
+        if not date and key in markup and (node := root.css_first(f"[itemprop~={key}]")) is not None:
             date = iso_date(_value_of(node))
         dates.append(date)
     return Dates(*dates)

@@ -67,7 +67,7 @@ class _Page:
         self.elements = elements = group_elements(nodes)
         self._head = head = Head(url, root, elements)
         self._content = head.content()
-        self._dates = declared_dates(head, root, has_microdata="itemprop" in markup)
+        self._dates = declared_dates(head, root, markup)
         is_entry = "hentry" in markup and (" hentry" in markup or '"hentry' in markup)
         self._is_article = head.is_article or is_entry
         self._has_nosnippet = root.css_matches("[data-nosnippet]")
