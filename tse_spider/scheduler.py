@@ -91,7 +91,7 @@ class FrontierScheduler(BaseScheduler):
                     name: value.encode("latin-1", "replace") for name, value in validators.items() if value
                 }
         elif isinstance(fetch, ResourceFetch):
-            url, method, forwarded, body = fetch.resource
+            url, method, forwarded, body, meta["script_cookies"] = fetch.resource
             meta["download_timeout"] = self._timeout
             return Request(
                 url, self._callback, method, dict(forwarded), body, meta=meta, errback=self._errback

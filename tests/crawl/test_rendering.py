@@ -135,6 +135,10 @@ def drawn(tmp_path_factory):
         "/posts": shell("app.innerHTML = await (await fetch('/never/page', {method: 'POST'})).text()"),
         "/api": shell(OPERATIONS),
         "/cookies": shell("app.append('The cookies are ' + document.cookie)"),
+        "/sets": shell(
+            "document.cookie = 'size=big'; app.append(await (await fetch('/sized')).json())",
+            body=f"<p>{'This long notice stands below each page. ' * 20}",
+        ),
         "/plain": page("Plain", text=story("static"), head="<script src=/never/plain.js></script>"),
     }
     sections = f'{story("walnut")}<h2 id=set-up><a href="#/nuts?id=set-up">Set up</a></h2>{story("pecan")}'
@@ -145,6 +149,7 @@ def drawn(tmp_path_factory):
             **pages,
             **routed("/book/", nuts=sections, figs=story("fig"), plums=story("plum"), logout="Goodbye."),
             "/more": data("<p>Far below lies the kumquat."),
+            "/sized": lambda hit: data("A big lychee." if "size=big" in hit.headers["Cookie"] else ""),
             "/deep": page("Deep"),
             "/frames/inner": "<script>document.write('<p>Framed cardamom <a href=next>next</a>')</script>",
             "/frames/next": page("Next"),
@@ -184,6 +189,7 @@ def best_hit(crawl, query):
         ("gooseberry", "harm"),
         ("elderflower", "network"),
         ("loganberry", "polls"),
+        ("lychee", "sets"),
         ("medlar", "views"),
         ("rowan", "views#/b"),
         ("fig", "book/#/figs"),
@@ -246,6 +252,7 @@ def test_credentials_go_only_to_their_origin(drawn):
 
 def test_scripts_can_read_cookies_but_not_their_secrets(drawn):
     assert "theme=teal; sid=REDACTED" in best_hit(drawn, "teal").snippet
+    assert all("sid=owl" in hit.headers["Cookie"] for hit in drawn.site.hits)
 
 
 def test_a_page_that_stays_blank_names_the_request_that_it_lacks(drawn):

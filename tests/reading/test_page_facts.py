@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tse_spider.extract.dates import date_in, iso_date
 
+FRAME = "All of the material on this site is given as it is, with no warranty. " * 14
 ENGLISH = (
     "Bees keep the hive warm in winter by shivering, and they take turns at the cold edge of the cluster."
 )
@@ -138,9 +139,18 @@ def test_an_error_page_is_told_from_a_page_about_the_error(read, path, markup, n
         ("<h1>Shop</h1><div id=app>Loading…</div>", True),
         (f"<p>Your browser is outdated.<h1>Bees</h1><p>{ENGLISH * 3}", False),
         ("<h1>Bees</h1><p>They buzz.", False),
+        (f"<div id=root></div><p>{FRAME}", True),
+        (f"<bee-docs></bee-docs><p>{FRAME}", True),
+        (f"<main><div class=skeleton><div></div></div></main><footer>{FRAME}</footer>", True),
+        (f"<h1>Bees</h1><p>{FRAME}<div>Loading hives…</div>", True),
+        (f"<h1>Bees</h1><p>{FRAME}<div id=hives></div><script>fetch(url, $('#hives'))</script>", True),
+        ("<h1>Hives</h1><table><tbody></tbody></table><script>fetch(url, $('tbody'))</script>", True),
+        (f"<h1>Bees</h1><p>{FRAME}<div id=comments></div><script>fetch(url, $('#comments'))</script>", False),
+        (f"<h1>Bees</h1><p>{FRAME}<div id=modal-root></div><share-bar></share-bar>", False),
+        (f"<h1>Bees</h1><p>{FRAME * 3}<div id=app></div>", False),
     ],
 )
-def test_a_notice_about_the_browser_is_no_content(read, markup, needs_scripts):
+def test_a_notice_or_an_unfilled_frame_needs_its_scripts(read, markup, needs_scripts):
     assert read(f"{markup}<script>draw('text')</script>").needs_javascript is needs_scripts
 
 

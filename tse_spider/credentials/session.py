@@ -13,6 +13,7 @@ from scrapy.utils.httpobj import urlparse_cached
 from tse_spider.credentials import Credentials
 from tse_spider.credentials.cookies_file import GivenCookie
 from tse_spider.credentials.redaction import Redactor, cookie_secrets, header_secrets, is_login_cookie
+from tse_spider.fetcher.headers import add_cookies, cookie_pairs
 from tse_spider.options.secrets import is_public_header, is_secret_field
 from tse_spider.protocols.urls import origin
 
@@ -35,11 +36,6 @@ def set_cookies(response: Response) -> Iterator[SetCookie]:
             yield SetCookie(name, value or "", is_over or value in (None, "", '""'), header)
 
 
-def _pairs(cookie_header: str) -> list[tuple[str, str]]:
-    parts = (part.strip().partition("=") for part in cookie_header.split(";"))
-    return [(name, value) for name, _, value in parts if name]
-
-
 class Session:
     """Sends credentials to the origins of a group's seeds, and keeps the cookies that those origins set."""
 
@@ -48,7 +44,7 @@ class Session:
         self.origins = set(map(origin, seeds))
         self._redactor = redactor
         self._headers = dict(credentials.headers)
-        in_header = (GivenCookie(*pair) for pair in _pairs(self._headers.pop("Cookie", "")))
+        in_header = (GivenCookie(*pair) for pair in cookie_pairs(self._headers.pop("Cookie", "")))
         self._given = [*credentials.cookies, *in_header]
         self._jar = CookieJar()
         self._generation = 0
@@ -92,18 +88,10 @@ class Session:
         request.meta["cookie_generation"] = self._generation
         request.headers.pop("Cookie", None)  # a copy of an earlier request has the cookies of its time
         self._jar.add_cookie_header(request)
-        from_site = _pairs((request.headers.get("Cookie") or b"").decode())
-        given = []
         if site in self.origins:
             request.headers.update(self._headers)
-            replaced = {name for name, _ in from_site}
-            given = [
-                (cookie.name, cookie.value)
-                for cookie in self._given
-                if cookie.name not in replaced and path.startswith(cookie.path) and cookie.is_for(site)
-            ]
-        if given:
-            request.headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in given + from_site)
+            given = (cookie for cookie in self._given if path.startswith(cookie.path) and cookie.is_for(site))
+            add_cookies(request, ((cookie.name, cookie.value) for cookie in given))
 
     def receive(self, request: Request, response: Response) -> None:
         """Keep the response's cookies. An attempt to clear the login's is ignored, and flagged."""

@@ -55,6 +55,7 @@ class Resource(NamedTuple):
     method: str = "GET"
     headers: tuple[tuple[str, str], ...] = ()
     body: bytes = b""
+    cookies: tuple[tuple[str, str], ...] = ()  # those that scripts have set
 
 
 @dataclass(eq=False, kw_only=True)

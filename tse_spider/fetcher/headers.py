@@ -1,10 +1,12 @@
-"""Reads the headers of a response."""
+"""Reads the headers of a response, and the cookies of a request."""
 
 import string
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import quote_from_bytes
 
+from scrapy import Request
 from scrapy.http import Headers, Response
 
 from tse_spider.extract.registry import Format, format_of
@@ -21,6 +23,22 @@ def header(response: Response, name: str) -> str:
 def all_headers(response: Response) -> list[tuple[str, str]]:
     headers = dict.items(response.headers)  # Scrapy's own `items` normalises every name again
     return [(name.decode("latin-1"), value.decode("latin-1")) for name, values in headers for value in values]
+
+
+def cookie_pairs(cookie_header: str) -> list[tuple[str, str]]:
+    parts = (part.strip().partition("=") for part in cookie_header.split(";"))
+    return [(name, value) for name, _, value in parts if name]
+
+
+def cookies_of(request: Request) -> list[tuple[str, str]]:
+    return cookie_pairs((request.headers.get("Cookie") or b"").decode(errors="replace"))
+
+
+def add_cookies(request: Request, cookies: Iterable[tuple[str, str]]) -> None:
+    """A cookie that the request already has is not replaced."""
+    names = dict(present := cookies_of(request))
+    if added := [cookie for cookie in cookies if cookie[0] not in names]:
+        request.headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in added + present)
 
 
 def format_announced(url: str, headers: Headers) -> Format | None:

@@ -124,7 +124,7 @@ def _key(page: PageFetch, resource: Resource) -> object:
     """A later pass must see what has changed. Credentials depend on the site of the page that asks."""
     asker = (page.frontier.identity, page.frontier.options.is_logged_in and page.site.origin)
     headers = frozenset(pair for pair in resource.headers if pair[0] != "referer")
-    return asker, resource.url, resource.method, headers, resource.body
+    return asker, resource.url, resource.method, headers, resource.body, resource.cookies
 
 
 def _may_pass(result: Result) -> bool:

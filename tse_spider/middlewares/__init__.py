@@ -22,7 +22,7 @@ from tse_spider.fetcher.address_guard import AddressGuard
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import RefusedError
 from tse_spider.fetcher.fetch_item import PageFetch, Probe, RobotsFetch
-from tse_spider.fetcher.headers import format_announced
+from tse_spider.fetcher.headers import add_cookies, format_announced
 from tse_spider.fetcher.proxies import Proxies
 from tse_spider.fetcher.resolver import PinningResolver
 from tse_spider.protocols.robots import MAX_ROBOTS_BYTES
@@ -66,8 +66,12 @@ class HostCookiesMiddleware:
         return cls()
 
     def process_request(self, request: Request) -> None:
-        if request.meta.get("dont_merge_cookies"):
-            return
+        if not request.meta.get("dont_merge_cookies"):
+            self._add_from_jar(request)
+        if cookies := request.meta.get("script_cookies"):
+            add_cookies(request, cookies)
+
+    def _add_from_jar(self, request: Request) -> None:
         if request.cookies:  # from a user's middleware
             self.process_response(
                 request, Response(request.url, headers={"Set-Cookie": [*_cookies_of(request)]})

@@ -6,6 +6,7 @@ Most such requests are for statistics and advertising, and the page is whole wit
 from collections.abc import Callable
 
 from tse_spider.extract.content import RENDERED_HEADER
+from tse_spider.extract.html.notices import NOTICE, text_length
 from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import PageFetch
 from tse_spider.frontier.text_loss import LARGE_LOSS, lost_share
@@ -37,7 +38,8 @@ def cause_of_loss(
     stored_copy: Callable[[], StoredPage | None],
 ) -> FetchError | None:
     """The failure that has left the page empty, or with much less text than its stored copy has."""
-    is_empty = item.not_found or (shell.needs_javascript and _length(item) < _length(shell) + _LEAST_TEXT)
+    is_bare = shell.needs_javascript and text_length(shell) <= NOTICE  # a longer text is worth keeping
+    is_empty = item.not_found or (is_bare and _length(item) < _length(shell) + _LEAST_TEXT)
     is_blank = is_empty and not item.not_found and len(item.links) <= len(shell.links)
     # A menu has no text, but leads to the other pages.
     is_menu = is_empty and not is_blank and not item.not_found and fetch.visit.depth == 0
@@ -49,10 +51,8 @@ def cause_of_loss(
             or (is_empty and not is_menu and is_own and (may_pass or is_refused))
             or ((may_pass or is_refused) and _loses_text(fetch, request, item, stored_copy()))
         ):
-            status, detail = (
-                error.status if is_refused else "render-failed",
-                f"its scripts need {request}: {error.detail}",
-            )
+            status = error.status if is_refused else "render-failed"
+            detail = f"its scripts need {request}: {error.detail}"
             return FetchError(status, detail, min(error.retries, 1), ends_login=error.ends_login)
     return None
 

@@ -33,10 +33,10 @@ class PageRequests:
         url = request.url.partition("#")[0]
         if origin(url) != origin(page_url):  # it holds a password
             return None
+        forwarded = tuple(request.forwarded_headers().items())
+        resource = Resource(url, request.method, forwarded, request.body, request.forwarded_cookies())
         result = self._refusal(request) or await self._resources.get(
-            self._fetch,
-            Resource(url, request.method, tuple(request.forwarded_headers().items()), request.body),
-            may_be_action=not request.is_script_file,
+            self._fetch, resource, may_be_action=not request.is_script_file
         )
         error = result if isinstance(result, FetchError) else result.status >= 400 and error_of_status(result)
         if error and request.kind != "Stylesheet":

@@ -10,6 +10,7 @@ from tse_spider.credentials.redaction import MASK, Redactor, is_login_cookie
 from tse_spider.extract.content import RENDERED_HEADER
 from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import PageFetch
+from tse_spider.fetcher.headers import cookies_of
 from tse_spider.fetcher.resources import Resources
 from tse_spider.items import PageItem
 from tse_spider.options import RunOptions
@@ -88,11 +89,9 @@ class Renderer:
 
     def _with_cookies(self, shell: Response) -> Response:
         """Scripts may read the cookies that were sent for their page. A secret one has only its name."""
-        sent = (shell.request.headers.get("Cookie") if shell.request else None) or b""
         cookies = [
-            b"%s=%s; Path=/" % (name, MASK if is_login_cookie(name.decode("latin-1")) else value)
-            for name, _, value in (pair.strip().partition(b"=") for pair in sent.split(b";"))
-            if name
+            f"{name}={MASK.decode() if is_login_cookie(name) else value}; Path=/"
+            for name, value in (cookies_of(shell.request) if shell.request else [])
         ]
         page = shell.replace(headers=shell.headers.copy())
         page.headers.setlist("Set-Cookie", [*cookies, *shell.headers.getlist("Set-Cookie")])

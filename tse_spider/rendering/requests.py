@@ -22,6 +22,7 @@ class BrowserRequest(NamedTuple):
     url: str
     headers: dict[str, str]  # with names in lower case
     body: bytes
+    cookies: tuple[tuple[str, str], ...] = ()  # those that scripts have set
 
     @property
     def may_hold_content(self) -> bool:
@@ -42,6 +43,11 @@ class BrowserRequest(NamedTuple):
     def is_script_file(self) -> bool:
         """Bundlers name such files after what they draw, such as `Logout-3f2a.js`."""
         return self.kind in ("Script", "Stylesheet") and _path(self.url).endswith((".js", ".mjs", ".css"))
+
+    def forwarded_cookies(self) -> tuple[tuple[str, str], ...]:
+        """Only requests for data have them. Those of statistics, such as `_ga`, would defeat the cache."""
+        is_for_data = self.kind in ("XHR", "Fetch")
+        return tuple(pair for pair in self.cookies if is_for_data and not pair[0].startswith("_"))
 
     def forwarded_headers(self) -> dict[str, str]:
         return {name: value for name, value in self.headers.items() if not _OWN_HEADERS.fullmatch(name)}

@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, Self
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error
 from scrapy.http import Response
 
-from tse_spider.fetcher.headers import all_headers
+from tse_spider.credentials.session import set_cookies
+from tse_spider.fetcher.headers import all_headers, cookie_pairs
 from tse_spider.protocols.urls import canonical, without_route
 from tse_spider.rendering.requests import BrowserRequest
 
@@ -74,6 +75,7 @@ class Tab:
         self._has_crashed = False
         self._started = 0  # requests, so far
         self._open: set[str] = set()  # requests whose end the page has not seen
+        self._served_cookies: set[str] = set()  # by name; the crawler's own jar sends these
         self._progress = asyncio.Event()
         session.on("Fetch.requestPaused", self._on_paused)
         session.on("Network.requestWillBeSent", self._on_started)
@@ -183,7 +185,7 @@ class Tab:
             task.add_done_callback(lambda _: self._progress.set())
 
     async def _answer(self, job: RenderJob, event: dict[str, Any]) -> None:
-        request = _request_in(event)
+        request = _request_in(event, self._served_cookies)
         if request.kind != "Document" or event["frameId"] != self._frame:
             response = await job.answer(request)
         elif self._expects_shell:
@@ -197,15 +199,17 @@ class Tab:
                 refusal = {"requestId": event["requestId"], "errorReason": "BlockedByClient"}
                 await self._session.send("Fetch.failRequest", refusal)
             else:
+                self._served_cookies.update(cookie.name for cookie in set_cookies(response))
                 await self._session.send("Fetch.fulfillRequest", _fulfilment(event["requestId"], response))
 
 
-def _request_in(event: dict[str, Any]) -> BrowserRequest:
+def _request_in(event: dict[str, Any], served_cookies: set[str]) -> BrowserRequest:
     request = event["request"]
     url = request["url"] + request.get("urlFragment", "")
     body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
     headers = {name.lower(): value for name, value in request["headers"].items()}
-    return BrowserRequest(event["resourceType"], request["method"], url, headers, body)
+    cookies = tuple(pair for pair in cookie_pairs(headers.get("cookie", "")) if pair[0] not in served_cookies)
+    return BrowserRequest(event["resourceType"], request["method"], url, headers, body, cookies)
 
 
 def _fulfilment(request_id: str, response: Response) -> dict[str, object]:

@@ -7,6 +7,12 @@ from tse_spider.extract.content import Content
 from tse_spider.extract.html.elements import Elements, remaining
 from tse_spider.extract.html.notices import ALMOST_EMPTY, NOTICE, SHORT, text_length
 
+# A page with more text than a notice may be a frame that the server sent: menus, a footer or an opening.
+_MAX_FRAME_PROSE = 2000  # characters in its paragraphs
+_MAX_FRAME_TEXT = 10_000
+_MAX_FRAME_MARKUP = 100_000
+_LEAST_PARAGRAPH = 80  # characters; shorter lines are labels
+
 _ASKS_FOR_SCRIPTS = re.compile(
     r"(?:enabl|activ|aktivier|requir|need|turn on|without|habilit|benötig)\w*\W(?:.{0,30}\W)?javascript"
     r"|javascript\W.{0,40}(?:enabl|disabl|requir|activ|aktiv|habilit|support|needed)"
@@ -26,15 +32,21 @@ _EMPTY_ELEMENT = re.compile(
     r"<(div|main|section|article|ul|ol|tbody|table|p|[a-z]\w{0,30}+-[\w-]{1,30}+)(\s[^<>]{0,500}+)?>"
     r"(?:\s|<!--[^<>]{0,200}-->)*+(?:(?:<\w[^<>]{0,200}>)?\s*+[Ll]oading[^<>]{0,40}(?:</\w+>\s*+)??)?</\1>"
 )
+_EMPTY_MAIN = re.compile(  # it may hold the grey boxes that stand for content
+    r"<main\b[^<>]{0,500}+>(?:\s|</?(?:div|span|section|p)\b[^<>]{0,500}+>|<!--[^<>]{0,200}-->)*+</main>"
+)
+_PLACEHOLDER = re.compile(r"^Loading(?: \w+){0,3} ?(?:\.\.\.|…)$", re.MULTILINE)
 _ID = re.compile(r"""\sid=["']?([\w-]+)""")
 _ID_IN_SCRIPT = re.compile(r"""\(["']#?([\w-]++)["']\)""")
+_APPLICATION = re.compile(  # an id or a tag that frameworks give to the place of a whole application
+    r"root|(?:\w+-)?app(?:lication|-root)?|_+(?:next|nuxt|gatsby)|swagger-ui"
+)
 _MOUNT_ID = re.compile(
     r"_*(?:\w+[-_])?(?:root|app|application|mount|outlet)|_+\w+|main|content|view", re.IGNORECASE
 )
 _MOUNT_ATTRIBUTE = re.compile(r"\s(?:data-)?(?:ng-view|ui-view|ng-include|hx-trigger=.?load)")
-_LOADS_DATA = re.compile(
-    r"\bfetch\(|XMLHttpRequest|\.(?:ajax|getJSON)\(|axios|innerHTML|createElement\(.[^sl]"
-)
+_FETCHING_CALLS = ("fetch(", "XMLHttpRequest", ".ajax(", ".getJSON(", "axios")
+_WRITES = re.compile(r"innerHTML|createElement\(.[^sl]")
 _TEMPLATE = re.compile(r"-(?:(?<=\s[vx]-)(?:for|if|cloak)|(?<=[\s-]ng-)(?:app|repeat|controller))[\s=>]")
 _ROUTE_LINK = re.compile(r"""#(?:(?<=href=["']#)|(?<=href=#))!?/\w""")
 
@@ -45,14 +57,18 @@ def is_script_warning(text: str) -> bool:
 
 
 def needs_javascript(url: str, markup: str, content: Content, elements: Elements, has_warning: bool) -> bool:
-    """Whether the page has scripts and little text, and shows that the scripts draw more.
+    """Whether the page has scripts and little text of its own, and shows that the scripts draw more.
 
     A site's own search page draws nothing without a query.
     """
-    if not elements.scripts or (length := text_length(content)) > NOTICE or elements.preformatted:
+    if not elements.scripts or elements.preformatted or (length := text_length(content)) > _MAX_FRAME_TEXT:
+        return False
+    if length > NOTICE and (len(markup) > _MAX_FRAME_MARKUP or _prose_length(content) > _MAX_FRAME_PROSE):
         return False
     if content.refresh or _SEARCH_PAGE.search(url) or not _RUNS.search(markup):
         return False
+    if length > NOTICE:
+        return _is_unfilled_frame(markup, content, elements)
     if _has_mount_point(markup, length) or _TEMPLATE.search(markup) or _ROUTE_LINK.search(markup):
         return True
     if elements.frames:
@@ -73,8 +89,40 @@ def _has_mount_point(markup: str, length: int) -> bool:
         is_component = "-" in tag and "icon" not in tag and length < SHORT
         if tag == "main" or is_component or _MOUNT_ATTRIBUTE.search(attributes):
             return True
-        names += _ID.findall(attributes)
-    if any(map(_MOUNT_ID.fullmatch, names)):
+        names += _ID.findall(attributes) + ["tbody"] * (tag == "tbody")
+    if any(map(_MOUNT_ID.fullmatch, names)) or _EMPTY_MAIN.search(markup):
         return True
-    is_used = names and not set(_ID_IN_SCRIPT.findall(markup)).isdisjoint(names)
-    return bool(is_used and _LOADS_DATA.search(markup))
+    return _looks_up_any(markup, names) and (_fetches(markup) or bool(_WRITES.search(markup)))
+
+
+def _is_unfilled_frame(markup: str, content: Content, elements: Elements) -> bool:
+    """Many whole pages have an empty place for a dialog or a widget, so only clear signs count here."""
+    if _EMPTY_MAIN.search(markup):
+        return True
+    if _PLACEHOLDER.search(text := text_of(content.sections)) and not _ONE_FEATURE.search(text):
+        return True
+    ids, has_heading = set(), bool(remaining(elements.headings))
+    for tag, attributes in _EMPTY_ELEMENT.findall(markup):
+        ids.update(own := _ID.findall(attributes))
+        if any(map(_APPLICATION.fullmatch, [tag, *own])) or _MOUNT_ATTRIBUTE.search(attributes):
+            return True
+        if "-" in tag and "icon" not in tag and not has_heading:
+            return True
+    if not ids or not _fetches(markup):
+        return False
+    in_main_text = ids.intersection(node.id for node in remaining(elements.layout))
+    return _looks_up_any(markup, [name for name in in_main_text if not _ONE_FEATURE.search(name)])
+
+
+def _fetches(markup: str) -> bool:
+    return any(call in markup for call in _FETCHING_CALLS)
+
+
+def _looks_up_any(markup: str, names: list[str]) -> bool:
+    """Whether a script of the page looks up an element by one of these names."""
+    return bool(names) and not set(_ID_IN_SCRIPT.findall(markup)).isdisjoint(names)
+
+
+def _prose_length(content: Content) -> int:
+    lengths = (len(line) for section in content.sections for line in section.text.split("\n"))
+    return sum(length for length in lengths if length >= _LEAST_PARAGRAPH)
