@@ -59,12 +59,14 @@ class World:
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
     world = World(tmp_path_factory.mktemp("service"))
-    until(lambda: all(map(world.service.sweeps, (world.news, world.wiki, world.private))))
-    yield world
-    world.release.set()
-    world.service.close()
-    for site in (world.slow, world.news, world.wiki, world.private):
-        site.close()
+    try:
+        until(lambda: all(map(world.service.sweeps, (world.news, world.wiki, world.private))))
+        yield world
+    finally:
+        world.release.set()
+        world.service.close()
+        for site in (world.slow, world.news, world.wiki, world.private):
+            site.close()
 
 
 def test_sitemaps_and_feeds_bring_changes_between_sweeps(world):
