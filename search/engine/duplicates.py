@@ -1,6 +1,7 @@
 """Puts each hit's near-duplicates under it. Of a page's versions, the most current one is the hit."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 
 from search.common.versions import is_preferred, versions_in
 from search.executor.passages import SnippetTerms
@@ -15,9 +16,9 @@ def attach_duplicates(
     snippet_terms: SnippetTerms | None,
 ) -> None:
     """A duplicate that takes its leader's place takes its score too."""
-    described = iter(shard.describe([duplicate for group in duplicates for duplicate in group], None))
+    described = iter(shard.describe([*chain(*duplicates)], None))
     for place, (leader, group) in enumerate(zip(hits, duplicates, strict=False)):
-        members = [next(described) for _ in group]
+        members = [*islice(described, len(group))]
         if members and (current := _most_current(leader, members)) is not None:
             (hits[place],) = shard.describe([(leader.score, *group[current][1:])], snippet_terms)
             del members[current]

@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from search.executor.bitset import holds
 from search.index.fields import FIELD_COUNT, LINK_FIELDS
-from search.index.postings import Postings
+from search.index.postings import PROBE_COST, Postings, seek_page
 from search.index.segment import Columns
 from search.index.term_table import expect, hash_of, look_up, search_for
 from search.jit import Buffer, Kernel, KernelArgs, prefetch, routine
@@ -37,6 +37,7 @@ class SegmentArrays(NamedTuple):
     high_prior_docs: Buffer  # a small set of pages
     stemmers: Buffer  # page -> the number of its stemmer
     deleted_docs: Buffer  # the set of deleted, banned and expired pages
+    deleted_pages: Buffer  # the same as a sorted list
     adult: Buffer  # the set of those that safe search hides
 
 
@@ -138,7 +139,21 @@ def count_pages(segments: KernelArgs[SegmentArrays], encoded: Buffer, ranges: Bu
             for posting in range(first, min(end, first + _PREFETCHED), 32):
                 prefetch(postings.pages, posting)
                 prefetch(postings.counts, posting)
-            deleted_docs, budget = 0, budget - (end - first)
-            for posting in range(first, end if len(segment.deleted_docs) and budget > 0 else 0):
-                deleted_docs += holds(segment.deleted_docs, postings.pages[posting] + 0)
-            counts[slot] += end - first - deleted_docs
+            budget -= end - first
+            is_sorted = ranges[2 * slot + 1] - ranges[2 * slot] == 1
+            counts[slot] += (
+                end - first - (_deleted_in(segment, postings, first, end, is_sorted) if budget > 0 else 0)
+            )
+
+
+@routine
+def _deleted_in(segment: SegmentArrays, postings: Postings, first: int, end: int, is_sorted: bool) -> int:
+    deleted = 0
+    if is_sorted and len(segment.deleted_pages) * PROBE_COST < end - first:
+        for page in segment.deleted_pages:
+            first = seek_page(postings, first, end, page + 0)
+            deleted += first < end and postings.pages[first] == page
+    else:
+        for posting in range(first, end if len(segment.deleted_pages) else 0):
+            deleted += holds(segment.deleted_docs, postings.pages[posting] + 0)
+    return deleted

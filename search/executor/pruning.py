@@ -1,20 +1,35 @@
 """Upper-bound pruning for the default ranking: drops matches that cannot be among the best.
 
 Most matches have the query's words only a few times, and only in the body. Once earlier segments have set
-a score to beat, such a page is ruled out by its counts alone, without reading its length or its prior.
+a score to beat, such a page is ruled out by its counts and its length, without being scored.
 """
 
 from typing import Final
 
-from search.executor.bitset import include, intersect, size_of, unite
+from search.executor.bitset import include_if, intersect, size_of, unite
 from search.executor.lookups import SegmentArrays, postings_for, range_of
 from search.executor.program import BOOST, INSTRUCTION, MATCH_TERMS, SHAPE, SLOT, WEIGHT, Job
 from search.executor.registers import ANYWHERE, FOCUS, Scratch, clear, pages_in
 from search.executor.similarity import SCORED, scoring_for
 from search.index.fields import BODY, EXACT, FIELD_COUNT
+from search.index.postings import LARGE
 from search.jit import Buffer, routine
 
-_FEW: Final = (24, 12, 8, 5, 3, 2, 1)  # occurrences; the largest that cannot score enough is chosen
+# Occurrences in the shortest possible text. A longer one needs more of them for the same score.
+_FEW: Final = (
+    24.0,
+    12.0,
+    8.0,
+    6.0,
+    5.0,
+    4.0,
+    3.0,
+    2.5,
+    2.0,
+    1.5,
+    1.0,
+)  # the largest that cannot score enough is chosen
+_POSTINGS_PER_MATCH: Final = 5  # with more, as for most ANDs, pruning costs more than it saves
 _MARGIN: Final = 1.001  # for rounding
 
 
@@ -24,18 +39,32 @@ def prune(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, to_bea
 
     The signals from `start` on must be single terms with plain counts.
     """
+    before = size_of(pages_in(scratch, 0))
+    if to_beat <= 0 or _postings_read(segment, job, start) > _POSTINGS_PER_MATCH * before:
+        return 0
     for few in _FEW:
         if _most_earned(segment, job, start, few) * segment.usual_prior[0] * _MARGIN < to_beat:
             pages, kept = pages_in(scratch, 0), pages_in(scratch, 1)
             _mark_stronger(scratch, segment, job, start, few)
             for others in (segment.high_prior_docs, segment.deleted_docs, segment.adult):
                 unite(kept, others)
-            before = size_of(pages)
             intersect(pages, kept)
             clear(scratch, 1)
             scratch.status[FOCUS] = ANYWHERE
             return before - size_of(pages)
     return 0
+
+
+@routine
+def _postings_read(segment: SegmentArrays, job: Job, start: int) -> int:
+    _, ranges, _, _, program = job
+    total = 0
+    for at in range(start, len(program), INSTRUCTION):
+        first_slot = int(program[at + SLOT])
+        for slot in range(first_slot, first_slot + FIELD_COUNT * (program[at] == MATCH_TERMS)):
+            first, end = range_of(postings_for(segment, slot), ranges, slot)
+            total += end - first
+    return total
 
 
 @routine
@@ -45,8 +74,8 @@ def _is_text(ranges: Buffer, slot: int) -> bool:
 
 
 @routine
-def _most_earned(segment: SegmentArrays, job: Job, start: int, few: int) -> float:
-    """The highest score of a page that has each term at most `few` times in its text, and nowhere else."""
+def _most_earned(segment: SegmentArrays, job: Job, start: int, few: float) -> float:
+    """The highest score of a page that has each term only a `few` times in its text, and nowhere else."""
     _, ranges, counts, table, program = job
     score = evidence = 0.0
     for at in range(start, len(program), INSTRUCTION):
@@ -62,16 +91,24 @@ def _most_earned(segment: SegmentArrays, job: Job, start: int, few: int) -> floa
 
 
 @routine
-def _mark_stronger(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, few: int) -> None:
+def _mark_stronger(scratch: Scratch, segment: SegmentArrays, job: Job, start: int, few: float) -> None:
     """Put in register 1 the pages that have a term more than `few` times, or outside their text."""
-    _, ranges, _, _, program = job
+    _, ranges, counts, table, program = job
     kept = pages_in(scratch, 1)
     for at in range(start, len(program), INSTRUCTION):
         first_slot = int(program[at + SLOT])
         for slot in range(first_slot, first_slot + FIELD_COUNT * (program[at] == MATCH_TERMS)):
             postings = postings_for(segment, slot)
             first, end = range_of(postings, ranges, slot)
-            most = few if _is_text(ranges, slot) else 0
+            if first == end:
+                continue
+            scoring = scoring_for(segment, table, SCORED, counts, slot, 1, 0)
+            most = few if _is_text(ranges, slot) else 0.0
+            per_word = most * scoring.per_word / scoring.base
             for posting in range(first, end):
-                if postings.counts[posting] > most:
-                    include(kept, postings.pages[posting] + 0)
+                count = postings.counts[posting] + 0
+                if count > int(most):
+                    page = postings.pages[posting] + 0
+                    include_if(
+                        kept, page, (count > most + per_word * scoring.lengths[page]) | (count == LARGE)
+                    )

@@ -12,10 +12,9 @@ from search.executor.phrases import count_phrases
 from search.executor.registers import FOCUS, FOCUS_LISTED, FOCUS_SIZE, SPAN, Scratch, add, pages_in
 from search.executor.similarity import Scoring, admits, score_of
 from search.index.fields import FIELD_COUNT
-from search.index.postings import MAX_PAGES, Postings, count_at, seek_page
+from search.index.postings import MAX_PAGES, PROBE_COST, Postings, count_at, seek_page
 from search.jit import Buffer, prefetch, routine
 
-_PROBE_COST: Final = 24  # seeking one page costs about as much as reading this many postings
 _SHORT_RANGE: Final = 256  # postings; reading them costs less than counting a set does
 
 
@@ -52,7 +51,7 @@ def _lists_few(scratch: Scratch, within: int, bounds: PostingsRange) -> bool:
     if status[FOCUS] != within:
         status[FOCUS], status[FOCUS_LISTED] = within, 0
         status[FOCUS_SIZE] = size_of(pages_in(scratch, within))
-    if status[FOCUS_SIZE] * _PROBE_COST >= bounds[1] - bounds[0]:
+    if status[FOCUS_SIZE] * PROBE_COST >= bounds[1] - bounds[0]:
         return False
     if not status[FOCUS_LISTED]:
         list_pages(pages_in(scratch, within), scratch.listed)
@@ -155,7 +154,7 @@ def _pair_up(
         listed[i] = page = postings.pages[posting] + 0
         scratch.partners[page] = posting - bounds[0]
         include(pages, page)
-    if count * _PROBE_COST <= other[1] - other[0]:
+    if count * PROBE_COST <= other[1] - other[0]:
         count = _probe(listed[:count], postings, other, scratch.selected)
     else:
         count = _scan(pages, postings, other, scratch.selected)

@@ -21,6 +21,7 @@ _STRIDE_BITS: Final = 3
 STRIDE: Final = 1 << _STRIDE_BITS  # postings from one entry of `position_starts` to the next
 WIDE: Final = 0xFFFF  # a gap of this or more is in `wide_gaps`
 
+PROBE_COST: Final = 24  # seeking one page costs about as much as reading this many postings
 _SHORT_SEEK: Final = 32  # postings, about one line of the cache
 _BYTES: Final = 0x01010101010101  # the lowest bit of each byte, and of each pair of bytes
 _PAIRS: Final = 0x0001000100010001

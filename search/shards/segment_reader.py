@@ -70,6 +70,7 @@ class SegmentReader:
             high_prior_docs=set_of(factors > usual_prior),
             stemmers=self._stemmers.data,
             deleted_docs=set_of(~self.live),
+            deleted_pages=np.flatnonzero(~self.live).astype("H").data,
             adult=set_of(self.adult),
         )
 
