@@ -198,16 +198,44 @@ def test_shards_hold_back_an_outage_and_apply_the_other_sites_changes(serve_site
     assert not crawl.search("sorry") and len(crawl.search("topic")) == 7
 
 
-def test_links_with_a_build_number_cost_a_refresh_no_more_than_a_first_crawl(serve_site, crawl):
+@pytest.mark.parametrize("parameter", ["v=", "version=1.0."])
+def test_links_with_a_build_number_cost_a_refresh_no_more_than_a_first_crawl(serve_site, crawl, parameter):
     site = serve_site({})
     for build in range(3):
-        front = page("front", *(f"/view?id={number}&v={build}" for number in range(5)))
+        front = page("front", *(f"/view?id={number}&{parameter}{build}" for number in range(5)))
         site.hits, site.routes = [], {"/": front}
         site.routes["*"] = lambda hit, build=build: page(
             hit.path[:10], text=f"{prose(random.Random(hit.path[:10]))} Build {build}."
         )
         crawl(site.url)
         assert (len(site.paths), len(crawl.urls())) == (6, 6)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("Opened 30 seconds ago", "Opened about an hour ago", "unchanged"),
+        ("Geändert vor 5 Minuten", "Geändert vor einer Stunde", "unchanged"),
+        ("Add tests 5 min.", "Add tests 2 hours", "unchanged"),
+        ("It is now 2024-01-01 09:10", "It is now 2024-01-02 14:17", "unchanged"),
+        ("We open at 09:10", "We open at 09:30", "changed"),
+        ("Opened 30 seconds ago", "Closed 5 minutes ago", None),
+    ],
+)
+def test_the_passing_of_time_changes_no_page(tmp_path, before, after, expected):
+    """None stands for a change so large that it waits for the end of the pass."""
+    with Store(tmp_path, create=True) as store, store.transaction():
+        frontier = open_pass(store, [ROOT], CrawlOptions(), "", [])
+        for line, minute in ((before, 10), (after, 17)):
+            text = line if expected != "changed" else f"{prose(random.Random(1))}\n{line}"
+            item = PageItem(url=ROOT, title="Ticket", sections=[Section(text=text)], fingerprint=line)
+            change = save_or_stage(
+                store, frontier, store.urls.ids[ROOT], item, RawResponse(b"", fetched=60 * minute)
+            )
+        assert change == expected
+        assert text_of(store.pages.at(store.urls.ids[ROOT]).item.sections).endswith(
+            after if change else before
+        )
 
 
 # The model: a site is a mapping from URLs to a title and text, or to the status of a failed fetch.

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from tse_spider.frontier.clock_text import differs_only_by_clock
 from tse_spider.frontier.error_pages import shows_failure
 from tse_spider.frontier.frontier import Frontier
 from tse_spider.frontier.logins import has_lost_login, shows_login
@@ -58,7 +59,12 @@ def save_or_stage(
     url_id = store.urls.ids[item.url]
     stored = store.pages.page_meta(url_id)
     is_changed = stored and stored.content != store.pages.content_with(store.pages.fingerprint_of(item))
-    if is_changed and (old := store.pages.at(url_id)) and lost_share(old.item, item) > LARGE_LOSS:
+    old = store.pages.at(url_id) if is_changed else None
+    if old and differs_only_by_clock(old, item, raw):
+        item.keep_dates_of(old.item)
+        change = store.pages.save(item, raw, login=_login(frontier, seed))
+        return "unchanged" if change == "changed" else change
+    if old and lost_share(old.item, item) > LARGE_LOSS:
         store.refresh.stage(frontier.id, url_id, item, raw)
         store.urls.set_url_status(url_id, "pending")
         return None

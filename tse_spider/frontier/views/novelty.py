@@ -8,16 +8,17 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 from typing import TypeVar
 
+from tse_spider.frontier.clock_text import AGE
+
 SHINGLE = 3
 MIN_PASSAGE = 4  # known words in a new order are new text in a run of this many; twice that in a variant
 MAX_NEW_SHARE = 0.1  # new words that a view may have for each word that it copies from its original
 
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff])")
-# Dates, times, ages and hashes differ between views without saying anything.
+# Like ages, dates, times and hashes differ between views without saying anything.
 _VOLATILE = re.compile(
     r"\b(?:(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}|\d{4}-\d\d-\d\d(?:t[\d:]+z?)?|\d\d?:\d\d(?::\d\d)?"
-    r"|\d+ (?:sec(?:ond)?|min(?:ute)?|hour|day|week|month|year)s?(?:\.? ago|(?=\.?$))"
     r"|(?:\d\d? )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?(?: \d\d?,?)? \d{4})\b"
 )
 
@@ -26,7 +27,7 @@ Item = TypeVar("Item")
 
 def words_of(text: str) -> list[str]:
     """In a script without spaces, each character is a word."""
-    return _WORD.findall(_UNSPACED.sub(r" \1 ", _VOLATILE.sub(" ", text.lower())))
+    return _WORD.findall(_UNSPACED.sub(r" \1 ", _VOLATILE.sub(" ", AGE.sub(" ", text.lower()))))
 
 
 def _shingles(words: Sequence[str]) -> list[tuple[str, ...]]:
