@@ -92,11 +92,24 @@ def test_an_article_loses_its_byline_teasers_sidebar_and_comments(read):
         f"<div class=sidebar>Sam</div><div>{TEXT}</div><div><div class=journal>Fixed: quince.</div></div>",
         f"{ARTICLE}<h1>Bees</h1><div class=message><p>{PROSE * 3}</div><div class=message>Try quince.</div>",
         f"{ARTICLE}<h1>Bees</h1><div class=post><p>{PROSE * 3}</div><div class=post>Try quince.</div>",
+        f"{ARTICLE}<div itemtype=http://schema.org/DiscussionForumPosting>{TEXT}</div><div>{COMMENT}</div>",
     ],
-    ids=["ticket", "ticket without metadata", "forum", "forum of posts"],
+    ids=["ticket", "ticket without metadata", "forum", "forum of posts", "thread that is declared"],
 )
 def test_the_comments_of_a_ticket_or_a_forum_are_its_text(text_of, markup):
     assert "quince" in text_of(markup)
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "<div id=cookies><h2>Cookies</h2><p>A quince can send cookies; see <a href=/jar>the jar</a>.</div>",
+        "<div class=card><p>Jam</p><footer class=card-footer>Contains quince</footer></div>",
+    ],
+)
+def test_content_that_is_named_like_boilerplate_can_be_found(read, block):
+    page = read(TEXT + block + TEXT)
+    assert "quince" in joined(page.sections) + page.boilerplate
 
 
 def test_code_lists_and_tables_in_an_article_are_kept(text_of):

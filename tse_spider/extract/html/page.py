@@ -70,6 +70,8 @@ class _Page:
         self._dates = declared_dates(head, root, markup)
         is_entry = "hentry" in markup and (" hentry" in markup or '"hentry' in markup)
         self._is_article = head.is_article or is_entry
+        # Forums call a thread an article too. Its replies are its content.
+        self._is_thread = self._is_article and ("DiscussionForumPosting" in markup or "QAPage" in markup)
         self._has_nosnippet = root.css_matches("[data-nosnippet]")
 
         warnings = [notice for notice in elements.noscripts if is_script_warning(notice.text())]
@@ -97,7 +99,7 @@ class _Page:
         content.asks_for_password = any(map(_is_password_field, remaining(self.elements.inputs)))
         if not has_selection:
             # Wikis and trackers call their pages articles too, but give no date of publication.
-            is_article = self._is_article and self._dates.published is not None
+            is_article = self._is_article and self._dates.published is not None and not self._is_thread
             remover.remove_the_rest(heading, is_article, self._head)
         content.boilerplate = remover.text
 

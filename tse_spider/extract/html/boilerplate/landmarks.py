@@ -81,6 +81,8 @@ def _classify(
         landmark = _suggested(names, hints)
     elif landmark is Landmark.SIDE and "note" in names:  # a footnote in an `aside`
         return None
+    elif landmark is Landmark.FOOTER and hints & HINT["teaser"]:  # of a card, and not of the page
+        landmark = Landmark.SIDE
     return (landmark, hints) if landmark is not None or hints & _TELLING else None
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from tse_spider.extract.html.boilerplate.landmarks import Landmark, NamedBlock
-from tse_spider.extract.html.boilerplate.names import HINT
+from tse_spider.extract.html.boilerplate.names import HINT, names_of
 from tse_spider.extract.html.boilerplate.regions import size
 from tse_spider.extract.html.elements import Elements, remaining
 from tse_spider.extract.html.hyperlinks import Hyperlinks
@@ -92,7 +92,8 @@ def _is_widget(block: NamedBlock, page_size: int) -> bool:
     if landmark is Landmark.DIALOG:
         return is_minor or bool(_COOKIES.search(text, 0, 4 * _NOTICE))
     if hints & HINT["consent"] and _COOKIES.search(text, 0, 4 * _NOTICE) and node.css_first(_CONTROLS):
-        return is_minor or length <= _NOTICE or node.css_first("button") is not None
+        is_notice = is_minor or length <= _NOTICE or node.css_first("button") is not None
+        return is_notice and not _is_about_cookies(node)
     if hints & HINT["reply_form"] and node.css_first("form") is not None:
         return length <= _NOTICE
     if landmark is Landmark.FORM:  # some applications put their content in one
@@ -110,6 +111,15 @@ def _is_widget(block: NamedBlock, page_size: int) -> bool:
         )
     return (
         bool(hints & _BARS) and is_minor and length <= _BAR and not node.css_first("pre, table, blockquote")
+    )
+
+
+def _is_about_cookies(block: LexborNode) -> bool:
+    """Whether the block is a section that is named after its subject, and asks for nothing."""
+    return (
+        not {"cookie", "cookies"}.isdisjoint(names_of(block).lower().split())
+        and block.css_first("h1, h2, h3, h4") is not None
+        and not any(_ACCEPT.search(control.html or "") for control in block.css(_CONTROLS))
     )
 
 
