@@ -1,4 +1,4 @@
-"""Reads the version of a manual from a URL, as in `/docs/2.1/`, `/v2/` or `/en/stable/`."""
+"""Reads the version of a manual from a URL, as in `/docs/2.1/`, `/en/stable/`, `?version=2.1` or `//v2.`."""
 
 import math
 import re
@@ -16,16 +16,22 @@ _DIRECTORY = re.compile(
 # A number alone is usually that of a record or a month. It is a version only in these places.
 _BEFORE_NUMBER = re.compile(rf"(?:/{_MANUAL}|/[a-z]{{2}}(?:[-_][a-z]{{2}})?)/$", re.IGNORECASE)
 _AFTER_NUMBER = re.compile(rf"/{_MANUAL}/", re.IGNORECASE)
+# In a query, a number alone is usually a page's revision, and `v` a build that changes nothing.
+_PARAMETER = re.compile(
+    rf"(?<=[?&])(?:[a-z]{{0,12}}[-_]?version|view|release)=({'|'.join(_CURRENT)}|{_NUMBERED})(?:&|$)",
+    re.IGNORECASE,
+)
+_HOST = re.compile(r"(https?://)(v\d{1,4}(?:-\d{1,4}){0,2})\.(?=[^/.]+\.)")
 _NUMBER = re.compile(r"\d[\d.x]*")
 
-# A quick test that every URL with a version passes.
+# A quick test that every URL with a version in its path or its query passes.
 may_name_version = re.compile(
-    rf"/(?:[^/:\d]*+\d[^/:]*+|{'|'.join(_CURRENT + _UNRELEASED)})/", re.IGNORECASE
+    rf"/(?:[^/:\d]*+\d[^/:]*+|{'|'.join(_CURRENT + _UNRELEASED)})/|\?", re.IGNORECASE
 ).search
 
 
 class Version(NamedTuple):
-    """A URL that is cut at a directory which may name a version."""
+    """A URL without the directory, parameter or part of a host's name that may name a version."""
 
     root: str  # ends in a slash
     label: str
@@ -39,6 +45,16 @@ def versions_in(url: str) -> Iterator[Version]:
         is_at_top = found.start() == start + 1 and rest
         if not found[1] or is_at_top or _BEFORE_NUMBER.search(root) or _AFTER_NUMBER.match(url, found.end()):
             yield Version(root, found[0], rest)
+    if end < len(url) and (parameter := _PARAMETER.search(url, end)):
+        root = url[: url.rfind("/", 0, end) + 1]
+        rest = url[len(root) : parameter.start()] + url[parameter.end() :]
+        yield Version(root, parameter[1], rest.rstrip("?&"))
+    if host := _HOST.match(url):
+        yield Version(host[1], host[2].replace("-", "."), url[host.end() :])
+
+
+def names_version(parameter: str, value: str) -> bool:
+    return bool(_PARAMETER.search(f"?{parameter}={value}"))
 
 
 def precedence(label: str) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 import json
 import random
+from urllib.parse import urljoin
 
 import pytest
 
@@ -39,7 +40,7 @@ class Site:
     def put(self, pages):
         with Store(self.data, create=True) as store, store.transaction():
             for path, html in pages.items():
-                item = PageItem.of(SITE + path, extract(SITE + path, html.encode(), "text/html"))
+                item = PageItem.of(url := urljoin(SITE, path), extract(url, html.encode(), "text/html"))
                 item.fingerprint = fingerprint(item, html.encode(), item.url)
                 store.pages.save(item, RawResponse(html.encode()))
         with LocalCollection(self.data).write() as writer:
@@ -174,12 +175,50 @@ def test_the_current_version_is_shown_and_any_version_is_found_whole(site, roots
         assert sorted(site.paths(f"site:site.test{root}")) == [root + n for n in ("fig", "kiwi", "lemon")]
 
 
+@pytest.mark.parametrize(
+    "urls",
+    [
+        ("/learn/{}?view=acme-10.0", "/learn/{}?view=acme-9.0"),
+        ("/show?version=latest&page={}", "/show?version=2.1&page={}"),
+        ("/{}", "/{}?api-version=1.2"),
+        ("//site.test/{}", "//v2.site.test/{}"),
+        ("//v1-28.docs.test/{}", "//v1-9.docs.test/{}"),
+    ],
+)
+def test_a_version_may_be_in_a_query_or_a_host_name(site, urls):
+    current, old = urls
+    site.put({url.format(name): article(name, "", name) for url in urls for name in FRUITS[:3]})
+    (hit,) = site.search("cherry").hits
+    assert [each.url for each in (hit, *hit.duplicates)] == [
+        urljoin(SITE, url.format("cherry")) for url in (current, old)
+    ]
+
+
+@pytest.mark.parametrize(("source", "first"), [("/issue{}", "/issue3"), ("/all", "/msg3")])
+def test_a_message_ranks_under_its_own_issue_but_not_under_a_page_that_repeats_every_message(
+    site, source, first
+):
+    pages = {}
+    for number, name in enumerate(FRUITS):
+        path, message = source.format(number), f"<p>{name} {prose(name)}</p>"
+        pages[f"/msg{number}"] = (
+            f"<title>Message {number}</title>{message}<p>Part of <a href={path}>this</a>."
+        )
+        pages[path] = (
+            pages.get(path, f"<title>{prose(number, 3)}</title><p>{prose(number, 30)}</p>") + message
+        )
+    assert site.put(pages).paths("elder")[0] == first
+
+
 def test_numbered_directories_with_text_of_their_own_are_no_versions(site):
     site.put({f"/1.{n}/exercises": article(name, "<p>quince") for n, name in enumerate(FRUITS[:3])})
     assert len(site.paths("quince")) == 3
 
 
-@pytest.mark.parametrize("path", ["/page/2/", "/2024/10/post", "/ticket/15/edit", "/a?to=/v2/", "/v2", "/7/"])
+@pytest.mark.parametrize(
+    "path",
+    ["/page/2/", "/2024/10/post", "/ticket/15/edit", "/a?to=/v2/", "/v2", "/7/", "/a?version=3", "/a?v=1.2"],
+)
 def test_other_numbers_name_no_version(path):
     assert not list(versions_in(f"http://10.0.0.1{path}"))
 

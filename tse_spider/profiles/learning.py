@@ -8,6 +8,7 @@ from zlib import crc32
 
 from search.document import text_of
 from tse_spider.items import PageItem
+from tse_spider.profiles.excerpts import Excerpts
 from tse_spider.profiles.profile import SiteProfile
 from tse_spider.profiles.template import Template
 from tse_spider.profiles.titles import Titles
@@ -17,6 +18,7 @@ from tse_spider.store import Store
 
 SAMPLE_PAGES = 100
 _MAX_CANDIDATES = 400  # that are read to fill a sample
+_MAX_LINKED = 12  # pages that one page is compared with
 
 
 def update_profiles(store: Store, indexed: float = inf) -> None:
@@ -53,6 +55,10 @@ def _learn(store: Store, site: str) -> SiteProfile:
     def text_at(url: str) -> str:
         return text_of(item.sections) if (item := store.profiles.item(ids[url], url)) else ""
 
+    def linked_from(url: str) -> Iterator[PageItem]:
+        targets = map(store.urls.url_of, store.links.content_targets(ids[url])[:_MAX_LINKED])
+        return filter(None, (store.profiles.item(ids[each], each) for each in targets if each in ids))
+
     versions = Versions.learn(ids, text_at)
     start = len(origin(next(iter(ids))))
     heapify(heap := [(crc32(url[start:].encode()), url) for url in ids])
@@ -60,7 +66,9 @@ def _learn(store: Store, site: str) -> SiteProfile:
     current = islice((url for url in urls if versions.group_of(url)[1]), _MAX_CANDIDATES)
     items = filter(None, (store.profiles.item(ids[url], url) for url in current))
     sample = list(islice(_distinct_pages(items), SAMPLE_PAGES))
-    return SiteProfile(Template.learn(sample), Titles.learn(sample), versions)
+    return SiteProfile(
+        Template.learn(sample), Titles.learn(sample), versions, Excerpts.learn(sample, linked_from)
+    )
 
 
 def _distinct_pages(items: Iterator[PageItem]) -> Iterator[PageItem]:

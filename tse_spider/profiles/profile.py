@@ -8,6 +8,7 @@ import msgspec
 
 from search.document import Document
 from tse_spider.items import PageItem
+from tse_spider.profiles.excerpts import Excerpts
 from tse_spider.profiles.template import Template
 from tse_spider.profiles.titles import Titles
 from tse_spider.profiles.versions import Versions
@@ -20,6 +21,7 @@ class SiteProfile(msgspec.Struct, frozen=True):
     template: Template = Template()
     titles: Titles = Titles()
     versions: Versions = Versions()
+    excerpts: Excerpts = Excerpts()
 
     @classmethod
     def read(cls, store: Store, site: str) -> "SiteProfile":
@@ -47,13 +49,16 @@ class SiteProfile(msgspec.Struct, frozen=True):
 
     def for_index(self, document: Document) -> Document:
         group, is_current = self.versions.group_of(document.url)
-        return self.applied_to(document, version_group=group, is_current_version=is_current)
+        signs = max(document.listing_signs, int(self.excerpts.includes(document.title)))
+        return self.applied_to(
+            document, version_group=group, is_current_version=is_current, listing_signs=signs
+        )
 
     def changes_to(self, other: "SiteProfile") -> Callable[[Document], bool]:
         """A test of whether the other profile gives the index something else for a document."""
         own, others = self.template, other.template
         lines = (own.lines ^ others.lines) | (own.boilerplate ^ others.boilerplate)
-        differs_only_in_lines = (self.titles, self.versions) == (other.titles, other.versions)
+        differs_only_in_lines = msgspec.structs.replace(self, template=others) == other
 
         def is_changed(document: Document) -> bool:
             texts = [document.boilerplate, *(f"{each.heading}\n{each.text}" for each in document.sections)]

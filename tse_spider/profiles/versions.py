@@ -1,4 +1,4 @@
-"""The directories of a site that are versions of one manual. Names propose them, and their text decides."""
+"""The parts of a site that are versions of one manual. Names propose them, and their text decides."""
 
 import re
 from collections import defaultdict
@@ -16,6 +16,8 @@ MIN_SIMILARITY = 0.5  # the share of their pairs of words that two versions of a
 MAX_VERSIONS = 200  # under one root
 _WORD = re.compile(r"[^\W\d]+")
 
+_Urls = dict[str, dict[str, str]]  # under one root, by label and by the rest of the URL
+
 
 class Versions(msgspec.Struct, frozen=True):
     labels: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each root with its labels, the current one first
@@ -23,13 +25,13 @@ class Versions(msgspec.Struct, frozen=True):
 
     @classmethod
     def learn(cls, urls: Collection[str], text_at: Callable[[str], str]) -> "Versions":
-        paths: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        paths: dict[str, _Urls] = defaultdict(lambda: defaultdict(dict))
         for url in filter(may_name_version, urls):
             for root, label, rest in versions_in(url):
-                paths[root][label].add(rest)
+                paths[root][label][rest] = url
                 if root + rest in urls and rest:
-                    paths[root][""].add(rest)
-        found = [(root, labels) for root in sorted(paths) if (labels := _alike(root, paths[root], text_at))]
+                    paths[root][""][rest] = root + rest
+        found = [(root, labels) for root in sorted(paths) if (labels := _alike(paths[root], text_at))]
         bare = (root + rest for root, labels in found if "" in labels for rest in paths[root][""])
         return cls(tuple(found), frozenset(crc32(url.encode()) for url in bare))
 
@@ -42,16 +44,16 @@ class Versions(msgspec.Struct, frozen=True):
         return url if roots and crc32(url.encode()) in self.unlabelled else "", True
 
 
-def _alike(root: str, paths: dict[str, set[str]], text_at: Callable[[str], str]) -> tuple[str, ...]:
+def _alike(paths: _Urls, text_at: Callable[[str], str]) -> tuple[str, ...]:
     """The labels whose pages resemble those of the label before or after, the current one first."""
 
     @cache
     def pairs_at(label: str, rest: str) -> set[tuple[str, str]]:
-        words = _WORD.findall(text_at(f"{root}{label}/{rest}" if label else root + rest))
+        words = _WORD.findall(text_at(paths[label][rest]))
         return set(pairwise(words))
 
     def are_versions(label: str, other: str) -> bool:
-        shared = sorted(paths[label] & paths[other], key=lambda rest: crc32(rest.encode()))[:SAMPLES]
+        shared = sorted(paths[label].keys() & paths[other], key=lambda rest: crc32(rest.encode()))[:SAMPLES]
         texts = [(pairs_at(label, rest), pairs_at(other, rest)) for rest in shared]
         alike = sum(len(one & two) > MIN_SIMILARITY * max(len(one), len(two)) for one, two in texts)
         return 2 * alike >= len(shared) > 0

@@ -132,6 +132,11 @@ class Links:
         row = self._db.execute(query, (source,)).fetchone()
         return (array("I", row[0]), row[1]) if row else ((), b"")
 
+    def content_targets(self, source: int) -> list[int]:
+        """The other URLs that a page links to outside its navigation, each once."""
+        pairs = zip(*self.targets(source), strict=True)
+        return list(dict.fromkeys(each for each, flag in pairs if not flag & NAVIGATION and each != source))
+
     def leading_to(self, targets: Collection[int]) -> Iterator[Inlink]:
         """The links that lead to these URLs, directly or through redirects.
 
