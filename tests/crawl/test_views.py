@@ -1,13 +1,15 @@
 import json
 import random
 import tempfile
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.crawl.applications import WORDS, Application, stored_paths
+from tests.crawl.applications import WORDS, Application, Page, stored_paths
 from tests.crawl.applications import crawl as simulate
 from tests.loopback import Response, page, text
 
@@ -36,6 +38,70 @@ def test_most_views_are_neither_fetched_nor_kept_and_a_refresh_costs_no_more(see
     assert len(application.views.intersection(fetched)) < len(application.views) / 5
     assert len(application.views & stored_paths(tmp_path)) <= 3
     assert len(simulate(tmp_path, application, chance)) <= len(fetched)
+
+
+def with_articles(url, count=30):
+    application = Application(random.Random(1))
+    for name in WORDS[:count]:
+        application.add(url.format(name), Page(name, application.sentence(30)), text=name)
+    return application
+
+
+def test_no_sample_of_a_tool_stays_and_a_refresh_keeps_the_same_pages(tmp_path):
+    application = with_articles("/doku?id={}")
+    for name in WORDS[:30]:
+        source = f"/doku?id={name}"
+        for mode, words in (("backlink", "Nothing links to"), ("register", "Sign up before you edit")):
+            application.add_view(f"{source}&do={mode}", Page(name, f"{words} {name}"), source, mode)
+        rare = Page("Set new password", f"Please enter your name, and return to {name}")
+        application.add_view(f"{source}&do=resend", rare, f"{source}&do=register", "Forgotten?")
+    for _ in ("crawl", "refresh"):
+        simulate(tmp_path, application, application.chance)
+        assert stored_paths(tmp_path) == application.real
+
+
+def test_each_branch_of_a_tree_that_every_page_offers_is_opened(tmp_path):
+    application = with_articles("/wiki/{}")
+    application.add("/hidden/page", Page("Hidden", application.sentence(30)))
+    application.pages["/"].links.pop()
+    for name in WORDS[:9]:
+        for branch in WORDS[-9:]:
+            links = [("/hidden/page", "Hidden")] * (branch == WORDS[-5])
+            application.add_view(
+                f"/wiki/{name}?open={branch}", Page("Index", "Index", links), f"/wiki/{name}", ""
+            )
+    assert len(simulate(tmp_path, application, application.chance)) < 70
+    assert application.real <= stored_paths(tmp_path)
+
+
+def test_a_page_is_stored_under_its_plain_url_although_the_site_links_first_to_a_variant(tmp_path):
+    application = with_articles("/wiki?name={}&p")
+    for name, other in zip(WORDS[:30], WORDS[1:30] + WORDS[:1], strict=True):
+        application.add(
+            f"/wiki?name={name}", application.pages[f"/wiki?name={name}&p"], f"/wiki?name={other}&p"
+        )
+    simulate(tmp_path, application, application.chance)
+    assert application.real <= stored_paths(tmp_path)
+
+
+def test_the_empty_months_of_a_calendar_are_not_kept(tmp_path):
+    application, source = Application(random.Random(1)), "/"
+    for year, month in product(range(2010, 2020), range(1, 13)):
+        path, title = f"/events?month={year}-{month:02}", f"Termine {month}/{year}"
+        application.add_view(path, Page(title, f"{title}\nKeine Termine"), source, "Weiter")
+        source = path
+    assert len(simulate(tmp_path, application, application.chance)) < 80
+    assert len(stored_paths(tmp_path)) < 6
+
+
+def test_versions_in_a_query_are_no_views(tmp_path):
+    application = with_articles("/learn/{}")
+    for path, version in product(sorted(application.real - {"/"}), ("1.0", "2.0")):
+        application.add(
+            f"{path}?version={version}", replace(application.pages[path], links=[]), path, version
+        )
+    simulate(tmp_path, application, application.chance)
+    assert application.real <= stored_paths(tmp_path)
 
 
 def wiki(count, view_url="/wiki/{}?view=print", **headers):

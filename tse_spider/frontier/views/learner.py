@@ -11,7 +11,7 @@ from tse_spider.frontier.views.survey import Survey
 from tse_spider.store import Store
 from tse_spider.store.visit import State, Visit
 
-MAX_EMPTY_DATES = 24  # samples after which a series of dates that brings nothing is left
+MAX_EMPTY_DATES = 24  # samples of a series of dates, and as many again for each that brings something
 COMMON_WORD_SHARE = 0.2  # a word in the links to this share of a kind's members names none of them
 
 
@@ -42,7 +42,6 @@ class SiteLearner:
         return [member.id for member in chosen]
 
     def _judge_samples(self, kind: Kind) -> None:
-
         samples, kind.unjudged = kind.unjudged, []
         for sample in samples:
             if kind.is_proven:
@@ -65,13 +64,16 @@ class SiteLearner:
         """The members of the first stopped kind that has any which must be fetched all the same."""
         for kind in kinds:
             members, kind.unchecked = dict.fromkeys(kind.unchecked), []
-            waiting = (member for member in members if member.is_waiting)
-            if chosen := [
+            waiting = [member for member in members if member.is_waiting]
+            chosen = [
                 each
                 for each in waiting
                 if each.was_stored or self._may_be_a_page(each) or self._is_next_in_series(each)
-            ]:
-                return chosen
+            ]
+            waiting.sort(key=lambda each: each.url)  # so that every pass takes the same one for a choice
+            by_choice = {key: each for each in waiting for key in self.survey.new_choices(each)}
+            if chosen or by_choice:
+                return list(dict.fromkeys([*chosen, *by_choice.values()]))
         return []
 
     def _may_be_a_page(self, member: PossibleView) -> bool:
@@ -79,14 +81,16 @@ class SiteLearner:
         survey, kind = self.survey, member.kind
         if member.is_required:
             return True
-        has_subject = bool(survey.subjects(member))
+        if survey.subjects(member):
+            return False
         is_variant = survey.bases(member) or self._is_noindex_variant(kind) or _is_copied_revision(member)
-        if not has_subject and (not is_variant or survey.has_new_number(member)):
+        is_next_date = member.streak and is_dated(member.url)
+        if not is_next_date and (not is_variant or survey.has_new_number(member)):
             return True
         words = survey.link_words(member) - set(words_of(" ".join(member.parts.segment_keys())))
         common = max(2, COMMON_WORD_SHARE * len(kind.members))
         own = [word for word in words if kind.link_words[word] < common]
-        return not has_subject and any(not word.isdigit() and word not in survey.path_words for word in own)
+        return any(not word.isdigit() and word not in survey.path_words for word in own)
 
     def _is_noindex_variant(self, kind: Kind) -> bool:
         """Whether the kind adds one query to many paths, and the site has marked every sample noindex."""
@@ -98,7 +102,7 @@ class SiteLearner:
         if not member.streak:
             return False
         if is_dated(member.url):
-            return len(member.kind.fetched) < MAX_EMPTY_DATES
+            return len(member.kind.fetched) < MAX_EMPTY_DATES * (1 + member.kind.fruitful)
         referrer = self.survey.candidates.get(self._store.views.referrer(member.id) or 0)
         return not (referrer and referrer.verdict is Verdict.COPY and self.survey.subjects(member))
 
@@ -120,10 +124,11 @@ class SiteLearner:
         return [each for each in barren if each is not stays and not self._may_be_a_page(each)]
 
     def _sole_holder(self, samples: list[PossibleView]) -> PossibleView | None:
-        """One sample stays if the text that all of them share is on no other page."""
+        """One sample stays if the text that all of them share may be a page, as at `/contact?from=X`."""
         empty = (each for each in samples if each.verdict is Verdict.EMPTY)
         stored = (each for each in empty if self._store.views.holds_page(each.id))
-        return min(stored, key=lambda each: (len(each.url), each.url), default=None)
+        holder = min(stored, key=lambda each: (not each.was_stored, len(each.url), each.url), default=None)
+        return None if holder is None or self._judge.is_tool_of_subject(holder) else holder
 
 
 def _is_copied_revision(member: PossibleView) -> bool:

@@ -1,5 +1,6 @@
 """Judges a fetched candidate by comparing it with the few pages that it could be a view of."""
 
+import re
 from functools import lru_cache
 from itertools import islice
 from urllib.parse import unquote_plus
@@ -11,13 +12,14 @@ from tse_spider.frontier.views.novelty import Context, SampleText, Verdict, judg
 from tse_spider.frontier.views.shapes import UrlParts, has_hash
 from tse_spider.frontier.views.survey import Survey, is_static_file
 from tse_spider.store import Store
-from tse_spider.store.links import NAVIGATION
 
 MAX_PEERS = 8
 MAX_LINKED = 24  # pages that a sample links to, and is compared with
 MAX_TEXT = 200_000  # characters; a longer page is never taken for a view
 LISTING_RATIO = 2  # a page this many times as long as one that it links to may quote that page
+MAX_TOOL_WORDS = 150
 _CACHED_TEXTS = 64
+_PERIOD = re.compile(r"(?:[^\W\d]+\.? )?(?:de )?(?:\d\d?[./])*(?:19|20)\d\d(?:\D\d\d?(?!\d))*")  # "Mai 2026"
 
 # A URL with one of these statuses has answered, and has no page. Any other failure is no evidence.
 _WITHOUT_PAGE = ("view", "noindex", "login", "not-found", "http-error", "content-type", "moved", "redirect")
@@ -34,7 +36,10 @@ class SampleJudge:
         page = self._store.pages.at(url_id)
         if page is None or len(text := text_of(page.item.sections)) > MAX_TEXT:
             return None
-        return SampleText(page.item.title, f"{text}\n{page.item.alt_text}\n{page.item.nosnippet_text}")
+        title, text = page.item.title, f"{text}\n{page.item.alt_text}\n{page.item.nosnippet_text}"
+        if is_dated(page.item.url):  # even an empty page of a calendar names its month
+            title, text = _PERIOD.sub(" ", title), _PERIOD.sub(" ", text)
+        return SampleText(title, text)
 
     def forget_texts(self) -> None:
         self._text.cache_clear()
@@ -55,7 +60,24 @@ class SampleJudge:
             return Verdict.NEW
         context = self._context(sample, text)
         sample.is_provisional = len(sample.kind.fetched) < MIN_TEMPLATE_SAMPLES
-        return judge(text, context)
+        verdict = judge(text, context)
+        return Verdict.NEW if verdict is Verdict.COPY and self._is_plain_url(sample) else verdict
+
+    def _subject_urls(self, sample: PossibleView) -> list[UrlParts]:
+        return [UrlParts.of(self._store.urls.url_of(each)) for each in self._survey.subjects(sample)]
+
+    def _is_plain_url(self, sample: PossibleView) -> bool:
+        """Whether the page that it repeats only adds a parameter to it, and so is itself the variant."""
+        subjects = self._subject_urls(sample)
+        return bool(subjects) and all(sample.parts in each.bases() for each in subjects)
+
+    def is_tool_of_subject(self, sample: PossibleView) -> bool:
+        """Whether it is a short page at its subject's own path that differs for each, as a history is."""
+        paths = (each.segments for each in self._subject_urls(sample))
+        metas = filter(None, (self._store.pages.page_meta(each.id) for each in sample.kind.fetched))
+        contents, text = [meta.content for meta in metas], self._text(sample.id)
+        is_short = text is not None and text.size <= MAX_TOOL_WORDS
+        return is_short and sample.parts.segments in paths and len(set(contents)) == len(contents)
 
     def _is_revision(self, sample: PossibleView) -> bool:
         """Whether its URL names a page and a hash, and only views or another revision lead to it."""
@@ -88,16 +110,14 @@ class SampleJudge:
         ]
         if not is_next and not sample.streak:
             return False
-        further = set(self._linked(sample.id)) - {referrer, *self._store.links.targets(referrer)[0]}
+        further = set(self._store.links.content_targets(sample.id)) - {
+            referrer,
+            *self._store.links.targets(referrer)[0],
+        }
         pages = (
             each for each in further if self._survey.is_page(each) and self._store.views.holds_page(each)
         )
         return sample.id in {self._first_listed_by.setdefault(each, sample.id) for each in pages}
-
-    def _linked(self, url_id: int) -> list[int]:
-        targets, flags = self._store.links.targets(url_id)
-        pairs = zip(targets, flags, strict=True)
-        return list(dict.fromkeys(each for each, flag in pairs if not flag & NAVIGATION and each != url_id))
 
     def _context(self, sample: PossibleView, text: SampleText) -> Context:
         survey = self._survey
@@ -107,7 +127,9 @@ class SampleJudge:
             others = survey.fetched_at[sample.parts.segments][-MAX_PEERS:]
             peers += [each.id for each in others if each.kind is not sample.kind]
         referrers = filter(None, [self._store.views.referrer(sample.id)])
-        linked = islice(filter(None, map(self._page_behind, self._linked(sample.id))), MAX_LINKED)
+        linked = islice(
+            filter(None, map(self._page_behind, self._store.links.content_targets(sample.id))), MAX_LINKED
+        )
         related = [
             other
             for url_id in dict.fromkeys([*survey.bases(sample), *referrers, *peers, *linked])

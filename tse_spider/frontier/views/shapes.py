@@ -81,15 +81,18 @@ class Shaper:
         shared = {pair for pair, count in values.items() if count >= least and _KEYWORD.fullmatch(pair[1])}
         varieties = Counter(name for name, _ in values)
         modes = [name for name, _ in shared if 1 < varieties[name] <= 2 * MAX_CHOICES]
-        mode = min(modes, key=lambda name: (varieties[name], name), default=None)
-        self._values = {pair for pair in shared if pair[0] == mode or varieties[pair[0]] == 1}
+        self._mode = min(modes, key=lambda name: (varieties[name], name), default=None)
+        self._constants = {pair for pair in shared if varieties[pair[0]] == 1}
+
+    def _keeps(self, name: str, value: str) -> bool:
+        """Each word that selects a mode is kept, even a rare one: its URLs may only begin to be found."""
+        is_mode = name == self._mode and (not value or _KEYWORD.fullmatch(value))
+        return bool(is_mode) or (name, value) in self._constants
 
     def shape(self, url: UrlParts) -> str:
         path = "/".join(
             each if (place, each) in self._segments else "*" for place, each in enumerate(url.segments)
         )
-        pairs = (
-            f"{name}={value if (name, value) in self._values else '*'}" for name, value in url.parameters
-        )
+        pairs = (f"{name}={value if self._keeps(name, value) else '*'}" for name, value in url.parameters)
         query = "&".join(dict.fromkeys(pair.removeprefix("=") for pair in pairs))
         return "/" + re.sub(r"\*(?:/\*)+", "*", path) + (f"?{query}" if query else "")

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from search.common.versions import names_version
 from tse_spider.frontier.views.kinds import Family, Kind, PossibleView
 from tse_spider.frontier.views.novelty import Verdict, words_of
 from tse_spider.frontier.views.shapes import UrlParts, has_hash
@@ -13,6 +14,7 @@ from tse_spider.store.memo import Memo
 from tse_spider.store.visit import Role, State, Visit
 
 MIN_LABEL_USES = 8  # a link text that leads to this many URLs is a label, like "history", and names none
+MIN_CHOICE_USES = 3  # URLs of a kind that have a value, before one of them is fetched for it
 MIN_FILE_AGE = 2  # seconds; a program may give the time of its answer as Last-Modified
 MAX_TEXTS = 4  # that are kept of the links to one URL
 MAX_HOLDERS = 8  # fetched URLs that are kept for one key
@@ -118,6 +120,7 @@ class Survey:
             else self._store.views.link_text(max(texts, key=self._use, default=0))
         )
         member = self.candidates[visit.id] = PossibleView(visit.id, visit.url, parts, label, visit.streak)
+        member.is_required = len(parts.parameters) == 1 and names_version(*parts.parameters[0])
         member.is_early = state != State.DEFERRED and not parts.parameters
         member.was_stored = state == State.DEFERRED and self._store.views.holds_page(visit.id)
         self._families[parts.names or ("", label)].add(member)
@@ -151,9 +154,8 @@ class Survey:
             holders = [
                 each for each in self._holders.get(key, ()) if self._is_page_outside(each, member.kind)
             ]
-            if key.rpartition("=")[
-                2
-            ].isdigit():  # ticket 7 is not about user 7, unless one links to the other
+            is_number = key.rpartition("=")[2].isdigit()
+            if is_number:  # ticket 7 is not about user 7, unless one links to the other
                 holders = [each for each in holders if member.id in self._store.links.targets(each)[0]]
             found += holders
         return list(dict.fromkeys(found))
@@ -179,6 +181,12 @@ class Survey:
             else "html"
         )
         return "html" not in content_type
+
+    def new_choices(self, member: PossibleView) -> set[str]:
+        """The words that it shares with others of its kind, as in `&branch=wiki`, and no fetched URL has."""
+        kind = member.kind
+        keys = (key for key in member.parts.parameter_keys() if key.replace(" ", "").isalpha())
+        return {key for key in keys if kind.keys[key] >= MIN_CHOICE_USES and key not in self._holders}
 
     def has_new_number(self, member: PossibleView) -> bool:
         """Whether it has a number, as in `?id=57`, that no fetched URL has."""
