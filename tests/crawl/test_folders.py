@@ -244,7 +244,6 @@ def test_files_can_be_banned_exported_imported_and_forgotten_by_their_paths(shar
         (["share", "--base-url", "example.org"], 2, "takes an address"),
         (["http://localhost:1/", "--base-url", "https://example.org"], 2, "the address of one folder"),
         (["share", "--data", "share"], 2, "inside the data directory"),
-        (["share", "--shards", 2], 2, "cannot be crawled with shards"),
     ],
 )
 def test_a_wrong_call_is_refused_before_anything_is_made(share, crawl, arguments, status, message):
@@ -252,6 +251,23 @@ def test_a_wrong_call_is_refused_before_anything_is_made(share, crawl, arguments
     assert message in crawl.run("tse", "crawl", *arguments, status=status)
     assert not crawl.data.exists()
     assert [path.name for path in folder.iterdir()] == ["a.txt"]
+
+
+def test_local_shards_crawl_and_refresh_a_folder(share, crawl, serve_site):
+    home, base = page("Home", "guide"), "https://example.org/"
+    left_out = dict.fromkeys(["robots.txt", "404.html", "$RECYCLE.BIN/old.txt"], "Not wanted")
+    folder = share({"index.html": home, "guide/index.html": page("Guide"), **notes(8), **left_out})
+    on_ray = ("--shards", 2, "--ray", serve_site({}).url.split("/")[2])
+    assert "cannot be crawled with --ray" in crawl.run("tse", "crawl", "share", *on_ray, status=2)
+    crawl.run("tse", "crawl", "share", "--base-url", base, "--shards", 2)
+    assert crawl.search("guide")[0] == f"{base}guide/"
+    assert crawl.search("wanted") == []
+
+    (folder / "notes/0.txt").unlink()
+    share({"notes/1.txt": "Rewritten"})
+    assert "1 changed, 8 unchanged, 1 removed" in crawl.run("tse", "crawl")
+    assert crawl.search("rewritten OR word0") == [f"{base}notes/1.txt"]
+    assert f"{base}notes/1.txt is stored" in crawl.run("tse", "why", "share/notes/1.txt")
 
 
 def die_halfway():

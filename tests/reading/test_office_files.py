@@ -113,8 +113,10 @@ def test_a_download_without_a_name_is_known_by_its_bytes():
     assert reason_for("7f3a", b"\x7fELF") == "content-type"
 
 
-def test_a_web_page_that_is_exported_under_the_name_of_a_workbook_is_read():
-    assert text_of(read("a.xls", "<html><table><tr><td>leek<td>3</table>").sections) == "leek 3"
+@pytest.mark.parametrize("saved", ["<table><tr><td>leek<td>3<tr><td>kale<td>4", "leek\t3\r\nkale\t4\r\n"])
+def test_a_table_that_is_exported_under_the_name_of_a_workbook_is_read(saved):
+    content = read("stock.xls", saved)
+    assert (content.title, text_of(content.sections)) == ("stock", "leek 3\nkale 4")
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from search.common.cluster_layout import ClusterLayout
 from tse_spider.collection import open_collection
 from tse_spider.folders.folder import INDEX_PAGE
 from tse_spider.protocols.file_urls import is_explicit_path, path_of, typed_file_url
@@ -23,7 +24,10 @@ def local_path(data: Path, text: str) -> LocalPath | None:
     url = typed_file_url(text)
     exists = os.path.lexists(path_of(url).rstrip("*$"))
     starts_here = exists or os.path.lexists(text.partition("/")[0])
-    if not (collection := open_collection(data)).is_sharded and collection.has_store():
+    collection = open_collection(data)
+    may_have_folders = not collection.is_sharded or not ClusterLayout.load(data).ray
+    is_worth_reading = not collection.is_sharded or starts_here or is_explicit_path(text)  # merging is slow
+    if may_have_folders and is_worth_reading and collection.has_store():
         with collection.read() as store:
             if known := _in_store(store, url, starts_here, is_explicit_path(text)):
                 return known

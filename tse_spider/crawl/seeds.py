@@ -64,7 +64,7 @@ def seed_url(text: str) -> str:
 def typed_seed(text: str) -> str:
     """A seed from the command line, which may also be the path of a folder."""
     may_be_host = not is_explicit_path(text) and bool(_BARE_HOST.match(text) or _SCHEME.match(text))
-    if not may_be_host and (is_explicit_path(text) or os.path.isdir(text)):  # noqa: PTH112 (Path may raise)
+    if not may_be_host and (is_explicit_path(text) or os.path.lexists(text)):
         return folder_seed(text)
     if os.path.isdir(text):  # noqa: PTH112
         say(f"tse: {text} is taken as a site; for the folder of that name, write ./{text}")

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -16,6 +17,13 @@ from tse_spider.protocols.file_urls import escaped_path, path_of
 INDEX_PAGE = "index.html"  # a web server gives it for its directory
 
 _HIDDEN = (".", "~$")  # `~$` starts the lock file of an open Office document
+# Windows, macOS and file servers hide these by other means. They hold deleted files, copies and previews.
+_HIDDEN_BY_SYSTEMS = re.compile(
+    r"\$recycle\.bin|recycler|[#@]recycle|[#~]snapshot|@recently-snapshot|@eadir|__macosx|lost\+found"
+    r"|system volume information",
+    re.IGNORECASE,
+)
+_NOT_PAGES = ("robots.txt", "404.html")  # at the top of a site's build output
 _OPEN = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 # A file that is younger than one tick of its file system's clock can change again and keep its times.
 _FINE_TICK_NS = 20_000_000
@@ -90,8 +98,10 @@ class Folder:
                     yield Entry(name + "/" * os.path.isdir(child), "", error.reason, str(error))  # noqa: PTH112
 
     def _is_entered(self, child: os.DirEntry[str]) -> bool:
-        if child.name.startswith(_HIDDEN):
+        if _is_hidden(child.name):
             raise UnreadableError("left-out", "it is hidden")
+        if self._is_published and child.path.removeprefix(self._root) in _NOT_PAGES:
+            raise UnreadableError("left-out", "it is for the web server, and not a page")
         if not child.is_dir(follow_symlinks=False):
             return False
         if f"{child.path}/" == self._data:
@@ -113,7 +123,7 @@ class Folder:
         if not f"{target}/".startswith(self._root):
             raise UnreadableError("left-out", "it is a link that leads out of the folder")
         name = target.removeprefix(self._root)
-        if target.startswith(self._data) or any(part.startswith(_HIDDEN) for part in name.split("/")):
+        if target.startswith(self._data) or any(map(_is_hidden, name.split("/"))):
             raise UnreadableError("left-out", "it is a link to a file that is left out")
         return name
 
@@ -152,6 +162,10 @@ def status_of_error(error: OSError) -> tuple[str, str]:
         return "no-permission", ""
     is_gone = error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
     return "not-found" if is_gone else "unreachable", (error.strerror or "").lower()
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(_HIDDEN) or bool(_HIDDEN_BY_SYSTEMS.fullmatch(name))
 
 
 def _require_regular(status: os.stat_result) -> None:

@@ -5,6 +5,7 @@ Only new and changed files are queued. So a pass is never resumed: a new one ski
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
@@ -52,12 +53,15 @@ class FolderFrontier(Frontier):
         super().__init__(store, pass_id, options, FolderFilter(store, pass_id, options))
         self.queue = Queue(store, pass_id, self._order.priority, site_of=lambda url: FILE_ORIGIN)
         ((self._seed, self._seed_url),) = self.url_filter.seeds.items()
-        self._folder = Folder(self._seed_url, options.base_url, store.data)
+        self._folder = Folder(self._seed_url, options.base_url, self._data_directory())
         self._files = Files(store, pass_id, self._seed, self._seed_url)
         self.full, self.confirms_removals = full, confirms_removals
         self._reader = xxh3_64_hexdigest(f"{EXTRACTOR_VERSION} {options}".encode())
         self._versions: dict[int, str] = {}  # of the files that are being processed, by URL id
         self._are_links_resolved = False
+
+    def _data_directory(self) -> Path:
+        return self._store.data
 
     def add_seeds(self) -> None:
         seed = Visit(self._store.urls.ids[self._seed_url], self._seed_url, self._seed, 0, Role.SEED)

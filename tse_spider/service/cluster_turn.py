@@ -5,8 +5,9 @@ from dataclasses import replace
 from math import inf
 from multiprocessing.connection import Connection
 
+from search.common.cluster_layout import ClusterLayout
 from search.errors import TseError
-from tse_spider.cluster.crawl.driver import cluster_driver, refuse_folders
+from tse_spider.cluster.crawl.driver import cluster_driver, refuse_folders_on_ray
 from tse_spider.cluster.crawl.messages import SyncReply
 from tse_spider.cluster.crawl.passes import merged, read_history
 from tse_spider.cluster.merge.merged_store import merged_shards
@@ -47,7 +48,8 @@ def take_turn(plan: CrawlPlan, jobs: list[Job], pipe: Connection) -> None:
         config = replace(config, contact=config.contact or max(contacts))
         for job in jobs:
             try:
-                refuse_folders([group := group_of(specs[job.site], config, merged(passes))])
+                group = group_of(specs[job.site], config, merged(passes))
+                refuse_folders_on_ray([group], ClusterLayout.load(config.data))
                 groups[job.site] = group._replace(
                     confirms_removals=job.confirms_removals or group.confirms_removals
                 )

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 
+from search.common.cluster_layout import ClusterLayout
 from search.common.terminal import say
 from search.common.wording import counted
 from search.errors import ShardDownError, UsageError
@@ -66,8 +67,8 @@ def cluster_driver(
     data = config.data
     if name := next(filter(settings.get, _FOR_ONE_PROCESS), None):
         raise UsageError(f"{name} cannot be used with shards, which would all write to it")
-    refuse_folders(groups or [])
     layout = wanted_layout(data, is_new, shards, ray)
+    refuse_folders_on_ray(groups or [], layout)
     if is_new and groups is not None:  # refuse a wrong call before making the directory
         require_contact(groups or remembered_groups(config, []), config.contact)
     began = time.monotonic()
@@ -83,11 +84,11 @@ def cluster_driver(
             ) from error
 
 
-def refuse_folders(groups: list[SeedGroup]) -> None:
-    if any(is_file_url(group.seeds[0]) for group in groups):
+def refuse_folders_on_ray(groups: list[SeedGroup], layout: ClusterLayout) -> None:
+    if layout.ray and any(is_file_url(group.seeds[0]) for group in groups):
         raise UsageError(
-            "a folder cannot be crawled with shards, as they may be on other machines. Crawl it into a"
-            " --data of its own, where it uses several cores anyway"
+            "a folder cannot be crawled with --ray, whose shards may be on other machines. Serve it and"
+            " crawl the server, or crawl it into a --data of its own"
         )
 
 

@@ -5,14 +5,15 @@ in which messages arrive, or on repeats.
 """
 
 from math import inf
+from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from tse_spider.cluster.crawl.messages import ForwardedUrl
 from tse_spider.cluster.partitioner import ShardId, shard_of
+from tse_spider.folders.frontier import FolderFrontier
 from tse_spider.frontier.frontier import Frontier
-from tse_spider.options import CrawlOptions
-from tse_spider.store import Store
 from tse_spider.store.queue import UNREACHED
 from tse_spider.store.visit import Role, State, Visit
 
@@ -20,10 +21,10 @@ from tse_spider.store.visit import Role, State, Visit
 class ShardFrontier(Frontier):
     """Every shard knows all the seeds, and so can tell by itself whether a URL is in scope."""
 
-    def __init__(self, shard_id: ShardId, store: Store, pass_id: int, options: CrawlOptions) -> None:
-        super().__init__(store, pass_id, options)
+    def __init__(self, shard_id: ShardId, *arguments: Any, **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
         self._shard_id = shard_id
-        self._outbox = store.outbox
+        self._outbox = self._store.outbox
         self._tallied = self.stored
         self.seed_ids = {url: seed for seed, url in self.url_filter.seeds.items()}
         self.cap = 0  # its share of --max-pages
@@ -80,3 +81,16 @@ class ShardFrontier(Frontier):
         return ForwardedUrl(
             visit.url, seed, source, visit.depth, visit.role, visit.redirects, visit.streak, roots
         )
+
+
+class ShardFolderFrontier(ShardFrontier, FolderFrontier):
+    """All the files of a folder have one host, so one shard reads them."""
+
+    def _data_directory(self) -> Path:
+        return self._store.data.parents[1]  # a local shard is DATA/shards/NUMBER
+
+    def add_seeds(self) -> None:
+        if self._shard_id.owns(self._folder.base):
+            super().add_seeds()
+        else:  # it has some if the folder had another base URL before
+            self._add_missing_pages()

@@ -9,7 +9,7 @@ from scrapy import signals
 from search.common.data_dir import INDEX_FOLDER
 from search.index.writing.link_table import LinkSource
 from search.shards.index_source import save_copies
-from tse_spider.cluster.crawl.frontier import ShardFrontier
+from tse_spider.cluster.crawl.frontier import ShardFolderFrontier, ShardFrontier
 from tse_spider.cluster.crawl.messages import (
     PassProgress,
     SyncReply,
@@ -23,6 +23,7 @@ from tse_spider.crawl.seed_groups import SeedGroup
 from tse_spider.fetcher.site import SiteOutcomes
 from tse_spider.frontier.passes import open_pass
 from tse_spider.indexing.indexer import Indexer
+from tse_spider.protocols.file_urls import is_file_url
 from tse_spider.scheduler import work_added
 from tse_spider.spiders.tse import TseSpider
 from tse_spider.store.history import Pass
@@ -61,11 +62,19 @@ class ShardRun(Run):
 
     def _open_passes(self, groups: list[SeedGroup], passes: list[Pass]) -> Sequence[ShardFrontier]:
         self._outbox = self.store.outbox
-        make = partial(ShardFrontier, self._worker_config.shard_id)
-        return [
-            cast(ShardFrontier, open_pass(self.store, group.seeds, group.options, key, passes, make))
+        frontiers = [
+            open_pass(self.store, group.seeds, group.options, key, passes, self._frontier_type(group))
             for group, key in zip(groups, self._worker_config.resume_keys, strict=True)
         ]
+        return cast(list[ShardFrontier], frontiers)
+
+    def _frontier_type(self, group: SeedGroup) -> Callable[..., ShardFrontier]:
+        shard_id = self._worker_config.shard_id
+        if is_file_url(group.seeds[0]):
+            return partial(
+                ShardFolderFrontier, shard_id, full=group.full, confirms_removals=group.confirms_removals
+            )
+        return partial(ShardFrontier, shard_id)
 
     def handle(self, request: SyncRequest) -> bool:
         """Returns whether the request's changes are committed."""

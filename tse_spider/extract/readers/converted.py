@@ -42,7 +42,7 @@ def read_file(
     content.title = (
         ("" if is_placeholder_title(title) else title)
         or content.heading
-        or _title_from_name(document)
+        or title_from_name(document)
         or first_line(content.sections[0].text if content.sections else "")
     )
     content.description = declared.get("description", "")
@@ -55,7 +55,7 @@ def read_file(
     return content
 
 
-def _title_from_name(document: RawDocument) -> str:
+def title_from_name(document: RawDocument) -> str:
     name = file_name(document.url, document.header("content-disposition"))
     return one_line(PurePosixPath(storable(name)).stem.replace("_", " "))
 

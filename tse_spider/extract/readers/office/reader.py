@@ -12,8 +12,8 @@ import anydoc
 
 from tse_spider.extract import html
 from tse_spider.extract.content import Content, RawDocument, UnreadableError
-from tse_spider.extract.readers import text
-from tse_spider.extract.readers.converted import read_file
+from tse_spider.extract.readers import delimited, text
+from tse_spider.extract.readers.converted import read_file, title_from_name
 from tse_spider.extract.readers.office.markup import link_list, opening_title, to_html
 from tse_spider.extract.readers.office.metadata import read_metadata
 from tse_spider.extract.readers.office.slides import with_slide_anchors
@@ -22,17 +22,23 @@ from tse_spider.extract.strings import is_placeholder_title
 _SPREADSHEETS = ("xlsx", "ods")  # anydoc calls an xls file xlsx too
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|table|meta)", re.IGNORECASE)
+_TABLE_START = re.compile(r"(?:[^\0-\x1f]*+(?:\t[^\0-\x1f]*+)++[\r\n]++){2}")
 
 
 def read(document: RawDocument) -> Content:
-    if _HTML_START.match(document.body):  # what many applications export under the name .doc or .xls
-        return html.read(document)
+    # Many applications export HTML or tab-separated text under the name .doc or .xls.
+    if _HTML_START.match(document.body):
+        content = html.read(document)
+        content.title = content.title or title_from_name(document)
+        return content
     # An encrypted Word, Excel or PowerPoint file shows no format, and any of their parsers tells why.
     kind = anydoc.format_from_bytes(document.body) or (
         "docx" if document.body[:4] == _OLE_SIGNATURE else None
     )
     if kind is None and document.content_type.lower().startswith("text/plain"):  # such as README.doc
         return text.read(document)
+    if kind is None and _TABLE_START.match(document.text()):
+        return delimited.read(document)
     if kind in (None, "pdf"):
         raise UnreadableError("damaged", "the file is not an office file, or is damaged")
     parsed = _parse(
