@@ -1,4 +1,4 @@
-"""Script-drawn sites, in a real browser. A browser is slow to start, so most tests share one crawl."""
+"""Script-drawn sites, in a real browser. A browser is slow to start, so the tests share their crawls."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -69,6 +70,10 @@ def routed(folder, **pages):
 
 def story(word):
     return " ".join(f"{word}{letter}" for letter in "abcdefghijkl") + f" {word}"
+
+
+def crawler_in(folder):
+    return Crawler(lambda *argv, **keywords: Command(argv, folder, **keywords), folder / "data")
 
 
 @pytest.fixture(scope="module")
@@ -160,8 +165,7 @@ def drawn(tmp_path_factory):
             "/slow": lambda _: time.sleep(0.5) or "",
         }
     )
-    folder = tmp_path_factory.mktemp("drawn")
-    crawl = Crawler(lambda *argv, **keywords: Command(argv, folder, **keywords), folder / "data")
+    crawl = crawler_in(tmp_path_factory.mktemp("drawn"))
     crawl.said = crawl(
         site.url, "--header", "X-Api-Key: s3cret-key-9000", "--header", "Cookie: theme=teal; sid=owl"
     )
@@ -280,53 +284,72 @@ def descendants(pid):
     return children + [each for child in children for each in descendants(child)]
 
 
-def test_a_killed_crawl_resumes_at_the_sites_pace_and_a_refresh_sees_behind_the_shell(crawl, serve_site):
-    site = serve_site(routed("/", figs=story("fig"), plums=story("plum"), pears=story("pear")))
-    pears, browser = site.routes["/pages/pears.json"], []
-
-    def kill(_):
-        browser.extend(descendants(first.pid))
-        os.kill(first.pid, signal.SIGKILL)
-        site.routes["/pages/pears.json"] = pears
-        return pears
-
-    site.routes["/pages/pears.json"] = kill
-    first = crawl.start("tse", "crawl", site.url, "--delay", 0.2)
-    first.wait()
-    crawl(site.url, "--delay", 0.2)
-    assert crawl.paths() == {"/", "/#/figs", "/#/plums", "/#/pears"}
-    assert min(site.gaps) >= 0.2
-    assert not [pid for pid in browser if Path(f"/proc/{pid}/exe").exists()]
-
-    site.routes |= routed("/", figs=story("fig") + " damson", plums="", pears=story("pear"))
-    site.routes["/pages/plums.json"] = Response(status=500)
-    assert "1 changed" in crawl(site.url, "-s", "RETRY_TIMES=0")
-    assert crawl.search("damson") == [site / "#/figs"]
-    assert crawl.search("plum") == [site / "#/plums"]
-    assert "plums.json: HTTP 500" in crawl.why(site / "#/plums").detail
+def is_browser(pid):
+    return "chrom" in Path(f"/proc/{pid}/comm").read_text()
 
 
-def test_a_page_that_hangs_or_crashes_the_browser_costs_only_itself(crawl, serve_site):
-    def crash(_):
-        del site.routes["/crash"]
-        for pid in descendants(running.pid):
-            if "chrom" in Path(f"/proc/{pid}/comm").read_text():
-                os.kill(pid, signal.SIGKILL)
-                break
-        return ""
+@pytest.fixture(scope="module")
+def refreshed(tmp_path_factory):
+    """A crawl that is killed and resumed, and then a refresh that meets every kind of failure."""
+    adds = "<script>onload = () => document.body.append(' sloe')</script>"
+    site = Site(routed("/", figs=story("fig"), plums=story("plum"), pears=story("pear")))
+    site.routes["/text"] = page("Text", text=story("static"), head=adds)
+    crawl, seeds = crawler_in(tmp_path_factory.mktemp("refreshed")), (site.url, site / "text")
+    crawl.site, crawl.killed_with = site, []
 
-    site = serve_site(
-        {
-            "/": shell("await fetch('/crash'); app.innerHTML = '<a href=/hangs>a</a> <a href=/fine>b</a>'"),
-            "/crash": crash,
-            "/hangs": shell("for (;;);"),
-            "/fine": drawing("damson"),
-        }
-    )
-    running = crawl.start("tse", "crawl", site.url, "--delay", 0, "-s", "TSE_RENDER_TIMEOUT=5")
-    assert "could not be drawn" in running.wait().err
-    assert crawl.paths() == {"/", "/fine"}
-    assert "still running after 5 seconds" in crawl.why(site / "hangs").detail
+    def once_before(path, action):
+        def answer(_):
+            site.routes[path] = reply
+            action()
+            return reply
+
+        reply, site.routes[path] = site.routes[path], answer
+
+    def kill_crawl():
+        crawl.killed_with.extend(descendants(running.pid))
+        os.kill(running.pid, signal.SIGKILL)
+
+    def kill_browser():
+        os.kill(next(filter(is_browser, descendants(running.pid))), signal.SIGKILL)
+
+    once_before("/pages/pears.json", kill_crawl)
+    running = crawl.start("tse", "crawl", *seeds, "--delay", 0.2)
+    running.wait()
+    crawl(*seeds, "--delay", 0.2)
+    crawl.resumed = SimpleNamespace(paths=crawl.paths(), gap=min(site.gaps), sloes=crawl.search("sloe"))
+
+    figs = f"{story('fig')} damson <a href=/hangs>more</a>"
+    site.routes |= routed("/", figs=figs, plums="", pears=story("pear"))
+    site.routes |= {"/pages/plums.json": Response(status=500), "/hangs": shell("for (;;);")}
+    once_before("/router.js", kill_browser)
+    options = ("--delay", 0, "--render", "always", "-s", "TSE_RENDER_TIMEOUT=5")
+    running = crawl.start("tse", "crawl", *seeds, *options)
+    crawl.said = running.wait().err
+    yield crawl
+    site.close()
+
+
+def test_a_killed_crawl_leaves_no_browser_and_resumes_at_the_sites_pace(refreshed):
+    assert refreshed.resumed.paths == {"/", "/text", "/#/figs", "/#/plums", "/#/pears"}
+    assert refreshed.resumed.gap >= 0.2
+    assert not [pid for pid in refreshed.killed_with if Path(f"/proc/{pid}/exe").exists()]
+
+
+def test_a_refresh_sees_behind_the_shell_and_keeps_a_page_whose_data_fails(refreshed):
+    assert refreshed.search("damson") == [refreshed.site / "#/figs"]
+    assert refreshed.search("plum") == [refreshed.site / "#/plums"]
+    assert "plums.json: HTTP 500" in refreshed.why(refreshed.site / "#/plums").detail
+
+
+def test_a_page_that_hangs_or_crashes_the_browser_costs_only_itself(refreshed):
+    assert "could not be drawn" in refreshed.said
+    assert refreshed.paths() == refreshed.resumed.paths
+    assert refreshed.why(refreshed.site.url).status == "stored"
+    assert "still running after 5 seconds" in refreshed.why(refreshed.site / "hangs").detail
+
+
+def test_always_renders_a_page_with_text(refreshed):
+    assert (refreshed.resumed.sloes, refreshed.search("sloe")) == ([], [refreshed.site / "text"])
 
 
 def test_scripts_are_signed_in_and_sign_in_again_on_a_cluster(crawl, serve_site):
@@ -354,18 +377,10 @@ def test_scripts_are_signed_in_and_sign_in_again_on_a_cluster(crawl, serve_site)
     assert len(sessions) == 3
 
 
-def test_always_renders_a_page_with_text_and_never_starts_no_browser(crawl, serve_site):
-    adds = "<script>onload = () => document.body.append(' damson')</script>"
-    site = serve_site({"/": page("Front", "/app", text=story("fig"), head=adds), "/app": drawing("quince")})
-    assert "seems to need JavaScript" in crawl(site.url, "--render", "never", "-s", "TSE_BROWSER=/bin/false")
-    assert crawl.search("damson OR quince") == []
-    crawl(site.url, "--render", "always")
-    assert set(crawl.search("damson OR quince")) == {site.url, site / "app"}
-
-
-def test_a_browser_that_does_not_start_is_named(crawl, serve_site):
-    said = crawl(serve_site({"/": drawing("quince")}).url, "-s", "TSE_BROWSER=/no/chromium", status=1)
-    assert "/no/chromium did not start" in said
+def test_never_starts_no_browser_and_a_browser_that_does_not_start_is_named(crawl, serve_site):
+    arguments = (serve_site({"/": drawing("quince")}).url, "-s", "TSE_BROWSER=/no/chromium")
+    assert "/no/chromium did not start" in crawl(*arguments, status=1)
+    assert "seems to need JavaScript" in crawl(*arguments, "--render", "never")
 
 
 def forbid_playwright():
