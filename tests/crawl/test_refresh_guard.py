@@ -15,6 +15,7 @@ from tse_spider.extract.content import Link
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.frontier.passes import close_pass, open_pass
 from tse_spider.frontier.refresh_guard import guard_refresh, save_or_stage
+from tse_spider.frontier.text_loss import Rewrite, soft_errors
 from tse_spider.items import PageItem
 from tse_spider.options import CrawlOptions
 from tse_spider.store import Store
@@ -216,7 +217,8 @@ def test_links_with_a_build_number_cost_a_refresh_no_more_than_a_first_crawl(ser
     [
         ("Opened 30 seconds ago", "Opened about an hour ago", "unchanged"),
         ("Geändert vor 5 Minuten", "Geändert vor einer Stunde", "unchanged"),
-        ("Add tests 5 min.", "Add tests 2 hours", "unchanged"),
+        ("a 5 min. 1\nb 9.7 minutes 1\nc 1 day 2", "a 2 hours 1\nb 2 hours 1\nc 2 days 2", "unchanged"),
+        ("Notice: 30 days", "Notice: 60 days", "changed"),
         ("It is now 2024-01-01 09:10", "It is now 2024-01-02 14:17", "unchanged"),
         ("We open at 09:10", "We open at 09:30", "changed"),
         ("Opened 30 seconds ago", "Closed 5 minutes ago", None),
@@ -236,6 +238,14 @@ def test_the_passing_of_time_changes_no_page(tmp_path, before, after, expected):
         assert text_of(store.pages.at(store.urls.ids[ROOT]).item.sections).endswith(
             after if change else before
         )
+
+
+def test_two_tables_whose_figures_change_alike_are_no_error_pages():
+    def table(figure):
+        return PageItem(url=ROOT, sections=[Section(text=" ".join(f"{w} {figure}" for w in VOCABULARY))])
+
+    rewrites = [Rewrite.of(table(before), table(12)) for before in (9, 10)]
+    assert not soft_errors([0, 1], rewrites.__getitem__)
 
 
 # The model: a site is a mapping from URLs to a title and text, or to the status of a failed fetch.

@@ -47,6 +47,8 @@ class Rewrite(NamedTuple):
     def of(cls, old: PageItem, new: PageItem) -> Self:
         old_words, echoes = _words(text_of(old.sections)), set(_words(f"{unquote(old.url)} {old.title}"))
         new_words = _words(text_of(new.sections))
+        if [*filter(str.isalpha, old_words)] == [*filter(str.isalpha, new_words)]:  # only its figures changed
+            return cls(set(), set())
         volatile = set(filter(_VOLATILE.match, set(new_words).difference(old_words)))
         if len(volatile) <= MAX_VOLATILE_WORDS:
             echoes |= volatile

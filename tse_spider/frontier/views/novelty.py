@@ -8,7 +8,7 @@ from enum import Enum, auto
 from itertools import groupby, pairwise
 from typing import TypeVar
 
-from tse_spider.frontier.clock_text import AGE
+from tse_spider.frontier.clock_text import AGE, DURATION
 
 SHINGLE = 3
 MIN_PASSAGE = 4  # known words in a new order are new text in a run of this many; twice that in a variant
@@ -20,6 +20,7 @@ _UNSPACED = re.compile("([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u
 _VOLATILE = re.compile(
     r"\b(?:(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}|\d{4}-\d\d-\d\d(?:t[\d:]+z?)?|\d\d?:\d\d(?::\d\d)?"
     r"|(?:\d\d? )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?(?: \d\d?,?)? \d{4})\b"
+    rf"|{DURATION.pattern}\.?$"
 )
 
 Item = TypeVar("Item")
