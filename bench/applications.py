@@ -34,7 +34,8 @@ from bench.judgments import TEST_DATA
 from bench.tables import print_head, print_row
 from search import Searcher
 from search.errors import TseError
-from tse_spider.credentials.login_form import login_request, offers_logout
+from tse_spider.credentials.login_form import login_request
+from tse_spider.credentials.login_signs import offers_logout
 from tse_spider.report.collect import collect_report
 from tse_spider.store import Store
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tse_spider.protocols.urls import canonical
-from tse_spider.rendering.requests import BrowserRequest
+from tse_spider.rendering.browser_request import BrowserRequest
 
 
 def post(path, body=None, kind="Fetch"):

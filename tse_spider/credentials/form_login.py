@@ -6,20 +6,13 @@ from collections.abc import Awaitable, Callable
 from scrapy import Request
 from scrapy.http import Response
 
-from tse_spider.credentials.login_form import (
-    LoginError,
-    asks_for_login,
-    is_login_url,
-    login_request,
-    offers_login,
-    offers_logout,
-    redirect_target,
-    shows_form,
-)
+from tse_spider.credentials.login_form import LoginError, login_request, shows_form
+from tse_spider.credentials.login_signs import asks_for_login, offers_login, offers_logout, redirect_target
 from tse_spider.credentials.redaction import is_login_cookie
 from tse_spider.credentials.session import CLEARS_LOGIN, Session
 from tse_spider.extract.actions import url_sign
 from tse_spider.fetcher.headers import header
+from tse_spider.frontier.logins import is_login_url
 from tse_spider.protocols.urls import origin
 
 MAX_REDIRECTS = 10  # on the way to the form, and after it

@@ -1,37 +1,22 @@
-"""Finds and fills in a login form, and recognises a response that asks for a login."""
+"""Finds and fills in a login form."""
 
-import re
 from collections.abc import Collection
 from typing import Any
 
 from scrapy import Request
-from scrapy.http import HtmlResponse, Response, TextResponse
+from scrapy.http import Response, TextResponse
 
 from search.errors import TseError
-from tse_spider.extract.headers import refresh_target
-from tse_spider.fetcher.headers import header, location_of
+from tse_spider.frontier.logins import is_login_url
 from tse_spider.options.secrets import Pairs
 from tse_spider.protocols.urls import canonical, origin
 
 _PASSWORD_INPUT = ".//input[translate(@type, 'PASWORD', 'pasword') = 'password']"
 _TYPED_INPUTS = ".//*[self::input or self::select or self::textarea][@name]"
-_LOGIN_WORDS = r"(?:log|sign)[-_]?[io]n(?![a-z])|anmeld|connexion|(?<![a-z])(?:sso|o?auth2?)(?![a-z])"
-_LOGIN_URL = re.compile(_LOGIN_WORDS, re.IGNORECASE)
-_LOGIN_LINK = re.compile(rf"""href=["']?[^"'\s>]{{0,300}}?(?:{_LOGIN_WORDS})""".encode(), re.IGNORECASE)
-_LOGOUT = re.compile(rb"(?:log|sign)[-_ ]?o(?:ut|ff)|abmeld|connexion\b(?<=[e\xa9]connexion)", re.IGNORECASE)
-_REDIRECT_PAGE_BYTES = 4096  # a larger page has more to do than to redirect
-_META_REFRESH = "//meta[translate(@http-equiv, 'REFSH', 'refsh') = 'refresh'][not(ancestor::noscript)]"
-_ONLY_LEAVES = re.compile(
-    r"""\s*(?:\w+\.)*location(?:\.href)?\s*(?:=|\.(?:replace|assign)\()\s*["']([^"']+)["'][\s);]*"""
-)
 
 
 class LoginError(TseError):
     """Trying again would not help. The message holds no secret."""
-
-
-def is_login_url(url: str) -> bool:
-    return bool(_LOGIN_URL.search(url))
 
 
 def _forms(response: Response) -> list[Any]:
@@ -40,20 +25,6 @@ def _forms(response: Response) -> list[Any]:
 
 def _names(form: Any, condition: str = "") -> list[str]:
     return list(dict.fromkeys(form.xpath(f"{_TYPED_INPUTS}{condition}/@name").getall()))
-
-
-def redirect_target(response: Response) -> str | None:
-    """Where the response sends a browser: by its status, a refresh, or a script that does nothing else."""
-    url = response.url
-    if 300 <= response.status < 400:
-        return location_of(response, url)
-    if not isinstance(response, HtmlResponse) or not 0 < len(response.body) < _REDIRECT_PAGE_BYTES:
-        return None
-    for script in response.xpath("//script/text()").getall():
-        if leaves := _ONLY_LEAVES.fullmatch(script):
-            return canonical(leaves[1], url)
-    refresh = header(response, "Refresh") or response.xpath(f"{_META_REFRESH}/@content").get("")
-    return refresh_target(refresh, url, url)
 
 
 def login_request(
@@ -109,20 +80,3 @@ def shows_form(response: Response, fields: Pairs) -> bool:
         and b"<form" in response.body.lower()
     )
     return may_hold and any(names <= set(_names(form)) for form in _forms(response))
-
-
-def asks_for_login(response: Response, fields: Pairs) -> bool:
-    """Whether a response is the one that a visitor who is not signed in would get."""
-    if response.status in (401, 403):
-        return True
-    if target := redirect_target(response):
-        return is_login_url(target) and not is_login_url(response.url)
-    return not is_login_url(response.url) and shows_form(response, fields) and not offers_logout(response)
-
-
-def offers_logout(response: Response) -> bool:
-    return bool(_LOGOUT.search(response.body))
-
-
-def offers_login(response: Response) -> bool:
-    return bool(_LOGIN_LINK.search(response.body))

@@ -9,15 +9,20 @@ from tse_spider.store.refresh import Destination, Revisit
 
 FORBIDDEN = "HTTP 403"  # the one refusal that a user who is logged in may also get
 
-_LOGIN_URL = re.compile(
-    r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|sso|saml2?|o?auth2?|authorize)(?![a-z])", re.IGNORECASE
+LOGIN_WORDS = (
+    r"(?:(?:log|sign)[-_]?[io]n|(?<![a-z])(?:sso|saml2?|o?auth2?|authorize))(?![a-z])|anmeld|connexion"
 )
+_LOGIN_URL = re.compile(LOGIN_WORDS, re.IGNORECASE)
+
+
+def is_login_url(url: str) -> bool:
+    return bool(_LOGIN_URL.search(url))
 
 
 def shows_login(end: Destination) -> bool:
     """Whether the target of a redirect asks for a login. One that was not fetched is told by its URL."""
     is_unfetched = end.status in ("scope", "robots", "excluded", "action", "private-address", "no-contact")
-    return end.status == "login" or end.is_login_form or (is_unfetched and bool(_LOGIN_URL.search(end.url)))
+    return end.status == "login" or end.is_login_form or (is_unfetched and is_login_url(end.url))
 
 
 def has_lost_login(store: Store, frontier: Frontier, revisits: list[Revisit]) -> bool:

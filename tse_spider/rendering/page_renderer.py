@@ -1,4 +1,4 @@
-"""The spider's step from a fetched page to the item of its drawn page."""
+"""Decides whether a fetched page is rendered, and gives the spider the item of its drawn page."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

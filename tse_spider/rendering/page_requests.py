@@ -6,8 +6,8 @@ from tse_spider.fetcher.errors import FetchError, error_of_status
 from tse_spider.fetcher.fetch_item import PageFetch, Resource
 from tse_spider.fetcher.resources import Resources
 from tse_spider.protocols.urls import canonical, origin
+from tse_spider.rendering.browser_request import BrowserRequest
 from tse_spider.rendering.failures import Failures
-from tse_spider.rendering.requests import BrowserRequest
 
 MAX_REQUESTS = 2000  # of one page, with those that the cache answers
 MAX_DATA_URLS = 200  # of one page, scripts and styles aside

@@ -1,4 +1,4 @@
-"""Decides which pages are rendered, and turns each into a response that holds the drawn page."""
+"""Draws a shell in a tab, and gives a response that holds the drawn page."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -17,7 +17,7 @@ from scrapy.http import Response
 from tse_spider.credentials.session import set_cookies
 from tse_spider.fetcher.headers import all_headers, cookie_pairs
 from tse_spider.protocols.urls import canonical, without_route
-from tse_spider.rendering.requests import BrowserRequest
+from tse_spider.rendering.browser_request import BrowserRequest
 
 _LOST_EVENT_SECONDS = 0.3  # the end of some requests, such as a worker's script, is never announced
 _WATCH_SECONDS = 0.1
