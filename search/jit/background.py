@@ -18,7 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from search.jit import KernelArgs, entries
+from search.jit import entries
+from search.jit.primitives import KernelArgs
 
 KernelName = tuple[str, str]  # its module, and its name there
 

@@ -18,8 +18,8 @@ from platformdirs import user_cache_path
 from xxhash import xxh3_64_digest
 
 from search.common.files import replace_durably
-from search.jit import OPTIONS
 from search.jit.digest import digest_of
+from search.jit.primitives import OPTIONS
 
 MAX_ENTRIES = 300  # in a folder; the least recently used go first. One release needs about 50.
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from search.jit import KernelArgs
+from search.jit.primitives import KernelArgs
 
 R = TypeVar("R")
 

@@ -18,7 +18,7 @@ from numba.extending import (
     unbox,
 )
 
-from search.jit import KernelArgs, bit_count, forward, prefetch
+from search.jit.primitives import KernelArgs, bit_count, forward, prefetch
 
 _WORD = cgutils.intp_t
 
