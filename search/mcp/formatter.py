@@ -10,7 +10,7 @@ from search.errors import UsageError
 from search.mcp.html_lines import Line
 from search.mcp.markdown import formatted_sections
 
-_CACHED_PAGES = 32
+_CACHED_PAGES = 16
 
 
 @dataclass(slots=True)
@@ -42,13 +42,13 @@ class PageFormatter:
     """`html_of` gives the HTML of the page at a URL, or nothing if there is none."""
 
     def __init__(self, html_of: Callable[[str], str]) -> None:
-        @lru_cache(_CACHED_PAGES)
-        def format_text(url: str, sections: tuple[tuple[str, str, str], ...]) -> list[list[Line]]:
-            document = Document(url, sections=[Section(*section) for section in sections])
-            return formatted_sections(document, html_of(url))
-
-        self._format_text = format_text
+        self._html_of = html_of
 
     def format(self, document: Document) -> FormattedPage:
         text = tuple((section.anchor, section.heading, section.text) for section in document.sections)
-        return FormattedPage(document, self._format_text(document.url, text))
+        return FormattedPage(document, _format(document.url, text, self._html_of(document.url)))
+
+
+@lru_cache(_CACHED_PAGES)
+def _format(url: str, sections: tuple[tuple[str, str, str], ...], html: str) -> list[list[Line]]:
+    return formatted_sections(Document(url, sections=[Section(*section) for section in sections]), html)

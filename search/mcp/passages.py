@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from search.mcp.formatter import FormattedPage
 from search.mcp.html_lines import Line, escaped, key_of
@@ -29,6 +30,7 @@ def best_passages(
 ) -> list[Passage]:
     """Best first. Each is a whole section if that fits, or else the lines around the hit's snippet."""
     passages: list[Passage] = []
+    page_of = cache(page_of)
     places = sorted(_places(hits), key=lambda place: place[0])
     for number, (_, hit, link, heading) in enumerate(places, 1):
         if budget < (_LEAST_LENGTH if passages else 1):
