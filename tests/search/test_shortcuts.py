@@ -159,3 +159,15 @@ def test_more_positive_words_than_a_phrase_can_hold_are_refused(searcher_of):
 )
 def test_a_banned_url_always_has_one_of_the_ban_substrings(ban, url):
     assert not BanList([ban]).covers(url) or any(clue in url for clue in clues_to([ban]))
+
+
+def test_a_few_deleted_pages_change_no_score(tmp_path):
+    pages = [page(str(n), f"{'apple ' * (n % 4)}{'pie ' * (n // 300)}{prose(3, n)}") for n in range(600)]
+    gone = [pages.pop(at) for at in (599, 304, 301, 1)]
+    with IndexWriter(write(tmp_path / "deleted", [*gone[2:], *pages, *gone[:2]]) / "index") as writer:
+        for each in gone:
+            writer.delete(each.url)
+        writer.commit()
+    deleted, fresh = Searcher(tmp_path / "deleted"), Searcher(write(tmp_path / "fresh", pages))
+    for query in ("apple", "pie", "apple pie", "app*"):
+        assert deleted.search(query, rank="bm25") == fresh.search(query, rank="bm25")
