@@ -218,6 +218,7 @@ def test_links_with_a_build_number_cost_a_refresh_no_more_than_a_first_crawl(ser
         ("Opened 30 seconds ago", "Opened about an hour ago", "unchanged"),
         ("Geändert vor 5 Minuten", "Geändert vor einer Stunde", "unchanged"),
         ("a 5 min. 1\nb 9.7 minutes 1\nc 1 day 2", "a 2 hours 1\nb 2 hours 1\nc 2 days 2", "unchanged"),
+        ("Made in 0.052 seconds, 9 queries", "Made in 0.117 seconds, 12 queries", "unchanged"),
         ("Notice: 30 days", "Notice: 60 days", "changed"),
         ("It is now 2024-01-01 09:10", "It is now 2024-01-02 14:17", "unchanged"),
         ("We open at 09:10", "We open at 09:30", "changed"),
@@ -238,6 +239,12 @@ def test_the_passing_of_time_changes_no_page(tmp_path, before, after, expected):
         assert text_of(store.pages.at(store.urls.ids[ROOT]).item.sections).endswith(
             after if change else before
         )
+
+
+def test_a_random_number_in_the_address_of_an_image_changes_no_page():
+    item = PageItem(url=ROOT, sections=[Section(text="Bees")])
+    bodies = (b"<img src='/count.php?site=1&amp;rand=%d'>" % number for number in (71, 82913))
+    assert len({fingerprint(item, body, ROOT) for body in bodies}) == 1
 
 
 def test_two_tables_whose_figures_change_alike_are_no_error_pages():

@@ -2,6 +2,7 @@ import json
 import random
 import tempfile
 from dataclasses import replace
+from datetime import date, timedelta
 from itertools import product
 from pathlib import Path
 
@@ -84,14 +85,28 @@ def test_a_page_is_stored_under_its_plain_url_although_the_site_links_first_to_a
     assert application.real <= stored_paths(tmp_path)
 
 
-def test_the_empty_months_of_a_calendar_are_not_kept(tmp_path):
-    application, source = Application(random.Random(1)), "/"
-    for year, month in product(range(2010, 2020), range(1, 13)):
-        path, title = f"/events?month={year}-{month:02}", f"Termine {month}/{year}"
-        application.add_view(path, Page(title, f"{title}\nKeine Termine"), source, "Weiter")
+@pytest.mark.parametrize(("events", "most_requests"), [((), 40), ((3, 95), 102)])
+def test_the_empty_days_of_a_calendar_are_not_kept_and_its_events_are(tmp_path, events, most_requests):
+    application, source = Application(random.Random(1)), "/events"
+    application.add(source, Page("Agenda", "Choose a day"), text="Agenda")
+    for number in range(100):
+        day = date(2020, 1, 1) + timedelta(number)
+        path, title = f"/events?day={day}", f"Agenda {day:%A %d %B %Y}"
+        text = application.sentence(9) if number in events else "Nothing is planned"
+        application.add(path, Page(title, f"{title}\n{text}"), source, "Next", is_real=number in events)
         source = path
-    assert len(simulate(tmp_path, application, application.chance)) < 80
-    assert len(stored_paths(tmp_path)) < 6
+    assert len(simulate(tmp_path, application, application.chance)) <= most_requests
+    assert application.real <= stored_paths(tmp_path) and len(stored_paths(tmp_path)) < 10
+
+
+def test_a_small_kind_is_fetched_whole_if_one_sample_has_text_of_its_own(tmp_path):
+    application = with_articles("/item/{}", 48)
+    for number, name in enumerate(WORDS[:48]):
+        has_review = number % 5 == 0
+        page = Page(name, application.sentence(12) if has_review else "There are no reviews yet")
+        application.add(f"/item/{name}?tab=reviews", page, f"/item/{name}", "Reviews", has_review)
+    simulate(tmp_path, application, application.chance)
+    assert application.real <= stored_paths(tmp_path)
 
 
 def test_versions_in_a_query_are_no_views(tmp_path):

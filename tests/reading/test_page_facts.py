@@ -137,6 +137,7 @@ def test_an_error_page_is_told_from_a_page_about_the_error(read, path, markup, n
         ("<h1>Your browser is outdated</h1><p>Please use another one to see this site.", True),
         ("<h1>Shop</h1><div>This site does not work unless JavaScript is enabled.</div>", True),
         ("<h1>Shop</h1><div id=app>Loading…</div>", True),
+        ("<h1>Navigateur non pris en charge</h1><p>Veuillez mettre à jour votre navigateur.", True),
         (f"<p>Your browser is outdated.<h1>Bees</h1><p>{ENGLISH * 3}", False),
         ("<h1>Bees</h1><p>They buzz.", False),
         (f"<div id=root></div><p>{FRAME}", True),

@@ -14,7 +14,9 @@ _INVISIBLE = re.compile(
 )
 _MAY_BE_INVISIBLE = re.compile(rb"""[=:]["' ]?[01nN]""")  # a much quicker search
 # A time, or a random number.
-_CACHE_BUSTER = re.compile(rb"(?<=[=?&;])(?:1[4-9]\d{8}(?:\d{3})?|0?\.\d{6,})(?:\.\d+)?(?![^&])")
+_CACHE_BUSTER = re.compile(
+    rb"(?<=[=?&;])(?:1[4-9]\d{8}(?:\d{3})?|0?\.\d{6,}|(?:rand(?:om)?|rnd|nocache|cb)=\w+)(?:\.\d+)?(?![^&])"
+)
 _NUMBERED_HOST = re.compile(rb"(?<=//)[a-z]{0,8}\d{1,2}\.(?=[a-z])")  # some sites pick one of these at random
 
 

@@ -19,6 +19,8 @@ AGE = re.compile(  # in lower case
     r"|\d+ ?(?:秒|分[钟鐘]?|小[时時]|時間|[天日周週年]|[个個かヶ]月)前"
 )
 DURATION = re.compile(rf"\b\d+(?:\.\d)? {_UNIT}(?!\w)")
+_TIMING = re.compile(r"\d\.\d{3,8} ?(?:s|secs?|seconds)\b")  # as in "generated in 0.052 seconds"
+_DIGITS = re.compile(r"\d+")
 _MINUTE = re.compile(r"(?<![\d:])\d\d?:(\d\d)")
 
 
@@ -33,10 +35,16 @@ def differs_only_by_clock(old: StoredPage, item: PageItem, raw: RawResponse) -> 
     others = [
         (one, two)
         for one, two in pairs
-        if one != two and not (_shows_time(one, old.raw.fetched) and _shows_time(two, raw.fetched))
+        if one != two
+        and not _are_timings(one, two)
+        and not (_shows_time(one, old.raw.fetched) and _shows_time(two, raw.fetched))
     ]
     is_column = len(others) >= _MIN_COLUMN
     return all(is_column and DURATION.sub("", one) == DURATION.sub("", two) for one, two in others)
+
+
+def _are_timings(one: str, two: str) -> bool:
+    return bool(_TIMING.search(one)) and _DIGITS.sub("", one) == _DIGITS.sub("", two)
 
 
 def _shows_time(line: str, moment: float) -> bool:

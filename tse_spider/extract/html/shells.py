@@ -18,7 +18,9 @@ _ASKS_FOR_SCRIPTS = re.compile(
     r"|javascript\W.{0,40}(?:enabl|disabl|requir|activ|aktiv|habilit|support|needed)"
     r"|(?:outdated|unsupported|veraltete\w?|old|(?:update|upgrade) your|modern) (?:web )?browser"
     r"|(?:browser|navigateur|navegador)\W.{0,40}(?:outdated|out.of.date|too old|no[tn] (?:\w+ )?support"
-    r"|no longer|unsupported|veraltet|obsol|desactualiz)|^\W*(?:loading|please wait)\W*$",
+    r"|no longer|unsupported|veraltet|obsol|desactualiz|non pris|no (?:es )?compatible|nicht unterstützt)"
+    r"|(?:à jour|actuali[cz]\w+|aktualisieren sie) \w+ (?:browser|navigateur|navegador)"
+    r"|^\W*(?:loading|please wait)\W*$",
     re.IGNORECASE | re.MULTILINE,
 )
 _ONE_FEATURE = re.compile(r"links\b|\b(?:comments|search|video|menu)\b")  # that alone needs scripts

@@ -14,6 +14,7 @@ MIN_TEMPLATE_SAMPLES = 3  # with fewer, what a kind always shows looks new
 NEIGHBOURS = 2  # on each side of a sample that brings something new, which are fetched too
 PROOF = 8  # a kind is fetched whole after this many such samples, if they are at least PROOF_SHARE of all
 PROOF_SHARE = 0.75
+SMALL_KIND = 50  # with at most so many members, it is fetched whole if any sample brings something
 RESAMPLE_GROWTH = 1.25  # a stopped kind is sampled again when it has grown by this factor
 
 _NUMBER = re.compile(r"\d+")
@@ -106,6 +107,8 @@ class Kind:
             waiting = self.unchecked if self._is_released else self.members
             self._is_released, self.unchecked = True, []
             return [member for member in waiting if member.is_waiting]
+        if len(self.members) <= SMALL_KIND and self._has_own_text():
+            return [member for member in self.members if member.is_waiting]
         size, fruitful = self._sampled
         if len(self.members) < size * RESAMPLE_GROWTH and self.fruitful <= fruitful:
             return []
@@ -123,6 +126,11 @@ class Kind:
         if not samples:
             self._sampled = (len(self.members), self.fruitful)
         return list(dict.fromkeys(samples))
+
+    def _has_own_text(self) -> bool:
+        """Whether a sample is a page itself, and did not only lead to one."""
+        settled = (each for each in self.fetched if not (each.is_provisional or each.leads_on))
+        return any(each.verdict is Verdict.NEW for each in settled)
 
     def _ranges(self, members: list[PossibleView]) -> Iterator[list[PossibleView]]:
         count = MIN_SAMPLES + len(members).bit_length()

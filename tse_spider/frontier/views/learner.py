@@ -11,7 +11,7 @@ from tse_spider.frontier.views.survey import Survey
 from tse_spider.store import Store
 from tse_spider.store.visit import State, Visit
 
-MAX_EMPTY_DATES = 24  # samples of a series of dates, and as many again for each that brings something
+MAX_EMPTY_DATES = 24  # samples after which a series of dates that varies a page and brings nothing is left
 COMMON_WORD_SHARE = 0.2  # a word in the links to this share of a kind's members names none of them
 
 
@@ -102,7 +102,8 @@ class SiteLearner:
         if not member.streak:
             return False
         if is_dated(member.url):
-            return len(member.kind.fetched) < MAX_EMPTY_DATES * (1 + member.kind.fruitful)
+            is_barren = not member.kind.fruitful and len(member.kind.fetched) >= MAX_EMPTY_DATES
+            return not (is_barren and self.survey.bases(member))
         referrer = self.survey.candidates.get(self._store.views.referrer(member.id) or 0)
         return not (referrer and referrer.verdict is Verdict.COPY and self.survey.subjects(member))
 

@@ -19,7 +19,10 @@ MAX_TEXT = 200_000  # characters; a longer page is never taken for a view
 LISTING_RATIO = 2  # a page this many times as long as one that it links to may quote that page
 MAX_TOOL_WORDS = 150
 _CACHED_TEXTS = 64
-_PERIOD = re.compile(r"(?:[^\W\d]+\.? )?(?:de )?(?:\d\d?[./])*(?:19|20)\d\d(?:\D\d\d?(?!\d))*")  # "Mai 2026"
+_PERIOD = re.compile(  # as in "Mai 2026", "Monday, May 4, 2026", "Montag 4. Mai 2026" and "2026-05"
+    r"(?<!\w)(?:[^\W\d]+,? (?:[^\W\d]+ \d\d?, |\d\d?\.? (?:de )?[^\W\d]+ )?)?(?:de )?(?:\d\d?[./])*"
+    r"(?:19|20)\d\d(?:\D\d\d?(?!\d))*"
+)
 
 # A URL with one of these statuses has answered, and has no page. Any other failure is no evidence.
 _WITHOUT_PAGE = ("view", "noindex", "login", "not-found", "http-error", "content-type", "moved", "redirect")
