@@ -117,13 +117,13 @@ def test_a_login_in_two_steps_is_followed_and_an_error_page_is_a_refusal(serve_s
         passwords.append(sent["pass"])
         if sent["pass"] != PASSWORD:
             return "<p>That was wrong. <a href=/login>Try again</a>"
-        return "<meta http-equiv=refresh content='0; url=/enter'>"
+        return "<meta http-equiv=refresh content='0; url=/finish?token=a1b2c3d4'>"
 
     def enter(_):
         app.sessions[session := secrets.token_hex(12)] = app.lifetime
         return redirect("/welcome", 302, Set_Cookie=f"session={session}")
 
-    app.site.routes |= {"/login": login, "/enter": enter}
+    app.site.routes |= {"/login": login, "/finish?token=a1b2c3d4": enter}
     said = crawl(app.site.url, *app.flags, "--login-field", "pass=wr0ng-one", status=1)
     assert "did not sign in" in said
     assert (passwords, crawl.paths()) == (["wr0ng-one"], set())

@@ -10,7 +10,7 @@ from tse_spider.credentials.login_form import LoginError, login_request, shows_f
 from tse_spider.credentials.login_signs import asks_for_login, offers_login, offers_logout, redirect_target
 from tse_spider.credentials.redaction import is_login_cookie
 from tse_spider.credentials.session import CLEARS_LOGIN, Session
-from tse_spider.extract.actions import url_sign
+from tse_spider.extract.actions import Certainty, url_sign
 from tse_spider.fetcher.headers import header
 from tse_spider.frontier.logins import is_login_url
 from tse_spider.protocols.urls import origin
@@ -151,10 +151,16 @@ class FormLogin:
             target = redirect_target(response)
             if target is None or origin(target) not in self._origins:
                 break
-            if url_sign(target) and not is_login_url(target):
+            if not is_login_url(target) and self._may_be_action(target):
                 break
             response = await download(Request(target))
         return response
+
+    def _may_be_action(self, url: str) -> bool:
+        """Until a site has set the login's cookie, a URL such as `/finish?token=` is a step of the login."""
+        has_cookie = any(map(is_login_cookie, self._session.cookie_values()))
+        sign = url_sign(url)
+        return sign is not None and (has_cookie or sign.certainty is Certainty.CLEAR)
 
 
 def _is_data(response: Response) -> bool:
