@@ -13,7 +13,7 @@ from search.common.config import Config, ConfigWatcher, config_for, read_config
 from search.document import Document
 from search.engine.execution import QueryExecution, SearchRequest
 from search.engine.spelling import completions, respell_last_word
-from search.engine.tuned_search import match_set, run_tuned_search
+from search.engine.tuned_search import count_as_typed, match_set, run_tuned_search
 from search.engine.tuning import Tuning
 from search.engine.variants import add_variants
 from search.errors import QueryError, ShardDownError, UsageError
@@ -174,6 +174,10 @@ class Searcher:
         if not (leaves and isinstance(last := leaves[-1], Text)):
             return False
         return any(not variant.words[0].startswith(last.words[-1]) for variant in variant_texts(last))
+
+    def count_as_typed(self, query: str, *, within: str = "") -> int:
+        """How many pages, adult ones too, match with no correction or relaxing. Variants and pins count."""
+        return self._ask(lambda shard: count_as_typed(shard, query, within, self._tuning()))
 
     def overview(self, safe: bool = True) -> Overview:
         return self._ask(lambda shard: shard.overview(safe))

@@ -22,7 +22,7 @@ def run_search(shard: Shard, query: str, request: SearchRequest) -> Results:
 
 def execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExecution, bool]:
     """The execution whose results are to be shown, and whether it is that of the relaxed query."""
-    tree = _parsed(shard, query, request)
+    tree = parsed(shard, query, request)
     if request.match != "auto":
         matching = any_words(tree) if request.match == "any" else tree
         return QueryExecution(shard, request, query, tree, matching), False
@@ -39,7 +39,7 @@ def execute(shard: Shard, query: str, request: SearchRequest) -> tuple[QueryExec
         request = replace(request, suggestion=suggestion)
         trial = exact.request = replace(trial, suggestion=suggestion)
         if corrected_query:
-            query, tree = corrected_query, _parsed(shard, corrected_query, request)
+            query, tree = corrected_query, parsed(shard, corrected_query, request)
             exact, asks = QueryExecution(shard, trial, query, tree, tree), is_question(query, tree)
     may_be_poor = not asks and exact.found <= FEW_MATCHES and (exact.found or request.within)
     if may_be_poor and _is_helped(request) and (wider := with_outranking(shard, query, tree)):
@@ -62,7 +62,8 @@ def _is_helped(request: SearchRequest) -> bool:
     return request.match == "auto" and (request.rank == "default" or request.saves_matches)
 
 
-def _parsed(shard: Shard, query: str, request: SearchRequest) -> Node:
+def parsed(shard: Shard, query: str, request: SearchRequest) -> Node:
+    """The query's tree, with the variants and synonyms of its words."""
     tree = add_variants(shard, query, parse(query)) if _is_helped(request) else parse(query)
     return request.tuning.add_synonyms(tree, shard.statistics.stemmers) if request.tuning else tree
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from search.engine.execution import QueryExecution, SearchRequest, count_matches
-from search.engine.search_flow import execute, run_search
+from search.engine.search_flow import execute, parsed, run_search
 from search.engine.tuning import Tuning, words_of
 from search.executor.shard import MatchSet, Shard
 from search.index.fields import LOCATION
@@ -38,6 +38,15 @@ def match_set(
     pins = _pins(shard, query, tuning) if tuning else []
     execution, _ = _among_matches(shard, query, request, pins) if pins else execute(shard, query, request)
     return execution.matches
+
+
+def count_as_typed(shard: Shard, query: str, within: str, tuning: Tuning | None) -> int:
+    """The pages that match with no correction and no relaxing, also those that safe search hides."""
+    request = SearchRequest(safe=False, within=within, tuning=tuning).only_counting()
+    tree = parsed(shard, query, request)
+    pins = _pins(shard, query, tuning) if tuning else []
+    matching = Or([tree, *(page for _, page in pins)]) if pins else tree
+    return QueryExecution(shard, request, query, tree, matching).total
 
 
 def _pins(shard: Shard, query: str, tuning: Tuning) -> list[tuple[str, Node]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from search import Searcher
 from search.web.parameters import SUGGESTIONS, QueryParameters, SuggestParameters
@@ -44,7 +45,6 @@ def _ends_with_name(searcher: Searcher, query: QueryParameters) -> bool:
 
 def count_matches(searcher: Searcher, text: str, query: QueryParameters) -> int:
     """The pages that match `text` as written, under the query's filters."""
-    results = searcher.search(
-        text, 0, match=query.match, rank="bm25", safe=query.safe, correct=False, within=query.within
-    )
-    return 0 if results.relaxed else results.total
+    search = partial(searcher.search, text, 0, rank="bm25", safe=query.safe, within=query.within)
+    results = search(match=query.match, correct=False)
+    return (search(match="all") if results.relaxed else results).total  # a question is always relaxed

@@ -78,6 +78,7 @@ class PageHandlers:
         results, suggestions = self._service.search(query)
         milliseconds = (time.perf_counter() - started) * 1000
         typed, answered = state.q.strip().lower(), results.corrected or results.query
+        searcher = self._service.searcher
         return self._render(
             "results.html",
             state,
@@ -85,11 +86,12 @@ class PageHandlers:
             results=results,
             answered=answered,
             is_completed=state.typing and fold(answered).startswith(fold(typed)),
+            is_unmatched=results.relaxed and not searcher.count_as_typed(answered, within=state.within),
             milliseconds=milliseconds,
             offset=query.offset,
             has_next=next_offset(results, query.offset, PAGE_SIZE) is not None,
-            facets=facets_of(self._service.searcher, state, answered)[1],
-            periods=recent_periods() if self._service.searcher.overview(state.safe).dated else {},
+            facets=facets_of(searcher, state, answered)[1],
+            periods=recent_periods() if searcher.overview(state.safe).dated else {},
             suggestions=[text for text in suggestions if text.lower() != typed][:SHOWN_SUGGESTIONS],
             suggestion=self._missed_completion(state, results) or results.suggestion,
             cards=[card_of(hit, answered, partial(self._highlight, query=answered)) for hit in results.hits],

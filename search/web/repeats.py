@@ -21,7 +21,10 @@ def timestamp_etag() -> str:
 
 def is_repeat(headers: Headers, state: PageParameters, base_url: str) -> bool:
     return (
-        _was_loaded_recently(headers) or _went_back(headers) or _has_same_referrer(headers, state, base_url)
+        "tse-repeat" in headers  # sent by page.js
+        or _was_loaded_recently(headers)
+        or _went_back(headers)
+        or _has_same_referrer(headers, state, base_url)
     )
 
 

@@ -58,9 +58,10 @@ class SearchService:
 
     def _count_search(self, query: SearchParameters, results: Results) -> None:
         """Record how many pages the site has for the words as typed, also those that safe search hid."""
+        found = results.total + results.hidden
         if results.corrected or results.relaxed:
-            results = self.searcher.search(query.q, 0, match="all", rank="bm25", within=query.within)
-        self.usage_recorder.count_search(f"{query.q} {query.within}".rstrip(), results.total + results.hidden)
+            found = self.searcher.count_as_typed(query.q, within=query.within)
+        self.usage_recorder.count_search(f"{query.q} {query.within}".rstrip(), found)
 
     def describe_error(self, error: TseError) -> tuple[str, int]:
         """A message and a status for the visitor. Messages that may name files go only to the terminal."""

@@ -110,12 +110,13 @@ function countSearch(text) {
   const url = uncountedUrl;
   uncountedUrl = null;
   if (!url?.searchParams.get("q")?.trim()) return;
-  const isNew = searchKey(url) !== lastCounted && !url.searchParams.has("page");
+  const headers = searchKey(url) === lastCounted ? { "TSE-Repeat": "1" } : {};
   lastCounted = searchKey(url);
-  if (!isNew) return;
+  if (url.searchParams.has("page")) return;
   if (text) url.searchParams.set("q", text);
-  // The server counts a request for the page. The cached response later tells it that a visit is a repeat.
-  fetch(url, { keepalive: true, referrerPolicy: "no-referrer" }).then((response) => response.text()).catch(() => {});
+  // The server counts a request for the page. The cached response later tells it that a visit is a repeat,
+  // so the same search under a new URL, as in another order, is fetched too.
+  fetch(url, { headers, keepalive: true, referrerPolicy: "no-referrer" }).then((response) => response.text()).catch(() => {});
 }
 
 // A visitor who uses the results of a completed word meant that word.

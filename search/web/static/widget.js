@@ -151,15 +151,20 @@
     if (suggestion) links.push(onFollow(pageLink(`Did you mean “${suggestion}”?`, { q: suggestion })));
     if (more || hidden) links.push(onFollow(pageLink("See all results →", { q: corrected ?? query, count: "off" })));
     if (corrected && !isCompleted(results)) {
-      links.push(onFollow(pageLink(`Search instead for “${query}”`, { q: query, correct: "off", count: "off" })));
+      links.push(onFollow(pageLink(`Search instead for “${query.trim()}”`, { q: query, correct: "off", count: "off" })));
     }
     return links;
   }
 
-  function summary({ total, corrected, hidden, missing_shards: missing }) {
+  function summary({ total, corrected, relaxed, hidden, missing_shards: missing }) {
     const count = total ? `${total.toLocaleString("en")} result${total === 1 ? "" : "s"}` : "No results";
-    const notes = (hidden ? `; safe search hid ${hidden}` : "") + (missing ? "; incomplete, try again later" : "");
-    return count + (corrected ? ` for “${corrected}”` : "") + notes;
+    return [
+      count,
+      corrected && ` for “${corrected.trim()}”`,
+      relaxed && total && ", which may lack some of your words",
+      hidden && `; safe search hid ${hidden}`,
+      missing && "; incomplete, try again later",
+    ].filter(Boolean).join("");
   }
 
   function show(message, links = []) {
@@ -238,25 +243,30 @@
     open(input.matches(":focus"));
   }
 
+  // A browser reports a refused origin and a dead server alike. Only the first answers a request without CORS.
+  const serverAnswers = (signal) =>
+    fetch(script.src, { method: "HEAD", mode: "no-cors", cache: "no-store", signal }).then(() => true, () => false);
+
   async function search() {
     const own = (request = new AbortController());
     const timeout = setTimeout(() => own.abort("timeout"), TIMEOUT_MS);
     const url = searchUrl("api/search", { q: input.value, limit: settings.limit ?? 6, typing: "on" });
     const results = await fetch(url, { signal: own.signal }).then((response) => response.json()).catch(() => null);
+    const hasAnswered = results || (await serverAnswers(own.signal));
     clearTimeout(timeout);
-    const timedOut = own.signal.reason === "timeout";
-    if (own.signal.aborted && !timedOut) return;
+    if (own.signal.aborted && own.signal.reason !== "timeout") return;
     const keys = queuedKeys;
     queuedKeys = null;
     shown = results?.hits ? results : null;
     if (shown) {
       countTimer = setTimeout(countSearch, COUNT_AFTER_MS, results.query);
       show(summary(results), linksOf(results));
-    } else if (timedOut || !navigator.onLine) {
+    } else if (!hasAnswered) {
       hasFailed = true;
-      return show("The search server did not answer. Press Enter to try again.");
+      const toPage = pageLink("Open the search page →", { q: input.value });
+      return show("The search server did not answer. Press Enter to try again.", [toPage]);
     } else {
-      if (!results) console.warn(`TSE: ${server} is down, or was not started with --allow-origin ${location.origin}`);
+      if (!results) console.warn(`TSE: ${server} was not started with --allow-origin ${location.origin}`);
       show(results?.error ?? "Press Enter to search.");
     }
     keys.forEach(applyKey);
