@@ -3,6 +3,7 @@ import os
 import shutil
 import threading
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -98,8 +99,9 @@ def serve(data, servers, network, monkeypatch):
 @pytest.fixture(scope="module")
 def browser():
     """For one module only: while Playwright runs, its thread cannot start another event loop."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)  # only a failing test waits so long
     name = os.environ.get("TSE_TEST_BROWSER", "chromium")
     if (path := shutil.which(name)) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
@@ -113,13 +115,28 @@ def browser():
             yield playwright.chromium.launch(executable_path=path)
 
 
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """A new tab costs more than most tests. Each test's server is a new origin, so they share nothing."""
+    tab = browser.new_page()
+    tab.add_init_script(path=Path(__file__).with_name("held_timers.js"))
+    return tab
+
+
 @pytest.fixture
-def tab(browser):
+def tab(shared_tab):
     """A page that fails its test on a script error or a breach of its content security policy."""
     errors = []
-    with browser.new_context() as context:
-        tab = context.new_page()
-        tab.on("pageerror", lambda error: errors.append(str(error)))
-        tab.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
-        yield tab
+    listeners = {
+        "pageerror": lambda error: errors.append(str(error)),
+        "console": lambda line: "Security Policy" in line.text and errors.append(line.text),
+    }
+    for event, listener in listeners.items():
+        shared_tab.on(event, listener)
+    shared_tab.set_viewport_size({"width": 1280, "height": 720})
+    shared_tab.context.set_offline(False)
+    yield shared_tab
+    shared_tab.goto("about:blank")
+    for event, listener in listeners.items():
+        shared_tab.remove_listener(event, listener)
     assert [error for error in errors if "Same Origin Policy" not in error] == []  # Firefox reports CORS so

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from search.document import Document, Section
@@ -17,6 +18,14 @@ MARKUP = '<img src=x onerror="window.broken=1"></script><script>window.broken=1<
 def page(url, title, text="", **more):
     url = url if ":" in url else f"https://example.com/{url}"
     return Document(url, title, more.pop("sections", [Section(text=text)]), **more)
+
+
+YESTERDAY = (datetime.now(UTC) - timedelta(1)).date().isoformat()
+DATED_PAGES = [
+    page("undated", "Apple", "apple"),
+    page("old", "Old apple", "apple tart", published="2020-05-06"),
+    page("new", "News", "one apple among other words", published=YESTERDAY),
+]
 
 
 def numbered_pages(count, word="apple"):
@@ -59,3 +68,8 @@ def visit(tab, client, path="/"):
     """Open a path of the server in a browser tab, and return the search box."""
     tab.goto(str(client.base_url.join(path)))
     return tab.get_by_role("searchbox")
+
+
+def pass_seconds(tab, seconds):
+    """Fire the page's timers of up to that length. See held_timers.js."""
+    tab.evaluate(f"fireTimers({seconds * 1000})")

@@ -1,20 +1,10 @@
 import json
-from datetime import UTC, datetime, timedelta
 
-from playwright.sync_api import expect
-
-from tests.web.sites import numbered_pages, page, visit
-
-YESTERDAY = (datetime.now(UTC) - timedelta(1)).date().isoformat()
-PAGES = [
-    page("undated", "Apple", "apple"),
-    page("old", "Old apple", "apple tart", published="2020-05-06"),
-    page("new", "News", "one apple among other words", published=YESTERDAY),
-]
+from tests.web.sites import DATED_PAGES, YESTERDAY, numbered_pages
 
 
 def test_the_api_and_the_command_sort_and_filter_by_date(serve, command):
-    client = serve(PAGES)
+    client = serve(DATED_PAGES)
 
     def dates(**parameters):
         return [
@@ -35,16 +25,3 @@ def test_the_api_and_the_command_sort_and_filter_by_date(serve, command):
 
 def test_the_page_has_date_controls_only_for_a_collection_with_dates(serve):
     assert "Newest first" not in serve(numbered_pages(2)).get("/?q=apple").text
-
-
-def test_a_visitor_sorts_and_narrows_by_date(tab, serve):
-    visit(tab, serve(PAGES), "/?q=apple")
-    tab.get_by_role("link", name="Newest first").click()
-    expect(tab.locator(".target")).to_have_text(["News", "Old apple", "Apple"])
-    tab.get_by_role("link", name="Past week").click()
-    expect(tab.locator(".hit time")).to_have_text([YESTERDAY])
-    tab.get_by_label("Since").fill("2020-01-01")
-    tab.get_by_label("Before").press_sequentially("01012021")
-    tab.get_by_role("button", name="Apply").click()
-    expect(tab.locator(".hit time")).to_have_text(["2020-05-06"])
-    expect(tab.locator(".active a")).to_have_text(["Since 2020-01-01", "Before 2021-01-01"])

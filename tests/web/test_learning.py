@@ -6,6 +6,7 @@ from search import Searcher
 from search.moderation import usage
 from search.moderation.curation import Curation
 from search.moderation.usage import UsageCounts, query_counts, refresh_boosts, save_counts
+from tests.access.config_files import write_config
 from tests.web.sites import eventually, numbered_pages, page
 
 URL = "https://example.com/apple/0"
@@ -75,6 +76,17 @@ def test_a_search_found_nothing_if_no_page_has_the_words_as_typed(serve, servers
     servers.close()
     counts = query_counts(data, 10)
     assert (counts.searches, counts.fruitless) == (4, [("flash zzzzzz", 1), ("flask", 1)])
+
+
+def test_meaning_finds_nothing_for_the_report_but_a_variant_or_a_pin_does(serve, servers, data, tmp_path):
+    config = write_config(tmp_path, more='[search]\npins = { holiday = "https://example.com/wifi" }\n')
+    leave = page("leave", "Annual leave policy", "Employees get paid time off for vacations.")
+    client = serve([leave, page("wifi", "Wi-Fi", "Our guest network.")], "--config", config)
+    for query in ("holidays", "holiday", "guest wifi?"):
+        results = client.get("/api/search", params={"q": query}).json()
+        assert results["relaxed"] and results["hits"]
+    servers.close()
+    assert query_counts(data, 10).fruitless == [("holidays", 1)]
 
 
 def test_a_browser_that_loaded_the_same_search_recently_is_not_counted_again(serve, servers, data):

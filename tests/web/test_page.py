@@ -8,11 +8,22 @@ from search.document import Section
 from search.moderation.curation import Curation
 from search.moderation.usage import query_counts
 from tests.loopback import Response
-from tests.web.sites import MARKUP, add_pages, eventually, numbered_pages, page, visit
+from tests.web.sites import (
+    DATED_PAGES,
+    MARKUP,
+    YESTERDAY,
+    add_pages,
+    eventually,
+    numbered_pages,
+    page,
+    pass_seconds,
+    visit,
+)
 
 
-def test_the_page_works_without_javascript(browser, serve):
-    client = serve(numbered_pages(12))
+def test_searching_paging_and_votes_work_without_javascript(browser, serve, serve_site, data):
+    site = serve_site({"*": "<title>Target</title>"})
+    client = serve([page(site / str(n), f"Note {n}", "apple") for n in range(12)])
     with browser.new_context(java_script_enabled=False) as context:
         tab = context.new_page()
         box = visit(tab, client)
@@ -21,6 +32,9 @@ def test_the_page_works_without_javascript(browser, serve):
         expect(tab.locator("h1")).to_have_text("12 results")
         tab.get_by_role("link", name="Next").click()
         expect(tab.locator(".hit mark")).to_have_text(["apple"] * 2)
+        url = tab.locator(".target").first.get_attribute("href")
+        tab.locator(".target").first.click()
+        assert list(eventually(lambda: Curation.load(data).click_boosts)) == [url]
 
 
 def test_results_follow_typing_and_the_keyboard_reaches_the_section(tab, serve, serve_site, data):
@@ -85,10 +99,28 @@ def test_a_correction_can_be_declined_and_a_half_word_is_offered_its_ending(tab,
     box = visit(tab, serve([page("a", "Nuts", "walnut")]), "/?q=walnnut")
     expect(tab.locator("h1")).to_have_text("1 result for walnut")
     tab.get_by_role("link", name="walnnut").click()
-    expect(tab.get_by_role("heading", name="No page matches")).to_be_visible()
+    expect(tab.get_by_role("heading", name="No page matches “walnnut”")).to_be_visible()
+    box.fill("wlanut ")
+    expect(tab.locator(".notice")).to_have_text("The spelling was corrected. Search instead for wlanut.")
+    tab.get_by_role("link", name="wlanut").click()
+    expect(tab.get_by_role("heading", name="No page matches “wlanut”")).to_be_visible()
     box.fill("wal")
+    expect(tab.locator("h1")).to_have_text("1 result for walnut")
+    expect(tab.locator(".notice")).to_have_count(0)
     box.press("Enter")
-    expect(tab.locator(".notice").first).to_have_text("Did you mean walnut?")
+    expect(tab.locator(".notice")).to_have_text(
+        ["Did you mean walnut?", "No page has this word. These are the closest matches."]
+    )
+
+
+def test_every_word_can_be_required_only_if_some_page_has_them_all(serve):
+    client = serve([page("a", "A", "how do I crack a walnut"), page("b", "B", "how to toast a walnut")])
+    for query, notice in {
+        "crack toast": "No page has all of your words.",
+        "how do I walnut crack?": "Require every word",
+    }.items():
+        text = client.get("/", params={"q": query}).text
+        assert re.findall("No page has [^.]*.|Require every word", text) == [notice]
 
 
 def test_links_keep_the_results_that_were_on_show(serve):
@@ -118,15 +150,6 @@ def test_near_duplicates_fold_and_unfold(tab, serve):
     expect(tab.locator(".hit")).to_have_count(2)
 
 
-def test_saved_text_opens_at_a_match_and_steps_through_the_rest(tab, serve):
-    sections = [Section(text="padding\n" * 200), Section("pie", "Pie", "one apple\ntwo apples")]
-    visit(tab, serve([page("a", "Cook book", sections=sections)]), "/?q=apple")
-    tab.get_by_role("link", name="Saved text").click()
-    expect(tab.locator("mark.current")).to_be_in_viewport()
-    tab.keyboard.press("n")
-    expect(tab.locator("mark.current")).to_have_text("apples")
-
-
 def test_crawled_and_typed_markup_stays_text(browser, serve):
     section = Section(MARKUP, f"Part {MARKUP}", f"apple {MARKUP}")
     client = serve([page("javascript:window.broken=1", MARKUP, sections=[section], language='"><img>')])
@@ -145,13 +168,12 @@ def test_crawled_and_typed_markup_stays_text(browser, serve):
 def test_the_page_fits_a_phone_and_loads_nothing_from_elsewhere(tab, serve):
     long = "x" * 300
     client = serve([page(f"https://{site}.test/{long}", long, f"apple {site} {long}") for site in "abcdefgh"])
-    requested = []
-    tab.on("request", lambda request: requested.append(request.url))
     tab.set_viewport_size({"width": 320, "height": 600})
     for path in ("/", "/?q=apple", f"/?q={'z' * 300}", f"/saved?url=https://a.test/{long}&q=apple"):
         visit(tab, client, path)
         assert tab.evaluate("document.documentElement.scrollWidth") <= 320
-    assert all(url.startswith(f"{client.base_url}/") for url in requested)
+        loaded = tab.evaluate("performance.getEntriesByType('resource').map(entry => entry.name)")
+        assert loaded and all(url.startswith(f"{client.base_url}/") for url in loaded)
 
 
 def test_the_page_works_under_a_path_of_a_proxy(tab, serve, serve_site):
@@ -171,24 +193,7 @@ def test_the_page_works_under_a_path_of_a_proxy(tab, serve, serve_site):
     assert [hit.path for hit in proxy.hits if hit.status == 404] == []
 
 
-def test_a_click_counts_without_javascript(browser, serve, serve_site, data):
-    site = serve_site({"/": "<title>Nuts</title>"})
-    client = serve([page(site.url, "Nuts", "walnut")])
-    with browser.new_context(java_script_enabled=False) as context:
-        tab = context.new_page()
-        visit(tab, client, "/?q=walnut")
-        tab.locator(".target").click()
-        assert list(eventually(lambda: Curation.load(data).click_boosts)) == [site.url]
-
-
-def test_the_page_says_when_the_server_has_gone(tab, serve, servers):
-    box = visit(tab, serve(numbered_pages(1)))
-    servers.close()
-    box.fill("apple")
-    expect(tab.locator("main")).to_contain_text("did not answer")
-
-
-def test_enter_tries_again_after_the_network_was_cut(tab, serve):
+def test_enter_tries_again_after_the_network_was_cut_and_a_dead_server_is_reported(tab, serve, servers):
     box = visit(tab, serve(numbered_pages(12)), "/?q=apple")
     for action, heading in (
         (tab.get_by_role("link", name="Next").click, "12 results, page 2"),
@@ -200,6 +205,9 @@ def test_enter_tries_again_after_the_network_was_cut(tab, serve):
         tab.context.set_offline(False)
         tab.keyboard.press("Enter")
         expect(tab.locator("h1")).to_have_text(heading)
+    servers.close()
+    box.fill("apple")
+    expect(tab.locator("main")).to_contain_text("did not answer")
 
 
 def test_keys_pressed_while_results_load_choose_among_the_new_results(tab, serve, serve_site, network):
@@ -216,12 +224,11 @@ def test_keys_pressed_while_results_load_choose_among_the_new_results(tab, serve
 
 
 def test_a_late_response_shows_loading_and_then_an_error(tab, serve, network):
-    tab.clock.install()
     box = visit(tab, serve(numbered_pages(2)), "/?q=apple")
     network.is_held = True
     box.fill("filler1")
     expect(tab.locator("main > .content")).to_have_css("opacity", "0.35")
-    tab.clock.run_for(9000)
+    pass_seconds(tab, 8)
     expect(tab.get_by_role("status")).to_contain_text("did not answer")
     expect(tab.locator(".hit")).to_have_count(0)
 
@@ -236,11 +243,10 @@ def test_results_follow_text_that_is_still_being_composed(tab, serve):
 
 @pytest.mark.parametrize("pages", [None, []], ids=["no index", "empty index"])
 def test_the_page_moves_on_by_itself_when_the_first_pages_arrive(tab, serve, data, pages):
-    tab.clock.install()
     visit(tab, serve(pages))
     expect(tab.locator("h1")).to_contain_text("yet")
     add_pages(data, numbered_pages(2))
-    tab.clock.run_for(2000)
+    pass_seconds(tab, 2)
     expect(tab.locator("h1")).to_have_text("Search 2 pages")
 
 
@@ -276,13 +282,6 @@ def test_suggestions_and_the_grey_ending_are_never_clipped_on_a_phone(tab, serve
         expect(suggestion).to_be_in_viewport(ratio=1)
 
 
-def test_a_typo_that_is_corrected_live_leads_back_to_what_was_typed(tab, serve):
-    box = visit(tab, serve([page("a", "Nuts", "walnut")]))
-    box.fill("walnnut")
-    tab.get_by_role("link", name="walnnut").click()
-    expect(tab.get_by_role("heading", name="No page matches “walnnut”")).to_be_visible()
-
-
 def test_search_tips_open_under_the_results_and_a_long_name_is_shown_whole(tab, serve):
     box = visit(tab, serve(numbered_pages(10), "--title", "Engineering Handbook"), "/?q=apple")
     expect(tab.locator("#syntax")).to_be_hidden()
@@ -299,7 +298,8 @@ def test_the_stepper_starts_at_the_passage_in_view(tab, serve):
     sections = [
         Section(text=f"first apple\n{padding}"),
         Section("jam", "Jam", f"apple jam\n{padding}"),
-        Section("crème", "Baking", f"one apple\n{padding}bake an apple pie\n{padding}last apple\n{padding}"),
+        Section("crème", "Baking", f"one apple\n{padding}bake an apple pie\n{padding}{padding}"),
+        Section("end", "", f"last apples\n{padding}"),
     ]
     visit(tab, serve([page("a", "Apple book", sections=sections)]), "/?q=apple+pie")
     tab.get_by_role("link", name="Saved text").click()
@@ -317,6 +317,9 @@ def test_the_stepper_starts_at_the_passage_in_view(tab, serve):
     tab.locator(".saved mark").last.evaluate("mark => mark.scrollIntoView({block: 'center'})")
     tab.keyboard.press("n")
     expect_match(7)
+    expect(tab.locator("mark.current")).to_have_text("apples")
+    outline = ["Start", "Jam", "Baking", re.compile("^last apples")]
+    expect(tab.locator(".outline bdi")).to_have_text(outline)
 
 
 def test_saved_text_that_safe_search_hides_says_so_and_can_be_shown(tab, serve):
@@ -329,15 +332,20 @@ def test_saved_text_that_safe_search_hides_says_so_and_can_be_shown(tab, serve):
 
 def test_one_visitors_search_counts_once_whatever_they_do_with_it(tab, serve, servers, serve_site, data):
     site = serve_site({"*": "<title>Target</title>"})
-    client = serve([page(site / str(n), f"Note {n}", "apple redisplay flash") for n in range(12)])
-    tab.clock.install()
+    client = serve(
+        [page(site / str(n), f"Note {n}", "apple redisplay flash", published="2020") for n in range(12)]
+    )
     box = visit(tab, client)
     for typed, heading in (("redis", "for redisplay"), ("flasj", "for flash"), ("apple", "12 results$")):
         box.fill(typed)
         expect(tab.locator("h1")).to_have_text(re.compile(heading))
         with tab.expect_response(f"**/?q={typed}"):
-            tab.clock.run_for(2100)
+            pass_seconds(tab, 2)
     box.press("Enter")
+    with tab.expect_response("**/?q=apple&sort=date") as response:
+        tab.get_by_role("link", name="Newest first").click()
+    response.value.finished()
+    tab.reload()
     for name in ("Next", "Previous", "Note"):
         expect(tab.locator("main")).not_to_have_attribute("aria-busy", "true")
         tab.get_by_role("link", name=name).first.click()
@@ -351,3 +359,18 @@ def test_one_visitors_search_counts_once_whatever_they_do_with_it(tab, serve, se
     servers.close()
     counts = query_counts(data, 10)
     assert (counts.searches, counts.fruitless) == (3, [("flasj", 1), ("redis", 1)])
+
+
+def test_a_visitor_sorts_and_narrows_by_date(tab, serve):
+    visit(tab, serve(DATED_PAGES), "/?q=apple")
+    tab.get_by_role("link", name="Newest first").click()
+    expect(tab.locator(".target")).to_have_text(["News", "Old apple", "Apple"])
+    tab.get_by_role("link", name="Past week").click()
+    expect(tab.locator(".hit time")).to_have_text([YESTERDAY])
+    tab.get_by_label("Since").fill("2020-01-01")
+    tab.get_by_label("Before").press_sequentially("01012021")
+    tab.get_by_role("button", name="Apply").click()
+    expect(tab.locator(".hit time")).to_have_text(["2020-05-06"])
+    expect(tab.locator(".active a")).to_have_text(["Since 2020-01-01", "Before 2021-01-01"])
+    tab.set_viewport_size({"width": 360, "height": 640})
+    assert tab.locator(".facets").bounding_box()["height"] < 60  # one row

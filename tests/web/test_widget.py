@@ -5,7 +5,7 @@ from search.document import Section
 from search.moderation.curation import Curation
 from search.moderation.usage import query_counts
 from tests.loopback import Response
-from tests.web.sites import MARKUP, eventually, numbered_pages, page
+from tests.web.sites import MARKUP, eventually, numbered_pages, page, pass_seconds
 
 
 @pytest.fixture
@@ -63,6 +63,17 @@ def test_a_site_that_is_not_allowed_reads_nothing_but_can_lead_to_the_page(tab, 
     expect(tab.locator("h1")).to_have_text("2 results")
 
 
+def test_the_widget_says_when_hits_lack_the_words_and_when_the_server_has_gone(
+    tab, serve, servers, other_site
+):
+    box = embed(tab, other_site, serve(numbered_pages(2), "--allow-origin", "*"))
+    box.fill("filler0 filler1 ")
+    expect(tab.get_by_role("status")).to_have_text("2 results, which may lack some of your words")
+    servers.close()
+    box.fill("apple")
+    expect(tab.get_by_role("status")).to_contain_text("did not answer")
+
+
 def test_keys_pressed_while_results_load_choose_among_the_new_results(tab, serve, other_site, network):
     pages = [
         page(other_site / "other", "Vacuum", "vacuum"),
@@ -79,12 +90,11 @@ def test_keys_pressed_while_results_load_choose_among_the_new_results(tab, serve
 
 
 def test_a_late_response_shows_loading_then_an_error_and_enter_tries_again(tab, serve, other_site, network):
-    tab.clock.install()
     box = embed(tab, other_site, serve(numbered_pages(2), "--allow-origin", "*"))
     network.is_held = True
     box.fill("apple")
     expect(tab.get_by_role("status")).to_have_text("Searching…")
-    tab.clock.run_for(9000)
+    pass_seconds(tab, 8)
     expect(tab.get_by_role("status")).to_contain_text("did not answer")
     network.is_held = False
     box.press("Enter")
@@ -95,11 +105,11 @@ def test_a_late_response_shows_loading_then_an_error_and_enter_tries_again(tab, 
 def test_enter_opens_the_results_in_the_list_and_counts_one_search(
     tab, serve, servers, other_site, data, typed, heading
 ):
-    tab.clock.install()
     box = embed(tab, other_site, serve(numbered_pages(2), "--allow-origin", "*"))
     box.fill(typed)
     expect(tab.get_by_role("option")).to_have_count(2)
-    tab.clock.run_for(2100)
+    with tab.expect_response("**/api/search?*limit=1*"):
+        pass_seconds(tab, 2)
     box.press("Enter")
     expect(tab.locator("h1")).to_have_text(heading)
     servers.close()
