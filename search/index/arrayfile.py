@@ -10,7 +10,8 @@ import mmap
 import os
 import struct
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -26,6 +27,7 @@ from search.index import array_compression
 Array = NDArray[Any]
 
 _NUMBER = struct.Struct("<Q")
+_BYTES_FOR_THREADS = 16 << 20  # expanding fewer is faster than importing a thread pool
 _MAX_COMPRESSED_BYTES = 24 << 20  # of one array; expanding takes about a millisecond for each megabyte
 
 
@@ -106,14 +108,25 @@ def read_arrays(path: Path, types: Mapping[str, str], copy: bool = False) -> dic
         raise damaged(path, "fails its checksum")
     try:
         places = json.loads(bytes(content[-16 - _NUMBER.unpack(content[-16:-8])[0] : -16]))
-        return {
-            name: np.frombuffer(_array_bytes(content, *places[name]), code) for name, code in types.items()
-        }
+        chosen = [places[name] for name in types]
+        expanded = sum(sum(place[2:]) for place in chosen)
+        found = (_in_threads if expanded > _BYTES_FOR_THREADS else map)(
+            partial(_array_bytes, content), chosen
+        )
+        return dict(zip(types, map(np.frombuffer, found, types.values()), strict=True))
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise damaged(path, "has a bad table of contents") from error
 
 
-def _array_bytes(content: memoryview, offset: int, size: int, expanded_size: int = 0) -> memoryview:
+def _in_threads(read: Callable[[list[int]], memoryview], places: list[list[int]]) -> Iterable[memoryview]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(read, places))
+
+
+def _array_bytes(content: memoryview, place: list[int]) -> memoryview:
+    offset, size, expanded_size = [*place, 0][:3]
     if expanded_size > _MAX_COMPRESSED_BYTES:
         raise ValueError("an array is too large to have been compressed")
     stored = content[offset:][:size]
