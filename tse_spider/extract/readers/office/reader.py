@@ -22,7 +22,7 @@ from tse_spider.extract.strings import is_placeholder_title
 _SPREADSHEETS = ("xlsx", "ods")  # anydoc calls an xls file xlsx too
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 _HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|table|meta)", re.IGNORECASE)
-_TABLE_START = re.compile(r"(?:[^\0-\x1f]*+(?:\t[^\0-\x1f]*+)++[\r\n]++){2}")
+_TABLE_START = re.compile(rb"(?:[^\0-\x1f]*+(?:\t[^\0-\x1f]*+)++[\r\n]++){2}")
 
 
 def read(document: RawDocument) -> Content:
@@ -37,7 +37,7 @@ def read(document: RawDocument) -> Content:
     )
     if kind is None and document.content_type.lower().startswith("text/plain"):  # such as README.doc
         return text.read(document)
-    if kind is None and _TABLE_START.match(document.text()):
+    if kind is None and _TABLE_START.match(document.body.replace(b"\0", b"")):  # UTF-16 has NULs
         return delimited.read(document)
     if kind in (None, "pdf"):
         raise UnreadableError("damaged", "the file is not an office file, or is damaged")
