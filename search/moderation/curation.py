@@ -2,7 +2,7 @@
 
 The first three are kept outside the index, so that a rebuild keeps them. The index holds a copy, which is
 used only when the index has been moved without the original. Readers come from `tse.toml`, and are stored
-so that a site stays private when it leaves that file.
+so that a site stays private until that file says otherwise.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -80,11 +80,17 @@ def edit_rules(data_dir: Path) -> Iterator[dict[str, Any]]:
 
 
 def with_readers_of(config: Config, readers: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
-    """The readers of the file's sites, and the earlier ones of the sites that it no longer has."""
-    given = [(url, site.readers) for site in config.sites for url in site.addresses]
-    listed = {site_key(url) for url, _ in given}
-    kept = {url: list(groups) for url, groups in readers.items() if site_key(url) not in listed}
-    return kept | {url: list(groups) for url, groups in given if groups is not None}
+    """The file's readers, and the earlier ones that it does not replace. No deleted line opens a site."""
+    listed = {site_key(url) for site in config.sites for url in site.addresses}
+    given = {
+        url: list(site.readers) for site in config.sites if site.readers is not None for url in site.addresses
+    }
+    replaced, private = set(map(site_key, given)), Readers(readers).restricted()
+    return {
+        url: list(groups)
+        for url, groups in readers.items()
+        if site_key(url) not in (replaced if url in private else listed)
+    } | given
 
 
 def remember_readers(data_dir: Path, config: Config) -> None:

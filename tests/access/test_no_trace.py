@@ -13,7 +13,7 @@ from search.common.config import read_config
 from tests.access.config_files import write_config
 from tse_spider.cli import dispatch
 from tse_spider.collection.check import check_directory
-from tse_spider.collection.readers import apply_readers
+from tse_spider.collection.readers import apply_readers, warn_of_deleted_readers
 
 PUBLIC = ["http://one.test/", "http://one.test/hr-news/", "http://one.test/hr/open/", "http://two.test/1.0/"]
 PRIVATE = ["http://one.test/hr/", "http://hr.test/", "http://two.test/latest/"]
@@ -128,8 +128,20 @@ def test_a_site_that_becomes_public_is_as_if_it_always_was(tmp_path):
     public, private = random_web(random.Random(1))
     pages = [*(public | private).items()]
     data = import_web(tmp_path, pages, "--config", write_config(tmp_path, *SITES))
-    assert apply_readers(data, read_config(write_config(tmp_path, *({"url": site["url"]} for site in SITES))))
+    config = write_config(tmp_path, *(site | {"readers": "everyone"} for site in SITES))
+    assert apply_readers(data, read_config(config))
     assert_same(Searcher(data).for_groups([]), Searcher(import_web(tmp_path / "always", pages)), [])
+
+
+def test_deleting_a_readers_line_opens_no_site(tmp_path, capsys):
+    pages = [(f"{site}a", f"<p>Team {n}") for n, site in enumerate([*PRIVATE, "http://one.test/hr/open/"])]
+    data = import_web(tmp_path, pages, "--config", write_config(tmp_path, *SITES))
+    assert Searcher(data).for_groups([]).overview().pages == 1
+    file = write_config(tmp_path, *({"url": site["url"]} for site in SITES))
+    assert apply_readers(data, read_config(file))
+    assert [Searcher(data, file).for_groups([group]).overview().pages for group in ("sales", "hr")] == [0, 4]
+    warn_of_deleted_readers(data, read_config(file))
+    assert capsys.readouterr().err.count("keeps its earlier readers") == len(PRIVATE)
 
 
 def test_an_index_that_cannot_be_updated_shows_neither_private_pages_nor_their_link_text(tmp_path):

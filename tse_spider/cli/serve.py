@@ -3,6 +3,8 @@
 import socket
 import threading
 import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +18,7 @@ from search.moderation.sites import site_key
 from search.web.cli import parse_options
 from search.web.options import ServerOptions
 from tse_spider.collection.originals import original_html
-from tse_spider.collection.readers import apply_readers, privacy_of
+from tse_spider.collection.readers import apply_readers, privacy_of, warn_of_deleted_readers
 
 _POLL_SECONDS = 0.25
 
@@ -35,6 +37,7 @@ def main(argv: list[str]) -> int:
 def prepare_readers(options: ServerOptions, listener: socket.socket) -> list[Path]:
     """Returns the directories that another process is writing to."""
     waiting = [data for data in options.data if not _try_readers(data, options.config)]
+    _warn(options.data, options.config)
     if options.has_proxy or not is_loopback(listener.getsockname()[0]):
         for data in options.data:
             _refuse_unmarked_pages(data)
@@ -48,6 +51,12 @@ def _try_readers(data: Path, config: Config) -> bool:
     except (TseError, OSError) as error:
         say(f"tse: {data} cannot be updated, so its private sites are known only by their URLs: {error}")
         return True
+
+
+def _warn(directories: Iterable[Path], config: Config) -> None:
+    with suppress(TseError, OSError):  # `_try_readers` reports it
+        for data in directories:
+            warn_of_deleted_readers(data, config)
 
 
 def _refuse_unmarked_pages(data: Path) -> None:
@@ -69,4 +78,5 @@ def _follow_readers(options: ServerOptions, waiting: list[Path]) -> None:
             say(f"tse: {watcher.problem}; the earlier settings are kept")
         if watcher.config.sites != earlier.sites:
             waiting = list(options.data)
+            _warn(options.data, watcher.config)
         waiting = [data for data in waiting if not _try_readers(data, watcher.config)]

@@ -42,6 +42,10 @@ class Collection(ABC):
         """False for a new directory, and for one that holds only a copy of an index."""
 
     @abstractmethod
+    def folders_here(self) -> list[Path]:
+        """The folder of each store that is on this machine."""
+
+    @abstractmethod
     def read(self, *, contents: bool = False) -> AbstractContextManager[Store]:
         """One store with everything. It may lack the pages' text and bytes unless `contents` is set."""
 

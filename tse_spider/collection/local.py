@@ -22,6 +22,9 @@ class LocalCollection(Collection):
     def has_store(self) -> bool:
         return (self.data / STORE_FILE).exists()
 
+    def folders_here(self) -> list[Path]:
+        return [self.data]
+
     def read(self, *, contents: bool = False) -> Store:
         return Store(self.data)
 

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from search.common.cluster_layout import ClusterLayout, is_cluster
 from search.common.config import Config
+from search.common.terminal import say
 from search.moderation.curation import Curation, remember_readers
+from search.moderation.sites import site_key
 from tse_spider.collection import open_collection
 from tse_spider.store.lock import is_locked
 from tse_spider.store.private_sites import StoredPrivacy, stored_privacy
@@ -23,7 +24,14 @@ def apply_readers(data: Path, config: Config) -> bool:
     return True
 
 
+def warn_of_deleted_readers(data: Path, config: Config) -> None:
+    """The owner who deletes a site's `readers` may expect it to become public."""
+    private = set(map(site_key, Curation.load(data).readers.restricted()))
+    for site in config.sites:
+        if site.readers is None and not private.isdisjoint(map(site_key, site.addresses)):
+            say(f'tse: {site.url} keeps its earlier readers; to make it public, set readers = "everyone"')
+
+
 def privacy_of(data: Path) -> list[StoredPrivacy]:
     """What each store on this machine records about private sites."""
-    folders = ClusterLayout.load(data).folders_here(data) if is_cluster(data) else [data]
-    return [stored_privacy(folder) for folder in folders if folder]
+    return list(map(stored_privacy, open_collection(data).folders_here()))

@@ -40,6 +40,9 @@ class ShardedCollection(Collection):
     def has_store(self) -> bool:
         return True
 
+    def folders_here(self) -> list[Path]:
+        return list(filter(None, ClusterLayout.load(self.data).folders_here(self.data)))
+
     def read(self, *, contents: bool = False) -> AbstractContextManager[Store]:
         return merged_shards(reach_shards(self.data), Detail.CONTENTS if contents else Detail.LINKS)
 

@@ -9,7 +9,7 @@ from search.common.files import identity
 from search.common.terminal import say
 from search.moderation.curation import remember_readers
 from tse_spider.collection import open_collection
-from tse_spider.collection.readers import apply_readers
+from tse_spider.collection.readers import apply_readers, warn_of_deleted_readers
 from tse_spider.crawl.site_specs import SiteSpec, configured_sites, run_settings
 from tse_spider.options.config_file import cluster_options
 from tse_spider.service.messages import CrawlPlan
@@ -51,6 +51,7 @@ class PlanSource:
             self._plan, self.has_changed = plan, self.has_changed or plan != self._plan
             self._has_new_readers = True
             remember_readers(self._data, self.config)  # a running crawl follows them by itself
+            warn_of_deleted_readers(self._data, self.config)
 
     def current(self) -> CrawlPlan:
         """Call it while no crawl process runs."""
