@@ -9,6 +9,7 @@ from starlette.responses import Response
 from search.errors import MissingIndexError
 from search.query.limits import next_offset
 from search.web.completion import suggestions_for
+from search.web.monitor import Monitor
 from search.web.openapi import openapi_document
 from search.web.parameters import SearchParameters, SuggestParameters, UrlParameters
 from search.web.responses import error_response, json_response, template_response
@@ -16,8 +17,8 @@ from search.web.service import SearchService
 
 
 class ApiHandlers:
-    def __init__(self, service: SearchService) -> None:
-        self._service, self._codec = service, service.codec
+    def __init__(self, service: SearchService, monitor: Monitor) -> None:
+        self._service, self._codec, self._monitor = service, service.codec, monitor
 
     def search(self, request: Request) -> Response:
         results, _ = self._service.search(self._codec.decode(SearchParameters, request))
@@ -57,7 +58,7 @@ class ApiHandlers:
         return json_response(openapi_document(self._codec, self._service.base_url(request)))
 
     def health(self, request: Request) -> Response:
-        further = self._service.options.monitor.health(request.state.groups)
+        further = self._monitor.health(request.state.groups)
         try:
             overview = self._service.searcher.overview()
         except MissingIndexError:

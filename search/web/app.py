@@ -22,6 +22,7 @@ from search.web.api import ApiHandlers
 from search.web.authentication import AuthenticationMiddleware
 from search.web.mcp_endpoint import REQUEST_HEADERS, McpEndpoint
 from search.web.metrics import MetricsMiddleware, metrics_response
+from search.web.monitor import Monitor
 from search.web.options import ServerOptions
 from search.web.pages import PageHandlers
 from search.web.responses import error_response
@@ -32,12 +33,12 @@ from search.web.threads import HandlerThreads
 STATIC = Path(__file__).parent / "static"
 
 
-def create_app(options: ServerOptions, local: bool) -> ASGIApp:
+def create_app(options: ServerOptions, local: bool, monitor: Monitor | None = None) -> ASGIApp:
     """`local` says that the server listens on loopback only."""
     exit_with_parent()
     COPIES.limit = MAX_COPIED_BYTES // options.workers
     service = SearchService(options)
-    api, pages = ApiHandlers(service), PageHandlers(service)
+    pages = PageHandlers(service)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
@@ -64,7 +65,7 @@ def create_app(options: ServerOptions, local: bool) -> ASGIApp:
         return Response(status_code=400)  # nobody receives it
 
     handlers = {TseError: handle_error, HTTPException: handle_error, ClientDisconnect: handle_disconnect}
-    routes = _routes(service, api, pages)
+    routes = _routes(service, pages, monitor or Monitor())
     starlette = Starlette(routes=routes, exception_handlers=handlers, lifespan=lifespan)  # type: ignore[arg-type]
     starlette.router.redirect_slashes = False
     app: ASGIApp = AuthenticationMiddleware(starlette, service.tokens, options, local)
@@ -80,9 +81,9 @@ def create_app(options: ServerOptions, local: bool) -> ASGIApp:
     )
 
 
-def _routes(service: SearchService, api: ApiHandlers, pages: PageHandlers) -> list[Route | Mount]:
+def _routes(service: SearchService, pages: PageHandlers, monitor: Monitor) -> list[Route | Mount]:
     """Starlette runs the handlers that do not search in its own threads, so they never wait for a search."""
-    searching = HandlerThreads().endpoint
+    api, searching = ApiHandlers(service, monitor), HandlerThreads().endpoint
     return [
         Route("/api/search", searching(api.search)),
         Route("/", searching(pages.search)),
@@ -93,8 +94,8 @@ def _routes(service: SearchService, api: ApiHandlers, pages: PageHandlers) -> li
         *custom_search.routes(service, searching),
         Route("/mcp", McpEndpoint(service)),
         Route("/healthz", api.health),
-        Route("/metrics", partial(metrics_response, service)),
-        *service.options.monitor.routes(service),
+        Route("/metrics", partial(metrics_response, service, monitor)),
+        *monitor.routes(service),
         Route("/opensearch.xml", api.opensearch),
         Route("/openapi.json", api.openapi),
         Route("/widget.js", lambda _: FileResponse(STATIC / "widget.js")),

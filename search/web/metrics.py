@@ -15,6 +15,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from search.errors import TseError
+from search.web.monitor import Monitor
 from search.web.service import SearchService
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)  # seconds
@@ -51,7 +52,7 @@ class MetricsMiddleware:
         await self._app(scope, receive, counting_send)
 
 
-def metrics_response(service: SearchService, request: Request) -> Response:
+def metrics_response(service: SearchService, monitor: Monitor, request: Request) -> Response:
     """Tells only of the pages and sites that the visitor may read."""
 
     def collect() -> Iterator[Metric]:
@@ -61,6 +62,6 @@ def metrics_response(service: SearchService, request: Request) -> Response:
             yield GaugeMetricFamily(
                 "tse_pages", "Pages that can be found.", service.searcher.overview().pages
             )
-        yield from service.options.monitor.metrics(request.state.groups)
+        yield from monitor.metrics(request.state.groups)
 
     return Response(generate_latest(SimpleNamespace(collect=collect)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from search.common.config import Config
 from search.document import OriginalHtml
-from search.web.monitor import Monitor
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +23,6 @@ class ServerOptions:
     learning: bool = True
     config: Config = field(default_factory=Config)  # as it was at the start
     original_html: OriginalHtml | None = None  # lets /mcp give pages with their formatting
-    monitor: Monitor = field(default_factory=Monitor, compare=False)
     owner_token: str = field(default_factory=secrets.token_urlsafe, repr=False, compare=False)
 
     @property

@@ -20,6 +20,7 @@ from search.errors import MissingIndexError, TseError
 from search.index.arrayfile import COPIES
 from search.web.app import create_app
 from search.web.connections import LimitedProtocol, WaitingConnections, max_connections
+from search.web.monitor import Monitor
 from search.web.options import ServerOptions
 
 
@@ -47,17 +48,20 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
 
 
-def serve(options: ServerOptions, listener: socket.socket, stop: Event | None = None) -> int:
+def serve(
+    options: ServerOptions, listener: socket.socket, stop: Event | None = None, monitor: Monitor | None = None
+) -> int:
     """Serve until SIGINT, SIGTERM or `stop`, and return the exit status."""
     options.config.tokens()  # a variable that is not set is reported here, and not by each worker
     try:
         with Searcher(options.data, options.config) as searcher:
             subject = counted(searcher.overview().pages, "page")
     except MissingIndexError as error:
-        say(f"tse: {error}")
+        if monitor is None:  # a service makes the index by itself
+            say(f"tse: {error}")
         subject = "an empty page until there is an index,"
     say(f"Serving {subject} at {address_of(listener)} (Ctrl-C stops)")
-    app = partial(create_app, options, local=is_loopback(listener.getsockname()[0]))
+    app = partial(create_app, options, local=is_loopback(listener.getsockname()[0]), monitor=monitor)
     run(app, listener, options.workers, behind_proxy=options.public_url is not None, stop=stop)
     return 0
 

@@ -85,9 +85,8 @@ class Service:
 
         base = options.public_url or address_of(listener)
         say(f"The owner's status page is at {base}status?token={options.owner_token}")
-        options = replace(options, monitor=ServiceMonitor(options.data[0], buttons))
         with listener.dup() as served:  # connections wait on the original during a restart
-            serve(options, served, self._restart)
+            serve(options, served, self._restart, ServiceMonitor(options.data[0], buttons))
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         restarts, self._restart = self._restart.is_set(), Event()
         if listener is not self._listener:

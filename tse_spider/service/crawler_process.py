@@ -13,11 +13,11 @@ from tse_spider.service.messages import CrawlPlan, Fault, Job, SiteReport
 
 
 class CrawlerProcess:
-    def __init__(self, plan: CrawlPlan, jobs: list[Job], *, is_cluster: bool) -> None:
-        self.is_cluster = is_cluster
+    def __init__(self, plan: CrawlPlan, jobs: list[Job], *, is_turn: bool) -> None:
+        self.is_turn = is_turn  # one turn of a cluster, which ends by itself
         self.began = time.monotonic()
         self._deadline = inf
-        self._process, self._pipe = start_child(_crawl, plan, jobs, is_cluster)
+        self._process, self._pipe = start_child(_crawl, plan, jobs, is_turn)
 
     @property
     def is_stopping(self) -> bool:
@@ -55,12 +55,12 @@ class CrawlerProcess:
         self._pipe.close()
 
 
-def _crawl(pipe: Connection, plan: CrawlPlan, jobs: list[Job], is_cluster: bool) -> None:
+def _crawl(pipe: Connection, plan: CrawlPlan, jobs: list[Job], is_turn: bool) -> None:
     os.setsid()  # Ctrl-C is for the supervisor, which stops this process
     exit_with_parent(with_group=True)
     os.nice(5)  # searches go first
     try:
-        if is_cluster:
+        if is_turn:
             from tse_spider.service.cluster_turn import take_turn
 
             take_turn(plan, jobs, pipe)

@@ -6,10 +6,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Event
 
-from search.common.cluster_layout import is_cluster
 from search.common.data_dir import WAITING_LOCK_FILE
 from search.common.terminal import say
 from search.errors import TseError
+from tse_spider.collection import open_collection
 from tse_spider.freshness.schedule import ServiceState
 from tse_spider.service.crawler_process import CrawlerProcess
 from tse_spider.service.messages import CrawlPlan, Fault
@@ -70,7 +70,7 @@ class Supervisor:
             elif time.monotonic() - crawler.began > LIFETIME:
                 crawler.stop(PATIENCE_AT_OLD_AGE)
             if not crawler.is_stopping:
-                for job in self._timetable.announce() if crawler.is_cluster else self._timetable.start_due():
+                for job in self._timetable.announce() if crawler.is_turn else self._timetable.start_due():
                     crawler.send(job)
             self._follow(crawler)
         elif is_wanted or is_locked(self._data):
@@ -88,10 +88,10 @@ class Supervisor:
 
     def _start(self, plan: CrawlPlan) -> None:
         self._timetable.set_sites(plan.sites)
-        in_turns = is_cluster(self._data) or plan.cluster != (None, None)
+        in_turns = open_collection(self._data).is_sharded or plan.cluster != (None, None)
         jobs = self._timetable.start_turn() if in_turns else self._timetable.start_due()
         if jobs or (plan.sites and not in_turns):
-            self._crawler, self._fault = CrawlerProcess(plan, jobs, is_cluster=in_turns), ""
+            self._crawler, self._fault = CrawlerProcess(plan, jobs, is_turn=in_turns), ""
 
     def _follow(self, crawler: CrawlerProcess) -> None:
         status = crawler.exit_status()
@@ -108,7 +108,7 @@ class Supervisor:
         self._timetable.interrupt()
         if time.monotonic() - crawler.began > MOST_RESTART_DELAY / 10:
             self._crashes = 0
-        if not (crawler.is_stopping or (crawler.is_cluster and status == 0)):
+        if not (crawler.is_stopping or (crawler.is_turn and status == 0)):
             self._crashed(self._fault or f"the crawl process ended with status {status}")
 
     def _crashed(self, problem: str) -> None:
