@@ -28,6 +28,14 @@ class CannotListenError(TseError):
     """The address is taken, or is not this machine's."""
 
 
+class _Workers(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        """uvicorn holds both ends of a worker's pipe, and so would wait a minute for a dying one to answer."""
+        for process in self.processes:
+            process.child_conn.close()
+        super().keep_subprocess_alive()
+
+
 def listen(host: str, port: int) -> socket.socket:
     """Bind the socket. Call this before anything slow, so that a taken port is reported at once."""
     try:
@@ -95,7 +103,7 @@ def run(
     with suppress(KeyboardInterrupt):  # uvicorn raises it again after a clean stop
         if workers > 1 or COPIES.was_exceeded:  # a worker that maps the index can be killed by a copy over it
             with _shared_metrics():
-                supervisor = Multiprocess(config, sockets=[listener])
+                supervisor = _Workers(config, sockets=[listener])
                 _when(stop, supervisor.should_exit.set)
                 supervisor.run()
         else:

@@ -17,9 +17,9 @@ from tests.processes import ROOT
 PATIENCE = 60
 
 
-def until(condition):
+def until(condition, patience=PATIENCE):
     """Returns its first true value."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)

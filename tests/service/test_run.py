@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import threading
+import time
 
 import pytest
 
@@ -183,6 +184,19 @@ def test_metrics_add_up_over_workers(world):
         world.service.metric("tse_http_requests_total", path="/robots.txt", status="200") for _ in range(5)
     }
     assert totals == {30}
+
+
+def test_a_worker_that_dies_during_a_health_check_is_replaced_at_once(world):
+    def workers():
+        children = descendants(world.service.process.pid)
+        return {pid for pid, command in children.items() if "spawn_main" in command}
+
+    crawler, before = until(world.service.crawler), workers()
+    worker = min(before - {crawler, *descendants(crawler)})
+    os.kill(worker, signal.SIGSTOP)
+    time.sleep(0.7)  # the next check now waits for its answer
+    os.kill(worker, signal.SIGKILL)
+    until(lambda: workers() - before, patience=30)  # the check gives up after 60 seconds
 
 
 def test_a_kill_leaves_no_process_and_the_next_run_keeps_the_schedule(world):
