@@ -86,10 +86,13 @@ class Parser(argparse.ArgumentParser):
         flags = ((flag, action) for action in self._actions for flag in action.option_strings)
         return {flag[2:]: action for flag, action in flags if flag[:2] == "--" and flag not in _NOT_KEYS}
 
+    def known_keys(self) -> list[str]:
+        """The keys of the command's table, also those that are no option."""
+        return [*self.table_keys(), *(SEARCH_KEYS if self._command == "search" else ())]
+
     def table_of(self, config: Config) -> Table:
         table = config.root.table(self._command)
-        known = [*self.table_keys(), *(SEARCH_KEYS if self._command == "search" else ())]
-        table.refuse_unknown(known or ["none: this table takes no keys"], top_level=("data", "contact"))
+        table.refuse_unknown(self.known_keys() or ["none: this table takes no keys"])
         return table
 
     def words_for(self, table: Table, key: str) -> list[str]:

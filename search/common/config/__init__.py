@@ -15,6 +15,7 @@ from search.errors import TseError
 CONFIG_FILE = Path("tse.toml")
 SITE_KEYS = ("url", "boost", "readers")  # the crawler adds its own
 SEARCH_KEYS = ("synonyms", "pins")  # beside the options of `tse search`
+TOKEN_KEYS = ("value", "groups")
 SETTLE_SECONDS = 0.2  # a file that changed more recently may be half written
 
 
@@ -58,7 +59,7 @@ class Config:
     def tokens(self) -> tuple[Token, ...]:
         """Read on demand, so that only a server needs their environment variables."""
         return tuple(
-            Token(table.read("value", values.text, ""), table.read("groups", values.texts, ()))
+            Token(table.read("value", values.text, ""), table.read("groups", values.groups, ()))
             for table in self.root.tables("token")
         )
 
@@ -72,12 +73,12 @@ def read_config(file: Path, check: Check | None = None) -> Config:
     synonyms = search.read("synonyms", values.synonyms, ())
     pins = search.read("pins", values.pins, None) or {}
     config = Config(file, root, tuple(map(_site, root.tables("site"))), synonyms, pins, check)
-    for table in root.tables("token"):
-        table.refuse_unknown(("value", "groups"))
-        if missing := {"value", "groups"} - table.values.keys():
-            raise table.error(None, f"this token lacks the key {min(missing)}")
     if check:
         check(config)
+    for table in root.tables("token"):
+        table.refuse_unknown(TOKEN_KEYS)
+        if missing := set(TOKEN_KEYS) - table.values.keys():
+            raise table.error(None, f"this token lacks the key {min(missing)}")
     return config
 
 
@@ -112,7 +113,7 @@ def _site(table: Table) -> SiteConfig:
 
         mistyped = next(iter(get_close_matches("url", [*table.values], n=1, cutoff=0.5)), None)
         raise table.error(mistyped, "this site lacks the key url" + f"; it has {mistyped!r}" * bool(mistyped))
-    readers = table.read("readers", values.texts, None)
+    readers = table.read("readers", values.groups, None)
     return SiteConfig(
         table.read("url", url_or_folder, ""), table.read("boost", values.boost, 1.0), readers, table
     )

@@ -91,16 +91,13 @@ class Table:
             raise self.error(key, f"write [[{key}]], with two brackets, above each {key}")
         return [replace(self, values=row, address=(*self.address, key, at)) for at, row in enumerate(rows)]
 
-    def refuse_unknown(self, known: Collection[str], top_level: Collection[str] = ()) -> None:
-        """`top_level` are the keys that people write here by mistake, although they belong above."""
+    def refuse_unknown(self, known: Collection[str]) -> None:
         for key in self.values:
             if key in known:
                 continue
             from difflib import get_close_matches
 
             where = f" in the table {self.address[0]}" if self.address else ""
-            if key in top_level:
-                raise self.error(key, f"{key} does not belong{where}; move it above the first table")
             nearest = get_close_matches(key[:100].lower(), list(known), n=1, cutoff=0)
             raise self.error(key, f"there is no key {key[:100]!r}{where}; the nearest is {nearest[0]}")
 

@@ -16,6 +16,13 @@ def texts(value: Any) -> tuple[str, ...]:
     return tuple(map(text, value if isinstance(value, list) else [value]))
 
 
+def groups(value: Any) -> tuple[str, ...]:
+    """A proxy's header has commas between its groups, so no name holds one."""
+    if any("," in name for name in texts(value)):
+        raise ValueError('takes each group in its own quotes, with no comma in them, as in ["hr", "board"]')
+    return texts(value)
+
+
 def switch(value: Any) -> bool:
     if (word := str(value).lower()) not in ("true", "false", "1", "0"):
         raise ValueError(f"takes true or false, or 1 or 0, not {value!r}")
