@@ -36,7 +36,8 @@ def test_why_names_the_ban_and_an_old_copy(tse, serve_site):
     tse("ban", site / "a")
     site.routes["/b"] = Response(status=400)
     tse("crawl")
-    assert f"To change that: tse ban --remove {site / 'a'}" in tse("why", site / "a")
+    banned = tse("why", site / "a")
+    assert "is stored, but banned" in banned and f"To change that: tse ban --remove {site / 'a'}" in banned
     assert "That is an old copy" in tse("why", site / "b")
     report = json.loads(tse("report", "--json"))
     assert (report["pages"], report["banned"]) == (3, 1)

@@ -68,6 +68,8 @@ def explain_url(store: Store, spellings: list[str]) -> UrlExplanation:
     result = _known(store, record) if record else _unseen(store, spellings[0])
     ban = covering_ban(Curation.load(store.data).bans, result.url)
     if ban:
+        if result.outcome == "stored":
+            result.explanation = "is stored, but banned"
         result.notes.append(f"The ban {ban} keeps it out of results and crawls.")
         result.remedy = f"tse ban --remove {shlex.quote(ban)}"
     elif result.outcome == "banned":
@@ -96,7 +98,7 @@ def _known(store: Store, record: UrlRecord) -> UrlExplanation:
     )
     result.depth, result.linked_from, result.links = record.depth, case.linked_from, case.links
     result.path = [step.url for step in _chain(store, record, "referrer")][::-1]
-    if record.outcome in ("stored", "duplicate") and record.status not in ("stored", "duplicate"):
+    if record.outcome in ("stored", "duplicate") and record.status not in ("stored", "duplicate", "banned"):
         result.notes.append(f"That is an old copy. By its latest visit it {cause(case)}.")
     for step in _chain(store, record, "redirects_to"):
         result.notes.append(f"It leads to {step.url}, which {_explanation(step)}.")
