@@ -30,7 +30,7 @@ class CannotListenError(TseError):
 
 class _Workers(Multiprocess):
     def keep_subprocess_alive(self) -> None:
-        """uvicorn holds both ends of a worker's pipe, and so would wait a minute for a dying one to answer."""
+        """uvicorn holds both ends of a worker's pipe, and so would wait a minute for a dying one."""
         for process in self.processes:
             process.child_conn.close()
         super().keep_subprocess_alive()
