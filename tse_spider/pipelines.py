@@ -20,7 +20,7 @@ from tse_spider.crawl.services import require
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.items import PageItem
-from tse_spider.profiles import update_profile, update_profiles
+from tse_spider.profiles import ProfileUpdate
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
 from tse_spider.store.group_commit import GroupCommit
@@ -171,12 +171,10 @@ class IndexingPipeline:
             began, is_last = clock(), self._closing.is_set()
             batch, self._batch = self._batch, set()
             finishes, self._finishes = is_last or self._finishes, False
-            with self._commits.atomic():
-                self._update_profiles(batch, finishes)
-            self._commits.commit()
-            if self._commits.failure:
-                return
             try:
+                await self._update_profiles(None if finishes else self._sites_to_profile(batch))
+                if self._commits.failure:
+                    return
                 await asyncio.to_thread(self._indexer.finish if finishes else self._indexer.catch_up)
             except Exception as error:
                 self._commits.abort(error)
@@ -189,16 +187,28 @@ class IndexingPipeline:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._closing.wait(), seconds)
 
-    def _update_profiles(self, batch: set[str], is_last: bool) -> None:
+    def _sites_to_profile(self, batch: set[str]) -> list[str]:
         """A site is profiled early too, so that few of its pages must be indexed again at the end."""
-        if is_last:
-            update_profiles(self._store, self._indexer.last_change)
-            return
+        sites = []
         for site, count in Counter(map(origin, batch)).items():
             before = self._pages_by_site[site]
             self._pages_by_site[site] += count
             if any(before < pages <= before + count for pages in PROFILED_AT):
-                update_profile(self._store, site, self._indexer.last_change)
+                sites.append(site)
+        return sites
+
+    async def _update_profiles(self, sites: list[str] | None) -> None:
+        """Commit, and update the profiles of these sites; None stands for all that have changed."""
+        self._commits.commit()
+        if sites != [] and not self._commits.failure:
+            update = await asyncio.to_thread(self._learn_profiles, sites)
+            with self._commits.atomic():
+                update.save(self._store)
+            self._commits.commit()
+
+    def _learn_profiles(self, sites: list[str] | None) -> ProfileUpdate:
+        with Store(self._store.data) as store, store.transaction():
+            return ProfileUpdate.learn(store, self._indexer.last_change, sites)
 
 
 class AtomicItemProcessor(ItemPipelineManager):

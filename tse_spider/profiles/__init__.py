@@ -4,7 +4,7 @@ A stored item depends on its own bytes alone. Its site's profile is applied when
 A profile depends only on the pages that are stored, and not on their order, so no 304 or kill changes it.
 """
 
-from tse_spider.profiles.learning import update_profile, update_profiles
+from tse_spider.profiles.learning import ProfileUpdate, update_profiles
 from tse_spider.profiles.profile import ProfileReader
 
-__all__ = ["ProfileReader", "update_profile", "update_profiles"]
+__all__ = ["ProfileReader", "ProfileUpdate", "update_profiles"]

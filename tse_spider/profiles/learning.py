@@ -1,9 +1,11 @@
 """Keeps each site's profile in step with its pages. Call these functions inside a transaction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from heapq import heapify, heappop
-from itertools import islice
+from itertools import chain, islice
 from math import inf
+from typing import Self
 from zlib import crc32
 
 from search.document import text_of
@@ -21,30 +23,46 @@ _MAX_CANDIDATES = 400  # that are read to fill a sample
 _MAX_LINKED = 12  # pages that one page is compared with
 
 
-def update_profiles(store: Store, indexed: float = inf) -> None:
-    """Update the profile of each site that has changed since the last call.
+@dataclass
+class ProfileUpdate:
+    """New profiles, and the indexed pages for which they make a difference.
 
-    `indexed` is the last change that the index has taken. Later ones will get the new profile anyway.
+    Learning them may read every page of a site, so a crawl does that in a thread, and only saves on its loop.
     """
-    for site in {origin(url) for url in store.profiles.changed_urls()}:
-        update_profile(store, site, indexed)
-    store.profiles.mark_current()
+
+    profiles: dict[str, SiteProfile] = field(default_factory=dict)
+    url_ids: list[int] = field(default_factory=list)
+    learned_at: tuple[str, int] | None = None  # the state of the store, if every changed site was learned
+
+    @classmethod
+    def learn(cls, store: Store, indexed: float, origins: Iterable[str] | None = None) -> Self:
+        """Only reads. By default it learns each site that has changed since the last such update.
+
+        `indexed` is the last change that the index has taken. Later ones will get the new profile anyway.
+        """
+        update = cls()
+        if origins is None:
+            update.learned_at = store.profiles.store_state()
+            origins = {origin(url) for url in store.profiles.changed_urls()}
+        for site in chain.from_iterable(map(store.profiles.parts_of, origins)):
+            old, new = SiteProfile.read(store, site), _learn(store, site)
+            if new != old:
+                update.profiles[site], is_changed = new, old.changes_to(new)
+                documents = store.profiles.documents(site, indexed)
+                update.url_ids += (url_id for url_id, document in documents if is_changed(document))
+        return update
+
+    def save(self, store: Store) -> None:
+        for site, profile in self.profiles.items():
+            profile.save(store, site)
+        is_current = self.learned_at == store.profiles.store_state()
+        store.profiles.reindex(self.url_ids)
+        if self.learned_at:  # what changed since then is left for the next update
+            store.profiles.mark_current(store.profiles.store_state() if is_current else self.learned_at)
 
 
-def update_profile(store: Store, site: str, indexed: float) -> None:
-    for part in store.profiles.parts_of(site):
-        _update_part(store, part, indexed)
-
-
-def _update_part(store: Store, site: str, indexed: float) -> None:
-    """If the profile changes, have the index take again those pages for which that makes a difference."""
-    old, new = SiteProfile.read(store, site), _learn(store, site)
-    if new != old:
-        new.save(store, site)
-        is_changed = old.changes_to(new)
-        for url_id, document in store.profiles.documents(site, indexed):
-            if is_changed(document):
-                store.pages.note_change(url_id)
+def update_profiles(store: Store) -> None:
+    ProfileUpdate.learn(store, inf).save(store)
 
 
 def _learn(store: Store, site: str) -> SiteProfile:

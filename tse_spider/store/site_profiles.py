@@ -4,7 +4,7 @@ A site is named by its origin. The part of it that is a private site has a profi
 the origin, a space and that private site.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from search.document import Document
@@ -57,12 +57,19 @@ class SiteProfiles:
             CAST({_PROFILED.format("change")} AS INTEGER), 0)"""
         return (url for (url,) in self._db.execute(query))
 
-    def mark_current(self) -> None:
-        self._db.execute(
-            """INSERT OR REPLACE INTO metadata SELECT 'profiled bans', value FROM metadata
-            WHERE name = 'ban version' UNION ALL SELECT 'profiled change', ?""",
-            (self._pages.last_change(),),
-        )
+    def store_state(self) -> tuple[str, int]:
+        """A value that differs after any change of pages or bans."""
+        ban_version = self._db.value("SELECT value FROM metadata WHERE name = 'ban version'")
+        return str(ban_version), self._pages.last_change()
+
+    def reindex(self, url_ids: Iterable[int]) -> None:
+        """Have the index take these pages again, if they are still stored."""
+        query = "INSERT OR REPLACE INTO changes (url) SELECT url FROM pages WHERE url = ?"
+        self._db.executemany(query, zip(url_ids))
+
+    def mark_current(self, state: tuple[str, int]) -> None:
+        query = "INSERT OR REPLACE INTO metadata VALUES ('profiled bans', ?), ('profiled change', ?)"
+        self._db.execute(query, state)
 
     def page_ids(self, site: str) -> dict[str, int]:
         """The id of each canonical URL that is not banned."""
