@@ -111,7 +111,7 @@ def test_passages_keep_to_the_budget_and_to_what_pages_allow(data):
         page("brief", "B", "walnut two", max_snippet=5),
     ]
     add_pages(data, [long, page("short", "Short", "A walnut."), *others])
-    tools = Tools(Searcher(data), lambda _: "")
+    tools = Tools(Searcher(data), lambda _: "", always_safe=False)
     assert tools.search("walnut").passages == []
     for budget in (400, 1500, 50_000):
         passages = {each.title: each.text for each in tools.search("walnut", max_chars=budget).passages}
