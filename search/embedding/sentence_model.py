@@ -131,7 +131,9 @@ def _hub_folder(source: str) -> Path:
 
 def _require_extra() -> None:
     if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-        raise TseError("a sentence model needs the semantic extra: pip install 'tse[semantic]'")
+        raise TseError(
+            "a sentence model needs the semantic extra: in TSE's folder, run: pip install '.[semantic]'"
+        )
 
 
 def _settings(path: Path) -> Any:

@@ -400,5 +400,5 @@ def test_a_static_site_imports_no_playwright(serve_site, tmp_path):
 def test_the_summary_says_what_to_install(crawl, serve_site, tmp_path):
     bare = {"PATH": str(tmp_path), "PLAYWRIGHT_BROWSERS_PATH": str(tmp_path)}
     said = crawl(serve_site({"/": drawing("quince")}).url, environment=bare, prepare=forbid_playwright)
-    assert "tse[browser]" in said
+    assert ".[browser]" in said
     assert "apt install chromium" in said

@@ -30,7 +30,7 @@ def what_to_install(chromium: str = "") -> str:
     """Advice on what rendering lacks; empty if nothing. `chromium` is the program that the user named."""
     needs = []
     if find_spec("playwright") is None:
-        needs.append("the browser extra (pip install 'tse[browser]')")
+        needs.append("the browser extra (in TSE's folder, run: pip install '.[browser]')")
     if not (chromium or find_chromium()):
         needs.append("Chromium (apt install chromium, or playwright install chromium)")
     return f"install {' and '.join(needs)}" if needs else ""
