@@ -13,6 +13,8 @@ _LISTS = {"ul", "ol", "menu"}
 _CONTAINERS = {*_PREFORMATTED, *_LISTS, "li", "blockquote", "table", "tr", "td", "th"}
 _HEADING_LEVELS = {"h1": 2, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6, "dt": 4}
 _CODE = {"code", "tt", "kbd", "samp"}
+# Without its marks, such text would say something else: 103 for 10^3, or a price that no longer holds.
+_MARKS = {"sup": "^{}", "del": "~~{}~~", "s": "~~{}~~", "strike": "~~{}~~"}
 _LINE_BREAKING = {
     *(_CONTAINERS - {"td", "th"}), *_HEADING_LEVELS, "address", "article", "aside", "br", "button", "caption",
     "center", "dd", "details", "dialog", "div", "dl", "fieldset", "figcaption", "figure", "footer", "form",
@@ -21,6 +23,8 @@ _LINE_BREAKING = {
 _INVISIBLE = {"head", "script", "style", "template", "select", "textarea", "iframe", "rp", "rt", "desc"}
 _MAX_CONTAINERS = 24  # around a line; deeper ones are ignored
 _MAX_URL_LENGTH = 2000
+_MAX_COLUMN_SPAN = 50
+_MAX_SPANNED_COLUMNS = 100  # in later ones, a cell spans no further row
 
 _SYNTAX = re.compile(r"`|\](?=[(\[:])|<(?=[A-Za-z/!?])|\\(?=[`\]<\\])|^(?=[#>]|~~~)", re.MULTILINE)
 _LABEL_SYNTAX = re.compile(r"[\\\[\]`<]")
@@ -45,7 +49,9 @@ class Container:
     tag: str
     number: int = 0  # of an item in its list, or of a cell's column
     language: str = ""  # of a code block
-    children: int = 0  # items or columns so far
+    children: int = 0  # items, rows or columns so far
+    # Of a table and its rows: for a column, the number of the first row that no cell above reaches.
+    spanned_until: dict[int, int] = field(default_factory=dict)
 
 
 Path = tuple[Container, ...]  # outermost first
@@ -65,6 +71,7 @@ class _Context:
     link: str = ""
     is_code: bool = False
     heading_level: int = 0
+    marks: str = "{}"  # a template for the text
 
     @property
     def is_preformatted(self) -> bool:
@@ -114,6 +121,7 @@ def _texts(root: LexborNode | None, base: str) -> Iterator[tuple[_Context, str |
 
 def _entered(node: LexborNode, tag: str, outer: _Context, base: str) -> _Context:
     path, link, is_code, level = outer.path, outer.link, outer.is_code, outer.heading_level
+    marks = outer.marks
     if outer.is_preformatted:
         return outer
     if tag in _CONTAINERS and len(path) < _MAX_CONTAINERS:
@@ -124,9 +132,11 @@ def _entered(node: LexborNode, tag: str, outer: _Context, base: str) -> _Context
         is_code = True
     elif tag in _HEADING_LEVELS:
         level = _HEADING_LEVELS[tag]
+    elif tag in _MARKS:
+        marks = _MARKS[tag]
     else:
         return outer
-    return _Context(path, link, is_code, level)
+    return _Context(path, link, is_code, level, marks)
 
 
 def _container(node: LexborNode, tag: str, parent: Container) -> Container:
@@ -136,9 +146,21 @@ def _container(node: LexborNode, tag: str, parent: Container) -> Container:
         return Container("pre", language=found[1] if (found := _LANGUAGE.search(classes)) else "")
     if tag in _LISTS:
         return Container("ol" if tag == "ol" else "ul", children=_number(node, "start", 1 << 20))
-    number = parent.children
-    parent.children += _number(node, "colspan", 50)
-    return Container(tag, number)
+    if tag in ("td", "th"):
+        return Container(tag, _place_cell(node, parent))
+    parent.children += 1
+    return Container(tag, parent.children - 1, spanned_until=parent.spanned_until if tag == "tr" else {})
+
+
+def _place_cell(cell: LexborNode, row: Container) -> int:
+    """The cell's first column: the next one that is not covered by a cell of a row above."""
+    while row.spanned_until.get(row.children, 0) > row.number:
+        row.children += 1
+    first = row.children
+    row.children += _number(cell, "colspan", _MAX_COLUMN_SPAN)
+    end = row.number + _number(cell, "rowspan", 1 << 16)
+    row.spanned_until.update(dict.fromkeys(range(first, min(row.children, _MAX_SPANNED_COLUMNS)), end))
+    return first
 
 
 def _number(node: LexborNode, attribute: str, most: int) -> int:
@@ -173,7 +195,12 @@ def _line(row: list[_Piece], url: str) -> Line:
 
 def _inline(pieces: list[_Piece], link: str, shown_link: str) -> str:
     escape = _escaped_label if shown_link else escaped
-    text = "".join(_marked_up(text, _code_span if each.is_code else escape) for each, text in pieces)
+    text = ""
+    for marks, marked in groupby(pieces, lambda piece: piece[0].marks):
+        run = "".join(_marked_up(text, _code_span if each.is_code else escape) for each, text in marked)
+        is_footnote = marks == _MARKS["sup"] and (link or not any(map(str.isalnum, run)))
+        opens_fence = run.lstrip().startswith("~")
+        text += run if is_footnote or opens_fence else _marked_up(run, marks.format)
     if link and text.strip() and not key_of(text):  # a permalink
         return ""
     return _marked_up(text, lambda label: f"[{label}]({shown_link})") if shown_link else text

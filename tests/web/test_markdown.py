@@ -80,6 +80,18 @@ def test_an_agent_reads_code_lists_tables_and_links_of_pages_and_files(serve_sit
     ]
 
 
+def test_a_cell_that_spans_rows_keeps_the_others_in_their_columns():
+    html = """<table><tr><th>Plan<th>Term<th>Price<tbody><tr><td rowspan=2>Basic<td>month<td>5
+    <tr><td>year<td>50<tbody><tr><td>Team<td>year<td>90</table>"""
+    rows = ["| Basic | month | 5 |", "| | year | 50 |", "| Team | year | 90 |"]
+    assert markdown_of(html).text.splitlines()[2:] == rows
+
+
+def test_powers_and_deleted_text_keep_their_meaning():
+    html = "<p>Now 10<sup>3</sup> for <del>9 euros</del> 7 euros<sup>*</sup>"
+    assert markdown_of(html).text == "Now 10^3 for ~~9 euros~~ 7 euros*"
+
+
 def test_a_chunk_ends_before_a_code_block_that_it_would_cut():
     html = f"<p>{prose(20)}</p><pre>" + "one line of code\n\n" * 8
     first = markdown_of(html, 200)

@@ -36,6 +36,23 @@ def test_an_agent_searches_then_reads_the_section_that_matched(data):
     assert chunk["sections"] == [{"heading": "Jam", "link": "https://example.com/cook#jam"}]
 
 
+def test_an_agent_and_the_command_get_further_sections_and_a_suggestion(data, command):
+    sections = [Section("pie", "Pie", "A horse, a horse."), Section("jam", "Jam", "One horse.")]
+    add_pages(data, [page("cook", "Cook book", sections=sections)])
+    further = "https://example.com/cook#jam"
+
+    async def search(searcher, query):
+        async with Client(create_server(searcher)) as client:
+            return (await client.call_tool("search", {"query": query})).structured_content
+
+    with Searcher(data) as searcher:
+        found, missed = (asyncio.run(search(searcher, query)) for query in ("horse", "house"))
+    assert found["hits"][0]["sections"] == [{"heading": "Jam", "link": further}]
+    assert (found["suggestion"], missed["suggestion"], missed["corrected"]) == (None, "horse", None)
+    assert f"> Jam  {further}" in command("search", "horse")[1]
+    assert "Did you mean: horse" in command("search", "house")[2]
+
+
 def test_a_wrong_call_tells_the_agent_why_and_reveals_no_hidden_page(data, command):
     add_pages(
         data, [page("a", "A", "apple"), page("banned", "B", "apple"), page("adult", "C", "apple", adult=True)]
