@@ -18,7 +18,7 @@ LISTED_LANGUAGES = frozenset(["ar", "de", "en", "es", "eu", "fa", "fr", "it", "l
 def is_real_word(word: str, languages: Iterable[str]) -> bool:
     """Whether the list of one of the languages has the word. Case does not matter, but accents do."""
     sought = unicodedata.normalize("NFC", word.lower()).encode()
-    return any(_holds(word_list(language), sought) for language in languages if language in LISTED_LANGUAGES)
+    return any(frequency(sought, language) for language in languages if language in LISTED_LANGUAGES)
 
 
 @cache
@@ -28,9 +28,15 @@ def word_list(language: str) -> bytes:
     return gzip.decompress((Path(package.origin).parent / f"resources/{language}.json.gz").read_bytes())
 
 
-def _holds(entries: bytes, word: bytes) -> bool:
-    def word_around(offset: int) -> bytes:
-        start = entries.rfind(b'\n"', 0, offset + 2) + 2
-        return entries[start : entries.find(b'": ', start)]
+def frequency(word: bytes, language: str) -> int:
+    """How often a word occurs in the everyday text from which the list was made; 0 if it is not listed."""
+    entries = word_list(language)
 
-    return word_around(bisect_left(range(len(entries)), word, 1, key=word_around)) == word
+    def entry_around(offset: int) -> list[bytes]:
+        start = entries.rfind(b'\n"', 0, offset + 2) + 2
+        return entries[start : entries.find(b"\n", start)].split(b'": ')
+
+    listed, count = entry_around(
+        bisect_left(range(len(entries)), word, 1, key=lambda at: entry_around(at)[0])
+    )
+    return int(count.rstrip(b",\r")) if listed == word else 0

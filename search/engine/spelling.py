@@ -14,7 +14,7 @@ from search.engine.vocabulary import Vocabulary
 from search.executor.shard import MatchSet, Shard
 from search.query.limits import MAX_QUERY_LENGTH
 from search.query.parser import parse
-from search.query.relaxing import is_question
+from search.query.relaxing import STOP_WORDS, is_question
 from search.query.tree import Node, Text, wanted
 
 MIN_LENGTH = 4  # a shorter word is one edit from too many others
@@ -100,7 +100,7 @@ class _Corrector:
         if sum(map(str.isalpha, typed)) < MIN_LENGTH or not self._lookups_left:
             return False
         is_real = all(map(vocabulary.is_real, self._query[start:end].decode().split("-")))
-        if is_real and not self._suggests:
+        if is_real and (not self._suggests or form in STOP_WORDS):
             return False
         self._lookups_left -= 1
         digits = re.findall(rb"\d+", form)

@@ -37,6 +37,8 @@ class DefaultRanker:
         plan = self.plan = Plan(shard.statistics, WEIGHTED_COUNTS)
         bound = plan.bind(tree, anchors)
         self._signals = Signals(plan, leaves, typed)
+        if meaning and len(typed) <= weights.QUESTION_WORDS:
+            self._signals.weigh_as_question()
         plan.counts = shard.count(plan.lookups)
         self._signals.bind_fine()
         plan.match(bound, UNSCORED)

@@ -13,6 +13,7 @@ from search.query.leaves import qualified_parts
 from search.query.relaxing import STOP_WORDS
 from search.query.tree import Terms, Text, variant_texts
 from search.ranking import weights
+from search.ranking.everyday_words import rarities
 
 _LABELS = (fields.TITLE, HEADING, fields.URL_WORDS, fields.SECTION_ID, ANCHOR)
 _WORD_FIELDS = tuple(dict.fromkeys((*_LABELS, *fields.DEFAULT_FIELDS)))
@@ -69,12 +70,20 @@ class Signals:
                 self._words[word].worth += _worth(word)
             elif len(self._words) < _MAX_WORDS:
                 self._words[word] = Occurrences("word", [word], self._spellings([word]), _worth(word), True)
+        self._joined: dict[bytes, list[Terms]] = {}  # for "help" in "help desk", the terms of "helpdesk"
         self._add_variants(texts)
+        self._position_worth = 1.0
         self._forms = {word: plan.lookups.add([word], (EXACT, EXACT_ANCHOR)) for word in self._words}
         self._word_weights: dict[bytes, float] = {}
         self._unknown_stems: set[bytes] = set()
         self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, texts)]
         self.fine: list[Signal] = []
+
+    def weigh_as_question(self) -> None:
+        """Call it before `bind_fine`."""
+        self._position_worth = weights.POSITIONS_IN_QUESTION
+        for word, factor in rarities(self._words).items():
+            self._words[word].worth *= factor
 
     def bind_fine(self) -> None:
         for word, signal in self._words.items():
@@ -92,9 +101,8 @@ class Signals:
 
     def _phrase(self, kind: str, words: Sequence[bytes], where: tuple[int, ...], worth: float) -> Occurrences:
         possible = filter(self._unknown_stems.isdisjoint, self._plan.stems(words))
-        return Occurrences(
-            kind, words, [self._fine_plan.lookups.add(stems, where) for stems in possible], worth
-        )
+        spellings = [self._fine_plan.lookups.add(stems, where) for stems in possible]
+        return Occurrences(kind, words, spellings, worth * self._position_worth)
 
     def _add_variants(self, texts: Sequence[Text]) -> None:
         """Count a variant as each word that it stands for, unless the query has its words anyway."""
@@ -104,6 +112,13 @@ class Signals:
                     spellings = self._spellings(variant.words)
                     for word in self._words.keys() & set(text.words) - set(variant.words):
                         self._words[word].variants = [*self._words[word].variants, *spellings]
+                        if self._joins(word, variant):
+                            self._joined.setdefault(word, []).extend(spellings)
+
+    def _joins(self, word: bytes, variant: Text) -> bool:
+        """Whether the variant is this word and its neighbours in the query, written as one."""
+        joined, *others = variant.words
+        return not others and word in joined and joined in b"".join(self._sequence)
 
     def _unstemmed(self, leaves: Sequence[Text | Terms], texts: Sequence[Text]) -> Iterator[Signal]:
         add = self._plan.lookups.add
@@ -167,13 +182,15 @@ class Signals:
         words = [word for word in self._words if field != BODY or word not in STOP_WORDS][:_MAX_CLOSE_WORDS]
         total, where, operands = self._weight(words), (fields.TITLE, BODY) if field == BODY else (field,), []
         for word in words:
-            for terms in [self._forms[word]] if field == EXACT_ANCHOR else self._words[word].spellings:
+            spellings = (*self._words[word].spellings, *self._joined.get(word, ()))
+            for terms in [self._forms[word]] if field == EXACT_ANCHOR else spellings:
                 if counts[terms.slot + field] or counts[terms.slot + where[0]]:
                     slot, share = add(terms.terms, where).slot, self._word_weights[word] / total
                     operands.append(instruction(OPERAND, 0, 0, slot, 1, share, 0))
         if not operands:
             return b""
         worth, strictness = weights.PROXIMITY[field]
+        worth *= self._position_worth
         boundary = add([BOUNDARY], () if field == BODY else where).slot + field
         return b"".join(
             [instruction(PROXIMITY, 0, 0, boundary, len(operands), worth * total, strictness), *operands]

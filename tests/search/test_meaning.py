@@ -186,3 +186,10 @@ def test_a_page_that_lacks_one_word_may_outrank_a_poor_page_that_has_them_all(se
     assert names(searcher.search(query, within="filetype:md")) == ["runbook"]
     for exact in (searcher.search(f"{query} -replica"), searcher.search(query, within="filetype:html")):
         assert (names(exact), exact.relaxed) == (["minutes"], False)
+
+
+def test_an_everyday_word_of_a_question_counts_for_less_than_a_rare_one(searcher_of):
+    searcher = searcher_of(everyday="yesterday", rare="replica")
+    hits = searcher.search("where is the replica from yesterday", explain=True).hits
+    shares = {name: share for hit in hits for name, share in hit.explanation.items()}
+    assert shares["word 'replica' in body"] > 1.2 * shares["word 'yesterday' in body"]

@@ -18,6 +18,9 @@ SAME_WORD = [
     ("en", "retryBackoffLimit", ["retry_backoff_limit", "retry backoff limit"]),
     ("en", "S/MIME", ["smime"]),
     ("en", "U.S.A", ["USA"]),
+    ("en", "I/O", ["io"]),
+    ("en", "Q&A", ["QA"]),
+    ("en", "x86_64", ["x8664"]),
     ("en", "PLM-7302", ["PLM7302", "plm 7302"]),
     ("en", "XK4410", ["XK-4410", "xk 4410", "4410"]),
     ("en", "AB-12-CD", ["AB12CD"]),
@@ -58,6 +61,8 @@ OTHER_WORD = [
     ("en", "plane", "plan e"),
     ("en", "models", "model-s"),
     ("en", "311", "3.11"),
+    ("en", "v1.2", "v12"),
+    ("en", "I'd", "id"),
     ("en", "HTTP", "HTTPS"),
     ("en", "DNS", "DN"),
     ("en", "news", "new"),
@@ -107,6 +112,13 @@ def test_the_typed_spelling_comes_first_and_hides_no_other(searcher_of):
     assert found(searcher, "help desk", match="auto") == {"typed", "split", "apart"}
 
 
+def test_a_joined_spelling_outranks_a_page_with_only_one_of_the_words(searcher_of):
+    searcher = searcher_of(joined="Tell the helpdesk", other="The helpdesk is shut", part="Buy a desk")
+    results = searcher.search("help desk", explain=True)
+    assert (sorted(ranked(results)), results.relaxed) == (["joined", "other"], False)
+    assert all(hit.explanation["close together"] > 0 for hit in results.hits)
+
+
 def test_phrases_exclusions_and_the_plain_options_get_no_variants(searcher_of):
     searcher = searcher_of(joined="guest wifi", split="guest Wi-Fi")
     assert found(searcher, '"wifi"', match="auto") == {"joined"}
@@ -123,6 +135,7 @@ def test_a_real_word_is_not_replaced_but_a_near_one_is_suggested(searcher_of):
     assert searcher.search("long-term").corrected is None
     assert searcher.search("vacation", correct=False).suggestion is None
     assert searcher.search("action").suggestion is None
+    assert searcher_of(a="Is that the end").search("what is the").suggestion is None
 
 
 def test_a_real_word_of_the_pages_language_is_not_replaced(searcher_of):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice, pairwise
 
 from search.analysis.stemming import root_of
+from search.analysis.word_lists import frequency
 from search.engine.variants.shortcut import LEAST_SHARE, MIN_PIECE, is_plain_and_common
 from search.engine.vocabulary import Vocabulary
 from search.query.relaxing import STOP_WORDS
@@ -14,6 +15,7 @@ MAX_SPLIT_LENGTH = 32  # characters of a word
 MAX_PIECES = 5
 _MAX_TRIED = 12  # phrases, for one word
 _MAX_INITIALS = 6
+_EVERYDAY_FREQUENCY = 5000  # in the English word list
 _MIN_GROUP, _MIN_GROUPED = 3, 5  # digits: 10000 is 10,000, but 311 is not 3.11
 
 Pieces = Sequence[bytes]
@@ -40,7 +42,9 @@ def splits(vocabulary: Vocabulary, word: bytes, typed: str) -> Iterator[Text]:
     possible = [
         pieces
         for pieces in dict.fromkeys(candidates)
-        if len(pieces) > 1 and _keeps_numbers(pieces) and not _is_ending(vocabulary, word, pieces[-1])
+        if len(pieces) > 1
+        and (_keeps_numbers(pieces) or (word not in known and _is_code_with_number(pieces)))
+        and not _is_ending(vocabulary, word, pieces[-1])
     ]
     if possible:
         yield from _attested(vocabulary, possible[:_MAX_TRIED], typed, word in known)
@@ -124,7 +128,12 @@ def _is_ending(vocabulary: Vocabulary, word: bytes, last_piece: bytes) -> bool:
 
 
 def _has_other_reading(vocabulary: Vocabulary, pieces: Pieces, typed: str) -> bool:
-    """Whether the word is a real one, or may be a mistake. The "t" of dont is none, but a stray "a" is."""
+    """Whether the word is a real one, or may be a mistake. The "t" of dont is none, but a stray "a" is.
+
+    Two letters, as in I/O and Q&A, are near to so many words that only an everyday one counts.
+    """
+    if len(typed) == 2:
+        return frequency(b"".join(pieces), "en") > _EVERYDAY_FREQUENCY
     near = vocabulary.shard.forms_near(b"".join(pieces), 1, False).keys()
     return vocabulary.is_real(typed) or bool(near - set(pieces) if STOP_WORDS.isdisjoint(pieces) else near)
 
@@ -137,6 +146,11 @@ def _keeps_numbers(pieces: Pieces) -> bool:
             if len(after) < _MIN_GROUP or len(before + after) < _MIN_GROUPED - (len(pieces) > 2):
                 return False
     return True
+
+
+def _is_code_with_number(pieces: Pieces) -> bool:
+    """Such as x86 and 64. A single last digit is too often another version: v12 is not v1.2."""
+    return len(pieces) == 2 and pieces[0][:1].isalpha() and len(pieces[1]) > 1
 
 
 def _reads_as_prose(pieces: Pieces) -> bool:
