@@ -66,7 +66,7 @@ STATIC_MEANING = MeaningWeights(page=3.0, chunk=1.2, hub=0.7, feedback=0.4, base
 SENTENCE_MEANING = MeaningWeights(page=4.0, chunk=8.0, hub=0.0, feedback=0.0, base=0.0)
 
 POSITIONS_IN_QUESTION = 1.25  # a factor on the signals that read positions
-QUESTION_WORDS = 14  # at most; a longer text is weighed as keywords are
+QUESTION_WORDS = 11  # at most; a longer text is weighed as keywords are
 
 # Words decide a long query well, and its one vector is blurred. So the cosines count for less.
 LONG_QUERY_WORDS = 8
