@@ -169,7 +169,7 @@ class Searcher:
         )
 
     def ends_with_whole_word(self, query: str) -> bool:
-        """Whether the pages write the query's last word in another way, which shows that it is finished."""
+        """Whether the pages write the query's last word in another way, a sign that it is finished."""
         leaves = list(wanted(self._ask(lambda shard: add_variants(shard, query, parse(query)))))
         if not (leaves and isinstance(last := leaves[-1], Text)):
             return False

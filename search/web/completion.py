@@ -29,18 +29,20 @@ def completed_query(searcher: Searcher, query: QueryParameters, suggestions: Seq
         return query.q if query.q.endswith('"') else f'{query.q}"'
     for best in suggestions[:1]:
         typed = count_matches(searcher, query.q, query)
+        if query.match == "auto" and searcher.ends_with_whole_word(query.q):  # its variants match too
+            typed = searcher.count_as_typed(query.q, within=query.within)
         is_rare = count_matches(searcher, best, query) > COMPLETION_ODDS * typed
         if is_rare and not (typed and _ends_with_name(searcher, query)):
-            return query.q if query.match == "auto" and searcher.ends_with_whole_word(query.q) else best
+            return best
     return query.q
 
 
 def _ends_with_name(searcher: Searcher, query: QueryParameters) -> bool:
-    """Whether the last word is an identifier, or is in the title of a page. Then it is no fragment."""
+    """Whether the last word is an identifier, or is in the title of a hit. Then it is no fragment."""
     if _JOINED_NAME.search(query.q):
         return True
     word = _LAST_WORD.search(query.q)
-    return bool(word and count_matches(searcher, f'title:"{word[0]}"', query))
+    return bool(word and count_matches(searcher, f'{query.q} title:"{word[0]}"', query))
 
 
 def count_matches(searcher: Searcher, text: str, query: QueryParameters) -> int:

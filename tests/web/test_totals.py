@@ -151,6 +151,13 @@ def test_a_half_word_is_completed_in_a_question_but_a_whole_name_is_not(serve):
         assert client.get("/api/search", params={"q": typed, "typing": "on"}).json()["corrected"] == answered
 
 
+def test_a_rare_identifier_or_another_pages_title_does_not_stop_a_completion(serve):
+    pages = [page(str(n), "A", "a window function, a foreign key") for n in range(5)]
+    client = serve([*pages, page("c", "C", "OMIT_WINDOWFUNC is foreign to k"), page("k", "Plan K")])
+    for typed, answered in {"window func": "window function", "foreign k": "foreign key"}.items():
+        assert client.get("/api/search", params={"q": typed, "typing": "on"}).json()["corrected"] == answered
+
+
 def test_a_word_with_variants_is_not_completed_as_it_is_typed(serve):
     client = serve([page("a", "A", "guest Wi-Fi"), page("b", "B", "wifiadapter")])
     live = client.get("/api/search", params={"q": "wifi", "typing": "on"}).json()
