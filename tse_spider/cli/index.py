@@ -46,7 +46,7 @@ def main(argv: list[str]) -> int:
             failed = f"; {failures:,} failed, and stay as they were" if failures else ""
             say(f"Reparsed {counted(done, 'page')}{failed}.")
         pages = writer.update_index(fresh=True)
-        say(f"Indexed {pages:,} pages in {time.monotonic() - began:.1f} s.")
+        say(f"Indexed {counted(pages, 'page')} in {time.monotonic() - began:.1f} s.")
         began = time.monotonic()
         if (embedded := sum(writer.on_stores(embed_pages))) or arguments.model not in (None, _NO_MODEL):
             say(f"Embedded {counted(embedded, 'page')} in {time.monotonic() - began:.1f} s.")
