@@ -14,6 +14,7 @@ from tse_spider.exchange.exporter import export_pages
 from tse_spider.extract import extract
 from tse_spider.extract.fingerprint import fingerprint
 from tse_spider.items import PageItem
+from tse_spider.profiles import ProfileUpdate
 from tse_spider.store import Store
 from tse_spider.store.pages import RawResponse
 
@@ -243,3 +244,13 @@ def test_a_crawl_applies_the_template_and_a_refresh_with_304s_keeps_it(serve_sit
         assert expected in crawl.run("tse", "crawl", server.url, "--delay", 0, *cluster)
         assert crawl.search("zeppelin") == []
     assert "zeppelin" not in crawl.run("tse", "export", "--format", "jsonl", "-")
+
+
+def test_a_page_that_changes_while_profiles_are_learned_is_left_for_the_next_update(site):
+    site.put({f"/{name}": article(name) for name in FRUITS})
+    with Store(site.data, write=True) as store, store.transaction():
+        assert list(store.profiles.changed_urls()) == []
+        update = ProfileUpdate.learn(store, store.pages.last_change())
+        store.pages.note_change(store.profiles.page_ids(SITE)[f"{SITE}/fig"])
+        update.save(store)
+        assert list(store.profiles.changed_urls()) == [f"{SITE}/fig"]
