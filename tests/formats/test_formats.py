@@ -28,9 +28,9 @@ def links(data, query):
     ]
 
 
-def test_every_version_that_is_migrated_has_a_fixture():
-    assert all(any(HERE.glob(f"store-{version}-*")) for version in range(1, FORMAT_VERSION))
-    assert all(any(HERE.glob(f"*-index-{version}")) for version in range(1, FORMAT))
+def test_every_version_up_to_the_current_one_has_a_fixture():
+    assert all(any(HERE.glob(f"store-{version}-*")) for version in range(1, FORMAT_VERSION + 1))
+    assert all(any(HERE.glob(f"*-index-{version}")) for version in range(1, FORMAT + 1))
 
 
 @pytest.mark.parametrize("rebuilt", [False, True])
