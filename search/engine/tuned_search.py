@@ -82,11 +82,11 @@ def _pinned_search(shard: Shard, query: str, request: SearchRequest, tuning: Tun
     """The pinned pages, and then all other matches. None if the query has no pin. It is never corrected."""
     if not (pins := _pins(shard, query, tuning)):
         return None
-    if request.sort == "date":
-        execution, was_relaxed = _among_matches(shard, query, request, pins)
-        return execution.results(query, was_relaxed)
     request = replace(request, correct=False)
     plain, was_relaxed = execute(shard, query, replace(request, offset=0, limit=1))
+    if request.sort == "date":
+        execution, was_relaxed = _among_matches(shard, query, request, pins)
+        return execution.results(query, was_relaxed or execution.total > plain.total)
     pinned, hidden = _pinned_hits(plain, pins)
 
     offset, end = request.offset, request.offset + request.limit
@@ -99,6 +99,7 @@ def _pinned_search(shard: Shard, query: str, request: SearchRequest, tuning: Tun
     results.hits = [*pinned[offset:end], *results.hits]
     results.total, results.hidden = results.total + len(pinned), results.hidden + hidden
     results.more |= end < len(pinned)
+    results.relaxed |= was_relaxed or results.total > plain.total  # a pinned page lacks a word
     return results
 
 

@@ -79,6 +79,7 @@ def test_pins_come_first_and_keep_totals_and_paging_right(searcher):
         assert [(each.more, each.total) for each in pages] == [(True, 8)] * (len(pages) - 1) + [(False, 8)]
     assert titles(searcher, "aplpe") == whole
     assert titles(searcher, "party") == ["Apart"]
+    assert results.relaxed and searcher.search("apple", sort="date").relaxed  # "Desk" lacks the word
     assert searcher.search("rung").hits[0].link == "https://example.com/desk#phone"
 
 
