@@ -28,7 +28,7 @@ from search.results import Hit, Overview, Results, Span
 from search.shards.reloader import Groups, Reloader
 from search.snippets.highlight import highlight
 
-_TRIES = 3  # of a call during which shards go down
+_RETRIES = 2  # of a call during which shards go down
 
 Directory = str | os.PathLike[str]
 T = TypeVar("T")
@@ -112,7 +112,10 @@ class Searcher:
         request = SearchRequest(
             limit, offset, match, rank, snippets, safe, fold, correct, explain, within, sort
         )
-        return self._ask(self._run, query, request)
+        try:  # as `_ask` does, but a direct call is faster
+            return self._run(self._shard(), query, request)
+        except ShardDownError:
+            return self._ask_again(self._run, query, request)
 
     def get_pages(
         self, positive: Iterable[str] = (), negative: Iterable[str] = (), limit: int = 10
@@ -199,24 +202,36 @@ class Searcher:
         return run_tuned_search(shard, query, request)
 
     def _tuning(self) -> Tuning | None:
-        """Call it inside `_ask`, which takes up edits of the file."""
+        """Call it after `_shard`, which takes up edits of the file."""
         if (config := self._config.config).file is None:
             return None
         if self._tunings[0].config is not config:
             self._tunings[0] = Tuning(config)
         return self._tunings[0]
 
-    def _ask(self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments, tries: int = _TRIES) -> T:
-        """Call `ask` with the current shard. If a shard of a cluster goes down, retry without it."""
+    def _shard(self) -> Shard:
         if (source := self._source) is None:
             raise UsageError("the searcher is closed")
+        return source.current(self._groups)
+
+    def _ask(self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments) -> T:
+        """Call `ask` with the current shard. If a shard of a cluster goes down, retry without it."""
         try:
-            return ask(source.current(self._groups), *arguments)
+            return ask(self._shard(), *arguments)
         except ShardDownError:
+            return self._ask_again(ask, *arguments)
+
+    def _ask_again(
+        self, ask: Callable[[Shard, *Arguments], T], *arguments: *Arguments, retries: int = _RETRIES
+    ) -> T:
+        if source := self._source:
             source.invalidate()
-            if tries == 1:
+        try:
+            return ask(self._shard(), *arguments)
+        except ShardDownError:
+            if retries == 1:
                 raise
-            return self._ask(ask, *arguments, tries=tries - 1)
+            return self._ask_again(ask, *arguments, retries=retries - 1)
 
 
 def _entries(entries: Iterable[str]) -> list[Text]:

@@ -63,6 +63,7 @@ class QueryExecution:
 
     candidates: list[Candidate]
     total: int
+    hidden: int
 
     def __init__(
         self,
@@ -90,10 +91,7 @@ class QueryExecution:
                 shard, matching, anchors, request.safe, self.total, room
             )
             self.candidates = self.candidates + found
-
-    @property
-    def found(self) -> int:
-        return self.total + self.hidden
+        self.found = self.total + self.hidden
 
     def _rank_plainly(self, matching: Node, anchors: bool, count: int) -> None:
         shard, request = self.shard, self.request
@@ -143,11 +141,11 @@ class QueryExecution:
 
     def _hits(self) -> list[Hit]:
         request, shard = self.request, self.shard
-        page = slice(request.offset, request.offset + request.limit)
-        shown = self.candidates[page]
+        start, stop = request.offset, request.offset + request.limit
+        shown = self.candidates[start:stop]
         terms = self._snippet_terms() if request.snippets and shown else None
         hits = shard.describe(shown, terms)
-        if self.groups and any(duplicates := self.groups.duplicates(page.start, page.stop)):
+        if self.groups and any(duplicates := self.groups.duplicates(start, stop)):
             attach_duplicates(shard, hits, duplicates, terms)
         if request.explain:
             plain = ({request.rank: hit.score} for hit in hits)

@@ -24,7 +24,8 @@ DEFERRED: Final = 2  # as SCORED, but maxscore.py may skip pages that cannot be 
 _ROW: Final = 5
 
 
-class Statistics(NamedTuple):
+@dataclass(eq=False, frozen=True, slots=True)  # hashed by identity, which is fast
+class Statistics:
     """Collection statistics, over the live pages of all shards."""
 
     pages: int

@@ -15,7 +15,7 @@ from search.analysis.tokens import utf8
 from search.errors import QueryError
 from search.query.leaves import RANGE_OPERATORS, WORD_OPERATORS, leaf
 from search.query.limits import MAX_NESTING, MAX_QUERY_LENGTH
-from search.query.tree import And, Node, Not, Or, Text, all_of
+from search.query.tree import Node, Not, Or, Text, all_of
 
 _QUOTE = '(?:"|“|”|„|«|»|＂|「|」)'
 _SPACE = r"(?:\s|" + "\u00a0|\u3000|\u2009|\u202f)"
@@ -70,7 +70,7 @@ def parse(query: str) -> Node:
     if len(encoded) <= MAX_WORD_BYTES:  # fast paths for the usual queries
         if encoded.isalpha():
             return Text([encoded.lower()], (), (0, len(encoded)))
-        if encoded.translate(None, b" ").isalpha() and (plain := _plain_words(encoded)):
+        if plain := _plain_phrase(encoded) if encoded[:1] == b'"' else _plain_words(encoded):
             return plain
     level = _Level()
     outer: list[_Level] = []
@@ -107,13 +107,32 @@ def parse(query: str) -> Node:
 
 
 def _plain_words(encoded: bytes) -> Node | None:
-    """Parse words of plain letters. None if there is an operator, or more than one space in a row."""
-    texts, end = [], -1
+    """Parse words of plain letters, with single spaces, minus signs and `or`. None for any other query."""
+    groups: list[Node] = []
+    group: list[Node] = []
+    end = -1
     for word in encoded.lower().split(b" "):
-        if not word or word in _OPERATORS:
+        start, end = end + 1, end + 1 + len(word)
+        if word.isalpha() and word not in _OPERATORS:
+            group.append(Text([word], (), (start, end)))
+        elif word == b"or" and group:
+            groups.append(all_of(group))
+            group = []
+        elif word[:1] == b"-" and word[1:].isalpha():
+            group.append(Not(Text([word[1:]], (), (start + 1, end))))
+        else:
             return None
-        texts.append(Text([word], (), (end + 1, end := end + 1 + len(word))))
-    return And(texts)
+    if not group:
+        return None
+    return Or([*groups, all_of(group)]) if groups else all_of(group)
+
+
+def _plain_phrase(encoded: bytes) -> Node | None:
+    """Parse a query that is one phrase of plain letters. None for any other query that starts with a quote."""
+    inner = encoded[1:-1]
+    if encoded[-1:] == b'"' and inner.replace(b" ", b"").isalpha():
+        return Text(inner.lower().split(), (), (0, 0), True)
+    return None
 
 
 def _close(inner: _Level, outer: _Level) -> _Level:

@@ -4,7 +4,7 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from re import Pattern
 from weakref import WeakKeyDictionary
 
@@ -36,6 +36,7 @@ from search.ranking import collapse
 from search.results import Hit, Overview
 from search.shards import vocabulary
 from search.shards.facets import FACETS, count_facets
+from search.shards.hits import HitMaker
 from search.shards.segment_reader import SegmentReader
 from search.shards.spellings import sample_spellings
 from search.shards.vector_reader import VectorReaders
@@ -43,17 +44,12 @@ from search.snippets.passage import add_snippets
 
 _ZERO = array("q", [0])
 _NO_PAGES = array("I", [0])  # one word of a bit set
+_NO_MATCH_SET = memoryview(_NO_PAGES)
+_NO_PROGRAM = array("d")
 _NOTHING = np.zeros(0, "q")
-_CACHED_HITS = 10_000
 _USUAL_MEMBERS = 64  # that `group_members` finds; it runs again if there are more
 
 _band_index_of: WeakKeyDictionary[Segment, collapse.BandIndex] = WeakKeyDictionary()
-
-
-def _url_title_and_date(readers: Sequence[SegmentReader], address: int) -> tuple[str, str, str | None]:
-    reader, page = readers[address >> PAGE_BITS], address & PAGE_MASK
-    url, title = reader.segment.doc_meta(page)
-    return url, title, reader.date(page)
 
 
 class LocalShard:
@@ -84,7 +80,7 @@ class LocalShard:
         self._longest_field = max((reader.longest_field for reader in self.readers), default=0)
         self.next_expiry = min((reader.next_expiry for reader in self.readers), default=math.inf)
         self._set_words = sum(words_for(reader.segment.page_count) for reader in self.readers)
-        self._url_title_and_date = lru_cache(_CACHED_HITS)(partial(_url_title_and_date, self.readers))
+        self._hit_maker = HitMaker(self.readers)
         self._overviews: dict[bool, Overview] = {}
         self._segments = KernelArgs(reader.arrays(self.statistics.uses_links) for reader in self.readers)
         if curation.adult_words:
@@ -104,8 +100,10 @@ class LocalShard:
     def top(self, plan: Plan, count: int, safe: bool) -> tuple[list[Candidate], int, int, MatchSet]:
         best = room_for((count if count < self.statistics.pages else self.statistics.pages) or 1)
         matches = _NO_PAGES * self._set_words if plan.saves_matches else _NO_PAGES
-        total, hidden = self._execute(plan, safe, best, plan.work, matches)
-        return [*zip(*best)][: count if count < total else total], total, hidden, matches  # noqa: B905
+        room = memoryview(matches) if plan.saves_matches else _NO_MATCH_SET
+        total, hidden = self._execute(plan, safe, best, plan.work, room)
+        candidates = [*zip(*best)]  # noqa: B905
+        return candidates if 0 < count <= total else candidates[: min(count, total)], total, hidden, matches
 
     def rescore(self, plan: Plan, addresses: Sequence[int]) -> Sequence[float]:
         scores, keys, _ = room_for(len(addresses))
@@ -119,15 +117,16 @@ class LocalShard:
         safe: bool,
         best: tuple[Buffer, Buffer, Buffer],
         work: int | Callable[[], int],
-        matches: Buffer = _NO_PAGES,
+        matches: Buffer = _NO_MATCH_SET,
     ) -> tuple[int, int]:
         if not self._segments:
             return 0, 0
-        ranges = _ZERO * (2 * plan.lookups.slots)
-        job = plan.lookups.encoded, ranges, plan.counts, plan.table, array("d", plan.program)
+        program = _NO_PROGRAM * 0
+        program.frombytes(plan.program)  # twice as fast as the constructor
+        job = plan.lookups.encoded, _ZERO * (2 * plan.lookups.slots), plan.counts, plan.table, program
         try:
             return execute.sized(work)(
-                self._segments, job, safe, scratch_for(self._longest_field), best, memoryview(matches)
+                self._segments, job, safe, scratch_for(self._longest_field), best, matches
             )
         except BaseException:
             discard_scratch()
@@ -183,10 +182,7 @@ class LocalShard:
         return KernelArgs(_band_index_of[segment] for segment in segments)
 
     def describe(self, candidates: Sequence[Candidate], snippet_terms: SnippetTerms | None) -> list[Hit]:
-        hits = []
-        for score, _, address in candidates:
-            url, title, date = self._url_title_and_date(address)
-            hits.append(Hit(url, title, score, url, date=date))
+        hits = self._hit_maker.hits_for(candidates)
         if snippet_terms:
             places = [(self.readers[at >> PAGE_BITS].segment, at) for _, _, at in candidates]
             add_snippets(hits, places, snippet_terms, self._segments, scratch_for(self._longest_field))
