@@ -60,13 +60,25 @@ class Hit:
         return shown
 
 
+class _DeferredHits:
+    """Stands for `Results.hits` while the instance has no such attribute, and sets it when it is read."""
+
+    def __get__(self, results: "Results | None", _: type) -> list[Hit]:
+        if results is None:
+            raise AttributeError("hits")  # the field has no default
+        hits = results.hits = results._load_hits()
+        return hits
+
+
 class _Deferring:
-    __slots__ = ("_load_hits",)  # in a base class, so that it is no field
+    """In a base class, these are no fields."""
 
     _load_hits: Callable[[], list[Hit]]
+    if not TYPE_CHECKING:
+        hits = _DeferredHits()
 
 
-@dataclass(slots=True)
+@dataclass
 class Results(_Deferring):
     """One page of hits, best first."""
 
@@ -84,14 +96,6 @@ class Results(_Deferring):
         """Load the hits when they are first read, since that can cost more than the search."""
         del self.hits
         self._load_hits = load
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> list[Hit]:
-            if name != "hits":
-                raise AttributeError(name)
-            self.hits = self._load_hits()
-            return self.hits
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Results, tuple(getattr(self, field.name) for field in fields(self))

@@ -12,6 +12,7 @@ from search.analysis.tokens import utf8
 from search.common.config import Config, ConfigWatcher, config_for, read_config
 from search.document import Document
 from search.engine.execution import QueryExecution, SearchRequest
+from search.engine.search_flow import run_search
 from search.engine.spelling import completions, respell_last_word
 from search.engine.tuned_search import count_as_typed, match_set, run_tuned_search
 from search.engine.tuning import Tuning
@@ -198,8 +199,9 @@ class Searcher:
             self._ask(lambda shard: shard.group_members(match_set(shard, "warm or -up", True), (), b"", 0))
 
     def _run(self, shard: Shard, query: str, request: SearchRequest) -> Results:
-        request.tuning = self._tuning()
-        return run_tuned_search(shard, query, request)
+        if (tuning := self._tuning()) is None:
+            return run_search(shard, query, request)
+        return run_tuned_search(shard, query, request, tuning)
 
     def _tuning(self) -> Tuning | None:
         """Call it after `_shard`, which takes up edits of the file."""

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from search.analysis.tokens import utf8
 from search.engine.duplicates import attach_duplicates
@@ -28,8 +30,7 @@ from search.snippets.terms import plan_snippet_terms, significant_texts, with_qu
 _OPERATOR = re.compile(r"(?i)\b(?:and|or)\b")
 
 
-@dataclass(slots=True)
-class SearchRequest:
+class SearchRequest(Struct, gc=False):
     """See `Searcher.search`."""
 
     limit: int = 10

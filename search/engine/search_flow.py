@@ -1,6 +1,6 @@
 """Runs one search: the query as typed and, if that finds nothing, corrected and then relaxed."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from search.analysis.tokens import utf8
 from search.engine.execution import QueryExecution, SearchRequest, count_matches, is_quotation

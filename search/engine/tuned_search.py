@@ -1,6 +1,6 @@
 """Runs a search with the owner's pins, and explains what the owner's settings did to each hit."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from search.engine.execution import QueryExecution, SearchRequest, count_matches
 from search.engine.search_flow import execute, parsed, run_search
@@ -14,9 +14,8 @@ from search.query.tree import And, Node, Not, Or, Terms, Text, all_of, conjuncts
 from search.results import Hit, Results
 
 
-def run_tuned_search(shard: Shard, query: str, request: SearchRequest) -> Results:
-    if (tuning := request.tuning) is None:
-        return run_search(shard, query, request)
+def run_tuned_search(shard: Shard, query: str, request: SearchRequest, tuning: Tuning) -> Results:
+    request.tuning = tuning
     results = _pinned_search(shard, query, request, tuning) or run_search(shard, query, request)
     if results.corrected and (pinned := _pinned_search(shard, results.corrected, request, tuning)):
         pinned.query, pinned.corrected, pinned.suggestion = query, results.corrected, results.suggestion
@@ -110,7 +109,9 @@ def _pinned_hits(plain: QueryExecution, pins: list[tuple[str, Node]]) -> tuple[l
     hidden = 0
     for url, page in pins:
         results = QueryExecution(plain.shard, request, plain.query, plain.tree, page).results(plain.query)
-        hits += (replace(hit, link=url, heading="") if "#" in url else hit for hit in results.hits)
+        for hit in results.hits if "#" in url else ():
+            hit.link, hit.heading = url, ""
+        hits += results.hits
         hidden += results.hidden
     for rank, hit in enumerate(reversed(hits), 1):
         hit.score = rank + max((score for score, _, _ in plain.candidates), default=0.0)

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Final, NamedTuple
 
+from msgspec import Struct
+
 from search.executor.bitset import holds
 from search.index.fields import FIELD_COUNT, LINK_FIELDS
 from search.index.postings import PROBE_COST, Postings, seek_page
@@ -41,14 +43,11 @@ class SegmentArrays(NamedTuple):
     adult: Buffer  # the set of those that safe search hides
 
 
-class Lookups:
+class Lookups(Struct, gc=False):
     """`encoded` holds for each term two bytes of field bits, its text, and _TERM_END."""
 
-    __slots__ = ("encoded", "slots")
-
-    def __init__(self) -> None:
-        self.encoded = b""
-        self.slots = 0
+    encoded: bytes = b""
+    slots: int = 0
 
     def add(
         self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False, foreign: int = 0
@@ -62,8 +61,6 @@ class Lookups:
 
 class LookupsWithoutLinks(Lookups):
     """Finds no term in link text."""
-
-    __slots__ = ()
 
     def add(
         self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False, foreign: int = 0

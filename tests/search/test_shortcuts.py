@@ -1,6 +1,8 @@
 """The executor's shortcuts and shared scratch space change no answer."""
 
+import pickle
 import random
+from contextlib import suppress
 from functools import partial
 from itertools import count, islice
 from unittest.mock import Mock
@@ -19,6 +21,8 @@ from search.index.writer import IndexWriter
 from search.index.writing.link_table import LinkTable
 from search.moderation.bans import BanList, clues_to
 from search.query.limits import MAX_QUERY_LENGTH
+from search.query.parser import parse
+from search.results import Hit
 from tests.search import oracle
 from tests.search.indexes import found, interpreted, page, prose, write
 from tests.search.oracle import SEEDED, Scan, random_page
@@ -171,3 +175,23 @@ def test_a_few_deleted_pages_change_no_score(tmp_path):
     deleted, fresh = Searcher(tmp_path / "deleted"), Searcher(write(tmp_path / "fresh", pages))
     for query in ("apple", "pie", "apple pie", "app*"):
         assert deleted.search(query, rank="bm25") == fresh.search(query, rank="bm25")
+
+
+@settings(SEEDED, max_examples=300)
+@given(
+    pieces=st.lists(st.sampled_from(["pie", "Tart", "or", "OR", "and", "-", " ", " ", " ", '"']), max_size=9)
+)
+def test_plain_queries_are_parsed_as_any_other(pieces):
+    def tree_of(query):
+        with suppress(QueryError):
+            return parse(query)
+
+    query = "".join(pieces)
+    assert tree_of(query) == tree_of(query + " ")  # a space at the end rules out the fast paths
+
+
+def test_hits_that_are_read_late_are_whole(skewed):
+    results = skewed[0].search("zebra", rank="bm25", snippets=False)
+    copied = pickle.loads(pickle.dumps(results))
+    assert len(copied.hits) == 10
+    assert copied.hits == [Hit(hit.url, hit.title, hit.score, hit.url, date=hit.date) for hit in results.hits]
