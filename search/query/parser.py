@@ -128,7 +128,7 @@ def _plain_words(encoded: bytes) -> Node | None:
 
 
 def _plain_phrase(encoded: bytes) -> Node | None:
-    """Parse a query that is one phrase of plain letters. None for any other query that starts with a quote."""
+    """Parse a query that is one phrase of plain letters. The query starts with a quote."""
     inner = encoded[1:-1]
     if encoded[-1:] == b'"' and inner.replace(b" ", b"").isalpha():
         return Text(inner.lower().split(), (), (0, 0), True)
