@@ -1,18 +1,17 @@
 """Decides where a snippet starts and ends, and what is marked in it.
 
-`place_excerpt` tells which bytes of the page to read, and `cut_excerpt` gets them with their tokenizer spans.
+`place_excerpt` tells which bytes of the page to read, and `cut_excerpts` gets them with their tokens.
 """
 
 from typing import Final
 
-from search.analysis.tokenizer import HEADING_END_BYTE, WORD
+from search.analysis.tokenizer import HEADING_END_BYTE, PADDING, WORD
+from search.executor import hit_rows as hit
 from search.executor.lookups import SegmentArrays, breaks_of
 from search.executor.passages import TERM_SIZE, WORDS
-from search.executor.registers import Scratch
-from search.executor.top_docs import PAGE_BITS, PAGE_MASK
 from search.index.postings import seek
 from search.index.segment import WORDS_PER_OFFSET
-from search.jit import Buffer, Kernel, KernelArgs, routine
+from search.jit import Buffer, Kernel, forward, routine
 
 LEAD_WORDS: Final = 8  # before the first match, at most
 MIN_WORDS: Final = 30
@@ -20,86 +19,84 @@ MIN_BYTES: Final = 200  # decides in scripts where a word is one character
 MAX_BYTES: Final = 600
 
 _REACH: Final = 128  # words; a match that is further from the best one is not shown
-_OFFSETS_READ: Final = 3
+_PADDING_BYTES: Final = len(PADDING)
 _NEWLINE, _SPACE, _DOT = b"\n ."
 
-# The first word and the best match, counted from the first word that is read; whether the first word opens a
-# sentence; and the numbers used in `scratch.matches`.
-Placement = tuple[int, int, bool, int]
+CUT_SIZE: Final = 4  # numbers for each hit; see `cut_excerpts`
 
 
-@Kernel
+@routine
 def place_excerpt(
-    segments: KernelArgs[SegmentArrays],
-    address: int,
-    best: int,
-    count: int,
-    terms: Buffer,
-    scratches: KernelArgs[Scratch],
-) -> tuple[int, int, Placement]:
-    """The start and end in the body of the bytes around the position `best`; equal if the page has no words.
+    segment: SegmentArrays, page: int, best: int, matches: Buffer, terms: Buffer, row: Buffer
+) -> None:
+    """Note in a hit's row which bytes are around the position `best`, and which of their words match.
 
-    The `count` numbers that `rank_sections` left in `scratch.matches` become (first, last) words of matches.
+    `matches` has (position, snippet term) pairs. No bytes are to be read if the page has no words.
     """
-    segment, page, matches = segments[address >> PAGE_BITS], address & PAGE_MASK, scratches[0].matches
-    columns, breaks = segment.columns, breaks_of(segment, page)
-    count = _keep_near(matches, count, best, terms)
+    columns, breaks, found = segment.columns, breaks_of(segment, page), best
     passed = seek(breaks, 0, len(breaks), best + 1)
     opening = breaks[passed - 1] + 0 if passed else 0  # of the heading or the text that holds the match
     if passed % 2 == 0 and passed < len(breaks):  # a hit shows its heading anyway, so prefer a match under it
-        under = _first_match_under(matches, count, breaks, passed)
-        if under >= 0:
+        under = _first_match_under(matches, breaks, passed)
+        if 0 <= under < found + _REACH:
             best, opening = under, breaks[passed] + 0
     first = max(opening if best - opening <= MIN_WORDS // 2 else best - LEAD_WORDS, 0)
     skipped = first - first % WORDS_PER_OFFSET
-    for i in range(count):
-        matches[i] -= skipped
+    row[hit.FIRST_WORD], row[hit.BEST_WORD] = first - skipped, best - skipped
+    row[hit.OPENS] = int(first == opening)
+    for word in range(hit.WORDS_READ):
+        row[hit.MATCH_ENDS + word] = 0
+    for i in range(0, len(matches), 2):
+        word = matches[i] - skipped
+        if abs(matches[i] - found) < _REACH and word < hit.WORDS_READ:
+            at = hit.MATCH_ENDS + max(word, 0)
+            row[at] = max(row[at], word + terms[TERM_SIZE * matches[i + 1] + WORDS])
     at, end = (
         columns.word_offset_starts[page] + first // WORDS_PER_OFFSET,
         columns.word_offset_starts[page + 1],
     )
     size = columns.body_sizes[page] + 0
-    return (
-        columns.word_offsets[at] + 0 if at < end else size,
-        columns.word_offsets[at + _OFFSETS_READ] + 0 if at + _OFFSETS_READ < end else size,
-        (first - skipped, best - skipped, first == opening, count),
-    )
+    row[hit.OFFSET] = columns.word_offsets[at] + 0 if at < end else size
+    row[hit.LIMIT] = columns.word_offsets[at + hit.OFFSETS_READ] + 0 if at + hit.OFFSETS_READ < end else size
 
 
 @routine
-def _keep_near(matches: Buffer, count: int, position: int, terms: Buffer) -> int:
-    near = 0
-    for i in range(0, count, 2):
-        if abs(matches[i] - position) < _REACH:
-            last = matches[i] + terms[TERM_SIZE * matches[i + 1] + WORDS] - 1
-            matches[near], matches[near + 1] = matches[i], last
-            near += 2
-    return near
-
-
-@routine
-def _first_match_under(matches: Buffer, count: int, breaks: Buffer, heading_end: int) -> int:
+def _first_match_under(matches: Buffer, breaks: Buffer, heading_end: int) -> int:
     """The position of the first match in the first words under a heading, or -1."""
     start = breaks[heading_end] + 0
     end = first = start + MIN_WORDS // 2
     if heading_end + 1 < len(breaks):
         end = first = min(end, breaks[heading_end + 1] + 0)
-    for i in range(0, count, 2):
+    for i in range(0, len(matches), 2):
         if start <= matches[i] < first:
             first = matches[i] + 0
     return first if first < end else -1
 
 
 @Kernel
-def cut_excerpt(
-    text: Buffer, spans: Buffer, filled: int, placement: Placement, scratches: KernelArgs[Scratch]
-) -> tuple[int, int, bool, int]:
-    """The start and end in `text`, whether that opens a sentence, and the numbers written to `scratch.found`.
+def cut_excerpts(buffers: tuple[Buffer, Buffer, Buffer, Buffer, Buffer, Buffer]) -> int:
+    """Cut each hit's snippet, and return the count of numbers written to `marks`.
 
-    Those are the marks, in characters, after room for an ellipsis. The end is 0 if the placement is wrong.
+    `texts` has the bytes that were read for each hit, with PADDING after each, and `spans` has its tokens.
+    `cuts` gets each snippet's start and end in its own bytes, whether it opens a sentence, and the count of
+    marks so far. The end is 0 if the row is wrong. Marks are in characters, after room for an ellipsis.
     """
-    first, best, opens, count = placement
-    words = _keep_words(spans, filled)
+    texts, lengths, spans, rows, cuts, marks = forward(buffers)
+    offset = read = marked = 0
+    for number in range(len(lengths)):
+        text, own = texts[offset : offset + lengths[number] + _PADDING_BYTES], spans[read:]
+        used, words = _keep_words(own, offset, len(text))
+        offset, read = offset + len(text), read + used
+        row = rows[number * hit.HIT_SIZE : (number + 1) * hit.HIT_SIZE]
+        start, end, opens, count = _cut(text, own[: 3 * min(words, hit.WORDS_READ)], row, marks[marked:])
+        at, marked = CUT_SIZE * number, marked + count
+        cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3] = start, end, int(opens), marked // 2
+    return marked
+
+
+@routine
+def _cut(text: Buffer, spans: Buffer, row: Buffer, marks: Buffer) -> tuple[int, int, bool, int]:
+    first, best, opens, words = row[hit.FIRST_WORD], row[hit.BEST_WORD], row[hit.OPENS] > 0, len(spans) // 3
     if not 0 <= first <= best < words:
         return 0, 0, False, 0
     sentence = _last_sentence_end(text, spans[3 * first] + 0, spans[3 * best] + 0)
@@ -114,24 +111,26 @@ def cut_excerpt(
         if last >= first + MIN_WORDS and spans[3 * last + 1] >= start + MIN_BYTES:
             break
         last += 1
-    matches = scratches[0].matches
-    for i in range(0, count, 2):
-        if matches[i + 1] >= first and matches[i] <= last:
-            at = 3 * max(matches[i] + 0, first) + 2
-            spans[at] = max(spans[at] + 0, spans[3 * min(matches[i + 1] + 0, last) + 1] + 0)
-    marks = _write_marks(text, spans[3 * first : 3 * last + 3], start, int(not opens), scratches[0].found)
-    return start, spans[3 * last + 1] + 0, opens, marks
+    for word in range(last + 1):
+        if row[hit.MATCH_ENDS + word] > first:
+            at, final = 3 * max(word, first) + 2, min(row[hit.MATCH_ENDS + word] - 1, last)
+            spans[at] = max(spans[at] + 0, spans[3 * final + 1] + 0)
+    count = _write_marks(text, spans[3 * first : 3 * last + 3], start, int(not opens), marks)
+    return start, spans[3 * last + 1] + 0, opens, count
 
 
 @routine
-def _keep_words(spans: Buffer, filled: int) -> int:
-    """Keep only the spans of words, and count them. A span's third number becomes the end of its mark."""
-    kept = 0
-    for at in range(0, filled, 3):
-        is_word = spans[at + 2] == WORD
-        spans[kept], spans[kept + 1], spans[kept + 2] = spans[at], spans[at + 1], 0
-        kept += 3 * is_word
-    return kept // 3
+def _keep_words(spans: Buffer, offset: int, length: int) -> tuple[int, int]:
+    """Of the spans of one text, keep those of words. Returns the numbers read, and the count of words.
+
+    A kept span is counted from the text's `offset`, and its third number becomes the end of its mark.
+    """
+    read = kept = 0
+    while read < len(spans) and spans[read] < offset + length:
+        is_word = spans[read + 2] == WORD
+        spans[kept], spans[kept + 1], spans[kept + 2] = spans[read] - offset, spans[read + 1] - offset, 0
+        read, kept = read + 3, kept + 3 * is_word
+    return read, kept // 3
 
 
 @routine

@@ -7,13 +7,11 @@ slot in the body, its number of words, and a bit for each concept that it stands
 from array import array
 from typing import Final, NamedTuple
 
-from search.executor.labels import may_be_named
-from search.executor.lookups import Lookups, SegmentArrays, breaks_of, locate
+from search.executor.lookups import Lookups, SegmentArrays, breaks_of
 from search.executor.phrases import all_hold, occurrences, rewind
 from search.executor.registers import Scratch
-from search.executor.top_docs import PAGE_BITS, PAGE_MASK
 from search.index.postings import Postings, seek
-from search.jit import Buffer, Kernel, KernelArgs, routine
+from search.jit import Buffer, routine
 
 TERM_SIZE: Final = 3
 WORDS, _CONCEPTS = 1, 2
@@ -21,7 +19,7 @@ MAX_CONCEPTS: Final = 32
 WINDOW: Final = 24  # words
 NO_SLOT: Final = -1
 
-# The row of a section in the table that `rank_sections` fills.
+# The row of a section in the table that `score_sections` fills.
 ROW_SIZE: Final = 5
 SCORE: Final = 0
 START: Final = 1  # of its best window
@@ -59,38 +57,24 @@ class SnippetTerms(NamedTuple):
     question: Question | None = None
 
 
-@Kernel
-def rank_sections(
-    segments: KernelArgs[SegmentArrays],
-    address: int,
-    is_located: bool,
-    job: tuple[Buffer, Buffer, Buffer, Buffer, int, Buffer, int],
+@routine
+def score_sections(
+    scratch: Scratch,
+    segment: SegmentArrays,
+    page: int,
+    ranges: Buffer,
+    terms: Buffer,
+    weights: Buffer,
     table: Buffer,
-    best: Buffer,
-    scratches: KernelArgs[Scratch],
-) -> tuple[int, int, bool, bool]:
-    """Fill a row of `table` for each section with a match, and list the best ones in `best`.
-
-    Returns how many are listed, the numbers used in `scratch.matches`, whether the page has the id, and
-    whether the query may name a listed section. `is_located` says that the job has the segment's ranges.
-    """
-    segment, page, scratch = segments[address >> PAGE_BITS], address & PAGE_MASK, scratches[0]
-    (encoded, ranges, terms, weights, id_slot, ending, most_pieces), breaks = job, breaks_of(segment, page)
-    if not is_located:
-        locate(segment, encoded, ranges)
+) -> int:
+    """Fill a row of `table` for each section, and return the count of numbers used in `scratch.matches`."""
+    breaks = breaks_of(segment, page)
     count = _find_matches(segment.pages, page, ranges, terms, scratch, scratch.matches)
-    for i in range(ROW_SIZE * (len(breaks) // 2 + 1)):
+    for i in range(len(table)):
         table[i] = 0.0
     _score_occurrences(scratch.matches, count, breaks, terms, weights, table)
     _score_windows(scratch, count, breaks, terms, weights, table)
-    listed = _list_best(table, len(breaks) // 2 + 1, best)
-    has_name = False
-    for i in range(listed):
-        has_name = has_name or may_be_named(segment.columns, page, best[i], ending, most_pieces)
-    if id_slot == NO_SLOT:
-        return listed, count, False, has_name
-    rewind(scratch, segment.pages, ranges, id_slot, 1)
-    return listed, count, all_hold(scratch, segment.pages, 1, page), has_name
+    return count
 
 
 @routine
@@ -165,7 +149,7 @@ def _score_windows(
 
 
 @routine
-def _list_best(table: Buffer, sections: int, best: Buffer) -> int:
+def list_best(table: Buffer, sections: int, best: Buffer) -> int:
     """An insertion sort of the sections with matches, which keeps as many as fit."""
     listed = 0
     for section in range(sections):

@@ -22,6 +22,15 @@ def frames_of(stored: StoredFields) -> list[bytes]:
     return [record[start : start + PIECE_BYTES] for start in range(0, len(record), PIECE_BYTES)]
 
 
+def read_record(read_frame: Callable[[int], bytes], frames: range, start: int, end: int) -> bytes:
+    """Some bytes of a page's body, and of the fields after it."""
+    piece, offset = start // PIECE_BYTES, start % PIECE_BYTES
+    text = read_frame(frames[piece])[offset : offset + end - start]
+    while len(text) < end - start and (piece := piece + 1) < len(frames):
+        text += read_frame(frames[piece])[: end - start - len(text)]
+    return text
+
+
 class PageText:
     __slots__ = ("_frames", "_labels", "_offsets", "_read_frame", "body_size", "sections")
 
@@ -37,16 +46,9 @@ class PageText:
         self._read_frame, self._frames, self._labels, self._offsets = read_frame, frames, labels, offsets
         self.body_size, self.sections = body_size, len(offsets) // 2
 
-    def record(self, start: int, end: int) -> bytes:
-        """Some bytes of the body, and of the fields after it."""
-        piece, offset = start // PIECE_BYTES, start % PIECE_BYTES
-        text = self._read_frame(self._frames[piece])[offset : offset + end - start]
-        while len(text) < end - start and (piece := piece + 1) < len(self._frames):
-            text += self._read_frame(self._frames[piece])[: end - start - len(text)]
-        return text
-
     def description(self, most_bytes: int) -> bytes:
-        return self.record(self.body_size + 1, self.body_size + 1 + most_bytes).partition(FIELD_END)[0]
+        start = self.body_size + 1
+        return read_record(self._read_frame, self._frames, start, start + most_bytes).partition(FIELD_END)[0]
 
     def label(self, section: int) -> tuple[str, str]:
         """A section's heading, and its anchor or, if it has none, the nearest one above it."""

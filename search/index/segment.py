@@ -22,7 +22,7 @@ from search.embedding.static_model import DIMENSIONS
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, are_offsets, damaged, read_arrays
 from search.index.fields import NUMBERS
-from search.index.page_text import PageText
+from search.index.page_text import PageText, read_record
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.stored_fields import StoredFields
 from search.index.vectors import Vectors
@@ -141,9 +141,6 @@ class Segment:
             raise damaged(self.path, "is inconsistent")
         return lines
 
-    def number(self, column: int, page: int) -> int:
-        return self.kernel_columns.numbers[column * self.page_count + page]  # type: ignore[no-any-return]
-
     def frames(self, page: int) -> range:
         return range(self.kernel_columns.first_frames[page], self.kernel_columns.first_frames[page + 1])
 
@@ -155,6 +152,10 @@ class Segment:
             return self._decompressor.decompress(packed)
         except (ZstdError, MemoryError) as error:
             raise damaged(self.text_path, "fails its checksum") from error
+
+    def record(self, page: int, start: int, end: int) -> bytes:
+        """Some bytes of the page's record. In a damaged index, this may raise IndexError."""
+        return read_record(self.frame, self.frames(page), start, end)
 
     def text(self, page: int) -> PageText:
         """In a damaged index, its methods may raise IndexError or ValueError."""

@@ -1,77 +1,94 @@
 """Cuts a hit's snippet out of its stored text. Only the words around the best match are read."""
 
 import re
+from array import array
 from collections.abc import Sequence
 
+import numpy as np
+
 from search.analysis.tokenizer import PADDING, room_for, tokenize
-from search.executor.excerpts import MAX_BYTES, Placement, cut_excerpt, place_excerpt
+from search.executor.excerpts import CUT_SIZE, MAX_BYTES, cut_excerpts
+from search.executor.hit_rows import (
+    BODY_SIZE,
+    HAS_PASSAGE,
+    HIT_SIZE,
+    LIMIT,
+    LONGEST,
+    OFFSET,
+    SAVES_TEXT,
+    WORDS_READ,
+)
 from search.executor.lookups import SegmentArrays
 from search.executor.passages import SnippetTerms
 from search.executor.registers import Scratch
 from search.executor.top_docs import PAGE_MASK
-from search.index.arrayfile import damaged
-from search.index.fields import HAS_SAVED_TEXT, MAX_SNIPPET
 from search.index.page_text import PageText
-from search.index.segment import Segment
 from search.index.stored_fields import ENTRY_END, HEADING_END
-from search.jit import KernelArgs
-from search.results import Hit
-from search.snippets.sections import SectionChooser
+from search.jit import Buffer, KernelArgs
+from search.results import Hit, Span
+from search.snippets.sections import Place, SectionChooser, misplaced
 
 ELLIPSIS = "…"
 
-_STEPS = 500  # of each kernel, for one hit
+_STEPS = 500  # for one hit
 _AS_ONE_LINE = bytes.maketrans(b"\n\r\t" + HEADING_END + ENTRY_END, b"     ")
 _CLOSING = re.compile(r"(?:[!-/:-@\[-^`{-~]|。|！|？|）|」|”|’|»|؟|।){1,4}".encode())
 
 
 def add_snippets(
     hits: Sequence[Hit],
-    places: Sequence[tuple[Segment, int]],
+    places: Sequence[Place],
     sought: SnippetTerms,
     segments: KernelArgs[SegmentArrays],
     scratches: KernelArgs[Scratch],
 ) -> None:
-    """Give each hit its snippet. A place is its segment and its address."""
-    chooser, place = SectionChooser(sought, segments, scratches), place_excerpt.sized(_STEPS * len(hits))
-    for hit, (segment, address) in zip(hits, places, strict=True):
-        page = address & PAGE_MASK
-        hit.has_saved_text = bool(segment.number(HAS_SAVED_TEXT, page))
-        if (longest := segment.number(MAX_SNIPPET, page)) == 0:
-            continue
-        try:
-            stored = segment.text(page)
-            position = chooser.open_section(hit, segment, address, stored)
-            if position is None and (summary := stored.description(MAX_BYTES) or _alt_text_if_alone(stored)):
-                hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
-            else:
-                placed = place(segments, address, position or 0, chooser.match_count, sought.terms, scratches)
-                _add_snippet(hit, stored, *placed, scratches)
-        except (IndexError, ValueError) as error:
-            raise damaged(segment.path, "has positions outside its text") from error
-        if longest > 0:
-            _shorten(hit, longest)
+    """Give each hit its sections and its snippet. Each step serves all hits before the next one starts."""
+    rows = SectionChooser(sought, segments, scratches).open_sections(hits, places)
+    starts = range(0, len(rows), HIT_SIZE)
+    texts = [_read(hit, place, rows, at) for hit, place, at in zip(hits, places, starts, strict=True)]
+    cuts, marks = _cut(texts, rows)
+    marked = 0
+    for number, hit in enumerate(hits):
+        text, at = texts[number], number * HIT_SIZE
+        if text:
+            start, end, opens, marks_end = cuts[number * CUT_SIZE : (number + 1) * CUT_SIZE]
+            if closing := _CLOSING.match(text, end):
+                end = closing.end()
+            try:
+                line = text[start:end].translate(_AS_ONE_LINE).decode()
+                goes_on = line[-1] not in ".!?。！？؟।" and rows[at + OFFSET] + end < rows[at + BODY_SIZE] - 1
+            except (IndexError, ValueError) as error:
+                raise misplaced(places[number]) from error
+            hit.snippet = f"{'' if opens else ELLIPSIS}{line}{ELLIPSIS if goes_on else ''}"
+            hit.marks, marked = marks[marked:marks_end], marks_end
+        hit.has_saved_text = rows[at + SAVES_TEXT] != 0
+        if rows[at + LONGEST] > 0:
+            _shorten(hit, rows[at + LONGEST])
 
 
-def _add_snippet(
-    hit: Hit, stored: PageText, offset: int, limit: int, placement: Placement, scratches: KernelArgs[Scratch]
-) -> None:
-    """Cut the snippet out of the bytes of the body from `offset` to `limit`."""
-    if offset == limit:
-        return
-    text, scratch = stored.record(offset, limit) + PADDING, scratches[0]
-    room = room_for(text)
-    spans = scratch.selected if room <= len(scratch.selected) else memoryview(bytearray(4 * room)).cast("i")
-    start, end, opens, marks = cut_excerpt.sized(_STEPS)(
-        text, spans, tokenize(text, spans), placement, scratches
-    )
-    if closing := _CLOSING.match(text, end):
-        end = closing.end()
-    line = text[start:end].translate(_AS_ONE_LINE).decode()
-    goes_on = line[-1] not in ".!?。！？؟।" and offset + end < stored.body_size - 1
-    hit.snippet = f"{'' if opens else ELLIPSIS}{line}{ELLIPSIS if goes_on else ''}"
-    numbers = iter(scratch.found[:marks])
-    hit.marks = [*zip(numbers, numbers)]  # noqa: B905
+def _read(hit: Hit, place: Place, rows: Buffer, at: int) -> bytes:
+    """The bytes to cut a snippet from. A hit with no passage gets its page's summary instead, if any."""
+    if not rows[at + LONGEST]:
+        return b""
+    segment, address = place
+    page, offset, limit = address & PAGE_MASK, rows[at + OFFSET], rows[at + LIMIT]
+    try:
+        if not rows[at + HAS_PASSAGE] and (summary := _summary(segment.text(page))):
+            hit.snippet = summary[:MAX_BYTES].translate(_AS_ONE_LINE).decode(errors="ignore")
+            return b""
+        return segment.record(page, offset, limit) if offset != limit else b""
+    except (IndexError, ValueError) as error:
+        raise misplaced(place) from error
+
+
+def _cut(texts: Sequence[bytes], rows: Buffer) -> tuple[list[int], list[Span]]:
+    """The cuts and the marks that `cut_excerpts` makes."""
+    joined = PADDING.join(texts) + PADDING
+    spans, marks = np.empty(room_for(joined), "i").data, np.empty(2 * WORDS_READ * len(texts), "i").data
+    cuts, lengths = array("q", [0]) * (CUT_SIZE * len(texts)), array("q", map(len, texts))
+    buffers = memoryview(joined), lengths, spans[: tokenize(joined, spans)], rows, cuts, marks
+    numbers = iter(marks[: cut_excerpts.sized(_STEPS * len(texts))(buffers)].tolist())
+    return cuts.tolist(), [*zip(numbers, numbers)]  # noqa: B905
 
 
 def _shorten(hit: Hit, longest: int) -> None:
@@ -81,5 +98,6 @@ def _shorten(hit: Hit, longest: int) -> None:
         hit.marks = [(start, min(end, longest)) for start, end in hit.marks if start < longest]
 
 
-def _alt_text_if_alone(stored: PageText) -> bytes:
-    return b"" if stored.body_size else stored.stored_fields().alt_text
+def _summary(stored: PageText) -> bytes:
+    """The page's description or, if it has no text either, its alt text."""
+    return stored.description(MAX_BYTES) or (b"" if stored.body_size else stored.stored_fields().alt_text)

@@ -52,7 +52,8 @@ def test_any_part_of_a_page_can_be_read_by_itself(tmp_path):
             assert stored.label(place) == (section.heading, anchor)
         body = stored.stored_fields().body
         start = chance.randrange(len(body) + 1)
-        assert stored.record(start, start + 5000).partition(b"\xff")[0] == body[start : start + 5000]
+        read = committed.segment.record(number, start, start + 5000)
+        assert read.partition(b"\xff")[0] == body[start : start + 5000]
 
 
 def test_the_dictionary_keeps_no_text_of_an_expunged_page(tmp_path):

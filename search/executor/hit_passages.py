@@ -1,0 +1,90 @@
+"""Finds each hit's sections and the place of its snippet, without reading its text."""
+
+from search.executor import hit_rows as hit
+from search.executor.excerpts import place_excerpt
+from search.executor.labels import may_be_named, write_labels
+from search.executor.lookups import SegmentArrays, breaks_of, locate
+from search.executor.passages import NO_SLOT, ROW_SIZE, SCORE, START, list_best, score_sections
+from search.executor.phrases import all_hold, rewind
+from search.executor.registers import Scratch
+from search.executor.top_docs import PAGE_BITS, PAGE_MASK
+from search.index.fields import BODY, HAS_SAVED_TEXT, MAX_SNIPPET
+from search.jit import Buffer, Kernel, KernelArgs, forward, routine
+
+
+@Kernel
+def find_passages(
+    segments: KernelArgs[SegmentArrays],
+    job: tuple[Buffer, Buffer, Buffer, Buffer, Buffer],
+    naming: tuple[int, int, bool],
+    room: tuple[Buffer, Buffer, Buffer, Buffer],
+    scratches: KernelArgs[Scratch],
+) -> int:
+    """Fill the rows of some hits, the scores of their ranked sections, and their labels.
+
+    Returns the length that the table of sections and the labels need. If they are shorter, call it again.
+    """
+    encoded, ranges, terms, weights, ending = forward(job)
+    rows, scores, table, labels = forward(room)
+    scratch, located, written = scratches[0], -1, 0
+    for number in range(len(rows) // hit.HIT_SIZE):
+        row = rows[number * hit.HIT_SIZE : (number + 1) * hit.HIT_SIZE]
+        segment, page = segments[row[hit.ADDRESS] >> PAGE_BITS], row[hit.ADDRESS] & PAGE_MASK
+        columns = segment.columns
+        sections = (columns.label_offset_starts[page + 1] - columns.label_offset_starts[page]) // 2 + 1
+        if ROW_SIZE * sections > len(table):
+            return int(ROW_SIZE * sections)
+        if located != row[hit.ADDRESS] >> PAGE_BITS:
+            located = row[hit.ADDRESS] >> PAGE_BITS
+            locate(segment, encoded, ranges)
+        row[hit.SAVES_TEXT] = columns.numbers[HAS_SAVED_TEXT * len(segment.keys) + page]
+        row[hit.LONGEST] = columns.numbers[MAX_SNIPPET * len(segment.keys) + page]
+        row[hit.BODY_SIZE] = columns.body_sizes[page]
+        count = score_sections(scratch, segment, page, ranges, terms, weights, table[: ROW_SIZE * sections])
+        if row[hit.CHOICE] == hit.BY_WORDS:
+            row[hit.LISTED] = list_best(table, sections, row[hit.SECTIONS : hit.SECTIONS + hit.MAX_RANKED])
+            for i in range(row[hit.LISTED]):
+                scores[number * hit.MAX_RANKED + i] = table[ROW_SIZE * row[hit.SECTIONS + i] + SCORE]
+            _look_for_name(scratch, segment, page, ranges, ending, naming, row)
+        position = _position(segment, page, table, row)
+        row[hit.HAS_PASSAGE] = int(position >= 0)
+        place_excerpt(segment, page, max(position, 0), scratch.matches[:count], terms, row)
+        row[hit.LABELS_START] = written
+        listed = row[hit.SECTIONS : hit.SECTIONS + row[hit.LISTED]]
+        row[hit.LABELS_END] = written = write_labels(columns, page, listed, table, labels, written)
+    return written
+
+
+@routine
+def _look_for_name(
+    scratch: Scratch,
+    segment: SegmentArrays,
+    page: int,
+    ranges: Buffer,
+    ending: Buffer,
+    naming: tuple[int, int, bool],
+    row: Buffer,
+) -> None:
+    id_slot, most_pieces, is_identifier = naming
+    has_id = False
+    if id_slot != NO_SLOT:
+        rewind(scratch, segment.pages, ranges, id_slot, 1)
+        has_id = all_hold(scratch, segment.pages, 1, page)
+    is_likely = has_id and row[hit.BODY_SIZE] > 0 and (is_identifier or row[hit.LISTED] == 0)
+    for i in range(row[hit.LISTED]):
+        section = row[hit.SECTIONS + i]
+        is_likely = is_likely or may_be_named(segment.columns, page, section, ending, most_pieces)
+    row[hit.HAS_ID], row[hit.MAY_BE_NAMED] = int(has_id), int(is_likely)
+
+
+@routine
+def _position(segment: SegmentArrays, page: int, table: Buffer, row: Buffer) -> int:
+    """Where the passage of the first section starts, or -1 if there is none."""
+    if not row[hit.LISTED]:
+        return -1
+    first, breaks = row[hit.SECTIONS], breaks_of(segment, page)
+    if table[ROW_SIZE * first + SCORE] and row[hit.CHOICE] != hit.GIVEN_FROM_START:
+        return int(table[ROW_SIZE * first + START])
+    opening = breaks[2 * first - 1] + 0 if 0 < 2 * first <= len(breaks) else 0
+    words = int(segment.pages.lengths[BODY * len(segment.keys) + page]) + 0
+    return int(min(opening, words - 1))
