@@ -136,7 +136,8 @@ class Segment:
     def doc_meta(self, page: int) -> list[str]:
         """The page's URL and title."""
         starts, doc_meta = self.kernel_columns.doc_meta_starts, self.kernel_columns.doc_meta
-        lines = str(doc_meta[starts[page] : starts[page + 1]], "utf-8", "replace").split("\n", 1)
+        encoded: bytes = doc_meta[starts[page] : starts[page + 1]].tobytes()
+        lines = encoded.decode("utf-8", "replace").split("\n", 1)
         if len(lines) < 2:
             raise damaged(self.path, "is inconsistent")
         return lines

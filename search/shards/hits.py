@@ -9,7 +9,7 @@ from search.shards.segment_reader import SegmentReader
 
 _CACHED_PAGES = 10_000
 
-_Listing = tuple[str, str, str | None]  # a page's URL, title and date
+_Listing = tuple[str, str, str, str | None]  # a page's URL, link, title and date
 
 
 class HitMaker:
@@ -21,8 +21,7 @@ class HitMaker:
         hits, listings, allocate = [], self._listings, object.__new__
         for score, _, address in candidates:
             hit = allocate(Hit)  # filling it here takes half as long as a call of its constructor
-            hit.url, hit.title, hit.date = listings.get(address) or self._read(address)
-            hit.link = hit.url
+            hit.url, hit.link, hit.title, hit.date = listings.get(address) or self._read(address)
             hit.score = score
             hit.snippet = hit.heading = ""
             hit.marks = hit.duplicates = hit.sections = ()
@@ -36,5 +35,5 @@ class HitMaker:
             self._listings.clear()
         reader, page = self._readers[address >> PAGE_BITS], address & PAGE_MASK
         url, title = reader.segment.doc_meta(page)
-        listing = self._listings[address] = url, title, reader.date(page)
+        listing = self._listings[address] = url, url, title, reader.date(page)
         return listing
