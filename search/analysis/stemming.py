@@ -55,17 +55,13 @@ def stem(words: Sequence[bytes], stemmer: str) -> list[bytes]:
 
 def spellings(words: Sequence[bytes], stemmers: tuple[str, ...]) -> list[Spelling]:
     """The distinct ways in which the stemmers stem these words."""
-    if len(words) == 1:
-        return _word_spellings(words[0], stemmers)
-    if len(stemmers) == 1:
-        return [(tuple(stem(words, stemmers[0])), 0)]
-    return _joined_spellings(words, stemmers)
+    if len(stemmers) == 1:  # one stemmer is as fast as a cache
+        return [(tuple(_stemmers.of(stemmers[0])(words)), 0)]
+    return _word_spellings(words[0], stemmers) if len(words) == 1 else _joined_spellings(words, stemmers)
 
 
 @lru_cache(_CACHED_WORDS)
 def _word_spellings(word: bytes, stemmers: tuple[str, ...]) -> list[Spelling]:
-    if len(stemmers) == 1:
-        return [(tuple(stem([word], stemmers[0])), 0)]
     everyone, stemmer_of, words = _bits(stemmers), _stemmers.of, [word]
     foreign: dict[tuple[bytes, ...], int] = {}
     for code in stemmers:

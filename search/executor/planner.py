@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
-from itertools import repeat
+from functools import cache
 from struct import Struct
 
 from search.analysis.stemming import spellings
@@ -98,12 +98,23 @@ class Plan:
         if type(node) is Terms:
             if len(node.terms) == 1:
                 return self.counts[node.slot + BODY] or sum(self.counts[node.slot : node.slot + FIELD_COUNT])
-            return self.doc_freq(node, BODY) or sum(map(self.doc_freq, repeat(node), node.fields))
+            return self.doc_freq(node, BODY) or self._estimate_in_all_fields(node)
         if type(node) is Or:
-            return sum(map(self.estimate, node.children))
+            total = 0
+            for child in node.children:  # faster than `sum`, which would call back into Python
+                total += self.estimate(child)
+            return total
         return (
             min(map(self.estimate, node.children), default=1) if type(node) is And else self.statistics.pages
         )
+
+    def _estimate_in_all_fields(self, phrase: Terms) -> int:
+        words = []
+        for slot in range(phrase.slot, phrase.slot + len(phrase.terms) * FIELD_COUNT, FIELD_COUNT):
+            if not any(counts := self.counts[slot : slot + FIELD_COUNT]):
+                return 0
+            words.append(counts)
+        return sum(map(min, *words))
 
     def check_work(self) -> None:
         """Refuse a finished program that would read far more postings than any real query does."""
@@ -159,7 +170,7 @@ class Plan:
                     self.match(child, scoring, target, within)
                 else:
                     self.match(child, min(scoring, SCORED), target + 1, within)
-                    self.emit(op.UNITE, target, target + 1)
+                    self.program += _on_next(op.UNITE, target)
         elif type(node) is Range:
             self.program += instruction(op.IN_RANGE, target, ANYWHERE, node.column, 0, node.low, node.high)
         else:
@@ -186,12 +197,18 @@ class Plan:
                 and _counts_words(needed[done])
                 and any(map(_counts_words, needed[:done]))
             )
-            self.emit(op.INTERSECT_LEAST if least else op.INTERSECT, target, target + 1)
+            self.program += _on_next(op.INTERSECT_LEAST if least else op.INTERSECT, target)
         for node in excluded:
             field_bits, self.field_bits = self.field_bits, _FIRST_TIER  # boilerplate excludes no page
             self.match(node, UNSCORED, target + 1, target)
             self.field_bits = field_bits
-            self.emit(op.SUBTRACT, target, target + 1)
+            self.program += _on_next(op.SUBTRACT, target)
+
+
+@cache
+def _on_next(operation: int, target: int) -> bytes:
+    """An operation on two sets, whose source is the register after the target."""
+    return instruction(operation, target, target + 1, 0, 0, 0, 0)
 
 
 def _counts_words(node: Node) -> bool:

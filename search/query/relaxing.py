@@ -13,7 +13,7 @@ STOP_WORDS = frozenset(
     still such than that the their them then there these they this those to too us very was we were what
     when where which while who whom why will with without would you your""".split()
 )
-_QUESTION_MARKS = ("?", "？", "؟")
+_QUESTION_MARKS = "?？؟"
 _QUESTION_WORDS = frozenset(b"how what why when where which who can does should".split())
 _ARTICLES = frozenset([b"a", b"an", b"my"])
 _MIN_QUESTION_WORDS = 4  # "where clause" is not a question
@@ -24,7 +24,7 @@ _MIN_PROSE_WORDS = 7  # in any language
 def is_question(query: str, tree: Node) -> bool:
     """Whether a query is a question or a sentence, not keywords. Phrases, exclusions and filters aside."""
     words = query.split()
-    if words[-1].endswith(_QUESTION_MARKS):
+    if words[-1][-1] in _QUESTION_MARKS:
         return len(words) > 1
     if len(words) < _MIN_QUESTION_WORDS:
         return False
