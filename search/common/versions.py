@@ -53,6 +53,11 @@ def versions_in(url: str) -> Iterator[Version]:
         yield Version(host[1], host[2].replace("-", "."), url[host.end() :])
 
 
+def has_version(url: str) -> bool:
+    path = url.find("/", url.find("//") + 2)
+    return bool(may_name_version(url, path) or _HOST.match(url)) and any(versions_in(url))
+
+
 def names_version(parameter: str, value: str) -> bool:
     return bool(_PARAMETER.search(f"?{parameter}={value}"))
 

@@ -30,6 +30,7 @@ _FEW: Final = (
     1.0,
 )  # the largest that cannot score enough is chosen
 _POSTINGS_PER_MATCH: Final = 5  # with more, as for most ANDs, pruning costs more than it saves
+_PART: Final = 4096  # postings that are read at a time
 _MARGIN: Final = 1.001  # for rounding
 
 
@@ -104,11 +105,14 @@ def _mark_stronger(scratch: Scratch, segment: SegmentArrays, job: Job, start: in
                 continue
             scoring = scoring_for(segment, table, SCORED, counts, slot, 1, 0)
             most = few if _is_text(ranges, slot) else 0.0
-            per_word = most * scoring.per_word / scoring.base
-            for posting in range(first, end):
-                count = postings.counts[posting] + 0
-                if count > int(most):
-                    page = postings.pages[posting] + 0
-                    include_if(
-                        kept, page, (count > most + per_word * scoring.lengths[page]) | (count == LARGE)
-                    )
+            whole, per_word = int(most), most * scoring.per_word / scoring.base
+            for part in range(first, end, _PART):
+                above = 0  # listing them first avoids a branch that cannot be predicted
+                for posting in range(part, min(part + _PART, end)):
+                    scratch.selected[above] = posting
+                    above += postings.counts[posting] > whole
+                for i in range(above):
+                    posting = scratch.selected[i] + 0
+                    page, count = postings.pages[posting] + 0, postings.counts[posting] + 0
+                    is_stronger = count > most + per_word * scoring.lengths[page]
+                    include_if(kept, page, is_stronger | (count == LARGE))

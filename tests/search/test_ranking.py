@@ -1,3 +1,6 @@
+import pickle
+from dataclasses import asdict
+
 import pytest
 
 from search.document import LinkSignals
@@ -56,6 +59,15 @@ def test_folding_does_not_depend_on_earlier_searches(searcher_of):
         searcher.search("analyze")
     assert [len(hit.duplicates) for hit in first.hits] == [6] * 10
     assert searcher.search("vacuum") == first
+
+
+def test_duplicates_that_were_not_read_yet_outlive_their_searcher_and_can_be_copied(searcher_of):
+    searcher = searcher_of(*(page(name, f"vacuum {prose(300)} {name}") for name in ("one", "two")))
+    read, pickled, converted = (searcher.search("vacuum").hits[0] for _ in range(3))
+    (duplicate,) = read.duplicates
+    searcher.close()
+    assert pickle.loads(pickle.dumps(pickled)) == read
+    assert asdict(converted)["duplicates"] == [asdict(duplicate)]
 
 
 def test_many_copies_do_not_crowd_out_other_pages(searcher_of):

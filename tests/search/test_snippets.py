@@ -144,3 +144,12 @@ def test_a_section_is_chosen_by_its_meaning(searcher_of, query):
     hit = searcher_of(page("a", sections, "Holidays and leave"), b="Printers").search(query).hits[0]
     assert (hit.link, hit.heading) == (url_of("a#leave"), "Annual leave")
     assert "paid holidays" in hit.snippet
+
+
+def test_very_many_sections_and_very_long_labels_are_shown_whole(searcher_of):
+    many = [(f"s{n}", f"Part {n}", "needle" if n == 2500 else "text") for n in range(3000)]
+    searcher = searcher_of(page("a", many), page("b", [("é" * 20_000, "Long", "needle")]))
+    assert {(hit.link, hit.heading) for hit in searcher.search("needle").hits} == {
+        (url_of("a#s2500"), "Part 2500"),
+        (url_of("b#") + "%C3%A9" * 20_000, "Long"),
+    }
