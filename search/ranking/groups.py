@@ -44,10 +44,10 @@ class TopGroups:
         if members and len(self._fetched) < self._ranker.total:
             for candidate, leader in self._unfetched_members(start, stop):
                 members[self._places[leader]].append(candidate)
-        return list(members.values())
+        return [sorted(group, reverse=True) for group in members.values()]
 
     def _unfetched_members(self, start: int, stop: int) -> list[tuple[Candidate, int]]:
-        """The members that were not fetched, each with the number of its leader, best first."""
+        """The members that were not fetched, each with the number of its leader."""
         sketches = self._sketches
         leaders = b"".join(
             [sketches[at * SKETCH_BYTES : (at + 1) * SKETCH_BYTES] for at in self._places[:stop]]
@@ -55,7 +55,4 @@ class TopGroups:
         if not (members := self._shard.group_members(self._ranker.matches, self._addresses, leaders, start)):
             return []
         scores = self._ranker.scores([address for _, _, address in members])
-        scored = [
-            ((score, key, at), leader) for score, (leader, key, at) in zip(scores, members, strict=True)
-        ]
-        return sorted(scored, reverse=True)
+        return [((score, key, at), leader) for score, (leader, key, at) in zip(scores, members, strict=True)]

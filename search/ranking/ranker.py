@@ -87,7 +87,10 @@ class DefaultRanker:
 
     def scores(self, addresses: Sequence[int]) -> Sequence[float]:
         """The scores of matches that `best` did not return."""
-        return self._rescore(self._signals.broad, addresses)
+        scores, rescored = self._rescore(self._signals.broad, addresses), self._rescored
+        return [
+            rescored[at][0] if at in rescored else score for at, score in zip(addresses, scores, strict=True)
+        ]
 
     def explain(
         self, candidates: Sequence[Candidate], site_boosts: Sequence[float]
