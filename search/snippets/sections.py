@@ -26,6 +26,7 @@ _LEAST_NAMED_SCORE = 0.5  # of a section that plain words name, as a share of th
 _STEPS_PER_TERM = 400  # for one hit
 _STEPS_PER_HIT = 1000
 _USUAL_ROOM = 8192  # for `find_passages`, which runs again if it needs more
+_ROOM_PER_HIT = 800
 
 Place = tuple[Segment, int]  # a hit's segment and its address
 
@@ -73,8 +74,9 @@ class SectionChooser:
 
     def _find(self, rows: Buffer, scores: Buffer) -> bytes:
         """Fill some rows, and return their labels."""
-        steps = len(rows) // HIT_SIZE * (_STEPS_PER_HIT + _STEPS_PER_TERM * len(self._sought.weights))
-        size = _USUAL_ROOM
+        hits = len(rows) // HIT_SIZE
+        steps = hits * (_STEPS_PER_HIT + _STEPS_PER_TERM * len(self._sought.weights))
+        size = max(_USUAL_ROOM, _ROOM_PER_HIT * hits)
         while True:
             labels = np.empty(size, "B").data
             room = rows, scores, np.empty(size, "d").data, labels
