@@ -14,7 +14,6 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Iterable
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import quantiles
@@ -101,9 +100,11 @@ def tse_engine(searcher: Searcher, row: str) -> Engine:
     def with_urls(query: str) -> object:
         return [hit.url for hit in searcher.search(query, rank="bm25", snippets=False).hits]
 
-    if row in WITH_SNIPPETS:
-        return partial(searcher.search, **WITH_SNIPPETS[row])
-    return with_urls if row == "urls" else find
+    def with_snippets(query: str) -> object:
+        hits = searcher.search(query, **WITH_SNIPPETS[row]).hits
+        return [(hit.url, hit.title, hit.snippet, len(hit.duplicates)) for hit in hits]
+
+    return with_snippets if row in WITH_SNIPPETS else with_urls if row == "urls" else find
 
 
 def tantivy_engine(corpus: str, row: str) -> Engine:
