@@ -7,8 +7,10 @@ BROWSER_TESTS := tests/web/test_page.py tests/web/test_widget.py
 demo: .venv/.installed
 	$(BIN)/tse demo
 
+# The tests start hundreds of processes, and often wait for them.
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n 2
+	$(BIN)/python -m compileall -q search tse_spider
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 # Playwright 1.65 and 1.66 send a command that Firefox 153 does not know.
 test-browsers: .venv/.installed-dev

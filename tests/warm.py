@@ -12,6 +12,9 @@ from tse_spider.store.pages import RawResponse
 
 for module in ("runner", "extensions", "middlewares", "fetcher.download", "pipelines", "scheduler"):
     import_module(f"tse_spider.{module}")
+for module in ("crawl", "check", "export", "forget", "import_", "index", "report", "why"):
+    import_module(f"tse_spider.cli.{module}")
+import_module("search.searcher")
 import_module("scrapy.extensions.feedexport")
 
 extract("http://localhost/", b"<p>warm", "text/html")

@@ -71,7 +71,7 @@ def test_endless_sites_end_and_each_trap_is_named(serve_site, crawl):
 
     site = serve_site({"/": page("front", "/s?q=", "/a/b/", "/calendar/2020/1", "/next/1"), "*": endless})
     said = crawl(site.url, "--depth", 130)
-    assert crawl.skipped() == {"trap": 4}
+    assert crawl.skipped() == {"trap": 4, "view": 120}  # the calendar's empty months are not kept
     assert "4 URLs skipped as trap" in said
     assert crawl.why(site / "s?q=&q=&q=").detail == "a query that keeps growing"
     assert crawl.why(site / ("a/b/" * 4)).detail == "a path that repeats itself"

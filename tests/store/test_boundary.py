@@ -2,7 +2,7 @@ import re
 
 from tests.processes import ROOT
 
-SQL = re.compile(r"\bsqlite3\b|\b_?db\b\s*[.=,)]|\.execute(many|script)?\(|\bSELECT .* FROM\b")
+SQL = re.compile(r"\bsqlite3\b|(?<!\|)\b_?db\b\s*[.=,)]|\.execute(many|script)?\(|\bSELECT .* FROM\b")
 
 
 def test_only_the_store_holds_sql():

@@ -59,8 +59,11 @@ def figures(report: Report) -> list[tuple[str, str, str]]:
         ),
         ("Pages visited", f"{report.visited:,}", f"in {counted(report.requests, 'request')}"),
         ("Servers visited", f"{len(report.servers):,}", ""),
-        ("CPU time", _duration(report.cpu_seconds), f"in {_duration(report.seconds)} of crawling"),
     ]
+    if report.seconds:
+        shown.append(
+            ("CPU time", _duration(report.cpu_seconds), f"in {_duration(report.seconds)} of crawling")
+        )
     if report.pages_per_minute is not None:
         shown.append(("Pages per minute", f"{report.pages_per_minute:,.0f}", ""))
     if links := report.links_per_page:
