@@ -19,7 +19,7 @@ from tse_spider.profiles import learning
 PHASES = {
     "indexing": [(Indexer, "__init__"), (Indexer, "catch_up"), (Indexer, "finish")],
     "merges": [(writer, "merge")],
-    "profiles": [(learning, "_update_part")],
+    "profiles": [(learning.ProfileUpdate, "learn")],
     "link analysis": [(LinkAnalysis, "__init__")],
     "relinking": [(writer.IndexWriter, "relink")],
 }

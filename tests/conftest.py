@@ -1,4 +1,5 @@
 import os
+import signal
 
 os.environ["TSE_WAIT_FOR_COMPILER"] = "1"  # so that tests run compiled kernels, unless they ask otherwise
 
@@ -6,6 +7,8 @@ import pytest
 
 from tests.loopback import Site
 from tests.processes import Command
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job would ignore it
 
 
 @pytest.fixture
