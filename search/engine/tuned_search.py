@@ -35,8 +35,8 @@ def match_set(
         0, 0, match, "bm25", safe=safe, correct=False, within=within, tuning=tuning, saves_matches=True
     )
     pins = _pins(shard, query, tuning) if tuning else []
-    execution, _ = _among_matches(shard, query, request, pins) if pins else execute(shard, query, request)
-    return execution.matches
+    plain, _ = execute(shard, query, request)
+    return (_among_matches(plain, request, pins) if pins else plain).matches
 
 
 def count_as_typed(shard: Shard, query: str, within: str, tuning: Tuning | None) -> int:
@@ -69,12 +69,11 @@ def _page_at(url: str) -> Terms:
 
 
 def _among_matches(
-    shard: Shard, query: str, request: SearchRequest, pins: list[tuple[str, Node]]
-) -> tuple[QueryExecution, bool]:
-    """As `execute`, but the pinned pages are matches too. They get no better place."""
-    plain, was_relaxed = execute(shard, query, replace(request, correct=False))
+    plain: QueryExecution, request: SearchRequest, pins: list[tuple[str, Node]]
+) -> QueryExecution:
+    """The same query, but the pinned pages are matches too. They get no better place."""
     matching = Or([plain.matching, *(page for _, page in pins)])
-    return QueryExecution(shard, plain.request, query, plain.tree, matching), was_relaxed
+    return QueryExecution(plain.shard, request, plain.query, plain.tree, matching)
 
 
 def _pinned_search(shard: Shard, query: str, request: SearchRequest, tuning: Tuning) -> Results | None:
@@ -84,7 +83,7 @@ def _pinned_search(shard: Shard, query: str, request: SearchRequest, tuning: Tun
     request = replace(request, correct=False)
     plain, was_relaxed = execute(shard, query, replace(request, offset=0, limit=1))
     if request.sort == "date":
-        execution, was_relaxed = _among_matches(shard, query, request, pins)
+        execution = _among_matches(plain, request, pins)
         return execution.results(query, was_relaxed or execution.total > plain.total)
     pinned, hidden = _pinned_hits(plain, pins)
 
