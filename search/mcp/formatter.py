@@ -1,6 +1,5 @@
 """Formats stored pages for the tools, and remembers the latest ones."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import unquote
@@ -38,15 +37,10 @@ class FormattedPage:
         return [line for number in sections for line in self.sections[number]]
 
 
-class PageFormatter:
-    """`html_of` gives the HTML of the page at a URL, or nothing if there is none."""
-
-    def __init__(self, html_of: Callable[[str], str]) -> None:
-        self._html_of = html_of
-
-    def format(self, document: Document) -> FormattedPage:
-        text = tuple((section.anchor, section.heading, section.text) for section in document.sections)
-        return FormattedPage(document, _format(document.url, text, self._html_of(document.url)))
+def format_page(document: Document, html: str) -> FormattedPage:
+    """`html` is the page's original, or empty if there is none."""
+    text = tuple((section.anchor, section.heading, section.text) for section in document.sections)
+    return FormattedPage(document, _format(document.url, text, html))
 
 
 @lru_cache(_CACHED_PAGES)

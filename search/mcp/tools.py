@@ -14,7 +14,7 @@ from pydantic import Field
 
 from search import Searcher
 from search.errors import TseError, UsageError
-from search.mcp.formatter import FormattedPage, PageFormatter
+from search.mcp.formatter import FormattedPage, format_page
 from search.mcp.page_chunks import PageChunk, read_chunk
 from search.mcp.passages import Passage, best_passages
 from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH, SORTS, next_offset
@@ -63,7 +63,7 @@ def _as_tool_error() -> Iterator[None]:
 class Tools:
     def __init__(self, searcher: Searcher, html_of: Callable[[str], str], always_safe: bool) -> None:
         self._searcher, self._always_safe = searcher, always_safe
-        self._formatter = PageFormatter(html_of)
+        self._html_of = html_of
 
     def search(
         self,
@@ -138,7 +138,7 @@ class Tools:
 
     def _page(self, url: str, safe: bool) -> FormattedPage | None:
         document = self._searcher.page(url, safe)
-        return self._formatter.format(document) if document else None
+        return format_page(document, self._html_of(document.url)) if document else None
 
 
 def create_server(

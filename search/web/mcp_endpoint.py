@@ -43,14 +43,15 @@ class McpEndpoint:
     def _server(self, groups: frozenset[str]) -> "MCPServer":
         """A server's instructions describe the pages that its groups see, so it changes with them."""
         overview = self._service.searcher.overview()
-        always_safe = self._service.options.safe_search == "always"
-        return self._server_for(groups, always_safe, (overview.pages, *overview.sites))
+        return self._server_for(groups, (overview.pages, *overview.sites))
 
-    def _create_server(self, groups: frozenset[str], always_safe: bool, _pages: object) -> "MCPServer":
+    def _create_server(self, groups: frozenset[str], _pages: object) -> "MCPServer":
         if find_spec("mcp") is None:
             raise HTTPException(501, "this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
         from search.mcp.tools import create_server
 
         options = self._service.options
         html_of = partial(options.original_html, options.data) if options.original_html else lambda _: ""
-        return create_server(self._service.searcher.for_groups(groups), html_of, always_safe)
+        return create_server(
+            self._service.searcher.for_groups(groups), html_of, options.safe_search == "always"
+        )

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from search import Searcher
 from search.document import Section
-from search.mcp.formatter import PageFormatter
+from search.mcp.formatter import format_page
 from search.mcp.page_chunks import read_chunk
 from search.mcp.tools import Tools
 from tests.loopback import Response
@@ -58,7 +58,7 @@ Be brief."""
 
 
 def markdown_of(html, max_chars=10**6, offset=0):
-    formatted = PageFormatter(lambda _: html).format(fetched("a", html))
+    formatted = format_page(fetched("a", html), html)
     return read_chunk(formatted, "", offset, max_chars)
 
 

@@ -6,7 +6,7 @@ from mcp import Client, StdioServerParameters
 
 from search import Searcher
 from search.document import Section
-from search.mcp.formatter import PageFormatter
+from search.mcp.formatter import format_page
 from search.mcp.page_chunks import read_chunk
 from search.mcp.tools import create_server
 from tests.web.sites import TSE, add_pages, page
@@ -86,7 +86,7 @@ def test_without_an_index_the_command_says_so(command):
 @settings(derandomize=True, database=None)
 @given(st.text("ab \n😀"), st.integers(1, 12))
 def test_chunks_are_bounded_and_add_up_to_the_page(text, most):
-    chunks, offset, formatted = [], 0, PageFormatter(lambda _: "").format(page("a", "A", text))
+    chunks, offset, formatted = [], 0, format_page(page("a", "A", text), "")
     while offset is not None:
         chunk = read_chunk(formatted, "", offset, most)
         chunks.append(chunk.text)
