@@ -47,4 +47,4 @@ def _reported(store: Store, on_page: Callable[[int], None]) -> Iterator[StoredPa
     profiles = ProfileReader(store)
     for number, page in enumerate(store.pages):
         on_page(number)
-        yield page._replace(item=profiles.of(page.item.url).applied_to(page.item))
+        yield page._replace(item=profiles.for_export(page.item))

@@ -96,7 +96,7 @@ class Importer:
         self._save(text_record.url, content, raw, text_record.depth)
 
     def _has_words_of(self, stored: PageItem, content: Content) -> bool:
-        exported = ProfileReader(self._store).of(stored.url).applied_to(stored)
+        exported = ProfileReader(self._store).for_export(stored)
         return _words(content) in (_words(stored), _words(exported))
 
     def _add_revisit(self, revisit: RevisitRecord) -> None:

@@ -113,7 +113,7 @@ class Indexer:
             for change, url, document in self._store.pages.changes(after, _BATCH):
                 self._change, self._graph = change, 0
                 if document:
-                    self._writer.add(profiles.of(url).for_index(document))
+                    self._writer.add(profiles.for_index(document))
                 else:
                     self._writer.delete(url)
         return self._change > first

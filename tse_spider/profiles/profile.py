@@ -13,6 +13,7 @@ from tse_spider.profiles.template import Template
 from tse_spider.profiles.titles import Titles
 from tse_spider.profiles.versions import Versions
 from tse_spider.store import Store
+from tse_spider.store.site_profiles import profile_name
 
 Page = TypeVar("Page", Document, PageItem)
 
@@ -76,7 +77,13 @@ class ProfileReader:
         self._store = store
         self._profiles: dict[str, SiteProfile] = {}
 
-    def of(self, url: str) -> SiteProfile:
-        if (site := self._store.profiles.site_of(url)) not in self._profiles:
+    def for_index(self, document: Document) -> Document:
+        return self._of(document.url, document.private_site).for_index(document)
+
+    def for_export(self, item: PageItem) -> PageItem:
+        return self._of(item.url, self._store.profiles.private_site_of(item.url)).applied_to(item)
+
+    def _of(self, url: str, private_site: str) -> SiteProfile:
+        if (site := profile_name(url, private_site)) not in self._profiles:
             self._profiles[site] = SiteProfile.read(self._store, site)
         return self._profiles[site]

@@ -20,6 +20,11 @@ _OF_SITE = f"{_OF_ORIGIN} AND private_site = ?2"
 _PROFILED = "(SELECT value FROM metadata WHERE name = 'profiled {}')"
 
 
+def profile_name(url: str, private_site: str) -> str:
+    """The name of a page's profile: its origin, and then its private site if it has one."""
+    return f"{origin(url)} {private_site}" if private_site else origin(url)
+
+
 class SiteProfiles:
     def __init__(self, db: Database, pages: Pages) -> None:
         self._db = db
@@ -38,10 +43,9 @@ class SiteProfiles:
         if profile:
             self._db.execute("INSERT INTO site_profiles VALUES (?, ?)", (site, self._blobs.pack(profile)))
 
-    def site_of(self, url: str) -> str:
+    def private_site_of(self, url: str) -> str:
         query = "SELECT private_site FROM urls JOIN pages ON pages.url = id WHERE urls.url = ?"
-        private_site = self._db.value(query, url)
-        return f"{origin(url)} {private_site}" if private_site else origin(url)
+        return self._db.value(query, url) or ""
 
     def parts_of(self, site: str) -> set[str]:
         """An origin, and the names of its private parts that have pages or a profile."""
