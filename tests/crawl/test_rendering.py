@@ -377,6 +377,36 @@ def test_scripts_are_signed_in_and_sign_in_again_on_a_cluster(crawl, serve_site)
     assert len(sessions) == 3
 
 
+def test_a_page_finds_nothing_that_the_one_before_it_left_in_the_tab(crawl, serve_site):
+    """Each page links only to the next, so one tab draws them all."""
+    leaves = """await fetch("/menu");
+        document.cookie = "plain=1"; document.cookie = "deep=1; Path=/menu";
+        for (const type of ["beforeunload", "pagehide", "unload", "visibilitychange"])
+          addEventListener(type, () => document.cookie = `${type}=1`);
+        window.name = localStorage.left = sessionStorage.left = "left";
+        await new Promise((opened) => indexedDB.open("left").onsuccess = opened);
+        await caches.open("left");
+        app.innerHTML = "<a href=/looks>next</a>" """
+    looks = """await fetch("/menu");
+        const stored = [...await indexedDB.databases(), ...await caches.keys()];
+        const found = [document.cookie, window.name, localStorage.left, sessionStorage.left, ...stored];
+        app.innerHTML = `<p>It found ${JSON.stringify(found.filter(Boolean))} here. <a href=/own>next</a>`"""
+    own = "document.cookie = 'served=own'; await fetch('/mine')"
+    site = serve_site(
+        {
+            "/": drawing("quince", leaves),
+            "/looks": drawing("medlar", looks),
+            "/own": drawing("sloe", own),
+            "/menu": Response(headers={"Set-Cookie": "served=1; Path=/menu"}),
+            "/mine": data(""),
+        }
+    )
+    crawl(site.url)
+    assert site.paths == ["/", "/menu", "/looks", "/own", "/mine"]
+    assert "It found [] here" in best_hit(crawl, "found").snippet
+    assert site.hits[-1].headers["Cookie"] == "served=own"
+
+
 def test_never_starts_no_browser_and_a_browser_that_does_not_start_is_named(crawl, serve_site):
     arguments = (serve_site({"/": drawing("quince")}).url, "-s", "TSE_BROWSER=/no/chromium")
     assert "/no/chromium did not start" in crawl(*arguments, status=1)

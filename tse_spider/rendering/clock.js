@@ -205,8 +205,13 @@ afterEachCall(Element.prototype, "attachShadow", (host, _, root) => {
   changes.observe(root, WATCHED);
 });
 
-// What an earlier page of the site stored must not change this one.
+// What an earlier page of the site stored must not change this one. The crawler deletes cookies and databases
+// before it leaves a page, so the page must not hear that it is left.
+for (const type of ["beforeunload", "pagehide", "unload", "visibilitychange"]) {
+  addEventListener(type, (event) => event.stopImmediatePropagation(), true);
+}
 if (window === top) {
+  window.name = "";
   try {
     localStorage.clear();
     sessionStorage.clear();

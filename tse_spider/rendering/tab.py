@@ -16,7 +16,7 @@ from scrapy.http import Response
 
 from tse_spider.credentials.session import set_cookies
 from tse_spider.fetcher.headers import all_headers, cookie_pairs
-from tse_spider.protocols.urls import canonical, without_route
+from tse_spider.protocols.urls import canonical, origin, without_route
 from tse_spider.rendering.browser_request import BrowserRequest
 
 _LOST_EVENT_SECONDS = 0.3  # the end of some requests, such as a worker's script, is never announced
@@ -141,10 +141,21 @@ class Tab:
     async def _load(self, url: str) -> None:
         if "#" in url and self.url:  # the browser would keep the document
             await self._session.send("Page.navigate", {"url": "about:blank"})
+        await self._clear_storage()
         self._open.clear()
         self._expects_shell = True
         if error := (await self._session.send("Page.navigate", {"url": url})).get("errorText"):
             raise RenderError(f"the browser refused it: {error}")
+
+    async def _clear_storage(self) -> None:
+        """A page's text and requests must not depend on which tab draws it. clock.js clears the rest."""
+        if self.url:
+            stored = {"origin": origin(self.url), "storageTypes": "indexeddb,cache_storage,file_systems"}
+            await asyncio.gather(
+                self._session.send("Network.clearBrowserCookies"),
+                self._session.send("Storage.clearDataForOrigin", stored),
+            )
+            self._served_cookies.clear()
 
     async def _call(self, function: str, argument: object = None) -> Any:
         call = {"expression": f"__tse.{function}({json.dumps(argument)})", "awaitPromise": True}
