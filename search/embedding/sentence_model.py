@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64
 
+from search.common.extras import require_extra
 from search.embedding.model import Matrix, normalised
 from search.errors import TseError
 
@@ -46,7 +46,7 @@ class SentenceModel:
     """`source` is a folder's absolute path, or a name on the hub. Nothing is downloaded; see `download`."""
 
     def __init__(self, source: str) -> None:
-        _require_extra()
+        require_extra("semantic", "a sentence model")
         try:
             self._load(source, Path(source) if Path(source).is_absolute() else _hub_folder(source))
             self._common = normalised(sum(map(self._pooled, _UNRELATED)))  # type: ignore[arg-type]
@@ -105,7 +105,7 @@ def source_of(name: str) -> str:
 
 def download(source: str) -> None:
     """Fetch the files of a model on the hub into the hub's cache, unless they are there."""
-    _require_extra()
+    require_extra("semantic", "a sentence model")
     if Path(source).is_absolute():
         return
     from huggingface_hub import list_repo_files, snapshot_download
@@ -127,13 +127,6 @@ def _hub_folder(source: str) -> Path:
     if not isinstance(path := try_to_load_from_cache(source, _TOKENIZER), str):
         raise TseError(f"it is not on this machine; `tse index --model {source}` downloads it")
     return Path(path).parent
-
-
-def _require_extra() -> None:
-    if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
-        raise TseError(
-            "a sentence model needs the semantic extra: in TSE's folder, run: pip install '.[semantic]'"
-        )
 
 
 def _settings(path: Path) -> Any:

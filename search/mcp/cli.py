@@ -2,19 +2,17 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from importlib.util import find_spec
 
 from search.common.arguments import Parser
+from search.common.extras import require_extra
 from search.document import OriginalHtml
-from search.errors import TseError
 
 
 def main(argv: list[str], original_html: OriginalHtml) -> int:
     parser = Parser("mcp", __doc__)
     parser.add_many_data()
     arguments = parser.parse_args(argv)
-    if find_spec("mcp") is None:
-        raise TseError("this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
+    require_extra("mcp", "this")
     from search.searcher import Searcher
 
     with Searcher(arguments.data, arguments.config) as searcher, ThreadPoolExecutor(1) as background:

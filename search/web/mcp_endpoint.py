@@ -1,7 +1,6 @@
 """`/mcp`: the tools of `tse mcp` over streamable HTTP. It keeps no sessions, so any worker can answer."""
 
 from functools import lru_cache, partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from starlette.concurrency import run_in_threadpool
@@ -9,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
+from search.common.extras import missing_extra
 from search.web.service import SearchService
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ class McpEndpoint:
         return self._server_for(groups, (overview.pages, *overview.sites))
 
     def _create_server(self, groups: frozenset[str], _pages: object) -> "MCPServer":
-        if find_spec("mcp") is None:
-            raise HTTPException(501, "this needs the mcp extra: in TSE's folder, run: pip install '.[mcp]'")
+        if missing := missing_extra("mcp"):
+            raise HTTPException(501, f"this needs {missing}")
         from search.mcp.tools import create_server
 
         options = self._service.options

@@ -2,10 +2,11 @@
 
 import os
 import shutil
-from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from search.common.extras import missing_extra
 
 _PROGRAMS = (
     "chromium-headless-shell",
@@ -28,9 +29,7 @@ def find_chromium() -> str | None:
 
 def what_to_install(chromium: str = "") -> str:
     """Advice on what rendering lacks; empty if nothing. `chromium` is the program that the user named."""
-    needs = []
-    if find_spec("playwright") is None:
-        needs.append("the browser extra (in TSE's folder, run: pip install '.[browser]')")
+    needs = [extra] if (extra := missing_extra("browser")) else []
     if not (chromium or find_chromium()):
         needs.append("Chromium (apt install chromium, or playwright install chromium)")
     return f"install {' and '.join(needs)}" if needs else ""

@@ -5,10 +5,10 @@ import logging
 import os
 import socket
 import sys
-from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
 
+from search.common.extras import require_extra
 from search.errors import TseError, UsageError
 
 CONNECT_TIMEOUT = 5  # seconds
@@ -22,8 +22,7 @@ _SWITCHES = {
 
 
 def _set_switches() -> None:
-    if not find_spec("ray"):
-        raise TseError("a cluster needs Ray; in TSE's folder, run: pip install '.[cluster]'")
+    require_extra("cluster", "a cluster on Ray")
     os.environ.update(_SWITCHES)
 
 
