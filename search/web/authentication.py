@@ -47,6 +47,13 @@ def _digest(token: str) -> bytes:
     return sha256(token.encode(errors="replace")).digest()
 
 
+def bearer_tokens(scope: Scope) -> list[str]:
+    """The tokens in a request's Authorization headers."""
+    values = (value for name, value in scope["headers"] if name == b"authorization")
+    parts = (value.decode(errors="replace").partition(" ") for value in values)
+    return [token.strip() for scheme, _, token in parts if scheme.lower() == "bearer"]
+
+
 class AuthenticationMiddleware:
     """Sets VISITOR_GROUPS and `request.state.groups`. A valid `?token=` is also kept in a cookie."""
 
@@ -72,12 +79,9 @@ class AuthenticationMiddleware:
         return await self._app(scope, receive, adding_headers(send, headers))
 
     def _groups_in_headers(self, scope: Scope) -> frozenset[str]:
-        tokens, names, is_local = [], [], self._is_local
+        tokens, names, is_local = bearer_tokens(scope), [], self._is_local
         for name, value in scope["headers"]:
-            if name == b"authorization":
-                scheme, _, token = value.decode(errors="replace").partition(" ")
-                tokens += [token.strip()] * (scheme.lower() == "bearer")
-            elif name == b"cookie":
+            if name == b"cookie":
                 token = cookie_parser(value.decode("latin-1")).get(_cookie_name(scope), "")
                 tokens += [unquote(token)] * bool(token)
             elif name in _PROXY_HEADERS:

@@ -16,6 +16,7 @@ from search.common.templates import templates_in
 from search.errors import TseError
 from search.moderation.readers import OWNER
 from search.moderation.usage import query_counts
+from search.web.authentication import bearer_tokens
 from search.web.responses import is_public
 from search.web.service import SearchService
 from tse_spider.collection import open_collection
@@ -64,8 +65,7 @@ class StatusPage:
         """Another site's page cannot read the form's key. A script may send a token of the owner instead."""
         _require_owner(request)
         form = await _form(request)
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        is_script = scheme.lower() == "bearer" and OWNER in self._service.tokens.groups_of([token.strip()])
+        is_script = OWNER in self._service.tokens.groups_of(bearer_tokens(request.scope))
         has_key = hmac.compare_digest(form.get("key", "").encode(), self._form_key.encode())
         if _is_from_elsewhere(request, self._service.base_url(request)) or not (has_key or is_script):
             raise HTTPException(403, "this request did not come from the status page; load it again")
