@@ -15,6 +15,7 @@ from search.results import SectionLink
 MAX_OUTLINE = 60  # sections
 MAX_HEADING = 120  # characters
 
+_IN_FRAGMENT = "!$&'()*+,/:;=?@"  # by RFC 3986; executor/labels.py writes the links of hits the same way
 _CODE_BLOCK = re.compile(r"^(`{3,}).*\n(?s:.*?)^\1$", re.MULTILINE)
 
 
@@ -46,7 +47,7 @@ def _outline(url: str, sections: Sequence[Section]) -> list[SectionLink]:
         if section.anchor and section.heading:
             headings.setdefault(section.anchor, section.heading)
     return [
-        SectionLink(heading[:MAX_HEADING], f"{url.partition('#')[0]}#{quote(anchor, safe='=/?!&')}")
+        SectionLink(heading[:MAX_HEADING], f"{url.partition('#')[0]}#{quote(anchor, _IN_FRAGMENT)}")
         for anchor, heading in islice(headings.items(), MAX_OUTLINE)
     ]
 

@@ -20,7 +20,7 @@ from search.mcp.passages import Passage, best_passages
 from search.query.limits import MAX_OFFSET, MAX_QUERY_LENGTH, SORTS, next_offset
 from search.results import SectionLink
 
-_PLACE_IN_ROUTE = re.compile(r"(?:[?&]\w+=|#)[^?&=#/!]+$")
+_PLACE_IN_ROUTE = re.compile(r"(?:[?&]\w+=|#|%23)[^?&=#/!]+$")
 MAX_HITS = 50
 MAX_CHUNK = 50_000  # characters
 NAMED_SITES = 10

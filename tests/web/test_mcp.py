@@ -1,5 +1,7 @@
 import asyncio
+import string
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import Client, StdioServerParameters
@@ -8,7 +10,7 @@ from search import Searcher
 from search.document import Section
 from search.mcp.formatter import format_page
 from search.mcp.page_chunks import read_chunk
-from search.mcp.tools import create_server
+from search.mcp.tools import Tools, create_server
 from tests.web.sites import TSE, add_pages, page
 
 
@@ -51,6 +53,27 @@ def test_an_agent_and_the_command_get_further_sections_and_a_suggestion(data, co
     assert (found["suggestion"], missed["suggestion"], missed["corrected"]) == (None, "horse", None)
     assert f"> Jam  {further}" in command("search", "horse")[1]
     assert "Did you mean: horse" in command("search", "house")[2]
+
+
+@pytest.mark.parametrize(
+    ("path", "anchor"),
+    [
+        ("cook", f"a{string.punctuation} è%41"),
+        ("cook", "std::vector(int,int)"),
+        ("app#/guide", "/guide?id=jam"),
+        ("app#/guide", "/guide#jam"),
+        ("app#/std::map,1", "/std::map,1?id=jam"),
+    ],
+)
+def test_a_section_has_one_link_in_hits_and_outlines_and_it_reads_that_section(data, path, anchor):
+    add_pages(
+        data, [page(path, "Cook book", sections=[Section(text="Fruit."), Section(anchor, "Jam", "Boil.")])]
+    )
+    with Searcher(data) as searcher:
+        tools = Tools(searcher, lambda _: "", always_safe=False)
+        (hit,) = tools.search("boil").hits
+        assert [section.link for section in tools.read_page(hit.url).sections] == [hit.link]
+        assert tools.read_page(hit.link).text == "## Jam\nBoil."
 
 
 def test_a_wrong_call_tells_the_agent_why_and_reveals_no_hidden_page(data, command):
