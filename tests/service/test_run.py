@@ -3,11 +3,14 @@
 import os
 import re
 import signal
+import socket
 import threading
 import time
 
+import httpx
 import pytest
 
+from tests.access.config_files import token, write_config
 from tests.loopback import Response, Site, page, text
 from tests.processes import Command
 from tests.service.running import Service, descendants, is_alive, site_table, until
@@ -227,6 +230,39 @@ def test_a_kill_leaves_no_process_and_the_next_run_keeps_the_schedule(world):
     assert service.process.wait(30) == 0 and "Traceback" not in service.log
     until(lambda: not any(map(is_alive, children)))
     assert Command(["tse", "check"], world.file.parent).wait().status == 0
+
+
+def test_an_edit_of_the_port_applies_whole_and_one_that_cannot_be_followed_not_at_all(tmp_path):
+    def save(secret, top="", serve="port = 0"):
+        write_config(tmp_path, more=f"{top}\n[serve]\n{serve}\n{token(secret, 'owner')}")
+
+    def opens(secret, url):
+        return httpx.get(f"{url}status", params={"token": secret}).status_code == 200
+
+    save("first")
+    service, taken = Service(tmp_path), socket.create_server(("127.0.0.1", 0))
+    port = taken.getsockname()[1]
+    try:
+        assert opens("first", service.url)
+        for edit, problem in [
+            ({"top": "data = 'other'"}, "to change data, restart tse run"),
+            ({"top": "data = 'other'", "serve": "host = '127.0.0.2'"}, "to change data and host, restart"),
+            ({"serve": f"port = {port}\ntitle = 'Orchard'"}, f"cannot listen on 127.0.0.1:{port}"),
+        ]:
+            save("second", **edit)
+            until(lambda problem=problem: problem in service.log)
+            assert (opens("first", service.url), opens("second", service.url)) == (True, False)
+            assert "Orchard" not in service.stranger.get("").text
+        taken.close()
+        save("second", serve=f"port = {port}")
+        until(lambda: service.log.count("Serving") == 2)
+        moved = f"http://127.0.0.1:{port}/"
+        assert (opens("first", moved), opens("second", moved)) == (False, True)
+        save("third", serve=f"port = {port}")
+        until(lambda: opens("third", moved))
+    finally:
+        taken.close()
+        service.close()
 
 
 def test_without_a_file_a_cluster_refreshes_its_remembered_seeds(tmp_path, serve_site):

@@ -3,9 +3,10 @@
 import multiprocessing
 import signal
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from multiprocessing.connection import Connection
 from threading import Event, Thread
 
@@ -37,29 +38,20 @@ class Service:
     def __init__(self, argv: list[str]) -> None:
         self._argv = argv
         self._restart = Event()
-        self._options = self._parse(None)
+        self._options = _parse(argv, None)
         from search.web.server import listen
 
         self._listener = listen(self._options.host, self._options.port)
-
-    def _parse(self, config: Config | None) -> ServerOptions:
-        parser = create_parser()
-        parser.prog, parser.description = "tse run", __doc__
-        options = ServerOptions(**vars(parser.parse_args(self._argv, config)), original_html=original_html)
-        if len(options.data) != 1:
-            raise UsageError("tse run keeps one data directory fresh; to search several, use tse serve")
-        return options
 
     def _accept(self, config: Config) -> None:
         """Called in the supervisor's thread with each edit of the file."""
         from search.web.server import listen
 
-        old, new = self._options, self._parse(config)
+        old, new = self._options, _parse(self._argv, config)
         if replace(new, config=old.config) == old:
             return
-        if new.data != old.data or (new.host != old.host and new.port == old.port):
-            raise UsageError(f"{config.file}: to change data or host, restart tse run")
-        if new.port != old.port:
+        _refuse_changes(new, {"data": old.data, "host": old.host})
+        if new.port not in (old.port, self._listener.getsockname()[1]):
             self._listener = listen(new.host, new.port)
         self._options = replace(new, owner_token=old.owner_token)
         self._restart.set()
@@ -83,6 +75,9 @@ class Service:
         from search.web.server import address_of, serve
         from tse_spider.service.monitor import ServiceMonitor
 
+        kept = {"data": options.data, "host": options.host, "port": options.port}
+        check = partial(_check_for_workers, self._argv, kept)
+        options = replace(options, config=replace(options.config, check=check))
         base = options.public_url or address_of(listener)
         say(f"The owner's status page is at {base}status?token={options.owner_token}")
         with listener.dup() as served:  # connections wait on the original during a restart
@@ -92,6 +87,29 @@ class Service:
         if listener is not self._listener:
             listener.close()
         return restarts
+
+
+def _parse(argv: list[str], config: Config | None) -> ServerOptions:
+    parser = create_parser()
+    parser.prog, parser.description = "tse run", __doc__
+    options = ServerOptions(**vars(parser.parse_args(argv, config)), original_html=original_html)
+    if len(options.data) != 1:
+        raise UsageError("tse run keeps one data directory fresh; to search several, use tse serve")
+    return options
+
+
+def _refuse_changes(edited: ServerOptions, kept: Mapping[str, object]) -> None:
+    if changed := [key for key, value in kept.items() if getattr(edited, key) != value]:
+        raise UsageError(f"{edited.config.file}: to change {' and '.join(changed)}, restart tse run")
+
+
+def _check_for_workers(argv: list[str], kept: Mapping[str, object], config: Config) -> None:
+    """Each worker reads the file itself, and must refuse whatever the service may refuse.
+
+    That includes any new port. If the service can listen on it, new workers start with the new file.
+    """
+    check_for_service(config)
+    _refuse_changes(_parse(argv, config), kept)
 
 
 @contextmanager
