@@ -1,5 +1,6 @@
 """The Starlette application: its routes, middleware and error responses."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -14,6 +15,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from search.common.config import ConfigWatcher
 from search.common.processes import exit_with_parent
 from search.errors import TseError
 from search.index.arrayfile import COPIES, MAX_COPIED_BYTES
@@ -31,6 +33,7 @@ from search.web.service import SearchService
 from search.web.threads import HandlerThreads
 
 STATIC = Path(__file__).parent / "static"
+_POLL_SECONDS = 0.5
 
 
 def create_app(options: ServerOptions, local: bool, monitor: Monitor | None = None) -> ASGIApp:
@@ -44,7 +47,7 @@ def create_app(options: ServerOptions, local: bool, monitor: Monitor | None = No
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         with suppress(TseError):  # the first request reports it
             service.searcher.warm_up(wait=False)
-        async with service.usage_recorder.running():
+        async with service.usage_recorder.running(), _following(service.tokens.config):
             yield
 
     async def handle_error(request: Request, error: TseError | HTTPException) -> Response:
@@ -79,6 +82,22 @@ def create_app(options: ServerOptions, local: bool, monitor: Monitor | None = No
     return MetricsMiddleware(
         SecurityMiddleware(app, local, options.public_url), [each.path for each in routes]
     )
+
+
+@asynccontextmanager
+async def _following(watcher: ConfigWatcher) -> AsyncIterator[None]:
+    """Take up edits between requests too, or a bad edit would hide the good one before it."""
+
+    async def follow() -> None:
+        while watcher.config.file:
+            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.to_thread(watcher.poll)
+
+    following = asyncio.create_task(follow())
+    try:
+        yield
+    finally:
+        following.cancel()
 
 
 def _routes(service: SearchService, pages: PageHandlers, monitor: Monitor) -> list[Route | Mount]:

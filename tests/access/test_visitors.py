@@ -8,6 +8,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from search.common.config import read_config
 from search.web.app import create_app
 from search.web.cli import parse_options
 from tests.access.config_files import token, write_config
@@ -83,6 +84,21 @@ def test_edits_apply_to_a_running_server_and_never_expose_a_site_by_accident(cli
     assert (total(client), total(client, bearer("new"))) == (1, 2)
     write_config(tmp_path, HR | {"readers": "everyone"})
     eventually(lambda: total(client) == 2)
+
+
+def test_a_bad_edit_does_not_hide_a_good_one_from_an_idle_server(client, tmp_path, monkeypatch):
+    def reading(*arguments):
+        read.append(config := read_config(*arguments))
+        return config
+
+    read = []
+    assert total(client, bearer("sesame")) == 2
+    monkeypatch.setattr("search.common.config.read_config", reading)
+    write_config(tmp_path, HR, more=token("new", "hr"))
+    eventually(lambda: any(len(config.tokens()) == 1 for config in read))
+    write_config(tmp_path, more="not TOML")
+    eventually(lambda: total(client, bearer("new")) == 2)
+    assert total(client, bearer("sesame")) == 1
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
