@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from search.cli.output import print_results
 from search.common.arguments import Parser
+from search.common.imports import importing_without_gc
 from search.common.terminal import say
 from search.common.wording import whole_number
 from search.errors import QueryError
@@ -59,9 +60,10 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 
 def main(argv: list[str]) -> int:
     arguments = _parse(argv)
-    from search.index.arrayfile import COPIES
-    from search.jit import interpret_up_to
-    from search.searcher import Searcher
+    with importing_without_gc():
+        from search.index.arrayfile import COPIES
+        from search.jit import interpret_up_to
+        from search.searcher import Searcher
 
     interpret_up_to(_STEPS_TO_INTERPRET)
     if arguments.query:

@@ -5,6 +5,7 @@ from functools import partial
 
 from search.common.arguments import Parser
 from search.common.extras import require_extra
+from search.common.imports import importing_without_gc
 from search.document import OriginalHtml
 
 
@@ -13,10 +14,12 @@ def main(argv: list[str], original_html: OriginalHtml) -> int:
     parser.add_many_data()
     arguments = parser.parse_args(argv)
     require_extra("mcp", "this")
-    from search.searcher import Searcher
+    with importing_without_gc():
+        from search.searcher import Searcher
 
     with Searcher(arguments.data, arguments.config) as searcher, ThreadPoolExecutor(1) as background:
-        from search.mcp.tools import create_server
+        with importing_without_gc():
+            from search.mcp.tools import create_server
 
         server = create_server(searcher, partial(original_html, arguments.data))
         background.submit(searcher.warm_up, wait=False)  # an agent connects well before it first searches

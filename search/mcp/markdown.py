@@ -7,8 +7,6 @@ original HTML lends its markup to each line that is the same in both. Any other 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from rapidfuzz.distance import Indel
-
 from search.document import Document
 from search.mcp.html_lines import Container, Line, Path, escaped, fence_for, html_lines, key_of
 
@@ -36,6 +34,8 @@ def formatted_sections(document: Document, html: str) -> list[list[Line]]:
 
 
 def _copy_markup(originals: list[Line], lines: list[Line]) -> None:
+    from rapidfuzz.distance import Indel  # late: a search without passages does not need it
+
     originals = _without_empty_lines(originals)
     if len(originals) * len(lines) > _MAX_COMPARISONS:
         return

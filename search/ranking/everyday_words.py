@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from math import log
-from statistics import fmean
 
 from search.analysis.word_lists import frequency
 
@@ -11,6 +10,8 @@ _LEAST_FREQUENCY = 50  # in the word list
 
 def rarities(words: Iterable[bytes]) -> dict[bytes, float]:
     """A factor for each word, higher for a rare one. Their mean is 1."""
+    from statistics import fmean  # late: only a question needs it
+
     inverse = {word: 1 / log(_LEAST_FREQUENCY + frequency(word, "en")) for word in words}
     mean = fmean(inverse.values() or [1])
     return {word: value / mean for word, value in inverse.items()}

@@ -1,5 +1,7 @@
 import asyncio
 import string
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -99,6 +101,11 @@ def test_a_wrong_call_tells_the_agent_why_and_reveals_no_hidden_page(data, comma
 
     with Searcher(data) as searcher:
         asyncio.run(session(searcher))
+
+
+def test_the_command_starts_without_the_store():
+    code = "import sys, tse_spider.cli.mcp; sys.exit('tse_spider.store' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_without_an_index_the_command_says_so(command):
