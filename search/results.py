@@ -25,14 +25,8 @@ class SectionLink:
     link: str
 
 
-class _DeferringDuplicates:
-    __slots__ = ("_load_duplicates",)  # in a base class, so that it is no field
-
-    _load_duplicates: Callable[[], Sequence["Hit"]]
-
-
 @dataclass(slots=True)
-class Hit(_DeferringDuplicates):
+class Hit:
     """One page. Its text is as crawled: escape it for wherever it is shown."""
 
     url: str
@@ -47,22 +41,6 @@ class Hit(_DeferringDuplicates):
     has_saved_text: bool = True  # whether `Searcher.page` gives it; only a search with snippets finds out
     sections: Sequence[SectionLink] = ()  # best first; only a search with snippets finds them
     date: str | None = None  # ISO 8601: when the page was modified, or else published
-
-    def defer_duplicates(self, load: Callable[[], Sequence["Hit"]]) -> None:
-        """Load the duplicates when they are first read, since they can outnumber the hits by far."""
-        del self.duplicates
-        self._load_duplicates = load
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Sequence["Hit"]:
-            if name != "duplicates":
-                raise AttributeError(f"'Hit' object has no attribute {name!r}")
-            self.duplicates = self._load_duplicates()
-            return self.duplicates
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Hit, tuple([getattr(self, name) for name in Hit.__match_args__])
 
     def as_json(self) -> dict[str, Any]:
         shown: dict[str, Any] = {

@@ -14,7 +14,6 @@ from search.analysis.characters import (
     DIGIT,
     LOWER,
     MARK,
-    SEPARATOR,
     SYLLABLE,
     UNKNOWN,
     UPPER,
@@ -134,18 +133,25 @@ def _tokenize_structure(text: Buffer, at: int, spans: Buffer, filled: int) -> tu
 
 
 @routine
-def _character(text: Buffer, at: int, classes: Buffer) -> tuple[int, int]:
-    """The class of the character here, and where the next one starts."""
+def code_point(text: Buffer, at: int) -> tuple[int, int]:
+    """The character here, and where the next one starts. A byte that gives structure reads as a space."""
     code: int = text[at] + 0
     end = at + 1
     if code >= 0xF8:
-        return SEPARATOR, end
+        return _SPACE, end
     if code >= 0x80:
         width = 2 + (code >= 0xE0) + (code >= 0xF0)
         code &= 0x7F >> width
         while end < at + width:
             code = code << 6 | text[end] & 0x3F
             end += 1
+    return code, end
+
+
+@routine
+def _character(text: Buffer, at: int, classes: Buffer) -> tuple[int, int]:
+    """The class of the character here, and where the next one starts."""
+    code, end = code_point(text, at)
     return classes[code] + 0, end
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -147,8 +146,8 @@ class QueryExecution:
         shown = self.candidates[start:stop]
         terms = self._snippet_terms() if request.snippets and shown else None
         hits = shard.describe(shown, terms)
-        if self.groups:
-            attach_duplicates(shard, hits, partial(self.groups.duplicates, start, stop), terms)
+        if self.groups and (duplicates := self.groups.duplicates(start, stop)):
+            attach_duplicates(shard, hits, duplicates, terms)
         if request.explain:
             plain = ({request.rank: hit.score} for hit in hits)
             boosts = [request.tuning.boost_of(hit.url) if request.tuning else 1.0 for hit in hits]

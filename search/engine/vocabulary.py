@@ -105,6 +105,8 @@ class Vocabulary:
     def _count(
         self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False
     ) -> Sequence[int]:
+        if not terms:
+            return ()
         lookups = Lookups()
         lookups.add(terms, fields, as_prefix)
-        return self.shard.count(lookups) if terms else ()
+        return self.shard.count(lookups)

@@ -5,8 +5,9 @@
 
 from typing import Final
 
-from search.analysis.tokenizer import HEADING_END_BYTE, PADDING, WORD
+from search.analysis.tokenizer import FIELD_END_BYTE, HEADING_END_BYTE, PADDING, WORD, code_point
 from search.executor import hit_rows as hit
+from search.executor.labels import write_byte
 from search.executor.lookups import SegmentArrays, breaks_of
 from search.executor.passages import TERM_SIZE, WORDS
 from search.index.postings import seek
@@ -20,9 +21,14 @@ MAX_BYTES: Final = 600
 
 _REACH: Final = 128  # words; a match that is further from the best one is not shown
 _PADDING_BYTES: Final = len(PADDING)
-_NEWLINE, _SPACE, _DOT = b"\n ."
+_NEWLINE, _SPACE, _DOT, _UNDERSCORE = b"\n ._"
+_LINE_BREAKS: Final = tuple(b"\n\r\t")
+_ELLIPSIS: Final = tuple("…".encode())
+_SENTENCE_ENDS: Final = tuple(map(ord, ".!?。！？؟।"))
+_CLOSING_SIGNS: Final = tuple(map(ord, "。！？）」”’»؟।"))  # besides those of ASCII
+_MAX_CLOSING_SIGNS: Final = 4
 
-CUT_SIZE: Final = 4  # numbers for each hit; see `cut_excerpts`
+ROOM_PER_LINE: Final = 2 * len(_ELLIPSIS) + 1  # besides the bytes that were read
 
 
 @routine
@@ -75,23 +81,56 @@ def _first_match_under(matches: Buffer, breaks: Buffer, heading_end: int) -> int
 
 @Kernel
 def cut_excerpts(buffers: tuple[Buffer, Buffer, Buffer, Buffer, Buffer, Buffer]) -> int:
-    """Cut each hit's snippet, and return the count of numbers written to `marks`.
+    """Write each hit's snippet to `lines`, followed by FIELD_END_BYTE, and return the bytes written.
 
     `texts` has the bytes that were read for each hit, with PADDING after each, and `spans` has its tokens.
-    `cuts` gets each snippet's start and end in its own bytes, whether it opens a sentence, and the count of
-    marks so far. The end is 0 if the row is wrong. Marks are in characters, after room for an ellipsis.
+    A snippet is empty if the row does not fit the text. `marks` gets slices of the snippets' characters.
     """
-    texts, lengths, spans, rows, cuts, marks = forward(buffers)
-    offset = read = marked = 0
+    texts, lengths, spans, rows, lines, marks = forward(buffers)
+    offset = read = marked = written = 0
     for number in range(len(lengths)):
         text, own = texts[offset : offset + lengths[number] + _PADDING_BYTES], spans[read:]
         used, words = _keep_words(own, offset, len(text))
         offset, read = offset + len(text), read + used
         row = rows[number * hit.HIT_SIZE : (number + 1) * hit.HIT_SIZE]
         start, end, opens, count = _cut(text, own[: 3 * min(words, hit.WORDS_READ)], row, marks[marked:])
-        at, marked = CUT_SIZE * number, marked + count
-        cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3] = start, end, int(opens), marked // 2
-    return marked
+        if start < end:
+            end, ends_sentence = _after_closing_signs(text, end)
+            goes_on = not ends_sentence and row[hit.OFFSET] + end < row[hit.BODY_SIZE] - 1
+            written = _write_line(lines, written, text[start:end], opens, goes_on)
+        marked, written = marked + count, write_byte(lines, written, FIELD_END_BYTE)
+        row[hit.MARKS_END] = marked // 2
+    return written
+
+
+@routine
+def _after_closing_signs(text: Buffer, end: int) -> tuple[int, bool]:
+    """Extend a snippet over the punctuation after its last word. Also tells whether that ends a sentence."""
+    ends_sentence = False
+    for _ in range(_MAX_CLOSING_SIGNS):
+        code, after = code_point(text, end)
+        is_alphanumeric = 0x61 <= code | 0x20 <= 0x7A or 0x30 <= code <= 0x39 or code == _UNDERSCORE
+        if not ((_SPACE < code < 0x7F and not is_alphanumeric) or code in _CLOSING_SIGNS):
+            break
+        end, ends_sentence = after, code in _SENTENCE_ENDS
+    return end, ends_sentence
+
+
+@routine
+def _write_line(lines: Buffer, at: int, excerpt: Buffer, opens: bool, goes_on: bool) -> int:
+    at = at if opens else _write_ellipsis(lines, at)
+    line = lines[at : at + len(excerpt)]
+    for i in range(len(line)):
+        byte = excerpt[i] + 0
+        line[i] = _SPACE if byte >= HEADING_END_BYTE or byte in _LINE_BREAKS else byte
+    return _write_ellipsis(lines, at + len(line)) if goes_on else at + len(line)
+
+
+@routine
+def _write_ellipsis(lines: Buffer, at: int) -> int:
+    for byte in _ELLIPSIS:
+        at = write_byte(lines, at, byte)
+    return at
 
 
 @routine

@@ -52,10 +52,10 @@ class Lookups(Struct, gc=False):
     def add(
         self, terms: Sequence[bytes], fields: tuple[int, ...], as_prefix: bool = False, foreign: int = 0
     ) -> Terms:
+        """Add one term or more."""
         slot, header = self.slots, _header(fields, as_prefix)
-        for term in terms:
-            self.encoded += header + term + b"\xff"
-            self.slots += FIELD_COUNT
+        self.encoded += header + (b"\xff" + header).join(terms) + b"\xff"
+        self.slots += FIELD_COUNT * len(terms)
         return Terms(terms, fields, as_prefix, slot, foreign)
 
 

@@ -1,7 +1,8 @@
 """The interface of a shard. Every argument and result can be sent to another process."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from re import Pattern
 from typing import Any, NamedTuple, Protocol
 
@@ -16,6 +17,7 @@ from search.results import Hit, Overview
 
 # Score, key and address. Tuples sort in the order of rank, worst first. Only the shard can read an address.
 Candidate = tuple[float, int, int]
+_ADDRESS = itemgetter(2)
 MatchSet = Any  # all matches of a query. Only the shard that made it can read it.
 # A page's length and key, which order the samples, and its spellings, each with whether it is mid-sentence.
 SpellingSample = tuple[int, int, list[tuple[str, bool]]]
@@ -85,6 +87,10 @@ class Shard(Protocol):
 
     def overview(self, safe: bool, among: MatchSet = None) -> Overview:
         """Counts of all pages, or of some matches."""
+
+
+def addresses_of(candidates: Iterable[Candidate]) -> list[int]:
+    return [*map(_ADDRESS, candidates)]
 
 
 def counted_plan(

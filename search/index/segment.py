@@ -22,7 +22,7 @@ from search.embedding.static_model import DIMENSIONS
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, are_offsets, damaged, read_arrays
 from search.index.fields import NUMBERS
-from search.index.page_text import PageText, read_record
+from search.index.page_text import PIECE_BYTES, stored_fields_of
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.stored_fields import StoredFields
 from search.index.vectors import Vectors
@@ -155,22 +155,22 @@ class Segment:
             raise damaged(self.text_path, "fails its checksum") from error
 
     def record(self, page: int, start: int, end: int) -> bytes:
-        """Some bytes of the page's record. In a damaged index, this may raise IndexError."""
-        return read_record(self.frame, self.frames(page), start, end)
+        """Some bytes of the page's record, which page_text.py describes."""
+        first_frames, offset = self.kernel_columns.first_frames, start % PIECE_BYTES
+        number, text = first_frames[page] + start // PIECE_BYTES, b""
+        while len(text) < offset + end - start and start >= 0 and number < first_frames[page + 1]:
+            text, number = text + self.frame(number), number + 1
+        return text[offset : offset + end - start]
 
-    def text(self, page: int) -> PageText:
-        """In a damaged index, its methods may raise IndexError or ValueError."""
+    def stored_fields(self, page: int) -> StoredFields:
         columns = self.kernel_columns
         labels = columns.labels[columns.label_starts[page] : columns.label_starts[page + 1]]
         offsets = columns.label_offsets[
             columns.label_offset_starts[page] : columns.label_offset_starts[page + 1]
         ]
-        return PageText(self.frame, self.frames(page), columns.body_sizes[page], labels, offsets)
-
-    def stored_fields(self, page: int) -> StoredFields:
         try:
-            return self.text(page).stored_fields()
-        except (IndexError, ValueError) as error:
+            return stored_fields_of(map(self.frame, self.frames(page)), bytes(labels), offsets)
+        except ValueError as error:
             raise damaged(self.text_path, "is inconsistent") from error
 
     def document(self, page: int) -> Document:

@@ -9,6 +9,7 @@ finds the leaders with a band, and a `BandIndex` finds a segment's pages with it
 """
 
 from array import array
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ STEPS_PER_PAGE = 4 * BANDS
 _MAX_LEADERS_PER_BAND: Final = 16  # a band that many leaders share comes from their site's template
 _NO_LEADER: Final = 1 << 40
 _BUCKET_PAGES = 8  # at most, on average
+_ZERO = array("q", [0])
 
 
 class BandIndex(NamedTuple):
@@ -49,35 +51,61 @@ def table_for(leaders: int) -> Buffer:
     return array("i", [0]) * (1 << (4 * BANDS * leaders).bit_length())
 
 
-def collapse(sketches: bytes, max_groups: int) -> tuple[list[int], "array[int]"]:
-    """Group pages by their sketches, which lie end to end, best first.
+class Collapsed(NamedTuple):
+    """Places are those among the sketches, and groups are numbered as their leaders are."""
 
-    Returns the places of the leaders, and for each page the place of its leader, or a greater number if its
-    group would be past `max_groups`.
-    """
+    leaders: Sequence[int]  # their places
+    leader_sketches: bytes
+    members: Sequence[int]  # the places of the other pages of these groups
+    groups: Sequence[int]  # of the members
+
+
+def collapse(sketches: bytes, max_groups: int) -> Collapsed:
+    """Find the first groups of some pages by their sketches, which lie end to end, best first."""
     count = len(sketches) // SKETCH_BYTES
-    leader_of = array("q", [0]) * count
-    _assign.sized(count * STEPS_PER_PAGE)(sketches, max_groups, table_for(min(count, max_groups)), leader_of)
-    return [place for place, leader in enumerate(leader_of) if place == leader], leader_of
+    room = min(count, max_groups)
+    found = _ZERO * room, bytearray(room * SKETCH_BYTES), _ZERO * count, _ZERO * count
+    leaders, members = _assign.sized(count * STEPS_PER_PAGE)(sketches, table_for(room), found)
+    return Collapsed(
+        found[0][:leaders], bytes(found[1][: leaders * SKETCH_BYTES]), found[2][:members], found[3][:members]
+    )
 
 
 @Kernel
 def copy_sketches(segments: KernelArgs[SegmentArrays], addresses: Buffer, joined: Buffer) -> None:
+    for address in addresses:
+        _expect_sketch(segments[address >> PAGE_BITS].columns.sketches, address & PAGE_MASK)
     for place in range(len(addresses)):
         sketches = segments[addresses[place] >> PAGE_BITS].columns.sketches
-        start = (addresses[place] & PAGE_MASK) * SKETCH_BYTES
-        for i in range(SKETCH_BYTES):
-            joined[place * SKETCH_BYTES + i] = sketches[start + i]
+        _copy_sketch(sketches, addresses[place] & PAGE_MASK, forward((joined,))[0], place)
 
 
 @Kernel
-def _assign(sketches: Buffer, max_groups: int, table: Buffer, leader_of: Buffer) -> None:
-    groups = 0
-    for place in range(len(leader_of)):
-        leader_of[place] = _best_leader(table, sketches, sketches, place)
-        if leader_of[place] == _NO_LEADER and groups < max_groups:
-            _add_leader(table, sketches, place)
-            leader_of[place], groups = place, groups + 1
+def _assign(sketches: Buffer, table: Buffer, found: tuple[Buffer, Buffer, Buffer, Buffer]) -> tuple[int, int]:
+    """Fill the buffers of a Collapsed, and return the numbers of leaders and of members."""
+    leaders, leader_sketches, members, groups = forward(found)
+    led = joined = 0
+    for place in range(len(members)):
+        group = _best_leader(table, leader_sketches, sketches, place)
+        if group != _NO_LEADER:
+            members[joined], groups[joined], joined = place, group, joined + 1
+        elif led < len(leaders):
+            _copy_sketch(sketches, place, leader_sketches, led)
+            _add_leader(table, leader_sketches, led)
+            leaders[led], led = place, led + 1
+    return led, joined
+
+
+@routine
+def _expect_sketch(sketches: Buffer, page: int) -> None:
+    prefetch(sketches, page * SKETCH_BYTES)
+    prefetch(sketches, (page + 1) * SKETCH_BYTES - 1)
+
+
+@routine
+def _copy_sketch(source: Buffer, page: int, target: Buffer, place: int) -> None:
+    for i in range(SKETCH_BYTES):
+        target[place * SKETCH_BYTES + i] = source[page * SKETCH_BYTES + i]
 
 
 @Kernel

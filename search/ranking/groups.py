@@ -1,8 +1,10 @@
 """The hits of the default ranking as groups of near-duplicates. collapse.py says which pages form a group."""
 
+from collections.abc import Iterable
+from itertools import chain
 from weakref import WeakKeyDictionary
 
-from search.executor.shard import Candidate, Shard
+from search.executor.shard import Candidate, Shard, addresses_of
 from search.index.segment import SKETCH_BYTES
 from search.ranking.collapse import collapse
 from search.ranking.ranker import DefaultRanker
@@ -24,35 +26,34 @@ class TopGroups:
         wanted = count + int(spares)
         while True:
             fetched = self._fetched = ranker.best(wanted)
-            self._addresses = [address for _, _, address in fetched]
-            self._sketches = shard.sketches(self._addresses)
-            places, self._leader_of = collapse(self._sketches, count)
+            self._addresses = addresses_of(fetched)
+            self._collapsed = collapse(shard.sketches(self._addresses), count)
+            places = self._collapsed.leaders
             if len(places) == count or len(fetched) >= ranker.total:
                 break
             wanted = max(2 * len(fetched), 3 * count * len(fetched) // (2 * len(places)))
         needed = places[-1] + 1 - len(places) if places else 0
         _spares[shard] = min(max(_DECAY * spares, _MARGIN * needed), _MAX_SPARES)
-        self._places = places  # of the leaders among the fetched candidates
-        self.leaders = [fetched[place] for place in places]
+        self.leaders = [*map(fetched.__getitem__, places)]
 
-    def duplicates(self, start: int, stop: int) -> list[list[Candidate]]:
-        """For each of these leaders, all other members of its group, best first, however low they rank."""
-        members: dict[int, list[Candidate]] = {place: [] for place in self._places[start:stop]}
-        for place, leader in enumerate(self._leader_of):
-            if leader != place and leader in members:
-                members[leader].append(self._fetched[place])
-        if members and len(self._fetched) < self._ranker.total:
-            for candidate, leader in self._unfetched_members(start, stop):
-                members[self._places[leader]].append(candidate)
-        return [sorted(group, reverse=True) for group in members.values()]
+    def duplicates(self, start: int, stop: int) -> dict[int, list[Candidate]]:
+        """Each group's other members, best first, however low they rank. Groups count from `start`."""
+        found: dict[int, list[Candidate]] = {}
+        members = map(self._fetched.__getitem__, self._collapsed.members)
+        fetched = zip(self._collapsed.groups, members, strict=True)
+        for group, member in chain(fetched, self._unfetched_members(start, stop)):
+            if start <= group < stop:
+                found.setdefault(group - start, []).append(member)
+        for each in found.values():
+            each.sort(reverse=True)
+        return found
 
-    def _unfetched_members(self, start: int, stop: int) -> list[tuple[Candidate, int]]:
-        """The members that were not fetched, each with the number of its leader."""
-        sketches = self._sketches
-        leaders = b"".join(
-            [sketches[at * SKETCH_BYTES : (at + 1) * SKETCH_BYTES] for at in self._places[:stop]]
-        )
+    def _unfetched_members(self, start: int, stop: int) -> Iterable[tuple[int, Candidate]]:
+        """The members that were not fetched, each after the number of its group."""
+        if len(self._fetched) >= self._ranker.total or start >= min(stop, len(self.leaders)):
+            return ()
+        leaders = self._collapsed.leader_sketches[: stop * SKETCH_BYTES]
         if not (members := self._shard.group_members(self._ranker.matches, self._addresses, leaders, start)):
-            return []
-        scores = self._ranker.scores([address for _, _, address in members])
-        return [((score, key, at), leader) for score, (leader, key, at) in zip(scores, members, strict=True)]
+            return ()
+        groups, keys, addresses = zip(*members, strict=True)
+        return zip(groups, zip(self._ranker.scores(addresses), keys, addresses, strict=True), strict=True)

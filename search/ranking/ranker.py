@@ -1,14 +1,14 @@
 """The default ranking."""
 
 from collections.abc import Sequence
-from operator import truediv
+from operator import add, truediv
 
 import numpy as np
 
 from search.executor.planner import Plan
 from search.executor.program import ALL_FIELDS, COLLECT, PRUNE
 from search.executor.registers import PRESENT
-from search.executor.shard import Candidate, MatchSet, Shard
+from search.executor.shard import Candidate, MatchSet, Shard, addresses_of
 from search.executor.similarity import UNSCORED
 from search.index.fields import NAMES
 from search.query.tree import Node, Terms, Text
@@ -62,18 +62,20 @@ class DefaultRanker:
             rescored = (
                 self._with_meaning(head, self._meaning) if self._meaning else self._with_positions(head)
             )
-            self._rescored = {candidate[2]: candidate for candidate in sorted(rescored, reverse=True)}
+            rescored.sort(reverse=True)
+            self._rescored = dict(zip(addresses_of(rescored), rescored, strict=True))
         if len(self._rescored) > len(head):
             tail = [candidate for candidate in tail if candidate[2] not in self._rescored]
         return [*self._rescored.values(), *tail]
 
     def _with_positions(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        gains = self._rescore(self._signals.fine, [address for _, _, address in candidates], are_fine=True)
-        return [(score + gain, key, at) for (score, key, at), gain in zip(candidates, gains, strict=True)]
+        scores, keys, addresses = zip(*candidates, strict=True)
+        gains = self._rescore(self._signals.fine, addresses)
+        return [*zip(map(add, scores, gains), keys, addresses, strict=True)]
 
     def _with_meaning(self, head: Sequence[Candidate], meaning: Meaning) -> list[Candidate]:
         """Rescore the head and the query's neighbours. All of them then score above the other matches."""
-        known = {address for _, _, address in head}
+        known = set(addresses_of(head))
         extra = {address: key for _, key, address in meaning.neighbours if address not in known}
         others = zip(self.scores([*extra]), extra.values(), extra, strict=True) if extra else ()
         ranked = sorted(self._with_positions([*head, *others]), reverse=True)
@@ -96,11 +98,11 @@ class DefaultRanker:
         self, candidates: Sequence[Candidate], site_boosts: Sequence[float]
     ) -> list[dict[str, float]]:
         """For each hit, the share of its score that each signal gave, and the shares of its factors."""
-        addresses = [address for _, _, address in candidates]
+        addresses = addresses_of(candidates)
         priors = self._priors(addresses)
 
-        def shares_of(signal: Signal, is_fine: bool, field_bits: int = ALL_FIELDS) -> list[float]:
-            return list(map(truediv, self._rescore([signal], addresses, is_fine, field_bits), priors))
+        def shares_of(signal: Signal, field_bits: int = ALL_FIELDS) -> list[float]:
+            return list(map(truediv, self._rescore([signal], addresses, field_bits), priors))
 
         explanations: list[dict[str, float]] = [{} for _ in candidates]
         for number, signal in enumerate(self._signals.broad + self._signals.fine):
@@ -108,8 +110,8 @@ class DefaultRanker:
             fields = (
                 signal.spellings[0].fields if isinstance(signal, Occurrences) and signal.spellings else ()
             )
-            by_field = {NAMES[field]: shares_of(signal, is_fine, 1 << field) for field in fields}
-            for hit, share in enumerate(shares_of(signal, is_fine)):
+            by_field = {NAMES[field]: shares_of(signal, 1 << field) for field in fields}
+            for hit, share in enumerate(shares_of(signal)):
                 if share > _NEGLIGIBLE and (not is_fine or addresses[hit] in self._rescored):
                     found = ", ".join(name for name, shares in by_field.items() if shares[hit] > _NEGLIGIBLE)
                     name = f"{label(signal)} in {found}" if found else label(signal)
@@ -129,10 +131,6 @@ class DefaultRanker:
         return [score / PRESENT for score in self._rescore([], addresses)]
 
     def _rescore(
-        self,
-        signals: Sequence[Signal],
-        addresses: Sequence[int],
-        are_fine: bool = False,
-        field_bits: int = ALL_FIELDS,
+        self, signals: Sequence[Signal], addresses: Sequence[int], field_bits: int = ALL_FIELDS
     ) -> Sequence[float]:
-        return self._shard.rescore(self._signals.rescoring(signals, are_fine, field_bits), addresses)
+        return self._shard.rescore(self._signals.rescoring(signals, field_bits), addresses)

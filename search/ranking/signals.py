@@ -1,9 +1,13 @@
 """The default ranking: a sum of signals, times the page's prior."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise, repeat
+from itertools import chain, filterfalse, islice, pairwise, repeat
+from operator import attrgetter
 
+from msgspec import Struct
+from msgspec.structs import replace
+
+from search.analysis.stemming import spellings
 from search.executor.planner import Plan, instruction
 from search.executor.program import ALL_FIELDS, BOOST, MATCH_TERMS, OPERAND, PROXIMITY, REPORT, SELECT
 from search.executor.similarity import SCORED, FieldScoring, Scorer, idf
@@ -21,6 +25,7 @@ _IDENTIFIER_FIELDS = (*_LABELS, EXACT)
 _PHRASE_FIELDS = (BODY, HEADING, ANCHOR)
 _MAX_WORDS = 512  # distinct ones that count in the score
 _MAX_CLOSE_WORDS = 32  # of a long query, only so many count in the signals that read positions
+_IDENTIFIERS = attrgetter("identifiers")
 _SELECTING, _REPORTING = instruction(SELECT, 0, 0, 0, 0, 0, 0), instruction(REPORT, 0, 0, 0, 0, 0, 0)
 
 WEIGHTED_COUNTS = Scorer(
@@ -28,8 +33,7 @@ WEIGHTED_COUNTS = Scorer(
 )
 
 
-@dataclass(slots=True)
-class Occurrences:
+class Occurrences(Struct, gc=False):
     """A BM25F signal: occurrences are weighted by field, added up, and then saturated."""
 
     kind: str
@@ -40,8 +44,7 @@ class Occurrences:
     variants: Sequence[Terms] = ()  # whose occurrences count as well
 
 
-@dataclass(slots=True)
-class Proximity:
+class Proximity(Struct, gc=False):
     """A signal of how much of the query is in one heading, one link text or a few words of the body."""
 
     kind: str
@@ -50,33 +53,40 @@ class Proximity:
 
 Signal = Occurrences | Proximity
 
+_IN_LABELS = Proximity("one heading", HEADING), Proximity("one link text", EXACT_ANCHOR)
+_IN_BODY = Proximity("close together", BODY)
+
 
 class Signals:
     """A query's signals: `broad` ones for every match, and `fine` ones for the best few.
 
-    The broad ones are bound to the query's plan. The fine ones have terms of their own, so that only the
-    segments of those few pages look them up, and are bound by `bind_fine` once the plan has its counts.
+    The broad ones are bound to the query's plan. `bind_fine` adds the terms of the fine ones to a copy of
+    it, so that only the segments of those few pages look them up.
     """
 
     def __init__(self, plan: Plan, leaves: Sequence[Text | Terms], typed: Sequence[bytes]) -> None:
         """`typed` is the query's words as one phrase."""
         self._plan, self._typed = plan, typed
-        self._fine_plan = Plan(plan.statistics, plan.scorer)
-        texts = self._texts = [leaf for leaf in leaves if isinstance(leaf, Text)]
-        self._sequence = [word for text in texts for word in text.words]
+        self._unknown_stems: set[bytes] = set()
+        self._texts: list[Text] = []
+        self._sequence: list[bytes] = []
+        for leaf in leaves:
+            if type(leaf) is Text:
+                self._texts.append(leaf)
+                self._sequence += leaf.words
         self._words: dict[bytes, Occurrences] = {}
+        self._forms: dict[bytes, Terms] = {}
         for word in self._sequence:
             if word in self._words:
                 self._words[word].worth += _worth(word)
             elif len(self._words) < _MAX_WORDS:
                 self._words[word] = Occurrences("word", [word], self._spellings([word]), _worth(word), True)
+                self._forms[word] = plan.lookups.add([word], (EXACT, EXACT_ANCHOR))
         self._joined: dict[bytes, list[Terms]] = {}  # for "help" in "help desk", the terms of "helpdesk"
-        self._add_variants(texts)
+        self._add_variants(self._texts)
         self._position_worth = 1.0
-        self._forms = {word: plan.lookups.add([word], (EXACT, EXACT_ANCHOR)) for word in self._words}
         self._word_weights: dict[bytes, float] = {}
-        self._unknown_stems: set[bytes] = set()
-        self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, texts)]
+        self.broad: list[Signal] = [*self._words.values(), *self._unstemmed(leaves, self._texts)]
         self.fine: list[Signal] = []
 
     def weigh_as_question(self) -> None:
@@ -86,6 +96,10 @@ class Signals:
             self._words[word].worth *= factor
 
     def bind_fine(self) -> None:
+        """Call it once the plan has its counts."""
+        self._plan = self._plan.with_program(b"")
+        self._plan.lookups = replace(self._plan.lookups)
+        self._boundary = self._plan.lookups.add([BOUNDARY], (HEADING, EXACT_ANCHOR)).slot
         for word, signal in self._words.items():
             self._word_weights[word] = self._idf(signal) * _worth(word)
             for terms in signal.spellings:
@@ -96,24 +110,27 @@ class Signals:
         if len(self._texts) == 1 and (parts := qualified_parts(self._texts[0])):
             self.fine += self._member(*parts[-2:])
 
-    def _spellings(self, words: Sequence[bytes]) -> list[Terms]:
-        return [self._plan.lookups.add(stems, _WORD_FIELDS) for stems in self._plan.stems(words)]
+    def _spellings(self, words: Sequence[bytes], where: tuple[int, ...] = _WORD_FIELDS) -> list[Terms]:
+        """Leaves out those that are known to be in no page."""
+        found = []
+        for stems, _ in spellings(words, self._plan.statistics.stemmers):
+            if self._unknown_stems.isdisjoint(stems):
+                found.append(self._plan.lookups.add(stems, where))
+        return found
 
     def _phrase(self, kind: str, words: Sequence[bytes], where: tuple[int, ...], worth: float) -> Occurrences:
-        possible = filter(self._unknown_stems.isdisjoint, self._plan.stems(words))
-        spellings = [self._fine_plan.lookups.add(stems, where) for stems in possible]
-        return Occurrences(kind, words, spellings, worth * self._position_worth)
+        return Occurrences(kind, words, self._spellings(words, where), worth * self._position_worth)
 
     def _add_variants(self, texts: Sequence[Text]) -> None:
         """Count a variant as each word that it stands for, unless the query has its words anyway."""
         for text in texts:
             for variant in variant_texts(text) if text.variants else ():
                 if not self._words.keys() >= set(variant.words):
-                    spellings = self._spellings(variant.words)
+                    written = self._spellings(variant.words)
                     for word in self._words.keys() & set(text.words) - set(variant.words):
-                        self._words[word].variants = [*self._words[word].variants, *spellings]
+                        self._words[word].variants = [*self._words[word].variants, *written]
                         if self._joins(word, variant):
-                            self._joined.setdefault(word, []).extend(spellings)
+                            self._joined.setdefault(word, []).extend(written)
 
     def _joins(self, word: bytes, variant: Text) -> bool:
         """Whether the variant is this word and its neighbours in the query, written as one."""
@@ -125,7 +142,7 @@ class Signals:
         for word, form in self._forms.items():
             if word not in STOP_WORDS or len(self._forms) == 1:
                 yield Occurrences("exact form", [word], [form], weights.EXACT_FORM)
-        for name in dict.fromkeys(name for text in texts for name in text.identifiers):
+        for name in dict.fromkeys(chain.from_iterable(map(_IDENTIFIERS, texts))):
             terms = add([name], _IDENTIFIER_FIELDS)
             yield Occurrences("identifier", [name], [terms], weights.IDENTIFIER, True)
         for leaf in leaves:
@@ -139,17 +156,16 @@ class Signals:
                 yield Occurrences("URL", [], [terms], weights.PASTED_URL * len(texts[0].words), True)
 
     def _positional(self, sequence: Sequence[bytes], typed: Sequence[bytes]) -> Iterator[Signal]:
-        for pair in list(dict.fromkeys(pairwise(sequence)))[:_MAX_CLOSE_WORDS]:
+        for pair in islice(dict.fromkeys(pairwise(sequence)), _MAX_CLOSE_WORDS):
             yield self._phrase("adjacent", pair, _PHRASE_FIELDS, weights.ADJACENT)
             yield self._phrase("adjacent", pair[::-1], _PHRASE_FIELDS, weights.REVERSED)
         whole = [BOUNDARY, *typed, BOUNDARY]
         yield self._phrase("whole label", whole, (HEADING, ANCHOR), weights.WHOLE_LABEL)
         if len(typed) > 2:
             yield self._phrase("whole query", typed, _PHRASE_FIELDS, weights.WHOLE_QUERY)
-        yield Proximity("one heading", HEADING)
-        yield Proximity("one link text", EXACT_ANCHOR)
+        yield from _IN_LABELS
         if len(self._words) > 1:
-            yield Proximity("close together", BODY)
+            yield _IN_BODY
 
     def _member(self, owner: Text, member: Text) -> Iterator[Signal]:
         """The page that defines String.trim has the heading "trim", and a title that starts with String."""
@@ -172,34 +188,33 @@ class Signals:
                 program += instruction(BOOST, 0, 1, 0, 0, signal.worth * weight, k1)
         return program
 
-    def rescoring(self, signals: Sequence[Signal], are_fine: bool, field_bits: int = ALL_FIELDS) -> Plan:
+    def rescoring(self, signals: Sequence[Signal], field_bits: int = ALL_FIELDS) -> Plan:
         """A plan for `Shard.rescore`."""
-        plan = self._fine_plan if are_fine else self._plan
-        return plan.with_program(_SELECTING + self.program(signals, field_bits) + _REPORTING)
+        return self._plan.with_program(_SELECTING + self.program(signals, field_bits) + _REPORTING)
 
     def _proximity_program(self, field: int) -> bytes:
-        counts, add = self._plan.counts, self._fine_plan.lookups.add
-        words = [word for word in self._words if field != BODY or word not in STOP_WORDS][:_MAX_CLOSE_WORDS]
-        total, where, operands = self._weight(words), (fields.TITLE, BODY) if field == BODY else (field,), []
+        counts, also = self._plan.counts, fields.TITLE if field == BODY else field
+        words = [*filterfalse(STOP_WORDS.__contains__, self._words)] if field == BODY else [*self._words]
+        del words[_MAX_CLOSE_WORDS:]
+        total, operands = self._weight(words), []
         for word in words:
-            spellings = (*self._words[word].spellings, *self._joined.get(word, ()))
-            for terms in [self._forms[word]] if field == EXACT_ANCHOR else spellings:
-                if counts[terms.slot + field] or counts[terms.slot + where[0]]:
-                    slot, share = add(terms.terms, where).slot, self._word_weights[word] / total
-                    operands.append(instruction(OPERAND, 0, 0, slot, 1, share, 0))
+            stemmed = (*self._words[word].spellings, *self._joined.get(word, ()))
+            for terms in [self._forms[word]] if field == EXACT_ANCHOR else stemmed:
+                if counts[terms.slot + field] or counts[terms.slot + also]:
+                    share = self._word_weights[word] / total
+                    operands.append(instruction(OPERAND, 0, 0, terms.slot, 1, share, 0))
         if not operands:
             return b""
         worth, strictness = weights.PROXIMITY[field]
-        worth *= self._position_worth
-        boundary = add([BOUNDARY], () if field == BODY else where).slot + field
-        return b"".join(
-            [instruction(PROXIMITY, 0, 0, boundary, len(operands), worth * total, strictness), *operands]
-        )
+        worth *= self._position_worth * total
+        opening = instruction(PROXIMITY, 0, 0, self._boundary + field, len(operands), worth, strictness)
+        return opening + b"".join(operands)
 
     def _idf(self, signal: Occurrences) -> float:
         """The idf of a signal's term, from the field in which it is most common."""
-        counts = self._plan.counts
-        pages = sum([max(counts[terms.slot : terms.slot + fields.FIELD_COUNT]) for terms in signal.spellings])
+        counts, pages = self._plan.counts, 0
+        for terms in signal.spellings:
+            pages += max(counts[terms.slot : terms.slot + fields.FIELD_COUNT])
         pages = pages or max(map(self._plan.estimate, signal.variants), default=0)
         return idf(pages, self._plan.statistics.pages)
 

@@ -19,7 +19,7 @@ from search.executor.machine import execute
 from search.executor.passages import SnippetTerms
 from search.executor.planner import Plan
 from search.executor.registers import discard_scratch, scratch_for
-from search.executor.shard import Candidate, MatchSet, QueryVector, SpellingSample, counted_plan
+from search.executor.shard import Candidate, MatchSet, QueryVector, SpellingSample, addresses_of, counted_plan
 from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
@@ -80,6 +80,7 @@ class LocalShard:
         self._longest_field = max((reader.longest_field for reader in self.readers), default=0)
         self.next_expiry = min((reader.next_expiry for reader in self.readers), default=math.inf)
         self._set_words = sum(words_for(reader.segment.page_count) for reader in self.readers)
+        self._files = [reader.segment for reader in self.readers]
         self._hit_maker = HitMaker(self.readers)
         self._overviews: dict[bool, Overview] = {}
         self._segments = KernelArgs(reader.arrays(self.statistics.uses_links) for reader in self.readers)
@@ -175,17 +176,18 @@ class LocalShard:
     @cached_property
     def _band_indexes(self) -> KernelArgs[collapse.BandIndex]:
         """Built on first use, and kept for each segment, since every commit makes a new shard."""
-        segments = [reader.segment for reader in self.readers]
-        for segment in segments:
+        for segment in self._files:
             if segment not in _band_index_of:
                 _band_index_of[segment] = collapse.band_index(segment.columns.sketches)
-        return KernelArgs(_band_index_of[segment] for segment in segments)
+        return KernelArgs(_band_index_of[segment] for segment in self._files)
 
     def describe(self, candidates: Sequence[Candidate], snippet_terms: SnippetTerms | None) -> list[Hit]:
         hits = self._hit_maker.hits_for(candidates)
-        if snippet_terms:
-            places = [(self.readers[at >> PAGE_BITS].segment, at) for _, _, at in candidates]
-            add_snippets(hits, places, snippet_terms, self._segments, scratch_for(self._longest_field))
+        if snippet_terms and hits:
+            scratches = scratch_for(self._longest_field)
+            add_snippets(
+                hits, addresses_of(candidates), snippet_terms, self._files, self._segments, scratches
+            )
         return hits
 
     def forms_near(self, form: bytes, edits: int, safe: bool) -> dict[bytes, int]:

@@ -44,13 +44,8 @@ def test_any_part_of_a_page_can_be_read_by_itself(tmp_path):
     ]
     (committed,) = open_index(write(tmp_path, pages) / "index")[1]
     for number, expected in enumerate(pages):
-        stored, anchor = committed.segment.text(number), ""
         assert committed.segment.document(number) == expected
-        assert stored.description(5000) == expected.description.encode()[:5000]
-        for place, section in enumerate(expected.sections):
-            anchor = section.anchor or anchor
-            assert stored.label(place) == (section.heading, anchor)
-        body = stored.stored_fields().body
+        body = committed.segment.stored_fields(number).body
         start = chance.randrange(len(body) + 1)
         read = committed.segment.record(number, start, start + 5000)
         assert read.partition(b"\xff")[0] == body[start : start + 5000]

@@ -61,7 +61,7 @@ def test_folding_does_not_depend_on_earlier_searches(searcher_of):
     assert searcher.search("vacuum") == first
 
 
-def test_duplicates_that_were_not_read_yet_outlive_their_searcher_and_can_be_copied(searcher_of):
+def test_duplicates_outlive_their_searcher_and_can_be_copied(searcher_of):
     searcher = searcher_of(*(page(name, f"vacuum {prose(300)} {name}") for name in ("one", "two")))
     read, pickled, converted = (searcher.search("vacuum").hits[0] for _ in range(3))
     (duplicate,) = read.duplicates
