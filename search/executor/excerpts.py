@@ -10,8 +10,9 @@ from search.executor import hit_rows as hit
 from search.executor.labels import write_byte
 from search.executor.lookups import SegmentArrays, breaks_of
 from search.executor.passages import TERM_SIZE, WORDS
+from search.index.columns import WORDS_PER_OFFSET
+from search.index.packed import number_at
 from search.index.postings import seek
-from search.index.segment import WORDS_PER_OFFSET
 from search.jit import Buffer, Kernel, forward, routine
 
 LEAD_WORDS: Final = 8  # before the first match, at most
@@ -62,8 +63,9 @@ def place_excerpt(
         columns.word_offset_starts[page + 1],
     )
     size = columns.body_sizes[page] + 0
-    row[hit.OFFSET] = columns.word_offsets[at] + 0 if at < end else size
-    row[hit.LIMIT] = columns.word_offsets[at + hit.OFFSETS_READ] + 0 if at + hit.OFFSETS_READ < end else size
+    row[hit.OFFSET] = number_at(columns.word_offsets, at + 0) if at < end else size
+    at += hit.OFFSETS_READ
+    row[hit.LIMIT] = number_at(columns.word_offsets, at) if at < end else size
 
 
 @routine

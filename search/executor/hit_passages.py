@@ -2,15 +2,15 @@
 
 from search.executor import hit_rows as hit
 from search.executor.excerpts import place_excerpt
-from search.executor.labels import label_of, section_count, write_labels
+from search.executor.labels import write_labels
 from search.executor.lookups import SegmentArrays, breaks_of, locate
 from search.executor.passages import NO_SLOT, ROW_SIZE, SCORE, START, list_best, score_sections
 from search.executor.phrases import all_hold, rewind
 from search.executor.registers import Scratch
 from search.executor.section_names import NO_SECTION, SectionName, has_last_piece, named_section
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK
+from search.index.columns import Columns, label_of, section_count
 from search.index.fields import BODY, HAS_SAVED_TEXT, MAX_SNIPPET
-from search.index.segment import Columns
 from search.jit import Buffer, Kernel, KernelArgs, forward, routine
 
 

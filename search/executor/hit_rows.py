@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from search.index.segment import WORDS_PER_OFFSET
+from search.index.columns import WORDS_PER_OFFSET
 
 MAX_RANKED: Final = 6  # sections of a page whose labels may be read
 OFFSETS_READ: Final = 3

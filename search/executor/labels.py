@@ -4,7 +4,7 @@ from typing import Final
 
 from search.analysis.tokenizer import FIELD_END_BYTE
 from search.executor.passages import COVERAGE, ROW_SIZE
-from search.index.segment import Columns
+from search.index.columns import Columns, label_of
 from search.jit import Buffer, routine
 
 FURTHER_SECTIONS: Final = 3
@@ -80,22 +80,3 @@ def _title(columns: Columns, page: int) -> Buffer:
     while at < end and columns.doc_meta[at] != _NEWLINE:
         at += 1
     return columns.doc_meta[at + 1 : end]
-
-
-@routine
-def section_count(columns: Columns, page: int) -> int:
-    return int(columns.label_offset_starts[page + 1] - columns.label_offset_starts[page]) // 2
-
-
-@routine
-def label_of(columns: Columns, page: int, section: int) -> tuple[Buffer, Buffer]:
-    """A section's heading, and its anchor or, if it has none, the nearest one above it."""
-    labels = columns.labels[columns.label_starts[page] : columns.label_starts[page + 1]]
-    offsets = columns.label_offsets[columns.label_offset_starts[page] : columns.label_offset_starts[page + 1]]
-    sections = section_count(columns, page)
-    if section >= sections:
-        return labels[0:0], labels[0:0]
-    anchored, heading = section, sections + section
-    while anchored and offsets[anchored] == offsets[section + 1]:
-        anchored -= 1
-    return labels[offsets[heading] : offsets[heading + 1]], labels[offsets[anchored] : offsets[anchored + 1]]

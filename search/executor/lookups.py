@@ -11,9 +11,9 @@ from typing import Final, NamedTuple
 from msgspec import Struct
 
 from search.executor.bitset import holds
+from search.index.columns import Columns
 from search.index.fields import FIELD_COUNT, LINK_FIELDS
-from search.index.postings import PROBE_COST, Postings, seek_page
-from search.index.segment import Columns
+from search.index.postings import PROBE_COST, Postings, postings_range, seek_page
 from search.index.term_table import expect, hash_of, look_up, search_for
 from search.jit import Buffer, Kernel, KernelArgs, prefetch, routine
 from search.query.limits import MAX_POSTINGS, MAX_POSTINGS_PER_PAGE
@@ -118,7 +118,7 @@ def breaks_of(segment: SegmentArrays, page: int) -> Buffer:
 
 @routine
 def range_of(postings: Postings, ranges: Buffer, slot: int) -> PostingsRange:
-    return postings.posting_starts[ranges[2 * slot]] + 0, postings.posting_starts[ranges[2 * slot + 1]] + 0
+    return postings_range(postings, ranges[2 * slot] + 0, ranges[2 * slot + 1] + 0)
 
 
 @Kernel

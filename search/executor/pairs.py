@@ -6,32 +6,33 @@ In each page, one word stamps the positions where the other must be, and the oth
 from typing import Final
 
 from search.executor.registers import PAIR_STAMP, Scratch
-from search.index.postings import Postings, four_gaps, gaps_of
-from search.jit import Buffer, prefetch, routine
+from search.index.positions import expect_positions, first_position, place_of, two_gaps
+from search.index.postings import Postings, count_at
+from search.jit import Buffer, routine
 
-_BATCH: Final = 64  # pages whose gaps are prefetched together
+_BATCH: Final = 64  # pages whose positions are prefetched together
 
 
 @routine
 def count_pairs(scratch: Scratch, postings: Postings, pages: int, first: int, distance: int) -> None:
     """As `count_phrases`. The selected word is `distance` after the one whose postings start at `first`."""
-    places, marks = scratch.matches, scratch.pair_marks
+    noted, marks = scratch.cursors, scratch.pair_marks
     for batch in range(0, pages, _BATCH):
         size = min(_BATCH, pages - batch)
         for i in range(size):
             posting = scratch.selected[batch + i] + 0
-            _note_gaps(places, 4 * i, postings, first + scratch.partners[postings.pages[posting]])
-            _note_gaps(places, 4 * i + 2, postings, posting)
+            _note_place(noted, 4 * i, postings, first + scratch.partners[postings.pages[posting]])
+            _note_place(noted, 4 * i + 2, postings, posting)
         for i in range(size):
             stamp, at = _next_stamp(scratch), 4 * i
-            last = _stamp(marks, stamp, postings, places[at], places[at + 1], distance)
-            scratch.counted[batch + i] = _look(marks, stamp, postings, places[at + 2], places[at + 3], last)
+            last = _stamp(marks, stamp, postings, noted[at], noted[at + 1], distance)
+            scratch.counted[batch + i] = _look(marks, stamp, postings, noted[at + 2], noted[at + 3], last)
 
 
 @routine
-def _note_gaps(places: Buffer, at: int, postings: Postings, posting: int) -> None:
-    places[at], places[at + 1] = gaps_of(postings, posting)
-    prefetch(postings.gaps, places[at])
+def _note_place(noted: Buffer, at: int, postings: Postings, posting: int) -> None:
+    noted[at], noted[at + 1] = place_of(postings, posting), count_at(postings, posting)
+    expect_positions(postings, noted[at])
 
 
 @routine
@@ -45,23 +46,35 @@ def _next_stamp(scratch: Scratch) -> int:
 
 
 @routine
-def _stamp(marks: Buffer, stamp: int, postings: Postings, first: int, end: int, position: int) -> int:
-    """Stamp the positions that these gaps lead to, and return the last."""
-    for place in range(first, end, 4):
-        for gap in four_gaps(postings, place, end):
-            position += gap
-            marks[position & len(marks) - 1] = stamp
-    return position
+def _four_gaps(postings: Postings, bit: int, width: int, left: int) -> tuple[int, int, int, int]:
+    """With zeros if fewer are `left`. Most postings have no more, so a loop over fours is predictable."""
+    return two_gaps(postings, bit, width, left) + two_gaps(postings, bit + 2 * width, width, left - 2)
 
 
 @routine
-def _look(marks: Buffer, stamp: int, postings: Postings, place: int, end: int, last: int) -> int:
-    """How many of the distinct positions that these gaps lead to have the stamp."""
-    position, previous, count = 0, -1, 0
-    while place < end and position <= last:
-        for gap in four_gaps(postings, place, end):
+def _stamp(marks: Buffer, stamp: int, postings: Postings, place: int, count: int, distance: int) -> int:
+    """Stamp a posting's positions plus `distance`, and return the last."""
+    position, bit, width = first_position(postings, place)
+    position, left = position + distance, count - 1
+    marks[position & len(marks) - 1] = stamp
+    while True:
+        for gap in _four_gaps(postings, bit, width, left):
             position += gap
-            count += (marks[position & len(marks) - 1] == stamp) & (position != previous)
-            previous = position
-        place += 4
-    return count
+            marks[position & len(marks) - 1] = stamp
+        bit, left = bit + 4 * width, left - 4
+        if left <= 0:
+            return position
+
+
+@routine
+def _look(marks: Buffer, stamp: int, postings: Postings, place: int, count: int, last: int) -> int:
+    """How many of a posting's distinct positions have the stamp."""
+    position, bit, width = first_position(postings, place)
+    found, left = int(marks[position & len(marks) - 1] == stamp), count - 1
+    while True:
+        for gap in _four_gaps(postings, bit, width, left):
+            position += gap
+            found += (marks[position & len(marks) - 1] == stamp) & (gap != 0)
+        bit, left = bit + 4 * width, left - 4
+        if left <= 0 or position >= last:
+            return found

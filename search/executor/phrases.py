@@ -6,7 +6,8 @@ For each word of the phrase, `scratch.cursors` holds its current posting and the
 from search.executor.lookups import range_of
 from search.executor.registers import STAMP, Scratch
 from search.index.fields import FIELD_COUNT
-from search.index.postings import Postings, gap_at, gaps_of, seek_page
+from search.index.positions import first_position, gap_at, place_of
+from search.index.postings import Postings, count_at, seek_page
 from search.jit import Buffer, routine
 
 
@@ -40,13 +41,15 @@ def occurrences(scratch: Scratch, postings: Postings, words: int) -> int:
     scratch.status[STAMP] += words
     agreed = 0
     for word in range(words):
-        first, end = gaps_of(postings, scratch.cursors[2 * word])
-        start, agreed = -word, 0
-        for place in range(first, end):
-            gap = gap_at(postings, place)
-            if gap == 0 and place > first:  # as in PyPy, whose parts share a position
-                continue
-            start += gap
+        posting = scratch.cursors[2 * word]
+        position, bit, width = first_position(postings, place_of(postings, posting))
+        start, agreed = position - word, 0
+        for number in range(count_at(postings, posting)):
+            if number:
+                gap = gap_at(postings, bit, width, number - 1)
+                if not gap:
+                    continue
+                start += gap
             agrees = (word == 0) | (marks[start & mask] == stamp + word)
             marks[start & mask] = (stamp + word + 1) * agrees
             scratch.found[agreed & mask] = start & mask

@@ -4,7 +4,8 @@ from typing import Final
 
 from search.executor.lookups import range_of
 from search.executor.registers import SPAN, Scratch, add, clear_scores
-from search.index.postings import MAX_PAGES, Postings, gap_at, gaps_of, seek, seek_page
+from search.index.positions import first_position, gap_at, place_of
+from search.index.postings import MAX_PAGES, Postings, count_at, seek, seek_page
 from search.jit import Buffer, routine
 
 STEP: Final = 4  # words; in the body, a place starts at each step and is two steps long
@@ -20,10 +21,11 @@ def _read_positions(postings: Postings, ranges: Buffer, slot: int, page: int, po
     posting = seek_page(postings, first, end, page)
     if posting == end or postings.pages[posting] != page:
         return 0
-    first, end = gaps_of(postings, posting)
-    count, position = min(max(end - first, 0), len(positions)), 0
+    position, bit, width = first_position(postings, place_of(postings, posting))
+    count = min(count_at(postings, posting), len(positions))
     for i in range(count):
-        positions[i] = position = position + gap_at(postings, first + i) & 0x7FFFFFFF
+        positions[i] = position & 0x7FFFFFFF
+        position += gap_at(postings, bit, width, i)
     return count
 
 

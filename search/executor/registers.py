@@ -43,11 +43,11 @@ class Scratch(NamedTuple):
     partners: Buffer  # page -> an offset in a postings range; see term_scorer.py
     counted: Buffer  # see phrases.py
     deferred: Buffer  # see maxscore.py
-    cursors: Buffer  # see phrases.py and maxscore.py
+    cursors: Buffer  # see phrases.py, pairs.py and maxscore.py
     marks: Buffer  # a power of two past the longest page's words; see phrases.py and passages.py
     pair_marks: Buffer  # as long as `marks`; see pairs.py
     found: Buffer  # as long as `marks`
-    matches: Buffer  # see passages.py; proximity.py and pairs.py borrow it
+    matches: Buffer  # see passages.py; proximity.py borrows it
 
 
 def _zeros(code: str, count: int) -> memoryview:

@@ -7,9 +7,8 @@ Names are compared from their ends, piece by piece, where a piece is a run of le
 import re
 from typing import Final, NamedTuple
 
-from search.executor.labels import label_of, section_count
 from search.executor.passages import ROW_SIZE, SCORE
-from search.index.segment import Columns
+from search.index.columns import Columns, label_of, section_count
 from search.jit import Buffer, routine
 
 NO_SECTION: Final = -1

@@ -16,7 +16,9 @@ _HEAD = struct.Struct("<B?")
 _SIZE = struct.Struct("<I")
 _SAMPLE = 4096  # elements
 _MOSTLY = 0.6
-_LARGEST_SHARE = 0.85  # of an array's size, above which compression is not worth its time
+# A short array takes little time to compress and expand, so it gets a higher level, and less gain will do.
+_SHORT_BYTES = 2 << 20
+_SHORT, _LONG = (3, 0.9), (1, 0.6)  # the level, and the share of its size to which an array must shrink
 
 
 def compress(array: NDArray[Any]) -> bytes | None:
@@ -28,11 +30,12 @@ def compress(array: NDArray[Any]) -> bytes | None:
     as_deltas = width > 1 and np.count_nonzero(after > before) > _MOSTLY * len(after)
     if as_deltas:
         numbers = np.ediff1d(numbers, to_begin=numbers[0])
-    compressor, pieces = zstandard.ZstdCompressor(level=1), [_HEAD.pack(width, as_deltas)]
+    level, share = _SHORT if array.nbytes <= _SHORT_BYTES else _LONG
+    compressor, pieces = zstandard.ZstdCompressor(level), [_HEAD.pack(width, as_deltas)]
     for plane in numbers.view("B").reshape(-1, width).T:
         frame = compressor.compress(np.ascontiguousarray(plane).data)
         pieces += _SIZE.pack(len(frame)), frame
-    return b"".join(pieces) if sum(map(len, pieces)) < _LARGEST_SHARE * array.nbytes else None
+    return b"".join(pieces) if sum(map(len, pieces)) < share * array.nbytes else None
 
 
 def expand(packed: memoryview, size: int) -> memoryview:

@@ -10,7 +10,7 @@ import mmap
 import os
 import struct
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,8 @@ def damaged(path: Path, problem: str) -> DamagedIndexError:
     return DamagedIndexError(f"the index is damaged ({path} {problem}); rebuild it with `tse index`")
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Array], compress: bool = False) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, Array], compressed: Collection[str] = ()) -> None:
+    """The arrays named in `compressed` are compressed if that is worth while."""
     checksum = xxh3_64()
     places: dict[str, tuple[int, ...]] = {}
     with synced_file(path) as file:
@@ -45,7 +46,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array], compress: bool = False
             file.write(data)
 
         for name, array in arrays.items():
-            is_wanted = compress and array.nbytes <= _MAX_COMPRESSED_BYTES
+            is_wanted = name in compressed and array.nbytes <= _MAX_COMPRESSED_BYTES
             if is_wanted and (packed := array_compression.compress(array)):
                 places[name] = (file.tell(), len(packed), array.nbytes)
                 write(packed)

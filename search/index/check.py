@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from search.index.arrayfile import damaged
+from search.index.arrayfile import are_offsets, damaged
 from search.index.locations import page_key
 from search.index.model_vectors import model_file_names
 from search.index.opening import open_index
+from search.index.packed import MAX_WIDTH, WIDTH_BITS, many_bits_at, unpack
+from search.index.positions import PLACE_BITS, STRIDE, WIDTHS_BITS
 from search.index.postings import Postings, full_counts, positioned_postings
 from search.index.vectors import Vectors
 
@@ -40,9 +42,29 @@ def check_index(directory: Path) -> IndexContents:
 
 
 def _is_orderly(postings: Postings) -> bool:
-    """Whether each term's pages are in order, and the number of positions agrees with the counts."""
+    """Whether the terms' offsets and each term's pages are in order, and the positions fit the counts."""
+    starts, terms = unpack(postings.posting_starts), postings.field_starts[-1]
+    if not (
+        are_offsets(starts, terms, len(postings.pages))
+        and are_offsets(unpack(postings.term_starts), terms, len(postings.term_text))
+    ):
+        return False
     in_order = np.ones(len(postings.pages) + 1, bool)
     in_order[1:-1] = postings.pages[1:] > postings.pages[:-1]
-    in_order[postings.posting_starts] = True
-    occurrences = full_counts(postings, 0, positioned_postings(postings)).sum()
-    return bool(in_order.all() and occurrences == len(postings.gaps))
+    in_order[starts] = True
+    return bool(in_order.all()) and _positions_fit(postings)
+
+
+def _positions_fit(postings: Postings) -> bool:
+    """Whether each stride ends where the next starts, and the last at the end of the positions."""
+    counts = full_counts(postings, 0, positioned_postings(postings))
+    openings = np.arange(0, len(counts), STRIDE)
+    if not len(counts) or len(postings.stride_places) != len(openings) * PLACE_BITS // 8 + 8:
+        return not len(counts)
+    places = many_bits_at(postings.stride_places, np.arange(len(openings)) * PLACE_BITS, PLACE_BITS)
+    sizes = np.diff(openings, append=len(counts))
+    gaps = np.add.reduceat(counts, openings) - sizes
+    ends = np.cumsum(sizes * (places & MAX_WIDTH) + gaps * (places >> WIDTH_BITS & MAX_WIDTH))
+    return bool(
+        (ends[:-1] == places[1:] >> WIDTHS_BITS).all() and ends[-1] // 8 + 8 == len(postings.positions)
+    )

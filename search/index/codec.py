@@ -23,6 +23,7 @@ from search.index.commit import SegmentCommit, open_segment
 from search.index.fields import FIELD_COUNT, LINK_FIELDS, NAMES, STEMMER_FACET
 from search.index.manifest import FORMAT, INDEX_NAME, SegmentEntry, toc_path
 from search.index.migrations import convert_temporarily
+from search.index.packed import pack
 from search.index.postings import Postings, for_kernels, full_counts, term_at
 from search.index.reading import facet_counts, positions_of, postings_of, terms_with
 from search.index.schema import schema_for
@@ -86,9 +87,9 @@ def _url_postings(segment: Segment) -> Postings:
         terms = TermList.of(distinct.tolist())
         postings = Postings.empty(len(urls))._replace(
             field_starts=np.array([0, terms.size]),
-            term_starts=terms.starts,
+            term_starts=pack(terms.starts),
             term_text=terms.text,
-            posting_starts=offsets_from(counts),
+            posting_starts=pack(offsets_from(counts)),
             pages=np.argsort(urls, kind="stable"),
             counts=np.ones(len(urls), "B"),
         )

@@ -47,7 +47,7 @@ class SegmentCommit:
         return replace(self, deleted=tuple(sorted({*self.deleted, *pages}))) if pages else self
 
     def evict(self) -> None:
-        for mapped in (self.segment.postings.gaps, self.links.postings.gaps, self.segment.vectors.digests):
+        for mapped in (self.segment.postings.pages, self.links.postings.pages, self.segment.vectors.digests):
             evict(mapped)
 
 

@@ -6,11 +6,9 @@ Its labels, which are its anchors and then its headings, are in a column, since 
 """
 
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Final
 
 from search.index.stored_fields import FIELD_END, StoredFields
-from search.jit import Buffer
 
 PIECE_BYTES: Final = 4096
 
@@ -21,8 +19,8 @@ def frames_of(stored: StoredFields) -> list[bytes]:
     return [record[start : start + PIECE_BYTES] for start in range(0, len(record), PIECE_BYTES)]
 
 
-def stored_fields_of(frames: Iterable[bytes], labels: bytes, offsets: Buffer) -> StoredFields:
-    """`offsets` has the start of each label, and then the end of the last. Damage raises ValueError."""
+def stored_fields_of(frames: Iterable[bytes], labels: list[bytes]) -> StoredFields:
+    """Damage raises ValueError."""
     body, description, keywords, alt_text, others = b"".join(frames).split(FIELD_END)
-    apart, sections = [labels[start:end] for start, end in pairwise(offsets)], len(offsets) // 2
-    return StoredFields(description, keywords, alt_text, others, body, apart[:sections], apart[sections:])
+    sections = len(labels) // 2
+    return StoredFields(description, keywords, alt_text, others, body, labels[:sections], labels[sections:])

@@ -8,7 +8,9 @@ import numpy as np
 from search.analysis.stemming import STEMMER_NUMBERS, stemmer_for
 from search.index.arrayfile import Array
 from search.index.fields import FACET, FIELD_COUNT, STEMMER_FACET
-from search.index.postings import Postings, find_terms, gap_at, gaps_of, term_at
+from search.index.packed import unpack_offsets
+from search.index.positions import first_position, gap_at, place_of
+from search.index.postings import Postings, count_at, find_terms, postings_range, term_at
 
 
 def terms_with(postings: Postings, field: int, text: bytes, *, as_prefix: bool) -> range:
@@ -16,16 +18,29 @@ def terms_with(postings: Postings, field: int, text: bytes, *, as_prefix: bool) 
 
 
 def postings_of(postings: Postings, term: int) -> range:
-    return range(postings.posting_starts[term], postings.posting_starts[term + 1])
+    return range(*postings_range(postings, term, term + 1))
+
+
+def posting_starts_of(postings: Postings, terms: range) -> Array:
+    """Each term's first posting, and then the end of the last one's."""
+    return unpack_offsets(postings.posting_starts, terms.start, terms.stop, len(postings.pages))
+
+
+def term_starts_of(postings: Postings, field: int) -> Array:
+    """Where each of a field's terms starts in `term_text`, and where the last ends."""
+    first, end = map(int, postings.field_starts[field : field + 2])
+    return unpack_offsets(postings.term_starts, first, end, len(postings.term_text))
 
 
 def positions_of(postings: Postings, posting: int) -> Iterator[int]:
-    return accumulate(gap_at(postings, place) for place in range(*gaps_of(postings, posting)))
+    first, bit, width = first_position(postings, place_of(postings, posting))
+    gaps = (gap_at(postings, bit, width, number) for number in range(count_at(postings, posting) - 1))
+    return accumulate(gaps, initial=first)
 
 
 def page_counts(postings: Postings, terms: range, counted: Array) -> Array:
     """For each term, how many of the pages marked in `counted` hold it."""
-    starts = np.asarray(postings.posting_starts[terms.start : terms.stop + 1])
+    starts = posting_starts_of(postings, terms)
     running = np.cumsum(counted[np.asarray(postings.pages[starts[0] : starts[-1]])])
     counts: Array = np.diff(np.concatenate(([0], running))[starts - starts[0]])
     return counts

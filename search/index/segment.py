@@ -1,6 +1,6 @@
 """A segment: up to MAX_PAGES pages in four files that never change.
 
-NAME.pages             postings, and the columns below
+NAME.pages             postings, and columns
 NAME.text              the pages' stored fields, as compressed frames (see page_text.py)
 NAME.vectors           each page's meaning, by the static model
 NAME.DIGEST.ID.links   postings of inbound link text, and PageRank; link analysis replaces only this file
@@ -9,9 +9,9 @@ NAME.DIGEST.ID.links   postings of inbound link text, and PageRank; link analysi
 import os
 import threading
 import weakref
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from typing import Final, NamedTuple
 
 import numpy as np
 from zstandard import ZstdCompressionDict, ZstdDecompressor, ZstdError
@@ -21,54 +21,24 @@ from search.document import Document
 from search.embedding.static_model import DIMENSIONS
 from search.index import postings as postings_format
 from search.index.arrayfile import Array, are_offsets, damaged, read_arrays
+from search.index.columns import COLUMN_TYPES, Columns, are_safe, labels_of
 from search.index.fields import NUMBERS
 from search.index.page_text import PIECE_BYTES, stored_fields_of
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.stored_fields import StoredFields
 from search.index.vectors import Vectors
-from search.jit import Buffer
 
-SKETCH_BYTES: Final = 64
-WORDS_PER_OFFSET: Final = 32
 # A segment with less postings than this has its arrays compressed on disk. Merges leave only a few such
 # segments, so the time and the memory that expanding them takes do not grow with the index.
-_SMALL_BYTES = 160 << 20
+_SMALL_BYTES = 120 << 20
+_SPARSE = ("numbers", "lengths", "breaks")  # few bytes for each page, most of them zero or the same
 
 
-class Columns(NamedTuple):
-    """The values of each page. A `_starts` array divides the next array into one slice for each page."""
-
-    keys: Buffer  # see locations.page_key
-    numbers: Buffer  # the column of each row of fields.NUMBERS, one after another
-    sketches: Buffer  # a MinHash of SKETCH_BYTES for each page, to find near-duplicates
-    doc_meta_starts: Buffer
-    doc_meta: Buffer  # the URL, a newline and the title
-    word_offset_starts: Buffer
-    word_offsets: Buffer  # the offset in the body of every WORDS_PER_OFFSET-th word
-    break_starts: Buffer
-    breaks: Buffer  # the positions in the body where each heading ends and the next starts
-    label_starts: Buffer
-    labels: Buffer  # the anchor of each section, and then the heading of each
-    label_offset_starts: Buffer
-    label_offsets: Buffer  # where each label starts among the page's labels, and where the last ends
-    body_sizes: Buffer  # in bytes
-    first_frames: Buffer  # page -> its first frame
-    frame_starts: Buffer  # frame -> its offset in the text file
-    dictionary: Buffer  # with which the frames are compressed
-
-
-COLUMN_TYPES = dict(zip(Columns._fields, "qqBiBiiiiiBiiiiqB", strict=True))
-SLICED = {
-    "doc_meta": "doc_meta_starts",
-    "word_offsets": "word_offset_starts",
-    "breaks": "break_starts",
-    "labels": "label_starts",
-    "label_offsets": "label_offset_starts",
-}
-
-
-def is_small(postings: Postings) -> bool:
-    return bool(sum(array.nbytes for array in postings) < _SMALL_BYTES)
+def arrays_to_compress(postings: Postings) -> Collection[str]:
+    """The names of the arrays that are compressed on disk, in the files of a segment with these postings."""
+    if sum(array.nbytes for array in postings) < _SMALL_BYTES:
+        return {*Postings._fields, *Columns._fields, "pageranks"}
+    return _SPARSE
 
 
 class _Decompressor(threading.local):
@@ -106,7 +76,7 @@ class Segment:
         weakref.finalize(self, self._text.close)
         self.page_count = len(self.columns.keys)
         self.vectors = Vectors.read(vectors_path(directory, name), copy)
-        if not self._is_consistent(arrays):
+        if not self._is_consistent():
             raise damaged(self.path, "is inconsistent")
         frames = len(self.columns.frame_starts) - 1
         if not are_offsets(self.columns.frame_starts, frames, os.fstat(self._text.fileno()).st_size):
@@ -119,16 +89,11 @@ class Segment:
         self.numbers = self.columns.numbers.reshape(len(NUMBERS), -1)
         self.kernel_columns = Columns(*(array.data for array in self.columns))  # faster for one value
 
-    def _is_consistent(self, arrays: dict[str, Array]) -> bool:
-        columns, count = self.columns, self.page_count
+    def _is_consistent(self) -> bool:
+        count = self.page_count
         return bool(
             0 < count <= MAX_PAGES
-            and len(columns.numbers) == count * len(NUMBERS)
-            and len(columns.body_sizes) == count
-            and len(columns.sketches) == count * SKETCH_BYTES
-            and all(are_offsets(arrays[starts], count, len(arrays[name])) for name, starts in SLICED.items())
-            and are_offsets(columns.first_frames, count, len(columns.frame_starts) - 1)
-            and (np.diff(columns.break_starts) <= np.diff(columns.label_offset_starts)).all()
+            and are_safe(self.columns)
             and is_safe(self.postings, count)
             and self.vectors.levels.shape == (count, DIMENSIONS // 2)
         )
@@ -163,13 +128,8 @@ class Segment:
         return text[offset : offset + end - start]
 
     def stored_fields(self, page: int) -> StoredFields:
-        columns = self.kernel_columns
-        labels = columns.labels[columns.label_starts[page] : columns.label_starts[page + 1]]
-        offsets = columns.label_offsets[
-            columns.label_offset_starts[page] : columns.label_offset_starts[page + 1]
-        ]
         try:
-            return stored_fields_of(map(self.frame, self.frames(page)), bytes(labels), offsets)
+            return stored_fields_of(map(self.frame, self.frames(page)), labels_of(self.kernel_columns, page))
         except ValueError as error:
             raise damaged(self.text_path, "is inconsistent") from error
 

@@ -66,7 +66,7 @@ def look_up(
         if not table[place]:
             return
         term = table[place] - hashed
-        if 0 <= term < len(postings.term_starts) - 1:
+        if 0 <= term < postings.field_starts[FIELD_COUNT]:
             field = 0
             for later in range(1, FIELD_COUNT):
                 field += postings.field_starts[later] <= term

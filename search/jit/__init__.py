@@ -6,13 +6,14 @@ could load.
 """
 
 from search.jit.kernel import Kernel, interpret_up_to, waiting_for_compiler
-from search.jit.primitives import Buffer, KernelArgs, bit_count, forward, prefetch, routine
+from search.jit.primitives import Buffer, KernelArgs, bit_count, eight_bytes, forward, prefetch, routine
 
 __all__ = [
     "Buffer",
     "Kernel",
     "KernelArgs",
     "bit_count",
+    "eight_bytes",
     "forward",
     "interpret_up_to",
     "prefetch",

@@ -1,4 +1,4 @@
-"""Registers with numba the machine code for `prefetch`, `bit_count`, `forward` and `KernelArgs`."""
+"""Registers with numba the machine code for each of the primitives in primitives.py."""
 
 import operator
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from numba.extending import (
     unbox,
 )
 
-from search.jit.primitives import KernelArgs, bit_count, forward, prefetch
+from search.jit.primitives import KernelArgs, bit_count, eight_bytes, forward, prefetch
 
 _WORD = cgutils.intp_t
 
@@ -38,6 +38,18 @@ def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
 def _bit_count(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     word = context.cast(builder, arguments[0], signature.args[0], types.uint32)
     return builder.zext(builder.ctpop(word), _WORD)
+
+
+def _eight_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    at = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    places = builder.sub(builder.extract_value(array.shape, 0), _WORD(7))
+    places = builder.select(builder.icmp_signed(">", places, _WORD(0)), places, _WORD(0))
+    result = cgutils.alloca_once_value(builder, _WORD(0))
+    with builder.if_then(builder.icmp_unsigned("<", at, places), likely=True):
+        address = builder.bitcast(builder.gep(array.data, [at]), _WORD.as_pointer())
+        builder.store(builder.load(address, align=1), result)
+    return builder.load(result)
 
 
 class ForwardBuffer(types.MemoryView):  # type: ignore[misc]
@@ -113,6 +125,9 @@ lower_builtin(prefetch, types.Buffer, types.Integer)(_prefetch)
 
 type_callable(bit_count)(lambda _: lambda word: types.intp)
 lower_builtin(bit_count, types.Integer)(_bit_count)
+
+type_callable(eight_bytes)(lambda _: lambda buffer, at: types.intp)
+lower_builtin(eight_bytes, types.Buffer, types.Integer)(_eight_bytes)
 
 type_callable(forward)(lambda _: _forward_type)
 lower_builtin(forward, types.BaseTuple)(_forward)

@@ -31,6 +31,14 @@ def bit_count(word: int) -> int:
     return word.bit_count()
 
 
+def eight_bytes(buffer: Buffer, at: int) -> int:
+    """Read a little-endian number from any offset in a buffer of bytes, or 0 if it would leave the buffer.
+
+    Once compiled, the highest bit is a sign, so mask the result.
+    """
+    return int.from_bytes(buffer[at : at + 8], "little") if 0 <= at <= len(buffer) - 8 else 0
+
+
 def forward(buffers: T) -> T:
     """Promise the compiler that no index into these buffers is negative, which makes access faster."""
     return buffers

@@ -18,7 +18,7 @@ from search.executor.bitset import exclude, holds, words_for
 from search.executor.lookups import SegmentArrays
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK
 from search.index.arrayfile import Array
-from search.index.segment import SKETCH_BYTES
+from search.index.columns import SKETCH_BYTES
 from search.jit import Buffer, Kernel, KernelArgs, forward, prefetch, routine
 
 MIN_SIMILARITY: Final = 0.75  # the estimated share of their word triples that two pages have in common

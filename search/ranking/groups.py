@@ -5,7 +5,7 @@ from itertools import chain
 from weakref import WeakKeyDictionary
 
 from search.executor.shard import Candidate, Shard, addresses_of
-from search.index.segment import SKETCH_BYTES
+from search.index.columns import SKETCH_BYTES
 from search.ranking.collapse import collapse
 from search.ranking.ranker import DefaultRanker
 

@@ -8,7 +8,7 @@ import numpy as np
 from search.index.arrayfile import Array
 from search.index.fields import FACET, FILTERS
 from search.index.postings import term_at
-from search.index.reading import terms_with
+from search.index.reading import posting_starts_of, terms_with
 from search.index.segment import Segment
 
 FACETS = [row.name for row in FILTERS if row.heading]
@@ -30,7 +30,7 @@ def _column(segment: Segment, name: str) -> tuple[list[str], Array]:
     """A filter's values, and for each page the position of its value among them."""
     postings, prefix = segment.kernel_postings, f"{name}:".encode()
     terms = terms_with(postings, FACET, prefix, as_prefix=True)
-    starts = np.asarray(postings.posting_starts[terms.start : terms.stop + 1])
+    starts = posting_starts_of(postings, terms)
     ordinals = np.zeros(segment.page_count, "i")
     ordinals[postings.pages[starts[0] : starts[-1]]] = np.repeat(np.arange(1, len(starts)), np.diff(starts))
     return [

@@ -23,10 +23,11 @@ from search.executor.shard import Candidate, MatchSet, QueryVector, SpellingSamp
 from search.executor.similarity import PRESENCE, Statistics
 from search.executor.top_docs import PAGE_BITS, PAGE_MASK, room_for
 from search.index.arrayfile import Array
+from search.index.columns import SKETCH_BYTES
 from search.index.commit import SegmentCommit
 from search.index.fields import DATE, FIELD_COUNT
 from search.index.locations import page_keys
-from search.index.segment import SKETCH_BYTES, Segment
+from search.index.segment import Segment
 from search.index.vectors import Vectors
 from search.jit import Buffer, KernelArgs
 from search.moderation.curation import Curation

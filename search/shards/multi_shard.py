@@ -16,7 +16,7 @@ from search.executor.planner import Plan
 from search.executor.shard import SAMPLED_PAGES, Candidate, MatchSet, QueryVector, Shard, SpellingSample
 from search.executor.similarity import Statistics
 from search.index.arrayfile import Array
-from search.index.segment import SKETCH_BYTES
+from search.index.columns import SKETCH_BYTES
 from search.results import Hit, Overview
 from search.shards.vocabulary import shortest_forms
 

@@ -10,11 +10,12 @@ import numpy as np
 from search.index.arrayfile import Array, damaged
 from search.index.fields import EXACT, FACET
 from search.index.postings import term_at
-from search.index.reading import page_counts, postings_of, terms_with
+from search.index.reading import page_counts, postings_of, term_starts_of, terms_with
 from search.index.segment import Segment
 from search.shards.segment_reader import SegmentReader
 
 _BYTE_BITS = np.uint64(1) << (np.arange(256, dtype="Q") * 11 // 8 % 64)
+_starts: WeakKeyDictionary[Segment, Array] = WeakKeyDictionary()
 _by_length: WeakKeyDictionary[Segment, dict[int, tuple[Array, Array]]] = WeakKeyDictionary()
 
 
@@ -40,7 +41,7 @@ def forms_near(reader: SegmentReader, form: bytes, edits: int, safe: bool) -> di
         for term in terms[plausible].tolist():
             other = _form(reader, term)
             if OSA.distance(typed, other.decode(), score_cutoff=edits) <= edits:
-                found[other] = int(page_counts(reader.pages, range(term, term + 1), shown)[0])
+                found[other] = int(np.count_nonzero(shown[_pages_of(reader, term)]))
     return {other: pages for other, pages in found.items() if pages}
 
 
@@ -50,11 +51,10 @@ def forms_containing(
     counted = reader.live & _written_in(reader, languages) if languages else reader.live
     if not counted.any():
         return iter(())
-    postings = reader.segment.postings
-    first = int(postings.field_starts[EXACT])
-    starts = postings.term_starts[first:]
+    first, starts = reader.pages.field_starts[EXACT], _form_starts(reader.segment)
     places = [
-        found.start() for found in re.compile(re.escape(part)).finditer(reader.pages.term_text, starts[0])
+        found.start()
+        for found in re.compile(re.escape(part)).finditer(reader.pages.term_text, starts[0], starts[-1])
     ]
     terms = first + np.unique(np.searchsorted(starts, np.array(places, starts.dtype), "right") - 1)
     forms = {form: term for term in terms.tolist() if pattern.fullmatch(form := term_at(reader.pages, term))}
@@ -95,15 +95,20 @@ def _form(reader: SegmentReader, term: int) -> bytes:
     return form
 
 
+def _form_starts(segment: Segment) -> Array:
+    if segment not in _starts:
+        _starts[segment] = term_starts_of(segment.kernel_postings, EXACT)
+    return _starts[segment]
+
+
 def _forms_of_length(segment: Segment, length: int) -> tuple[Array, Array]:
     """The terms of EXACT with this length, and a bit set of each one's bytes."""
     known = _by_length.setdefault(segment, {})
     if length not in known:
-        postings = segment.postings
-        first = postings.field_starts[EXACT]
-        terms = first + np.flatnonzero(np.diff(postings.term_starts[first:]) == length)
-        starts, signatures = postings.term_starts[terms], np.zeros(len(terms), "Q")
+        postings, all_starts = segment.postings, _form_starts(segment)
+        forms = np.flatnonzero(np.diff(all_starts) == length)
+        starts, signatures = all_starts[forms], np.zeros(len(forms), "Q")
         for offset in range(length):
             signatures |= _BYTE_BITS[postings.term_text[starts + offset]]
-        known[length] = terms, signatures
+        known[length] = postings.field_starts[EXACT] + forms, signatures
     return known[length]

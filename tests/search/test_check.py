@@ -3,8 +3,8 @@ import pytest
 from search.errors import DamagedIndexError
 from search.index.arrayfile import read_arrays, write_arrays
 from search.index.check import check_index
+from search.index.columns import COLUMN_TYPES
 from search.index.postings import TYPES
-from search.index.segment import COLUMN_TYPES
 from tests.search.indexes import page, write
 
 

@@ -15,9 +15,9 @@ from search.document import LinkSignals
 from search.errors import DamagedIndexError, MissingIndexError, NewerIndexError
 from search.index.arrayfile import read_arrays, write_arrays
 from search.index.check import check_index
+from search.index.columns import COLUMN_TYPES
 from search.index.manifest import FORMAT, read_manifest, with_manifest
 from search.index.postings import TYPES
-from search.index.segment import COLUMN_TYPES
 from search.index.writer import IndexWriter
 from tests.search.indexes import found, interpreted, page, prose, url_of, write
 

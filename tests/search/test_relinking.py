@@ -15,7 +15,7 @@ def test_link_text_is_stemmed_in_the_language_of_the_page_that_it_describes(tmp_
     signals = LinkSignals(anchors={"2.1. Häuser": 1})
     write(tmp_path, [page("de", language="de"), page("en"), page("bare")], {"de": signals, "en": signals})
     postings = links_of(tmp_path).postings
-    terms = [term_at(postings, term) for term in range(len(postings.term_starts) - 1)]
+    terms = [term_at(postings, term) for term in range(postings.field_starts[-1])]
     assert terms == [b"haus", b"hauser", b"|", b"hauser", b"|"]
     assert list(postings.pages) == [0, 1, 0, 1, 0, 1, 0, 1]
 

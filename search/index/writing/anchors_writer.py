@@ -11,7 +11,7 @@ from search.index.commit import SegmentCommit
 from search.index.fields import ANCHOR, BOUNDARY_TEXT, EXACT_ANCHOR, without_numbering
 from search.index.postings import Postings
 from search.index.reading import page_stemmers
-from search.index.segment import LinksFile, Segment, is_small
+from search.index.segment import LinksFile, Segment, arrays_to_compress
 from search.index.stored_fields import ENTRY_END, FIELD_END
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.link_table import LinkSource, LinkTable
@@ -22,7 +22,7 @@ from search.index.writing.term_sort import TermList
 def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str = "0") -> LinksFile:
     """Write a links file. `digest` identifies the anchors that the postings were made from, if known."""
     path = segment.path.with_name(f"{segment.name}.{digest}.{os.urandom(4).hex()}.links")
-    write_arrays(path, postings._asdict() | {"pageranks": pageranks}, is_small(segment.postings))
+    write_arrays(path, postings._asdict() | {"pageranks": pageranks}, arrays_to_compress(segment.postings))
     return LinksFile(path, segment.page_count)
 
 

@@ -13,9 +13,18 @@ import numpy as np
 from search.analysis.tokenizer import PADDING, PART, room_for, tokenize
 from search.index.arrayfile import Array
 from search.index.fields import ANCHOR, DEFAULT_FIELDS, EXACT, FIELD_COUNT
-from search.index.postings import LARGE, WIDE, Postings
+from search.index.postings import LARGE, Postings
 from search.index.writing.memory import release_freed_memory
-from search.index.writing.postings_writer import CURSOR, OFFSET, POSTING, Overflow, PostingsWriter, note
+from search.index.writing.postings_writer import (
+    CURSOR,
+    OFFSET,
+    POSTING,
+    WIDE,
+    Draft,
+    Overflow,
+    PostingsWriter,
+    note,
+)
 from search.index.writing.spill import Spill
 from search.index.writing.term_counts import count_terms
 from search.index.writing.token_table import LOOK_AHEAD, TokenTable, text_tags, untag
@@ -80,16 +89,16 @@ class Inverter:
         return text, spans
 
     def finish(self) -> Postings:
-        postings, overflows = self._lay_out()
+        writer, draft, overflows = self._lay_out()
         self.close()
         release_freed_memory()
-        return PostingsWriter.finish(postings, overflows)
+        return writer.finish(draft, overflows, self._field_lengths())
 
     def close(self) -> None:
         self._entries.close()
         self._tokens.close()
 
-    def _lay_out(self) -> tuple[Postings, list[Overflow]]:
+    def _lay_out(self) -> tuple[PostingsWriter, Draft, list[Overflow]]:
         self._forms.close()
         dictionary, terms_of_form = build_vocabulary(self._forms, list(self._stemmers))
         steps = untag(self._forms.tags)[1] < PART
@@ -99,9 +108,9 @@ class Inverter:
             own, exact = _terms_of(entries, terms_of_form)
             _measure(own, entries, True, writer.cursors)
             _measure(exact, entries, self._exact_has_positions, writer.cursors)
-        postings = writer.allocate(self._field_lengths())
+        draft = writer.allocate()
         release_freed_memory()
-        return postings, list(self._fill(postings, writer.cursors, terms_of_form, steps))
+        return writer, draft, list(self._fill(draft, writer.cursors, terms_of_form, steps))
 
     def _batches(self) -> Iterator[_Entries]:
         return map(_Entries._make, self._entries.widened())
@@ -112,20 +121,18 @@ class Inverter:
         lengths[self._exact_field] = lengths[[*DEFAULT_FIELDS, ANCHOR]].sum(axis=0)
         return lengths.reshape(-1)
 
-    def _fill(
-        self, postings: Postings, cursors: Array, terms_of_form: Array, steps: Array
-    ) -> Iterator[Overflow]:
+    def _fill(self, draft: Draft, cursors: Array, terms_of_form: Array, steps: Array) -> Iterator[Overflow]:
         """The second pass: write the postings. `steps` says for each form whether it takes a position."""
         place = 0
         for entries, (tokens, text_tokens) in zip(self._batches(), self._tokens.widened(), strict=True):
             room = Overflow.with_room(2 * len(entries.forms), 2 * len(tokens))
             own, exact = _terms_of(entries, terms_of_form)
-            large = _post(exact, entries, cursors, postings, room.large, 0)
-            large = _post(own, entries, cursors, postings, room.large, large)
+            large = _post(exact, entries, cursors, draft, room.large, 0)
+            large = _post(own, entries, cursors, draft, room.large, large)
             opening, wide, entry_steps = place, 0, steps.take(entries.forms)
             for terms in (own, exact) if self._exact_has_positions else (own,):
                 place, wide = _position(
-                    terms, entry_steps, tokens, text_tokens, opening, cursors, postings.gaps, room.wide, wide
+                    terms, entry_steps, tokens, text_tokens, opening, cursors, draft.gaps, room.wide, wide
                 )
             yield room.trimmed(large, wide)
 
@@ -169,19 +176,17 @@ def _measure(terms: Buffer, entries: _Entries, has_positions: bool, cursors: Buf
 
 
 @Kernel
-def _post(
-    terms: Buffer, entries: _Entries, cursors: Buffer, postings: Postings, large: Buffer, filled: int
-) -> int:
+def _post(terms: Buffer, entries: _Entries, cursors: Buffer, draft: Draft, large: Buffer, filled: int) -> int:
     """Write pages and counts, and return how many columns of `large` are filled."""
     for entry in range(len(terms)):
         prefetch(cursors, _cursor_ahead(terms, entry + 2 * LOOK_AHEAD))
         coming = _cursor_ahead(terms, entry + LOOK_AHEAD)
-        prefetch(postings.pages, cursors[coming + POSTING] + 1)
-        prefetch(postings.counts, cursors[coming + POSTING] + 1)
+        prefetch(draft.pages, cursors[coming + POSTING] + 1)
+        prefetch(draft.counts, cursors[coming + POSTING] + 1)
         if terms[entry] >= 0:
             posting = max(cursors[_advance(terms, entries, entry, cursors) + POSTING], 0)
-            count = postings.counts[posting] + 0 + entries.counts[entry]
-            postings.pages[posting], postings.counts[posting] = entries.pages[entry], min(count, LARGE)
+            count = draft.counts[posting] + 0 + entries.counts[entry]
+            draft.pages[posting], draft.counts[posting] = entries.pages[entry], min(count, LARGE)
             if count >= LARGE:
                 filled = note(large, filled, posting, count - LARGE)
     return filled

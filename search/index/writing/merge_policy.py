@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from search.index.commit import SegmentCommit
 from search.index.postings import MAX_PAGES
 
-MAX_BYTES = 320 << 20  # of a merged segment's arrays, which a merge holds in memory
+MAX_BYTES = 256 << 20  # of a merged segment's postings, which a merge holds in memory along with their draft
 MAX_DELETED_SHARE = 0.25
 SMALL_SEGMENTS = 8  # how many may wait for a merge while pages keep coming
 

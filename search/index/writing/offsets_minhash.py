@@ -6,7 +6,7 @@ import numpy as np
 
 from search.analysis.tokenizer import FIELD_END, HEADING_END_BYTE, WORD
 from search.index.arrayfile import Array
-from search.index.segment import SKETCH_BYTES, WORDS_PER_OFFSET
+from search.index.columns import SKETCH_BYTES, WORDS_PER_OFFSET
 from search.index.writing.term_counts import first_eight, mix
 from search.jit import Buffer, Kernel
 

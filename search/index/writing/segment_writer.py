@@ -5,7 +5,6 @@ from array import array
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from hashlib import shake_128
-from itertools import accumulate
 from pathlib import Path
 from typing import Self
 
@@ -15,16 +14,19 @@ from search.analysis.stemming import stemmer_for
 from search.analysis.tokens import utf8
 from search.document import Document
 from search.index.arrayfile import Array, offsets_from, write_arrays
+from search.index.columns import SKETCH_BYTES, Columns
 from search.index.commit import SegmentCommit
 from search.index.fields import BODY, EXACT, NO_VALUE, NUMBERS, TEXT_FIELDS, Page
 from search.index.locations import site_and_path
 from search.index.manifest import INDEX_NAME
+from search.index.packed import pack
 from search.index.page_text import frames_of
 from search.index.postings import MAX_PAGES, Postings
-from search.index.segment import SKETCH_BYTES, Columns, Segment, is_small, vectors_path
+from search.index.segment import Segment, arrays_to_compress, vectors_path
 from search.index.stored_fields import FIELD_END, StoredFields
 from search.index.writing.anchors_writer import write_links
 from search.index.writing.inverter import BATCH_BYTES, Inverter
+from search.index.writing.labels_writer import LabelsWriter
 from search.index.writing.memory import release_freed_memory
 from search.index.writing.offsets_minhash import BodyScan, scan_bodies
 from search.index.writing.spill import Spill
@@ -41,7 +43,9 @@ def new_segment_name() -> str:
 
 
 def write_segment(directory: Path, name: str, postings: Postings, columns: Columns) -> None:
-    write_arrays(directory / f"{name}.pages", postings._asdict() | columns._asdict(), is_small(postings))
+    write_arrays(
+        directory / f"{name}.pages", postings._asdict() | columns._asdict(), arrays_to_compress(postings)
+    )
 
 
 class SegmentBuilder:
@@ -57,7 +61,7 @@ class SegmentBuilder:
         self._vectors = VectorsWriter()
         self._live: dict[int, int] = {}  # key -> page
         self._rows = array("q")  # for each page: its key, the sizes that `add` lists, and its NUMBERS
-        self._doc_meta, self._labels, self._label_offsets = bytearray(), bytearray(), array("i")
+        self._doc_meta, self._labels = bytearray(), LabelsWriter()
         self._page_count = 0
         self._version_groups: dict[int, str] = {}  # by page
         self._texts: list[bytes] = []  # this and the next hold the current batch
@@ -78,10 +82,8 @@ class SegmentBuilder:
         numbers = [NO_VALUE if (value := row.value(page)) is None else value for row in NUMBERS]
         self._text.add(frames_of(page.stored))
         labels = page.stored.anchors + page.stored.headings
-        self._labels += b"".join(labels)
-        self._label_offsets.extend(accumulate(map(len, labels), initial=0))
-        sizes = len(doc_meta), len(page.stored.body), self._label_offsets[-1], len(labels) + 1
-        self._rows.extend([key, *sizes, *numbers])
+        self._labels.add(labels)
+        self._rows.extend([key, len(doc_meta), len(page.stored.body), len(labels), *numbers])
         self._doc_meta += doc_meta
         self._vectors.add(page)
         self._live[key] = self._page_count
@@ -99,11 +101,12 @@ class SegmentBuilder:
 
     def finish(self) -> SegmentCommit:
         self._end_batch()
+        labels = self._labels.finish()
         self._vectors.finish(vectors_path(self._directory, self._name))
         with ThreadPoolExecutor(1) as thread:  # Zstandard and the kernels all release the GIL
             text_columns = thread.submit(self._text.finish)
             postings = self._inverter.finish()
-        write_segment(self._directory, self._name, postings, self._columns(text_columns.result()))
+        write_segment(self._directory, self._name, postings, self._columns(labels | text_columns.result()))
         del postings
         self._files.close()
         release_freed_memory()
@@ -118,9 +121,9 @@ class SegmentBuilder:
         self._texts, self._stemmers, self._batch_bytes = [], [], 0
         self.is_full = self._page_count == MAX_PAGES or self._inverter.weight >= MAX_WEIGHT
 
-    def _columns(self, text_columns: dict[str, Array]) -> Columns:
+    def _columns(self, other_columns: dict[str, Array]) -> Columns:
         rows = np.reshape(self._rows, (self._page_count, -1))
-        keys, doc_meta_sizes, body_sizes, label_sizes, label_offset_counts, *numbers = rows.T
+        keys, doc_meta_sizes, body_sizes, label_counts, *numbers = rows.T
         scanned = BodyScan(*map(np.concatenate, zip(*self._scans, strict=True)))
         sketches = scanned.sketches.astype("B")
         for page, group in self._version_groups.items():  # versions collapse, however much they differ
@@ -133,13 +136,10 @@ class SegmentBuilder:
             doc_meta_starts=offsets_from(doc_meta_sizes),
             doc_meta=np.frombuffer(self._doc_meta, "B"),
             word_offset_starts=offsets_from(scanned.word_offset_counts),
-            word_offsets=scanned.word_offsets.astype("i"),
+            word_offsets=pack(scanned.word_offsets),
             break_starts=offsets_from(scanned.break_counts),
             breaks=scanned.breaks.astype("i"),
-            label_starts=offsets_from(label_sizes),
-            labels=np.frombuffer(self._labels, "B"),
-            label_offset_starts=offsets_from(label_offset_counts),
-            label_offsets=np.frombuffer(self._label_offsets, "i"),
+            label_id_starts=offsets_from(label_counts),
             body_sizes=body_sizes.astype("i"),
-            **text_columns,
+            **other_columns,
         )
