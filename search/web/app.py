@@ -1,6 +1,5 @@
 """The Starlette application: its routes, middleware and error responses."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -15,7 +14,6 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from search.common.config import ConfigWatcher
 from search.common.processes import exit_with_parent
 from search.errors import TseError
 from search.index.arrayfile import COPIES, MAX_COPIED_BYTES
@@ -33,7 +31,6 @@ from search.web.service import SearchService
 from search.web.threads import HandlerThreads
 
 STATIC = Path(__file__).parent / "static"
-_POLL_SECONDS = 0.5
 
 
 def create_app(options: ServerOptions, local: bool, monitor: Monitor | None = None) -> ASGIApp:
@@ -47,8 +44,9 @@ def create_app(options: ServerOptions, local: bool, monitor: Monitor | None = No
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         with suppress(TseError):  # the first request reports it
             service.searcher.warm_up(wait=False)
-        async with service.usage_recorder.running(), _following(service.tokens.config):
-            yield
+        with service.tokens.config.following():
+            async with service.usage_recorder.running():
+                yield
 
     async def handle_error(request: Request, error: TseError | HTTPException) -> Response:
         if isinstance(error, TseError):
@@ -82,22 +80,6 @@ def create_app(options: ServerOptions, local: bool, monitor: Monitor | None = No
     return MetricsMiddleware(
         SecurityMiddleware(app, local, options.public_url), [each.path for each in routes]
     )
-
-
-@asynccontextmanager
-async def _following(watcher: ConfigWatcher) -> AsyncIterator[None]:
-    """Take up edits between requests too, or a bad edit would hide the good one before it."""
-
-    async def follow() -> None:
-        while watcher.config.file:
-            await asyncio.sleep(_POLL_SECONDS)
-            await asyncio.to_thread(watcher.poll)
-
-    following = asyncio.create_task(follow())
-    try:
-        yield
-    finally:
-        following.cancel()
 
 
 def _routes(service: SearchService, pages: PageHandlers, monitor: Monitor) -> list[Route | Mount]:

@@ -21,7 +21,7 @@ class ServerOptions:
     origins: Sequence[str] = ()  # origins whose pages may read results
     safe_search: str = "on"  # "on" and "off" are defaults that a query can override; "always" is not
     learning: bool = True
-    config: Config = field(default_factory=Config)  # as it was at the start
+    config: Config = field(default_factory=Config)  # as it was when this process started
     original_html: OriginalHtml | None = None  # lets /mcp give pages with their formatting
     owner_token: str = field(default_factory=secrets.token_urlsafe, repr=False, compare=False)
 

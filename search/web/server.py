@@ -4,6 +4,7 @@ import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
@@ -13,6 +14,7 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from search import Searcher
+from search.common.config import Config, ConfigWatcher
 from search.common.loopback import is_loopback
 from search.common.terminal import say
 from search.common.wording import counted
@@ -69,9 +71,18 @@ def serve(
             say(f"tse: {error}")
         subject = "an empty page until there is an index,"
     say(f"Serving {subject} at {address_of(listener)} (Ctrl-C stops)")
-    app = partial(create_app, options, local=is_loopback(listener.getsockname()[0]), monitor=monitor)
-    run(app, listener, options.workers, behind_proxy=options.public_url is not None, stop=stop)
+    watcher = ConfigWatcher(options.config, Config.tokens)
+    app = partial(_latest_app, options, watcher, is_loopback(listener.getsockname()[0]), monitor)
+    with watcher.following():
+        run(app, listener, options.workers, behind_proxy=options.public_url is not None, stop=stop)
     return 0
+
+
+def _latest_app(
+    options: ServerOptions, watcher: ConfigWatcher, local: bool, monitor: Monitor | None
+) -> ASGIApp:
+    """Each new worker gets a copy of the watcher, and so the latest good settings even if the file is bad."""
+    return create_app(replace(options, config=watcher.config), local, monitor)
 
 
 def uvicorn_config(app: Callable[[], ASGIApp], workers: int, behind_proxy: bool) -> uvicorn.Config:

@@ -10,6 +10,7 @@ import time
 import httpx
 import pytest
 
+from search.common.config import POLL_SECONDS
 from tests.access.config_files import token, write_config
 from tests.loopback import Response, Site, page, text
 from tests.processes import Command
@@ -262,6 +263,32 @@ def test_an_edit_of_the_port_applies_whole_and_one_that_cannot_be_followed_not_a
         until(lambda: opens("third", moved))
     finally:
         taken.close()
+        service.close()
+
+
+def test_a_new_worker_has_the_latest_good_settings_while_the_file_is_bad(tmp_path):
+    def opens(secret):
+        return service.stranger.get("status", headers={"Authorization": f"Bearer {secret}"}).is_success
+
+    def workers():
+        children = descendants(service.process.pid)
+        return {pid for pid, command in children.items() if "spawn_main" in command}
+
+    write_config(tmp_path, more=token("deleted", "owner"))
+    service = Service(tmp_path, "--port", "0", "--workers", "2")
+    try:
+        assert opens("deleted")
+        write_config(tmp_path, more=token("added", "owner"))
+        until(lambda: "Took up" in service.log)
+        time.sleep(2 * POLL_SECONDS)
+        write_config(tmp_path, more="not TOML")
+        killed = workers()
+        assert len(killed) == 2
+        for pid in killed:
+            os.kill(pid, signal.SIGKILL)
+        until(lambda: not any(map(is_alive, killed)))
+        assert (opens("deleted"), opens("added")) == (False, True)
+    finally:
         service.close()
 
 

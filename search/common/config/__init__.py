@@ -2,9 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Event, Thread
 from typing import Any
 
 from search.common.config import values
@@ -17,6 +19,7 @@ SITE_KEYS = ("url", "boost", "readers")  # the crawler adds its own
 SEARCH_KEYS = ("synonyms", "pins")  # beside the options of `tse search`
 TOKEN_KEYS = ("value", "groups")
 SETTLE_SECONDS = 0.2  # a file that changed more recently may be half written
+POLL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -144,3 +147,18 @@ class ConfigWatcher:
         else:
             self.config, self.problem = config, None
         return True
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Poll in a thread meanwhile, or a bad edit would hide the good one before it."""
+        stop = Event()
+
+        def follow() -> None:
+            while self.config.file and not stop.wait(POLL_SECONDS):
+                self.poll()
+
+        Thread(target=follow, daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()
