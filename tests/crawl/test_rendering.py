@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import select
 import signal
 import socket
@@ -221,9 +222,13 @@ def test_a_route_that_unfolds_one_operation_is_that_operation(drawn):
     assert drawn.search("orderstoken") == [drawn.site / "api#/op/orders"]
 
 
-def test_a_shell_and_its_scripts_are_fetched_once(drawn):
-    asked = [path for path in drawn.site.paths if path.startswith(("/book/", "/router.js"))]
-    assert len(asked) == len(set(asked)) == 6
+def test_a_shell_and_its_scripts_are_fetched_once(crawl, serve_site):
+    """It has no login, whose check would fetch them again."""
+    routes = routed("/book/", nuts=story("pecan"), figs=story("fig"), plums=story("plum"))
+    site = serve_site(routes)
+    crawl(site / "book/")
+    assert len(crawl.paths()) == 4
+    assert sorted(site.paths) == sorted(routes)
 
 
 def test_a_page_that_needs_no_scripts_is_not_rendered_and_has_no_routes(drawn):
@@ -375,6 +380,64 @@ def test_scripts_are_signed_in_and_sign_in_again_on_a_cluster(crawl, serve_site)
     crawl.run("tse", "crawl", site.url, "--delay", 0, "--login", site / "login", *fields, "--shards", 2)
     assert crawl.search("plum") == [site / "#/plums"]
     assert len(sessions) == 3
+
+
+@pytest.mark.parametrize(
+    ("private", "refusal", "expires"),
+    [
+        ("/", redirect("/login", 302), True),
+        ("/pages/", Response(status=401), True),
+        ("/pages/", Response(status=403), False),
+    ],
+)
+def test_a_lost_login_is_told_from_a_forbidden_route(crawl, serve_site, private, refusal, expires):
+    """The last route is refused. Scripts keep their data, so only a new load asks for it again."""
+    keeps = "const replies = {}, fetch = async (url) => (await (replies[url] ??= window.fetch(url))).clone();"
+    routes = routed("/") | {"/router.js": script(f"{{{keeps}{ROUTER}}}".replace("Something went wrong", ""))}
+    for name, following in [("home", "figs"), ("figs", "pears"), ("pears", "plums"), ("plums", "home")]:
+        routes[f"/pages/{name}.json"] = data(f"<p>{story(name)} <a href=#/{following}>next</a>")
+
+    def answer(hit):
+        last = "/pages/plums.json"
+        is_refused = hit.path == last or (expires and last in site.paths and hit.path.startswith(private))
+        return refusal if is_refused else routes[hit.path]
+
+    site = serve_site({"/login": "<form><input type=password></form>", **dict.fromkeys(routes, answer)})
+    said = crawl(site.url, "--header", "Cookie: sid=owl", status=int(expires))
+    assert ("renew the credentials" in said) == expires
+    assert crawl.search("pears") == [site / "#/pears"]
+
+
+def test_a_random_cookie_costs_no_request_and_a_chosen_one_gets_its_own_data(crawl, serve_site):
+    statistics = """document.cookie = `visitor=${crypto.randomUUID()}`;
+        document.cookie = `since=${Math.floor(new Date() / 1000)}`;
+        document.cookie = `_ga=GA1.${Math.random().toString(36).slice(2)}.${Date.now()}`;"""
+    code = """const name = location.pathname.slice(1), read = async (url) => (await fetch(url)).json();
+        await import("/chunk.js");
+        app.append(await read("/menu"), await read(`/data/${name}`));
+        document.cookie = `fruit=${name}`;
+        app.append(await read("/chosen"));
+        document.cookie = "fruit=; Max-Age=0";
+        document.cookie = `_state=${name}:${Math.random().toString(36).slice(2)}`;
+        app.append(await read("/stated"));"""
+
+    def echo(cookie):
+        return lambda hit: data(f" {cookie}{re.search(f'{cookie}=([a-z]+)', hit.headers['Cookie'])[1]} ")
+
+    names = ["fig", "plum", "pear", "sloe", "lime"]
+    once = {
+        "/": page("Front", *(f"/{name}" for name in names)),
+        "/statistics.js": script(statistics),
+        "/chunk.js": script(""),
+        "/menu": data("The menu. "),
+        **{f"/{name}": shell(code, body="<script src=/statistics.js></script>") for name in names},
+        **{f"/data/{name}": data(story(name)) for name in names},
+    }
+    site = serve_site({**once, "/chosen": echo("fruit"), "/stated": echo("state")})
+    crawl(site.url)
+    assert sorted(site.paths) == sorted([*once, *["/chosen", "/stated"] * len(names)])
+    for name in names:
+        assert crawl.search(f"fruit{name} state{name}") == [site / name]
 
 
 def test_a_page_finds_nothing_that_the_one_before_it_left_in_the_tab(crawl, serve_site):

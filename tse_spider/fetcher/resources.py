@@ -11,6 +11,7 @@ from scrapy.http import Response
 from tse_spider.fetcher.dispatcher import Dispatcher
 from tse_spider.fetcher.errors import FetchError
 from tse_spider.fetcher.fetch_item import PageFetch, Resource, ResourceFetch, RobotsFetch
+from tse_spider.fetcher.login_check import needs_fresh_response
 from tse_spider.fetcher.site import Site
 from tse_spider.options import RunOptions
 from tse_spider.protocols.urls import origin
@@ -57,12 +58,15 @@ class Resources:
             result.set_result(response.replace(request=request))
             self._note_size(key, result)
 
-    async def get(self, page: PageFetch, resource: Resource, *, may_be_action: bool) -> Result:
+    async def get(
+        self, page: PageFetch, resource: Resource, *, may_be_action: bool, cookie_key: object = frozenset()
+    ) -> Result:
+        """`cookie_key` stands for the resource's cookies in the cache."""
         if may_be_action and (sign := self._action(page, resource.url)):
             return FetchError("action", sign)
         if self._dispatcher.is_banned(resource.url):
             return FetchError("banned", "it is banned")
-        if (key := _key(page, resource)) not in self._results:
+        if (key := _key(page, resource, cookie_key)) not in self._results:
             self._results[key] = asyncio.ensure_future(self._fetch(page, resource))
             self._results[key].add_done_callback(lambda result: self._note_size(key, result))
         elif key in self._sizes:
@@ -120,11 +124,12 @@ class Resources:
         return site.rules is not None and not site.given_up
 
 
-def _key(page: PageFetch, resource: Resource) -> object:
+def _key(page: PageFetch, resource: Resource, cookie_key: object = frozenset()) -> object:
     """A later pass must see what has changed. Credentials depend on the site of the page that asks."""
     asker = (page.frontier.identity, page.frontier.options.is_logged_in and page.site.origin)
     headers = frozenset(pair for pair in resource.headers if pair[0] != "referer")
-    return asker, resource.url, resource.method, headers, resource.body, resource.cookies
+    login_check = needs_fresh_response(page, resource.url) and page.started
+    return asker, login_check, resource.url, resource.method, headers, resource.body, cookie_key
 
 
 def _may_pass(result: Result) -> bool:

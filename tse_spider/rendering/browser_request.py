@@ -45,9 +45,8 @@ class BrowserRequest(NamedTuple):
         return self.kind in ("Script", "Stylesheet") and _path(self.url).endswith((".js", ".mjs", ".css"))
 
     def forwarded_cookies(self) -> tuple[tuple[str, str], ...]:
-        """Only requests for data have them. Those of statistics, such as `_ga`, would defeat the cache."""
-        is_for_data = self.kind in ("XHR", "Fetch")
-        return tuple(pair for pair in self.cookies if is_for_data and not pair[0].startswith("_"))
+        """Only requests for data have them."""
+        return self.cookies if self.kind in ("XHR", "Fetch") else ()
 
     def forwarded_headers(self) -> dict[str, str]:
         return {name: value for name, value in self.headers.items() if not _OWN_HEADERS.fullmatch(name)}
