@@ -17,11 +17,16 @@ from tse_spider.profiles import learning
 
 # Each phase is charged the time in its functions, less that of the phases that they call.
 PHASES = {
-    "indexing": [(Indexer, "__init__"), (Indexer, "catch_up"), (Indexer, "finish")],
+    "indexing": [
+        (Indexer, "__init__"),
+        (Indexer, "catch_up"),
+        (Indexer, "finish"),
+        (Indexer, "finish_refresh"),
+    ],
     "merges": [(writer, "merge")],
     "profiles": [(learning.ProfileUpdate, "learn")],
     "link analysis": [(LinkAnalysis, "__init__")],
-    "relinking": [(writer.IndexWriter, "relink")],
+    "relinking": [(writer.IndexWriter, "relink"), (writer.IndexWriter, "link_new_pages")],
 }
 
 

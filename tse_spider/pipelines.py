@@ -175,7 +175,7 @@ class IndexingPipeline:
                 await self._update_profiles(None if finishes else self._sites_to_profile(batch))
                 if self._commits.failure:
                     return
-                await asyncio.to_thread(self._indexer.finish if finishes else self._indexer.catch_up)
+                await asyncio.to_thread(self._indexer.finish_refresh if finishes else self._indexer.catch_up)
             except Exception as error:
                 self._commits.abort(error)
                 return
@@ -208,7 +208,7 @@ class IndexingPipeline:
 
     def _learn_profiles(self, sites: list[str] | None) -> ProfileUpdate:
         with Store(self._store.data) as store, store.transaction():
-            return ProfileUpdate.learn(store, self._indexer.last_change, sites)
+            return ProfileUpdate.learn(store, self._indexer.last_change, sites, may_wait=True)
 
 
 class AtomicItemProcessor(ItemPipelineManager):

@@ -1,7 +1,7 @@
 """Adds, replaces and deletes pages, and commits the result."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,7 +19,7 @@ from search.index.commit import OlderIndexError, SegmentCommit, open_commit
 from search.index.locations import page_key
 from search.index.manifest import FORMAT, INDEX_NAME, Manifest, next_toc, read_manifest, with_manifest
 from search.index.migrations import convert_segment
-from search.index.writing.anchors_writer import relinked
+from search.index.writing.anchors_writer import is_linked, relinked
 from search.index.writing.link_table import LinkSource
 from search.index.writing.merge_policy import next_merge
 from search.index.writing.merger import merge
@@ -58,6 +58,11 @@ class IndexWriter:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def page_count(self) -> int:
+        """As of the last commit, relinking or full segment."""
+        return sum(committed.live_count for committed in self._segments)
+
     def add(self, document: Document) -> None:
         """Add a page, replacing any with the same URL."""
         key = page_key(document.url)
@@ -86,6 +91,24 @@ class IndexWriter:
         for number, committed in enumerate(self._segments):
             self._segments[number] = replace(committed, links=relinked(committed, source))
             self._segments[number].evict()
+
+    def link_new_pages(self, source_for: Callable[[list[str]], LinkSource]) -> None:
+        """As `relink`, but only for the anchors of the segments that have none yet.
+
+        `source_for` is given the URLs of their pages. All PageRanks stay as they are.
+        """
+        self._flush()
+        new = {number: each for number, each in enumerate(self._segments) if not is_linked(each)}
+        if new:
+            pages = (
+                (each.segment, page) for each in new.values() for page in np.flatnonzero(each.live()).tolist()
+            )
+            source = source_for([segment.doc_meta(page)[0] for segment, page in pages])
+            for number, committed in new.items():
+                self._segments[number] = replace(
+                    committed, links=relinked(committed, source, keeps_ranks=True)
+                )
+        self._merge(settling=True)
 
     def commit(self, checkpoint: str = "") -> None:
         """Publish all changes atomically and durably. `checkpoint` is stored for the caller."""
@@ -129,7 +152,7 @@ class IndexWriter:
         outdated = np.array(self._outdated, "q")
         segments = [committed.without(outdated) for committed in self._segments]
         if self._builder:
-            segments.append(self._builder.finish())
+            segments.append(self._builder.finish(self._segments))
         self._segments = [committed for committed in segments if committed.live_count]
         self._builder, self._outdated = None, []
         for committed in segments:  # or else the writer's resident memory would grow with the index

@@ -52,8 +52,8 @@ def _import(records: Iterator[Record], data: Path) -> ImportCounts:
                 indexed_at = time.monotonic()
         with store.transaction():
             apply_curation(store, Curation.load(data))
-            update_profiles(store)
-        indexer.finish()
+            update_profiles(store, may_wait=True)
+        indexer.finish_refresh()
         with store.transaction():
             collect_garbage(store)
         progress.clear()

@@ -15,6 +15,7 @@ from tse_spider.profiles import ProfileReader
 from tse_spider.store import Store
 from tse_spider.store.link_graph import graph_digest
 from tse_spider.store.pages import describe_damage
+from tse_spider.store.staleness import Staleness
 
 _BATCH = 64  # pages decoded at once
 
@@ -25,12 +26,14 @@ class Checkpoint(NamedTuple):
     change: int = 0  # the number of the last change that the index holds
     ban_version: int = 0  # of the store, when the link signals were computed
     graph: int = 0  # the digest of the links that they came from; 0 if pages were indexed since
+    staleness: Staleness = Staleness()  # of the link signals
 
     @classmethod
     def read(cls, store: Store, text: str) -> Self:
         """Raises if the index cannot catch up with this store."""
-        identity, *numbers = text.split(":")
-        checkpoint = cls(*map(int, numbers))
+        identity, *fields = text.split(":")
+        numbers = [*map(int, fields), *[0] * 6]
+        checkpoint = cls(numbers[0], numbers[1], numbers[2], Staleness(*numbers[3:6]))
         if text and (identity != store.metadata("identity") or checkpoint.change > store.pages.last_change()):
             raise TseError(
                 f"{store.data / INDEX_FOLDER} was not made from the pages in {store.path};"
@@ -51,7 +54,7 @@ class Indexer:
             self.embedder = Embedder(self._store)
             resources.callback(self.embedder.stop)
             self._is_new = not self._writer.checkpoint
-            self._change, self._ban_version, self._graph = Checkpoint.read(
+            self._change, self._ban_version, self._graph, self._staleness = Checkpoint.read(
                 self._store, self._writer.checkpoint
             )
             self._resources = resources.pop_all()
@@ -99,28 +102,51 @@ class Indexer:
             if source or expunge or graph != self._graph:
                 self._writer.relink(source or LinkAnalysis(self._store).table_for)
             self._graph = graph
+            self._staleness = Staleness.after_work_on(0 if source else self._writer.page_count)
         self._commit()
         if expunge:
             self.embedder.erase_deleted()
+        self._report_damage()
+
+    def finish_refresh(self) -> None:
+        """As `finish`. But if few pages of a large collection have changed, only they get new link text."""
+        self._take_changes()
+        self._store.clear_caches()
+        if self.has_stale_links or self._store.pages.private_sites or not self._staleness.is_tolerable:
+            self.finish()
+            return
+        with self._store.transaction():
+            self._writer.link_new_pages(lambda urls: LinkAnalysis(self._store, urls).table_for)
+        self._commit()
+        self._report_damage()
+
+    def _report_damage(self) -> None:
         if self._store.pages.damaged:
             say(f"tse: not indexed, because {describe_damage(self._store.pages.damaged)}")
 
     def _take_changes(self) -> bool:
-        first, last = self._change, self._store.pages.last_change()
+        first, last, taken = self._change, self._store.pages.last_change(), 0
         while self._change < last:
             after, self._change = self._change, last  # if the last changes were pruned, there are no rows
             profiles = ProfileReader(self._store)  # read after the changes, which a new profile may cause
             for change, url, document in self._store.pages.changes(after, _BATCH):
-                self._change, self._graph = change, 0
+                self._change, self._graph, taken = change, 0, taken + 1
                 if document:
                     self._writer.add(profiles.for_index(document))
                 else:
                     self._writer.delete(url)
+        self._staleness = self._staleness.plus(taken)
         return self._change > first
 
     def _commit(self) -> None:
         self._store.sync()  # a power cut must not leave the index ahead of the store
-        checkpoint = (self._store.metadata("identity"), self._change, self._ban_version, self._graph)
+        checkpoint = (
+            self._store.metadata("identity"),
+            self._change,
+            self._ban_version,
+            self._graph,
+            *self._staleness,
+        )
         self._writer.commit(checkpoint=":".join(map(str, checkpoint)))
         self.embedder.may_be_behind = True
         if self._is_new:

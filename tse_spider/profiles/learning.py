@@ -1,9 +1,10 @@
 """Keeps each site's profile in step with its pages. Call these functions inside a transaction."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from heapq import heapify, heappop
-from itertools import chain, islice
+from itertools import islice
 from math import inf
 from typing import Self
 from zlib import crc32
@@ -17,6 +18,7 @@ from tse_spider.profiles.titles import Titles
 from tse_spider.profiles.versions import Versions
 from tse_spider.protocols.urls import origin
 from tse_spider.store import Store
+from tse_spider.store.staleness import Staleness
 
 SAMPLE_PAGES = 100
 _MAX_CANDIDATES = 400  # that are read to fill a sample
@@ -32,41 +34,58 @@ class ProfileUpdate:
 
     profiles: dict[str, SiteProfile] = field(default_factory=dict)
     url_ids: list[int] = field(default_factory=list)
+    staleness: dict[str, Staleness] = field(default_factory=dict)  # of each site that has changed
     learned_at: tuple[str, int] | None = None  # the state of the store, if every changed site was learned
 
     @classmethod
-    def learn(cls, store: Store, indexed: float, origins: Iterable[str] | None = None) -> Self:
+    def learn(
+        cls, store: Store, indexed: float, origins: Iterable[str] | None = None, *, may_wait: bool = False
+    ) -> Self:
         """Only reads. By default it learns each site that has changed since the last such update.
 
         `indexed` is the last change that the index has taken. Later ones will get the new profile anyway.
+        With `may_wait`, a large site that has changed little keeps its profile.
         """
-        update = cls()
+        update, known = cls(), store.profiles.staleness()
+        changes = dict.fromkeys(origins or (), 0)
         if origins is None:
             update.learned_at = store.profiles.store_state()
-            origins = {origin(url) for url in store.profiles.changed_urls()}
-        for site in chain.from_iterable(map(store.profiles.parts_of, origins)):
-            old, new = SiteProfile.read(store, site), _learn(store, site)
-            if new != old:
-                update.profiles[site], is_changed = new, old.changes_to(new)
-                documents = store.profiles.documents(site, indexed)
-                update.url_ids += (url_id for url_id, document in documents if is_changed(document))
+            changes = {site: 0 for site, staleness in known.items() if staleness.changes}
+            changes |= Counter(map(origin, store.profiles.changed_urls()))
+        for site, count in changes.items():
+            update.staleness[site] = known.get(site, Staleness()).plus(count)
+            if not (may_wait and update.staleness[site].is_tolerable) or store.pages.private_sites:
+                pages = sum(
+                    update._learn_part(store, part, indexed) for part in store.profiles.parts_of(site)
+                )
+                update.staleness[site] = Staleness.after_work_on(pages)
         return update
+
+    def _learn_part(self, store: Store, site: str, indexed: float) -> int:
+        """Returns its number of pages."""
+        ids = store.profiles.page_ids(site)
+        old, new = SiteProfile.read(store, site), _learn(store, ids)
+        if new != old:
+            self.profiles[site], is_changed = new, old.changes_to(new)
+            documents = store.profiles.documents(site, indexed)
+            self.url_ids += (url_id for url_id, document in documents if is_changed(document))
+        return len(ids)
 
     def save(self, store: Store) -> None:
         for site, profile in self.profiles.items():
             profile.save(store, site)
+        store.profiles.note_staleness(self.staleness)
         is_current = self.learned_at == store.profiles.store_state()
         store.profiles.reindex(self.url_ids)
         if self.learned_at:  # what changed since then is left for the next update
             store.profiles.mark_current(store.profiles.store_state() if is_current else self.learned_at)
 
 
-def update_profiles(store: Store) -> None:
-    ProfileUpdate.learn(store, inf).save(store)
+def update_profiles(store: Store, *, may_wait: bool = False) -> None:
+    ProfileUpdate.learn(store, inf, may_wait=may_wait).save(store)
 
 
-def _learn(store: Store, site: str) -> SiteProfile:
-    ids = store.profiles.page_ids(site)
+def _learn(store: Store, ids: dict[str, int]) -> SiteProfile:
     if len(ids) < 2:
         return SiteProfile()
 

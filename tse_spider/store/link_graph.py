@@ -1,6 +1,7 @@
 """Reads the whole link graph, for link analysis. Banned pages are no part of it."""
 
 import sqlite3
+from collections.abc import Iterator, Sequence
 
 import orjson
 from xxhash import xxh3_64
@@ -18,12 +19,53 @@ def read_pages(store: Store) -> sqlite3.Cursor:
     )
 
 
-def read_links(store: Store) -> sqlite3.Cursor:
-    """Rows of a page's id and its three arrays of links."""
-    return store.db.execute(
-        f"""SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source
+def read_page_ids(store: Store) -> list[int]:
+    return _numbers(store, f"SELECT json_group_array(url) FROM pages WHERE {_COUNTS}")
+
+
+def read_hosts(store: Store) -> Iterator[tuple[str, list[int]]]:
+    """For each origin, its host and the ids of its URLs. Only one URL of each origin is decoded."""
+    in_range = "SELECT json_group_array(id) FROM urls WHERE url >= ?1 || '/' AND url < ?1 || '0'"
+    passed = ""
+    while url := store.db.value("SELECT min(url) FROM urls WHERE url > ?", passed):
+        *start, _ = url.split("/", 3)
+        passed = url
+        if len(start) == 3:
+            yield start[2], _numbers(store, in_range, origin := "/".join(start))
+            passed = max(url, f"{origin}/\U0010ffff")
+
+
+def read_ids(store: Store, urls: Sequence[str]) -> sqlite3.Cursor:
+    """Rows of an id and a URL, for those of these URLs that the store has."""
+    query = "SELECT urls.id, url FROM json_each(?) CROSS JOIN urls ON url = value"
+    return store.db.execute(query, (orjson.dumps(urls).decode(),))
+
+
+def read_links(store: Store, sources: list[int] | None = None) -> sqlite3.Cursor:
+    """Rows of a page's id and its three arrays of links, for all pages or for these."""
+    query = f"""SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source
         WHERE {_COUNTS} AND {INTACT}"""
-    )
+    if sources is None:
+        return store.db.execute(query)
+    chosen = orjson.dumps(sources).decode()
+    return store.db.execute(f"{query} AND source IN (SELECT value FROM json_each(?))", (chosen,))
+
+
+def read_targets(store: Store, ids: range) -> tuple[list[int], list[int], bytes]:
+    """Those of these URL ids that have links, how many each has, and all the targets, which may be damaged.
+
+    This is several times faster than `read_links`.
+    """
+    query = """SELECT json_group_array(source), json_group_array(length(targets) / 4),
+        CAST(group_concat(targets, '') AS BLOB) FROM links
+        WHERE source >= ? AND source < ? AND typeof(targets) = 'blob' AND length(targets) % 4 = 0"""
+    sources, counts, targets = store.db.execute(query, (ids.start, ids.stop)).fetchone()
+    return orjson.loads(sources), orjson.loads(counts), targets or b""
+
+
+def _numbers(store: Store, query: str, *parameters: object) -> list[int]:
+    numbers: list[int] = orjson.loads(store.db.value(query, *parameters) or "[]")
+    return numbers
 
 
 def read_aliases(store: Store) -> sqlite3.Cursor:
@@ -41,7 +83,7 @@ def read_aliases(store: Store) -> sqlite3.Cursor:
 
 
 def graph_digest(store: Store) -> int:
-    """A number that changes with anything that the three readers above give. It is never 0."""
+    """A number that changes with anything that the readers above give. It is never 0."""
     pages = store.db.execute(
         f"""SELECT url, ifnull(checksum, 0), private_site FROM pages LEFT JOIN links ON source = url
         WHERE {_COUNTS} ORDER BY url"""
@@ -53,11 +95,12 @@ def graph_digest(store: Store) -> int:
     return digest.intdigest() | 1
 
 
-def graph_size(store: Store) -> tuple[int, int]:
-    """The highest id of a URL, and the number of links."""
-    query = "SELECT (SELECT ifnull(max(id), 0) FROM urls), (SELECT ifnull(sum(length(flags)), 0) FROM links)"
-    last_url, links = store.db.execute(query).fetchone()
-    return last_url, links
+def last_url_id(store: Store) -> int:
+    return store.db.value("SELECT max(id) FROM urls") or 0
+
+
+def count_links(store: Store) -> int:
+    return store.db.value("SELECT sum(length(flags)) FROM links") or 0
 
 
 def read_texts(store: Store, text_ids: list[int], end: bytes) -> tuple[list[int], bytes]:

@@ -186,7 +186,7 @@ CREATE TABLE listings (
 CREATE TABLE reparse_queue (url INTEGER NOT NULL UNIQUE, is_duplicate INTEGER NOT NULL);
 
 -- What each site's pages have in common; see profiles/. 'profiled change' and 'profiled bans' in `metadata` tell
--- how far they are up to date.
+-- how far they are up to date, and 'profiled sites' which large sites wait; see staleness.py.
 CREATE TABLE site_profiles (origin TEXT PRIMARY KEY, profile BLOB NOT NULL);
 
 -- The latest change to each URL that the index holds or held. The index records the last one that it has seen.

@@ -4,8 +4,10 @@ A site is named by its origin. The part of it that is a private site has a profi
 the origin, a space and that private site.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+
+import orjson
 
 from search.document import Document
 from tse_spider.items import PageItem
@@ -14,6 +16,7 @@ from tse_spider.store.blobs import Blobs, DamagedBlobError
 from tse_spider.store.database import Database
 from tse_spider.store.pages import Pages
 from tse_spider.store.records import decode_document, decode_record
+from tse_spider.store.staleness import Staleness
 
 _OF_ORIGIN = "is_canonical AND urls.url BETWEEN ?1 || '/' AND ?1 || '0'"
 _OF_SITE = f"{_OF_ORIGIN} AND private_site = ?2"
@@ -74,6 +77,21 @@ class SiteProfiles:
     def mark_current(self, state: tuple[str, int]) -> None:
         query = "INSERT OR REPLACE INTO metadata VALUES ('profiled bans', ?), ('profiled change', ?)"
         self._db.execute(query, state)
+
+    def staleness(self) -> dict[str, Staleness]:
+        """Of the profile of each large site."""
+        known = orjson.loads(
+            self._db.value("SELECT value FROM metadata WHERE name = 'profiled sites'") or "{}"
+        )
+        return {site: Staleness(*numbers) for site, numbers in known.items()}
+
+    def note_staleness(self, by_site: Mapping[str, Staleness]) -> None:
+        large = {site: list(each) for site, each in (self.staleness() | dict(by_site)).items() if each.pages}
+        self._db.execute("DELETE FROM metadata WHERE name = 'profiled sites'")
+        if large:
+            self._db.execute(
+                "INSERT INTO metadata VALUES ('profiled sites', ?)", (orjson.dumps(large).decode(),)
+            )
 
     def page_ids(self, site: str) -> dict[str, int]:
         """The id of each canonical URL that is not banned."""

@@ -18,20 +18,28 @@ from search.index.writing.link_table import LinkSource, LinkTable
 from search.index.writing.slices import gather
 from search.index.writing.term_sort import TermList
 
+# Instead of the digest of the anchors that a links file was made from:
+UNLINKED = "0"  # some pages were never given their anchors
+MERGED = "1"
 
-def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str = "0") -> LinksFile:
-    """Write a links file. `digest` identifies the anchors that the postings were made from, if known."""
+
+def is_linked(committed: SegmentCommit) -> bool:
+    return f".{UNLINKED}" not in committed.links.path.suffixes
+
+
+def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str) -> LinksFile:
     path = segment.path.with_name(f"{segment.name}.{digest}.{os.urandom(4).hex()}.links")
     write_arrays(path, postings._asdict() | {"pageranks": pageranks}, arrays_to_compress(segment.postings))
     return LinksFile(path, segment.page_count)
 
 
-def relinked(committed: SegmentCommit, source: LinkSource) -> LinksFile:
+def relinked(committed: SegmentCommit, source: LinkSource, *, keeps_ranks: bool = False) -> LinksFile:
     """A links file with the source's signals. The present file, or its postings, are reused if unchanged."""
     segment, live = committed.segment, np.flatnonzero(committed.live()).astype("i")
-    table = source(segment.columns.keys[live])
-    pageranks = np.ones(segment.page_count, "f")
-    pageranks[live] = table.pageranks
+    table, pageranks = source(segment.columns.keys[live]), committed.links.pageranks
+    if not keeps_ranks:
+        pageranks = np.ones(segment.page_count, "f")
+        pageranks[live] = table.pageranks
     table = table._replace(pageranks=pageranks, pages=live[table.pages])
     digest = table.anchors_digest()
     if f".{digest}" not in committed.links.path.suffixes:

@@ -20,9 +20,12 @@ def next_merge(segments: Sequence[SegmentCommit], settling: bool) -> list[Segmen
 
     The largest in a merge is never much more than the rest together, so a page is copied only a
     logarithmic number of times, and a small refresh leaves large segments alone. `settling` says that
-    no more pages are expected soon, so that even two segments are worth merging.
+    no more pages are expected soon, so that even two segments are worth merging: the fewer segments
+    there are, the more a query gains by one less.
     """
-    min_segments, max_ratio = (2, 8.0) if settling else (SMALL_SEGMENTS, 0.5)
+    min_segments, max_ratio = (
+        (2, max(8 / max(len(segments) - 1, 1), 1)) if settling else (SMALL_SEGMENTS, 0.5)
+    )
     chosen: list[SegmentCommit] = []
     best: list[SegmentCommit] = []
     for committed in sorted(segments, key=lambda committed: committed.live_count):

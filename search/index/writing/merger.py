@@ -19,7 +19,7 @@ from search.index.postings import LARGE, Postings, count_at
 from search.index.reading import posting_starts_of, term_starts_of
 from search.index.segment import Segment, vectors_path
 from search.index.vectors import Vectors
-from search.index.writing.anchors_writer import write_links
+from search.index.writing.anchors_writer import MERGED, UNLINKED, is_linked, write_links
 from search.index.writing.labels_writer import LabelsWriter
 from search.index.writing.postings_writer import (
     CURSOR,
@@ -62,7 +62,8 @@ def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
     segment = Segment(directory, name)
     pageranks = [each.links.pageranks[pages] for each, pages in zip(segments, kept, strict=True)]
     anchors = _merge_postings([each.links.postings for each in segments], kept)
-    return SegmentCommit(segment, write_links(segment, anchors, np.concatenate(pageranks)))
+    digest = MERGED if all(map(is_linked, segments)) else UNLINKED
+    return SegmentCommit(segment, write_links(segment, anchors, np.concatenate(pageranks), digest))
 
 
 def _merge_columns(segments: Sequence[Segment], kept: Sequence[Array]) -> dict[str, Array]:

@@ -2,6 +2,7 @@
 
 import os
 from array import array
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from hashlib import shake_128
@@ -24,7 +25,7 @@ from search.index.page_text import frames_of
 from search.index.postings import MAX_PAGES, Postings
 from search.index.segment import Segment, arrays_to_compress, vectors_path
 from search.index.stored_fields import FIELD_END, StoredFields
-from search.index.writing.anchors_writer import write_links
+from search.index.writing.anchors_writer import UNLINKED, write_links
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.labels_writer import LabelsWriter
 from search.index.writing.memory import release_freed_memory
@@ -46,6 +47,17 @@ def write_segment(directory: Path, name: str, postings: Postings, columns: Colum
     write_arrays(
         directory / f"{name}.pages", postings._asdict() | columns._asdict(), arrays_to_compress(postings)
     )
+
+
+def _inherited_ranks(segment: Segment, earlier: Iterable[SegmentCommit]) -> Array:
+    pageranks = np.ones(segment.page_count, "f")
+    for committed in earlier:
+        pages = committed.segment.pages_with(segment.columns.keys)
+        pages = pages[committed.live()[pages]]
+        pageranks[segment.pages_with(committed.segment.columns.keys[pages])] = committed.links.pageranks[
+            pages
+        ]
+    return pageranks
 
 
 class SegmentBuilder:
@@ -99,7 +111,8 @@ class SegmentBuilder:
     def delete(self, key: int) -> None:
         self._live.pop(key, None)
 
-    def finish(self) -> SegmentCommit:
+    def finish(self, earlier: Iterable[SegmentCommit] = ()) -> SegmentCommit:
+        """A page that replaces a live one of the `earlier` segments takes over its PageRank."""
         self._end_batch()
         labels = self._labels.finish()
         self._vectors.finish(vectors_path(self._directory, self._name))
@@ -111,7 +124,9 @@ class SegmentBuilder:
         self._files.close()
         release_freed_memory()
         segment = Segment(self._directory, self._name)
-        links = write_links(segment, Postings.empty(segment.page_count), np.ones(segment.page_count, "f"))
+        links = write_links(
+            segment, Postings.empty(segment.page_count), _inherited_ranks(segment, earlier), UNLINKED
+        )
         deleted = sorted({*range(segment.page_count)} - {*self._live.values()})
         return SegmentCommit(segment, links, tuple(deleted))
 

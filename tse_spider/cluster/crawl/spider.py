@@ -38,6 +38,9 @@ class ShardIndexer(Indexer):
         if self._take_changes():
             self._commit()
 
+    def finish_refresh(self) -> None:
+        self.finish()
+
     def catch_up(self) -> None:
         self.finish()
 

@@ -14,7 +14,7 @@ from search.index.locations import page_keys
 from search.index.stored_fields import ENTRY_END
 from search.index.writing.link_table import LinkTable
 from search.index.writing.slices import gather_between
-from tse_spider.indexing.link_analysis.graph import Graph
+from tse_spider.indexing.link_analysis.graph import Graph, InboundGraph
 from tse_spider.indexing.link_analysis.pagerank import pagerank_by_partition
 from tse_spider.indexing.link_analysis.spool import Spool
 from tse_spider.indexing.link_analysis.votes import ANCHOR, EDGE, count_votes
@@ -25,9 +25,10 @@ _RANK_DECIMALS = 4  # hides the order of additions
 
 
 class LinkAnalysis:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, only: Sequence[str] | None = None) -> None:
+        """With `only`, it finds just the anchors of those URLs, much sooner, and all PageRanks are 1."""
         self._store = store
-        graph = Graph(store)
+        graph = Graph(store) if only is None else InboundGraph(store, only)
         self._pages_by_key = np.argsort(graph.keys)
         self._sorted_keys = graph.keys[self._pages_by_key]
         # An extra page, with no anchors and the mean rank, stands for any that the graph lacks.
@@ -36,7 +37,7 @@ class LinkAnalysis:
         with Spool(EDGE, store.data) as edges, Spool(ANCHOR, store.data) as anchors:
             for links in graph.parts():
                 part_edges, part_anchors = count_votes(links, graph.sites, site_sizes)
-                edges.append(part_edges)
+                edges.append(part_edges if only is None else part_edges[:0])
                 self._record_anchor_ranges(part_anchors["page"], len(anchors))
                 anchors.append(part_anchors)
             self._ranks = np.append(
