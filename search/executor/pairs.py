@@ -6,7 +6,7 @@ In each page, one word stamps the positions where the other must be, and the oth
 from typing import Final
 
 from search.executor.registers import PAIR_STAMP, Scratch
-from search.index.positions import expect_positions, first_position, place_of, two_gaps
+from search.index.positions import expect_positions, first_position, four_gaps, place_of
 from search.index.postings import Postings, count_at
 from search.jit import Buffer, routine
 
@@ -46,23 +46,18 @@ def _next_stamp(scratch: Scratch) -> int:
 
 
 @routine
-def _four_gaps(postings: Postings, bit: int, width: int, left: int) -> tuple[int, int, int, int]:
-    """With zeros if fewer are `left`. Most postings have no more, so a loop over fours is predictable."""
-    return two_gaps(postings, bit, width, left) + two_gaps(postings, bit + 2 * width, width, left - 2)
-
-
-@routine
 def _stamp(marks: Buffer, stamp: int, postings: Postings, place: int, count: int, distance: int) -> int:
     """Stamp a posting's positions plus `distance`, and return the last."""
     position, bit, width = first_position(postings, place)
     position, left = position + distance, count - 1
     marks[position & len(marks) - 1] = stamp
     while True:
-        for gap in _four_gaps(postings, bit, width, left):
+        gaps, taken = four_gaps(postings, bit, width, left)
+        for gap in gaps:
             position += gap
             marks[position & len(marks) - 1] = stamp
-        bit, left = bit + 4 * width, left - 4
-        if left <= 0:
+        bit, left = bit + taken * width, left - taken
+        if not left:
             return position
 
 
@@ -72,9 +67,10 @@ def _look(marks: Buffer, stamp: int, postings: Postings, place: int, count: int,
     position, bit, width = first_position(postings, place)
     found, left = int(marks[position & len(marks) - 1] == stamp), count - 1
     while True:
-        for gap in _four_gaps(postings, bit, width, left):
+        gaps, taken = four_gaps(postings, bit, width, left)
+        for gap in gaps:
             position += gap
             found += (marks[position & len(marks) - 1] == stamp) & (gap != 0)
-        bit, left = bit + 4 * width, left - 4
-        if left <= 0 or position >= last:
+        bit, left = bit + taken * width, left - taken
+        if not left or position >= last:
             return found

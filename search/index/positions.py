@@ -19,8 +19,11 @@ STRIDE: Final = 1 << _STRIDE_BITS
 WIDTHS_BITS: Final = 2 * WIDTH_BITS
 PLACE_BITS: Final = 33 + WIDTHS_BITS
 
-_PAIRS: Final = 0x0001000100010001  # the lowest bit of each pair of bytes
-_LOW_BYTES: Final = 0xFF * _PAIRS
+_BYTES: Final = 0x0101010101010101  # the lowest bit of each byte, and of each pair of bytes
+_PAIRS: Final = 0x0001000100010001
+_NARROW: Final = (
+    14  # bits, of which one read holds four. It always holds two gaps, as no page has 2**28 words.
+)
 
 
 @routine
@@ -37,15 +40,20 @@ def _sum_of_counts(postings: Postings, first: int, size: int) -> int:
     if first + STRIDE <= len(postings.counts):
         low = _first_bytes(eight_bytes(postings.counts, first), min(size, 8))
         high = _first_bytes(eight_bytes(postings.counts, first + 8), max(size - 8, 0))
-        a, b, c, d = low & _LOW_BYTES, low >> 8 & _LOW_BYTES, high & _LOW_BYTES, high >> 8 & _LOW_BYTES
-        if not (a + _PAIRS | b + _PAIRS | c + _PAIRS | d + _PAIRS) & _PAIRS << 8:  # no byte is LARGE
-            return (a + b + c + d) * _PAIRS >> 48 & 0xFFFF
-    total, large = 0, seek(postings.large_postings, 0, len(postings.large_postings), first)
+        if not (low | high) >> 7 & _BYTES:  # all are under 128
+            sums = low + high
+            return ((sums & 0xFF * _PAIRS) + (sums >> 8 & 0xFF * _PAIRS)) * _PAIRS >> 48 & 0xFFFF
+    total, large = 0, -1
     for posting in range(first, first + size):
-        if postings.counts[posting] == LARGE and large < len(postings.large_counts):
-            total, large = total + postings.large_counts[large], large + 1
-        else:
-            total += postings.counts[posting]
+        count = postings.counts[posting] + 0
+        if count == LARGE:
+            large = (
+                large + 1
+                if large >= 0
+                else seek(postings.large_postings, 0, len(postings.large_counts), posting)
+            )
+            count = postings.large_counts[large] + 0 if large < len(postings.large_counts) else count
+        total += count
     return total
 
 
@@ -73,7 +81,13 @@ def gap_at(postings: Postings, bit: int, width: int, number: int) -> int:
 
 
 @routine
-def two_gaps(postings: Postings, bit: int, width: int, left: int) -> tuple[int, int]:
-    """The gaps at `bit`, with zeros if fewer are `left`. Both fit in one read, as no page has 2**28 words."""
-    both = bits_at(postings.positions, bit, width * min(max(left, 0), 2))
-    return both & (1 << width) - 1, both >> width
+def four_gaps(postings: Postings, bit: int, width: int, left: int) -> tuple[tuple[int, int, int, int], int]:
+    """Some of the gaps that are `left` at `bit`, filled up with zeros, and how many they are.
+
+    Most postings have no more than four, so a loop over these is predictable.
+    """
+    taken, mask = min(left, 4 if width <= _NARROW else 2), (1 << width) - 1
+    first = bits_at(postings.positions, bit, taken * width)
+    second = first >> width
+    third = second >> width
+    return (first & mask, second & mask, third & mask, third >> width), taken
