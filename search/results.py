@@ -25,7 +25,7 @@ class SectionLink:
     link: str
 
 
-@dataclass(slots=True)
+@dataclass
 class Hit:
     """One page. Its text is as crawled: escape it for wherever it is shown."""
 

@@ -48,8 +48,8 @@ class Plan:
 
     def with_program(self, program: bytes) -> "Plan":
         """A plan with the same terms."""
-        other = Plan(self.statistics, self.scorer)
-        other.lookups, other.counts, other.program = self.lookups, self.counts, program
+        other = object.__new__(Plan)  # many times as fast as `copy`
+        other.__dict__ = self.__dict__ | {"program": program, "saves_matches": False}
         return other
 
     def bind(self, node: Node, anchors: bool = False) -> Node:
@@ -76,10 +76,6 @@ class Plan:
         for child in node.children:  # a comprehension would slow every call, by creating closure cells
             children.append(self.bind(child, anchors))
         return type(node)(children)
-
-    def stems(self, words: Sequence[bytes]) -> list[tuple[bytes, ...]]:
-        """Each distinct stemming of the words."""
-        return [stems for stems, _ in spellings(words, self.statistics.stemmers)]
 
     @property
     def has_boilerplate(self) -> bool:

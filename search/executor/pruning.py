@@ -6,31 +6,20 @@ a score to beat, such a page is ruled out by its counts and its length, without 
 
 from typing import Final
 
-from search.executor.bitset import include_if, intersect, size_of, unite
-from search.executor.lookups import SegmentArrays, postings_for, range_of
+from search.executor.bitset import include, include_if, intersect, size_of, unite
+from search.executor.lookups import PostingsRange, SegmentArrays, postings_for, range_of
 from search.executor.program import BOOST, INSTRUCTION, MATCH_TERMS, SHAPE, SLOT, WEIGHT, Job
 from search.executor.registers import ANYWHERE, FOCUS, Scratch, clear, pages_in
-from search.executor.similarity import SCORED, scoring_for
+from search.executor.similarity import SCORED, Scoring, scoring_for
 from search.index.fields import BODY, EXACT, FIELD_COUNT
-from search.index.postings import LARGE
+from search.index.postings import LARGE, MAX_PAGES, Postings
 from search.jit import Buffer, routine
 
 # Occurrences in the shortest possible text. A longer one needs more of them for the same score.
-_FEW: Final = (
-    24.0,
-    12.0,
-    8.0,
-    6.0,
-    5.0,
-    4.0,
-    3.0,
-    2.5,
-    2.0,
-    1.5,
-    1.0,
-)  # the largest that cannot score enough is chosen
+# The largest that cannot score enough is chosen.
+_FEW: Final = (24.0, 12.0, 8.0, 6.0, 5.0, 4.0, 3.0, 2.5, 2.0, 1.5, 1.0)
 _POSTINGS_PER_MATCH: Final = 5  # with more, as for most ANDs, pruning costs more than it saves
-_PART: Final = 4096  # postings that are read at a time
+_BLOCK: Final = 32  # postings that are skipped together if all their counts are low
 _MARGIN: Final = 1.001  # for rounding
 
 
@@ -101,18 +90,34 @@ def _mark_stronger(scratch: Scratch, segment: SegmentArrays, job: Job, start: in
         for slot in range(first_slot, first_slot + FIELD_COUNT * (program[at] == MATCH_TERMS)):
             postings = postings_for(segment, slot)
             first, end = range_of(postings, ranges, slot)
-            if first == end:
-                continue
-            scoring = scoring_for(segment, table, SCORED, counts, slot, 1, 0)
-            most = few if _is_text(ranges, slot) else 0.0
-            whole, per_word = int(most), most * scoring.per_word / scoring.base
-            for part in range(first, end, _PART):
-                above = 0  # listing them first avoids a branch that cannot be predicted
-                for posting in range(part, min(part + _PART, end)):
-                    scratch.selected[above] = posting
-                    above += postings.counts[posting] > whole
-                for i in range(above):
-                    posting = scratch.selected[i] + 0
-                    page, count = postings.pages[posting] + 0, postings.counts[posting] + 0
-                    is_stronger = count > most + per_word * scoring.lengths[page]
-                    include_if(kept, page, is_stronger | (count == LARGE))
+            if _is_text(ranges, slot):
+                scoring = scoring_for(segment, table, SCORED, counts, slot, 1, 0)
+                _mark_frequent(kept, postings, (first, end), few, scoring, scratch.selected)
+            else:
+                for posting in range(first, end):
+                    include(kept, postings.pages[posting] + 0)
+
+
+@routine
+def _mark_frequent(
+    kept: Buffer, postings: Postings, bounds: PostingsRange, few: float, scoring: Scoring, selected: Buffer
+) -> None:
+    """Listing the higher counts first avoids a branch that cannot be predicted."""
+    whole, per_word, above = int(few), few * scoring.per_word / scoring.base, 0
+    end = min(bounds[1], bounds[0] + MAX_PAGES)
+    for block in range(bounds[0], end, _BLOCK):
+        if block + _BLOCK > end or _has_higher(postings.counts, block, whole):
+            for posting in range(block, min(block + _BLOCK, end)):
+                selected[above] = posting
+                above += postings.counts[posting] > whole
+    for i in range(above):
+        page, count = postings.pages[selected[i]] + 0, postings.counts[selected[i]] + 0
+        include_if(kept, page, (count > few + per_word * scoring.lengths[page]) | (count == LARGE))
+
+
+@routine
+def _has_higher(counts: Buffer, block: int, limit: int) -> bool:
+    highest = counts[block]
+    for i in range(1, _BLOCK):  # compiles to a few vector instructions
+        highest = max(highest, counts[block + i])
+    return bool(highest > limit)

@@ -61,7 +61,9 @@ def phrase(text: bytes, field: int | None = None) -> Text | None:
 
 def qualified_parts(text: Text) -> list[Text]:
     """The parts of a name such as pathlib.Path.read_text or std::sort. Other texts and numbers have none."""
-    parts = _QUALIFIER.split(text.identifiers[-1]) if text.identifiers else []
+    if not text.identifiers:
+        return []
+    parts = _QUALIFIER.split(text.identifiers[-1])
     if len(parts) < 2 or any(part[:1].isdigit() for part in parts):
         return []
     return [each for part in parts if (each := phrase(part))]

@@ -64,11 +64,11 @@ def one_of(nodes: Sequence[Node]) -> Node:
 
 def wanted(node: Node) -> Iterator[Text | Terms]:
     """The leaves that are not excluded, in the order typed."""
-    if isinstance(node, And | Or):
+    if type(node) is Text or type(node) is Terms:
+        yield node
+    elif type(node) is And or type(node) is Or:
         for child in node.children:
             yield from wanted(child)
-    elif not isinstance(node, Not | Range):
-        yield node
 
 
 def conjuncts(node: Node) -> list[Node]:

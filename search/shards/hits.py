@@ -20,13 +20,9 @@ class HitMaker:
     def hits_for(self, candidates: Sequence[Candidate]) -> list[Hit]:
         hits, listings, allocate = [], self._listings, object.__new__
         for score, _, address in candidates:
-            hit = allocate(Hit)  # filling it here takes half as long as a call of its constructor
+            hit = allocate(Hit)  # faster than its constructor, since the class supplies the defaults
             hit.url, hit.link, hit.title, hit.date = listings.get(address) or self._read(address)
             hit.score = score
-            hit.snippet = hit.heading = ""
-            hit.marks = hit.duplicates = hit.sections = ()
-            hit.explanation = None
-            hit.has_saved_text = True
             hits.append(hit)
         return hits
 
