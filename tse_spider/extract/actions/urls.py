@@ -168,8 +168,8 @@ def _stem(segment: str) -> str:
 def _logs_out(title: str) -> bool:
     """A wiki's special pages are named as its articles are: `Special:UserLogout`."""
     namespace, _, name = title.rpartition(":")
-    command = command_in(name)
-    return bool(_SPECIAL_NAMESPACE.fullmatch(namespace) and command and command.force == Force.LOGOUT)
+    command = command_in(name) if _SPECIAL_NAMESPACE.fullmatch(namespace) else None
+    return command is not None and command.force == Force.LOGOUT
 
 
 def _query_signs(address: Address) -> Iterator[ActionSign]:

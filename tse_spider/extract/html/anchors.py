@@ -62,7 +62,7 @@ def _name_around(node: LexborNode, level: int, known: dict[int, str]) -> str:
 
 
 def _name(node: LexborNode) -> str:
-    name = node.id or (node.attrs.get("name") if node.tag == "a" else None)
+    name = node.id or (node.attributes.get("name") if node.tag == "a" else None)
     if not name or len(name) > MAX_LABEL_LENGTH or _marks_index_entry(node, name):
         return ""
     return name
@@ -70,7 +70,7 @@ def _name(node: LexborNode) -> str:
 
 def _marks_index_entry(node: LexborNode, name: str) -> bool:
     """Whether the id marks an index entry. These are renumbered by each edition, so links to them break."""
-    return name.startswith("index-") or "indexterm" in node.attrs.sget("class")
+    return name.startswith("index-") or "indexterm" in (node.attributes.get("class") or "")
 
 
 def _name_inside(node: LexborNode) -> str:
@@ -101,5 +101,7 @@ def _name_just_before(node: LexborNode) -> str:
 
 
 def _is_empty(node: LexborNode) -> bool:
-    nodes = list(islice(node.traverse(include_text=True, skip_empty=True), _MAX_NODES))
-    return len(nodes) < _MAX_NODES and not any(inner.is_text_node for inner in nodes)
+    for count, inner in enumerate(node.traverse(include_text=True, skip_empty=True), start=1):
+        if inner.is_text_node or count == _MAX_NODES:
+            return False
+    return True

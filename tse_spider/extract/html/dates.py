@@ -74,7 +74,7 @@ def vague_date(head: Head) -> str | None:
 def dates_near(heading: LexborNode, times: list[LexborNode], is_article: bool) -> Dates:
     """The dates just before or after the main heading: marked up, labelled, or in an article's byline."""
     after = before = ""
-    node, around_heading = heading, lineage(heading)
+    node = heading
     for block in islice(ancestors(heading), _LEVELS):
         after += _text_after(node, _NEAR + _LINE - size(after))
         before = _text_before(node, _NEAR - len(before)) + before
@@ -83,13 +83,18 @@ def dates_near(heading: LexborNode, times: list[LexborNode], is_article: bool) -
             continue
         near = f"{lines(collapsed(after))[:_NEAR]}\n{lines(collapsed(before))[-_NEAR:]}"
         dates = _marked_dates(block, near)
-        if has_year and all(inner.mem_id in around_heading for inner in block.css("article")):  # no listing
+        if has_year and not _is_listing(block, heading):
             dates = merged(dates, labelled_dates(near))
             dates = dates if any(dates) else Dates(_date_in_byline(near, is_article))
         if any(dates):
             return dates
     marked = [node for node in remaining(times) if _PUBLISHED_NAME.search(node.attrs.sget("class"))]
     return Dates(iso_date(_value_of(marked[0])) if is_article and len(marked) == 1 else None)
+
+
+def _is_listing(block: LexborNode, heading: LexborNode) -> bool:
+    """Whether the block holds an article other than the heading's."""
+    return not lineage(heading).issuperset(article.mem_id for article in block.css("article"))
 
 
 def _text_after(node: LexborNode, length: int) -> str:

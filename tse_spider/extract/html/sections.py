@@ -47,9 +47,11 @@ def _is_contents_entry(heading: LexborNode, link_texts: Mapping[int, str]) -> bo
     """Whether a `dt` starts with a link and has no anchor. It names another page, so it is no heading."""
     if heading.tag != "dt" or heading.id:
         return False
-    link = next((node for node in islice(heading.traverse(), _LINK_WRAPPERS) if node.tag == "a"), None)
-    text = link_texts.get(link.mem_id, "").strip() if link is not None and not link.id else ""
-    return bool(text) and heading.text_lexbor().lstrip().startswith(text)
+    for node in islice(heading.traverse(), _LINK_WRAPPERS):
+        if node.tag == "a":
+            text = "" if node.id else link_texts.get(node.mem_id, "").strip()
+            return bool(text) and heading.text_lexbor().lstrip().startswith(text)
+    return False
 
 
 def _sections(parts: list[str], anchors: list[str]) -> Iterator[Section]:

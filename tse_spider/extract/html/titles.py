@@ -44,7 +44,7 @@ def site_names(url: str, declared: Iterable[str], links: list[LexborNode]) -> se
         if not (href := attributes.get("href")) or parent is None:
             continue
         marks = (attributes.get("class"), attributes.get("id"), attributes.get("rel"), parent.id)
-        if _HOME.fullmatch(href) or _is_logo(*marks, parent.attrs.sget("class")):
+        if _HOME.fullmatch(href) or _is_logo(*marks, parent.attributes.get("class")):
             alt_texts = (node.attrs.sget("alt") for node in islice(link.traverse(), 4) if node.tag == "img")
             names += [text_of_heading(link), attributes.get("title") or "", *alt_texts]
     return set(filter(None, map(_key, names)))

@@ -13,6 +13,7 @@ HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 MAX_SIBLINGS = 12  # a page's layout has few blocks side by side; longer rows are content
 _NODES_A_BLOCK = 4  # the element, its two marks and the white space before it
 _WORD = re.compile(r"(?<!\0)\w")  # but not the letter of a mark
+_is_element = attrgetter("is_element_node")
 
 
 def ancestors(node: LexborNode) -> Iterator[LexborNode]:
@@ -25,13 +26,17 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
 
 def lineage(node: LexborNode | None) -> set[int]:
     """The `mem_id` of a node and of its ancestors."""
-    return set() if node is None else {node.mem_id, *(ancestor.mem_id for ancestor in ancestors(node))}
+    keys = set()
+    while node is not None:
+        keys.add(node.mem_id)
+        node = node.parent
+    return keys
 
 
 def siblings(node: LexborNode) -> Iterator[LexborNode]:
     """The child elements of the node's parent, including the node."""
     parent = node.parent
-    return filter(attrgetter("is_element_node"), () if parent is None else parent.iter())
+    return filter(_is_element, () if parent is None else parent.iter())
 
 
 def nodes_before(node: LexborNode, most: int) -> Iterator[LexborNode]:

@@ -87,11 +87,15 @@ def _bar_under(heading: LexborNode) -> Iterator[LexborNode]:
 def _beside(path: list[LexborNode]) -> Iterator[LexborNode]:
     for step in path:
         row = list(islice(siblings(step), MAX_SIBLINGS + 1))
-        if len(row) > MAX_SIBLINGS or any(block.tag in HEADINGS for block in row):
+        if len(row) > MAX_SIBLINGS or _has_heading(row):
             return  # what follows a heading is its text
         columns = [block for block in row if block.mem_id != step.mem_id and block.tag in _CONTAINERS]
         if columns and step.tag != "p" and _starts_with_prose(step):
             yield from (block for block in columns if not block.css_first(_ANY_HEADING))
+
+
+def _has_heading(row: list[LexborNode]) -> bool:
+    return not HEADINGS.isdisjoint([block.tag for block in row])
 
 
 def _starts_with_prose(block: LexborNode) -> bool:
@@ -110,11 +114,10 @@ def _starts_with_prose(block: LexborNode) -> bool:
 
 def _at_end(path: list[LexborNode]) -> Iterator[LexborNode]:
     for depth, step in enumerate(path):
-        if depth and any(block.tag in HEADINGS for block in siblings(step)):
+        row = list(siblings(step))
+        if depth and _has_heading(row):
             return
-        blocks = [
-            block for block in siblings(step) if block.tag in _CONTAINERS or block.mem_id == step.mem_id
-        ]
+        blocks = [block for block in row if block.tag in _CONTAINERS or block.mem_id == step.mem_id]
         for block in blocks[: -_LAST_BLOCKS - 1 : -1]:
             if block.mem_id == step.mem_id:
                 break
