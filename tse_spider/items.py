@@ -22,6 +22,13 @@ class PageItem(Content, _Located):
     fingerprint: str = ""  # pages that share one are duplicates
     extra: dict[str, Any] = field(default_factory=dict)  # for a user's own pipelines; saved with the page
 
+    def copy(self) -> "PageItem":
+        """A shallow copy, several times as fast as `dataclasses.replace` makes one."""
+        return PageItem(*_item_fields(self))
+
     @classmethod
     def of(cls, url: str, content: Content, depth: int = 0) -> Self:
         return cls(url, *_content_fields(content), depth=depth)  # type: ignore[misc]
+
+
+_item_fields = attrgetter(*PageItem.__dataclass_fields__)

@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -71,24 +70,20 @@ class FingerprintPipeline:
 class SavingPipeline:
     """Saves the item as it is now, with its bytes and links. The commit waits for the later pipelines."""
 
-    def __init__(self, pending: PendingPages, stats: StatsCollector, *, trusts_links: bool) -> None:
-        self._trusts_links = trusts_links
+    def __init__(self, pending: PendingPages, stats: StatsCollector, *, trusts_items: bool) -> None:
+        self._trusts_items = trusts_items  # no user's code can have damaged one, or will change it later
         self._pending = pending
         self._stats = stats
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(
-            require(crawler, PendingPages), crawler.stats, trusts_links=not has_user_item_code(crawler)
+            require(crawler, PendingPages), crawler.stats, trusts_items=not has_user_item_code(crawler)
         )
 
     def process_item(self, item: Any) -> Any:
         page = _as_page(item)
-        if self._trusts_links:  # they are most of the cost of a copy
-            links, page = page.links, storable_copy(replace(page, links=[]))
-            page.links = links
-        else:
-            page = storable_copy(page)
+        page = page.copy() if self._trusts_items else storable_copy(page)
         self._pending[page.url].on_accepted.append(partial(self._save, page))
         return item
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import gc
 import os
 import pickle
 import time
@@ -12,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from tse_spider.extract.content import Content, RawDocument, UnreadableError
-from tse_spider.extract.registry import MAX_MEMORY, MAX_SECONDS, read_document
+from tse_spider.extract.registry import MAX_MEMORY, MAX_SECONDS, format_of_document, read_document
 from tse_spider.extract.sandbox import LENGTH_BYTES, Child, frame
 
 _PIPE_BYTES = 1 << 20  # holds enough documents to keep the process busy while the event loop is
@@ -128,4 +129,9 @@ class ExtractionWorker:
 def extract_encoded(document: RawDocument) -> tuple[bytes, float]:
     """Runs in the worker's process."""
     began = time.process_time()
-    return _encode(read_document(document)), time.process_time() - began
+    if not format_of_document(document).sandboxed:
+        gc.disable()  # it would scan a page's nodes again and again, and they form no cycles
+    try:
+        return _encode(read_document(document)), time.process_time() - began
+    finally:
+        gc.enable()

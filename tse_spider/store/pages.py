@@ -72,6 +72,9 @@ class PageMeta(NamedTuple):
     login: str  # the seed whose credentials fetched it, if any
 
 
+_PAGE_META = f"SELECT {', '.join(PageMeta._fields)} FROM pages WHERE url = ?"
+
+
 class Pages:
     def __init__(self, db: Database, urls: Urls, links: Links) -> None:
         self._db = db
@@ -114,8 +117,7 @@ class Pages:
 
     def page_meta(self, url_id: int) -> PageMeta | None:
         """A damaged page has no validators, so that it is fetched in full and saved again."""
-        query = f"SELECT {', '.join(PageMeta._fields)} FROM pages WHERE url = ?"
-        if (row := self._db.execute(query, (url_id,)).fetchone()) is None:
+        if (row := self._db.execute(_PAGE_META, (url_id,)).fetchone()) is None:
             return None
         meta = PageMeta(*row)
         if (meta.etag or meta.last_modified) and not self.is_intact(url_id, meta.content):
@@ -345,7 +347,9 @@ def describe_damage(urls: list[str]) -> str:
 
 def _shared_fields(item: PageItem) -> PageItem:
     """The item without the fields that belong to one URL, which other tables hold."""
-    return replace(item, url="", depth=0, links=[])
+    shared = item.copy()
+    shared.url, shared.depth, shared.links = "", 0, []
+    return shared
 
 
 def _limit_note(item: PageItem) -> str:
