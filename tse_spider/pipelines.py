@@ -1,6 +1,7 @@
 """The three item pipelines, and the item processor that makes all pipelines one transaction."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -95,7 +96,8 @@ class SavingPipeline:
 class IndexingPipeline:
     """Collects saved items in batches, and has each batch indexed in a thread.
 
-    The indexer reads the pages from the store, so it also catches up on whatever a crash left out.
+    The indexer reads the pages from the store, so it also catches up on whatever a crash left out. Given
+    a second core, it works ahead: it takes pages between commits, so that few are left when the crawl ends.
     """
 
     def __init__(
@@ -107,6 +109,7 @@ class IndexingPipeline:
         stats: StatsCollector,
         is_crawling: Callable[[], bool],
         backlog: Callable[[], int],
+        cores: int,
     ) -> None:
         self._is_crawling = is_crawling
         self._backlog = backlog
@@ -115,9 +118,14 @@ class IndexingPipeline:
         self._indexer = indexer
         self._commits = commits
         self._stats = stats
-        self._batch: set[str] = set()  # URLs
+        self._has_spare_core = cores > 1
+        self._works_ahead = False
+        self._batch = 0  # pages since the last commit
+        self._untaken = 0  # those that the indexer has not been given
         self._pages_by_site = Counter[str]()
-        self._closing = asyncio.Event()
+        self._sites_to_profile: list[str] = []
+        self._wake = asyncio.Event()
+        self._is_closing = False
         self._finishes = False
 
     @classmethod
@@ -126,7 +134,14 @@ class IndexingPipeline:
         store, pending = require(crawler, Store), require(crawler, PendingPages)
         spider: Any = crawler.spider
         pipeline = cls(
-            pending, store, indexer, commits, crawler.stats, lambda: crawler.crawling, spider.backlog
+            pending,
+            store,
+            indexer,
+            commits,
+            crawler.stats,
+            lambda: crawler.crawling,
+            spider.backlog,
+            spider.cores,
         )
         crawler.signals.connect(pipeline.finish_soon, pass_ended)
         return pipeline
@@ -141,11 +156,24 @@ class IndexingPipeline:
     def process_item(self, item: Any) -> Any:
         url = _url_of(item)
         if (pending := self._pending.get(url)) and not pending.is_duplicate:
-            pending.on_accepted.append(lambda: self._batch.add(url))
+            pending.on_accepted.append(partial(self._add, url))
         return item
 
+    def _add(self, url: str) -> None:
+        """A site is profiled early too, so that few of its pages must be indexed again at the end."""
+        self._batch += 1
+        self._untaken += 1
+        self._pages_by_site[site := origin(url)] += 1
+        if self._pages_by_site[site] in PROFILED_AT:
+            self._sites_to_profile.append(site)
+        if self._pages_by_site[site] == PROFILED_AT[-1]:  # before that, its profile changes too often
+            self._works_ahead = self._has_spare_core
+        if self._works_ahead and self._untaken >= LEAST_COSTLY_BATCH:
+            self._wake.set()
+
     async def close_spider(self) -> None:
-        self._closing.set()
+        self._is_closing = True
+        self._wake.set()
         await self._worker
         embedder = self._indexer.embedder
         await asyncio.to_thread(embedder.stop)
@@ -155,42 +183,43 @@ class IndexingPipeline:
             await asyncio.sleep(0.05)
 
     async def _index_batches(self) -> None:
-        clock, rest, is_last = asyncio.get_running_loop().time, LEAST_INDEX_INTERVAL, False
-        while not is_last:
-            await self._rest(rest)
-            if (
-                len(self._batch) >= LEAST_COSTLY_BATCH
-                and self._backlog() * rest < len(self._batch) * WORTH_WAITING
-            ):
-                await self._rest(WORTH_WAITING)
-            began, is_last = clock(), self._closing.is_set()
-            batch, self._batch = self._batch, set()
+        rest, is_last = LEAST_INDEX_INTERVAL, False
+        while not (is_last or self._commits.failure):
+            busy = await self._rest(rest)
+            if self._batch >= LEAST_COSTLY_BATCH and self._backlog() * rest < self._batch * WORTH_WAITING:
+                busy += await self._rest(WORTH_WAITING)
+            is_last, batch, self._batch = self._is_closing, self._batch, 0
             finishes, self._finishes = is_last or self._finishes, False
-            try:
-                await self._update_profiles(None if finishes else self._sites_to_profile(batch))
-                if self._commits.failure:
-                    return
-                await asyncio.to_thread(self._indexer.finish_refresh if finishes else self._indexer.catch_up)
-            except Exception as error:
-                self._commits.abort(error)
-                return
-            self._stats.inc_value("tse/indexed", len(batch))
-            self._indexer.embedder.start(threads=1)
-            rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * (clock() - began), MOST_INDEX_INTERVAL))
+            step = self._indexer.finish_refresh if finishes else self._indexer.catch_up
+            busy += await self._run(step, profiles_all=finishes)
+            if not self._commits.failure:
+                self._stats.inc_value("tse/indexed", batch)
+                self._indexer.embedder.start(threads=1)
+            rest = max(LEAST_INDEX_INTERVAL, min(REST_PER_COMMIT * busy, MOST_INDEX_INTERVAL))
 
-    async def _rest(self, seconds: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._closing.wait(), seconds)
+    async def _rest(self, seconds: float) -> float:
+        """Wait for the next commit. Returns the seconds for which the indexer worked ahead meanwhile."""
+        end, busy = time.monotonic() + seconds, 0.0
+        while (left := end - time.monotonic()) > 0 and not self._is_closing:
+            if self._works_ahead and self._untaken >= LEAST_COSTLY_BATCH:
+                busy += await self._run(self._indexer.take_changes)
+                continue
+            self._wake.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), left)
+        return busy
 
-    def _sites_to_profile(self, batch: set[str]) -> list[str]:
-        """A site is profiled early too, so that few of its pages must be indexed again at the end."""
-        sites = []
-        for site, count in Counter(map(origin, batch)).items():
-            before = self._pages_by_site[site]
-            self._pages_by_site[site] += count
-            if any(before < pages <= before + count for pages in PROFILED_AT):
-                sites.append(site)
-        return sites
+    async def _run(self, step: Callable[[], object], *, profiles_all: bool = False) -> float:
+        """Update the profiles, and run a step of the indexer in a thread. Returns the seconds taken."""
+        began, sites = time.monotonic(), self._sites_to_profile
+        self._untaken, self._sites_to_profile = 0, []
+        try:
+            await self._update_profiles(None if profiles_all else sites)
+            if not self._commits.failure:
+                await asyncio.to_thread(step)
+        except Exception as error:
+            self._commits.abort(error)
+        return time.monotonic() - began
 
     async def _update_profiles(self, sites: list[str] | None) -> None:
         """Commit, and update the profiles of these sites; None stands for all that have changed."""

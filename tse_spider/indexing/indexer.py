@@ -57,6 +57,7 @@ class Indexer:
             self._change, self._ban_version, self._graph, self._staleness = Checkpoint.read(
                 self._store, self._writer.checkpoint
             )
+            self._committed_change = self._change
             self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
@@ -84,7 +85,7 @@ class Indexer:
         """Make everything that is stored searchable."""
         if self.has_stale_links:
             self.finish()
-        elif self._take_changes():
+        elif self.take_changes():
             self._commit()
 
     def finish(self, source: LinkSource | None = None, *, expunge: bool = False) -> None:
@@ -93,7 +94,7 @@ class Indexer:
         With `expunge`, no file of the index holds a deleted page afterwards.
         """
         self._ban_version = int(self._store.metadata("ban version"))
-        self._take_changes()
+        self.take_changes()
         if expunge:
             self._writer.expunge_deleted()
         with self._store.transaction():  # one view of the links, as a crawl may still be writing
@@ -110,7 +111,7 @@ class Indexer:
 
     def finish_refresh(self) -> None:
         """As `finish`. But if few pages of a large collection have changed, only they get new link text."""
-        self._take_changes()
+        self.take_changes()
         self._store.clear_caches()
         if self.has_stale_links or self._store.pages.private_sites or not self._staleness.is_tolerable:
             self.finish()
@@ -124,8 +125,9 @@ class Indexer:
         if self._store.pages.damaged:
             say(f"tse: not indexed, because {describe_damage(self._store.pages.damaged)}")
 
-    def _take_changes(self) -> bool:
-        first, last, taken = self._change, self._store.pages.last_change(), 0
+    def take_changes(self) -> bool:
+        """Give the stored changes to the writer. Returns whether it holds any that are not committed."""
+        last, taken = self._store.pages.last_change(), 0
         while self._change < last:
             after, self._change = self._change, last  # if the last changes were pruned, there are no rows
             profiles = ProfileReader(self._store)  # read after the changes, which a new profile may cause
@@ -136,7 +138,7 @@ class Indexer:
                 else:
                     self._writer.delete(url)
         self._staleness = self._staleness.plus(taken)
-        return self._change > first
+        return self._change > self._committed_change
 
     def _commit(self) -> None:
         self._store.sync()  # a power cut must not leave the index ahead of the store
@@ -148,6 +150,7 @@ class Indexer:
             *self._staleness,
         )
         self._writer.commit(checkpoint=":".join(map(str, checkpoint)))
+        self._committed_change = self._change
         self.embedder.may_be_behind = True
         if self._is_new:
             publish(self._store.data)

@@ -39,7 +39,7 @@ class TseSpider(Spider):
     name = "tse"
     services: Sequence[object] = ()  # what components may `require`; none if the spider only parses
     groups: Sequence[SeedGroup] = ()  # in place of `urls`, if they differ in their options
-    cores = usable_cores()  # that extraction may use
+    cores = usable_cores()  # that extraction and indexing may use
 
     def __init__(self, seeds: str = "seeds.txt", urls: list[str] | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)

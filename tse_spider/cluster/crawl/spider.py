@@ -35,7 +35,7 @@ class ShardIndexer(Indexer):
 
     def finish(self, source: LinkSource | None = None, *, expunge: bool = False) -> None:
         """Link signals need the whole graph, so they come from the driver once every worker has stopped."""
-        if self._take_changes():
+        if self.take_changes():
             self._commit()
 
     def finish_refresh(self) -> None:
