@@ -21,6 +21,8 @@ def test_requests_share_a_key_exactly_if_their_scripts_chose_the_same():
     for layout in [
         "{chosen}",
         "{chosen}.{random}",
+        "{chosen}-{random}",
+        "{random}_{chosen}",
         "{random}|{chosen}",
         '{{"a":"{chosen}","t":{random}}}',
     ] * 20:

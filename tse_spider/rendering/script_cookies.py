@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 MAX_KNOWN_COOKIES = 4096
-_SEPARATOR = re.compile(r"([^\w+/=-]+)")  # a UUID or a base64 text is one word
+_SEPARATOR = re.compile(r"([\W_]+)")  # short words may cost a fetch, but long ones could hide a choice
 
 Cookies = tuple[tuple[str, str], ...]
 CookieId = tuple[object, str]  # its site in one pass, and its name
