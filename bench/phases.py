@@ -20,6 +20,7 @@ PHASES = {
     "indexing": [
         (Indexer, "__init__"),
         (Indexer, "catch_up"),
+        (Indexer, "take_changes"),
         (Indexer, "finish"),
         (Indexer, "finish_refresh"),
     ],

@@ -71,20 +71,26 @@ class FingerprintPipeline:
 class SavingPipeline:
     """Saves the item as it is now, with its bytes and links. The commit waits for the later pipelines."""
 
-    def __init__(self, pending: PendingPages, stats: StatsCollector, *, trusts_items: bool) -> None:
-        self._trusts_items = trusts_items  # no user's code can have damaged one, or will change it later
+    def __init__(self, pending: PendingPages, stats: StatsCollector, *, trusts_links: bool) -> None:
+        self._trusts_links = trusts_links
         self._pending = pending
         self._stats = stats
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(
-            require(crawler, PendingPages), crawler.stats, trusts_items=not has_user_item_code(crawler)
+            require(crawler, PendingPages), crawler.stats, trusts_links=not has_user_item_code(crawler)
         )
 
     def process_item(self, item: Any) -> Any:
         page = _as_page(item)
-        page = page.copy() if self._trusts_items else storable_copy(page)
+        if self._trusts_links:  # they are most of the cost of a copy
+            page = page.copy()
+            links, page.links = page.links, []
+            page = storable_copy(page)
+            page.links = links
+        else:
+            page = storable_copy(page)
         self._pending[page.url].on_accepted.append(partial(self._save, page))
         return item
 

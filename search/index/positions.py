@@ -21,9 +21,8 @@ PLACE_BITS: Final = 33 + WIDTHS_BITS
 
 _BYTES: Final = 0x0101010101010101  # the lowest bit of each byte, and of each pair of bytes
 _PAIRS: Final = 0x0001000100010001
-_NARROW: Final = (
-    14  # bits, of which one read holds four. It always holds two gaps, as no page has 2**28 words.
-)
+# One read holds four gaps of this many bits. It always holds two, as no page has 2**28 words.
+_NARROW: Final = 14
 
 
 @routine

@@ -3,7 +3,6 @@
 import re
 import threading
 from heapq import nlargest
-from itertools import islice
 
 import gcld3
 
@@ -57,7 +56,7 @@ def language_of(sections: list[Section], declared: str) -> str:
 
 def _is_english(text: str, min_words: int) -> bool:
     """Whether the text has several of the commonest English words. This is much quicker than the model."""
-    return any(islice(filter(text.__contains__, _ENGLISH_WORDS), min_words - 1, None))
+    return sum(map(text.__contains__, _ENGLISH_WORDS)) >= min_words
 
 
 def _classify(text: str, min_length: int) -> str:

@@ -11,6 +11,8 @@ from tse_spider.store.links import INTACT
 
 _COUNTS = "is_canonical AND NOT banned"
 
+LinkRow = tuple[int, bytes, bytes, bytes]  # a page's id, and the targets, texts and flags of its links
+
 
 def read_pages(store: Store) -> sqlite3.Cursor:
     """Rows of a URL's id, the URL and its private site."""
@@ -41,8 +43,8 @@ def read_ids(store: Store, urls: Sequence[str]) -> sqlite3.Cursor:
     return store.db.execute(query, (orjson.dumps(urls).decode(),))
 
 
-def read_links(store: Store, sources: list[int] | None = None) -> sqlite3.Cursor:
-    """Rows of a page's id and its three arrays of links, for all pages or for these."""
+def read_links(store: Store, sources: list[int] | None = None) -> Iterator[LinkRow]:
+    """Those of all pages, or of these."""
     query = f"""SELECT source, targets, texts, flags FROM links CROSS JOIN pages ON url = source
         WHERE {_COUNTS} AND {INTACT}"""
     if sources is None:

@@ -5,7 +5,7 @@ The public pages are one partition, and each private site is another. No link le
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from sqlite3 import Cursor
+from itertools import islice
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from search.jit import Buffer, Kernel
 from tse_spider.indexing.link_analysis.spool import Spool
 from tse_spider.store import Store
 from tse_spider.store.link_graph import (
+    LinkRow,
     count_links,
     last_url_id,
     read_aliases,
@@ -72,7 +73,7 @@ class Graph:
         count = 1 + link_count // LINKS_PER_PART
         with ExitStack() as resources:
             spools = [resources.enter_context(Spool(LINK, self._store.data)) for _ in range(count)]
-            while some := rows.fetchmany(_PAGES_PER_READ):
+            while some := list(islice(rows, _PAGES_PER_READ)):
                 batch = self._links_that_count(*zip(*some, strict=True))
                 links, ends = _sorted_by(batch["target"] % count, batch)
                 for spool, share in zip(spools, np.split(links, ends), strict=False):
@@ -82,7 +83,7 @@ class Graph:
                 links = links.take(np.argsort(links["source"], kind="stable"))  # they come in long runs
                 yield _sorted_by(links["target"] // count, links)[0]
 
-    def _select_links(self) -> tuple[int, Cursor]:
+    def _select_links(self) -> tuple[int, Iterator[LinkRow]]:
         """At most how many links count, and the rows that hold them."""
         return count_links(self._store), read_links(self._store)
 
@@ -118,7 +119,7 @@ class InboundGraph(Graph):
         pages = np.array(read_page_ids(self._store), "q")
         yield np.array((pages, keys[pages], sites[pages], np.zeros_like(pages)))
 
-    def _select_links(self) -> tuple[int, Cursor]:
+    def _select_links(self) -> tuple[int, Iterator[LinkRow]]:
         is_target, sources = self._page_as_target >= 0, []
         for first in range(0, self._last_url + 1, _IDS_PER_SCAN):
             ids, counts, targets = read_targets(self._store, range(first, first + _IDS_PER_SCAN))
