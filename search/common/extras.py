@@ -19,7 +19,7 @@ def missing_extra(extra: Extra) -> str:
     """The extra's name and the command that installs it; empty if it is installed. Nothing is imported."""
     if all(map(find_spec, _MODULES[extra])):
         return ""
-    return f"the {extra} extra (in TSE's folder, run: pip install '.[{extra}]')"
+    return f"the {extra} extra (name it with TSE's folder, wheel or URL, as in: pip install '.[{extra}]')"
 
 
 def require_extra(extra: Extra, needed_by: str) -> None:

@@ -119,7 +119,7 @@ def _pack(numbers: Buffer, words: Buffer) -> int:
     """Returns the number of bits that are used."""
     words[0], offset = len(numbers), 1 + (len(numbers) + _BLOCK - 1) // _BLOCK
     for first in range(0, len(numbers), _BLOCK):
-        block, header = numbers[first : first + _BLOCK], 64 + first
+        block, header = numbers[first : first + _BLOCK], 64 * (1 + first // _BLOCK)
         least = most = block[0] + 0
         for number in block:
             least, most = min(least, number), max(most, number)

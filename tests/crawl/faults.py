@@ -12,8 +12,8 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from tse_spider import pipelines
 from tse_spider.fetcher import site
+from tse_spider.indexing import batches
 
 
 def hurry():
@@ -64,8 +64,8 @@ def run_under_crawler_runner(seed):
 
 
 def commit_often():
-    pipelines.LEAST_INDEX_INTERVAL = 0.01
-    pipelines.REST_PER_COMMIT = 0
+    batches.LEAST_INDEX_INTERVAL = 0.01
+    batches.REST_PER_COMMIT = 0
 
 
 def kill_at(module, name, call, when):

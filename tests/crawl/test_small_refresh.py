@@ -1,7 +1,9 @@
 """A small refresh of a large collection reads little more than what changed, and the rest follows in time."""
 
+import asyncio
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -10,12 +12,14 @@ from search.document import Section
 from search.index.commit import open_commit
 from search.index.locations import page_keys
 from tse_spider.extract import Link
+from tse_spider.indexing import batches
 from tse_spider.indexing.indexer import Indexer
 from tse_spider.indexing.link_analysis import LinkAnalysis
 from tse_spider.items import PageItem
 from tse_spider.profiles import update_profiles
 from tse_spider.profiles.profile import SiteProfile
 from tse_spider.store import Store, staleness
+from tse_spider.store.group_commit import GroupCommit
 from tse_spider.store.pages import RawResponse
 
 PAGES = 100
@@ -60,7 +64,7 @@ def store(tmp_path, monkeypatch):
         yield store
 
 
-@pytest.mark.parametrize("cause", ["changes", "time", "bans", "request"])
+@pytest.mark.parametrize("cause", ["changes", "time", "bans", "removal", "request"])
 def test_changed_pages_get_their_link_text_at_once_and_the_others_later(store, monkeypatch, cause):
     rank = rank_of(store, 0)
     save(store, 0, (7, "damson"), text="rewritten")
@@ -81,12 +85,35 @@ def test_changed_pages_get_their_link_text_at_once_and_the_others_later(store, m
     else:
         if cause == "bans":
             store.db.raise_ban_version()
+        elif cause == "removal":
+            store.pages.remove(store.urls.ids[url(99)])
         else:
             later = time.time() + staleness.MAX_SECONDS
             monkeypatch.setattr(time, "time", lambda: later)
         refresh(store)
     assert found(store, "damson") == {"7"}
     assert rank_of(store, "new") > 2
+
+
+def test_a_run_with_no_further_change_catches_up_when_the_time_is_over(store, monkeypatch):
+    save(store, 0, (7, "damson"), text="rewritten")
+    refresh(store)
+    later = time.time() + staleness.MAX_SECONDS
+    monkeypatch.setattr(time, "time", lambda: later)
+    monkeypatch.setattr(batches, "LEAST_INDEX_INTERVAL", 0.01)
+    seen = []
+
+    async def idle(indexer):
+        def look_and_close(_):
+            seen.append(found(store, "damson"))
+            idle_run.close()
+
+        idle_run = batches.Batches(store, indexer, GroupCommit(store, pytest.fail), lambda: 0, cores=1)
+        await idle_run.run(look_and_close)
+
+    with Indexer(store) as indexer, ThreadPoolExecutor(1) as pool:
+        pool.submit(asyncio.run, idle(indexer)).result()
+    assert seen[0] == {"7"}
 
 
 def test_the_profile_of_a_large_site_waits_for_enough_changes_or_a_request(store):

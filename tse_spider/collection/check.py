@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from search.common.data_dir import INDEX_FOLDER, STORE_FILE
+from search.common.wording import counted
 from search.errors import MissingIndexError, TseError
 from search.index.check import check_index
 from search.moderation.curation import Curation
@@ -37,7 +38,7 @@ def check_directory(data: Path, curation: Curation | None = None) -> str:
 
 def _count(urls: Iterable[str], curation: Curation) -> str:
     counts = Counter(map(curation.is_banned, urls))
-    return f"{counts[False]:,} pages" + (f", and {counts[True]:,} that are banned" if counts[True] else "")
+    return counted(counts[False], "page") + (f", and {counts[True]:,} banned" if counts[True] else "")
 
 
 def _check_agreement(store: Store, change: int, indexed: set[str]) -> int:

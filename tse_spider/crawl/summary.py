@@ -70,7 +70,8 @@ class Summary:
         totals = {name: self._total(name) for name in ("added", "changed", "unchanged", "removed")}
         totals["kept as they were"] = count_in_passes(self._store, "old_copies", self._pass_ids)[0]
         changes = ", ".join(f"{total:,} {name}" for name, total in totals.items() if total) or "no change"
-        return f"{counted(len(self._store.pages), 'page')} to search after {seconds:.1f} s: {changes}"
+        pages = counted(self._store.pages.count_unbanned(), "page")
+        return f"{pages} to search after {seconds:.1f} s: {changes}"
 
     def _skips(self) -> Iterator[str]:
         rows = outcomes_in_passes(self._store, self._pass_ids)

@@ -32,8 +32,8 @@ class Checkpoint(NamedTuple):
     def read(cls, store: Store, text: str) -> Self:
         """Raises if the index cannot catch up with this store."""
         identity, *fields = text.split(":")
-        numbers = [*map(int, fields), *[0] * 6]
-        checkpoint = cls(numbers[0], numbers[1], numbers[2], Staleness(*numbers[3:6]))
+        change, ban_version, graph, *staleness = [*map(int, fields), *[0] * (3 - len(fields))]
+        checkpoint = cls(change, ban_version, graph, Staleness(*staleness))
         if text and (identity != store.metadata("identity") or checkpoint.change > store.pages.last_change()):
             raise TseError(
                 f"{store.data / INDEX_FOLDER} was not made from the pages in {store.path};"
@@ -42,6 +42,10 @@ class Checkpoint(NamedTuple):
         if 0 < checkpoint.change < int(store.metadata("last pruned change") or 0):
             raise TseError(f"{store.data / INDEX_FOLDER} is too old to catch up; `tse index` rebuilds it")
         return checkpoint
+
+    def text_for(self, store: Store) -> str:
+        numbers = self.change, self.ban_version, self.graph, *self.staleness
+        return ":".join([store.metadata("identity"), *map(str, numbers)])
 
 
 class Indexer:
@@ -81,12 +85,17 @@ class Indexer:
         """Whether a page was banned or unbanned since the link signals were computed."""
         return self._ban_version != int(self._store.metadata("ban version"))
 
+    @property
+    def is_overdue(self) -> bool:
+        """Whether the link signals have lacked some changes for too long."""
+        return self._staleness.is_overdue
+
     def catch_up(self) -> None:
         """Make everything that is stored searchable."""
         if self.has_stale_links:
             self.finish()
-        elif self.take_changes():
-            self._commit()
+        else:
+            self._commit_changes()
 
     def finish(self, source: LinkSource | None = None, *, expunge: bool = False) -> None:
         """Catch up, and bring the link signals up to date: by default, from this store's own links.
@@ -113,7 +122,7 @@ class Indexer:
         """As `finish`. But if few pages of a large collection have changed, only they get new link text."""
         self.take_changes()
         self._store.clear_caches()
-        if self.has_stale_links or self._store.pages.private_sites or not self._staleness.is_tolerable:
+        if self.has_stale_links or not self._staleness.is_tolerable_in(self._store.pages):
             self.finish()
             return
         with self._store.transaction():
@@ -121,12 +130,8 @@ class Indexer:
         self._commit()
         self._report_damage()
 
-    def _report_damage(self) -> None:
-        if self._store.pages.damaged:
-            say(f"tse: not indexed, because {describe_damage(self._store.pages.damaged)}")
-
-    def take_changes(self) -> bool:
-        """Give the stored changes to the writer. Returns whether it holds any that are not committed."""
+    def take_changes(self) -> None:
+        """Give the stored changes to the writer, and commit nothing."""
         last, taken = self._store.pages.last_change(), 0
         while self._change < last:
             after, self._change = self._change, last  # if the last changes were pruned, there are no rows
@@ -137,19 +142,22 @@ class Indexer:
                     self._writer.add(profiles.for_index(document))
                 else:
                     self._writer.delete(url)
+                    self._staleness = Staleness()  # a withdrawn page's link text must not wait to go
         self._staleness = self._staleness.plus(taken)
-        return self._change > self._committed_change
+
+    def _report_damage(self) -> None:
+        if self._store.pages.damaged:
+            say(f"tse: not indexed, because {describe_damage(self._store.pages.damaged)}")
+
+    def _commit_changes(self) -> None:
+        self.take_changes()
+        if self._change > self._committed_change:
+            self._commit()
 
     def _commit(self) -> None:
         self._store.sync()  # a power cut must not leave the index ahead of the store
-        checkpoint = (
-            self._store.metadata("identity"),
-            self._change,
-            self._ban_version,
-            self._graph,
-            *self._staleness,
-        )
-        self._writer.commit(checkpoint=":".join(map(str, checkpoint)))
+        checkpoint = Checkpoint(self._change, self._ban_version, self._graph, self._staleness)
+        self._writer.commit(checkpoint=checkpoint.text_for(self._store))
         self._committed_change = self._change
         self.embedder.may_be_behind = True
         if self._is_new:

@@ -54,7 +54,7 @@ class ProfileUpdate:
             changes |= Counter(map(origin, store.profiles.changed_urls()))
         for site, count in changes.items():
             update.staleness[site] = known.get(site, Staleness()).plus(count)
-            if not (may_wait and update.staleness[site].is_tolerable) or store.pages.private_sites:
+            if not (may_wait and update.staleness[site].is_tolerable_in(store.pages)):
                 pages = sum(
                     update._learn_part(store, part, indexed) for part in store.profiles.parts_of(site)
                 )

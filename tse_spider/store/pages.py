@@ -87,6 +87,9 @@ class Pages:
     def __len__(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM pages WHERE is_canonical").fetchone()[0])
 
+    def count_unbanned(self) -> int:
+        return self._db.value("SELECT count(*) FROM pages WHERE is_canonical AND NOT banned") or 0
+
     def __iter__(self) -> Iterator[StoredPage]:
         """The canonical pages that are not damaged, one at a time, in the order of discovery."""
         rows = self._db.execute(f"{_STORED_PAGES} WHERE is_canonical ORDER BY pages.url")

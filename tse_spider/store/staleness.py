@@ -3,13 +3,15 @@
 import time
 from typing import NamedTuple
 
+from tse_spider.store.pages import Pages
+
 LARGE_PAGES = 50_000  # for fewer, the work takes under a second
 MAX_CHANGED_SHARE = 0.05
 MAX_SECONDS = 7 * 86_400
 
 
 class Staleness(NamedTuple):
-    """How out of date the result of such work is."""
+    """How out of date the result of such work is. The default tolerates nothing."""
 
     pages: int = 0  # that the work covered
     done_at: int = 0
@@ -22,6 +24,11 @@ class Staleness(NamedTuple):
     def plus(self, changes: int) -> "Staleness":
         return self._replace(changes=self.changes + changes) if self.pages else self
 
+    def is_tolerable_in(self, pages: Pages) -> bool:
+        """Never with private sites, since a page that became private must leave no trace on the others."""
+        is_small = self.changes < MAX_CHANGED_SHARE * self.pages
+        return is_small and not self.is_overdue and not pages.private_sites
+
     @property
-    def is_tolerable(self) -> bool:
-        return self.changes < MAX_CHANGED_SHARE * self.pages and 0 <= time.time() - self.done_at < MAX_SECONDS
+    def is_overdue(self) -> bool:
+        return self.changes > 0 and not 0 <= time.time() - self.done_at < MAX_SECONDS

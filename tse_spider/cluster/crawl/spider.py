@@ -35,8 +35,7 @@ class ShardIndexer(Indexer):
 
     def finish(self, source: LinkSource | None = None, *, expunge: bool = False) -> None:
         """Link signals need the whole graph, so they come from the driver once every worker has stopped."""
-        if self.take_changes():
-            self._commit()
+        self._commit_changes()
 
     def finish_refresh(self) -> None:
         self.finish()
