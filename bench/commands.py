@@ -70,6 +70,7 @@ class Trial:
         sample = list(islice(stored_documents(self._data), 0, None, pages // SAMPLED_PAGES + 1))
         visits = visits_to(sample)
         self._time("index")
+        self._time("index --reparse")
         self._time("check", runs=RUNS)
         self._time("report", runs=RUNS)
         self._time("report --html", "-", runs=RUNS)

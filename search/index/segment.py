@@ -9,7 +9,6 @@ NAME.DIGEST.ID.links   postings of inbound link text, and PageRank; link analysi
 import os
 import threading
 import weakref
-from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
@@ -27,18 +26,6 @@ from search.index.page_text import PIECE_BYTES, stored_fields_of
 from search.index.postings import MAX_PAGES, Postings, for_kernels, is_safe
 from search.index.stored_fields import StoredFields
 from search.index.vectors import Vectors
-
-# A segment with less postings than this has its arrays compressed on disk. Merges leave only a few such
-# segments, so the time and the memory that expanding them takes do not grow with the index.
-_SMALL_BYTES = 120 << 20
-_SPARSE = ("numbers", "lengths", "breaks")  # few bytes for each page, most of them zero or the same
-
-
-def arrays_to_compress(postings: Postings) -> Collection[str]:
-    """The names of the arrays that are compressed on disk, in the files of a segment with these postings."""
-    if sum(array.nbytes for array in postings) < _SMALL_BYTES:
-        return {*Postings._fields, *Columns._fields, "pageranks"}
-    return _SPARSE
 
 
 class _Decompressor(threading.local):

@@ -20,6 +20,7 @@ from search.index.locations import page_key
 from search.index.manifest import FORMAT, INDEX_NAME, Manifest, next_toc, read_manifest, with_manifest
 from search.index.migrations import convert_segment
 from search.index.writing.anchors_writer import is_linked, relinked
+from search.index.writing.compression_policy import arrays_to_compress
 from search.index.writing.link_table import LinkSource
 from search.index.writing.merge_policy import next_merge
 from search.index.writing.merger import merge
@@ -88,8 +89,9 @@ class IndexWriter:
         """Replace the link signals of every page. This ends a crawl, so small segments are merged too."""
         self._flush()
         self._merge(settling=True)
+        compressed = arrays_to_compress(self._segments)
         for number, committed in enumerate(self._segments):
-            self._segments[number] = replace(committed, links=relinked(committed, source))
+            self._segments[number] = replace(committed, links=relinked(committed, source, compressed))
             self._segments[number].evict()
 
     def link_new_pages(self, source_for: Callable[[list[str]], LinkSource]) -> None:
@@ -105,9 +107,8 @@ class IndexWriter:
             )
             source = source_for([segment.doc_meta(page)[0] for segment, page in pages])
             for number, committed in new.items():
-                self._segments[number] = replace(
-                    committed, links=relinked(committed, source, keeps_ranks=True)
-                )
+                links = relinked(committed, source, arrays_to_compress(self._segments), keeps_ranks=True)
+                self._segments[number] = replace(committed, links=links)
         self._merge(settling=True)
 
     def commit(self, checkpoint: str = "") -> None:
@@ -144,7 +145,10 @@ class IndexWriter:
         """Convert an older index. The old files stay whole until one commit replaces them all."""
         self._remove_files_outside(manifest)  # those of an attempt that was killed
         for entry in manifest.segments:
-            self._segments.append(convert_segment(self._directory, manifest.version, entry, self._directory))
+            converted = convert_segment(
+                self._directory, manifest.version, entry, self._directory, self._segments
+            )
+            self._segments.append(converted)
             self._segments[-1].evict()
         self.commit(manifest.checkpoint)
 
@@ -164,7 +168,7 @@ class IndexWriter:
 
     def _replace_by_merge(self, chosen: list[SegmentCommit]) -> None:
         others = [each for each in self._segments if each not in chosen]
-        self._segments = [*others, merge(self._directory, chosen)]
+        self._segments = [*others, merge(self._directory, chosen, others)]
         self._segments[-1].evict()
 
     def _remove_unused_files(self) -> None:

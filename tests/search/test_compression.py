@@ -1,5 +1,6 @@
 """What is compressed on disk comes back whole, and keeps nothing of a page that was expunged."""
 
+import json
 import random
 
 import numpy as np
@@ -9,6 +10,7 @@ from search.index.array_compression import compress, expand
 from search.index.opening import open_index
 from search.index.page_text import PIECE_BYTES
 from search.index.writer import IndexWriter
+from search.index.writing import compression_policy
 from tests.search.indexes import page, prose, url_of, write
 
 
@@ -23,6 +25,26 @@ def test_an_array_is_expanded_to_the_same_bytes(code, rising):
     for wrong in (packed[: len(packed) // 2], b"\0" + packed[1:], b""):
         with pytest.raises(ValueError):
             expand(memoryview(wrong), array.nbytes)
+
+
+def test_what_readers_must_expand_does_not_grow_with_the_index(tmp_path, monkeypatch):
+    def expanded_bytes():
+        total = 0
+        for path in [*tmp_path.glob("index/*.pages"), *tmp_path.glob("index/*.links")]:
+            content = path.read_bytes()
+            places = json.loads(content[-16 - int.from_bytes(content[-16:-8], "little") : -16])
+            total += sum(sum(places[name][2:]) for name in ("counts", "term_text"))
+        return total
+
+    monkeypatch.setattr(compression_policy, "SMALL_INDEX_BYTES", 400_000)
+    sizes = []
+    with IndexWriter(tmp_path / "index") as writer:
+        for batch in range(7):
+            for number in range(100):
+                writer.add(page(f"{batch}/{number}", prose(100, number)))
+            writer.commit()
+            sizes.append(expanded_bytes())
+    assert 0 < sizes[0] <= sizes[-3] == sizes[-1]
 
 
 def test_any_part_of_a_page_can_be_read_by_itself(tmp_path):

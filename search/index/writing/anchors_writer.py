@@ -1,6 +1,7 @@
 """Writes the links file of a segment."""
 
 import os
+from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,7 @@ from search.index.commit import SegmentCommit
 from search.index.fields import ANCHOR, BOUNDARY_TEXT, EXACT_ANCHOR, without_numbering
 from search.index.postings import Postings
 from search.index.reading import page_stemmers
-from search.index.segment import LinksFile, Segment, arrays_to_compress
+from search.index.segment import LinksFile, Segment
 from search.index.stored_fields import ENTRY_END, FIELD_END
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.link_table import LinkSource, LinkTable
@@ -27,13 +28,17 @@ def is_linked(committed: SegmentCommit) -> bool:
     return f".{UNLINKED}" not in committed.links.path.suffixes
 
 
-def write_links(segment: Segment, postings: Postings, pageranks: Array, digest: str) -> LinksFile:
+def write_links(
+    segment: Segment, postings: Postings, pageranks: Array, digest: str, compressed: Collection[str]
+) -> LinksFile:
     path = segment.path.with_name(f"{segment.name}.{digest}.{os.urandom(4).hex()}.links")
-    write_arrays(path, postings._asdict() | {"pageranks": pageranks}, arrays_to_compress(segment.postings))
+    write_arrays(path, postings._asdict() | {"pageranks": pageranks}, compressed)
     return LinksFile(path, segment.page_count)
 
 
-def relinked(committed: SegmentCommit, source: LinkSource, *, keeps_ranks: bool = False) -> LinksFile:
+def relinked(
+    committed: SegmentCommit, source: LinkSource, compressed: Collection[str], *, keeps_ranks: bool = False
+) -> LinksFile:
     """A links file with the source's signals. The present file, or its postings, are reused if unchanged."""
     segment, live = committed.segment, np.flatnonzero(committed.live()).astype("i")
     table, pageranks = source(segment.columns.keys[live]), committed.links.pageranks
@@ -43,10 +48,10 @@ def relinked(committed: SegmentCommit, source: LinkSource, *, keeps_ranks: bool 
     table = table._replace(pageranks=pageranks, pages=live[table.pages])
     digest = table.anchors_digest()
     if f".{digest}" not in committed.links.path.suffixes:
-        return write_links(segment, _invert(segment, table.commonest_first()), pageranks, digest)
+        return write_links(segment, _invert(segment, table.commonest_first()), pageranks, digest, compressed)
     if np.array_equal(pageranks, committed.links.pageranks):
         return committed.links
-    return write_links(segment, committed.links.postings, pageranks, digest)
+    return write_links(segment, committed.links.postings, pageranks, digest, compressed)
 
 
 def _invert(segment: Segment, table: LinkTable) -> Postings:

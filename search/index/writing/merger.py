@@ -20,6 +20,7 @@ from search.index.reading import posting_starts_of, term_starts_of
 from search.index.segment import Segment, vectors_path
 from search.index.vectors import Vectors
 from search.index.writing.anchors_writer import MERGED, UNLINKED, is_linked, write_links
+from search.index.writing.compression_policy import arrays_to_compress
 from search.index.writing.labels_writer import LabelsWriter
 from search.index.writing.postings_writer import (
     CURSOR,
@@ -46,7 +47,10 @@ class _Move(NamedTuple):
     new_pages: Buffer  # -1 for a deleted one
 
 
-def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
+def merge(
+    directory: Path, segments: Sequence[SegmentCommit], others: Sequence[SegmentCommit]
+) -> SegmentCommit:
+    """`others` are the rest of the index."""
     name = new_segment_name()
     kept = [np.flatnonzero(committed.live()) for committed in segments]
     vectors = (each.segment.vectors.select(pages) for each, pages in zip(segments, kept, strict=True))
@@ -57,13 +61,16 @@ def merge(directory: Path, segments: Sequence[SegmentCommit]) -> SegmentCommit:
                 text.add(map(committed.segment.frame, committed.segment.frames(page)))
         columns = Columns(**_merge_columns([each.segment for each in segments], kept), **text.finish())
     postings = _merge_postings([each.segment.postings for each in segments], kept)
-    write_segment(directory, name, postings, columns)
+    compressed = arrays_to_compress(others, postings)
+    write_segment(directory, name, postings, columns, compressed)
     del postings, columns  # the links need the memory
     segment = Segment(directory, name)
     pageranks = [each.links.pageranks[pages] for each, pages in zip(segments, kept, strict=True)]
     anchors = _merge_postings([each.links.postings for each in segments], kept)
     digest = MERGED if all(map(is_linked, segments)) else UNLINKED
-    return SegmentCommit(segment, write_links(segment, anchors, np.concatenate(pageranks), digest))
+    return SegmentCommit(
+        segment, write_links(segment, anchors, np.concatenate(pageranks), digest, compressed)
+    )
 
 
 def _merge_columns(segments: Sequence[Segment], kept: Sequence[Array]) -> dict[str, Array]:

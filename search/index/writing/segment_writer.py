@@ -2,7 +2,7 @@
 
 import os
 from array import array
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from hashlib import shake_128
@@ -23,9 +23,10 @@ from search.index.manifest import INDEX_NAME
 from search.index.packed import pack
 from search.index.page_text import frames_of
 from search.index.postings import MAX_PAGES, Postings
-from search.index.segment import Segment, arrays_to_compress, vectors_path
+from search.index.segment import Segment, vectors_path
 from search.index.stored_fields import FIELD_END, StoredFields
 from search.index.writing.anchors_writer import UNLINKED, write_links
+from search.index.writing.compression_policy import arrays_to_compress
 from search.index.writing.inverter import BATCH_BYTES, Inverter
 from search.index.writing.labels_writer import LabelsWriter
 from search.index.writing.memory import release_freed_memory
@@ -43,10 +44,10 @@ def new_segment_name() -> str:
     return f"{INDEX_NAME}_{os.urandom(8).hex()}"
 
 
-def write_segment(directory: Path, name: str, postings: Postings, columns: Columns) -> None:
-    write_arrays(
-        directory / f"{name}.pages", postings._asdict() | columns._asdict(), arrays_to_compress(postings)
-    )
+def write_segment(
+    directory: Path, name: str, postings: Postings, columns: Columns, compressed: Collection[str]
+) -> None:
+    write_arrays(directory / f"{name}.pages", postings._asdict() | columns._asdict(), compressed)
 
 
 def _inherited_ranks(segment: Segment, earlier: Iterable[SegmentCommit]) -> Array:
@@ -111,7 +112,7 @@ class SegmentBuilder:
     def delete(self, key: int) -> None:
         self._live.pop(key, None)
 
-    def finish(self, earlier: Iterable[SegmentCommit] = ()) -> SegmentCommit:
+    def finish(self, earlier: Sequence[SegmentCommit]) -> SegmentCommit:
         """A page that replaces a live one of the `earlier` segments takes over its PageRank."""
         self._end_batch()
         labels = self._labels.finish()
@@ -119,14 +120,17 @@ class SegmentBuilder:
         with ThreadPoolExecutor(1) as thread:  # Zstandard and the kernels all release the GIL
             text_columns = thread.submit(self._text.finish)
             postings = self._inverter.finish()
-        write_segment(self._directory, self._name, postings, self._columns(labels | text_columns.result()))
-        del postings
+        columns, compressed = (
+            self._columns(labels | text_columns.result()),
+            arrays_to_compress(earlier, postings),
+        )
+        write_segment(self._directory, self._name, postings, columns, compressed)
+        del postings, columns
         self._files.close()
         release_freed_memory()
         segment = Segment(self._directory, self._name)
-        links = write_links(
-            segment, Postings.empty(segment.page_count), _inherited_ranks(segment, earlier), UNLINKED
-        )
+        pageranks = _inherited_ranks(segment, earlier)
+        links = write_links(segment, Postings.empty(segment.page_count), pageranks, UNLINKED, compressed)
         deleted = sorted({*range(segment.page_count)} - {*self._live.values()})
         return SegmentCommit(segment, links, tuple(deleted))
 
